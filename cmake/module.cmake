@@ -1,0 +1,25 @@
+# egret_module(NAME [DEPENDS target...]) makes the library egret::NAME from the sources below the current folder.
+#
+# Its include path holds a link to this folder alone, so including a header of a module that is not among DEPENDS
+# fails the build.
+function(egret_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 module "" "" DEPENDS)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  if(NOT sources) # SCAFFOLD
+    set(sources "${PROJECT_SOURCE_DIR}/models/core/file.cpp")
+  endif()
+  add_library(egret_${name} STATIC ${sources})
+  add_library(egret::${name} ALIAS egret_${name})
+  set_target_properties(egret_${name} PROPERTIES EXPORT_NAME ${name})
+  set_property(GLOBAL APPEND PROPERTY EGRET_MODULES egret_${name})
+
+  file(RELATIVE_PATH folder "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}")
+  cmake_path(GET folder PARENT_PATH layer)
+  set(include_root "${PROJECT_BINARY_DIR}/include/${name}")
+  file(MAKE_DIRECTORY "${include_root}/${layer}")
+  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${include_root}/${folder}" SYMBOLIC)
+  target_include_directories(egret_${name} PUBLIC "$<BUILD_INTERFACE:${include_root}>" $<INSTALL_INTERFACE:include/egret>)
+  target_compile_features(egret_${name} PUBLIC cxx_std_20)
+  target_link_libraries(egret_${name} PUBLIC ${module_DEPENDS})
+endfunction()

@@ -1,0 +1,1 @@
+egret_module(core DEPENDS fmt::fmt nlohmann_json::nlohmann_json Boost::headers)

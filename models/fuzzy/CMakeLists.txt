@@ -1,0 +1,1 @@
+egret_module(fuzzy DEPENDS egret::core)

@@ -1,0 +1,1 @@
+egret_module(gradient DEPENDS egret::core)

@@ -1,0 +1,1 @@
+egret_module(neurofuzzy DEPENDS egret::fuzzy Eigen3::Eigen)

@@ -1,0 +1,1 @@
+egret_module(policies DEPENDS egret::neurofuzzy egret::presets)

@@ -1,0 +1,14 @@
+egret_module(presets DEPENDS egret::core)
+
+# The JSON files are compiled in, so a program that links the models needs no data folder.
+file(GLOB presets CONFIGURE_DEPENDS *.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${presets})
+set(table "")
+foreach(preset IN LISTS presets)
+  cmake_path(GET preset FILENAME name)
+  file(READ "${preset}" text)
+  string(APPEND table "{\"${name}\", R\"json(${text})json\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT preset_table.inc CONTENT "@table@" @ONLY)
+target_include_directories(egret_presets PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_compile_options(egret_presets PRIVATE -Wno-overlength-strings)

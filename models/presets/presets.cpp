@@ -1,0 +1,14 @@
+#include "models/presets/presets.hpp"
+
+#include <map>
+
+namespace egret {
+
+JsonDocument load_preset(const std::string& name) {
+  static const std::map<std::string_view, std::string_view> presets{
+#include "preset_table.inc"
+  };
+  return JsonDocument::parse(presets.at(name), name);
+}
+
+}  // namespace egret

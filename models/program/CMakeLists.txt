@@ -1,0 +1,1 @@
+egret_module(program DEPENDS egret::neurofuzzy egret::presets)

@@ -1,0 +1,1 @@
+"""Egret from Python."""

@@ -1,0 +1,13 @@
+find_package(CLI11 2 REQUIRED)
+
+# Commands register themselves, so they are linked as objects: a static library would drop them.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(egret_cli OBJECT ${sources})
+target_include_directories(egret_cli PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
+target_link_libraries(egret_cli PUBLIC egret::experiment PRIVATE "$<BUILD_INTERFACE:CLI11::CLI11>")
+target_compile_options(egret_cli PRIVATE -O0) # CLI11 is slow to optimize, and nothing here is hot
+
+add_executable(egret main.cpp)
+target_link_libraries(egret PRIVATE egret_cli)
+set_target_properties(egret PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")

@@ -1,0 +1,71 @@
+#include "sim/cli/program.hpp"
+
+#include <map>
+
+#include "models/core/error.hpp"
+#include "sim/cli/command.hpp"
+#include "sim/experiment/installation.hpp"
+
+namespace egret {
+namespace {
+
+std::map<std::string, Command>& registered_commands() {
+  static std::map<std::string, Command> commands;
+  return commands;
+}
+
+std::string examples_text(const std::vector<std::string>& examples) {
+  std::string text = "Examples:";
+  for (const std::string& example : examples) text += "\n  " + example;
+  return text;
+}
+
+int parse_and_run(int argc, char** argv) {
+  CLI::App app("Egret replays a workload on a simulated cluster and compares scheduling policies.", "egret");
+  app.set_version_flag("--version", fmt::format("egret {}", egret_version()));
+  app.require_subcommand(0, 1);
+  app.footer(examples_text(
+      {"egret compare --workload demo.swf --policies fcfs,easy,neuro-fuzzy --out comparison", "egret run --help"}));
+  std::vector<std::string> names;
+  std::map<std::string, Action> actions;
+  for (const auto& [name, command] : registered_commands()) {
+    names.push_back(name);
+    actions[name] = command.define(*app.add_subcommand(name, command.summary)->footer(examples_text(command.examples)));
+  }
+  if (argc > 1 && argv[1][0] != '-' && !actions.contains(argv[1])) {
+    throw InputError("{}", unknown_name("command", argv[1], names));
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw InputError("{}; see --help", error.what());
+  }
+  if (app.get_subcommands().empty()) {
+    fmt::print(stderr, "{}", app.help());
+    return kExitBadInput;
+  }
+  return actions.at(app.get_subcommands().front()->get_name())();
+}
+
+}  // namespace
+
+bool register_command(Command command) {
+  const std::string name = command.name;
+  return registered_commands().emplace(name, std::move(command)).second;
+}
+
+int run_command_line(int argc, char** argv) {
+  try {
+    return parse_and_run(argc, argv);
+  } catch (const InputError& error) {
+    fmt::print(stderr, "egret: {}\n", error.what());
+    return kExitBadInput;
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "egret: {}\n", error.what());
+    return kExitUnfinished;
+  }
+}
+
+}  // namespace egret

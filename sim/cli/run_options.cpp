@@ -1,0 +1,34 @@
+#include "sim/cli/run_options.hpp"
+
+#include "models/core/error.hpp"
+#include "sim/experiment/installation.hpp"
+
+namespace egret {
+
+void RunOptions::add_to(CLI::App& command) {
+  command.add_option("--workload", spec_.workload, "Log or programs to replay; - is standard input")->type_name("FILE");
+  command.add_option("--platform", platform_, "SimGrid XML or Egret's JSON (default: the log's own machine)")
+      ->type_name("FILE");
+  command.add_option("--placement", spec_.placement, "How nodes are found: direct (default) or gradient")
+      ->type_name("NAME");
+  command.add_option("--set", assignments_, "Set a parameter; 'egret list parameters' shows them")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+  command.add_option("--seed", spec_.seed, "Seed of every random choice (default: 1)")
+      ->type_name("N")
+      ->check(CLI::Range(std::int64_t{0}, std::int64_t{1} << 53).description(""));
+}
+
+RunSpec RunOptions::spec() const {
+  if (spec_.workload.empty()) throw InputError("--workload is required; try --workload demo.swf");
+  RunSpec spec = spec_;
+  spec.workload = find_input(spec.workload);
+  if (!platform_.empty()) spec.platform = find_input(platform_);
+  for (const std::string& assignment : assignments_) spec.settings.assign(assignment);
+  for (const auto& [name, value] : spec.settings.given()) {
+    if (find_parameter(name).is_file) spec.settings.set(name, find_input(std::get<std::string>(value)));
+  }
+  return spec;
+}
+
+}  // namespace egret

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <queue>
+#include <utility>
+#include <vector>
+
+#include "sim/workload/workload.hpp"
+
+namespace egret {
+
+/// The jobs still to be submitted. A job with predecessors gets its submission time when the last of them ends.
+class Arrivals {
+ public:
+  explicit Arrivals(Workload& workload);
+
+  Seconds next_time() const;
+  /// The next job that is due by `now`: by submission time, then file order.
+  std::optional<JobId> pop(Seconds now);
+  /// The job has ended or was rejected, so its successors no longer wait for it.
+  void on_done(JobId job, Seconds now);
+
+ private:
+  using Arrival = std::pair<Seconds, JobId>;
+
+  Arrival next_logged() const;
+  void skip_dependent_jobs();
+
+  std::vector<Job>& jobs_;
+  JobId next_ = 0;
+  std::vector<Dependency> dependencies_;  ///< By predecessor.
+  std::vector<int> predecessors_;         ///< By job, those that have not ended. Empty without dependencies.
+  std::vector<bool> is_dependent_;
+  std::priority_queue<Arrival, std::vector<Arrival>, std::greater<>> released_;
+};
+
+}  // namespace egret

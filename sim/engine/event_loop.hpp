@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+#include "models/core/cluster.hpp"
+#include "sim/platform/platform.hpp"
+
+namespace egret {
+
+/// Simulated time for the scheduler actor: its own timers, and the SimGrid activities that it waits for.
+///
+/// SimGrid's clock starts at 0 at `origin`. While no activity is in flight nothing in SimGrid can happen, so its clock
+/// is brought up to date only when an activity starts and when the actor ends.
+class EventLoop {
+ public:
+  using Callback = std::function<void()>;
+  using ActivityId = std::uint64_t;
+
+  EventLoop(Platform& platform, Seconds origin);
+  ~EventLoop();
+
+  /// Runs `body` as a SimGrid actor, once. What it throws is thrown again from here.
+  void run_actor(const Callback& body);
+
+  Seconds now() const { return now_; }
+  /// Timers of one instant fire in the order in which they were set. May be called before run_actor().
+  void at(Seconds time, Callback callback);
+  /// Moves to the earliest of `deadline`, the next timer and the next activity's end, and runs the callbacks that are
+  /// due then. False if there is none of the three.
+  bool advance(Seconds deadline);
+
+  /// Sends bytes through SimGrid's network model. `from` may be `to`. Needs Platform::build_network().
+  ActivityId transfer(NodeId from, NodeId to, double bytes, Callback done);
+  /// Computes on some of a node's cores in SimGrid. Needs Platform::build_network().
+  ActivityId compute(NodeId node, int cores, double flops_per_core, Callback done);
+  /// Stops an activity. Its callback is not run.
+  void cancel(ActivityId activity);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+  Seconds now_;
+};
+
+}  // namespace egret

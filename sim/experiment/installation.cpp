@@ -1,0 +1,72 @@
+#include "sim/experiment/installation.hpp"
+
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "models/core/error.hpp"
+
+namespace egret {
+
+std::string_view egret_version() { return EGRET_VERSION; }
+
+std::filesystem::path program_path() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
+std::filesystem::path data_directory() {
+  if (const char* folder = std::getenv("EGRET_DATA")) return folder;
+  return program_path().parent_path().parent_path() / "share/egret";
+}
+
+std::string find_input(const std::string& name) {
+  std::error_code ignored;
+  if (std::filesystem::exists(name, ignored) || name.empty()) return name;
+  for (const char* folder : {"platforms", "workloads", "presets", "results"}) {
+    for (const char* extension : {"", ".json", ".swf", ".xml"}) {
+      const auto bundled = data_directory() / folder / (name + extension);
+      if (std::filesystem::is_regular_file(bundled, ignored)) return bundled.string();
+    }
+  }
+  return name;
+}
+
+int run_program(const std::vector<std::string>& command) {
+  std::vector<char*> argv;
+  argv.reserve(command.size() + 1);
+  for (const std::string& word : command) argv.push_back(const_cast<char*>(word.c_str()));
+  argv.push_back(nullptr);
+  std::fflush(nullptr);
+  pid_t child = 0;
+  if (const int error = posix_spawnp(&child, argv[0], nullptr, nullptr, argv.data(), environ)) {
+    throw InputError("cannot run {} ({}); install it", quote(command[0]), std::strerror(error));
+  }
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+int run_python(const std::string& module, const std::vector<std::string>& arguments) {
+  const auto package = data_directory() / "python";
+  if (!std::filesystem::exists(package / "egret")) {
+    throw InputError(
+        "this needs Egret's Python side: install python3-matplotlib, python3-pandas, python3-scipy and python3-jinja2, "
+        "and build with -DEGRET_PYTHON=ON");
+  }
+  const char* chosen = std::getenv("EGRET_PYTHON");
+  // -P keeps a folder named egret in the user's working folder from shadowing the package.
+  std::vector<std::string> command{"env",
+                                   "PYTHONPATH=" + package.string(),
+                                   "EGRET_PROGRAM=" + program_path().string(),
+                                   chosen != nullptr ? chosen : EGRET_PYTHON_EXECUTABLE,
+                                   "-P",
+                                   "-m",
+                                   "egret." + module};
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  return run_program(command);
+}
+
+}  // namespace egret

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "sim/engine/scheduler.hpp"
+
+namespace egret {
+
+/// The inputs of a run, read and transformed. It holds the process's one SimGrid engine.
+struct Inputs {
+  Workload workload;
+  Platform platform;
+};
+
+Inputs load_inputs(const RunSpec& spec);
+
+/// Simulates in this process, which can be done once, and writes the result folder whole or not at all. Returns the
+/// notices for the user.
+std::vector<std::string> run(const RunSpec& spec, const std::filesystem::path& out,
+                             const Scheduler::Progress& progress = {});
+
+}  // namespace egret

@@ -1,0 +1,1 @@
+egret_module(output DEPENDS egret::workload)

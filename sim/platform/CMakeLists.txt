@@ -1,0 +1,1 @@
+egret_module(platform DEPENDS egret::core PkgConfig::SimGrid)

@@ -1,0 +1,1 @@
+egret_module(workload DEPENDS egret::program Boost::iostreams)

@@ -1,0 +1,16 @@
+find_package(GTest REQUIRED)
+
+# One test program per module: tests/models/core/ tests egret::core, and so on.
+file(GLOB folders LIST_DIRECTORIES true CONFIGURE_DEPENDS models/* sim/*)
+foreach(folder IN LISTS folders)
+  cmake_path(GET folder FILENAME module)
+  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*_test.cpp")
+  if(sources AND TARGET egret::${module})
+    add_executable(${module}_test ${sources})
+    target_link_libraries(${module}_test PRIVATE egret::${module} GTest::gtest_main)
+    target_include_directories(${module}_test PRIVATE "${PROJECT_SOURCE_DIR}")
+    target_compile_definitions(${module}_test PRIVATE EGRET_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+    target_compile_options(${module}_test PRIVATE -O0)
+    add_test(NAME ${module} COMMAND ${module}_test)
+  endif()
+endforeach()

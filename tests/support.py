@@ -1,0 +1,68 @@
+"""Runs the built program and reads what it writes."""
+
+import csv
+import json
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+SHARED = ROOT.parent / "shared"
+PROGRAM = Path(os.environ.setdefault("EGRET_PROGRAM", str(ROOT / "build/bin/egret")))
+
+
+def egret(*arguments, status=0, **options):
+    """Runs the program, checks its exit status and returns the finished process."""
+    done = subprocess.run([PROGRAM, *map(str, arguments)], capture_output=True, text=True, timeout=600, **options)
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def refusal(*arguments, **options):
+    """The one line with which the program refuses bad input."""
+    lines = egret(*arguments, status=2, **options).stderr.splitlines()
+    assert len(lines) == 1, lines
+    return lines[0]
+
+
+def read_csv(file):
+    with open(file, newline="", encoding="utf-8") as rows:
+        return list(csv.DictReader(rows))
+
+
+def write_json(file, value):
+    file.write_text(json.dumps(value))
+    return file
+
+
+def write_swf(file, jobs, processors=None):
+    """Each job is a dict of submit, run and cores, and optionally limit, memory (KB per core), user, queue, after."""
+    lines = [f"; MaxProcs: {processors}"] if processors else []
+    for number, job in enumerate(jobs, 1):
+        limit, memory, user, queue, after = (job.get(key, -1) for key in ("limit", "memory", "user", "queue", "after"))
+        lines.append(f"{number} {job['submit']} -1 {job['run']} {job['cores']} -1 -1 {job['cores']} {limit} {memory} 1 "
+                     f"{user} -1 -1 {queue} -1 {after} {job.get('think', -1)}")
+    file.write_text("\n".join(lines) + "\n")
+    return file
+
+
+class Result:
+    """A folder written by `egret run`."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.summary = json.loads((folder / "summary.json").read_text())
+        self.jobs = read_csv(folder / "jobs.csv")
+
+    def column(self, name):
+        return {job["job_id"]: float(job[name]) for job in self.jobs}
+
+    @property
+    def starts(self):
+        return self.column("starting_time")
+
+
+def simulate(workload, out, *flags, settings=None):
+    assignments = [word for key, value in (settings or {}).items() for word in ("--set", f"{key}={value}")]
+    egret("run", "--workload", workload, "--out", out, *flags, *assignments)
+    return Result(out)
