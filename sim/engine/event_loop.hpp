@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "models/core/cluster.hpp"
 #include "sim/platform/platform.hpp"
@@ -31,14 +32,17 @@ class EventLoop {
   /// due then. False if there is none of the three.
   bool advance(Seconds deadline);
 
-  /// Sends bytes through SimGrid's network model. `from` may be `to`. Needs Platform::build_network().
+  /// Sends bytes through SimGrid's network model. Within one node it takes no time. Needs Platform::build_network().
   ActivityId transfer(NodeId from, NodeId to, double bytes, Callback done);
   /// Computes on some of a node's cores in SimGrid. Needs Platform::build_network().
   ActivityId compute(NodeId node, int cores, double flops_per_core, Callback done);
-  /// Stops an activity. Its callback is not run.
+  /// Stops an activity. Its callback is not run. One that has ended is left alone.
   void cancel(ActivityId activity);
 
  private:
+  bool await_activities(Seconds target);
+  ActivityId request(NodeId from, std::optional<NodeId> to, int cores, double amount, Callback done);
+
   struct State;
   std::unique_ptr<State> state_;
   Seconds now_;

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "models/core/job.hpp"
+
+namespace egret::program {
+
+inline constexpr int kMaxCores = 1 << 24;
+
+/// Data that a subprogram needs from an earlier one.
+struct Input {
+  std::size_t from = 0;  ///< An index into Program::subprograms.
+  double bytes = 0;
+};
+
+/// The unit of planning.
+struct Subprogram {
+  std::string name;
+  double work = 0;               ///< Flop.
+  Seconds core_seconds = 0;      ///< More work, as the time of one core at the reference speed.
+  double parallel_share = 0;     ///< Of the work. The rest runs on one core.
+  double accelerator_share = 0;  ///< Of the parallel work: what an accelerator can take over.
+  double memory = 0;             ///< Bytes, over all of its cores.
+  double communication = 0;      ///< Bytes that each node sends to the next, when it runs on several.
+  bool distributed = false;      ///< It may be wider than one node, as with MPI.
+  int min_cores = 1;
+  int max_cores = kMaxCores;
+  std::optional<int> cores{};      ///< The width that the user asks for.
+  std::optional<Seconds> limit{};  ///< At the reference speed. Without one it is never killed.
+  std::vector<Input> inputs{};
+
+  double flops(double reference_speed) const { return work + core_seconds * reference_speed; }
+};
+
+/// A value in [0, 1] that is known to lie in this range.
+struct Range {
+  double low = 0;
+  double high = 1;
+
+  double middle() const { return (low + high) / 2; }
+  bool operator==(const Range&) const = default;
+};
+
+/// The paper's five integral characteristics, in its order.
+inline constexpr std::array<std::string_view, 5> kCharacteristicNames{"parallelism", "independent_loops", "serial_code",
+                                                                      "technologies", "data_dependencies"};
+using Characteristics = std::array<Range, kCharacteristicNames.size()>;
+
+inline constexpr std::array<std::string_view, 6> kTechnologyNames{"openmp", "mpi",    "threads",
+                                                                  "cuda",   "opencl", "openacc"};
+
+/// Subprograms whose inputs form no cycle.
+struct Program {
+  std::string name;
+  std::vector<Subprogram> subprograms{};
+  std::vector<std::string> technologies{};  ///< From kTechnologyNames.
+  std::optional<Characteristics> characteristics{};
+};
+
+}  // namespace egret::program

@@ -1,0 +1,283 @@
+#include "sim/engine/event_loop.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <exception>
+#include <simgrid/kernel/Timer.hpp>
+#include <simgrid/s4u/Actor.hpp>
+#include <simgrid/s4u/Comm.hpp>
+#include <simgrid/s4u/Engine.hpp>
+#include <simgrid/s4u/Exec.hpp>
+#include <simgrid/s4u/Host.hpp>
+#include <simgrid/s4u/Semaphore.hpp>
+#include <simgrid/simix.hpp>
+#include <utility>
+
+#include "models/core/error.hpp"
+
+namespace egret {
+
+namespace s4u = simgrid::s4u;
+
+/// An activity, from the request for it until its callback has run. Slots are used again.
+struct ActivitySlot {
+  std::uint32_t index = 0;
+  std::uint32_t use = 0;  ///< Goes up at each release, so that old ids name nothing.
+  s4u::Host* from = nullptr;
+  s4u::Host* to = nullptr;  ///< Null for a computation.
+  int cores = 0;
+  double amount = 0;  ///< Bytes, or flop per core.
+  s4u::ActivityPtr running;
+  EventLoop::Callback done;
+
+  EventLoop::ActivityId id() const { return EventLoop::ActivityId{use} << 32 | index; }
+};
+
+struct LoopTimer {
+  Seconds time;
+  std::uint64_t order;
+  EventLoop::Callback callback;
+
+  bool operator<(const LoopTimer& other) const { return time != other.time ? time > other.time : order > other.order; }
+};
+
+namespace {
+
+s4u::ActivityPtr start_in_simgrid(const ActivitySlot& slot) {
+  if (slot.to != nullptr) {
+    // SimGrid never starts a message of no bytes.
+    return s4u::Comm::sendto_async(slot.from, slot.to,
+                                   static_cast<std::uint64_t>(std::max(1.0, std::round(slot.amount))));
+  }
+  const s4u::ExecPtr exec = s4u::Exec::init();
+  exec->set_flops_amount(slot.amount)->set_thread_count(slot.cores)->set_host(slot.from);
+  if (exec->get_state() != s4u::Activity::State::STARTED) exec->start();
+  return exec;
+}
+
+}  // namespace
+
+/// Activities are started and cancelled inside SimGrid's kernel, all of one instant in one call. Only then does SimGrid
+/// signal their ends on time with no actor waiting for them, which costs the same however many are in flight.
+struct EventLoop::State {
+  State(Platform& simulated, Seconds start) : platform(simulated), origin(start) {}
+
+  ActivitySlot& open(Callback done) {
+    if (free_slots.empty()) {
+      free_slots.push_back(static_cast<std::uint32_t>(slots.size()));
+      slots.emplace_back().index = free_slots.back();
+    }
+    ActivitySlot& slot = slots[free_slots.back()];
+    free_slots.pop_back();
+    slot.done = std::move(done);
+    ++open_activities;
+    return slot;
+  }
+
+  ActivitySlot* find(ActivityId id) {
+    const auto index = static_cast<std::uint32_t>(id);
+    return index < slots.size() && slots[index].id() == id ? &slots[index] : nullptr;
+  }
+
+  Callback release(ActivitySlot& slot) {
+    ++slot.use;
+    --open_activities;
+    slot.running = nullptr;
+    free_slots.push_back(slot.index);
+    return std::exchange(slot.done, nullptr);
+  }
+
+  void complete(ActivityId id) {
+    if (ActivitySlot* slot = find(id)) release (*slot)();
+  }
+
+  void cancel(ActivitySlot& slot) {
+    if (slot.running) {
+      slot.running->set_data(nullptr);
+      if (slot.running->get_state() == s4u::Activity::State::STARTED) to_cancel.push_back(slot.running);
+    }
+    release(slot);
+  }
+
+  /// In the kernel.
+  void wake() {
+    if (std::exchange(asleep, false)) doorbell->release();
+  }
+
+  /// In the kernel.
+  void set_alarm(Seconds time) {
+    if (alarm != nullptr && time == alarm_time) return;
+    if (alarm != nullptr) std::exchange(alarm, nullptr)->remove();
+    if (time == kNever) return;
+    alarm_time = time;
+    alarm = simgrid::kernel::timer::Timer::set(std::max(time - origin, s4u::Engine::get_clock()), [this] {
+      alarm = nullptr;
+      wake();
+    });
+  }
+
+  /// In the kernel.
+  void apply_requests() {
+    for (const s4u::ActivityPtr& activity : to_cancel) activity->cancel();
+    for (const ActivityId id : to_start) {
+      ActivitySlot* slot = find(id);
+      if (slot == nullptr) continue;
+      slot->running = start_in_simgrid(*slot);
+      slot->running->set_data(slot);
+    }
+    to_start.clear();
+  }
+
+  /// In the kernel.
+  void on_completion(const s4u::Activity& activity) {
+    const auto* slot = activity.get_data<ActivitySlot>();
+    if (slot == nullptr) return;
+    has_failed = has_failed || activity.get_state() != s4u::Activity::State::FINISHED;
+    ended.push_back(slot->id());
+    wake();
+  }
+
+  /// Lets SimGrid run until `time`, or until an activity ends.
+  void sleep(Seconds time, bool with_requests) {
+    simgrid::kernel::actor::simcall_answered([&] {
+      asleep = true;
+      if (with_requests) apply_requests();
+      set_alarm(time);
+    });
+    doorbell->acquire();
+    if (with_requests) to_cancel.clear();  // Until now, SimGrid still pointed at them.
+    const bool is_on_time = time != kNever && (alarm == nullptr || origin + s4u::Engine::get_clock() > time);
+    simgrid_time = is_on_time ? time : std::max(simgrid_time, origin + s4u::Engine::get_clock());
+  }
+
+  /// Starts what was asked for at `now`, and returns the time at which the wait ended.
+  Seconds wait(Seconds now, Seconds target) {
+    if (simgrid_time < now) sleep(now, false);
+    sleep(target, true);
+    if (has_failed) {
+      throw SimulationError("a host or link of the platform went down at {} s; remove its state profile", simgrid_time);
+    }
+    return simgrid_time;
+  }
+
+  /// Leaves nothing in flight, and SimGrid's clock at `now`.
+  void finish(Seconds now) {
+    for (ActivitySlot& slot : slots) {
+      if (slot.done) cancel(slot);
+    }
+    sleep(now, true);
+  }
+
+  Platform& platform;
+  Seconds origin;
+  Seconds simgrid_time = origin;  ///< What SimGrid's clock shows, on the log's clock.
+
+  std::vector<LoopTimer> timers;  ///< A heap.
+  std::uint64_t timers_set = 0;
+
+  std::deque<ActivitySlot> slots;
+  std::vector<std::uint32_t> free_slots;
+  std::size_t open_activities = 0;
+  std::vector<ActivityId> to_start;
+  std::vector<s4u::ActivityPtr> to_cancel;
+  std::vector<ActivityId> ended;
+  bool has_failed = false;
+
+  s4u::SemaphorePtr doorbell;
+  bool asleep = false;
+  simgrid::kernel::timer::Timer* alarm = nullptr;
+  Seconds alarm_time = 0;
+};
+
+EventLoop::EventLoop(Platform& platform, Seconds origin)
+    : state_(std::make_unique<State>(platform, origin)), now_(origin) {}
+
+EventLoop::~EventLoop() = default;
+
+void EventLoop::run_actor(const Callback& body) {
+  State& state = *state_;
+  s4u::Host* host = state.platform.scheduler_host();
+  s4u::Activity::on_completion_cb([&state](const s4u::Activity& activity) { state.on_completion(activity); });
+  std::exception_ptr error;
+  bool has_ended = false;
+  s4u::Actor::create("scheduler", host, [&] {
+    state.doorbell = s4u::Semaphore::create(0);
+    try {
+      body();
+    } catch (const std::exception&) {  // Anything else is SimGrid's own way of ending an actor.
+      error = std::current_exception();
+    }
+    state.finish(now_);
+    state.doorbell = nullptr;
+    has_ended = true;
+  });
+  state.platform.engine().run();
+  if (error) std::rethrow_exception(error);
+  if (!has_ended) throw SimulationError("SimGrid stopped at {} s with activities that can never end", now_);
+}
+
+void EventLoop::at(Seconds time, Callback callback) {
+  if (time == kNever) return;
+  state_->timers.push_back({std::max(time, now_), state_->timers_set++, std::move(callback)});
+  std::push_heap(state_->timers.begin(), state_->timers.end());
+}
+
+bool EventLoop::advance(Seconds deadline) {
+  State& state = *state_;
+  const Seconds target = state.timers.empty() ? deadline : std::min(deadline, state.timers.front().time);
+  if (target > now_) {
+    if (state.open_activities > 0 || !state.to_cancel.empty()) [[unlikely]] {
+      if (!await_activities(target)) return false;
+    } else if (target == kNever) {
+      return false;
+    } else {
+      now_ = target;
+    }
+  }
+  while (!state.timers.empty() && state.timers.front().time <= now_) {
+    std::pop_heap(state.timers.begin(), state.timers.end());
+    const Callback callback = std::move(state.timers.back().callback);
+    state.timers.pop_back();
+    callback();
+  }
+  return true;
+}
+
+bool EventLoop::await_activities(Seconds target) {
+  State& state = *state_;
+  if (state.open_activities == 0 && target == kNever) return false;
+  now_ = state.wait(now_, target);
+  for (const ActivityId id : state.ended) state.complete(id);
+  state.ended.clear();
+  return true;
+}
+
+EventLoop::ActivityId EventLoop::request(NodeId from, std::optional<NodeId> to, int cores, double amount,
+                                         Callback done) {
+  ActivitySlot& slot = state_->open(std::move(done));
+  if (to ? *to == from : amount <= 0) {
+    at(now_, [this, id = slot.id()] { state_->complete(id); });
+    return slot.id();
+  }
+  slot.from = state_->platform.host(from);
+  slot.to = to ? state_->platform.host(*to) : nullptr;
+  slot.cores = cores;
+  slot.amount = amount;
+  state_->to_start.push_back(slot.id());
+  return slot.id();
+}
+
+EventLoop::ActivityId EventLoop::transfer(NodeId from, NodeId to, double bytes, Callback done) {
+  return request(from, to, 0, bytes, std::move(done));
+}
+
+EventLoop::ActivityId EventLoop::compute(NodeId node, int cores, double flops_per_core, Callback done) {
+  return request(node, std::nullopt, cores, flops_per_core, std::move(done));
+}
+
+void EventLoop::cancel(ActivityId activity) {
+  if (ActivitySlot* slot = state_->find(activity)) state_->cancel(*slot);
+}
+
+}  // namespace egret
