@@ -1,0 +1,84 @@
+#include "models/neurofuzzy/model.hpp"
+
+#include <limits>
+
+#include "models/core/error.hpp"
+#include "models/fuzzy/evaluation_file.hpp"
+#include "models/fuzzy/json_text.hpp"
+#include "models/neurofuzzy/classifier_file.hpp"
+
+namespace egret::neurofuzzy {
+namespace {
+
+constexpr int kModelFormat = 1;
+
+TrainingRecord read_training_record(const JsonField& field) {
+  field.allow_keys({"workload", "sha256", "window", "method", "examples", "epochs"});
+  constexpr auto kMost = std::numeric_limits<std::int64_t>::max();
+  return {field.at("workload").text(),
+          field.at("sha256").text(),
+          field.at("window").text(),
+          field.at("method").text(),
+          field.at("examples").integer(0, kMost),
+          field.at("epochs").integer(0, kMost)};
+}
+
+std::string training_record_json(const TrainingRecord& record) {
+  using fuzzy::json_text::text;
+  return fuzzy::json_text::object({{"workload", text(record.workload)},
+                                   {"sha256", text(record.sha256)},
+                                   {"window", text(record.window)},
+                                   {"method", text(record.method)},
+                                   {"examples", std::to_string(record.examples)},
+                                   {"epochs", std::to_string(record.epochs)}});
+}
+
+/// The same characteristics, in the order of the classifier's inputs.
+fuzzy::EvaluationModel match_inputs(const fuzzy::EvaluationModel& evaluation, const std::vector<Input>& inputs,
+                                    const JsonField& place) {
+  const std::vector<std::string> names = evaluation.characteristic_names();
+  std::vector<fuzzy::Characteristic> ordered;
+  for (const Input& input : inputs) {
+    const auto found = std::ranges::find(names, input.name);
+    if (found == names.end()) place.fail(unknown_name("characteristic", input.name, names));
+    ordered.push_back(evaluation.characteristics()[found - names.begin()]);
+  }
+  for (const std::string& name : names) {
+    if (std::ranges::count(inputs, name, &Input::name) > 0) continue;
+    place.fail(
+        fmt::format("the characteristic {} is evaluated but is no input; add it here, or remove it", quote(name)));
+  }
+  return {std::move(ordered), evaluation.indicators()};
+}
+
+}  // namespace
+
+Model read_model(const JsonField& file, const std::vector<std::string>& indicators) {
+  file.format_version(kModelFormat);
+  if (file.find("characteristics")) {
+    file.fail(R"(this is an evaluation model alone; put it under "evaluation", beside a "classifier")");
+  }
+  file.allow_keys({"format_version", "description", "trained_on", "evaluation", "classifier"});
+  const fuzzy::EvaluationModel evaluation = fuzzy::read_evaluation_model(file.at("evaluation"), indicators);
+  Classifier classifier = read_classifier(file.at("classifier"));
+  Model model{match_inputs(evaluation, classifier.architecture().inputs, file.at("classifier").at("inputs")),
+              std::move(classifier)};
+  if (const auto description = file.find("description")) model.description = description->text();
+  if (const auto records = file.find("trained_on")) {
+    for (const JsonField& record : records->items()) model.trained_on.push_back(read_training_record(record));
+  }
+  return model;
+}
+
+std::string to_json_text(const Model& model) {
+  std::vector<std::string> records(model.trained_on.size());
+  std::ranges::transform(model.trained_on, records.begin(), training_record_json);
+  return fuzzy::json_text::object({{"format_version", std::to_string(kModelFormat)},
+                                   {"description", fuzzy::json_text::text(model.description)},
+                                   {"trained_on", fuzzy::json_text::list(records)},
+                                   {"evaluation", fuzzy::to_json_text(model.evaluation)},
+                                   {"classifier", to_json_text(model.classifier)}}) +
+         '\n';
+}
+
+}  // namespace egret::neurofuzzy

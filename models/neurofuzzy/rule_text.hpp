@@ -1,0 +1,27 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "models/neurofuzzy/classifier.hpp"
+
+namespace egret::neurofuzzy {
+
+/// A word for a rule's conclusion, and the omega that it stands for. Under an untrained sigmoid, a rule that fires
+/// alone and fully gives 0.1, 0.3, 0.5, 0.7 or 0.9, to two places.
+struct Verdict {
+  std::string_view word;
+  double omega;
+};
+inline constexpr std::array<Verdict, 5> kVerdicts{
+    {{"very-low", -2.2}, {"low", -0.85}, {"medium", 0}, {"high", 0.85}, {"very-high", 2.2}}};
+
+/// "IF request is low AND width is high THEN urgency is high (0.71)". The number is the output if this rule alone
+/// fired, with strength 1.
+std::string rule_text(const Classifier& classifier, int rule);
+
+/// The terms, the sigmoids and every rule, one a line.
+std::string describe(const Classifier& classifier);
+
+}  // namespace egret::neurofuzzy
