@@ -35,13 +35,13 @@ void read_widths(const JsonField& field, Subprogram& subprogram) {
 }
 
 /// A list of names, or an object that gives the bytes that come from each.
-std::vector<Input> read_inputs(const JsonField& after, const SubprogramNames& names) {
+std::vector<Input> read_inputs(const JsonField& after, const SubprogramNames& names, std::string_view asker) {
   std::vector<Input> inputs;
   if (after.is_object()) {
     for (const auto& [name, bytes] : after.members())
-      inputs.push_back({names.find(name, after), bytes.number(0, kMaxBytes)});
+      inputs.push_back({names.find(name, after, asker), bytes.number(0, kMaxBytes)});
   } else {
-    for (const JsonField& name : after.items()) inputs.push_back({names.find(name.text(), after), 0});
+    for (const JsonField& name : after.items()) inputs.push_back({names.find(name.text(), after, asker), 0});
   }
   return inputs;
 }
@@ -60,7 +60,7 @@ Subprogram read_subprogram(const JsonField& field, const SubprogramNames& names)
   }
   if (const auto distributed = field.find("distributed")) subprogram.distributed = distributed->boolean();
   if (const auto limit = field.find("limit")) subprogram.limit = limit->positive_number(kMaxTime);
-  if (const auto after = field.find("after")) subprogram.inputs = read_inputs(*after, names);
+  if (const auto after = field.find("after")) subprogram.inputs = read_inputs(*after, names, subprogram.name);
   return subprogram;
 }
 
@@ -123,11 +123,10 @@ const std::string& SubprogramNames::add(const JsonField& name) {
   return name.text();
 }
 
-std::size_t SubprogramNames::find(const std::string& name, const JsonField& where) const {
-  const auto found = indices_.find(name);
-  if (found == indices_.end())
-    where.fail(fmt::format("no subprogram is named {}; add it, or correct the name", quote(name)));
-  return found->second;
+std::size_t SubprogramNames::find(const std::string& name, const JsonField& where, std::string_view asker) const {
+  if (const auto found = indices_.find(name); found != indices_.end()) return found->second;
+  where.fail(fmt::format("{} names {}, but there is no such subprogram; add it, or correct the name",
+                         asker.empty() ? "it" : quote(asker), quote(name)));
 }
 
 void check_graph(const Program& program, const JsonField& where) {

@@ -23,7 +23,8 @@ Json to_json(const Program& program);
 class SubprogramNames {
  public:
   const std::string& add(const JsonField& name);
-  std::size_t find(const std::string& name, const JsonField& where) const;
+  /// `asker` is the subprogram that refers to it, if any.
+  std::size_t find(const std::string& name, const JsonField& where, std::string_view asker = {}) const;
 
  private:
   std::map<std::string, std::size_t> indices_;

@@ -1,10 +1,114 @@
 #include "sim/workload/programs/load.hpp"
 
-namespace egret {
+#include <algorithm>
+#include <set>
 
-bool describes_programs(const JsonField& /*root*/) { return false; }
-Workload read_programs(const JsonField& root, const std::filesystem::path& /*file*/) { root.fail("not read yet"); }
-void size_programs(Workload& /*workload*/, const Cluster& /*cluster*/) {}
-void expand_programs(Workload& /*workload*/, const Cluster& /*cluster*/, const Settings& /*settings*/) {}
+#include "models/core/error.hpp"
+#include "models/program/description.hpp"
+#include "models/program/tiered_form.hpp"
+#include "sim/workload/programs/library.hpp"
+#include "sim/workload/programs/program_set.hpp"
+#include "sim/workload/programs/wfformat.hpp"
+
+namespace egret {
+namespace {
+
+constexpr int kProgramListVersion = 1;
+
+struct ListedProgram {
+  std::string name;
+  std::optional<std::string> user{};
+  Job job{};
+};
+
+std::vector<ListedProgram> read_program_list(const JsonField& root, DescriptionLibrary& library) {
+  root.format_version(kProgramListVersion);
+  root.allow_keys({"format_version", "programs"});
+  std::vector<ListedProgram> listed;
+  std::set<std::string> names;
+  for (const JsonField& entry : root.at("programs").items()) {
+    entry.allow_keys({"name", "description", "submit", "user", "priority"});
+    const std::size_t description = library.add(entry.at("description"));
+    const auto name = entry.find("name");
+    ListedProgram next{name ? name->text()
+                            : fmt::format("{}-{}", library.descriptions()[description].name, listed.size() + 1)};
+    if (!names.insert(next.name).second) entry.fail(fmt::format("{} names two programs; rename one", quote(next.name)));
+    next.job.line = static_cast<std::uint32_t>(listed.size() + 1);
+    next.job.request.executable = static_cast<NameId>(description);
+    if (const auto submit = entry.find("submit")) next.job.request.submit = submit->number(0, program::kMaxTime);
+    if (const auto priority = entry.find("priority"))
+      next.job.request.priority = static_cast<float>(priority->number(1e-6, 1e6));
+    if (const auto user = entry.find("user")) next.user = user->text();
+    listed.push_back(std::move(next));
+  }
+  if (listed.empty()) root.at("programs").fail("the list is empty; add a program");
+  std::ranges::stable_sort(listed, {}, [](const ListedProgram& entry) { return entry.job.request.submit; });
+  return listed;
+}
+
+/// The cores that the fullest tier asks for.
+int widest_tier_cores(const program::Program& description) {
+  std::int64_t widest = 1;
+  for (const auto& tier : program::tiered_form(description).tiers) {
+    std::int64_t cores = 0;
+    for (const std::size_t i : tier)
+      cores += description.subprograms[i].cores.value_or(description.subprograms[i].min_cores);
+    widest = std::max(widest, cores);
+  }
+  return static_cast<int>(std::min<std::int64_t>(widest, program::kMaxCores));
+}
+
+int default_processors(const JsonField& root, const std::vector<program::Program>& descriptions) {
+  int processors = is_wfformat(root) ? wfformat_cores(root) : 0;
+  const bool is_recorded = processors > 0;
+  for (const program::Program& description : descriptions) {
+    if (!is_recorded) processors = std::max(processors, widest_tier_cores(description));
+    for (const auto& subprogram : description.subprograms) processors = std::max(processors, subprogram.min_cores);
+  }
+  return processors;
+}
+
+}  // namespace
+
+bool describes_programs(const JsonField& root) {
+  return root.is_object() && (root.find("programs") || root.find("subprograms") || is_wfformat(root));
+}
+
+Workload read_programs(const JsonField& root, const std::filesystem::path& file) {
+  Workload workload;
+  workload.name = file.stem().string();
+  DescriptionLibrary library(file);
+  std::vector<ListedProgram> listed;
+  if (root.find("programs")) {
+    listed = read_program_list(root, library);
+  } else {
+    library.descriptions().push_back(read_any_program(root, workload.name));
+    listed.push_back({.name = library.descriptions().front().name, .job = {.request = {.executable = 0}, .line = 1}});
+  }
+
+  std::map<std::string, NameId> users;
+  for (auto& [name, user, job] : listed) {
+    job.request.id = workload.job_names.add(name);
+    if (user && !users.contains(*user)) users[*user] = workload.users.add(*user);
+    if (user) job.request.user = users[*user];
+    workload.jobs.push_back(job);
+  }
+  for (const program::Program& description : library.descriptions()) workload.executables.add(description.name);
+  workload.processors = default_processors(root, library.descriptions());
+  workload.programs = std::make_shared<ProgramSet>(ProgramSet{std::move(library.descriptions())});
+  return workload;
+}
+
+void size_programs(Workload& workload, const Cluster& cluster) {
+  if (!workload.programs) return;
+  for (Job& job : workload.jobs) {
+    double flops = 0;
+    for (const auto& subprogram : workload.programs->descriptions[*job.request.executable].subprograms) {
+      flops += subprogram.flops(cluster.reference_speed());
+    }
+    job.run_time = flops / cluster.reference_speed();
+    job.request.limit = std::max(job.run_time, 1.0);
+  }
+}
 
 }  // namespace egret

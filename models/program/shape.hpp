@@ -1,0 +1,76 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "models/core/cluster.hpp"
+#include "models/program/program.hpp"
+
+namespace egret::program {
+
+/// Where a subprogram runs, and how wide.
+struct Shape {
+  ClassId node_class = 0;
+  int cores = 1;
+
+  bool operator==(const Shape&) const = default;
+};
+
+/// What a subprogram uses, from its first instruction to its last.
+struct Usage {
+  Seconds time = 0;
+  double cost = 0;
+  double joules = 0;
+};
+
+enum class Goal { kTime, kCost, kEnergy };
+inline constexpr std::array<std::string_view, 3> kGoalNames{"time", "cost", "energy"};
+
+/// The part of `usage` that the goal makes least.
+double spent(const Usage& usage, Goal goal);
+
+// A job is charged for its share of a node's cores: of the price, and of the power that the node draws when idle.
+double price_per_core_second(const NodeClass& nodes);
+double idle_watts_per_core(const NodeClass& nodes);
+/// What a core draws on top of that while it computes.
+double active_watts_per_core(const NodeClass& nodes);
+
+/// How many times as fast a core of this class does the subprogram's parallel work, thanks to its share of the node's
+/// accelerators. At least 1.
+double acceleration(const Subprogram& subprogram, const NodeClass& nodes);
+
+/// Amdahl's law plus the exchange between nodes, on whole nodes with no other traffic. Inputs are not counted.
+Usage estimate(const Subprogram& subprogram, const Cluster& cluster, Shape shape);
+
+Bytes memory_per_core(const Subprogram& subprogram, int cores);
+
+struct Widths {
+  int least;
+  int most;
+
+  bool holds(int cores) const { return least <= cores && cores <= most; }
+};
+
+/// The widths that a class can give the subprogram. Memory comes with cores, so a moldable subprogram that needs much
+/// of it has a least width.
+std::optional<Widths> widths_on(const Subprogram& subprogram, const NodeClass& nodes);
+
+/// The widths worth trying, ascending: the least, powers of two within a node, whole nodes, and the most. Past 16 nodes
+/// each step adds an eighth.
+std::vector<int> width_ladder(const Subprogram& subprogram, const NodeClass& nodes);
+
+/// Every class with its ladder. Empty when no one class holds the subprogram.
+std::vector<Shape> possible_shapes(const Subprogram& subprogram, const Cluster& cluster);
+
+/// What a user submits.
+struct Request {
+  int cores = 1;
+  ClassSet classes = kAnyClass;
+};
+
+/// The request of a user who knows how the subprogram scales. The width is `cores` if given. Otherwise it is that of
+/// the fastest shape whose parallel efficiency is at least `efficiency`, and classes over twice as slow are ruled out.
+Request sensible_request(const Subprogram& subprogram, const Cluster& cluster, std::optional<int> cores,
+                         double efficiency);
+
+}  // namespace egret::program
