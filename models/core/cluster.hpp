@@ -1,6 +1,13 @@
 #pragma once
 
+// GCC 12 sees an overflow that cannot happen in small_vector's move constructor.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wstringop-overread"
+#endif
 #include <boost/container/small_vector.hpp>
+#pragma GCC diagnostic pop
+
 #include <optional>
 #include <span>
 #include <string>
@@ -33,7 +40,7 @@ struct ClassShare {
   bool operator==(const ClassShare&) const = default;
 };
 
-/// How many cores a job takes from each class: one share, unless the job is wider than every class.
+/// How many cores a job takes from each class, by ascending class: one share, unless the job is wider than every class.
 using Grant = boost::container::small_vector<ClassShare, 2>;
 
 /// Identical nodes.

@@ -7,6 +7,21 @@
 
 namespace egret {
 
+/// Cores and memory of one node.
+struct Room {
+  int cores = 0;
+  Bytes memory = 0;
+
+  /// How many cores fit here with this much memory each.
+  int cores_with(Bytes memory_per_core) const {
+    return memory >= memory_per_core * cores ? cores : static_cast<int>(memory / memory_per_core);
+  }
+  void add(int more_cores, Bytes memory_per_core) {
+    cores += more_cores;
+    memory += more_cores * memory_per_core;
+  }
+};
+
 /// What is free on a cluster now.
 class Machine {
  public:
@@ -24,6 +39,8 @@ class Machine {
   bool fits(const JobRequest& job, const Grant& grant) const;
   /// False when memory cannot run out before cores do, so that counting cores is exact for this job.
   bool memory_matters(const JobRequest& job) const;
+  /// What is free on each node, promises aside. Empty when no class has a memory limit.
+  const std::vector<Room>& rooms() const { return rooms_; }
   bool is_up(NodeId node) const { return down_.empty() || !down_[node]; }
 
   /// Direct placement: chooses free cores for a grant that fits, in as few ranges as it can.
@@ -50,17 +67,16 @@ class Machine {
 
   bool is_memory_heavy(const JobRequest& job) const { return job.memory_per_core > least_memory_per_core_; }
   void add_promise(const JobRequest& job, const Grant& grant, int sign);
-  void add_memory(const JobRequest& job, std::span<const CoreRange> cores, int sign);
+  void add_room(const JobRequest& job, std::span<const CoreRange> cores, int sign);
   void remove_free(CoreRange range);
   void add_free(CoreRange range);
+  void choose_by_count(ClassShare share, CoreSet& chosen) const;
   void choose_by_memory(const JobRequest& job, ClassShare share, CoreSet& chosen) const;
-  template <class Visitor>
-  void for_each_usable(const JobRequest& job, ClassId node_class, Visitor visit) const;
 
   const Cluster* cluster_;
   std::vector<Pool> pools_;
-  std::vector<Bytes> used_memory_;  ///< Per node. Empty when no class has a memory limit.
-  std::vector<bool> down_;          ///< Per node. Empty until a node fails.
+  std::vector<Room> rooms_;
+  std::vector<bool> down_;  ///< Per node. Empty until a node fails.
   Bytes least_memory_per_core_;
   int heavy_jobs_ = 0;  ///< Jobs on the machine that ask for more than that.
   int total_free_;

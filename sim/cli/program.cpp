@@ -4,7 +4,7 @@
 
 #include "models/core/error.hpp"
 #include "sim/cli/command.hpp"
-#include "sim/experiment/installation.hpp"
+#include "sim/system/installation.hpp"
 
 namespace egret {
 namespace {

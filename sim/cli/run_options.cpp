@@ -1,7 +1,7 @@
 #include "sim/cli/run_options.hpp"
 
 #include "models/core/error.hpp"
-#include "sim/experiment/installation.hpp"
+#include "sim/system/installation.hpp"
 
 namespace egret {
 

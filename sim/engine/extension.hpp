@@ -40,6 +40,8 @@ class Execution : public Extension {
  public:
   /// Calls Scheduler::finished() from an EventLoop callback when the job is done. False leaves the job to be replayed.
   virtual bool begin(const RunningJob& job) = 0;
+  /// False for a job whose limit is only an estimate, and which may run past its deadline.
+  virtual bool kills_at_limit(const RunningJob& /*job*/) const { return true; }
   /// A job that began was killed at its limit, or lost a node.
   virtual void abort(const RunningJob& job) = 0;
 };

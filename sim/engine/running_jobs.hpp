@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <memory>
 #include <queue>
 #include <span>
 #include <vector>
@@ -17,7 +17,7 @@ class RunningJobs {
   RunningJob& add(const JobRequest& job);
   /// The job stays readable until the next add().
   void remove(const RunningJob& job);
-  RunningJob& find(JobId job) { return slots_[slot_of_[job]].job; }
+  RunningJob& find(JobId job) { return slots_[slot_of_[job]]->job; }
   std::span<const RunningJob* const> all() const { return all_; }
 
   void end_at(const RunningJob& job, Seconds time);
@@ -40,7 +40,7 @@ class RunningJobs {
     bool operator<(const End& other) const { return time != other.time ? time > other.time : job > other.job; }
   };
 
-  std::deque<Slot> slots_;
+  std::vector<std::unique_ptr<Slot>> slots_;
   std::vector<std::uint32_t> free_slots_;
   std::vector<std::uint32_t> slot_of_;
   std::vector<const RunningJob*> all_;

@@ -7,6 +7,7 @@
 
 #include "models/core/policy.hpp"
 #include "sim/engine/arrivals.hpp"
+#include "sim/engine/concealment.hpp"
 #include "sim/engine/event_loop.hpp"
 #include "sim/engine/extension.hpp"
 #include "sim/engine/run_spec.hpp"
@@ -65,11 +66,12 @@ class Scheduler final : public Dispatcher {
  private:
   void serve(const Progress& progress);
   void submit(JobId job, std::size_t first_extension);
-  RunningJob& open(const JobRequest& job, const Grant& grant, Seconds estimate);
+  RunningJob& open(JobId job, const Grant& grant, Seconds estimate);
   void begin(RunningJob& job);
+  void end_due_jobs();
   void end(RunningJob& job, JobState state, Seconds run_time);
   void retire(JobId job, JobState state);
-  void notify(JobEvent event, const JobRequest& job, std::string_view reason = {});
+  void notify(JobEvent event, JobId job, std::string_view reason = {});
 
   const RunSpec& spec_;
   Workload& workload_;
@@ -78,11 +80,13 @@ class Scheduler final : public Dispatcher {
   EventLoop loop_;
   Arrivals arrivals_;
   RunningJobs running_;
+  Concealment concealment_;
   Outcome outcome_;
   std::vector<std::unique_ptr<Extension>> extensions_;
   std::unique_ptr<Policy> policy_;
   Placement* placement_ = nullptr;
   Execution* execution_ = nullptr;
+  std::vector<bool> is_executed_;  ///< By slot: the job runs as SimGrid activities.
   std::size_t done_ = 0;
   Seconds wake_ = kNever;
   bool needs_pass_ = false;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "models/policies/policy_context.hpp"
 #include "sim/engine/scheduler.hpp"
 
 namespace egret {
@@ -15,6 +16,9 @@ struct EnginePolicy {
   std::string help;
   std::function<std::unique_ptr<Policy>(Scheduler&)> make;
 };
+
+/// What the policies of models/ are made from.
+PolicyContext policy_context(Scheduler& scheduler);
 
 /// The registered policies of models/, then the engine's own.
 std::vector<EnginePolicy> all_policies();

@@ -1,28 +1,3 @@
 #pragma once
 
-#include <filesystem>
-#include <string>
-#include <string_view>
-#include <vector>
-
-namespace egret {
-
-std::string_view egret_version();
-
-/// The running executable.
-std::filesystem::path program_path();
-
-/// `share/egret` beside the program's `bin`, or $EGRET_DATA: platforms, workloads, presets, results and python.
-std::filesystem::path data_directory();
-
-/// `name` if there is such a file, else the bundled file of that name (its extension may be left out), else `name`.
-std::string find_input(const std::string& name);
-
-/// Runs a program, found on PATH if it has no folder, with no shell. Returns its exit status.
-int run_program(const std::vector<std::string>& command);
-
-/// Runs `python -m egret.MODULE ARGUMENTS` and returns its exit status. Without the Python side, an InputError says
-/// what to install.
-int run_python(const std::string& module, const std::vector<std::string>& arguments);
-
-}  // namespace egret
+#include "sim/system/installation.hpp"  // SCAFFOLD

@@ -12,6 +12,10 @@
 
 namespace egret {
 
+/// Why a job can never run.
+inline constexpr std::string_view kTooManyCores = "needs more cores than the machine has";
+inline constexpr std::string_view kTooMuchMemory = "needs more memory than the nodes have";
+
 enum class JobState : std::uint8_t { kPending, kWaiting, kRunning, kCompleted, kKilled, kFailed, kRejected };
 
 /// What happened to a job. For one that was requeued, this is its last attempt.

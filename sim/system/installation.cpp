@@ -1,4 +1,4 @@
-#include "sim/experiment/installation.hpp"
+#include "sim/system/installation.hpp"
 
 #include <spawn.h>
 #include <sys/wait.h>
@@ -22,16 +22,21 @@ std::filesystem::path data_directory() {
   return program_path().parent_path().parent_path() / "share/egret";
 }
 
-std::string find_input(const std::string& name) {
-  std::error_code ignored;
-  if (std::filesystem::exists(name, ignored) || name.empty()) return name;
+std::optional<std::filesystem::path> find_bundled(const std::string& name) {
   for (const char* folder : {"platforms", "workloads", "presets", "results"}) {
     for (const char* extension : {"", ".json", ".swf", ".xml"}) {
       const auto bundled = data_directory() / folder / (name + extension);
-      if (std::filesystem::is_regular_file(bundled, ignored)) return bundled.string();
+      if (std::error_code ignored; std::filesystem::is_regular_file(bundled, ignored)) return bundled;
     }
   }
-  return name;
+  return std::nullopt;
+}
+
+std::string find_input(const std::string& name) {
+  // A folder does not hide a bundled file: `--out demo` is a natural place for the results of `--workload demo`.
+  std::error_code ignored;
+  if (std::filesystem::exists(name, ignored) && !std::filesystem::is_directory(name, ignored)) return name;
+  return find_bundled(name).value_or(name);
 }
 
 int run_program(const std::vector<std::string>& command) {
@@ -49,22 +54,23 @@ int run_program(const std::vector<std::string>& command) {
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
+std::vector<std::string> python_command() {
+  std::string path = data_directory() / "python";
+  if (const char* own = std::getenv("PYTHONPATH"); own != nullptr && *own != 0) path += std::string(":") + own;
+  const char* chosen = std::getenv("EGRET_PYTHON");
+  return {"env", "PYTHONPATH=" + path, "EGRET_PROGRAM=" + program_path().string(),
+          chosen != nullptr ? chosen : EGRET_PYTHON_EXECUTABLE};
+}
+
 int run_python(const std::string& module, const std::vector<std::string>& arguments) {
-  const auto package = data_directory() / "python";
-  if (!std::filesystem::exists(package / "egret")) {
+  if (!std::filesystem::exists(data_directory() / "python/egret")) {
     throw InputError(
         "this needs Egret's Python side: install python3-matplotlib, python3-pandas, python3-scipy and python3-jinja2, "
         "and build with -DEGRET_PYTHON=ON");
   }
-  const char* chosen = std::getenv("EGRET_PYTHON");
-  // -P keeps a folder named egret in the user's working folder from shadowing the package.
-  std::vector<std::string> command{"env",
-                                   "PYTHONPATH=" + package.string(),
-                                   "EGRET_PROGRAM=" + program_path().string(),
-                                   chosen != nullptr ? chosen : EGRET_PYTHON_EXECUTABLE,
-                                   "-P",
-                                   "-m",
-                                   "egret." + module};
+  std::vector<std::string> command = python_command();
+  // -P keeps the files of the user's working folder from shadowing modules.
+  command.insert(command.end(), {"-P", "-m", "egret." + module});
   command.insert(command.end(), arguments.begin(), arguments.end());
   return run_program(command);
 }

@@ -1,0 +1,28 @@
+#include "models/policies/policy_context.hpp"
+
+namespace egret {
+namespace {
+
+const Parameter<double> kStarvation(
+    {.name = "policy.starvation",
+     .help = "Jobs that have waited this long go first, oldest first. Unset: no threshold.",
+     .unit = "s"});
+
+}  // namespace
+
+std::unique_ptr<Predictor> choose_predictor(PolicyContext& context, std::unique_ptr<Predictor> own) {
+  const auto name = context.settings.find(kPredictor);
+  if (name == "request") return nullptr;
+  if (name == "last-two") return make_last_two_predictor(own && own->revises());
+  if (name == "oracle") return std::move(context.oracle);
+  return own;
+}
+
+std::unique_ptr<Policy> configure_backfilling(PolicyContext& context, BackfillingRules rules) {
+  rules.predictor = choose_predictor(context, std::move(rules.predictor));
+  rules.depth = static_cast<int>(context.settings.find(kDepth).value_or(rules.depth));
+  rules.starvation = context.settings.find(kStarvation).value_or(rules.starvation);
+  return make_backfilling(context.cluster, std::move(rules));
+}
+
+}  // namespace egret

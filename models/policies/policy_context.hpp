@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+
+#include "models/core/parameter.hpp"
+#include "models/policies/backfilling.hpp"
+
+namespace egret {
+
+inline const Parameter<std::string> kPredictor(
+    {.name = "policy.predictor",
+     .help = "Replaces the policy's own run-time estimate. Only oracle sees the future.",
+     .choices = {"request", "last-two", "oracle"}});
+
+inline const Parameter<std::int64_t> kDepth(
+    {.name = "policy.depth",
+     .help = "How many blocked jobs hold a reservation. Unset: all for conservative, else 1. fcfs ignores it.",
+     .unit = "jobs",
+     .max = 1e9});
+
+/// What a policy is made from.
+struct PolicyContext {
+  const Cluster& cluster;
+  const Settings& settings;
+  std::uint64_t seed = 1;
+  Seconds log_start = 0;                ///< The first submission.
+  std::unique_ptr<Predictor> oracle{};  ///< The engine provides it when `policy.predictor` asks for it.
+};
+
+/// The predictor that `policy.predictor` names, else `own`. Null stands for the requests.
+std::unique_ptr<Predictor> choose_predictor(PolicyContext& context, std::unique_ptr<Predictor> own);
+
+/// Backfilling by a policy's own rules, with those that the user's parameters replace.
+std::unique_ptr<Policy> configure_backfilling(PolicyContext& context, BackfillingRules rules);
+
+}  // namespace egret

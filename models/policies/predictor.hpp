@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+
+#include "models/core/policy.hpp"
+
+namespace egret {
+
+/// Bounded slowdown counts a shorter job as this long.
+inline constexpr Seconds kSlowdownBound = 10;
+
+struct Estimate {
+  Seconds run_time = 0;  ///< At the reference speed. Above 0, and at most the limit.
+  double urgency = 0;    ///< The expected value of 10 s / max(10 s, run time): the slowdown that waiting adds.
+
+  /// The estimate of a predictor that names one run time.
+  static Estimate of(const JobRequest& job, Seconds run_time);
+};
+
+/// Estimates run times from requests and from the past.
+class Predictor {
+ public:
+  virtual ~Predictor() = default;
+
+  virtual Estimate predict(const JobRequest& job, Seconds now) = 0;
+  /// True if a user's waiting jobs are to be estimated again whenever one of that user's jobs ends.
+  virtual bool revises() const { return false; }
+  virtual void on_arrival(const JobRequest& /*job*/) {}
+  virtual void on_start(const RunningJob& /*job*/) {}
+  virtual void on_finish(const RunningJob& /*job*/, const Ending& /*ending*/, Seconds /*now*/) {}
+  virtual void explain(const JobRequest& /*job*/, Seconds /*now*/, nlohmann::json& /*facts*/) {}
+};
+
+/// The estimate is the request.
+std::unique_ptr<Predictor> make_request_predictor();
+
+/// EASY++ (Tsafrir, Etsion and Feitelson, 2007): the mean of the user's last two run times.
+std::unique_ptr<Predictor> make_last_two_predictor(bool revises);
+
+/// What a running job is expected to take once it has outlived its estimate `corrections` times. At most `limit`.
+Seconds corrected_estimate(Seconds first_estimate, int corrections, Seconds limit);
+
+}  // namespace egret

@@ -1,0 +1,88 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "models/core/error.hpp"
+#include "sim/cli/command.hpp"
+#include "sim/engine/simulation.hpp"
+#include "sim/system/installation.hpp"
+
+namespace egret {
+namespace {
+
+void list_policies(bool markdown) {
+  fmt::print("{}\n", markdown ? "| Policy | What it does |\n|---|---|" : "Policies (--policy NAME)");
+  for (const EnginePolicy& policy : all_policies()) {
+    fmt::print(fmt::runtime(markdown ? "| `{}` | {} |\n" : "  {:<16} {}\n"), policy.name, policy.help);
+  }
+}
+
+void list_placements(bool markdown) {
+  fmt::print("{}\n", markdown ? "| Placement | What it does |\n|---|---|" : "Placements (--placement NAME)");
+  for (const auto& [name, help] : {std::pair{"direct", "The scheduler takes free cores at once."},
+                                   {"gradient", "The Extended Gradient protocol finds them over the network."}}) {
+    fmt::print(fmt::runtime(markdown ? "| `{}` | {} |\n" : "  {:<16} {}\n"), name, help);
+  }
+}
+
+void list_parameters(bool markdown) {
+  fmt::print("{}\n", markdown ? "| Parameter | Default | Values | Meaning |\n|---|---|---|---|"
+                              : "Parameters (--set KEY=VALUE)");
+  for (const auto& [name, info] : all_parameters()) {
+    fmt::print(fmt::runtime(markdown ? "| `{}` | {} | {}{} | {} |\n" : "  {} (default: {}; {}{})\n      {}\n"), name,
+               info.fallback ? to_text(*info.fallback) : "unset", info.range(),
+               info.unit.empty() ? "" : ", in " + info.unit, info.help);
+  }
+}
+
+void list_bundled(const std::string& folder, bool markdown) {
+  std::vector<std::string> names;
+  std::error_code absent;
+  for (const auto& entry : std::filesystem::directory_iterator(data_directory() / folder, absent)) {
+    if (entry.is_directory() || entry.path().extension() == ".json" || entry.path().extension() == ".swf" ||
+        entry.path().extension() == ".xml") {
+      names.push_back(entry.path().filename().string() + (entry.is_directory() ? "/" : ""));
+    }
+  }
+  std::ranges::sort(names);
+  fmt::print("Bundled {}, in {}\n", folder, (data_directory() / folder).string());
+  for (const std::string& name : names) fmt::print("{}{}\n", markdown ? "- " : "  ", name);
+}
+
+int print_lists(const std::string& wanted, bool markdown) {
+  const std::vector<std::string> topics{"policies", "placements", "platforms", "workloads",
+                                        "presets",  "results",    "parameters"};
+  if (!wanted.empty() && std::ranges::count(topics, wanted) == 0) {
+    throw InputError("{}", unknown_name("topic", wanted, topics));
+  }
+  for (const std::string& topic : wanted.empty() ? topics : std::vector{wanted}) {
+    if (wanted.empty() && topic != topics.front()) fmt::print("\n");
+    if (topic == "policies") {
+      list_policies(markdown);
+    } else if (topic == "placements") {
+      list_placements(markdown);
+    } else if (topic == "parameters") {
+      list_parameters(markdown);
+    } else {
+      list_bundled(topic, markdown);
+    }
+  }
+  return kExitDone;
+}
+
+Action define_list(CLI::App& command) {
+  const auto topic = std::make_shared<std::string>();
+  const auto markdown = std::make_shared<bool>();
+  command.add_option("topic", *topic, "policies, placements, platforms, workloads, presets, results or parameters");
+  command.add_flag("--markdown", *markdown, "Print Markdown");
+  return [=] { return print_lists(*topic, *markdown); };
+}
+
+const bool kListRegistered = register_command({.name = "list",
+                                               .summary = "Show the policies, parameters and bundled files",
+                                               .examples = {"egret list", "egret list parameters"},
+                                               .define = define_list});
+
+}  // namespace
+}  // namespace egret

@@ -1,0 +1,86 @@
+#include "sim/experiment/run.hpp"
+
+#include <memory>
+
+#include "models/core/error.hpp"
+#include "sim/cli/progress_bar.hpp"
+#include "sim/cli/run_options.hpp"
+#include "sim/experiment/manifest.hpp"
+#include "sim/system/installation.hpp"
+
+namespace egret {
+namespace {
+
+struct RunFlags {
+  RunOptions shared;
+  std::string policy = RunSpec().policy;
+  std::string manifest;
+  bool allow_changed = false;
+  std::string out;
+};
+
+RunSpec spec_to_repeat(const RunFlags& flags) {
+  const RepeatedRun repeated = read_manifest(flags.manifest);
+  if (!repeated.changes.empty() && !flags.allow_changed) {
+    throw InputError("{}; restore it, or add --allow-changed", repeated.changes.front());
+  }
+  for (const std::string& change : repeated.changes) fmt::print(stderr, "egret: {}\n", change);
+  if (repeated.version != egret_version()) {
+    fmt::print(stderr, "egret: the run was made by version {}, and this is {}\n", repeated.version, egret_version());
+  }
+  return repeated.spec;
+}
+
+void print_run_summary(const std::filesystem::path& folder) {
+  const JsonDocument document = JsonDocument::load(folder / "summary.json");
+  const JsonField summary = document.root();
+  const auto jobs = [&](const char* outcome) { return summary.at("jobs").at(outcome).number(); };
+  fmt::print("{} on {}: {} jobs read, {} completed, {} killed, {} rejected, {} skipped\n", summary.at("policy").text(),
+             summary.at("workload").text(), jobs("read"), jobs("completed"), jobs("killed"), jobs("rejected"),
+             jobs("skipped"));
+  fmt::print("  mean bounded slowdown {:12.3f}\n", summary.at("mean_bounded_slowdown").number());
+  fmt::print("  mean wait             {:12.1f} s\n", summary.at("mean_wait").number());
+  fmt::print("  longest wait          {:12.1f} s\n", summary.at("max_wait").number());
+  fmt::print("  makespan              {:12.1f} s\n", summary.at("makespan").number());
+  fmt::print("  utilization           {:12.1f} %\n", 100 * summary.at("utilization").number());
+  fmt::print("Results are in {}\n", folder.string());
+}
+
+int run_once(const RunFlags& flags) {
+  RunSpec spec = flags.manifest.empty() ? flags.shared.spec() : spec_to_repeat(flags);
+  if (flags.manifest.empty()) spec.policy = flags.policy;
+  std::vector<std::string> notices;
+  {
+    ProgressBar bar(spec.policy);
+    notices = run(spec, flags.out, [&](std::size_t done, std::size_t total) { bar.show(done, total); });
+  }
+  for (const std::string& notice : notices) fmt::print(stderr, "egret: {}\n", notice);
+  print_run_summary(flags.out);
+  return kExitDone;
+}
+
+Action define_run(CLI::App& command) {
+  const auto flags = std::make_shared<RunFlags>();
+  flags->shared.add_to(command);
+  command.add_option("--policy", flags->policy, "Scheduling policy (default: easy); 'egret list' shows them")
+      ->type_name("NAME");
+  auto* const manifest =
+      command.add_option("--manifest", flags->manifest, "Repeat the run that wrote this manifest.json")
+          ->type_name("FILE")
+          ->excludes("--workload", "--platform", "--placement", "--set", "--seed", "--policy");
+  command.add_flag("--allow-changed", flags->allow_changed, "Repeat it even if an input has changed")->needs(manifest);
+  command.add_option("--out", flags->out, "Folder for the results")->type_name("DIR")->required();
+  return [flags] { return run_once(*flags); };
+}
+
+const bool kRunRegistered = register_command(
+    {.name = "run",
+     .summary = "Replay a workload under one policy",
+     .examples = {"egret run --workload demo.swf --out easy",
+                  "egret run --workload demo.swf --platform torus.json --placement gradient --policy fcfs --out fcfs",
+                  "egret run --workload demo.swf --set workload.load=0.9 --set policy.predictor=oracle --out busy",
+                  "egret run --manifest easy/manifest.json --out again"},
+     .define = define_run});
+
+}  // namespace
+}  // namespace egret

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "models/core/job.hpp"
+#include "models/core/parameter.hpp"
+
+namespace egret {
+
+/// Hides a share of the user ids and requests from the policy. Limits and metrics still use the true ones.
+class Concealment {
+ public:
+  Concealment(const Settings& settings, std::uint64_t seed);
+  ~Concealment();
+
+  /// The request as the policy sees it. Valid for the whole run, and the same at each call for one job.
+  const JobRequest& show(const JobRequest& job) { return state_ ? conceal(job) : job; }
+
+ private:
+  struct State;
+  const JobRequest& conceal(const JobRequest& job);
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace egret

@@ -1,0 +1,73 @@
+#include "sim/engine/simulation.hpp"
+
+#include <algorithm>
+
+#include "models/core/error.hpp"
+#include "models/policies/registry.hpp"
+#include "sim/engine/priorities.hpp"
+#include "sim/engine/programs/programs.hpp"
+
+namespace egret {
+namespace {
+
+/// The one predictor that sees the future.
+class Oracle final : public Predictor {
+ public:
+  explicit Oracle(const Workload& workload) : workload_(workload) {}
+
+  Estimate predict(const JobRequest& job, Seconds /*now*/) override {
+    const Job& truth = workload_.jobs[job.id];
+    return Estimate::of(truth.request, truth.run_time);
+  }
+
+ private:
+  const Workload& workload_;
+};
+
+EnginePolicy find_policy(const std::string& name) {
+  std::vector<std::string> names;
+  for (EnginePolicy& policy : all_policies()) {
+    if (policy.name == name) return std::move(policy);
+    names.push_back(policy.name);
+  }
+  throw InputError("{}", unknown_name("policy", name, names));
+}
+
+}  // namespace
+
+PolicyContext policy_context(Scheduler& scheduler) {
+  const RunSpec& spec = scheduler.spec();
+  PolicyContext context{scheduler.machine().cluster(), spec.settings, spec.seed, scheduler.now()};
+  if (spec.settings.find(kPredictor) == "oracle") context.oracle = std::make_unique<Oracle>(scheduler.workload());
+  return context;
+}
+
+std::vector<EnginePolicy> all_policies() {
+  std::vector<EnginePolicy> policies;
+  for (const PolicyEntry& entry : registered_policies()) {
+    policies.push_back({entry.name, entry.help, [make = entry.make](Scheduler& scheduler) {
+                          PolicyContext context = policy_context(scheduler);
+                          return make(context);
+                        }});
+  }
+  std::ranges::move(program_policies(), std::back_inserter(policies));
+  // POLICIES
+  return policies;
+}
+
+void validate(const RunSpec& spec) {
+  find_policy(spec.policy);
+  if (spec.placement != "direct" && spec.placement != "gradient") {
+    throw InputError("{}", unknown_name("placement", spec.placement, {"direct", "gradient"}));
+  }
+}
+
+void assemble(Scheduler& scheduler) {
+  const RunSpec& spec = scheduler.spec();
+  apply_priorities(scheduler.workload(), spec.settings);
+  attach_programs(scheduler);
+  // ATTACH
+  if (scheduler.policy() == nullptr) scheduler.set_policy(find_policy(spec.policy).make(scheduler));
+}
+
+}  // namespace egret

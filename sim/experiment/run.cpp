@@ -1,0 +1,85 @@
+#include "sim/experiment/run.hpp"
+
+#include <chrono>
+#include <nlohmann/json.hpp>
+
+#include "models/core/error.hpp"
+#include "models/core/file.hpp"
+#include "sim/engine/simulation.hpp"
+#include "sim/experiment/manifest.hpp"
+#include "sim/experiment/result_folder.hpp"
+#include "sim/output/metrics.hpp"
+#include "sim/output/result_files.hpp"
+#include "sim/workload/load.hpp"
+
+namespace egret {
+namespace {
+
+const Parameter<double> kReferenceSpeed(
+    {.name = "workload.reference_speed",
+     .help = "The core speed at which the logged times hold. Unset: the slowest node's.",
+     .unit = "flop/s",
+     .min = 1,
+     .max = 1e21});
+
+const Parameter<bool> kWriteJobs({.name = "output.jobs",
+                                  .help = "Write jobs.csv and the other per-job files.",
+                                  .fallback = true});
+
+std::vector<std::string> collect_notices(const Workload& workload, const Outcome& outcome) {
+  std::vector<std::string> notices = workload.notices;
+  for (const auto& [verb, counts] : {std::pair{"skipped", count_by_reason(workload.skipped)},
+                                     {"repaired", workload.repairs},
+                                     {"rejected", count_by_reason(outcome.rejected)}}) {
+    for (const auto& [reason, count] : counts) {
+      notices.push_back(fmt::format("{} {} {}: {}", verb, count, count == 1 ? "job" : "jobs", reason));
+    }
+  }
+  notices.insert(notices.end(), outcome.notices.begin(), outcome.notices.end());
+  return notices;
+}
+
+void write_results(const RunSpec& spec, const Inputs& inputs, const Outcome& outcome,
+                   const std::filesystem::path& folder) {
+  const Cluster& cluster = inputs.platform.cluster();
+  if (spec.settings.get(kWriteJobs)) {
+    write_jobs(inputs.workload, cluster, outcome, folder / "jobs.csv");
+    write_dropped(inputs.workload, outcome, folder / "dropped.csv");
+    for (const auto& [name, contents] : outcome.files) write_file(folder / name, contents);
+  }
+  Json summary = summarize(inputs.workload, cluster, outcome);
+  summary["policy"] = spec.policy;
+  write_file(folder / "summary.json", to_text(summary));
+  write_file(folder / "cluster.json", to_text(describe_cluster(cluster)));
+}
+
+}  // namespace
+
+Inputs load_inputs(const RunSpec& spec) {
+  Workload workload = read_workload(spec.workload, spec.settings);
+  Platform platform = spec.platform ? Platform::load(*spec.platform) : Platform::identical(workload.processors);
+  if (const auto speed = spec.settings.find(kReferenceSpeed)) platform.cluster().set_reference_speed(*speed);
+  transform_workload(workload, platform.cluster(), spec.settings, spec.seed);
+  return {std::move(workload), std::move(platform)};
+}
+
+std::vector<std::string> run(const RunSpec& spec, const std::filesystem::path& out,
+                             const Scheduler::Progress& progress) {
+  const auto started = std::chrono::steady_clock::now();
+  validate(spec);
+  Json manifest = describe_run(spec);
+  Inputs inputs = load_inputs(spec);
+  Scheduler scheduler(spec, inputs.workload, inputs.platform);
+  assemble(scheduler);
+
+  ResultFolder folder(out);
+  const Outcome outcome = scheduler.run(progress);
+  write_results(spec, inputs, outcome, folder.path());
+  manifest["result_files"] = folder.contents();
+  manifest["wall_seconds"] = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+  write_file(folder.path() / kManifestName, to_text(manifest));
+  folder.commit();
+  return collect_notices(inputs.workload, outcome);
+}
+
+}  // namespace egret

@@ -1,0 +1,94 @@
+#include "sim/output/csv.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "models/core/error.hpp"
+#include "models/core/file.hpp"
+
+namespace egret {
+
+std::string csv_text(std::string_view text) {
+  std::string cell(text);
+  if (text.find_first_of("=+-@' \t\r\n") == 0) cell.insert(0, 1, '\'');
+  // Spreadsheets of some regions split on semicolons or tabs.
+  if (text.find_first_of(",\"\r\n;\t") == std::string_view::npos) return cell;
+  std::string quoted = "\"";
+  for (const char letter : cell) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
+char* write_csv_number(char* out, double number) {
+  char* const end = out + kLongestCsvNumber;
+  constexpr double kLargestWithDecimals = 1e12;
+  if (!(std::abs(number) < kLargestWithDecimals)) return std::to_chars(out, end, number).ptr;
+  auto whole = static_cast<std::int64_t>(number);
+  if (static_cast<double>(whole) == number) return std::to_chars(out, end, whole).ptr;
+  constexpr std::int64_t kMillion = 1'000'000;
+  std::int64_t millionths = std::llround(std::abs(number - static_cast<double>(whole)) * kMillion);
+  whole = std::abs(whole) + millionths / kMillion;
+  millionths %= kMillion;
+  if (number < 0 && whole + millionths > 0) *out++ = '-';
+  char* const point = std::to_chars(out, end, whole).ptr;
+  if (millionths == 0) return point;
+  out = std::to_chars(point, end, kMillion + millionths).ptr;  // the leading 1 keeps the zeros, and becomes the point
+  *point = '.';
+  while (out[-1] == '0') --out;
+  return out;
+}
+
+std::string csv_number(double number) {
+  std::array<char, kLongestCsvNumber> digits{};
+  return {digits.data(), write_csv_number(digits.data(), number)};
+}
+
+CsvTable::CsvTable(const std::filesystem::path& file) : file_(file.string()) {
+  std::string bytes = read_file(file, std::numeric_limits<std::size_t>::max());
+  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
+  bytes.erase(bytes.find_last_not_of("\r\n") + 1);
+  if (bytes.empty()) throw InputError("{}: the file is empty; write it again", file_);
+  bytes += '\n';
+  bool in_quotes = false;
+  std::size_t rows = 0;
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    const char letter = bytes[i];
+    if (letter == '"') {
+      if (!in_quotes && i > 0 && bytes[i - 1] == '"') letters_ += letter;
+      in_quotes = !in_quotes;
+    } else if (in_quotes || (letter != ',' && letter != '\n')) {
+      if (in_quotes || letter != '\r') letters_ += letter;
+    } else {
+      cell_ends_.push_back(letters_.size());
+      if (rows == 0) header_.emplace_back(cell(header_.size()));
+      if (letter == '\n' && cell_ends_.size() != ++rows * header_.size()) {
+        throw InputError("{}:{}: expected {} cells; the file is damaged, write it again", file_, rows, header_.size());
+      }
+    }
+  }
+  if (in_quotes) throw InputError("{}:{}: a quote is not closed; the file is damaged, write it again", file_, rows + 1);
+}
+
+std::string_view CsvTable::cell(std::size_t index) const {
+  const std::size_t begin = index == 0 ? 0 : cell_ends_[index - 1];
+  const std::string_view text(letters_.data() + begin, cell_ends_[index] - begin);
+  return text.substr(text.starts_with('\'') ? 1 : 0);
+}
+
+std::size_t CsvTable::column(std::string_view name) const {
+  const auto found = std::ranges::find(header_, name);
+  if (found == header_.end()) throw InputError("{}:1: the column {} is missing; write it again", file_, quote(name));
+  return found - header_.begin();
+}
+
+double CsvTable::number(std::size_t row, std::size_t column) const {
+  const std::string_view digits = text(row, column);
+  double value = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+  if (error == std::errc() && end == digits.data() + digits.size() && std::isfinite(value)) return value;
+  throw InputError("{}:{}: {} is {}, not a number; write the file again", file_, row + 2, header_[column],
+                   quote(digits));
+}
+
+}  // namespace egret
