@@ -1,1 +1,2 @@
-egret_module(platform DEPENDS egret::core PkgConfig::SimGrid)
+find_package(EXPAT REQUIRED)
+egret_module(platform DEPENDS egret::core EXPAT::EXPAT PkgConfig::SimGrid)

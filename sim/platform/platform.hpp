@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "models/core/cluster.hpp"
+#include "models/core/parameter.hpp"
+#include "sim/platform/background_load.hpp"
 
 namespace simgrid::s4u {
 class Engine;
@@ -22,13 +24,15 @@ struct Route {
   int hops = 0;          ///< Links crossed.
 };
 
+class PlatformSource;
+
 /// A cluster and its network in SimGrid. It owns the process's one SimGrid engine, so fork before making a second.
 class Platform {
  public:
-  /// SimGrid XML or Egret's JSON.
-  static Platform load(const std::filesystem::path& file);
+  /// SimGrid XML or Egret's JSON. The `platform.*` parameters override a JSON file.
+  static Platform load(const std::filesystem::path& file, const Settings& settings = {});
   /// Single-core nodes with no memory limit, on a star.
-  static Platform identical(int processors);
+  static Platform identical(int processors, const Settings& settings = {});
 
   Platform(Platform&& other) noexcept;
   ~Platform();
@@ -36,26 +40,33 @@ class Platform {
   Cluster& cluster();
   const Cluster& cluster() const;
   std::string node_name(NodeId node) const;
+  /// Null for a node that has none. Nodes with the same profile share one object.
+  const BackgroundLoad* background_load(NodeId node) const;
+  /// The network in a few words, such as "10 x 10 torus, 1.25 GB/s, 50 us".
+  std::string network_summary() const;
 
   /// Makes a SimGrid host for every node, and the links. A run that sends nothing does not pay for them. Call it, any
   /// number of times, before scheduler_host(). A missing route is an InputError.
   void build_network();
-  /// Needs build_network().
+  /// Needs build_network(). Never send from a host to itself: SimGrid aborts on some XML platforms.
   simgrid::s4u::Host* host(NodeId node) const;
   /// Where the scheduler actor lives. The first call completes the platform.
   simgrid::s4u::Host* scheduler_host();
   simgrid::s4u::Engine& engine();
 
-  /// Needs build_network() for XML platforms only.
+  /// Needs build_network() for XML platforms only. From a node to itself: no latency, no hops, infinite bandwidth.
   Route route(NodeId from, NodeId to) const;
+  /// The links on that route, in order, named the same in both directions: "A:B" after their ends on a JSON platform.
+  std::vector<std::string> route_links(NodeId from, NodeId to) const;
+  /// Every name that route_links() can give.
+  std::vector<std::string> link_names() const;
   /// On a direct network, each node's neighbours one link away. Nothing on a switched one. Needs what route() needs.
   std::optional<std::vector<std::vector<NodeId>>> physical_neighbours() const;
 
  private:
-  struct State;
-  explicit Platform(std::unique_ptr<State> state);
+  explicit Platform(std::unique_ptr<PlatformSource> source);
 
-  std::unique_ptr<State> state_;
+  std::unique_ptr<PlatformSource> source_;
 };
 
 }  // namespace egret

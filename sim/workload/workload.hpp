@@ -55,16 +55,25 @@ struct DroppedJob {
   std::string reason;  ///< The same words for the same cause, since the summary counts by reason.
 };
 
+/// What a job does on each of its cores, where the file gives no run time.
+struct ParallelWork {
+  JobId job;
+  double flops;
+  double bytes;  ///< Sent to each other core.
+};
+
 struct ProgramSet;
 
 struct Workload {
   std::string name;       ///< The file's name without folder and extensions.
+  std::string format;     ///< Of the file: "SWF", "sacct", "Batsim" and so on.
   std::vector<Job> jobs;  ///< By submission time, then file order; jobs[i].request.id is i.
   NameTable job_names;    ///< By JobId: the ids as the file spells them.
   NameTable users;
   NameTable executables;
   NameTable queues;
   std::vector<Dependency> dependencies;
+  std::vector<ParallelWork> work;              ///< transform_workload() turns it into run times.
   std::shared_ptr<const ProgramSet> programs;  ///< Set when the jobs are subprograms.
 
   int processors = 0;               ///< The logged machine's size: MaxProcs, else MaxNodes, else the widest job.

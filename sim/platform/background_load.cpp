@@ -1,0 +1,45 @@
+#include "sim/platform/background_load.hpp"
+
+#include <sstream>
+
+#include "models/core/error.hpp"
+#include "models/core/file.hpp"
+
+namespace egret {
+
+BackgroundLoad read_speed_profile(const std::filesystem::path& file) {
+  constexpr std::size_t kMaxProfileBytes = std::size_t{1} << 28;
+  std::istringstream lines(read_file(file, kMaxProfileBytes));
+  BackgroundLoad profile;
+  std::optional<Seconds> pause;
+  std::string line;
+  for (int number = 1; std::getline(lines, line); ++number) {
+    std::istringstream words(line);
+    std::string first;
+    if (!(words >> first) || first.starts_with('#') || first.starts_with('%')) continue;
+    double value = 0;
+    const bool has_value = words >> value && value >= 0 && (words >> std::ws).eof();
+    std::istringstream date(first);
+    Seconds time = 0;
+    if (has_value && first == "PERIODICITY") {
+      profile.period = value;
+    } else if (has_value && first == "LOOPAFTER") {
+      pause = value;
+    } else if (has_value && value <= 1 && date >> time && date.eof() &&
+               time >= (profile.steps.empty() ? 0 : profile.steps.back().time)) {
+      profile.steps.push_back({time, 1 - value});
+    } else {
+      throw InputError("{}:{}: cannot read {}; write 'TIME SHARE', with rising times and a share from 0 to 1",
+                       file.string(), number, quote(line));
+    }
+  }
+  if (profile.steps.empty()) throw InputError("{}: the profile is empty; add lines of 'TIME SHARE'", file.string());
+  if (profile.period && pause) throw InputError("{}: keep only one of PERIODICITY and LOOPAFTER", file.string());
+  if (pause) profile.period = profile.steps.back().time + *pause;
+  if (profile.period && (*profile.period <= 0 || *profile.period < profile.steps.back().time)) {
+    throw InputError("{}: the period is 0 or ends before the last step; make it longer", file.string());
+  }
+  return profile;
+}
+
+}  // namespace egret

@@ -1,0 +1,167 @@
+#include "sim/platform/description.hpp"
+
+#include <algorithm>
+
+#include "models/core/error.hpp"
+#include "sim/platform/quantity.hpp"
+
+namespace egret {
+namespace {
+
+constexpr double kLargestQuantity = 1e18;
+constexpr Seconds kLongestLatency = 1e6;
+
+const Parameter<std::int64_t> kPlatformNodes(
+    {.name = "platform.nodes",
+     .help = "Resize a JSON or default platform to this many nodes. Classes keep their shares; a torus is made as near "
+             "to square as the number allows.",
+     .min = 1,
+     .max = kMaxNodes});
+const Parameter<double> kPlatformBandwidth({.name = "platform.bandwidth",
+                                            .help = "Replaces network.bandwidth of a JSON or default platform.",
+                                            .unit = "bytes/s",
+                                            .min = 1,
+                                            .max = kLargestQuantity});
+const Parameter<double> kPlatformLatency({.name = "platform.latency",
+                                          .help = "Replaces network.latency of a JSON or default platform.",
+                                          .unit = "s",
+                                          .max = kLongestLatency});
+
+double quantity_in(const JsonField& field, Quantity quantity, double min, double max = kLargestQuantity) {
+  const auto value = field.is_text() ? parse_quantity(field.text(), quantity) : field.number();
+  if (!value) field.fail(fmt::format("cannot read {}; give {}", quote(field.text()), quantity_examples(quantity)));
+  if (*value < min || *value > max) {
+    field.fail(fmt::format("{:g} is not from {:g} to {:g}; give {}", *value, min, max, quantity_examples(quantity)));
+  }
+  return *value;
+}
+
+void read_accelerators(const JsonField& field, NodeClass& nodes) {
+  if (const auto count = field.find("accelerators")) nodes.accelerators = static_cast<int>(count->integer(0, 1024));
+  if (nodes.accelerators > 0 || field.find("accelerator_speed")) {
+    nodes.accelerator_speed = quantity_in(field.at("accelerator_speed"), Quantity::kSpeed, 1e-6);
+  }
+}
+
+NodeClass read_node_class(const JsonField& field, std::string default_name, double default_bandwidth) {
+  field.allow_keys({"name", "count", "cores", "speed", "memory", "accelerators", "accelerator_speed", "idle_watts",
+                    "busy_watts", "price", "bandwidth", "background_load", "speed_file"});
+  NodeClass nodes{.name = std::move(default_name), .bandwidth = default_bandwidth};
+  if (const auto name = field.find("name")) nodes.name = name->text();
+  if (nodes.name.empty() || nodes.name == "switch") field.at("name").fail("this name cannot be used; choose another");
+  nodes.count = static_cast<int>(field.at("count").integer(1, kMaxNodes));
+  if (const auto cores = field.find("cores")) nodes.cores = static_cast<int>(cores->integer(1, kMaxNodeCores));
+  if (const auto speed = field.find("speed")) nodes.speed = quantity_in(*speed, Quantity::kSpeed, 1e-6);
+  if (const auto memory = field.find("memory")) {
+    nodes.memory = static_cast<Bytes>(quantity_in(*memory, Quantity::kBytes, 1024));
+  }
+  read_accelerators(field, nodes);
+  if (const auto watts = field.find("idle_watts")) nodes.idle_watts = watts->number(0, 1e9);
+  nodes.busy_watts = nodes.idle_watts;
+  if (const auto watts = field.find("busy_watts")) nodes.busy_watts = watts->number(nodes.idle_watts, 1e9);
+  if (const auto price = field.find("price")) nodes.price = price->number(0, 1e12);
+  if (const auto link = field.find("bandwidth")) nodes.bandwidth = quantity_in(*link, Quantity::kBandwidth, 1);
+  return nodes;
+}
+
+std::optional<BackgroundLoad> read_background_load(const JsonField& node_class, const std::filesystem::path& folder) {
+  const auto load = node_class.find("background_load");
+  if (const auto file = node_class.find("speed_file")) {
+    if (load) node_class.fail("keep only one of background_load and speed_file");
+    return read_speed_profile(folder / file->text());
+  }
+  if (!load) return std::nullopt;
+  if (!load->is_object()) return BackgroundLoad{{{0, load->number(0, 1)}}};
+  load->allow_keys({"steps", "period"});
+  BackgroundLoad profile;
+  for (const JsonField& step : load->at("steps").items()) {
+    const std::vector<JsonField> pair = step.items();
+    if (pair.size() != 2) step.fail("expected [time, load]");
+    profile.steps.push_back(
+        {pair[0].number(profile.steps.empty() ? 0 : profile.steps.back().time), pair[1].number(0, 1)});
+  }
+  if (profile.steps.empty()) load->at("steps").fail("the list is empty; add [time, load]");
+  if (const auto period = load->find("period"))
+    profile.period = period->number(std::max(profile.steps.back().time, 1e-3));
+  return profile;
+}
+
+std::int64_t total_nodes(const std::vector<NodeClass>& classes) {
+  std::int64_t total = 0;
+  for (const NodeClass& nodes : classes) total += nodes.count;
+  return total;
+}
+
+/// Rounds the boundaries between classes, so that the counts add up exactly.
+void resize_classes(std::vector<NodeClass>& classes, std::int64_t new_total) {
+  const std::int64_t old_total = total_nodes(classes);
+  std::int64_t old_end = 0;
+  std::int64_t new_end = 0;
+  for (NodeClass& nodes : classes) {
+    old_end += nodes.count;
+    nodes.count = static_cast<int>((old_end * new_total + old_total / 2) / old_total - new_end);
+    new_end += nodes.count;
+    if (nodes.count == 0) {
+      throw InputError("{}={} leaves no node in the class {}; raise it", kPlatformNodes.name(), new_total,
+                       quote(nodes.name));
+    }
+  }
+}
+
+void check_cluster_size(const JsonField& field, const std::vector<NodeClass>& classes) {
+  std::int64_t cores = 0;
+  for (const NodeClass& nodes : classes) cores += std::int64_t{nodes.count} * nodes.cores;
+  if (total_nodes(classes) > kMaxNodes || cores > kMaxClusterCores) {
+    field.fail(fmt::format("{} nodes with {} cores are past the limit of {} nodes and {} cores; use fewer",
+                           total_nodes(classes), cores, kMaxNodes, kMaxClusterCores));
+  }
+}
+
+void read_classes(const JsonField& list, const std::filesystem::path& folder, double bandwidth,
+                  PlatformDescription& platform) {
+  const std::vector<JsonField> fields = list.items();
+  if (fields.empty()) list.fail(R"(there is no compute node; add a class such as {"count": 16})");
+  if (fields.size() > Cluster::kMaxClasses) {
+    list.fail(fmt::format("more than the limit of {} classes; merge similar ones", Cluster::kMaxClasses));
+  }
+  for (const JsonField& field : fields) {
+    const std::string name = fields.size() == 1 ? "node" : fmt::format("class{}", platform.classes.size());
+    NodeClass nodes = read_node_class(field, name, bandwidth);
+    if (std::ranges::count(platform.classes, nodes.name, &NodeClass::name) > 0) {
+      field.fail(fmt::format("another class is named {} too; rename one", quote(nodes.name)));
+    }
+    platform.classes.push_back(std::move(nodes));
+    platform.background_loads.push_back(read_background_load(field, folder));
+  }
+}
+
+}  // namespace
+
+PlatformDescription describe_platform(const JsonField& root, const std::filesystem::path& folder,
+                                      const Settings& settings) {
+  root.format_version(1);
+  root.allow_keys({"format_version", "description", "classes", "network"});
+  if (const auto description = root.find("description")) description->text();
+  const JsonDocument default_network = JsonDocument::parse("{}", "");
+  const JsonField network = root.find("network").value_or(default_network.root());
+
+  NetworkDescription links;
+  if (const auto field = network.find("bandwidth")) links.bandwidth = quantity_in(*field, Quantity::kBandwidth, 1);
+  if (const auto field = network.find("latency"))
+    links.latency = quantity_in(*field, Quantity::kTime, 0, kLongestLatency);
+  const double bandwidth = settings.find(kPlatformBandwidth).value_or(links.bandwidth);
+
+  PlatformDescription platform;
+  read_classes(root.at("classes"), folder, bandwidth, platform);
+  const auto new_size = settings.find(kPlatformNodes);
+  const bool resized = new_size && *new_size != total_nodes(platform.classes);
+  if (resized) resize_classes(platform.classes, *new_size);
+  check_cluster_size(root.at("classes"), platform.classes);
+
+  platform.network = describe_topology(network, static_cast<int>(total_nodes(platform.classes)), resized);
+  platform.network.bandwidth = bandwidth;
+  platform.network.latency = settings.find(kPlatformLatency).value_or(links.latency);
+  return platform;
+}
+
+}  // namespace egret

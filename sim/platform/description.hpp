@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "models/core/cluster.hpp"
+#include "models/core/json.hpp"
+#include "models/core/parameter.hpp"
+#include "sim/platform/background_load.hpp"
+#include "sim/platform/topology.hpp"
+
+namespace egret {
+
+inline constexpr int kMaxNodes = 20'000'000;
+inline constexpr int kMaxClusterCores = 200'000'000;
+inline constexpr int kMaxNodeCores = 1'000'000;
+
+struct NetworkDescription {
+  std::unique_ptr<Topology> topology;
+  double bandwidth = 1.25e9;  ///< Bytes/s, each way, of the links between switches. A node's link has its class's.
+  Seconds latency = 50e-6;    ///< Of each link.
+  double links = 0;           ///< At most this many.
+};
+
+/// What Egret's JSON says of a platform. It needs no SimGrid.
+struct PlatformDescription {
+  std::vector<NodeClass> classes;
+  std::vector<std::optional<BackgroundLoad>> background_loads;  ///< By class.
+  NetworkDescription network;
+};
+
+/// Files that it names are looked for in `folder`.
+PlatformDescription describe_platform(const JsonField& root, const std::filesystem::path& folder,
+                                      const Settings& settings);
+
+/// `resized`: the number of nodes is not the file's, so a torus or a fat tree is stretched to hold them.
+NetworkDescription describe_topology(const JsonField& network, int nodes, bool resized);
+
+}  // namespace egret

@@ -1,0 +1,76 @@
+#pragma once
+
+// All that differs between SimGrid 3.32 and 4.x.
+
+#include <simgrid/kernel/routing/NetZoneImpl.hpp>
+#include <simgrid/s4u/Actor.hpp>
+#include <simgrid/s4u/Comm.hpp>
+#include <simgrid/s4u/Engine.hpp>
+#include <simgrid/s4u/Exec.hpp>
+#include <simgrid/s4u/Host.hpp>
+
+// It needs macros of the headers above.
+#include <simgrid/version.h>
+
+// For simcall_answered.
+#if SIMGRID_VERSION_MAJOR >= 4
+#include <simgrid/simcall.hpp>
+#else
+#include <simgrid/simix.hpp>
+#endif
+
+namespace egret::simgrid_version {
+
+namespace s4u = simgrid::s4u;
+
+#if SIMGRID_VERSION_MAJOR >= 4
+
+inline constexpr const char* kTimingPrecision = "precision/timing";
+
+inline void attach_zone(simgrid::kernel::routing::NetZoneImpl& zone, s4u::Engine& engine) {
+  zone.set_parent(engine.get_netzone_root()->get_impl());
+}
+
+inline s4u::Host* add_host(s4u::NetZone& zone, const std::string& name, double speed) {
+  return zone.add_host(name, speed);
+}
+
+inline s4u::Link* add_link(s4u::NetZone& zone, const std::string& name, double bandwidth) {
+  return zone.add_link(name, bandwidth);
+}
+
+inline s4u::ActorPtr add_actor(s4u::Host& host, const std::string& name, const std::function<void()>& body) {
+  return host.add_actor(name, body);
+}
+
+inline void on_activity_completion(const std::function<void(const s4u::Activity&)>& callback) {
+  s4u::Comm::on_completion_cb(callback);
+  s4u::Exec::on_completion_cb(callback);
+}
+
+#else
+
+inline constexpr const char* kTimingPrecision = "surf/precision";
+
+/// The first zone that is made becomes the root by itself.
+inline void attach_zone(simgrid::kernel::routing::NetZoneImpl& /*zone*/, s4u::Engine& /*engine*/) {}
+
+inline s4u::Host* add_host(s4u::NetZone& zone, const std::string& name, double speed) {
+  return zone.create_host(name, speed);
+}
+
+inline s4u::Link* add_link(s4u::NetZone& zone, const std::string& name, double bandwidth) {
+  return zone.create_link(name, bandwidth);
+}
+
+inline s4u::ActorPtr add_actor(s4u::Host& host, const std::string& name, const std::function<void()>& body) {
+  return s4u::Actor::create(name, &host, body);
+}
+
+inline void on_activity_completion(const std::function<void(const s4u::Activity&)>& callback) {
+  s4u::Activity::on_completion_cb(callback);
+}
+
+#endif
+
+}  // namespace egret::simgrid_version

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "sim/platform/description.hpp"
+#include "sim/platform/platform.hpp"
+
+namespace egret {
+
+/// What differs between the two kinds of platform. The functions are those of Platform.
+class PlatformSource {
+ public:
+  virtual ~PlatformSource() = default;
+
+  virtual Cluster& cluster() = 0;
+  virtual std::string node_name(NodeId node) const = 0;
+  virtual const BackgroundLoad* background_load(NodeId node) const = 0;
+  virtual std::string network_summary() const = 0;
+
+  virtual void build_network() = 0;
+  virtual simgrid::s4u::Host* host(NodeId node) const = 0;
+  virtual simgrid::s4u::Host* scheduler_host() = 0;
+  virtual simgrid::s4u::Engine& engine() = 0;
+
+  /// This and route_links() take two different nodes.
+  virtual Route route(NodeId from, NodeId to) const = 0;
+  virtual std::vector<std::string> route_links(NodeId from, NodeId to) const = 0;
+  virtual std::vector<std::string> link_names() const = 0;
+  virtual std::optional<std::vector<std::vector<NodeId>>> physical_neighbours() const = 0;
+};
+
+std::unique_ptr<PlatformSource> make_described_platform(PlatformDescription description);
+std::unique_ptr<PlatformSource> load_xml_platform(const std::filesystem::path& file, const std::string& text);
+
+}  // namespace egret

@@ -1,0 +1,211 @@
+#include "sim/platform/topology.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace egret {
+namespace {
+
+int groups_needed(int items, int per_group) { return (items - 1) / per_group + 1; }
+
+class Star final : public Topology {
+ public:
+  explicit Star(int nodes) : hub_(nodes) {}
+
+  VertexPath path(NodeId from, NodeId to) const override { return {from, hub_, to}; }
+
+  void for_each_link(const LinkVisitor& visit) const override {
+    for (NodeId node = 0; node < hub_; ++node) visit(node, hub_);
+  }
+
+  std::string summary() const override { return "star"; }
+
+ private:
+  Vertex hub_;
+};
+
+class Torus final : public Topology {
+ public:
+  explicit Torus(std::vector<int> sizes) : sizes_(std::move(sizes)) {}
+
+  VertexPath path(NodeId from, NodeId to) const override {
+    VertexPath vertices{from};
+    int stride = 1;
+    for (const int size : sizes_) {
+      int here = from / stride % size;
+      const int there = to / stride % size;
+      const int step = 2 * ((there - here + size) % size) <= size ? 1 : size - 1;
+      while (here != there) {
+        const int next = (here + step) % size;
+        from += (next - here) * stride;
+        vertices.push_back(from);
+        here = next;
+      }
+      stride *= size;
+    }
+    return vertices;
+  }
+
+  void for_each_link(const LinkVisitor& visit) const override {
+    const int nodes = std::reduce(sizes_.begin(), sizes_.end(), 1, std::multiplies());
+    for (NodeId node = 0; node < nodes; ++node) {
+      int stride = 1;
+      for (const int size : sizes_) {
+        const int here = node / stride % size;
+        if (here + 1 < size) visit(node, node + stride);
+        if (here == 0 && size > 2) visit(node, node + (size - 1) * stride);
+        stride *= size;
+      }
+    }
+  }
+
+  bool has_switches() const override { return false; }
+  std::string summary() const override { return fmt::format("{} torus", fmt::join(sizes_, " x ")); }
+
+ private:
+  std::vector<int> sizes_;
+};
+
+class FatTree final : public Topology {
+ public:
+  FatTree(int nodes, std::vector<int> down, std::vector<int> up)
+      : nodes_(nodes), down_(std::move(down)), up_(std::move(up)), levels_{{.first = 0, .span = 1, .copies = 1}} {
+    for (std::size_t i = 0; i < down_.size(); ++i) {
+      const Level below = levels_.back();
+      levels_.push_back({.first = below.first + groups_needed(nodes, below.span) * below.copies,
+                         .span = static_cast<int>(std::min<std::int64_t>(nodes, std::int64_t{below.span} * down_[i])),
+                         .copies = below.copies * up_[i]});
+    }
+  }
+
+  VertexPath path(NodeId from, NodeId to) const override {
+    VertexPath vertices;
+    auto level = levels_.begin();
+    for (; from / level->span != to / level->span; ++level) vertices.push_back(level->above(from, to % level->copies));
+    for (++level; level != levels_.begin();) {
+      --level;
+      vertices.push_back(level->above(to, to % level->copies));
+    }
+    return vertices;
+  }
+
+  void for_each_link(const LinkVisitor& visit) const override {
+    for (std::size_t i = 1; i < levels_.size(); ++i) {
+      const Level& below = levels_[i - 1];
+      for (NodeId node = 0; node < nodes_; node += below.span) {
+        for (int copy = 0; copy < levels_[i].copies; ++copy) {
+          visit(below.above(node, copy % below.copies), levels_[i].above(node, copy));
+        }
+      }
+    }
+  }
+
+  std::string summary() const override {
+    return fmt::format("fat tree (down {}; up {})", fmt::join(down_, ", "), fmt::join(up_, ", "));
+  }
+
+ private:
+  /// Level 0 is the nodes. At each level, every `span` nodes have `copies` vertices above them.
+  struct Level {
+    Vertex first;
+    int span;
+    int copies;
+
+    Vertex above(NodeId node, int copy) const { return first + node / span * copies + copy; }
+  };
+
+  int nodes_;
+  std::vector<int> down_;
+  std::vector<int> up_;
+  std::vector<Level> levels_;
+};
+
+class Dragonfly final : public Topology {
+ public:
+  Dragonfly(int nodes, int nodes_per_router, int routers_per_group)
+      : nodes_(nodes),
+        nodes_per_router_(nodes_per_router),
+        routers_per_group_(routers_per_group),
+        groups_(groups_needed(groups_needed(nodes, nodes_per_router), routers_per_group)) {}
+
+  VertexPath path(NodeId from, NodeId to) const override {
+    VertexPath vertices{from, router_of(from)};
+    if (group_of(from) != group_of(to)) {
+      vertices.insert(vertices.end(), {gateway(group_of(from), group_of(to)), gateway(group_of(to), group_of(from))});
+    }
+    vertices.insert(vertices.end(), {router_of(to), to});
+    vertices.erase(std::unique(vertices.begin(), vertices.end()), vertices.end());
+    return vertices;
+  }
+
+  void for_each_link(const LinkVisitor& visit) const override {
+    for (NodeId node = 0; node < nodes_; ++node) visit(node, router_of(node));
+    for (int group = 0; group < groups_; ++group) {
+      for (int high = 1; high < routers_per_group_; ++high) {
+        for (int low = 0; low < high; ++low) visit(router(group, low), router(group, high));
+      }
+      for (int other = group + 1; other < groups_; ++other) visit(gateway(group, other), gateway(other, group));
+    }
+  }
+
+  std::string summary() const override {
+    return fmt::format("dragonfly ({} groups of {} routers with {} nodes each)", groups_, routers_per_group_,
+                       nodes_per_router_);
+  }
+
+ private:
+  int group_of(NodeId node) const { return node / nodes_per_router_ / routers_per_group_; }
+  Vertex router_of(NodeId node) const { return nodes_ + node / nodes_per_router_; }
+  Vertex router(int group, int index) const { return nodes_ + group * routers_per_group_ + index; }
+
+  /// A group deals its links to the other groups out to its routers in turn.
+  Vertex gateway(int group, int other) const {
+    return router(group, (other < group ? other : other - 1) % routers_per_group_);
+  }
+
+  int nodes_;
+  int nodes_per_router_;
+  int routers_per_group_;
+  int groups_;
+};
+
+}  // namespace
+
+std::unique_ptr<Topology> make_star(int nodes) { return std::make_unique<Star>(nodes); }
+
+std::unique_ptr<Topology> make_torus(std::vector<int> sizes) { return std::make_unique<Torus>(std::move(sizes)); }
+
+std::unique_ptr<Topology> make_fat_tree(int nodes, std::vector<int> down, std::vector<int> up) {
+  return std::make_unique<FatTree>(nodes, std::move(down), std::move(up));
+}
+
+std::unique_ptr<Topology> make_dragonfly(int nodes, int nodes_per_router, int routers_per_group) {
+  return std::make_unique<Dragonfly>(nodes, nodes_per_router, routers_per_group);
+}
+
+std::vector<int> balanced_torus_sizes(int nodes, int dimensions) {
+  std::vector<int> sizes;
+  for (; dimensions > 0; --dimensions) {
+    auto size = static_cast<int>(std::pow(nodes + 0.5, 1.0 / dimensions));
+    while (nodes % size != 0) --size;
+    sizes.push_back(size);
+    nodes /= size;
+  }
+  std::ranges::sort(sizes, std::greater());
+  return sizes;
+}
+
+std::vector<std::vector<NodeId>> neighbours_in(const Topology& topology, int nodes) {
+  std::vector<std::vector<NodeId>> neighbours(nodes);
+  topology.for_each_link([&](Vertex low, Vertex high) {
+    neighbours[low].push_back(high);
+    neighbours[high].push_back(low);
+  });
+  for (std::vector<NodeId>& list : neighbours) std::ranges::sort(list);
+  return neighbours;
+}
+
+}  // namespace egret

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "models/core/cluster.hpp"
+
+namespace egret {
+
+using Vertex = int;  ///< A node, by its NodeId, or a switch, numbered after the nodes.
+using VertexPath = boost::container::small_vector<Vertex, 32>;
+using LinkVisitor = std::function<void(Vertex, Vertex)>;
+
+/// The shape of a network and its routing, computed on demand so that no table grows with the square of the nodes.
+class Topology {
+ public:
+  virtual ~Topology() = default;
+
+  /// The vertices from one node to another one, both included.
+  virtual VertexPath path(NodeId from, NodeId to) const = 0;
+  /// Visits each link once, its lower vertex first.
+  virtual void for_each_link(const LinkVisitor& visit) const = 0;
+  virtual bool has_switches() const { return true; }
+  virtual std::string summary() const = 0;
+};
+
+std::unique_ptr<Topology> make_star(int nodes);
+
+/// The first dimension runs fastest. A route crosses the dimensions in order, each the shorter way round.
+std::unique_ptr<Topology> make_torus(std::vector<int> sizes);
+
+/// Sizes as near to each other as the factors of `nodes` allow, largest first.
+std::vector<int> balanced_torus_sizes(int nodes, int dimensions);
+
+/// Going up from the nodes, a switch of level i has down[i] children, each of which has up[i] parents. The way up is
+/// chosen by the destination (d-mod-k). The last switches may be partly empty.
+std::unique_ptr<Topology> make_fat_tree(int nodes, std::vector<int> down, std::vector<int> up);
+
+/// The routers of a group are all linked, and so is each pair of groups. Routes are minimal.
+std::unique_ptr<Topology> make_dragonfly(int nodes, int nodes_per_router, int routers_per_group);
+
+/// Each node's neighbours, in rising order, on a topology without switches.
+std::vector<std::vector<NodeId>> neighbours_in(const Topology& topology, int nodes);
+
+}  // namespace egret

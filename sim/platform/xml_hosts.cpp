@@ -1,0 +1,117 @@
+#include "sim/platform/xml_hosts.hpp"
+
+#include <algorithm>
+#include <simgrid/s4u/Host.hpp>
+#include <tuple>
+
+#include "models/core/error.hpp"
+#include "sim/platform/description.hpp"
+#include "sim/platform/quantity.hpp"
+
+namespace egret {
+namespace {
+
+using simgrid::s4u::Host;
+
+std::string text_property(const Host& host, const char* key) {
+  const char* value = host.get_property(key);
+  return value == nullptr ? "" : value;
+}
+
+double number_in_property(const Host& host, const char* key, std::string_view text, Quantity quantity) {
+  const auto value = parse_quantity(text, quantity);
+  if (value && *value >= 0 && *value <= 1e18) return *value;
+  throw InputError("host {}: cannot read {} in the property {}; give a number, at least 0", quote(host.get_name()),
+                   quote(text), key);
+}
+
+std::optional<double> number_property(const Host& host, const char* key, Quantity quantity = Quantity::kSpeed) {
+  const std::string text = text_property(host, key);
+  return text.empty() ? std::nullopt : std::optional(number_in_property(host, key, text, quantity));
+}
+
+/// The energy plugin's "idle:one core:all cores" for each power state, separated by commas.
+void read_wattage(const Host& host, NodeClass& nodes) {
+  const char* key = host.get_property("wattage_per_state") != nullptr ? "wattage_per_state" : "watt_per_state";
+  std::string watts = text_property(host, key);
+  if (watts.empty()) return;
+  for (unsigned long state = 0; state < host.get_pstate(); ++state) watts.erase(0, watts.find(',') + 1);
+  watts = watts.substr(0, watts.find(','));
+  nodes.idle_watts = number_in_property(host, key, watts.substr(0, watts.find(':')), Quantity::kSpeed);
+  nodes.busy_watts = number_in_property(host, key, watts.substr(watts.rfind(':') + 1), Quantity::kSpeed);
+}
+
+NodeClass class_of_host(const Host& host) {
+  NodeClass nodes{
+      .name = text_property(host, "class"), .count = 0, .cores = host.get_core_count(), .speed = host.get_speed()};
+  if (!(nodes.speed >= 1e-6 && nodes.speed <= 1e18) || nodes.cores < 1 || nodes.cores > kMaxNodeCores) {
+    throw InputError("host {} has speed {} and {} cores; give it a speed above 0 and 1 to {} cores",
+                     quote(host.get_name()), nodes.speed, nodes.cores, kMaxNodeCores);
+  }
+  if (const auto memory = number_property(host, "memory", Quantity::kBytes)) nodes.memory = static_cast<Bytes>(*memory);
+  nodes.accelerators = static_cast<int>(std::min(number_property(host, "accelerators").value_or(0), 1e6));
+  nodes.accelerator_speed = number_property(host, "accelerator_speed").value_or(0);
+  if (nodes.accelerators > 0 && nodes.accelerator_speed == 0) {
+    throw InputError("host {} has accelerators; add the property accelerator_speed", quote(host.get_name()));
+  }
+  nodes.price = number_property(host, "price").value_or(0);
+  read_wattage(host, nodes);
+  return nodes;
+}
+
+auto class_traits(const NodeClass& nodes) {
+  return std::tie(nodes.name, nodes.cores, nodes.speed, nodes.memory, nodes.accelerators, nodes.accelerator_speed,
+                  nodes.idle_watts, nodes.busy_watts, nodes.price);
+}
+
+Host* find_master(const std::vector<Host*>& hosts) {
+  for (Host* host : hosts) {
+    if (text_property(*host, "role") == "master") return host;
+  }
+  for (Host* host : hosts) {  // Batsim's convention where no role is given.
+    if (host->get_name() == "master_host" && text_property(*host, "role").empty()) return host;
+  }
+  return nullptr;
+}
+
+void name_classes(std::vector<NodeClass>& classes) {
+  for (auto nodes = classes.begin(); nodes != classes.end(); ++nodes) {
+    if (nodes->name.empty()) nodes->name = fmt::format("class{}", nodes - classes.begin());
+    if (std::ranges::count(classes.begin(), nodes, nodes->name, &NodeClass::name) > 0) {
+      throw InputError("the hosts of the class {} differ; make them equal, or give them different classes",
+                       quote(nodes->name));
+    }
+  }
+}
+
+}  // namespace
+
+XmlHosts classify_hosts(const std::vector<Host*>& hosts) {
+  XmlHosts sorted;
+  sorted.master = find_master(hosts);
+  std::vector<std::vector<Host*>> members;
+  std::int64_t cores = 0;
+  for (Host* host : hosts) {
+    const std::string role = text_property(*host, "role");
+    if (host == sorted.master || role == "master" || role == "storage") continue;
+    const NodeClass own = class_of_host(*host);
+    const std::size_t id = std::ranges::find(sorted.classes, class_traits(own), class_traits) - sorted.classes.begin();
+    if (id == Cluster::kMaxClasses) {
+      throw InputError("more than the limit of {} kinds of host; round their speeds", Cluster::kMaxClasses);
+    }
+    if (id == members.size()) {
+      sorted.classes.push_back(own);
+      members.emplace_back();
+    }
+    ++sorted.classes[id].count;
+    members[id].push_back(host);
+    cores += own.cores;
+  }
+  if (members.empty()) throw InputError("there is no compute node; add a host that is not the master");
+  if (cores > kMaxClusterCores) throw InputError("more than the limit of {} cores; use fewer", kMaxClusterCores);
+  name_classes(sorted.classes);
+  for (const std::vector<Host*>& nodes : members) sorted.nodes.insert(sorted.nodes.end(), nodes.begin(), nodes.end());
+  return sorted;
+}
+
+}  // namespace egret

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/platform/platform.hpp"
+
+namespace egret {
+
+/// The hosts of an XML platform, sorted out.
+struct XmlHosts {
+  std::vector<NodeClass> classes;
+  std::vector<simgrid::s4u::Host*> nodes;  ///< By NodeId.
+  simgrid::s4u::Host* master = nullptr;
+};
+
+/// Hosts that agree in speed, cores and properties make a class. Classes and nodes keep the order of `hosts`. The
+/// InputErrors name the host, but not the file.
+XmlHosts classify_hosts(const std::vector<simgrid::s4u::Host*>& hosts);
+
+}  // namespace egret

@@ -1,0 +1,186 @@
+#include <algorithm>
+#include <set>
+
+#include "models/core/error.hpp"
+#include "sim/platform/rehearsal.hpp"
+#include "sim/platform/simgrid_engine.hpp"
+#include "sim/platform/simgrid_version.hpp"
+#include "sim/platform/source.hpp"
+#include "sim/platform/xml_hosts.hpp"
+#include "sim/platform/xml_survey.hpp"
+
+namespace egret {
+namespace {
+
+using Neighbours = std::vector<std::vector<NodeId>>;
+
+/// Loads the file, and returns its hosts in the file's order.
+std::vector<simgrid::s4u::Host*> load_hosts(simgrid::s4u::Engine& engine, const std::filesystem::path& file) {
+  const auto hosts = std::make_shared<std::vector<simgrid::s4u::Host*>>();
+  simgrid::s4u::Host::on_creation_cb([hosts](simgrid::s4u::Host& host) { hosts->push_back(&host); });
+  engine.load_platform(std::filesystem::absolute(file));
+  engine.seal_platform();
+  std::set<const simgrid::s4u::Host*> seen;  // SimGrid announces a host each time that it is sealed.
+  std::erase_if(*hosts, [&](const simgrid::s4u::Host* host) { return !seen.insert(host).second; });
+  return *hosts;
+}
+
+/// SimGrid makes NAME_UP and NAME_DOWN of a split-duplex link.
+std::string two_way_name(const simgrid::s4u::Link& link) {
+  const std::string& name = link.get_name();
+  return name.ends_with("_UP") || name.ends_with("_DOWN") ? name.substr(0, name.rfind('_')) : name;
+}
+
+class XmlPlatform final : public PlatformSource {
+ public:
+  XmlPlatform(std::filesystem::path file, XmlSurvey survey)
+      : file_(std::move(file)),
+        survey_(std::move(survey)),
+        engine_(make_simgrid_engine()),
+        hosts_(classify_hosts(load_hosts(*engine_, file_))),
+        cluster_(hosts_.classes) {}
+
+  /// Sets each class's bandwidth to that of a route from its first node, if there are such routes.
+  void find_bandwidths() {
+    const auto measure = [this] {
+      for (ClassId id = 0; id < cluster_.class_count(); ++id) {
+        const NodeId node = cluster_.first_node(id);
+        const NodeId next = (node + 1) % cluster_.node_count();
+        check_route(node, next);
+        if (const Route path = route(node, next); path.hops > 0) hosts_.classes[id].bandwidth = path.bandwidth;
+      }
+    };
+    if (cluster_.node_count() < 2 || rehearse(measure)) return;
+    measure();
+    cluster_ = Cluster(hosts_.classes);
+  }
+
+  Cluster& cluster() override { return cluster_; }
+  std::string node_name(NodeId node) const override { return host(node)->get_name(); }
+
+  const BackgroundLoad* background_load(NodeId node) const override {
+    const auto profile = survey_.profile_of_host.find(node_name(node));
+    return profile == survey_.profile_of_host.end() ? nullptr : &survey_.profiles.at(profile->second);
+  }
+
+  std::string network_summary() const override {
+    return fmt::format("SimGrid XML, {} links{}", link_names().size(),
+                       hosts_.master != nullptr ? ", master host " + quote(hosts_.master->get_name()) : "");
+  }
+
+  void build_network() override {
+    if (routes_checked_) return;
+    if (const auto problem = rehearse([this] { check_routes(); })) {
+      throw InputError("{}: {}; this run sends messages, so give every two compute nodes a route", file_.string(),
+                       *problem);
+    }
+    routes_checked_ = true;
+  }
+
+  simgrid::s4u::Host* host(NodeId node) const override { return hosts_.nodes.at(node); }
+  simgrid::s4u::Host* scheduler_host() override { return hosts_.master != nullptr ? hosts_.master : host(0); }
+  simgrid::s4u::Engine& engine() override { return *engine_; }
+
+  Route route(NodeId from, NodeId to) const override {
+    Route found{.bandwidth = std::numeric_limits<double>::infinity()};
+    for (const simgrid::s4u::Link* link : links_between(from, to, &found.latency)) {
+      found.bandwidth = std::min(found.bandwidth, link->get_bandwidth());
+      ++found.hops;
+    }
+    return found;
+  }
+
+  std::vector<std::string> route_links(NodeId from, NodeId to) const override {
+    std::vector<std::string> names;
+    for (const simgrid::s4u::Link* link : links_between(from, to)) names.push_back(two_way_name(*link));
+    return names;
+  }
+
+  std::vector<std::string> link_names() const override {
+    std::set<std::string> names;
+    for (const simgrid::s4u::Link* link : engine_->get_all_links()) names.insert(two_way_name(*link));
+    names.erase("__loopback__");
+    return {names.begin(), names.end()};
+  }
+
+  std::optional<Neighbours> physical_neighbours() const override {
+    const auto in_first_zone = [&](const simgrid::s4u::Host* node) { return zone_name(node) == zone_name(host(0)); };
+    const auto cluster = survey_.torus_of_cluster.find(zone_name(host(0)));
+    if (cluster != survey_.torus_of_cluster.end()) {
+      if (cluster->second.empty() || !std::ranges::all_of(hosts_.nodes, in_first_zone)) return std::nullopt;
+      return neighbours_in(*make_torus(cluster->second), cluster_.node_count());
+    }
+    return neighbours_by_own_links();
+  }
+
+ private:
+  static const std::string& zone_name(const simgrid::s4u::Host* node) { return node->get_englobing_zone()->get_name(); }
+
+  std::vector<simgrid::s4u::Link*> links_between(NodeId from, NodeId to, Seconds* latency = nullptr) const {
+    std::vector<simgrid::s4u::Link*> links;
+    host(from)->route_to(host(to), links, latency);
+    return links;
+  }
+
+  void check_route(NodeId from, NodeId to) const {
+    const Route path = route(from, to);
+    if ((path.hops > 0 || path.latency > 0) && path.bandwidth > 0 && path.latency >= 0 && path.latency < kNever) return;
+    throw InputError("no usable route from {} to {}", quote(node_name(from)), quote(node_name(to)));
+  }
+
+  /// The hosts of a <cluster> are all routed alike, so two stand for the rest.
+  void check_routes() const {
+    std::map<std::string, int> seen_in_cluster;
+    std::vector<NodeId> samples;
+    for (NodeId node = 0; node < cluster_.node_count(); ++node) {
+      const std::string& zone = zone_name(host(node));
+      if (!survey_.torus_of_cluster.contains(zone) || ++seen_in_cluster[zone] <= 2) samples.push_back(node);
+    }
+    for (const NodeId from : samples) {
+      for (const NodeId to : samples) {
+        if (from != to) check_route(from, to);
+      }
+    }
+  }
+
+  /// Two nodes are neighbours if their route is one link that no other pair has as its whole route. The network is
+  /// direct if that connects all nodes.
+  std::optional<Neighbours> neighbours_by_own_links() const {
+    Neighbours neighbours(cluster_.node_count());
+    std::map<std::string, std::pair<NodeId, NodeId>> ends_of_link;
+    std::vector<NodeId> reached{0};
+    for (std::size_t next = 0; next < reached.size(); ++next) {
+      const NodeId from = reached[next];
+      for (NodeId to = 0; to < cluster_.node_count(); ++to) {
+        const std::pair<NodeId, NodeId> ends = std::minmax(from, to);
+        const auto links = from == to ? std::vector<simgrid::s4u::Link*>() : links_between(ends.first, ends.second);
+        if (links.size() != 1) continue;
+        if (ends_of_link.emplace(two_way_name(*links[0]), ends).first->second != ends) return std::nullopt;
+        neighbours[from].push_back(to);
+        if (std::ranges::find(reached, to) == reached.end()) reached.push_back(to);
+      }
+    }
+    return reached.size() == neighbours.size() ? std::optional(neighbours) : std::nullopt;
+  }
+
+  std::filesystem::path file_;
+  XmlSurvey survey_;
+  std::unique_ptr<simgrid::s4u::Engine> engine_;
+  XmlHosts hosts_;
+  Cluster cluster_;
+  bool routes_checked_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<PlatformSource> load_xml_platform(const std::filesystem::path& file, const std::string& text) {
+  const XmlSurvey survey = survey_xml(file, text);
+  if (const auto problem = rehearse([&] { const XmlPlatform trial(file, survey); })) {
+    throw InputError("{}: {}", file.string(), *problem);
+  }
+  auto platform = std::make_unique<XmlPlatform>(file, survey);
+  platform->find_bandwidths();
+  return platform;
+}
+
+}  // namespace egret

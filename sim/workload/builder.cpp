@@ -1,0 +1,171 @@
+#include "sim/workload/builder.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "sim/workload/cells.hpp"
+#include "sim/workload/selection.hpp"
+
+namespace egret {
+namespace {
+
+const Parameter<std::string> kProcessorsField(
+    {.name = "workload.processors",
+     .help = "Which of a log's two processor counts a job gets. The other one stands in where it is missing.",
+     .fallback = "requested",
+     .choices = {"requested", "allocated"}});
+const Parameter<bool> kKillOverruns(
+    {.name = "workload.kill_overruns",
+     .help = "Kill a job that runs past its request. If false, the request is raised to the run time.",
+     .fallback = true});
+const Parameter<bool> kSkipBadLines({.name = "workload.skip_bad_lines",
+                                     .help = "Skip and count the lines of a log that cannot be read.",
+                                     .fallback = false});
+const Parameter<std::string> kOnlyQueues(
+    {.name = "workload.queues", .help = "Skip jobs that are not in these queues (sacct: QOS), separated by commas."});
+const Parameter<std::string> kOnlyPartitions(
+    {.name = "workload.partitions", .help = "Skip jobs that are not in these partitions, separated by commas."});
+
+std::vector<std::string> listed_names(const std::optional<std::string>& list) {
+  std::vector<std::string_view> names;
+  if (list) split_cells(*list, ',', names);
+  return {names.begin(), names.end()};
+}
+
+bool is_selected(const std::vector<std::string>& selection, std::string_view name) {
+  return selection.empty() || std::ranges::find(selection, name) != selection.end();
+}
+
+/// Growing eightfold keeps the copy small beside the final list; room that is never written costs no memory.
+void make_room_for_one(std::vector<Job>& jobs) {
+  if (jobs.size() == jobs.capacity()) jobs.reserve(std::clamp<std::size_t>(8 * jobs.size(), 64, kMaxJobs));
+}
+
+}  // namespace
+
+WorkloadBuilder::WorkloadBuilder(std::string file, std::string format, const Settings& settings)
+    : file_(std::move(file)),
+      prefer_allocated_(settings.get(kProcessorsField) == "allocated"),
+      kill_overruns_(settings.get(kKillOverruns)),
+      skip_bad_lines_(settings.get(kSkipBadLines)),
+      queues_(listed_names(settings.find(kOnlyQueues))),
+      partitions_(listed_names(settings.find(kOnlyPartitions))) {
+  workload_.format = std::move(format);
+}
+
+void WorkloadBuilder::read_lines(TextInput& input, const std::function<void(std::string_view)>& read) {
+  while (const auto line = input.next_line()) {
+    try {
+      read(*line);
+    } catch (const BadLine& problem) {
+      if (!skip_bad_lines_) {
+        throw InputError("{}:{}: {}, or pass --set {}=true", file_, input.line_number(), problem.what(),
+                         kSkipBadLines.name());
+      }
+      skip("", input.line_number(), "bad line");
+    }
+  }
+}
+
+std::optional<int> WorkloadBuilder::cores_of(const LogRecord& record) const {
+  if (prefer_allocated_) return record.allocated_cores ? record.allocated_cores : record.requested_cores;
+  return record.requested_cores ? record.requested_cores : record.allocated_cores;
+}
+
+std::optional<std::string_view> WorkloadBuilder::reason_to_skip(const LogRecord& record) const {
+  if (!is_selected(queues_, record.queue)) return "in another queue";
+  if (!is_selected(partitions_, record.partition)) return "in another partition";
+  if (!record.run_time) return "no run time";
+  if (!cores_of(record)) return "no processor count";
+  if (!record.submit) return "no submission time";
+  return std::nullopt;
+}
+
+Seconds WorkloadBuilder::limit_of(const LogRecord& record) {
+  if (!record.limit) {
+    ++missing_requests_;
+    return std::max(*record.run_time, 1.0);
+  }
+  if (kill_overruns_ || *record.run_time <= *record.limit) return *record.limit;
+  count_repair("request raised to the run time");
+  return *record.run_time;
+}
+
+std::optional<NameId> WorkloadBuilder::intern(std::string_view name, NameIndex& index, NameTable& table) {
+  if (name.empty()) return std::nullopt;
+  if (const auto found = index.find(name); found != index.end()) return found->second;
+  return index.emplace(name, table.add(name)).first->second;
+}
+
+bool WorkloadBuilder::add(const LogRecord& record) {
+  if (const auto reason = reason_to_skip(record)) {
+    skip(record.name, record.line, *reason);
+    return false;
+  }
+  if (workload_.jobs.size() == kMaxJobs)
+    throw InputError("{}: more than the limit of {} jobs; split it", file_, kMaxJobs);
+  make_room_for_one(workload_.jobs);
+  const JobRequest request{.id = workload_.job_names.add(record.name),
+                           .cores = *cores_of(record),
+                           .submit = *record.submit,
+                           .limit = limit_of(record),
+                           .memory_per_core = static_cast<Bytes>(std::min(record.memory_per_core, kMaxJobBytes)),
+                           .user = intern(record.user, user_index_, workload_.users),
+                           .executable = intern(record.executable, executable_index_, workload_.executables),
+                           .queue = intern(record.queue, queue_index_, workload_.queues)};
+  workload_.jobs.push_back({request, *record.run_time, static_cast<float>(record.used_memory_per_core), record.line});
+  return true;
+}
+
+void WorkloadBuilder::skip(std::string_view name, std::uint32_t line, std::string_view reason) {
+  workload_.skipped.push_back({std::string(name), line, std::string(reason)});
+}
+
+void WorkloadBuilder::rename_duplicates() {
+  const NameTable& names = workload_.job_names;
+  const auto natural = [&](JobId id) { return std::pair(names[id].size(), names[id]); };
+  std::vector<JobId> by_name(names.size());
+  std::iota(by_name.begin(), by_name.end(), 0);
+  if (!std::ranges::is_sorted(by_name, {}, natural)) std::ranges::stable_sort(by_name, {}, natural);
+
+  std::unordered_map<JobId, std::string> new_names;
+  for (std::size_t first = 0, i = 1; i < by_name.size(); ++i) {
+    if (names[by_name[i]] != names[by_name[first]]) {
+      first = i;
+    } else {
+      new_names[by_name[i]] = fmt::format("{}#{}", names[by_name[i]], i - first + 1);
+    }
+  }
+  if (new_names.empty()) return;
+  workload_.repairs["repeated job id, renamed ID#2, ID#3..."] = std::ssize(new_names);
+  NameTable renamed;
+  for (JobId id = 0; id < names.size(); ++id) renamed.add(new_names.contains(id) ? new_names[id] : names[id]);
+  workload_.job_names = std::move(renamed);
+}
+
+void WorkloadBuilder::sort_jobs() {
+  const auto arrival = [](const Job& job) { return std::pair(job.request.submit, job.line); };
+  if (std::ranges::is_sorted(workload_.jobs, {}, arrival)) return;
+  std::ranges::sort(workload_.jobs, {}, arrival);
+  renumber_jobs(workload_);
+}
+
+Workload WorkloadBuilder::finish(std::optional<int> processors) {
+  if (workload_.jobs.empty() && workload_.skipped.empty()) {
+    throw InputError("{}: there is no job in it; name a workload that has jobs", file_);
+  }
+  std::ranges::stable_sort(workload_.skipped, {}, &DroppedJob::line);
+  if (workload_.jobs.empty()) {
+    const DroppedJob& first = workload_.skipped.front();
+    throw InputError("{}:{}: all {} records are skipped (this one: {}); check the file and the workload.* parameters",
+                     file_, first.line, workload_.skipped.size(), first.reason);
+  }
+  if (missing_requests_ > 0) workload_.repairs["no requested time, run time used"] = missing_requests_;
+  rename_duplicates();
+  sort_jobs();
+  workload_.processors = processors ? *processors : widest_job(workload_);
+  return std::move(workload_);
+}
+
+}  // namespace egret

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "models/core/error.hpp"
+#include "models/core/parameter.hpp"
+#include "sim/workload/text_input.hpp"
+#include "sim/workload/workload.hpp"
+
+namespace egret {
+
+inline constexpr std::size_t kMaxJobs = 100'000'000;
+inline constexpr int kMaxJobCores = 1'000'000'000;
+inline constexpr Seconds kMaxLogSeconds = 1e12;
+inline constexpr double kMaxJobBytes = 1e18;
+
+/// What is wrong with one line of a log, and the cure. WorkloadBuilder::read_lines() adds the place.
+class BadLine : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// A job as a log gives it, before any rule is applied.
+struct LogRecord {
+  std::string_view name;
+  std::uint32_t line = 0;
+  std::optional<Seconds> submit{};
+  std::optional<Seconds> run_time{};
+  std::optional<Seconds> limit{};
+  std::optional<int> requested_cores{};
+  std::optional<int> allocated_cores{};
+  double memory_per_core = 0;  ///< Bytes. 0: unknown.
+  double used_memory_per_core = 0;
+  std::string_view user{};  ///< This and the next three are empty when unknown.
+  std::string_view executable{};
+  std::string_view queue{};
+  std::string_view partition{};
+};
+
+/// Applies the rules that all log formats share: what is skipped, what is repaired, and the order of jobs.
+class WorkloadBuilder {
+ public:
+  WorkloadBuilder(std::string file, std::string format, const Settings& settings);
+
+  /// Calls `read` for each line. A BadLine that it throws ends the reading, or is counted if the user asked for that.
+  void read_lines(TextInput& input, const std::function<void(std::string_view)>& read);
+
+  /// The processors that the record's job gets.
+  std::optional<int> cores_of(const LogRecord& record) const;
+  /// False if the record is skipped.
+  bool add(const LogRecord& record);
+  void skip(std::string_view name, std::uint32_t line, std::string_view reason);
+  void count_repair(const std::string& repair) { ++workload_.repairs[repair]; }
+  void add_notice(std::string notice) { workload_.notices.push_back(std::move(notice)); }
+
+  /// What has been added and skipped so far, in the file's order.
+  const Workload& so_far() const { return workload_; }
+
+  /// `processors` is the logged machine's size, if the file gives it.
+  Workload finish(std::optional<int> processors);
+
+ private:
+  struct NameHash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+  using NameIndex = std::unordered_map<std::string, NameId, NameHash, std::equal_to<>>;
+
+  static std::optional<NameId> intern(std::string_view name, NameIndex& index, NameTable& table);
+  std::optional<std::string_view> reason_to_skip(const LogRecord& record) const;
+  Seconds limit_of(const LogRecord& record);
+  void rename_duplicates();
+  void sort_jobs();
+
+  std::string file_;
+  bool prefer_allocated_;
+  bool kill_overruns_;
+  bool skip_bad_lines_;
+  std::vector<std::string> queues_;
+  std::vector<std::string> partitions_;
+
+  Workload workload_;
+  NameIndex user_index_;
+  NameIndex executable_index_;
+  NameIndex queue_index_;
+  std::int64_t missing_requests_ = 0;
+};
+
+}  // namespace egret

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "sim/workload/workload.hpp"
+
+namespace egret {
+
+/// Call it after removing or reordering jobs, while each still has its old id. It makes ids equal positions again, and
+/// lets names and dependencies follow. A dependency on a job that is gone is dropped and counted.
+void renumber_jobs(Workload& workload);
+
+int widest_job(const Workload& workload);
+
+}  // namespace egret

@@ -1,0 +1,198 @@
+#include "sim/workload/swf.hpp"
+
+#include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
+#include <map>
+
+#include "sim/workload/builder.hpp"
+#include "sim/workload/cells.hpp"
+#include "sim/workload/preceding_jobs.hpp"
+#include "sim/workload/swf_line.hpp"
+
+namespace egret {
+namespace {
+
+const Parameter<std::string> kSwfMemory(
+    {.name = "workload.memory",
+     .help = "What SWF fields 7 and 10 hold. The standard says KB per processor; 'ignore' reserves no memory.",
+     .fallback = "kb-per-processor",
+     .choices = {"kb-per-processor", "kb-per-job", "bytes-per-processor", "bytes-per-job", "ignore"}});
+const Parameter<bool> kSwfDependencies(
+    {.name = "workload.dependencies",
+     .help = "Submit a job only after its preceding job (SWF field 17) has ended and its think time has passed.",
+     .fallback = false});
+
+constexpr std::string_view kPartOfPreempted = "part of a preempted job that runs as a whole";
+
+/// A job that the log gives in several records.
+struct PreemptedJob {
+  std::string first_text;
+  std::uint32_t first_line;
+  std::optional<Seconds> run_time;  ///< Of all parts.
+  bool has_summary = false;
+};
+
+class SwfReader {
+ public:
+  SwfReader(TextInput& input, const Settings& settings)
+      : input_(input),
+        builder_(input.name(), "SWF", settings),
+        memory_per_job_(settings.get(kSwfMemory).ends_with("job")),
+        honour_dependencies_(settings.get(kSwfDependencies)) {
+    const std::string memory = settings.get(kSwfMemory);
+    if (memory != "ignore") memory_unit_ = memory.starts_with("kb") ? 1024 : 1;
+  }
+
+  Workload read() {
+    builder_.read_lines(input_, [this](std::string_view line) { read_line(trimmed(line)); });
+    add_preempted_jobs();
+    Workload workload = builder_.finish(max_procs_ ? max_procs_ : max_nodes_);
+    link_preceding_jobs(workload, preceding_);
+    if (ignored_dependencies_ > 0) {
+      workload.notices.push_back(fmt::format("{} jobs name a preceding job, which is ignored; --set {}=true honours it",
+                                             ignored_dependencies_, kSwfDependencies.name()));
+    }
+    return workload;
+  }
+
+ private:
+  void read_line(std::string_view line) {
+    if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);  // Files that were joined with cat.
+    if (is_empty_row(line)) return;
+    const std::string_view unquoted = line.substr(line.starts_with('"') ? 1 : 0);
+    if (unquoted.starts_with(';') || unquoted.starts_with('#')) {
+      read_comment(unquoted.substr(1));
+    } else if (!seen_record_ && is_title(unquoted)) {
+      builder_.add_notice(fmt::format("line {} is taken as a title: {}", input_.line_number(), quote(line)));
+    } else {
+      seen_record_ = true;
+      read_record(line);
+    }
+  }
+
+  /// A line above the records that neither starts with a number nor is mostly made of numbers.
+  bool is_title(std::string_view line) const {
+    constexpr std::size_t kMostTitles = 20;
+    constexpr int kFewestDigitsInRecord = SwfLine::kFieldCount - 1;
+    const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+    const auto digits = std::ranges::count_if(line, is_digit);
+    const auto letters = std::ranges::count_if(line, [](char letter) { return letter >= 'A'; });
+    return !line.empty() && !is_digit(line.front()) && (digits < kFewestDigitsInRecord || letters > 2 * digits) &&
+           builder_.so_far().notices.size() < kMostTitles;
+  }
+
+  void read_comment(std::string_view comment) {
+    constexpr std::string_view kPadding = " \t,;\"";
+    comment.remove_prefix(std::min(comment.find_first_not_of(kPadding), comment.size()));
+    const std::string_view key = trimmed(comment.substr(0, comment.find(':')));
+    if (key.size() == comment.size()) return;
+    std::string_view value = comment.substr(comment.find(':') + 1);
+    value.remove_prefix(std::min(value.find_first_not_of(kPadding), value.size()));
+    if (boost::iequals(key, "MaxProcs")) read_size(key, value, max_procs_);
+    if (boost::iequals(key, "MaxNodes")) read_size(key, value, max_nodes_);
+    if (boost::iequals(key, "Preemption")) only_parts_ = boost::istarts_with(value, "Yes");
+  }
+
+  static void read_size(std::string_view key, std::string_view value, std::optional<int>& size) {
+    value = value.substr(0, value.find_first_of(" \t;(\""));
+    value = value.substr(0, value.find_last_not_of(',') + 1);
+    const auto number = value.empty() ? 0.0 : parse_number(value);
+    if (number && *number <= 0) return;
+    if (!number || *number > kMaxJobCores || *number != static_cast<int>(*number)) {
+      throw BadLine("{}: expected a whole number up to 1e9, found {}; correct it", key, quote(value));
+    }
+    size = static_cast<int>(*number);
+  }
+
+  void read_record(std::string_view text) {
+    const SwfLine line(text);
+    const LogRecord record = to_record(line, input_.line_number());
+    const double status = line.number(SwfLine::kStatus);
+    if ((status >= 2 && status <= 4) || (only_parts_ && preempted_.contains(record.name))) {
+      add_part(record, text);
+    } else {
+      add_job(record, line);
+    }
+  }
+
+  LogRecord to_record(const SwfLine& line, std::uint32_t line_number) const {
+    LogRecord record{.name = line.text(SwfLine::kJob),
+                     .line = line_number,
+                     .submit = line.seconds(SwfLine::kSubmit),
+                     .run_time = line.seconds(SwfLine::kRunTime),
+                     .limit = line.seconds(SwfLine::kRequestedTime),
+                     .requested_cores = line.cores(SwfLine::kRequestedCores),
+                     .allocated_cores = line.cores(SwfLine::kAllocatedCores),
+                     .user = line.name(SwfLine::kUser),
+                     .executable = line.name(SwfLine::kExecutable),
+                     .queue = line.name(SwfLine::kQueue),
+                     .partition = line.name(SwfLine::kPartition)};
+    if (record.limit == 0) record.limit.reset();
+    const int sharers = memory_per_job_ ? builder_.cores_of(record).value_or(1) : 1;
+    const auto per_core = [&](SwfLine::Field field) {
+      return std::clamp(line.number(field), 0.0, kMaxJobBytes) * memory_unit_ / sharers;
+    };
+    record.memory_per_core = per_core(SwfLine::kRequestedMemory);
+    record.used_memory_per_core = per_core(SwfLine::kUsedMemory);
+    line.seconds(SwfLine::kThinkTime);  // Refuses the line before any of it is kept.
+    return record;
+  }
+
+  void add_job(const LogRecord& record, const SwfLine& line) {
+    if (!builder_.add(record) || line.number(SwfLine::kPrecedingJob) <= 0) return;
+    if (honour_dependencies_) {
+      preceding_[record.line] = {std::string(line.text(SwfLine::kPrecedingJob)),
+                                 line.seconds(SwfLine::kThinkTime).value_or(0)};
+    } else {
+      ++ignored_dependencies_;
+    }
+  }
+
+  void add_part(const LogRecord& part, std::string_view text) {
+    const auto [entry, is_first] =
+        preempted_.try_emplace(std::string(part.name), PreemptedJob{std::string(text), part.line, part.run_time});
+    if (is_first) return;
+    if (part.run_time) entry->second.run_time = entry->second.run_time.value_or(0) + *part.run_time;
+    builder_.skip(part.name, part.line, kPartOfPreempted);
+  }
+
+  /// A job's summary record stands for its parts. Where it has none, the first part stands for all.
+  void add_preempted_jobs() {
+    if (preempted_.empty()) return;
+    const NameTable& names = builder_.so_far().job_names;
+    for (JobId id = 0; id < names.size() && !only_parts_; ++id) {
+      if (const auto found = preempted_.find(names[id]); found != preempted_.end()) found->second.has_summary = true;
+    }
+    for (const auto& [name, job] : preempted_) {
+      if (job.has_summary) {
+        builder_.skip(name, job.first_line, kPartOfPreempted);
+        continue;
+      }
+      const SwfLine line(job.first_text);
+      LogRecord whole = to_record(line, job.first_line);
+      whole.run_time = job.run_time;
+      add_job(whole, line);
+      builder_.count_repair("parts of a preempted job joined");
+    }
+  }
+
+  TextInput& input_;
+  WorkloadBuilder builder_;
+  double memory_unit_ = 0;  ///< Bytes.
+  bool memory_per_job_;
+  bool honour_dependencies_;
+
+  std::optional<int> max_procs_;
+  std::optional<int> max_nodes_;
+  bool only_parts_ = false;  ///< `Preemption: Yes`: a preempted job has no summary record.
+  bool seen_record_ = false;
+  std::map<std::string, PreemptedJob, std::less<>> preempted_;
+  PrecedingJobs preceding_;
+  std::int64_t ignored_dependencies_ = 0;
+};
+
+}  // namespace
+
+Workload read_swf(TextInput& input, const Settings& settings) { return SwfReader(input, settings).read(); }
+
+}  // namespace egret

@@ -1,0 +1,112 @@
+#include "sim/workload/swf_line.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim/workload/builder.hpp"
+#include "sim/workload/cells.hpp"
+
+namespace egret {
+namespace {
+
+constexpr std::array<std::string_view, SwfLine::kFieldCount> kSwfFieldNames{"job number",
+                                                                            "submit time",
+                                                                            "wait time",
+                                                                            "run time",
+                                                                            "allocated processors",
+                                                                            "CPU time",
+                                                                            "used memory",
+                                                                            "requested processors",
+                                                                            "requested time",
+                                                                            "requested memory",
+                                                                            "status",
+                                                                            "user",
+                                                                            "group",
+                                                                            "executable",
+                                                                            "queue",
+                                                                            "partition",
+                                                                            "preceding job",
+                                                                            "think time"};
+constexpr int kMostExactDigits = 15;
+
+/// The line's cells under whichever separator gives enough of them, else under the one that gives the most.
+std::vector<std::string_view> swf_cells(std::string_view line) {
+  std::vector<std::string_view> best;
+  std::vector<std::string_view> cells;
+  for (const char separator : {';', ',', '\t'}) {
+    split_cells(line, separator, cells);
+    if (separator == '\t') std::erase(cells, "");
+    const bool first_is_one_word = !cells.empty() && std::ranges::none_of(cells.front(), is_blank);
+    if (first_is_one_word && cells.size() > best.size()) best = cells;
+    if (best.size() >= SwfLine::kFieldCount) return best;
+  }
+  cells.clear();
+  for (std::size_t begin = 0, end = 0; end < line.size(); begin = end + 1) {
+    end = line.find_first_of(" \t", begin);
+    if (const auto word = trimmed(line.substr(begin, end - begin)); !word.empty()) cells.push_back(word);
+  }
+  return cells.size() > best.size() ? cells : best;
+}
+
+}  // namespace
+
+SwfLine::SwfLine(std::string_view line) {
+  if (!read_plain_integers(line)) read_any_spelling(line);
+}
+
+/// The fast path, which nearly every line of a real log takes.
+bool SwfLine::read_plain_integers(std::string_view line) {
+  const char* next = line.data();
+  const char* const end = next + line.size();
+  for (int field = 0; field < kFieldCount; ++field) {
+    while (next != end && is_blank(*next)) ++next;
+    const char* const begin = next;
+    const bool negative = next != end && *next == '-';
+    const char* const digits = next += negative;
+    std::uint64_t value = 0;
+    while (next != end && *next >= '0' && *next <= '9') value = 10 * value + (*next++ - '0');
+    if (next == digits || next - digits > kMostExactDigits || (next != end && !is_blank(*next))) return false;
+    texts_[field] = {begin, next};
+    const auto magnitude = static_cast<std::int64_t>(value);
+    numbers_[field] = static_cast<double>(negative ? -magnitude : magnitude);
+  }
+  return true;
+}
+
+void SwfLine::read_any_spelling(std::string_view line) {
+  const std::vector<std::string_view> cells = swf_cells(line);
+  if (cells.size() < kFieldCount) {
+    throw BadLine("an SWF record has 18 fields, but {} has {}; complete it with -1 for what is unknown", quote(line),
+                  cells.size());
+  }
+  for (int field = 0; field < kFieldCount; ++field) {
+    texts_[field] = cells[field];
+    if (field + 1 == kFieldCount) texts_[field] = texts_[field].substr(0, texts_[field].find(';'));  // A comment.
+    const auto number = parse_number(texts_[field]);
+    if (!number && texts_[field].find(',') != std::string_view::npos) {
+      refuse(field, "has a comma; write decimals with a point and no thousands separator");
+    }
+    if (!number) refuse(field, "is not a finite number; correct it (-1 stands for unknown)");
+    numbers_[field] = *number + 0.0;  // No negative zero.
+  }
+}
+
+void SwfLine::refuse(int field, std::string_view problem) const {
+  throw BadLine("field {} ({}): {} {}", field + 1, kSwfFieldNames[field], quote(texts_[field]), problem);
+}
+
+std::optional<double> SwfLine::seconds(Field field) const {
+  if (numbers_[field] < 0) return std::nullopt;
+  if (numbers_[field] > kMaxLogSeconds) refuse(field, "is above the limit of 1e12; give times in seconds");
+  return numbers_[field];
+}
+
+std::optional<int> SwfLine::cores(Field field) const {
+  if (numbers_[field] <= 0) return std::nullopt;
+  if (numbers_[field] > kMaxJobCores) refuse(field, "is above the limit of 1e9; correct it");
+  const auto count = static_cast<int>(numbers_[field]);
+  if (count != numbers_[field]) refuse(field, "is not a whole number; correct it");
+  return count;
+}
+
+}  // namespace egret

@@ -1,0 +1,113 @@
+#include "sim/workload/text_input.hpp"
+
+#include <boost/endian/conversion.hpp>
+#include <boost/iostreams/filter/bzip2.hpp>
+#include <boost/iostreams/filter/gzip.hpp>
+#include <boost/iostreams/filter/lzma.hpp>
+#include <boost/iostreams/filtering_streambuf.hpp>
+#include <boost/locale/encoding_utf.hpp>
+
+#include "models/core/error.hpp"
+
+namespace egret {
+namespace {
+
+constexpr std::streamsize kBlockBytes = 1 << 16;
+constexpr std::size_t kMaxUtf16Bytes = std::size_t{1} << 30;
+
+/// A stream whose first bytes can be looked at before they are read, even if it is a pipe.
+class PeekedSource : public boost::iostreams::source {
+ public:
+  explicit PeekedSource(std::istream& bytes) : bytes_(&bytes), head_(6, '\0') {
+    head_.resize(bytes.read(head_.data(), std::ssize(head_)).gcount());
+  }
+
+  bool starts_with(std::string_view magic) const { return head_.starts_with(magic); }
+
+  std::streamsize read(char* into, std::streamsize wanted) {
+    auto count = static_cast<std::streamsize>(head_.copy(into, wanted));
+    head_.erase(0, count);
+    count += bytes_->read(into + count, wanted - count).gcount();
+    if (bytes_->bad()) throw std::ios_base::failure("read error");
+    return count > 0 ? count : -1;
+  }
+
+ private:
+  std::istream* bytes_;
+  std::string head_;
+};
+
+}  // namespace
+
+struct TextInput::Decoder : boost::iostreams::filtering_istreambuf {
+  explicit Decoder(const PeekedSource& source) {
+    if (source.starts_with("\x1f\x8b")) push(boost::iostreams::gzip_decompressor(15, kBlockBytes), kBlockBytes);
+    if (source.starts_with("BZh")) push(boost::iostreams::bzip2_decompressor(), kBlockBytes);
+    if (source.starts_with("\3757zXZ")) push(boost::iostreams::lzma_decompressor(), kBlockBytes);
+    push(source, kBlockBytes);
+  }
+};
+
+TextInput::TextInput(std::istream& bytes, std::string name)
+    : name_(std::move(name)), decoder_(std::make_unique<Decoder>(PeekedSource(bytes))) {
+  read_block();
+  if (buffer_.starts_with("\xff\xfe") || buffer_.starts_with("\xfe\xff")) convert_from_utf16();
+  if (buffer_.starts_with("\xef\xbb\xbf")) position_ = 3;
+  if (peek().empty()) throw InputError("{}: the file is empty; name a workload that has jobs", name_);
+  if (buffer_.find('\0') != std::string::npos) {
+    throw InputError("{}: this is not text; unpack it or save it as UTF-8 (gzip, bzip2 and xz are read as they are)",
+                     name_);
+  }
+  if (buffer_.find('\n') == std::string::npos && buffer_.find('\r') != std::string::npos) line_end_ = '\r';
+}
+
+TextInput::~TextInput() = default;
+
+void TextInput::convert_from_utf16() {
+  const std::string bytes = rest(kMaxUtf16Bytes);
+  std::u16string units(bytes.size() / 2, u'\0');
+  bytes.copy(reinterpret_cast<char*>(units.data()), 2 * units.size());
+  if (units.front() != u'\ufeff') std::ranges::for_each(units, boost::endian::endian_reverse_inplace<char16_t>);
+  buffer_ = boost::locale::conv::utf_to_utf<char>(units);
+}
+
+bool TextInput::read_block() {
+  buffer_.erase(0, position_);
+  position_ = 0;
+  const std::size_t kept = buffer_.size();
+  buffer_.resize(kept + kBlockBytes);
+  try {
+    buffer_.resize(kept + decoder_->sgetn(&buffer_[kept], kBlockBytes));
+  } catch (const std::ios_base::failure&) {
+    throw InputError("{}: the file is damaged or cut short; copy or download it again", name_);
+  }
+  return buffer_.size() > kept;
+}
+
+std::optional<std::string_view> TextInput::next_line() {
+  std::size_t length = peek().find(line_end_);
+  while (length == std::string_view::npos && peek().size() <= kMaxLineBytes && read_block()) {
+    length = peek().find(line_end_);
+  }
+  if (peek().empty()) return std::nullopt;
+  std::string_view line = peek().substr(0, length);
+  position_ = std::min(position_ + line.size() + 1, buffer_.size());
+  if (++line_number_ > kMaxLines) throw InputError("{}: more than the limit of {} lines; split it", name_, kMaxLines);
+  if (line.size() > kMaxLineBytes) {
+    throw InputError("{}:{}: the line is longer than the limit of {} bytes; put each job on a line of its own", name_,
+                     line_number_, kMaxLineBytes);
+  }
+  while (line.ends_with('\r')) line.remove_suffix(1);
+  return line;
+}
+
+std::string TextInput::rest(std::size_t max_bytes) {
+  while (read_block()) {
+    if (buffer_.size() > max_bytes) {
+      throw InputError("{}: larger than the limit of {} bytes; use a smaller file", name_, max_bytes);
+    }
+  }
+  return std::exchange(buffer_, {});
+}
+
+}  // namespace egret

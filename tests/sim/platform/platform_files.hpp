@@ -1,0 +1,64 @@
+#pragma once
+
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <functional>
+
+#include "models/core/error.hpp"
+#include "models/core/file.hpp"
+#include "sim/platform/platform.hpp"
+
+namespace egret {
+
+/// Gives a test a folder of its own for platform files.
+class PlatformFiles : public testing::Test {
+ protected:
+  PlatformFiles() { std::filesystem::create_directories(folder_); }
+  ~PlatformFiles() override { std::filesystem::remove_all(folder_); }
+
+  std::filesystem::path write(const std::string& name, std::string_view text) const {
+    write_file(folder_ / name, text);
+    return folder_ / name;
+  }
+
+  Platform json(std::string_view text, const Settings& settings = {}) const {
+    return Platform::load(write("p.json", text), settings);
+  }
+
+  /// `body` goes inside <platform>, on line 3.
+  Platform xml(const std::string& body) const {
+    return Platform::load(write("p.xml",
+                                "<?xml version='1.0'?>\n<!DOCTYPE platform SYSTEM 'https://simgrid.org/simgrid.dtd'>\n"
+                                "<platform version='4.1'>" +
+                                    body + "</platform>\n"));
+  }
+
+  static void expect_refusal(const std::function<void()>& load, std::string_view words) {
+    try {
+      load();
+      ADD_FAILURE() << "accepted; expected: " << words;
+    } catch (const InputError& error) {
+      const std::string_view message = error.what();
+      EXPECT_NE(message.find(words), std::string::npos) << message;
+      EXPECT_EQ(message.find('\n'), std::string::npos) << message;
+    }
+  }
+
+  /// A process holds one SimGrid engine, so whatever makes one runs in a child.
+  static void in_child(const std::function<void()>& checks) {
+    EXPECT_EXIT((checks(), _exit(report_failures())), testing::ExitedWithCode(0), "");
+  }
+
+ private:
+  static int report_failures() {
+    const testing::TestResult& result = *testing::UnitTest::GetInstance()->current_test_info()->result();
+    for (int i = 0; i < result.total_part_count(); ++i) std::cerr << result.GetTestPartResult(i);
+    return result.Failed() ? 1 : 0;
+  }
+
+  std::filesystem::path folder_ = std::filesystem::temp_directory_path() / fmt::format("egret-platform-{}", getpid());
+};
+
+}  // namespace egret
