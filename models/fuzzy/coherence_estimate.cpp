@@ -86,7 +86,7 @@ CoherenceEstimate estimate_coherence(const EvaluationModel& model,
   CoherenceEstimator estimator(model.indicators(), observations);
   std::vector<Characteristic> characteristics = model.characteristics();
   for (Characteristic& characteristic : characteristics) estimator.update(characteristic);
-  return {{std::move(characteristics), model.indicators()}, estimator.pairs()};
+  return {{std::move(characteristics), model.indicators(), model.description()}, estimator.pairs()};
 }
 
 }  // namespace egret::fuzzy

@@ -189,12 +189,15 @@ EvaluationModel read_evaluation_model(const JsonField& file, const std::vector<s
   HierarchyReader reader(indicators);
   std::vector<Characteristic> characteristics;
   reader.read_list(file.at("characteristics"), read_procedure(file, {}), characteristics);
-  return {std::move(characteristics), reader.indicators()};
+  const auto description = file.find("description");
+  return {std::move(characteristics), reader.indicators(), description ? description->text() : ""};
 }
 
 std::string to_json_text(const EvaluationModel& model) {
-  return json_text::object({{"format_version", json_text::number(kEvaluationFormat)},
-                            {"characteristics", characteristics_json(model.characteristics(), {})}});
+  json_text::Members members{{"format_version", json_text::number(kEvaluationFormat)}};
+  if (!model.description().empty()) members.emplace_back("description", json_text::text(model.description()));
+  members.emplace_back("characteristics", characteristics_json(model.characteristics(), {}));
+  return json_text::object(members);
 }
 
 }  // namespace egret::fuzzy

@@ -6,8 +6,11 @@
 
 namespace egret::fuzzy {
 
-EvaluationModel::EvaluationModel(std::vector<Characteristic> characteristics, std::vector<std::string> indicators)
-    : characteristics_(std::move(characteristics)), indicators_(std::move(indicators)) {
+EvaluationModel::EvaluationModel(std::vector<Characteristic> characteristics, std::vector<std::string> indicators,
+                                 std::string description)
+    : characteristics_(std::move(characteristics)),
+      indicators_(std::move(indicators)),
+      description_(std::move(description)) {
   for (const Characteristic& characteristic : characteristics_) results_.push_back(compile(characteristic));
   if (indicators_.size() + merges_.size() > kMaxValues) {
     throw InputError("an evaluation model holds at most {} indicators and merges; make it smaller", kMaxValues);

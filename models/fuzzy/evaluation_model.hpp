@@ -17,8 +17,10 @@ class EvaluationModel {
   static constexpr int kMaxValues = 1024;  ///< Indicators and merges together.
 
   /// `indicators` names the values that evaluate() is given, in order. It holds every leaf of the hierarchies.
-  EvaluationModel(std::vector<Characteristic> characteristics, std::vector<std::string> indicators);
+  EvaluationModel(std::vector<Characteristic> characteristics, std::vector<std::string> indicators,
+                  std::string description = {});
 
+  const std::string& description() const { return description_; }
   const std::vector<std::string>& indicators() const { return indicators_; }
   const std::vector<Characteristic>& characteristics() const { return characteristics_; }
   std::vector<std::string> characteristic_names() const;
@@ -40,6 +42,7 @@ class EvaluationModel {
 
   std::vector<Characteristic> characteristics_;
   std::vector<std::string> indicators_;
+  std::string description_;
   std::vector<Merge> merges_;
   std::vector<int> results_;
   bool weighted_means_ = false;

@@ -48,7 +48,7 @@ fuzzy::EvaluationModel match_inputs(const fuzzy::EvaluationModel& evaluation, co
     place.fail(
         fmt::format("the characteristic {} is evaluated but is no input; add it here, or remove it", quote(name)));
   }
-  return {std::move(ordered), evaluation.indicators()};
+  return {std::move(ordered), evaluation.indicators(), evaluation.description()};
 }
 
 }  // namespace
