@@ -57,7 +57,8 @@ void write_results(const RunSpec& spec, const Inputs& inputs, const Outcome& out
 
 Inputs load_inputs(const RunSpec& spec) {
   Workload workload = read_workload(spec.workload, spec.settings);
-  Platform platform = spec.platform ? Platform::load(*spec.platform) : Platform::identical(workload.processors);
+  Platform platform = spec.platform ? Platform::load(*spec.platform, spec.settings)
+                                    : Platform::identical(workload.processors, spec.settings);
   if (const auto speed = spec.settings.find(kReferenceSpeed)) platform.cluster().set_reference_speed(*speed);
   transform_workload(workload, platform.cluster(), spec.settings, spec.seed);
   return {std::move(workload), std::move(platform)};
