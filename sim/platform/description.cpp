@@ -111,6 +111,10 @@ void resize_classes(std::vector<NodeClass>& classes, std::int64_t new_total) {
 void check_cluster_size(const JsonField& field, const std::vector<NodeClass>& classes) {
   std::int64_t cores = 0;
   for (const NodeClass& nodes : classes) cores += std::int64_t{nodes.count} * nodes.cores;
+  for (const NodeClass& nodes : classes) {
+    if (static_cast<double>(nodes.memory.value_or(0)) * nodes.count <= kMaxClassBytes) continue;
+    field.fail(fmt::format("the class {} has more than 1e18 bytes; leave memory out for no limit", quote(nodes.name)));
+  }
   if (total_nodes(classes) > kMaxNodes || cores > kMaxClusterCores) {
     field.fail(fmt::format("{} nodes with {} cores are past the limit of {} nodes and {} cores; use fewer",
                            total_nodes(classes), cores, kMaxNodes, kMaxClusterCores));

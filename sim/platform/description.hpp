@@ -16,6 +16,7 @@ namespace egret {
 inline constexpr int kMaxNodes = 20'000'000;
 inline constexpr int kMaxClusterCores = 200'000'000;
 inline constexpr int kMaxNodeCores = 1'000'000;
+inline constexpr double kMaxClassBytes = 1e18;  ///< Of all nodes of a class.
 
 struct NetworkDescription {
   std::unique_ptr<Topology> topology;

@@ -104,6 +104,10 @@ XmlHosts classify_hosts(const std::vector<Host*>& hosts) {
       members.emplace_back();
     }
     ++sorted.classes[id].count;
+    if (static_cast<double>(own.memory.value_or(0)) * sorted.classes[id].count > kMaxClassBytes) {
+      throw InputError("hosts like {} have more than 1e18 bytes; leave memory out for no limit",
+                       quote(host->get_name()));
+    }
     members[id].push_back(host);
     cores += own.cores;
   }

@@ -15,6 +15,12 @@ const Parameter<std::string> kProcessorsField(
      .help = "Which of a log's two processor counts a job gets. The other one stands in where it is missing.",
      .fallback = "requested",
      .choices = {"requested", "allocated"}});
+const Parameter<std::string> kMemoryUnit(
+    {.name = "workload.memory",
+     .help =
+         "What SWF fields 7 and 10 hold. The standard says KB per processor; 'ignore' reserves none, for sacct too.",
+     .fallback = "kb-per-processor",
+     .choices = {"kb-per-processor", "kb-per-job", "bytes-per-processor", "bytes-per-job", "ignore"}});
 const Parameter<bool> kKillOverruns(
     {.name = "workload.kill_overruns",
      .help = "Kill a job that runs past its request. If false, the request is raised to the run time.",
@@ -22,8 +28,8 @@ const Parameter<bool> kKillOverruns(
 const Parameter<bool> kSkipBadLines({.name = "workload.skip_bad_lines",
                                      .help = "Skip and count the lines of a log that cannot be read.",
                                      .fallback = false});
-const Parameter<std::string> kOnlyQueues(
-    {.name = "workload.queues", .help = "Skip jobs that are not in these queues (sacct: QOS), separated by commas."});
+const Parameter<std::string> kOnlyQueues({.name = "workload.queues",
+                                          .help = "Skip jobs that are not in these queues, separated by commas."});
 const Parameter<std::string> kOnlyPartitions(
     {.name = "workload.partitions", .help = "Skip jobs that are not in these partitions, separated by commas."});
 
@@ -47,6 +53,7 @@ void make_room_for_one(std::vector<Job>& jobs) {
 WorkloadBuilder::WorkloadBuilder(std::string file, std::string format, const Settings& settings)
     : file_(std::move(file)),
       prefer_allocated_(settings.get(kProcessorsField) == "allocated"),
+      memory_unit_(settings.get(kMemoryUnit)),
       kill_overruns_(settings.get(kKillOverruns)),
       skip_bad_lines_(settings.get(kSkipBadLines)),
       queues_(listed_names(settings.find(kOnlyQueues))),
@@ -110,7 +117,7 @@ bool WorkloadBuilder::add(const LogRecord& record) {
                            .cores = *cores_of(record),
                            .submit = *record.submit,
                            .limit = limit_of(record),
-                           .memory_per_core = static_cast<Bytes>(std::min(record.memory_per_core, kMaxJobBytes)),
+                           .memory_per_core = bounded_memory(record.memory_per_core, *cores_of(record)),
                            .user = intern(record.user, user_index_, workload_.users),
                            .executable = intern(record.executable, executable_index_, workload_.executables),
                            .queue = intern(record.queue, queue_index_, workload_.queues)};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -14,9 +15,14 @@
 namespace egret {
 
 inline constexpr std::size_t kMaxJobs = 100'000'000;
-inline constexpr int kMaxJobCores = 1'000'000'000;
+inline constexpr int kMaxJobCores = 100'000'000;
 inline constexpr Seconds kMaxLogSeconds = 1e12;
 inline constexpr double kMaxJobBytes = 1e18;
+
+/// Caps memory per core far above any node's, so that a job's total cannot overflow.
+inline Bytes bounded_memory(double per_core, int cores) {
+  return static_cast<Bytes>(std::min(per_core, kMaxJobBytes / cores));
+}
 
 /// What is wrong with one line of a log, and the cure. WorkloadBuilder::read_lines() adds the place.
 class BadLine : public InputError {
@@ -49,6 +55,8 @@ class WorkloadBuilder {
   /// Calls `read` for each line. A BadLine that it throws ends the reading, or is counted if the user asked for that.
   void read_lines(TextInput& input, const std::function<void(std::string_view)>& read);
 
+  const std::string& memory_unit() const { return memory_unit_; }
+  bool kills_overruns() const { return kill_overruns_; }
   /// The processors that the record's job gets.
   std::optional<int> cores_of(const LogRecord& record) const;
   /// False if the record is skipped.
@@ -77,6 +85,7 @@ class WorkloadBuilder {
 
   std::string file_;
   bool prefer_allocated_;
+  std::string memory_unit_;
   bool kill_overruns_;
   bool skip_bad_lines_;
   std::vector<std::string> queues_;

@@ -8,6 +8,9 @@ namespace egret {
 /// lets names and dependencies follow. A dependency on a job that is gone is dropped and counted.
 void renumber_jobs(Workload& workload);
 
+/// Keeps the jobs [begin, end), and the skipped records that stand among them in the file.
+void keep_jobs(Workload& workload, std::size_t begin, std::size_t end);
+
 int widest_job(const Workload& workload);
 
 }  // namespace egret

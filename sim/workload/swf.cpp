@@ -12,11 +12,6 @@
 namespace egret {
 namespace {
 
-const Parameter<std::string> kSwfMemory(
-    {.name = "workload.memory",
-     .help = "What SWF fields 7 and 10 hold. The standard says KB per processor; 'ignore' reserves no memory.",
-     .fallback = "kb-per-processor",
-     .choices = {"kb-per-processor", "kb-per-job", "bytes-per-processor", "bytes-per-job", "ignore"}});
 const Parameter<bool> kSwfDependencies(
     {.name = "workload.dependencies",
      .help = "Submit a job only after its preceding job (SWF field 17) has ended and its think time has passed.",
@@ -37,9 +32,9 @@ class SwfReader {
   SwfReader(TextInput& input, const Settings& settings)
       : input_(input),
         builder_(input.name(), "SWF", settings),
-        memory_per_job_(settings.get(kSwfMemory).ends_with("job")),
+        memory_per_job_(builder_.memory_unit().ends_with("job")),
         honour_dependencies_(settings.get(kSwfDependencies)) {
-    const std::string memory = settings.get(kSwfMemory);
+    const std::string& memory = builder_.memory_unit();
     if (memory != "ignore") memory_unit_ = memory.starts_with("kb") ? 1024 : 1;
   }
 
@@ -99,7 +94,7 @@ class SwfReader {
     const auto number = value.empty() ? 0.0 : parse_number(value);
     if (number && *number <= 0) return;
     if (!number || *number > kMaxJobCores || *number != static_cast<int>(*number)) {
-      throw BadLine("{}: expected a whole number up to 1e9, found {}; correct it", key, quote(value));
+      throw BadLine("{}: expected a whole number up to 1e8, found {}; correct it", key, quote(value));
     }
     size = static_cast<int>(*number);
   }

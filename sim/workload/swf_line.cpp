@@ -103,7 +103,7 @@ std::optional<double> SwfLine::seconds(Field field) const {
 
 std::optional<int> SwfLine::cores(Field field) const {
   if (numbers_[field] <= 0) return std::nullopt;
-  if (numbers_[field] > kMaxJobCores) refuse(field, "is above the limit of 1e9; correct it");
+  if (numbers_[field] > kMaxJobCores) refuse(field, "is above the limit of 1e8; correct it");
   const auto count = static_cast<int>(numbers_[field]);
   if (count != numbers_[field]) refuse(field, "is not a whole number; correct it");
   return count;

@@ -1,19 +1,181 @@
+#include <algorithm>
+#include <boost/random/uniform_01.hpp>
+#include <cmath>
+
+#include "models/core/random.hpp"
+#include "sim/workload/batsim.hpp"
+#include "sim/workload/builder.hpp"
 #include "sim/workload/load.hpp"
+#include "sim/workload/offered_load.hpp"
+#include "sim/workload/programs/load.hpp"
+#include "sim/workload/resample.hpp"
 #include "sim/workload/selection.hpp"
 
 namespace egret {
 namespace {
 
+const Parameter<double> kWindowStart({.name = "workload.start",
+                                      .help = "Leave out the jobs submitted less than this after the log's first.",
+                                      .unit = "s",
+                                      .fallback = 0,
+                                      .max = kMaxLogSeconds});
+const Parameter<double> kWindowDuration({.name = "workload.duration",
+                                         .help = "Take only the jobs submitted within this of workload.start.",
+                                         .unit = "s",
+                                         .min = 1e-6,
+                                         .max = kMaxLogSeconds});
+const Parameter<std::int64_t> kWindowIndex({.name = "workload.window",
+                                            .help = "Move the start on by this many times workload.duration.",
+                                            .fallback = 0,
+                                            .max = 1e9});
+const Parameter<bool> kResample(
+    {.name = "workload.resample",
+     .help = "Build a new log in which, each week, every user repeats a random week of theirs.",
+     .fallback = false});
+const Parameter<std::int64_t> kResampleWeeks({.name = "workload.resample_weeks",
+                                              .help = "Resample to this many weeks. Unset: as many as the log has.",
+                                              .min = 1,
+                                              .max = kMaxResampledWeeks});
 const Parameter<std::int64_t> kFirstJobs({.name = "workload.jobs", .help = "Take only the first N jobs.", .min = 1});
+const Parameter<double> kSizeScale({.name = "workload.size_scale",
+                                    .help = "Multiply each job's processors by this, rounding to at least 1.",
+                                    .fallback = 1,
+                                    .min = 1e-9,
+                                    .max = 1e9});
+const Parameter<bool> kSizeToPlatform(
+    {.name = "workload.size_to_platform",
+     .help = "Multiply each job's processors by the platform's cores over the logged machine's.",
+     .fallback = false});
+const Parameter<double> kTargetLoad({.name = "workload.load",
+                                     .help = "Stretch or squeeze the submission times to give this offered load.",
+                                     .min = 1e-6,
+                                     .max = 1e6});
+const Parameter<std::string> kEstimates(
+    {.name = "workload.estimates",
+     .help = "Requested times: as logged, equal to the run time, or the run time times a random factor.",
+     .fallback = "logged",
+     .choices = {"logged", "exact", "noisy"}});
+const Parameter<double> kEstimateNoise({.name = "workload.estimate_noise",
+                                        .help = "The factor of noisy estimates is uniform between 1 and 1 plus this.",
+                                        .fallback = 1,
+                                        .max = 1e6});
+const Parameter<double> kWarmup({.name = "workload.warmup",
+                                 .help = "Jobs submitted less than this after the first run, but are not measured.",
+                                 .unit = "s",
+                                 .fallback = 0,
+                                 .max = kMaxLogSeconds});
+
+Seconds submission_span(const Workload& workload) {
+  return workload.jobs.back().request.submit - workload.jobs.front().request.submit;
+}
+
+void take_window(Workload& workload, const Settings& settings) {
+  const auto duration = settings.find(kWindowDuration);
+  const auto index = static_cast<double>(settings.get(kWindowIndex));
+  if (index > 0 && !duration) throw InputError("workload.window needs a length; set workload.duration too");
+  const auto boundary = [&](double windows) { return settings.get(kWindowStart) + windows * duration.value_or(0); };
+  const auto first_from = [&](Seconds offset) {
+    const Seconds time = workload.jobs.front().request.submit + offset;
+    const auto submit = [](const Job& job) { return job.request.submit; };
+    return static_cast<std::size_t>(std::ranges::lower_bound(workload.jobs, time, {}, submit) - workload.jobs.begin());
+  };
+  const std::size_t begin = first_from(boundary(index));
+  const std::size_t end = first_from(duration ? boundary(index + 1) : kNever);
+  if (begin == end) {
+    throw InputError(
+        "{}: no job is submitted in the window that starts at {} s, and the log spans {} s; change "
+        "workload.start, workload.window or workload.duration",
+        workload.name, boundary(index), submission_span(workload));
+  }
+  keep_jobs(workload, begin, end);
+}
+
+void scale_sizes(Workload& workload, const Cluster& cluster, const Settings& settings) {
+  double factor = settings.get(kSizeScale);
+  if (settings.get(kSizeToPlatform)) factor *= static_cast<double>(cluster.core_count()) / workload.processors;
+  if (factor == 1) return;
+  if (workload.programs) throw InputError("{}: programs choose their own sizes; do not scale them", workload.name);
+  if (widest_job(workload) * factor > kMaxJobCores) {
+    throw InputError("workload.size_scale makes a job wider than the limit of {} processors; lower it", kMaxJobCores);
+  }
+  for (Job& job : workload.jobs) {
+    job.request.cores = std::max(1, static_cast<int>(std::lround(job.request.cores * factor)));
+    job.request.memory_per_core = bounded_memory(static_cast<double>(job.request.memory_per_core), job.request.cores);
+  }
+}
+
+void scale_arrivals(Workload& workload, const Cluster& cluster, double target) {
+  const double stretch = offered_load(workload, cluster).value_or(0) / target;
+  if (stretch == 0) {
+    throw InputError("{}: its jobs arrive at one instant or bring no work; unset workload.load", workload.name);
+  }
+  if (submission_span(workload) * stretch > kMaxLogSeconds) {
+    throw InputError("workload.load={} stretches the log past the limit of 1e12 s; raise it", target);
+  }
+  const Seconds origin = workload.jobs.front().request.submit;
+  for (Job& job : workload.jobs) job.request.submit = origin + (job.request.submit - origin) * stretch;
+}
+
+/// A job that overran keeps its request, so that every job runs as long as before.
+void replace_estimates(Workload& workload, double noise, std::uint64_t seed) {
+  Random random = make_random(seed, "workload.estimates");
+  for (Job& job : workload.jobs) {
+    const double factor = 1 + noise * boost::random::uniform_01<double>()(random);
+    if (job.run_time > job.request.limit) continue;
+    job.request.limit = std::min((job.run_time > 0 ? job.run_time : 1) * factor, kMaxLogSeconds);
+  }
+}
+
+void mark_warmup(Workload& workload, Seconds warmup) {
+  if (warmup > submission_span(workload)) {
+    throw InputError("workload.warmup={} leaves no job to measure, since submissions span {} s; lower it", warmup,
+                     submission_span(workload));
+  }
+  workload.measured_from = workload.jobs.front().request.submit + warmup;
+}
+
+/// Some logs that look like SWF give memory in other units. The symptom is that hardly any job fits.
+void check_memory_unit(Workload& workload, const Cluster& cluster) {
+  constexpr std::int64_t kFewestJobsToTell = 10;
+  const auto too_big = std::ranges::count_if(workload.jobs, [&](const Job& job) {
+    return job.request.memory_per_core > 0 && job.request.cores <= cluster.core_count() &&
+           !cluster.can_ever_run(job.request);
+  });
+  if (2 * too_big <= std::ssize(workload.jobs)) return;
+  const std::string hint = fmt::format(
+      "{} of {} jobs ask for more memory than the nodes have; if the log does not give memory in KB per processor, "
+      "say so, as with --set workload.memory=bytes-per-job",
+      too_big, workload.jobs.size());
+  if (too_big == std::ssize(workload.jobs) && too_big >= kFewestJobsToTell)
+    throw InputError("{}: {}", workload.name, hint);
+  workload.notices.push_back(hint);
+}
 
 }  // namespace
 
-void transform_workload(Workload& workload, const Cluster& /*cluster*/, const Settings& settings,
-                        std::uint64_t /*seed*/) {
-  const auto count = settings.find(kFirstJobs);
-  if (!count || *count >= std::ssize(workload.jobs)) return;
-  workload.jobs.resize(*count);
-  renumber_jobs(workload);
+void transform_workload(Workload& workload, const Cluster& cluster, const Settings& settings, std::uint64_t seed) {
+  size_programs(workload, cluster);
+  time_parallel_work(workload, cluster);
+
+  take_window(workload, settings);
+  const auto weeks = settings.find(kResampleWeeks);
+  if (settings.get(kResample) || weeks) resample_by_user_and_week(workload, weeks, seed);
+  if (const auto count = settings.find(kFirstJobs)) keep_jobs(workload, 0, std::min(*count, std::ssize(workload.jobs)));
+
+  scale_sizes(workload, cluster, settings);
+  if (workload.format == "SWF") check_memory_unit(workload, cluster);
+  if (const auto load = settings.find(kTargetLoad)) scale_arrivals(workload, cluster, *load);
+  if (const std::string estimates = settings.get(kEstimates); estimates != "logged") {
+    replace_estimates(workload, estimates == "noisy" ? settings.get(kEstimateNoise) : 0, seed);
+  }
+  if (const Seconds warmup = settings.get(kWarmup); warmup > 0) mark_warmup(workload, warmup);
+  if (workload.format == "sacct" && cluster.core_count() == workload.processors) {
+    workload.notices.emplace_back(
+        "sacct does not give the machine's size, and this one is only as wide as the widest "
+        "job; describe yours with --platform or --set platform.nodes=N");
+  }
+
+  expand_programs(workload, cluster, settings);
 }
 
 }  // namespace egret

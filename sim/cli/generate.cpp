@@ -1,0 +1,93 @@
+#include <iostream>
+#include <memory>
+
+#include "models/core/error.hpp"
+#include "models/core/file.hpp"
+#include "sim/cli/command.hpp"
+#include "sim/workload/builder.hpp"
+#include "sim/workload/generator.hpp"
+#include "sim/workload/programs/generate.hpp"
+
+namespace egret {
+namespace {
+
+constexpr int kMostGeneratedPrograms = 100'000;
+
+struct GenerateFlags {
+  std::string model = "lublin";
+  GeneratorOptions log;
+  double load = 0;
+  double gap = 60;
+  std::string out = "-";
+};
+
+/// CLI::Range lets "nan" through.
+CLI::Validator number_from_to(double min, double max) {
+  const auto check = [=](const std::string& text) {
+    const double number = std::atof(text.c_str());
+    return number >= min && number <= max ? ""
+                                          : fmt::format("expected {:.10g} to {:.10g}, found {}", min, max, quote(text));
+  };
+  return {check, ""};
+}
+
+void check_generate_flags(const GenerateFlags& flags, const CLI::App& command) {
+  const bool programs = flags.model == "programs";
+  if (!programs && flags.model != "lublin")
+    throw InputError("{}", unknown_name("model", flags.model, {"lublin", "programs"}));
+  for (const char* flag : programs ? std::vector{"--processors", "--load", "--users"} : std::vector{"--gap"}) {
+    if (command.count(flag) > 0) throw InputError("{} does not apply to the model {}; leave it out", flag, flags.model);
+  }
+  if (programs && flags.log.jobs > kMostGeneratedPrograms) {
+    throw InputError("--jobs: more than the limit of {} programs; ask for fewer", kMostGeneratedPrograms);
+  }
+}
+
+void generate_to(const GenerateFlags& flags, const std::function<void(std::string_view)>& write) {
+  if (flags.model == "programs") {
+    write(generate_programs(flags.log.jobs, flags.gap, flags.log.seed));
+  } else {
+    generate_swf(flags.log, write);
+  }
+}
+
+int generate_workload(GenerateFlags flags, const CLI::App& command) {
+  check_generate_flags(flags, command);
+  if (command.count("--load") > 0) flags.log.load = flags.load;
+  if (flags.out == "-") {
+    generate_to(flags, [](std::string_view text) { std::cout << text; });
+    if (!std::cout.flush()) throw SimulationError("cannot write to standard output");
+    return kExitDone;
+  }
+  std::optional<OutputFile> file;  // Opened only once the options have proved good.
+  generate_to(flags, [&](std::string_view text) { (file ? *file : file.emplace(flags.out)).write(text); });
+  file->close();
+  return kExitDone;
+}
+
+Action define_generate(CLI::App& command) {
+  const auto flags = std::make_shared<GenerateFlags>();
+  const auto add_number = [&](const char* flag, auto& value, const char* help, double min, double max) {
+    return command.add_option(flag, value, help)->type_name("N")->check(number_from_to(min, max));
+  };
+  command.add_option("--model", flags->model, "lublin (default) for a log in SWF, or programs for a list in JSON")
+      ->type_name("NAME");
+  add_number("--jobs", flags->log.jobs, "How many jobs or programs (default: 10000)", 1, kMaxJobs);
+  add_number("--processors", flags->log.processors, "The machine's size (default: 128)", 1, kMaxJobCores);
+  add_number("--load", flags->load, "Offered load, such as 0.8 (default: the model's own arrival rate)", 1e-3, 1e3);
+  add_number("--users", flags->log.users, "How many users (default: 40); 0 gives no users and no requests", 0, 1e6);
+  add_number("--gap", flags->gap, "For programs: mean seconds between submissions (default: 60)", 0, 1e6);
+  add_number("--seed", flags->log.seed, "Seed of every random choice (default: 1)", 0, 0x1p53);
+  command.add_option("--out", flags->out, "Where to write (default: standard output)")->type_name("FILE");
+  return [flags, &command] { return generate_workload(*flags, command); };
+}
+
+const bool kGenerateRegistered =
+    register_command({.name = "generate",
+                      .summary = "Write a synthetic workload",
+                      .examples = {"egret generate --jobs 50000 --processors 1024 --load 0.85 --out busy.swf",
+                                   "egret generate --model programs --jobs 200 --out programs.json"},
+                      .define = define_generate});
+
+}  // namespace
+}  // namespace egret

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+
+#include "models/core/cluster.hpp"
+#include "sim/workload/workload.hpp"
+
+namespace egret {
+
+/// The work of the jobs that can run, each up to its limit, over the work that the cluster could do between the first
+/// submission and the last. Nothing if those are one instant.
+std::optional<double> offered_load(const Workload& workload, const Cluster& cluster);
+
+}  // namespace egret

@@ -1,0 +1,141 @@
+#include "sim/workload/sacct_values.hpp"
+
+#include <algorithm>
+#include <array>
+#include <boost/algorithm/string/predicate.hpp>
+#include <chrono>
+#include <cmath>
+
+#include "sim/workload/cells.hpp"
+
+namespace egret::sacct {
+namespace {
+
+/// Takes numbers and separators from the front of a text. After a mismatch, complete() stays false.
+class Scanner {
+ public:
+  explicit Scanner(std::string_view text) : rest_(text) {}
+
+  double number(double max) {
+    const std::size_t length = std::min(rest_.find_first_not_of("0123456789."), rest_.size());
+    const auto value = parse_number(rest_.substr(0, length));
+    rest_.remove_prefix(length);
+    matches_ = matches_ && value && *value <= max;
+    return matches_ ? *value : 0;
+  }
+
+  int whole_number(int max) {
+    const double value = number(max);
+    matches_ = matches_ && value == std::floor(value);
+    return static_cast<int>(value);
+  }
+
+  /// Takes the next character if it is one of these, and returns its place among them.
+  std::optional<std::size_t> take(std::string_view letters) {
+    const std::size_t place = rest_.empty() ? std::string_view::npos : letters.find(rest_.front());
+    if (place == std::string_view::npos) return std::nullopt;
+    rest_.remove_prefix(1);
+    return place;
+  }
+
+  Scanner& expect(std::string_view letters) {
+    matches_ = take(letters) && matches_;
+    return *this;
+  }
+
+  /// A binary prefix's factor.
+  std::optional<double> prefix() {
+    const auto place = take("KMGTP");
+    return place ? std::optional(std::ldexp(1024, 10 * static_cast<int>(*place))) : std::nullopt;
+  }
+
+  bool complete() const { return matches_ && rest_.empty(); }
+
+ private:
+  std::string_view rest_;
+  bool matches_ = true;
+};
+
+constexpr double kLargestSacctNumber = 1e12;
+
+Seconds utc_offset(Scanner& scanner) {
+  const auto sign = scanner.take("+-Z");
+  if (!sign || *sign == 2) return 0;
+  int hours_and_minutes = scanner.whole_number(1400);
+  if (scanner.take(":"))
+    hours_and_minutes = 100 * hours_and_minutes + scanner.whole_number(59);
+  else if (hours_and_minutes <= 14)
+    hours_and_minutes *= 100;
+  const int minutes = hours_and_minutes / 100 * 60 + hours_and_minutes % 100;
+  return 60.0 * (*sign == 0 ? minutes : -minutes);
+}
+
+}  // namespace
+
+bool is_unset(std::string_view text) {
+  constexpr std::array<std::string_view, 7> kWords{"",        "Unknown", "None", "UNLIMITED", "Partition_Limit",
+                                                   "INVALID", "N/A"};
+  return std::ranges::any_of(
+      kWords, [&](std::string_view word) { return text.size() == word.size() && boost::iequals(text, word); });
+}
+
+std::optional<Seconds> parse_time(std::string_view text) {
+  if (const auto epoch = parse_number(text)) return *epoch >= 0 && *epoch <= kLargestSacctNumber ? epoch : std::nullopt;
+  Scanner scanner(text);
+  const std::chrono::year year(scanner.whole_number(9999));
+  const std::chrono::month month(scanner.expect("-/").whole_number(12));
+  const std::chrono::day day(scanner.expect("-/").whole_number(31));
+  Seconds time = 3600.0 * scanner.expect("T -").whole_number(23);
+  time += 60.0 * scanner.expect(":").whole_number(59);
+  if (scanner.take(":")) time += scanner.number(60);
+  time -= utc_offset(scanner);
+  const std::chrono::year_month_day date(year, month, day);
+  if (!scanner.complete() || !date.ok() || year < std::chrono::year(1970)) return std::nullopt;
+  return std::max(0.0, time + 86400.0 * static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count()));
+}
+
+std::optional<Seconds> parse_duration(std::string_view text) {
+  constexpr int kLargestPart = 10'000'000;
+  Scanner scanner(text);
+  const bool has_days = text.find('-') != std::string_view::npos;
+  const auto colons = std::ranges::count(text, ':');
+  if (colons > 2 || (colons == 0 && !has_days)) return std::nullopt;
+  Seconds total = 0;
+  if (has_days) {
+    total = 86400.0 * scanner.whole_number(kLargestPart);
+    scanner.expect("-");
+  }
+  Seconds unit = has_days || colons == 2 ? 3600 : 60;
+  total += unit * scanner.whole_number(kLargestPart);
+  while (scanner.take(":")) total += (unit /= 60) * scanner.number(60);
+  return scanner.complete() ? std::optional(total) : std::nullopt;
+}
+
+std::optional<double> parse_count(std::string_view text) {
+  Scanner scanner(text);
+  const double number = scanner.number(kLargestSacctNumber);
+  const auto factor = scanner.prefix();
+  if (!scanner.complete() || (!factor && number != std::floor(number))) return std::nullopt;
+  return std::round(number * factor.value_or(1));
+}
+
+std::optional<Memory> parse_memory(std::string_view text) {
+  constexpr double kMegabyte = 1 << 20;
+  Scanner scanner(text);
+  const double number = scanner.number(kLargestSacctNumber);
+  Memory memory{number * scanner.prefix().value_or(kMegabyte), Memory::Per::kJob};
+  if (const auto per = scanner.take("nc")) memory.per = *per == 0 ? Memory::Per::kNode : Memory::Per::kCore;
+  if (number == 0) scanner.take("?");  // What Slurm prints when nothing was asked for.
+  return scanner.complete() ? std::optional(memory) : std::nullopt;
+}
+
+std::string_view resource(std::string_view resources, std::string_view key) {
+  for (std::size_t begin = 0, end = 0; end < resources.size(); begin = end + 1) {
+    end = resources.find(',', begin);
+    const std::string_view entry = resources.substr(begin, end - begin);
+    if (entry.starts_with(key) && entry.substr(key.size()).starts_with('=')) return entry.substr(key.size() + 1);
+  }
+  return {};
+}
+
+}  // namespace egret::sacct
