@@ -1,0 +1,117 @@
+#include "models/program/characteristics.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "models/fuzzy/evaluation_file.hpp"
+#include "models/presets/presets.hpp"
+#include "models/program/tiered_form.hpp"
+
+namespace egret::program {
+namespace {
+
+using fuzzy::crisp;
+using fuzzy::Interval;
+
+/// Work given as time is weighed at this speed, in flop/s.
+constexpr double kNominalSpeed = 1e10;
+
+/// Where `value` lies between `low` and `high` on a logarithmic scale.
+double log_position(double value, double low, double high) {
+  return std::log(std::clamp(value, low, high) / low) / std::log(high / low);
+}
+
+/// Each factor of ten in the serial share matters equally to how wide a program can run.
+double serial_level(double parallel_share) { return log_position(1 - parallel_share, 1e-4, 1); }
+
+/// Sums over a program's subprograms. All but the last three are weighed by work.
+struct ProgramTotals {
+  double parallel = 0;
+  double accelerated = 0;
+  double distributed = 0;
+  double usable_cores = 0;
+  double work = 0;
+  double bytes = 0;
+  double with_inputs = 0;
+};
+
+ProgramTotals add_up(const Program& program) {
+  ProgramTotals totals;
+  for (const Subprogram& part : program.subprograms) {
+    const double work = std::max(part.flops(kNominalSpeed), 1.0);
+    totals.work += work;
+    totals.parallel += work * part.parallel_share;
+    totals.accelerated += work * part.accelerator_share;
+    totals.distributed += part.distributed ? work : 0;
+    totals.usable_cores += work * log_position(part.max_cores, 1, 1024);
+    totals.bytes += part.communication;
+    for (const Input& input : part.inputs) totals.bytes += input.bytes;
+    totals.with_inputs += part.inputs.empty() ? 0 : 1;
+  }
+  return totals;
+}
+
+const std::vector<std::string>& program_indicator_names() {
+  static const std::vector<std::string> names{
+      "speedup",           "usable_cores", "tier_width",         "graph_parallelism", "parallel_work",
+      "independent_count", "serial_work",  "serial_text",        "accelerator",       "message_passing",
+      "shared_memory",     "traffic",      "linked_subprograms", "dependent_count"};
+  return names;
+}
+
+/// In the order of program_indicator_names().
+std::vector<Interval> program_indicators(const Program& program, const std::optional<SourceIndicators>& source) {
+  const ProgramTotals totals = add_up(program);
+  const auto share = [&](double part) { return crisp(std::clamp(part / totals.work, 0.0, 1.0)); };
+  const auto told = [&](Range SourceIndicators::* indicator, Interval otherwise) {
+    return source ? Interval{(*source.*indicator).low, (*source.*indicator).high} : otherwise;
+  };
+  const auto uses = [&](std::string_view name) { return std::ranges::count(program.technologies, name) > 0; };
+  const Interval parallel = told(&SourceIndicators::parallel_share, share(totals.parallel));
+  const Interval serial{serial_level(parallel.high), serial_level(parallel.low)};
+  const bool is_graph = program.subprograms.size() > 1;
+  const double width = is_graph ? static_cast<double>(tiered_form(program).width()) : 1;
+  const double path = is_graph ? std::max(critical_path(program, kNominalSpeed).length, 1.0) : totals.work;
+  return {{1 - serial.high, 1 - serial.low},
+          share(totals.usable_cores),
+          crisp(log_position(width, 1, 64)),
+          crisp(log_position(totals.work / path, 1, 64)),
+          parallel,
+          told(&SourceIndicators::independent_loops, fuzzy::kUnknown),
+          serial,
+          told(&SourceIndicators::serial_code, fuzzy::kUnknown),
+          share(totals.accelerated),
+          share(totals.distributed),
+          crisp(uses("openmp") || uses("threads") ? 1 : 0),
+          crisp(log_position(totals.bytes / totals.work, 1e-6, 1)),
+          crisp(totals.with_inputs / static_cast<double>(program.subprograms.size())),
+          told(&SourceIndicators::dependent_loops, fuzzy::kUnknown)};
+}
+
+std::vector<fuzzy::EvaluationModel> load_characteristic_models() {
+  std::vector<fuzzy::EvaluationModel> models;
+  for (const std::string_view characteristic : kCharacteristicNames) {
+    std::string name = "program-" + std::string(characteristic) + ".json";
+    std::ranges::replace(name, '_', '-');
+    const JsonDocument file = load_preset(name);
+    models.push_back(fuzzy::read_evaluation_model(file.root(), program_indicator_names()));
+  }
+  return models;
+}
+
+}  // namespace
+
+Characteristics characterize(const Program& program, const std::optional<SourceIndicators>& source) {
+  static const std::vector<fuzzy::EvaluationModel> models = load_characteristic_models();
+  Characteristics characteristics;
+  if (program.subprograms.empty()) return characteristics;
+  const std::vector<Interval> indicators = program_indicators(program, source);
+  for (std::size_t i = 0; i < models.size(); ++i) {
+    Interval result;
+    models[i].evaluate(indicators, std::span(&result, 1));
+    characteristics[i] = {result.low, result.high};
+  }
+  return characteristics;
+}
+
+}  // namespace egret::program
