@@ -7,6 +7,7 @@ import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,13 +26,17 @@ class Chart:
     figure: Figure
     caption: str
 
-    @property
-    def data_uri(self) -> str:
+    @cached_property
+    def png(self) -> bytes:
         from egret import style
 
         image = io.BytesIO()
         style.save(self.figure, image)
-        return "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
+        return image.getvalue()
+
+    @property
+    def data_uri(self) -> str:
+        return "data:image/png;base64," + base64.b64encode(self.png).decode()
 
 
 @dataclass

@@ -17,7 +17,6 @@ FLAGS = ("workload", "platform", "policy", "placement", "seed")
 _BOOKKEEPING = ("status", "reason", "folder", "format_version")
 _TEXT_COLUMNS = ("job_id", "workload_name", "final_state", "allocated_resources", "user", "queue", "node_class",
                  "workload", "platform", "policy", "placement", "status", "reason", "folder")
-FORMULA_START = r"(?='*[=+\-@\t\r])"
 
 
 class EgretError(Exception):
@@ -44,7 +43,7 @@ def read_csv(file: Path, columns: list[str] | None = None) -> pd.DataFrame:
         guarded = [cell for cell in frame[name].unique() if isinstance(cell, str) and cell.startswith("'")]
         if guarded:
             rows = frame[name].isin(guarded)
-            frame.loc[rows, name] = frame.loc[rows, name].str.replace("^'" + FORMULA_START, "", regex=True)
+            frame.loc[rows, name] = frame.loc[rows, name].str[1:]
     return frame
 
 
@@ -99,13 +98,19 @@ class Results:
             raise EgretError(f"{folder}: no summary.json or summary.csv here; name the --out folder of a run, "
                              "a comparison or a sweep")
         else:
-            self.kind = "sweep" if self.spec else "comparison"
+            by_policy = not (self.folder / "sweep.json").exists() and any(self.folder.glob("*/manifest.json"))
+            self.kind = "comparison" if by_policy else "sweep"
 
     @cached_property
     def spec(self) -> dict[str, Any]:
-        """A sweep's spec. Empty for the other kinds."""
-        file = self.folder / "sweep.json"
-        return dict(read_json(file)) if file.is_file() else {}
+        """The spec of a sweep, or of an experiment. Empty for the other kinds."""
+        files = [file for name in ("sweep.json", "spec.json") if (file := self.folder / name).is_file()]
+        return dict(read_json(files[0])) if files and self.kind == "sweep" else {}
+
+    @cached_property
+    def study_options(self) -> dict[str, Any]:
+        """How the report reads a sweep: the arguments of egret.study.Study."""
+        return {name: value for name, value in self.spec.get("report", {}).items() if name != "picture"}
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -141,13 +146,22 @@ class Results:
     def finished(self) -> pd.DataFrame:
         return self.table[self.table.status == "ok"]
 
+    @property
+    def by_policy(self) -> pd.DataFrame:
+        """The finished rows of a run or a comparison, where `policy` includes the policy's own settings."""
+        rows = self.finished
+        return rows.assign(policy=rows.folder.fillna(rows.policy)) if self.kind == "comparison" else rows
+
     @cached_property
     def runs(self) -> list[Run]:
-        """The runs that finished, in the table's order."""
+        """The runs that finished and whose files are kept, in the table's order."""
         if self.kind == "run":
             return [Run(self.folder, str(read_json(self.folder / "summary.json")["policy"]))]
+        rows = self.finished.dropna(subset=["folder"]).to_dict("records")
+        if self.kind == "comparison":
+            return [Run(self.folder / row["folder"], row["folder"]) for row in rows]
         return [Run(self.folder / row["folder"], describe({axis: row[axis] for axis in self.axes or ["policy"]}))
-                for row in self.finished.to_dict("records")]
+                for row in rows]
 
 
 def value_text(value: Any) -> str:

@@ -1,0 +1,179 @@
+"""Scheduling policies in Python: the client's side of the JSON lines in docs/python.md."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import sys
+from dataclasses import dataclass, field
+from typing import Any, TextIO
+
+from egret.results import EgretError
+
+PROTOCOL_VERSION = 1
+
+
+@dataclass(frozen=True)
+class NodeClass:
+    name: str
+    count: int
+    cores: int  # Per node.
+    speed: float  # Flop/s per core.
+    memory: int | None  # Bytes per node.
+    accelerators: int
+    price: float
+
+
+@dataclass(eq=False, slots=True)
+class Job:
+    """A request, then what becomes of it. Times are seconds."""
+
+    id: int
+    name: str  # Its job_id in jobs.csv.
+    submit: float
+    cores: int
+    limit: float  # At the reference speed.
+    memory_per_core: int
+    classes: list[int]  # The classes that it may use.
+    homes: list[int]  # Those that could hold all of it. Empty: it spans classes.
+    priority: float
+    user: int | None
+    executable: int | None
+    queue: int | None
+    start: float | None = None
+    deadline: float | None = None  # When it will be killed.
+    shares: list[int] = field(default_factory=list)  # Its cores in each class.
+    run_time: float | None = None  # At the reference speed; known once it has ended.
+    interrupted: bool = False  # By a node's failure.
+
+
+def _known_fields(kind: Any, values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if name in kind.__dataclass_fields__}
+
+
+class Cluster:
+    """What a policy sees and does."""
+
+    def __init__(self, events: TextIO, answers: TextIO, hello: dict[str, Any]) -> None:
+        if hello["format_version"] != PROTOCOL_VERSION:
+            raise EgretError(f"the simulator speaks version {hello['format_version']} of the protocol, and this "
+                             f"package {PROTOCOL_VERSION}; use the package that came with the simulator")
+        self.classes = [NodeClass(**_known_fields(NodeClass, entry)) for entry in hello["classes"]]
+        self.reference_speed: float = hello["reference_speed"]
+        self.seed: int = hello["seed"]
+        self.now = 0.0
+        self.free: list[int] = []  # Cores, by class.
+        self.working: list[int] = []  # The same for the cores of all nodes that are up.
+        self._by_speed = sorted(range(len(self.classes)), key=lambda index: -self.classes[index].speed)
+        self._waiting: dict[int, Job] = {}
+        self._running: dict[int, Job] = {}
+        self._supply: dict[int, list[int]] = {}
+        self._answer: dict[str, Any] = {"start": []}
+        self._events, self._answers = events, answers
+
+    @property
+    def queue(self) -> list[Job]:
+        """The waiting jobs in order of arrival, as a list of your own."""
+        return list(self._waiting.values())
+
+    @property
+    def running(self) -> list[Job]:
+        return list(self._running.values())
+
+    def supply(self, job: Job) -> list[int]:
+        """The cores that each class can give the job now, given its memory."""
+        usable = self._supply.get(job.memory_per_core, self.free)
+        return [cores if index in job.classes else 0 for index, cores in enumerate(usable)]
+
+    def fits(self, job: Job, node_class: int | None = None) -> bool:
+        return job.cores <= sum(self.free) and self._shares(job, node_class) is not None
+
+    def duration(self, seconds: float, node_class: int) -> float:
+        """How long something that takes `seconds` at the reference speed takes on this class."""
+        return seconds / (self.classes[node_class].speed / self.reference_speed)
+
+    def start(self, job: Job, node_class: int | None = None, estimate: float | None = None) -> None:
+        """Starts a waiting job, by default on the fastest class that fits."""
+        if job.id not in self._waiting:
+            raise EgretError(f"at {self.now} s the policy started job {job.id}, which is not waiting")
+        shares = self._shares(job, node_class)
+        if shares is None:
+            raise EgretError(f"at {self.now} s the policy started job {job.id}, which needs {job.cores} cores where "
+                             f"the classes offer it {self.supply(job)}; ask fits() first")
+        job.start, job.shares = self.now, shares
+        job.deadline = self.now + max(self.duration(job.limit, index) for index, cores in enumerate(shares) if cores)
+        self._running[job.id] = self._waiting.pop(job.id)
+        self.free = [free - taken for free, taken in zip(self.free, shares)]
+        self._answer["start"].append({"id": job.id, "cores": shares, "estimate": estimate})
+        if self._supply:  # Only the simulator knows which nodes' memory the job takes.
+            self._send(again=True)
+            self._receive()
+
+    def wake_at(self, time: float) -> None:
+        """Asks for a pass at a later time even if nothing happens before. Each pass forgets earlier requests."""
+        self._answer["wake_at"] = min(time, self._answer.get("wake_at", time))
+
+    def _shares(self, job: Job, node_class: int | None) -> list[int] | None:
+        supply, shares, missing = self.supply(job), [0] * len(self.classes), job.cores
+        spans = node_class is None and not job.homes
+        for index in self._by_speed if node_class is None else [node_class]:
+            if spans or supply[index] >= missing:
+                shares[index] = min(supply[index], missing)
+                missing -= shares[index]
+        return None if missing else shares
+
+    def _send(self, again: bool = False) -> None:
+        self._answers.write(json.dumps(self._answer | {"again": again}) + "\n")
+        self._answers.flush()
+        self._answer = {"start": []}
+
+    def _receive(self) -> tuple[list[Job], list[Job]] | None:
+        """Reads a pass, and returns the jobs that finished and those that arrived. None at the end of the run."""
+        line = self._events.readline()
+        if not line:
+            return None
+        event = json.loads(line)
+        self.now, self.free, self.working = event["now"], event["free"], event["working"]
+        self._supply = {entry["memory_per_core"]: entry["cores"] for entry in event["supply"]}
+        for entry in event["delayed"]:
+            job = self._running[entry["id"]]
+            job.start, job.deadline = entry["start"], entry["deadline"]
+        finished = [self._running.pop(entry["id"]) for entry in event["finished"]]
+        for job, entry in zip(finished, event["finished"]):
+            job.run_time, job.interrupted = entry["run_time"], entry["interrupted"]
+        arrived = [Job(**_known_fields(Job, entry)) for entry in event["arrived"]]
+        self._waiting.update((job.id, job) for job in arrived)
+        return finished, arrived
+
+
+class Policy:
+    """Derive from it and write schedule(). Each instant brings its finishes, then its arrivals, then one pass."""
+
+    def on_finish(self, job: Job, cluster: Cluster) -> None:
+        """The job's `run_time` is now known."""
+
+    def on_arrival(self, job: Job, cluster: Cluster) -> None:
+        """The job is now in the cluster's queue."""
+
+    def schedule(self, cluster: Cluster) -> None:
+        raise NotImplementedError(f"{type(self).__name__} needs a method schedule(self, cluster)")
+
+    def serve(self) -> None:
+        """Acts as the program of `--policy external`. What the policy prints goes to standard error."""
+        answers = sys.stdout
+        with contextlib.redirect_stdout(sys.stderr):
+            self.converse(sys.stdin, answers)
+
+    def converse(self, events: TextIO, answers: TextIO) -> None:
+        hello = events.readline()
+        if not hello:
+            return
+        cluster = Cluster(events, answers, json.loads(hello))
+        while news := cluster._receive():
+            finished, arrived = news
+            for job in finished:
+                self.on_finish(job, cluster)
+            for job in arrived:
+                self.on_arrival(job, cluster)
+            self.schedule(cluster)
+            cluster._send()

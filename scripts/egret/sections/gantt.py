@@ -1,0 +1,75 @@
+"""Which job held which cores."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import LinearSegmentedColormap, LogNorm
+
+from egret import style
+from egret.page import Chart, Section
+from egret.results import Results, Run
+from egret.sections.timeline import runs_with_jobs, slowdowns
+
+ORDER = 30
+_MOST_JOBS = 1000  # More would be thinner than a pixel.
+_SHADES = LinearSegmentedColormap.from_list("slowdown", ["#9cc7d9", "#5fae9f", "#f0c35a", "#e07b39", "#a62644"])
+
+
+def _window(runs: list[Run]) -> tuple[float, float]:
+    """The whole run, or the time in which the middle jobs of a long one were submitted."""
+    submissions = np.sort(runs[0].jobs.submission_time)
+    if len(submissions) > _MOST_JOBS:
+        skipped = (len(submissions) - _MOST_JOBS) // 2
+        for times in (submissions, np.sort(runs[0].jobs.starting_time)):  # All may have come in one burst.
+            if times[skipped + _MOST_JOBS] > times[skipped]:
+                return times[skipped], times[skipped + _MOST_JOBS]
+    return submissions[0], max(submissions[0] + 1, *(run.jobs.finish_time.max() for run in runs))
+
+
+def _boxes(jobs: Any, origin: float, seconds: float, scale: LogNorm) -> PolyCollection:
+    corners, shades = [], []
+    for start, finish, ranges, slowdown in zip((jobs.starting_time - origin) / seconds,
+                                               (jobs.finish_time - origin) / seconds,
+                                               jobs.allocated_resources.fillna(""), slowdowns(jobs)):
+        for cores in ranges.split():
+            first, _, last = cores.partition("-")
+            low, high = int(first), int(last or first) + 1
+            corners.append([(start, low), (finish, low), (finish, high), (start, high)])
+            shades.append(slowdown)
+    return PolyCollection(np.reshape(corners, (-1, 4, 2)), array=shades, cmap=_SHADES, norm=scale,
+                          edgecolors="#00000030", linewidths=0.2, rasterized=len(corners) > 20_000)
+
+
+def _mark_classes(axes: Any, cluster: Any) -> None:
+    classes = cluster["classes"]
+    axes.set(ylim=(0, cluster["cores"]), ylabel="core")
+    axes.grid(False)
+    if 1 < len(classes) <= 8:
+        middles = [entry["first_core"] + entry["count"] * entry["cores"] / 2 for entry in classes]
+        axes.set(yticks=middles, yticklabels=[style.plain(entry["name"], 16) for entry in classes], ylabel="")
+        for entry in classes[1:]:
+            axes.axhline(entry["first_core"], color=style.INK, linewidth=0.6)
+
+
+def sections(results: Results) -> Iterator[Section]:
+    runs = runs_with_jobs(results)
+    if not runs:
+        return
+    begin, end = _window(runs)
+    origin = runs[0].jobs.submission_time.min()
+    seconds, unit = style.time_unit(end - begin)
+    shown = [run.jobs[(run.jobs.finish_time > begin) & (run.jobs.starting_time < end)] for run in runs]
+    scale = LogNorm(1, 100)
+    figure, panels = style.figure(len(runs), height=max(3.6, 0.5 + 1.75 * len(runs)), sharex=True, squeeze=False)
+    for axes, run, jobs in zip(panels.flat, runs, shown):
+        boxes = axes.add_collection(_boxes(jobs, origin, seconds, scale), autolim=False)
+        axes.set_title(style.plain(run.label))
+        _mark_classes(axes, run.cluster)
+    axes.set(xlim=((begin - origin) / seconds, (end - origin) / seconds), xlabel=f"{unit} since the first submission")
+    legend = figure.colorbar(boxes, ax=panels, label="bounded slowdown", extend="max", shrink=min(1, 2 / len(runs)),
+                             aspect=30, pad=0.015)
+    style.plain_numbers(legend.ax.yaxis)
+    part = "" if begin == origin else f" This is the middle of the run: the time of {_MOST_JOBS:,} jobs."
+    yield Section("Schedule", parts=[Chart("gantt", figure, f"Each box is a job on a range of cores; white is idle.{part}")])

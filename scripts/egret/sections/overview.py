@@ -1,0 +1,70 @@
+"""The headline metrics of a run or a comparison, and the runs that did not finish."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from egret import style
+from egret.metrics import HEADLINES
+from egret.page import Chart, Section, Table, cell_text, render
+from egret.results import Results
+
+ORDER = 10
+
+
+def _verdict(runs: pd.DataFrame) -> str:
+    """Names the best policy, and what it costs."""
+    ranked = runs.sort_values("mean_bounded_slowdown", kind="stable")
+    best = ranked.iloc[0]
+    if best.mean_bounded_slowdown == ranked.mean_bounded_slowdown.iloc[-1]:
+        return f"Every policy gives a mean bounded slowdown of {cell_text(best.mean_bounded_slowdown)}."
+    others = ranked[ranked.mean_bounded_slowdown > best.mean_bounded_slowdown]
+    rival = (others[others.policy == "easy"] if "easy" in set(others.policy) else others).iloc[0]
+    seconds, unit = style.time_unit(max(best.max_wait, rival.max_wait))
+    return (f"{best.policy} has the lowest mean bounded slowdown: {cell_text(best.mean_bounded_slowdown)}, against "
+            f"{cell_text(rival.mean_bounded_slowdown)} for {rival.policy}. Its longest wait is "
+            f"{best.max_wait / seconds:,.1f} {unit}, against {rival.max_wait / seconds:,.1f}. "
+            "This is one run of each; a sweep over seeds or windows tells a difference from noise.")
+
+
+def _table(runs: pd.DataFrame, metrics: list[str]) -> Table:
+    best: set[tuple[int, str]] = set()
+    for name in metrics:
+        values = runs[name].to_numpy()
+        target = values.max() if HEADLINES[name].higher_is_better else values.min()
+        if values.min() != values.max():
+            best.update((row, HEADLINES[name].title) for row, value in enumerate(values) if value == target)
+    titles = {"policy": "Policy", **{name: HEADLINES[name].title for name in metrics}}
+    return Table("policies", runs[list(titles)].rename(columns=titles), "The best of each column is in bold.",
+                 frozenset(best))
+
+
+def _bars(runs: pd.DataFrame) -> Chart:
+    figure, panels = style.figure(1, 4, height=0.75 + 0.34 * len(runs), sharey=True)
+    for axes, (name, metric) in zip(panels, HEADLINES.items()):
+        seconds, unit = style.time_unit(runs[name].max()) if metric.title.endswith("(s)") else (1, "")
+        values = runs[name].fillna(0) / seconds
+        bars = axes.barh(runs.policy.map(style.plain), values, height=0.66, color=style.colors(runs.policy).values())
+        axes.bar_label(bars, [f"{value:,.0f}" if value >= 100 else f"{value:.3g}" for value in values], padding=4)
+        axes.set(title=metric.title.replace("(s)", f"({unit})"), xticks=[], xlim=(0, 1.3 * values.max() or 1))
+        axes.spines.bottom.set_visible(False)
+        axes.grid(False)
+    panels[0].invert_yaxis()
+    panels[0].tick_params(labelcolor=style.INK)
+    return Chart("policies", figure, "Bounded slowdown is a job's time in the system over its run time, taken as at "
+                                     "least 10 s. Shorter bars are better, except for utilization.")
+
+
+def sections(results: Results) -> Iterator[Section]:
+    runs = results.by_policy
+    metrics = [name for name in HEADLINES if name in runs and runs[name].notna().any()]
+    if results.kind != "sweep" and len(runs) == 1:
+        yield Section("Summary", parts=[render("cards.html", cards={HEADLINES[name].title: runs[name].iloc[0]
+                                                                    for name in metrics})])
+    elif results.kind == "comparison" and len(runs) > 1:
+        yield Section("Policies side by side", _verdict(runs), [_table(runs, metrics), _bars(runs)])
+    unfinished = results.table[results.table.status != "ok"]
+    if len(unfinished):
+        yield Section("Unfinished runs", f"{len(unfinished):,} of {len(results.table):,} runs did not finish, and "
+                                         "are left out of every figure.",
+                      [Table("unfinished", unfinished[[*(results.axes or ["policy"]), "status", "reason"]])])

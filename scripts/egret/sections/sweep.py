@@ -1,0 +1,59 @@
+"""A sweep's means, its comparisons with the baseline, and its plots."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from egret import metrics, sweep_charts
+from egret.page import Section, Table
+from egret.results import Results, value_text
+
+if TYPE_CHECKING:
+    from egret.study import Study
+
+ORDER = 15
+
+
+def _for_reading(study: Study, frame: pd.DataFrame) -> pd.DataFrame:
+    frame = frame.assign(x=frame.x.map(value_text))
+    unused = ["max_wait", *(["x"] if study.x is None else []), *([] if frame.panel.any() else ["panel"])]
+    frame = frame.drop(columns=unused, errors="ignore").dropna(axis="columns", how="all")
+    return frame.rename(columns={"panel": "condition", "x": study.x, "series": study.compare, "low": "95% low",
+                                 "high": "95% high"})
+
+
+def _verdicts(study: Study) -> str:
+    counts = study.comparisons.verdict.value_counts()
+    words = {"lower": "lower in {}", "higher": "higher in {}", "identical": "identical in {}",
+             "within the noise": "within the noise in {}",
+             "too few pairs": "not told from noise, for want of five pairs, in {}",
+             "replicates do not vary": "not told from noise, since every replicate gave the same figure, in {}"}
+    found = "; ".join(text.format(counts[verdict]) for verdict, text in words.items() if verdict in counts)
+    total = len(study.comparisons)
+    return (f"In {total:,} comparison{'s' * (total > 1)} with {study.baseline}, {metrics.in_prose(study.metric)} is "
+            f"{found}.")
+
+
+def sections(results: Results) -> Iterator[Section]:
+    if results.kind != "sweep" or results.finished.empty:
+        return
+    from egret.study import Study  # SciPy is slow to load.
+
+    study = Study(results, **results.study_options)
+    over = " and ".join(study.over)
+    spread = (f"Means over {over}, with 95% confidence intervals." if study.means.runs.max() > 1 else
+              "One run for each figure, so there are no intervals: add seeds or windows to tell a difference from noise.")
+    main = sweep_charts.lines(study) if study.x else sweep_charts.means(study)
+    yield Section(metrics.title(study.metric), spread, [main, Table("means", _for_reading(study, study.means))])
+    if len(study.comparisons):
+        method = (f"Runs are paired by {over}. The interval is a bootstrap of their mean difference, and one that "
+                  "holds 0 is within the noise. About one in twenty equal pairs will seem to differ." if over else "")
+        yield Section(f"Against {study.baseline}", _verdicts(study),
+                      [Table("comparisons", _for_reading(study, study.comparisons), method)])
+    if heat_map := sweep_charts.heat_map(study):
+        yield Section("Heat map", parts=[heat_map])
+    if study.metric != "max_wait":
+        yield Section("Against the longest wait", parts=[sweep_charts.trade_off(study)])

@@ -1,0 +1,56 @@
+"""Confidence intervals over replicates, such as seeds or windows."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+CONFIDENCE = 0.95
+FEWEST_PAIRS = 5
+_RESAMPLES = 4999
+
+
+class Interval(NamedTuple):
+    """The ends are NaN when the sample is too small."""
+
+    mean: float
+    low: float = math.nan
+    high: float = math.nan
+
+
+class Comparison(NamedTuple):
+    difference: Interval
+    verdict: str
+
+
+def _student(size: int) -> float:
+    return float(stats.t.ppf((1 + CONFIDENCE) / 2, size - 1))
+
+
+def mean_interval(values: Sequence[float]) -> Interval:
+    """Student's t interval."""
+    mean = float(np.mean(values))
+    if len(values) < 2:
+        return Interval(mean)
+    margin = _student(len(values)) * float(stats.sem(values))
+    return Interval(mean, mean - margin, mean + margin)
+
+
+def paired_bootstrap(values: Sequence[float], baseline: Sequence[float]) -> Comparison:
+    """The mean of `values - baseline`, where equal positions are the same replicate."""
+    differences = np.subtract(values, baseline, dtype=float)
+    size, mean = len(differences), float(differences.mean())
+    if not differences.any():
+        return Comparison(Interval(0.0, 0.0, 0.0), "identical")
+    if size > 1 and np.ptp(values) == 0 and np.ptp(baseline) == 0:
+        return Comparison(Interval(mean), "replicates do not vary")
+    if size < FEWEST_PAIRS:
+        return Comparison(Interval(mean), "too few pairs")
+    # Plain percentiles are too narrow for small samples. These are moved out as far as Student's interval would be.
+    level = 2 * stats.norm.cdf(math.sqrt(size / (size - 1)) * _student(size)) - 1
+    low, high = stats.bootstrap((differences,), np.mean, confidence_level=level, n_resamples=_RESAMPLES, batch=500,
+                                method="percentile", random_state=np.random.default_rng(1)).confidence_interval
+    verdict = "lower" if high < 0 else "higher" if low > 0 else "within the noise"
+    return Comparison(Interval(mean, float(low), float(high)), verdict)

@@ -1,0 +1,100 @@
+"""Reads a sweep as a study: what is compared, under which conditions, over which replicates."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from egret.results import EgretError, Results, describe, value_text
+from egret.statistics import mean_interval, paired_bootstrap
+
+_REPLICATE_AXES = ("seed", "workload.window", "workload.start")
+
+
+def _one_of(option: str, name: str, known: Sequence[str]) -> str:
+    if name in known:
+        return name
+    nearest = ", ".join(difflib.get_close_matches(name, known, cutoff=0))
+    raise EgretError(f"{option}: this sweep has no {name!r} to offer there; " +
+                     (f"the nearest: {nearest}" if nearest else "leave the option out"))
+
+
+class Study:
+    """Each argument names columns of summary.csv. Those left out are chosen from the sweep's axes."""
+
+    def __init__(self, results: Results, metric: str = "mean_bounded_slowdown", compare: str | None = None,
+                 baseline: Any = None, x: str | None = None, over: Sequence[str] | None = None) -> None:
+        self.metric = _one_of("metric", metric, results.metrics)
+        self._rows = results.finished.dropna(subset=[metric])
+        if over is None:
+            over = [axis for axis in results.axes if axis in _REPLICATE_AXES and axis not in (compare, x)]
+        self.over = [_one_of("over", axis, results.keys) for axis in over]
+        free = [axis for axis in results.axes if axis not in (*self.over, compare)]
+        numeric = [key for key in results.keys if self._rows[key].dtype.kind in "if" and key not in self.over]
+        numeric = [key for key in numeric if key != compare]
+        self.x = _one_of("x", x, numeric) if x else next((axis for axis in free if axis in numeric), None)
+        free = [axis for axis in free if axis != self.x]
+        candidates = [axis for axis in free if axis not in ("workload", "platform")]
+        self.compare = (_one_of("compare", compare, [key for key in results.keys if key not in self.over]) if compare
+                        else next(iter(candidates), "policy"))
+        self._free = [axis for axis in free if axis != self.compare]
+        values = self._rows[self.compare].map(value_text)
+        usual = next((value for value in ("easy", "default") if value in set(values)), values.iloc[0])
+        self._baseline_value = usual if baseline is None else _one_of("baseline", value_text(baseline), values.unique())
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        """A row per run: `series` (what is compared), `panel` and `x` (the conditions), `replicate` and `value`."""
+        rows = self._rows
+        in_baseline = rows[self.compare].map(value_text) == self._baseline_value
+        # A parameter that the baseline never sets belongs to the other series, and is no condition.
+        own = [axis for axis in self._free if rows.loc[in_baseline, axis].isna().all()]
+        shared = [axis for axis in self._free if axis not in own]
+
+        def names(axes: list[str], optional: Sequence[str] = ()) -> list[str]:
+            return [describe({axis: row[axis] for axis in axes if axis not in optional or pd.notna(row[axis])})
+                    for row in records]
+
+        records = rows[[self.compare, *self._free, *self.over]].to_dict("records")
+        return pd.DataFrame({"series": names([self.compare, *own], own), "panel": names(shared),
+                             "x": rows[self.x].astype(float) if self.x else float("nan"), "replicate": names(self.over),
+                             "value": rows[self.metric], "max_wait": rows["max_wait"], "in_baseline": in_baseline})
+
+    @property
+    def baseline(self) -> str:
+        return str(self.runs.series[self.runs.in_baseline].iloc[0])
+
+    def _cells(self, runs: pd.DataFrame) -> list[tuple[str, float, str, pd.DataFrame]]:
+        by_cell = runs.groupby(["panel", runs.x.map(value_text), "series"], sort=False)
+        cells = [(panel, rows.x.iloc[0], series, rows) for (panel, _, series), rows in by_cell]
+        panels = {panel: place for place, panel in enumerate(runs.panel.unique())}
+        return sorted(cells, key=lambda cell: (panels[cell[0]], pd.notna(cell[1]), 0 if pd.isna(cell[1]) else cell[1]))
+
+    @cached_property
+    def means(self) -> pd.DataFrame:
+        """The metric's mean over the replicates, with its confidence interval."""
+        return pd.DataFrame([{"panel": panel, "x": x, "series": series, "runs": len(rows),
+                              **mean_interval(rows.value.to_numpy())._asdict(), "max_wait": rows.max_wait.mean()}
+                             for panel, x, series, rows in self._cells(self.runs)])
+
+    @cached_property
+    def comparisons(self) -> pd.DataFrame:
+        """Each series against the baseline, over the replicates that both finished."""
+        base = {(panel, value_text(x)): rows for panel, x, _, rows in self._cells(self.runs[self.runs.in_baseline])}
+        found = []
+        for panel, x, series, rows in self._cells(self.runs[~self.runs.in_baseline]):
+            partners = base.get((panel, value_text(x)), base.get((panel, "default"), rows[:0]))
+            pairs = rows.merge(partners, on="replicate", suffixes=("", "_base"))
+            if pairs.empty:
+                continue
+            difference, verdict = paired_bootstrap(pairs.value.to_numpy(), pairs.value_base.to_numpy())
+            reference = abs(pairs.value_base.mean())
+            found.append({"panel": panel, "x": x, "series": series, "pairs": len(pairs),
+                          "change (%)": 100 * difference.mean / reference if reference else float("nan"),
+                          "difference": difference.mean, "low": difference.low, "high": difference.high,
+                          "verdict": verdict})
+        return pd.DataFrame(found)

@@ -1,0 +1,64 @@
+#include "sim/experiment/check.hpp"
+
+#include <memory>
+
+#include "models/core/error.hpp"
+#include "models/core/file.hpp"
+#include "sim/cli/command.hpp"
+
+namespace egret {
+namespace {
+
+struct CheckFlags {
+  std::string baseline;
+  std::string result;
+  std::string tolerances_file;
+  CheckOptions options;
+  std::filesystem::path junit;
+  bool accept = false;
+  bool summary_only = false;
+};
+
+int check_result(CheckFlags& flags) {
+  if (flags.accept) {
+    accept_baseline(flags.baseline, flags.result, flags.summary_only);
+    fmt::print("{} is now the baseline in {}\n", flags.result, flags.baseline);
+    return kExitDone;
+  }
+  if (!flags.tolerances_file.empty()) flags.options.tolerances_file = flags.tolerances_file;
+  const CheckResult result = check(flags.baseline, flags.result, flags.options);
+  fmt::print("{}", check_text(result));
+  if (!flags.junit.empty()) {
+    std::filesystem::create_directories(std::filesystem::absolute(flags.junit).parent_path());
+    write_file(flags.junit, junit_xml(result));
+  }
+  return result.failed() ? kExitRegression : kExitDone;
+}
+
+Action define_check(CLI::App& command) {
+  const auto flags = std::make_shared<CheckFlags>();
+  command.add_option("baseline", flags->baseline, "The results to keep to")->type_name("DIR")->required();
+  command.add_option("result", flags->result, "The results to check")->type_name("DIR")->required();
+  command
+      .add_option("--tolerance", flags->options.tolerances, "METRIC=2.5%, METRIC=60 or METRIC=ignore; * is a wildcard")
+      ->type_name("RULE")
+      ->allow_extra_args(false);
+  command
+      .add_option("--tolerances", flags->tolerances_file, "The same as JSON (default: the baseline's tolerances.json)")
+      ->type_name("FILE");
+  command.add_flag("--exact", flags->options.exact, "Fail on a change for the better, too");
+  command.add_option("--junit", flags->junit, "Write JUnit XML")->type_name("FILE");
+  auto* const accept = command.add_flag("--accept", flags->accept, "Make the result the new baseline");
+  command.add_flag("--summary-only", flags->summary_only, "Keep no per-job files in it")->needs(accept);
+  return [flags] { return check_result(*flags); };
+}
+
+const bool kCheckRegistered = register_command(
+    {.name = "check",
+     .summary = "Fail if a run, a comparison or a sweep is worse than its baseline",
+     .examples = {"egret check baseline result --accept",
+                  "egret check baseline result --tolerance '*=2%' --tolerance mean_wait=60 --junit check.xml"},
+     .define = define_check});
+
+}  // namespace
+}  // namespace egret

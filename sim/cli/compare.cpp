@@ -1,0 +1,56 @@
+#include "sim/experiment/compare.hpp"
+
+#include <memory>
+
+#include "models/core/error.hpp"
+#include "sim/cli/progress_bar.hpp"
+#include "sim/cli/run_options.hpp"
+#include "sim/cli/sweep.hpp"
+
+namespace egret {
+namespace {
+
+struct CompareFlags {
+  RunOptions shared;
+  std::vector<std::string> policies{"fcfs", "easy", "conservative", "fuzzy", "neuro-fuzzy"};
+  int workers = available_cores();
+  bool no_report = false;
+  std::string out;
+};
+
+int compare_policies(const CompareFlags& flags) {
+  const Comparison comparison = [&] {
+    ProgressBar bar("compare");
+    return compare(flags.shared.spec(), flags.policies, flags.out, flags.workers,
+                   [&](std::size_t done, std::size_t total) { bar.show(done, total); });
+  }();
+  for (const std::string& notice : comparison.notices) fmt::print(stderr, "egret: {}\n", notice);
+  fmt::print("{}\nResults are in {}\n", comparison_text(comparison.table), flags.out);
+  const int status = flags.no_report ? kExitDone : write_report(flags.out, {});
+  return std::max(status, report_failures(comparison.table));
+}
+
+Action define_compare(CLI::App& command) {
+  const auto flags = std::make_shared<CompareFlags>();
+  flags->shared.add_to(command);
+  command
+      .add_option("--policies", flags->policies,
+                  "Policies, each with any :KEY=VALUE of its own (default: fcfs,easy,conservative,fuzzy,neuro-fuzzy)")
+      ->type_name("A,B,C")
+      ->delimiter(',');
+  add_workers_option(command, flags->workers);
+  command.add_flag("--no-report", flags->no_report, "Leave out report.html");
+  command.add_option("--out", flags->out, "Folder for the results")->type_name("DIR")->required();
+  return [flags] { return compare_policies(*flags); };
+}
+
+const bool kCompareRegistered = register_command(
+    {.name = "compare",
+     .summary = "Replay a workload under several policies, for a table and a report",
+     .examples = {"egret compare --workload demo.swf --policies fcfs,easy,neuro-fuzzy --out comparison",
+                  "egret compare --workload demo.swf --platform heterogeneous.json --placement gradient --out mixed",
+                  "egret compare --workload demo.swf --policies easy,easy:policy.predictor=oracle --out estimates"},
+     .define = define_compare});
+
+}  // namespace
+}  // namespace egret

@@ -1,0 +1,68 @@
+#include <filesystem>
+#include <map>
+#include <memory>
+
+#include "models/core/error.hpp"
+#include "sim/cli/command.hpp"
+#include "sim/system/installation.hpp"
+
+namespace egret {
+namespace {
+
+struct PlotFlags {
+  std::string folder;
+  std::string out;
+  std::vector<std::string> formats{"png", "csv"};
+  std::vector<std::string> over;
+  std::map<std::string, std::string> study;
+};
+
+int plot_results(const PlotFlags& flags) {
+  const std::filesystem::path folder = flags.folder;
+  const std::string out = flags.out.empty() ? (folder / "plots").string() : flags.out;
+  std::vector<std::string> arguments{"--out=" + out};
+  for (const std::string& format : flags.formats) arguments.push_back("--format=" + format);
+  for (const std::string& axis : flags.over) arguments.push_back("--over=" + axis);
+  for (const auto& [option, value] : flags.study) {
+    if (!value.empty()) arguments.push_back(fmt::format("{}={}", option, value));
+  }
+  arguments.insert(arguments.end(), {"--", flags.folder});
+  const int status = run_python("plot", arguments);
+  if (status != kExitDone) return status == kExitBadInput ? status : kExitUnfinished;
+  fmt::print("Report: {}\nPlots and tables: {}\n", (folder / "report.html").string(), out);
+  return kExitDone;
+}
+
+Action define_plot(CLI::App& command) {
+  const auto flags = std::make_shared<PlotFlags>();
+  command.add_option("folder", flags->folder, "A run, a comparison or a sweep")->type_name("DIR")->required();
+  command.add_option("--out", flags->out, "Folder for the plots and tables (default: DIR/plots)")->type_name("DIR");
+  command.add_option("--format", flags->formats, "png, svg, pdf for plots; csv, md, tex for tables (default: png,csv)")
+      ->type_name("A,B")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember({"png", "svg", "pdf", "csv", "md", "tex"}).description(""));
+  const auto add_study_option = [&](const char* name, const char* help) {
+    command.add_option(name, flags->study[name], help)->type_name("NAME")->group("For sweeps");
+  };
+  add_study_option("--metric", "Column of summary.csv to show (default: mean_bounded_slowdown)");
+  add_study_option("--compare", "Axis whose values are compared (default: policy)");
+  add_study_option("--baseline", "Value that the others are compared with (default: easy, else the first)");
+  add_study_option("--x", "Numeric axis to draw lines along (default: the first)");
+  command.add_option("--over", flags->over, "Axes that are replicates (default: seed and the window's start)")
+      ->type_name("A,B")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->group("For sweeps");
+  return [flags] { return plot_results(*flags); };
+}
+
+const bool kPlotRegistered =
+    register_command({.name = "plot",
+                      .summary = "Write the report, plots and tables of a run, a comparison or a sweep",
+                      .examples = {"egret plot comparison",
+                                   "egret plot sweep --metric mean_wait --baseline fcfs --format pdf,tex --out paper"},
+                      .define = define_plot});
+
+}  // namespace
+}  // namespace egret

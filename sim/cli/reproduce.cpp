@@ -1,0 +1,92 @@
+#include <map>
+#include <memory>
+
+#include "models/core/error.hpp"
+#include "sim/cli/sweep.hpp"
+#include "sim/experiment/check.hpp"
+#include "sim/experiment/text_table.hpp"
+#include "sim/system/installation.hpp"
+
+namespace egret {
+namespace {
+
+struct ReproduceFlags {
+  std::string experiment;
+  std::string out;
+  SweepLimits limits;
+  bool accept = false;
+  bool no_report = false;
+};
+
+std::map<std::string, std::filesystem::path> bundled_experiments() {
+  std::map<std::string, std::filesystem::path> experiments;
+  for (const auto& entry : std::filesystem::directory_iterator(data_directory() / "results")) {
+    if (std::filesystem::exists(entry.path() / "spec.json")) experiments[entry.path().filename()] = entry.path();
+  }
+  return experiments;
+}
+
+int list_experiments() {
+  std::vector<std::vector<std::string>> rows{{"experiment", "title"}};
+  for (const auto& [name, folder] : bundled_experiments()) {
+    const JsonDocument spec = JsonDocument::load(folder / "spec.json");
+    const auto title = spec.root().find("title");
+    const auto slow = spec.root().find("slow");
+    rows.push_back({name, (title ? title->text() : "") + (slow && slow->boolean() ? " (slow)" : "")});
+  }
+  fmt::print("{}", text_table(rows, "<<"));
+  return kExitDone;
+}
+
+std::filesystem::path find_experiment(const std::string& name) {
+  if (std::filesystem::exists(std::filesystem::path(name) / "spec.json")) return name;
+  std::vector<std::string> names;
+  for (const auto& [known, folder] : bundled_experiments()) {
+    if (known == name) return folder;
+    names.push_back(known);
+  }
+  throw InputError("{} Or name a folder that has a spec.json", unknown_name("experiment", name, names));
+}
+
+int reproduce(const ReproduceFlags& flags) {
+  if (flags.experiment.empty()) return list_experiments();
+  if (flags.out.empty()) throw InputError("--out is required; see --help");
+  const auto experiment = find_experiment(flags.experiment);
+  if (!flags.accept && !std::filesystem::exists(experiment / "summary.csv")) {
+    throw InputError("{}: it has no expected summary.csv yet; add --accept to make one", experiment.string());
+  }
+  const Sweep sweep(experiment / "spec.json");
+  if (const int status = sweep_here(sweep, flags.out, flags.limits); status != kExitDone) return status;
+
+  std::vector<std::string> plot_options;
+  if (flags.accept) plot_options.push_back("--picture=" + (experiment / "picture.png").string());
+  const int report_status = flags.no_report ? kExitDone : write_report(flags.out, plot_options);
+  if (flags.accept) {
+    accept_baseline(experiment, flags.out, /*summary_only=*/true);
+    fmt::print("These are now the expected results of {}\n", experiment.string());
+    return report_status;
+  }
+  const CheckResult result = check(experiment, flags.out, {.exact = true});
+  fmt::print("{}", check_text(result));
+  return result.failed() ? kExitRegression : report_status;
+}
+
+Action define_reproduce(CLI::App& command) {
+  const auto flags = std::make_shared<ReproduceFlags>();
+  command.add_option("experiment", flags->experiment, "A bundled experiment, or a folder; without one, lists them")
+      ->type_name("NAME");
+  command.add_option("--out", flags->out, "Folder for the results")->type_name("DIR");
+  add_workers_option(command, flags->limits.workers);
+  command.add_flag("--accept", flags->accept, "Replace the experiment's summary.csv and picture.png");
+  command.add_flag("--no-report", flags->no_report, "Leave out report.html and the picture");
+  return [flags] { return reproduce(*flags); };
+}
+
+const bool kReproduceRegistered =
+    register_command({.name = "reproduce",
+                      .summary = "Run an experiment again, plot it, and check it against its expected summary",
+                      .examples = {"egret reproduce", "egret reproduce load --out load"},
+                      .define = define_reproduce});
+
+}  // namespace
+}  // namespace egret

@@ -1,0 +1,192 @@
+#include "sim/cli/sweep.hpp"
+
+#include <memory>
+
+#include "models/core/error.hpp"
+#include "sim/cli/progress_bar.hpp"
+#include "sim/experiment/slurm.hpp"
+#include "sim/experiment/text_table.hpp"
+#include "sim/system/installation.hpp"
+
+namespace egret {
+namespace {
+
+constexpr std::size_t kMostSweepMessages = 5;
+
+struct SweepFlags {
+  std::string spec;
+  std::string out;
+  SweepLimits limits;
+  std::optional<std::string> shard;
+  SlurmOptions slurm_options;
+  bool slurm = false;
+  bool dry_run = false;
+  bool worker = false;
+};
+
+/// Returns the reasons of the runs that failed.
+std::vector<std::string> execute_with_bar(const Sweep& sweep, const SweepFolder& folder,
+                                          const std::vector<Sweep::Run>& runs, const SweepLimits& limits) {
+  std::vector<std::string> notices;
+  std::vector<std::string> failures;
+  {
+    ProgressBar bar("sweep");
+    std::size_t done = 0;
+    bar.show(done, runs.size());
+    sweep.execute(folder, runs, limits, [&](const Sweep::Run& /*run*/, const TaskEnd& end) {
+      if (end.kind != TaskEnd::Kind::kDone) {
+        failures.push_back(end.text);
+      } else if (notices.size() < kMostSweepMessages) {
+        add_notices(end, notices);
+      }
+      bar.show(++done, runs.size());
+    });
+  }
+  for (const std::string& notice : notices) fmt::print(stderr, "egret: in some runs: {}\n", notice);
+  return failures;
+}
+
+/// Nothing while runs are still to come.
+std::optional<int> collect_sweep(const Sweep& sweep, const SweepFolder& folder) {
+  const auto table = sweep.collect(folder);
+  if (!table) return std::nullopt;
+  fmt::print("Summary: {}\n", (folder.path() / "summary.csv").string());
+  return report_failures(*table);
+}
+
+void wait_for_turn(SweepFolder& folder) {
+  folder.take_turn([&] { fmt::print(stderr, "egret: waiting for another sweep in {}\n", folder.path().string()); });
+}
+
+/// A summary of an earlier spec must not pass for that of this one, should it be interrupted.
+void withdraw_summary(const SweepFolder& folder) {
+  for (const char* name : {"summary.csv", "report.html"}) std::filesystem::remove(folder.path() / name);
+}
+
+int sweep_one_shard(const Sweep& sweep, const SweepFlags& flags, Shard shard) {
+  const SweepFolder folder(flags.out);
+  const auto runs = sweep.missing(flags.out, shard);
+  if (!flags.worker && !runs.empty()) withdraw_summary(folder);
+  const auto failures = execute_with_bar(sweep, folder, runs, flags.limits);
+  fmt::print("Ran {}.\n", counted(runs.size(), "run"));
+  if (!flags.worker) {
+    if (const auto status = collect_sweep(sweep, folder)) return *status;
+    fmt::print("The last shard to end writes summary.csv, as does this command without --shard.\n");
+  }
+  for (const std::string& reason : failures) fmt::print(stderr, "egret: {}\n", reason);
+  return failures.empty() ? kExitDone : kExitUnfinished;
+}
+
+int sweep_on_slurm(const Sweep& sweep, const SweepFlags& flags, Shard shard) {
+  SweepFolder folder(flags.out);
+  wait_for_turn(folder);
+  // Slurm is asked only while something is missing, so a finished sweep can be collected anywhere.
+  if (!sweep.missing(flags.out, shard).empty()) {
+    if (const auto runs = not_in_slurm(folder, sweep, shard); !runs.empty()) {
+      withdraw_summary(folder);
+      const auto [job, tasks, logs] = submit_to_slurm(folder, sweep, runs, flags.slurm_options, flags.limits.timeout);
+      fmt::print("Submitted {} as job {}, an array of {}. Logs go to {}\n", counted(runs.size(), "run"), job,
+                 counted(tasks, "task"), logs.string());
+    }
+  }
+  if (const auto status = collect_sweep(sweep, folder)) return *status;
+  fmt::print("Waiting for {}. Repeat this command to collect them, and to submit again any that were lost.\n",
+             counted(sweep.missing(flags.out).size(), "run"));
+  return kExitDone;
+}
+
+int run_sweep(const SweepFlags& flags) {
+  if (flags.out.empty() && !flags.dry_run) throw InputError("--out is required; see --help");
+  const Shard shard = flags.shard ? Shard::parse(*flags.shard) : Shard{};
+  const Sweep sweep(flags.spec);
+  if (flags.dry_run) {
+    if (!flags.out.empty()) SweepFolder::check(flags.out);
+    fmt::print("{} runs, {} to do\n", sweep.runs().size(), sweep.missing(flags.out, shard).size());
+    return kExitDone;
+  }
+  if (flags.slurm) return sweep_on_slurm(sweep, flags, shard);
+  if (flags.shard || flags.worker) return sweep_one_shard(sweep, flags, shard);
+  return sweep_here(sweep, flags.out, flags.limits);
+}
+
+Action define_sweep(CLI::App& command) {
+  const auto flags = std::make_shared<SweepFlags>();
+  command.add_option("spec", flags->spec, "The flags of 'egret run' as JSON, where a list is an axis")
+      ->type_name("SPEC.json")
+      ->required();
+  command.add_option("--out", flags->out, "Folder for the results; runs already there are kept")->type_name("DIR");
+  add_workers_option(command, flags->limits.workers);
+  command.add_option("--timeout", flags->limits.timeout, "Stop a run after this long, by the wall clock")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(1e-3, 1e9).description(""));
+  command.add_flag("--dry-run", flags->dry_run, "Check the spec and count the runs");
+  command.add_option("--shard", flags->shard, "Run only part I of N, from 1")->type_name("I/N");
+  auto* const slurm = command.add_flag("--slurm", flags->slurm, "Submit the missing runs as a job array, or collect");
+  command.add_option("--chunk", flags->slurm_options.chunk, "Runs in each array task (default: spread over 100 tasks)")
+      ->type_name("N")
+      ->check(CLI::Range(std::size_t{1}, SweepSpec::kMaxRuns).description(""))
+      ->needs(slurm);
+  command.add_option("--sbatch", flags->slurm_options.sbatch, "An option for sbatch, such as --sbatch=--time=30")
+      ->type_name("OPTION")
+      ->allow_extra_args(false)
+      ->needs(slurm);
+  command.add_flag("--worker", flags->worker, "Add runs and write no summary, as each array task does")
+      ->excludes(slurm);
+  return [flags] { return run_sweep(*flags); };
+}
+
+const bool kSweepRegistered = register_command(
+    {.name = "sweep",
+     .summary = "Run a grid of workloads, platforms, policies, seeds and parameters",
+     .examples =
+         {R"(echo '{"workload": "demo.swf", "policy": ["easy", "sjf"], "set": {"workload.load": [0.7, 0.9]}}' > spec.json)",
+          "egret sweep spec.json --out sweep && egret plot sweep",
+          "egret sweep spec.json --out sweep --slurm --sbatch=--partition=short"},
+     .define = define_sweep});
+
+}  // namespace
+
+void add_workers_option(CLI::App& command, int& workers) {
+  command.add_option("-j,--jobs", workers, "Runs at a time (default: one for each core)")
+      ->type_name("N")
+      ->check(CLI::Range(1, 4096).description(""));
+}
+
+int sweep_here(const Sweep& sweep, const std::string& out, const SweepLimits& limits) {
+  SweepFolder folder(out);
+  wait_for_turn(folder);
+  const auto runs = sweep.missing(out);
+  if (!runs.empty()) withdraw_summary(folder);
+  execute_with_bar(sweep, folder, runs, limits);
+  fmt::print("{}: {} made now, {} reused.\n", counted(sweep.runs().size(), "run"), readable_number(runs.size()),
+             readable_number(sweep.runs().size() - runs.size()));
+  return collect_sweep(sweep, folder).value_or(kExitUnfinished);
+}
+
+int report_failures(const SummaryTable& table) {
+  const auto axes = table.axes();
+  std::size_t failures = 0;
+  for (const SummaryRow& row : table.rows()) {
+    if (row.ok() || ++failures > kMostSweepMessages) continue;
+    fmt::print(stderr, "egret: {}{}{}\n", table.describe(row, axes), axes.empty() ? "" : ": ", row.reason);
+  }
+  if (failures == 0) return kExitDone;
+  fmt::print(stderr, "egret: {} of {} did not finish; summary.csv has each reason\n", failures,
+             counted(table.rows().size(), "run"));
+  return kExitUnfinished;
+}
+
+int write_report(const std::string& folder, std::vector<std::string> options) {
+  options.insert(options.end(), {"--", folder});
+  try {
+    if (const int status = run_python("plot", options); status != kExitDone) {
+      return status == kExitBadInput ? status : kExitUnfinished;
+    }
+    fmt::print("Report: {}\n", (std::filesystem::path(folder) / "report.html").string());
+  } catch (const InputError& error) {
+    fmt::print(stderr, "egret: no report, since {}\n", error.what());
+  }
+  return kExitDone;
+}
+
+}  // namespace egret

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/cli/command.hpp"
+#include "sim/experiment/sweep.hpp"
+
+// What the commands that make many runs share.
+namespace egret {
+
+void add_workers_option(CLI::App& command, int& workers);
+
+/// Runs what the folder lacks of a sweep, with a progress bar. Returns the exit status.
+int sweep_here(const Sweep& sweep, const std::string& out, const SweepLimits& limits);
+
+/// Says which runs did not finish. Returns the exit status.
+int report_failures(const SummaryTable& table);
+
+/// Writes report.html and says where it is, or why there is none. Returns the exit status.
+int write_report(const std::string& folder, std::vector<std::string> options);
+
+}  // namespace egret

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/engine/run_spec.hpp"
+
+namespace egret {
+
+/// workload, platform, policy, placement and seed: the first keys of every summary.csv.
+const std::vector<std::string>& run_flags();
+bool is_run_flag(std::string_view key);
+/// A run's value for each of run_flags(), with files by their names.
+std::vector<std::string> flag_labels(const RunSpec& spec);
+
+struct SummaryRow {
+  std::vector<std::string> labels{};  ///< By key.
+  std::string status = "ok";          ///< Or "failed", or "timeout".
+  std::string reason{};
+  std::string folder{};                          ///< From the table's own folder. Empty: the run's files are not kept.
+  std::vector<std::optional<double>> metrics{};  ///< Read them through the table.
+
+  bool ok() const { return status == "ok"; }
+};
+
+/// summary.csv: a row per run, with what it was given and every number of its summary.json.
+class SummaryTable {
+ public:
+  static constexpr int kFormatVersion = 1;
+
+  explicit SummaryTable(std::vector<std::string> keys) : keys_(std::move(keys)) {}
+  /// The folder of a comparison or a sweep. That of one run gives one row and no keys.
+  static SummaryTable load(const std::filesystem::path& folder);
+
+  /// Adds a row that has no metrics.
+  void add(SummaryRow row) { rows_.push_back(std::move(row)); }
+  /// Adds a row with the metrics in `parent / row.folder`.
+  void add_finished(SummaryRow row, const std::filesystem::path& parent);
+  void forget_folders();
+
+  const std::vector<std::string>& keys() const { return keys_; }
+  const std::vector<SummaryRow>& rows() const { return rows_; }
+  bool is_single_run() const { return keys_.empty(); }
+  /// The headline metrics, then the others by name.
+  std::vector<std::string> metric_names() const;
+  std::optional<double> metric(const SummaryRow& row, std::string_view name) const;
+  /// Empty when the row leaves the key unset, or the table lacks it.
+  std::string_view label(const SummaryRow& row, std::string_view key) const;
+  /// The keys that differ between rows.
+  std::vector<std::string> axes() const;
+  /// Such as "easy, seed=2".
+  std::string describe(const SummaryRow& row, const std::vector<std::string>& keys) const;
+
+  std::string to_csv() const;
+
+ private:
+  static SummaryTable load_csv(const std::filesystem::path& file);
+  void set_metric(SummaryRow& row, const std::string& name, double value);
+
+  std::vector<std::string> keys_;
+  std::map<std::string, std::size_t, std::less<>> metric_slots_;
+  std::vector<SummaryRow> rows_;
+};
+
+/// The metrics that tables lead with.
+const std::vector<std::string>& headline_metrics();
+
+}  // namespace egret
