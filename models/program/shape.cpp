@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <tuple>
 
 namespace egret::program {
 namespace {
-
-int nodes_needed(const NodeClass& nodes, int cores) { return (cores + nodes.cores - 1) / nodes.cores; }
 
 bool memory_fits(const Subprogram& subprogram, const NodeClass& nodes, int cores) {
   return !nodes.memory || memory_per_core(subprogram, cores) <= *nodes.memory / std::min(cores, nodes.cores);
@@ -51,6 +50,16 @@ double spent(const Usage& usage, Goal goal) {
   return goal == Goal::kCost ? usage.cost : usage.joules;
 }
 
+std::size_t best_usage(std::span<const Usage> usages, Goal goal) {
+  constexpr double kTolerance = 1.03;
+  const auto by_goal = [&](const Usage& usage) { return spent(usage, goal); };
+  const double acceptable = kTolerance * by_goal(std::ranges::min(usages, {}, by_goal));
+  const auto second_aim = [&](const Usage& usage) {
+    return std::tuple(by_goal(usage) > acceptable, goal == Goal::kTime ? usage.cost : usage.time, usage.time);
+  };
+  return std::ranges::min_element(usages, {}, second_aim) - usages.begin();
+}
+
 double price_per_core_second(const NodeClass& nodes) { return nodes.price / 3600 / nodes.cores; }
 double idle_watts_per_core(const NodeClass& nodes) { return nodes.idle_watts / nodes.cores; }
 double active_watts_per_core(const NodeClass& nodes) { return (nodes.busy_watts - nodes.idle_watts) / nodes.cores; }
@@ -61,13 +70,16 @@ double acceleration(const Subprogram& subprogram, const NodeClass& nodes) {
   return 1 / (1 - subprogram.accelerator_share + subprogram.accelerator_share * nodes.speed / accelerated_speed);
 }
 
+Seconds exchange_time(const Subprogram& subprogram, const NodeClass& nodes, int cores) {
+  return cores > nodes.cores && nodes.bandwidth > 0 ? subprogram.communication / nodes.bandwidth : 0;
+}
+
 Usage estimate(const Subprogram& subprogram, const Cluster& cluster, Shape shape) {
   const NodeClass& nodes = cluster.classes()[shape.node_class];
   const Seconds on_one_core = subprogram.flops(cluster.reference_speed()) / nodes.speed;
   const Seconds serial = (1 - subprogram.parallel_share) * on_one_core;
   const Seconds parallel = subprogram.parallel_share * on_one_core / acceleration(subprogram, nodes);
-  const bool exchanges = nodes_needed(nodes, shape.cores) > 1 && nodes.bandwidth > 0;
-  const Seconds time = serial + parallel / shape.cores + (exchanges ? subprogram.communication / nodes.bandwidth : 0);
+  const Seconds time = serial + parallel / shape.cores + exchange_time(subprogram, nodes, shape.cores);
   return {
       .time = time,
       .cost = time * shape.cores * price_per_core_second(nodes),

@@ -29,6 +29,10 @@ inline constexpr std::array<std::string_view, 3> kGoalNames{"time", "cost", "ene
 /// The part of `usage` that the goal makes least.
 double spent(const Usage& usage, Goal goal);
 
+/// The index of the choice for a goal. Of those within 3% of the least, it is the cheapest for time, else the fastest:
+/// the last per cent of one is not worth any amount of the other.
+std::size_t best_usage(std::span<const Usage> usages, Goal goal);
+
 // A job is charged for its share of a node's cores: of the price, and of the power that the node draws when idle.
 double price_per_core_second(const NodeClass& nodes);
 double idle_watts_per_core(const NodeClass& nodes);
@@ -38,6 +42,9 @@ double active_watts_per_core(const NodeClass& nodes);
 /// How many times as fast a core of this class does the subprogram's parallel work, thanks to its share of the node's
 /// accelerators. At least 1.
 double acceleration(const Subprogram& subprogram, const NodeClass& nodes);
+
+/// The time in which each node sends its `communication`. 0 on one node.
+Seconds exchange_time(const Subprogram& subprogram, const NodeClass& nodes, int cores);
 
 /// Amdahl's law plus the exchange between nodes, on whole nodes with no other traffic. Inputs are not counted.
 Usage estimate(const Subprogram& subprogram, const Cluster& cluster, Shape shape);

@@ -11,10 +11,10 @@
 #include <simgrid/s4u/Exec.hpp>
 #include <simgrid/s4u/Host.hpp>
 #include <simgrid/s4u/Semaphore.hpp>
-#include <simgrid/simix.hpp>
 #include <utility>
 
 #include "models/core/error.hpp"
+#include "sim/platform/simgrid_version.hpp"
 
 namespace egret {
 
@@ -154,7 +154,11 @@ struct EventLoop::State {
   /// Starts what was asked for at `now`, and returns the time at which the wait ended.
   Seconds wait(Seconds now, Seconds target) {
     if (simgrid_time < now) sleep(now, false);
-    sleep(target, true);
+    do {
+      // A jump that more than doubles a late clock may be rounded past an activity's end, which SimGrid then misses.
+      constexpr Seconds kSafeJump = 1e7;
+      sleep(std::min(target, simgrid_time + std::max(kSafeJump, (simgrid_time - origin) / 2)), true);
+    } while (ended.empty() && simgrid_time < target);
     if (has_failed) {
       throw SimulationError("a host or link of the platform went down at {} s; remove its state profile", simgrid_time);
     }
@@ -198,10 +202,10 @@ EventLoop::~EventLoop() = default;
 void EventLoop::run_actor(const Callback& body) {
   State& state = *state_;
   s4u::Host* host = state.platform.scheduler_host();
-  s4u::Activity::on_completion_cb([&state](const s4u::Activity& activity) { state.on_completion(activity); });
+  simgrid_version::on_activity_completion([&state](const s4u::Activity& activity) { state.on_completion(activity); });
   std::exception_ptr error;
   bool has_ended = false;
-  s4u::Actor::create("scheduler", host, [&] {
+  simgrid_version::add_actor(*host, "scheduler", [&] {
     state.doorbell = s4u::Semaphore::create(0);
     try {
       body();

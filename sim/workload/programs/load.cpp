@@ -6,6 +6,7 @@
 #include "models/core/error.hpp"
 #include "models/program/description.hpp"
 #include "models/program/tiered_form.hpp"
+#include "sim/workload/programs/generate.hpp"
 #include "sim/workload/programs/library.hpp"
 #include "sim/workload/programs/program_set.hpp"
 #include "sim/workload/programs/wfformat.hpp"
@@ -68,13 +69,7 @@ int default_processors(const JsonField& root, const std::vector<program::Program
   return processors;
 }
 
-}  // namespace
-
-bool describes_programs(const JsonField& root) {
-  return root.is_object() && (root.find("programs") || root.find("subprograms") || is_wfformat(root));
-}
-
-Workload read_programs(const JsonField& root, const std::filesystem::path& file) {
+Workload read_listed_programs(const JsonField& root, const std::filesystem::path& file) {
   Workload workload;
   workload.name = file.stem().string();
   DescriptionLibrary library(file);
@@ -99,8 +94,44 @@ Workload read_programs(const JsonField& root, const std::filesystem::path& file)
   return workload;
 }
 
-void size_programs(Workload& workload, const Cluster& cluster) {
+ProgramRecipe read_program_recipe(const JsonField& root) {
+  constexpr int kMostDrawnPrograms = 100'000;
+  root.format_version(kProgramListVersion);
+  root.allow_keys({"format_version", "random_programs"});
+  const JsonField recipe = root.at("random_programs");
+  recipe.allow_keys({"count", "mean_gap"});
+  return {static_cast<int>(recipe.at("count").integer(1, kMostDrawnPrograms)), recipe.at("mean_gap").number(0, 1e6)};
+}
+
+/// Leaves the workload's name, format and notices as they are.
+void draw_programs(Workload& workload, ProgramRecipe recipe, std::uint64_t seed) {
+  const JsonDocument list = JsonDocument::parse(generate_programs(recipe.count, recipe.mean_gap, seed), workload.name);
+  Workload drawn = read_listed_programs(list.root(), {});
+  workload.jobs = std::move(drawn.jobs);
+  workload.job_names = std::move(drawn.job_names);
+  workload.executables = std::move(drawn.executables);
+  workload.processors = drawn.processors;
+  workload.programs = std::make_shared<ProgramSet>(ProgramSet{drawn.programs->descriptions, recipe});
+}
+
+}  // namespace
+
+bool describes_programs(const JsonField& root) {
+  return root.is_object() &&
+         (root.find("programs") || root.find("random_programs") || root.find("subprograms") || is_wfformat(root));
+}
+
+Workload read_programs(const JsonField& root, const std::filesystem::path& file) {
+  if (!root.find("random_programs")) return read_listed_programs(root, file);
+  Workload workload;
+  workload.name = file.stem().string();
+  draw_programs(workload, read_program_recipe(root), 1);
+  return workload;
+}
+
+void size_programs(Workload& workload, const Cluster& cluster, std::uint64_t seed) {
   if (!workload.programs) return;
+  if (workload.programs->recipe && seed != 1) draw_programs(workload, *workload.programs->recipe, seed);
   for (Job& job : workload.jobs) {
     double flops = 0;
     for (const auto& subprogram : workload.programs->descriptions[*job.request.executable].subprograms) {

@@ -18,10 +18,17 @@ struct ProgramRun {
   std::optional<int> cores{};  ///< The width of the logged job that it stands for.
 };
 
+/// A list of programs that is drawn anew from each run's seed.
+struct ProgramRecipe {
+  int count;
+  Seconds mean_gap;
+};
+
 /// The programs behind a workload's jobs.
 struct ProgramSet {
-  /// Until the programs are expanded, a job's executable is its index here, and the rest is empty.
+  /// Until the programs are expanded, a job's executable is its index here, and there are no runs.
   std::vector<program::Program> descriptions;
+  std::optional<ProgramRecipe> recipe{};
   std::vector<ProgramRun> runs{};
   std::vector<std::optional<std::uint32_t>> run_of_job{};  ///< Nothing for a plain logged job.
 
@@ -32,5 +39,14 @@ struct ProgramSet {
     return run != nullptr ? &program_of(*run).subprograms[job - run->first_job] : nullptr;
   }
 };
+
+/// These two give null for a plain logged job.
+inline const ProgramRun* find_run(const Workload& workload, JobId job) {
+  return workload.programs ? workload.programs->find_run(job) : nullptr;
+}
+
+inline const program::Subprogram* find_subprogram(const Workload& workload, JobId job) {
+  return workload.programs ? workload.programs->find_subprogram(job) : nullptr;
+}
 
 }  // namespace egret

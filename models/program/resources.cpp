@@ -1,0 +1,140 @@
+#include "models/program/resources.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "models/neurofuzzy/classifier_file.hpp"
+#include "models/program/characteristics.hpp"
+#include "models/program/description.hpp"
+
+namespace egret::program {
+namespace {
+
+constexpr int kResourceModelVersion = 1;
+
+/// 0 at `low` or before, 1 at `high` or after, and even in between on a logarithmic scale.
+double log_position(double value, double low, double high) {
+  if (value <= low) return 0;
+  return value >= high ? 1 : std::log(value / low) / std::log(high / low);
+}
+
+/// 0 for one core, 0.5 for one node, and from 0.8 to 1 for more nodes up to the whole class. The gap is there because
+/// leaving the node can cost far more than any other step.
+double width_position(int cores, const NodeClass& nodes) {
+  if (cores <= nodes.cores) return 0.5 * log_position(cores, 1, nodes.cores);
+  return 0.8 + 0.2 * log_position(cores, nodes.cores, nodes.total_cores());
+}
+
+/// Each class's amount of one resource, on the scale from the least to the most that any class has.
+template <class Amount>
+void rank_offers(const Cluster& cluster, std::size_t resource, Amount amount, std::vector<Resources>& offers) {
+  std::vector<double> amounts;
+  for (const NodeClass& nodes : cluster.classes()) amounts.push_back(std::max(1.0, amount(nodes)));
+  const auto [least, most] = std::ranges::minmax(amounts);
+  for (std::size_t id = 0; id < amounts.size(); ++id) offers[id][resource] = log_position(amounts[id], least, most);
+}
+
+void check_classifier_names(const JsonField& field, const neurofuzzy::Architecture& architecture) {
+  std::vector<std::string_view> inputs(kCharacteristicNames.begin(), kCharacteristicNames.end());
+  inputs.insert(inputs.end(), kIndicatorNames.begin(), kIndicatorNames.end());
+  if (!std::ranges::equal(architecture.inputs, inputs, {}, &neurofuzzy::Input::name)) {
+    field.fail(fmt::format("its inputs must be, in this order: {}", fmt::join(inputs, ", ")));
+  }
+  if (!std::ranges::equal(architecture.outputs, kResourceNames)) {
+    field.fail(fmt::format("its outputs must be, in this order: {}", fmt::join(kResourceNames, ", ")));
+  }
+}
+
+}  // namespace
+
+Characteristics characteristics_of(const Program& program) {
+  return program.characteristics ? *program.characteristics : characterize(program);
+}
+
+std::vector<fuzzy::Interval> classifier_inputs(const Characteristics& characteristics, const Subprogram& subprogram,
+                                               double reference_speed) {
+  std::vector<fuzzy::Interval> inputs;
+  for (const Range& range : characteristics) inputs.push_back({range.low, range.high});
+  const double bytes_per_flop = subprogram.communication / std::max(1.0, subprogram.flops(reference_speed));
+  const double serial_share = std::max(1 - subprogram.parallel_share, 1e-9);
+  const double host_share = std::max(1 - subprogram.parallel_share * subprogram.accelerator_share, 1e-9);
+  inputs.push_back(fuzzy::crisp(log_position(1 / serial_share, 1, 1e4)));
+  inputs.push_back(fuzzy::crisp(log_position(subprogram.memory, 1e9, 1e12)));
+  inputs.push_back(fuzzy::crisp(log_position(1 / host_share, 1, 1e2)));
+  // What cannot leave its node is taken as too talkative to spread.
+  inputs.push_back(fuzzy::crisp(subprogram.distributed ? log_position(bytes_per_flop, 1e-5, 1) : 1));
+  return inputs;
+}
+
+ResourceScale::ResourceScale(const Cluster& cluster) : cluster_(cluster), offers_(cluster.class_count()) {
+  rank_offers(
+      cluster, 1,
+      [](const NodeClass& nodes) {
+        return nodes.memory ? static_cast<double>(*nodes.memory) / nodes.cores : kMaxBytes;
+      },
+      offers_);
+  rank_offers(
+      cluster, 2, [](const NodeClass& nodes) { return nodes.accelerators * nodes.accelerator_speed / nodes.cores; },
+      offers_);
+  rank_offers(cluster, 3, [](const NodeClass& nodes) { return nodes.bandwidth; }, offers_);
+}
+
+Resources ResourceScale::resources_of(Shape shape) const {
+  Resources resources = offers_[shape.node_class];
+  resources[0] = width_position(shape.cores, cluster_.classes()[shape.node_class]);
+  return resources;
+}
+
+std::optional<Shape> ResourceScale::nearest_shape(const Subprogram& subprogram, const Resources& wanted,
+                                                  Goal goal) const {
+  std::optional<Shape> nearest;
+  std::pair<double, double> least{kNever, kNever};  // the distance, then what the goal counts
+  for (ClassId id = 0; id < cluster_.class_count(); ++id) {
+    const std::vector<int> ladder = width_ladder(subprogram, cluster_.classes()[id]);
+    if (ladder.empty()) continue;
+    const Shape shape{id, std::ranges::min(ladder, {}, [&](int cores) {
+                        return std::abs(width_position(cores, cluster_.classes()[id]) - wanted[0]);
+                      })};
+    std::pair<double, double> key{0, spent(estimate(subprogram, cluster_, shape), goal)};
+    for (std::size_t i = 1; i < wanted.size(); ++i)
+      key.first += (offers_[id][i] - wanted[i]) * (offers_[id][i] - wanted[i]);
+    if (key >= least) continue;
+    least = key;
+    nearest = shape;
+  }
+  return nearest;
+}
+
+Resources ResourceModel::classify(std::span<const fuzzy::Interval> inputs, Goal goal) const {
+  Resources resources{};
+  classifiers[static_cast<std::size_t>(goal)].predict(inputs, resources);
+  return resources;
+}
+
+ResourceModel read_resource_model(const JsonField& root) {
+  root.format_version(kResourceModelVersion);
+  const JsonField classifiers = root.at("classifiers");
+  root.allow_keys({"format_version", "description", "classifiers"});
+  classifiers.allow_keys({kGoalNames.begin(), kGoalNames.end()});
+  ResourceModel model;
+  if (const auto description = root.find("description")) model.description = description->text();
+  for (const std::string_view goal : kGoalNames) {
+    model.classifiers.push_back(neurofuzzy::read_classifier(classifiers.at(goal)));
+    check_classifier_names(classifiers.at(goal), model.classifiers.back().architecture());
+  }
+  return model;
+}
+
+std::string to_json_text(const ResourceModel& model) {
+  std::vector<std::string> members;
+  for (std::size_t goal = 0; goal < kGoalNames.size(); ++goal) {
+    members.push_back(fmt::format("\"{}\": {}", kGoalNames[goal], neurofuzzy::to_json_text(model.classifiers[goal])));
+  }
+  return fmt::format("{{\"format_version\": {},\n\"description\": {},\n\"classifiers\": {{\n{}\n}}}}\n",
+                     kResourceModelVersion, Json(model.description).dump(), fmt::join(members, ",\n"));
+}
+
+}  // namespace egret::program

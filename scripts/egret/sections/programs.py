@@ -1,0 +1,122 @@
+"""Workloads of programs: each program's turnaround and cost, and the tiered forms of the first few."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+from matplotlib.patches import Patch
+
+from egret import style
+from egret.page import Chart, Section, Table
+from egret.results import Results, Run, read_json
+
+ORDER = 35
+FORMS_DRAWN = 3
+LABELLED_WIDTH = 7  # Subprograms in a tier, and tiers, up to which their names fit.
+LABELLED_HEIGHT = 12
+CRITICAL = style.PALETTE[4]
+_TOTALS = {"programs.completed": ("completed", 1), "programs.mean_turnaround": ("mean turnaround (s)", 1),
+           "programs.max_turnaround": ("longest turnaround (s)", 1), "cost": ("cost", 1),
+           "energy.total": ("cluster energy (kWh)", 3.6e6)}
+
+
+def sections(results: Results) -> Iterator[Section]:
+    runs = [] if results.kind == "sweep" else [run for run in results.runs if run.has("program_graphs.json")]
+    if not runs:
+        return
+    shown = next((run for run in runs if run.label.startswith("neuro-fuzzy")), runs[0])
+    graphs = read_json(shown.folder / "program_graphs.json")["programs"]
+    richest = sorted(graphs, key=lambda graph: (-min(graph["description"]["tiered_form"]["width"], 3),
+                                                -len(graph["jobs"])))[:FORMS_DRAWN]
+    parts: list[Chart | Table] = [_totals(runs)]
+    parts += [_tiered_form(number, graph, shown) for number, graph in enumerate(richest, 1)]
+    if graphs:
+        parts.append(_characteristics(graphs))
+    yield Section("Programs", "A program's turnaround runs from its submission to the end of its last subprogram.",
+                  parts)
+
+
+def _totals(runs: list[Run]) -> Table:
+    rows = [{"run": run.label} | {title: run.summary[key] / unit for key, (title, unit) in _TOTALS.items()
+                                  if key in run.summary} for run in runs]
+    return Table("programs", pd.DataFrame(rows))
+
+
+def _characteristics(graphs: list[Any]) -> Table:
+    def text(low: float, high: float) -> str:
+        return f"{low:.2f}" if high - low < 0.005 else f"{low:.2f} to {high:.2f}"
+
+    descriptions = [graph["description"] for graph in graphs]
+    rows = [{"program": graph["name"], "height": description["tiered_form"]["height"],
+             "width": description["tiered_form"]["width"]}
+            | {name.replace("_", " "): text(*ends) for name, ends in description["characteristics"].items()}
+            for graph, description in zip(graphs, descriptions)]
+    return Table("program-characteristics", pd.DataFrame(rows),
+                 "The tiered form and the five characteristics of the first programs, from 0 to 1.")
+
+
+def _places(description: Any) -> dict[str, tuple[float, int]]:
+    """Each subprogram's position across, from 0 to 1, and its tier. It stands near its predecessors."""
+    parents = {part["name"]: list(part.get("after", ())) for part in description["subprograms"]}
+    places: dict[str, tuple[float, int]] = {}
+    for tier, names in enumerate(description["tiered_form"]["tiers"], 1):
+        ordered = sorted(names, key=lambda name: sum(places[parent][0] for parent in parents[name])
+                         / max(len(parents[name]), 1))
+        places |= {name: ((index + 0.5) / len(names), tier) for index, name in enumerate(ordered)}
+    return places
+
+
+def _draw_edges(axes: Any, description: Any, places: dict[str, tuple[float, int]]) -> None:
+    path = description["tiered_form"]["critical_path"]
+    critical = set(zip(path, path[1:]))
+    for part in description["subprograms"]:
+        for parent in part.get("after", ()):
+            (x0, y0), (x1, y1) = places[parent], places[part["name"]]
+            bend = min(0.05 * (y1 - y0 - 1), 0.2)  # An edge that skips tiers goes round them.
+            steps = [step / 16 for step in range(17)]
+            is_critical = (parent, part["name"]) in critical
+            axes.plot([x0 + (x1 - x0) * t + 8 * bend * t * (1 - t) for t in steps], [y0 + (y1 - y0) * t for t in steps],
+                      color=CRITICAL if is_critical else style.MUTED, linewidth=2.2 if is_critical else 0.7,
+                      zorder=2 if is_critical else 1)
+
+
+def _tiered_form(number: int, graph: Any, run: Run) -> Chart:
+    description = graph["description"]
+    form = description["tiered_form"]
+    places = _places(description)
+    jobs = run.jobs[run.jobs.job_id.isin(graph["jobs"])] if run.has("jobs.csv") else pd.DataFrame({"job_id": []})
+    job_by_id = {job["job_id"]: job for job in jobs.to_dict("records")}
+    colors = style.colors(nodes["name"] for nodes in run.cluster["classes"])
+    is_labelled = form["width"] <= LABELLED_WIDTH and form["height"] <= LABELLED_HEIGHT
+
+    canvas, axes = style.figure(height=min(1.1 + (0.75 if is_labelled else 0.4) * form["height"], 10))
+    _draw_edges(axes, description, places)
+    for part, job_id in zip(description["subprograms"], graph["jobs"]):
+        job = job_by_id.get(job_id)
+        color = colors.get(job["node_class"], style.INK) if job else style.MUTED
+        if is_labelled:
+            axes.text(*places[part["name"]], style.plain(part["name"], max(18, 110 // form["width"])) + _usage(job),
+                      ha="center", va="center", fontsize=8.5, zorder=3,
+                      bbox={"boxstyle": "round,pad=0.4", "facecolor": "white", "edgecolor": color, "linewidth": 1.8})
+        else:
+            axes.plot(*places[part["name"]], "o", color=color, markeredgecolor="white", markersize=8, zorder=3)
+    axes.set(xlim=(0, 1), ylim=(form["height"] + 0.5, 0.5), xticks=[], ylabel="tier",
+             yticks=range(1, form["height"] + 1, 1 + form["height"] // 25),
+             title=f"{style.plain(graph['name'])}: height {form['height']}, width {form['width']}")
+    axes.spines["bottom"].set_visible(False)
+    used = {job["node_class"] for job in job_by_id.values()}
+    if handles := [Patch(color=color, label=style.plain(name)) for name, color in colors.items() if name in used]:
+        axes.legend(handles=handles, loc="lower right", bbox_to_anchor=(1, 1), ncols=4, borderaxespad=0)
+    return Chart(f"tiered-form-{number}", canvas,
+                 f"The tiered parallel form, with the critical path by work in red. Colours give the node class "
+                 f"under {run.label}.")
+
+
+def _usage(job: Any) -> str:
+    if job is None:
+        return ""
+    cores = job["requested_number_of_resources"]
+    unit, unit_name = style.time_unit(job["execution_time"])
+    return f"\n{cores} {'core' if cores == 1 else 'cores'}, {job['execution_time'] / unit:.3g} {unit_name}"
