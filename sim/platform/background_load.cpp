@@ -7,9 +7,8 @@
 
 namespace egret {
 
-BackgroundLoad read_speed_profile(const std::filesystem::path& file) {
-  constexpr std::size_t kMaxProfileBytes = std::size_t{1} << 28;
-  std::istringstream lines(read_file(file, kMaxProfileBytes));
+BackgroundLoad parse_speed_profile(const std::string& text, std::string_view file_name) {
+  std::istringstream lines(text);
   BackgroundLoad profile;
   std::optional<Seconds> pause;
   std::string line;
@@ -30,16 +29,21 @@ BackgroundLoad read_speed_profile(const std::filesystem::path& file) {
       profile.steps.push_back({time, 1 - value});
     } else {
       throw InputError("{}:{}: cannot read {}; write 'TIME SHARE', with rising times and a share from 0 to 1",
-                       file.string(), number, quote(line));
+                       file_name, number, quote(line));
     }
   }
-  if (profile.steps.empty()) throw InputError("{}: the profile is empty; add lines of 'TIME SHARE'", file.string());
-  if (profile.period && pause) throw InputError("{}: keep only one of PERIODICITY and LOOPAFTER", file.string());
+  if (profile.steps.empty()) throw InputError("{}: the profile is empty; add lines of 'TIME SHARE'", file_name);
+  if (profile.period && pause) throw InputError("{}: keep only one of PERIODICITY and LOOPAFTER", file_name);
   if (pause) profile.period = profile.steps.back().time + *pause;
   if (profile.period && (*profile.period <= 0 || *profile.period < profile.steps.back().time)) {
-    throw InputError("{}: the period is 0 or ends before the last step; make it longer", file.string());
+    throw InputError("{}: the period is 0 or ends before the last step; make it longer", file_name);
   }
   return profile;
+}
+
+BackgroundLoad read_speed_profile(const std::filesystem::path& file) {
+  constexpr std::size_t kMaxProfileBytes = std::size_t{1} << 28;
+  return parse_speed_profile(read_file(file, kMaxProfileBytes), file.string());
 }
 
 }  // namespace egret

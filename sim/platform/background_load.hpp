@@ -2,6 +2,8 @@
 
 #include <filesystem>
 #include <optional>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "models/core/job.hpp"
@@ -20,6 +22,7 @@ struct BackgroundLoad {
 };
 
 /// Reads SimGrid's profile format: lines of "TIME AVAILABLE_SHARE", and "PERIODICITY SECONDS" or "LOOPAFTER SECONDS".
+BackgroundLoad parse_speed_profile(const std::string& text, std::string_view file_name);
 BackgroundLoad read_speed_profile(const std::filesystem::path& file);
 
 }  // namespace egret

@@ -94,6 +94,8 @@ class DescribedPlatform final : public PlatformSource {
     return *engine_;
   }
 
+  void prepare_routes() override {}
+
   Route route(NodeId from, NodeId to) const override {
     const VertexPath path = network_.topology->path(from, to);
     const int hops = static_cast<int>(path.size()) - 1;

@@ -48,6 +48,8 @@ simgrid::s4u::Host* Platform::host(NodeId node) const { return source_->host(nod
 simgrid::s4u::Host* Platform::scheduler_host() { return source_->scheduler_host(); }
 simgrid::s4u::Engine& Platform::engine() { return source_->engine(); }
 
+void Platform::prepare_routes() { source_->prepare_routes(); }
+
 Route Platform::route(NodeId from, NodeId to) const {
   return from == to ? Route{.bandwidth = std::numeric_limits<double>::infinity()} : source_->route(from, to);
 }

@@ -54,7 +54,9 @@ class Platform {
   simgrid::s4u::Host* scheduler_host();
   simgrid::s4u::Engine& engine();
 
-  /// Needs build_network() for XML platforms only. From a node to itself: no latency, no hops, infinite bandwidth.
+  /// Checks that every two nodes have a route, without making hosts. A missing one is an InputError.
+  void prepare_routes();
+  /// Needs prepare_routes() or build_network(). From a node to itself: no latency, no hops, infinite bandwidth.
   Route route(NodeId from, NodeId to) const;
   /// The links on that route, in order, named the same in both directions: "A:B" after their ends on a JSON platform.
   std::vector<std::string> route_links(NodeId from, NodeId to) const;

@@ -20,6 +20,7 @@ class PlatformSource {
   virtual simgrid::s4u::Host* scheduler_host() = 0;
   virtual simgrid::s4u::Engine& engine() = 0;
 
+  virtual void prepare_routes() = 0;
   /// This and route_links() take two different nodes.
   virtual Route route(NodeId from, NodeId to) const = 0;
   virtual std::vector<std::string> route_links(NodeId from, NodeId to) const = 0;

@@ -68,7 +68,9 @@ class XmlPlatform final : public PlatformSource {
                        hosts_.master != nullptr ? ", master host " + quote(hosts_.master->get_name()) : "");
   }
 
-  void build_network() override {
+  void build_network() override { prepare_routes(); }
+
+  void prepare_routes() override {
     if (routes_checked_) return;
     if (const auto problem = rehearse([this] { check_routes(); })) {
       throw InputError("{}: {}; this run sends messages, so give every two compute nodes a route", file_.string(),

@@ -1,0 +1,160 @@
+#include <unistd.h>
+
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "models/core/error.hpp"
+#include "models/core/file.hpp"
+#include "sim/cli/command.hpp"
+#include "sim/experiment/run.hpp"
+#include "sim/output/log_facts.hpp"
+#include "sim/output/result_files.hpp"
+#include "sim/platform/quantity.hpp"
+#include "sim/system/installation.hpp"
+
+namespace egret {
+namespace {
+
+struct InspectFlags {
+  RunSpec spec;
+  std::string platform;
+  std::vector<std::string> assignments;
+  std::string plot;
+  bool json = false;
+};
+
+/// XML, or JSON with a key that only platforms have. A pipe cannot be read twice, so it is taken for a workload.
+bool is_platform_file(const std::string& file) {
+  char first = 0;
+  if (!std::filesystem::is_regular_file(file)) return false;
+  for (std::ifstream stream = open_input(file);
+       stream >> first && std::string_view("\xef\xbb\xbf").find(first) != std::string::npos;) {
+  }
+  if (first != '{' && first != '/') return first == '<';
+  const JsonDocument document = JsonDocument::load(file);
+  return document.root().find("classes") || document.root().find("network");
+}
+
+void print_node_classes(const Cluster& cluster) {
+  constexpr auto kRow = "  {:<14}{:>8}{:>7}{:>11}{:>11}{:>14}{:>11}{:>9}{:>12}\n";
+  fmt::print(kRow, "class", "nodes", "cores", "speed", "memory", "accelerators", "watts", "price/h", "link");
+  for (const NodeClass& nodes : cluster.classes()) {
+    const std::string accelerators =
+        fmt::format("{} x {}", nodes.accelerators, quantity_text(nodes.accelerator_speed, Quantity::kSpeed));
+    fmt::print(kRow, nodes.name, nodes.count, nodes.cores, quantity_text(nodes.speed, Quantity::kSpeed),
+               nodes.memory ? quantity_text(static_cast<double>(*nodes.memory), Quantity::kBytes) : "no limit",
+               nodes.accelerators > 0 ? accelerators : "-",
+               nodes.busy_watts > 0 ? fmt::format("{:g}-{:g}", nodes.idle_watts, nodes.busy_watts) : "-",
+               nodes.price > 0 ? fmt::format("{:g}", nodes.price) : "-",
+               nodes.bandwidth > 0 ? quantity_text(nodes.bandwidth, Quantity::kBandwidth) : "-");
+  }
+}
+
+int inspect_platform(const InspectFlags& flags) {
+  if (!flags.plot.empty() || !flags.platform.empty()) {
+    throw InputError("{}: this is a platform, and --plot and --platform are for workloads; leave them out",
+                     flags.spec.workload);
+  }
+  const Platform platform = Platform::load(flags.spec.workload, flags.spec.settings);
+  const Cluster& cluster = platform.cluster();
+  if (flags.json) {
+    Json facts = describe_cluster(cluster);
+    facts["network"] = platform.network_summary();
+    fmt::print("{}", to_text(facts));
+    return kExitDone;
+  }
+  fmt::print("{} nodes, {} cores\n", cluster.node_count(), cluster.core_count());
+  print_node_classes(cluster);
+  fmt::print("Network: {}\n", platform.network_summary());
+  return kExitDone;
+}
+
+void print_spreads(const Json& facts) {
+  fmt::print("\n  {:<22}{:>10}{:>10}{:>10}{:>10}{:>10}\n", "", "min", "median", "mean", "90%", "max");
+  for (const auto& [key, label] : {std::pair{"processors", "processors"},
+                                   {"run_time", "run time (s)"},
+                                   {"requested_time", "requested time (s)"},
+                                   {"accuracy", "run time / requested"}}) {
+    fmt::print("  {:<22}", label);
+    for (const char* statistic : {"min", "median", "mean", "p90", "max"}) {
+      const auto value = facts[key][statistic].get<double>();
+      fmt::print("{:>10.{}f}", value, value >= 100 || value == std::floor(value) ? 0 : 2);
+    }
+    fmt::print("\n");
+  }
+}
+
+void print_log_facts(const Json& facts) {
+  const auto number = [&](const char* key) { return facts[key].get<double>(); };
+  fmt::print("{} ({}): {} records, {} jobs by {} users over {:.1f} days\n", facts["workload"].get<std::string>(),
+             facts["format"].get<std::string>(), number("records"), number("jobs"), number("users"),
+             number("span") / 86400);
+  if (!facts["offered_load"].is_null())
+    fmt::print("Offered load: {:.3f} on {} cores\n", number("offered_load"), number("cores"));
+  print_spreads(facts);
+  fmt::print("\n  {:>8} killed: ran past the request\n", number("overruns"));
+  for (const char* fate : {"skipped", "rejected"}) {
+    for (const auto& [reason, found] : facts[fate].items()) {
+      fmt::print("  {:>8} {}: {} (first on line {})\n", found["count"].dump(), fate, reason,
+                 found["first_line"].dump());
+    }
+  }
+  for (const auto& [repair, count] : facts["repaired"].items())
+    fmt::print("  {:>8} repaired: {}\n", count.dump(), repair);
+  for (const Json& notice : facts["notices"]) fmt::print("Note: {}\n", notice.get<std::string>());
+}
+
+int plot_log(const Inputs& inputs, const std::string& picture) {
+  std::string table = std::filesystem::temp_directory_path() / "egret-log-XXXXXX";
+  const int descriptor = mkstemp(table.data());
+  if (descriptor < 0) throw SimulationError("{}: cannot make a temporary file", table);
+  unlink(table.c_str());  // It lives on through the descriptor, which Python inherits, and nothing can be left behind.
+  table = fmt::format("/dev/fd/{}", descriptor);
+  write_log_table(inputs.workload, table);
+  return run_python(
+      "log_plot", {"--", table, picture, inputs.workload.name, std::to_string(inputs.platform.cluster().core_count())});
+}
+
+int inspect_file(InspectFlags flags) {
+  flags.spec.workload = find_input(flags.spec.workload);
+  if (!flags.platform.empty()) flags.spec.platform = find_input(flags.platform);
+  for (const std::string& assignment : flags.assignments) flags.spec.settings.assign(assignment);
+  if (is_platform_file(flags.spec.workload)) return inspect_platform(flags);
+
+  const Inputs inputs = load_inputs(flags.spec);
+  const Json facts = log_facts(inputs.workload, inputs.platform.cluster());
+  if (flags.json) {
+    fmt::print("{}", to_text(facts));
+  } else {
+    print_log_facts(facts);
+  }
+  std::fflush(stdout);
+  return flags.plot.empty() ? kExitDone : plot_log(inputs, flags.plot);
+}
+
+Action define_inspect(CLI::App& command) {
+  const auto flags = std::make_shared<InspectFlags>();
+  command.add_option("file", flags->spec.workload, "A workload or a platform; - is standard input")
+      ->type_name("FILE")
+      ->required();
+  command.add_option("--platform", flags->platform, "Judge a workload on this platform")->type_name("FILE");
+  command.add_option("--set", flags->assignments, "Set a workload.* or platform.* parameter")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+  command.add_option("--seed", flags->spec.seed, "Seed of the transforms (default: 1)")
+      ->type_name("N")
+      ->check(CLI::Range(std::int64_t{0}, std::int64_t{1} << 53).description(""));
+  command.add_option("--plot", flags->plot, "Draw the workload into this .png, .svg or .pdf")->type_name("FILE");
+  command.add_flag("--json", flags->json, "Print JSON");
+  return [flags] { return inspect_file(*flags); };
+}
+
+const bool kInspectRegistered = register_command(
+    {.name = "inspect",
+     .summary = "Describe a workload or a platform, and what a run would skip or repair",
+     .examples = {"egret inspect demo.swf --plot demo.png",
+                  "egret inspect demo.swf --platform heterogeneous.json --json", "egret inspect torus.json"},
+     .define = define_inspect});
+
+}  // namespace
+}  // namespace egret

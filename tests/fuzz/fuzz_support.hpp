@@ -1,0 +1,55 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <cstdlib>
+#include <sstream>
+#include <string_view>
+
+#include "models/core/error.hpp"
+#include "sim/workload/text_input.hpp"
+#include "sim/workload/workload.hpp"
+
+namespace egret {
+
+inline void require(bool holds) {
+  if (!holds) std::abort();
+}
+
+/// What the engine relies on.
+inline void require_sound(const Workload& workload) {
+  require(!workload.jobs.empty() && workload.job_names.size() == workload.jobs.size() && workload.processors > 0);
+  require(std::ranges::is_sorted(workload.jobs, {}, [](const Job& job) { return job.request.submit; }));
+  for (JobId id = 0; id < workload.jobs.size(); ++id) {
+    const Job& job = workload.jobs[id];
+    require(job.request.id == id && job.request.cores > 0 && job.request.memory_per_core >= 0);
+    require(job.run_time >= 0 && job.request.limit > 0 && job.request.submit >= 0);
+    require(std::isfinite(job.run_time + job.request.limit + job.request.submit + job.used_memory_per_core));
+    require(!job.request.user || *job.request.user < workload.users.size());
+  }
+  for (const Dependency& link : workload.dependencies) {
+    require(link.job != link.predecessor && std::max(link.job, link.predecessor) < workload.jobs.size());
+  }
+}
+
+/// The only way out of a reader is an InputError of one line.
+template <class Reader>
+void require_clean_end(Reader read) {
+  try {
+    read();
+  } catch (const InputError& error) {
+    require(std::string_view(error.what()).find('\n') == std::string_view::npos);
+  }
+}
+
+template <class Reader>
+void fuzz_log_reader(const std::uint8_t* data, std::size_t size, Reader read) {
+  require_clean_end([&] {
+    std::istringstream bytes(std::string(data, data + size));
+    TextInput input(bytes, "input");
+    require_sound(read(input));
+  });
+}
+
+}  // namespace egret
