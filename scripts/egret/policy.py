@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import math
 import sys
 from dataclasses import dataclass, field
 from typing import Any, TextIO
@@ -40,8 +41,8 @@ class Job:
     user: int | None
     executable: int | None
     queue: int | None
-    start: float | None = None
-    deadline: float | None = None  # When it will be killed.
+    start: float = math.inf  # Until it is started.
+    deadline: float = math.inf  # When it will be killed.
     shares: list[int] = field(default_factory=list)  # Its cores in each class.
     run_time: float | None = None  # At the reference speed; known once it has ended.
     interrupted: bool = False  # By a node's failure.
@@ -95,10 +96,10 @@ class Cluster:
     def start(self, job: Job, node_class: int | None = None, estimate: float | None = None) -> None:
         """Starts a waiting job, by default on the fastest class that fits."""
         if job.id not in self._waiting:
-            raise EgretError(f"at {self.now} s the policy started job {job.id}, which is not waiting")
+            raise EgretError(f"at {self.now} s the policy started job {job.name!r}, which is not waiting")
         shares = self._shares(job, node_class)
         if shares is None:
-            raise EgretError(f"at {self.now} s the policy started job {job.id}, which needs {job.cores} cores where "
+            raise EgretError(f"at {self.now} s the policy started job {job.name!r}, which needs {job.cores} cores where "
                              f"the classes offer it {self.supply(job)}; ask fits() first")
         job.start, job.shares = self.now, shares
         job.deadline = self.now + max(self.duration(job.limit, index) for index, cores in enumerate(shares) if cores)

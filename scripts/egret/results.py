@@ -168,7 +168,7 @@ def value_text(value: Any) -> str:
     """An axis value. An empty cell means that the run left it at its default."""
     if isinstance(value, float):
         return "default" if value != value else f"{value:.12g}"
-    return str(value).lower() if isinstance(value, bool) else str(value)
+    return {"True": "true", "False": "false"}.get(str(value), str(value))
 
 
 def describe(values: dict[str, Any]) -> str:

@@ -156,7 +156,7 @@ int sweep_here(const Sweep& sweep, const std::string& out, const SweepLimits& li
   SweepFolder folder(out);
   wait_for_turn(folder);
   const auto runs = sweep.missing(out);
-  if (!runs.empty()) withdraw_summary(folder);
+  withdraw_summary(folder);
   execute_with_bar(sweep, folder, runs, limits);
   fmt::print("{}: {} made now, {} reused.\n", counted(sweep.runs().size(), "run"), readable_number(runs.size()),
              readable_number(sweep.runs().size() - runs.size()));

@@ -200,6 +200,17 @@ void SweepSpec::check_report(const JsonField& report) const {
     if (key != "over") continue;
     for (const JsonField& axis : field.items()) axis.choice(keys_);
   }
+  const auto baseline = report.find("baseline");
+  const auto compared = report.find("compare");
+  if (!baseline || !baseline->is_text()) return;
+  std::set<std::string> labels{"default", "easy"};
+  for (const Grid& grid : grids_) {
+    for (const Axis& axis : grid.axes) {
+      if (compared ? keys_[axis.key] != compared->text() : keys_[axis.key] == "seed") continue;
+      for (const Choice& choice : axis.choices) labels.insert(choice.label);
+    }
+  }
+  baseline->choice({labels.begin(), labels.end()});
 }
 
 template <class Visitor>

@@ -1,7 +1,9 @@
 """The headline metrics of a run or a comparison, and the runs that did not finish."""
 
 from collections.abc import Iterator
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from egret import style
@@ -39,20 +41,32 @@ def _table(runs: pd.DataFrame, metrics: list[str]) -> Table:
                  frozenset(best))
 
 
+def _draw_bars(axes: Any, policies: pd.Series, values: pd.Series) -> None:
+    """A bar that would dwarf all the others is cut short."""
+    runner_up, largest = values.nlargest(2).iloc[::-1]
+    is_cut = len(values) > 2 and 0 < 4 * runner_up < largest
+    longest = 1.5 * runner_up if is_cut else largest
+    bars = axes.barh(range(len(values)), values.clip(upper=longest), height=0.66,
+                     color=[style.colors(policies)[policy] for policy in policies])
+    axes.bar_label(bars, [f"{value:,.0f}" if value >= 100 else f"{value:.3g}" for value in values], padding=4)
+    if is_cut:
+        for offset in (0.8, 0.86):
+            axes.plot(longest * np.array([offset, offset + 0.05]), values.argmax() + np.array([0.4, -0.4]), color="white")
+    axes.set(xticks=[], xlim=(0, 1.35 * longest or 1), yticks=range(len(values)), yticklabels=policies.map(style.plain))
+    axes.spines.bottom.set_visible(False)
+    axes.grid(False)
+
+
 def _bars(runs: pd.DataFrame) -> Chart:
     figure, panels = style.figure(1, 4, height=0.75 + 0.34 * len(runs), sharey=True)
     for axes, (name, metric) in zip(panels, HEADLINES.items()):
-        seconds, unit = style.time_unit(runs[name].max()) if metric.title.endswith("(s)") else (1, "")
-        values = runs[name].fillna(0) / seconds
-        bars = axes.barh(runs.policy.map(style.plain), values, height=0.66, color=style.colors(runs.policy).values())
-        axes.bar_label(bars, [f"{value:,.0f}" if value >= 100 else f"{value:.3g}" for value in values], padding=4)
-        axes.set(title=metric.title.replace("(s)", f"({unit})"), xticks=[], xlim=(0, 1.3 * values.max() or 1))
-        axes.spines.bottom.set_visible(False)
-        axes.grid(False)
+        seconds, unit = style.time_unit(runs[name].median()) if metric.title.endswith("(s)") else (1, "")
+        _draw_bars(axes, runs.policy, runs[name] / seconds)
+        axes.set_title(metric.title.replace("(s)", f"({unit})"), size=9.5)
     panels[0].invert_yaxis()
     panels[0].tick_params(labelcolor=style.INK)
     return Chart("policies", figure, "Bounded slowdown is a job's time in the system over its run time, taken as at "
-                                     "least 10 s. Shorter bars are better, except for utilization.")
+                                     "least 10 s. Shorter is better, except for utilization. A slashed bar is cut short.")
 
 
 def sections(results: Results) -> Iterator[Section]:

@@ -1,0 +1,136 @@
+"""`egret check`, and `egret reproduce` on the experiments in results/."""
+
+import json
+import os
+import shutil
+from xml.etree import ElementTree
+
+import pytest
+
+from support import ROOT, egret, read_csv, refusal, simulate, write_json, write_swf
+from sweeps import JOBS
+
+
+def summary(folder, **metrics):
+    folder.mkdir(exist_ok=True)
+    write_json(folder / "summary.json", {"format_version": 1, **metrics})
+    return folder
+
+
+def sweep(folder, name, **spec):
+    write_swf(folder / "log.swf", JOBS, 4)
+    egret("sweep", write_json(folder / "spec.json", {"workload": "log.swf", **spec}), "--out", folder / name)
+    return folder / name
+
+
+def test_a_repeat_passes_and_fcfs_fails_at_the_job_that_easy_backfills(tmp_path):
+    log = write_swf(tmp_path / "log.swf", JOBS, 4)
+    for name, policy in (("baseline", "easy"), ("repeat", "easy"), ("fcfs", "fcfs")):
+        simulate(log, tmp_path / name, "--policy", policy)
+    assert "all as in the baseline" in egret("check", tmp_path / "baseline", tmp_path / "repeat").stdout
+    text = egret("check", tmp_path / "baseline", tmp_path / "fcfs", status=1).stdout
+    assert ["max_wait", "100", "200", "+100%", "0", "WORSE"] in [line.split() for line in text.splitlines()]
+    assert "'3' started at 0 in the baseline, and 200 in the result" in text
+
+
+@pytest.mark.parametrize("metric, value, flags, status", [
+    ("mean_wait", 101, [], 1), ("mean_wait", 99, [], 0), ("mean_wait", 99, ["--exact"], 1),
+    ("utilization", 99, [], 1), ("utilization", 101, [], 0), ("novel", 99, [], 1), ("novel", 101, [], 1),
+    ("mean_wait", 105, ["--tolerance", "mean_wait=5%"], 0), ("mean_wait", 105.1, ["--tolerance", "mean_wait=5%"], 1),
+    ("mean_wait", 107, ["--tolerance", "*=5%", "--tolerance", "mean_wait=7"], 0),
+    ("mean_wait", 108, ["--tolerance", "*=5%", "--tolerance", "mean_wait=7"], 1),
+    ("mean_wait", 900, ["--tolerance", "mean_*=ignore"], 0),
+    ("mean_wait", 900, ["--tolerance", "*=ignore", "--tolerance", "mean_wait=1"], 1),
+    ("mean_wait", None, ["--tolerance", "*=100%"], 1),
+    ("mean_wait", 100, ["--tolerance", "mean_wiat=5%"], 2), ("mean_wait", 100, ["--tolerance", "mean_wait=-1"], 2),
+    ("mean_wait", 100, ["--tolerance", "mean_wait=2,5%"], 2), ("mean_wait", 100, ["--tolerance", "mean_wait"], 2)])
+def test_tolerances_know_which_way_is_worse(tmp_path, metric, value, flags, status):
+    egret("check", summary(tmp_path / "a", **{metric: 100}), summary(tmp_path / "b", **{metric: value}), *flags,
+          status=status)
+
+
+def test_in_a_tolerances_file_the_more_specific_rule_wins(tmp_path):
+    baseline = summary(tmp_path / "a", wait={"p50": 100, "p90": 100}, cost=100)
+    write_json(baseline / "tolerances.json", {"metrics": {
+        "wait.p90": {"relative": 0.01}, "wait.*": {"relative": 0.5}, "cost": {"worse": "lower"}}})
+    egret("check", baseline, summary(tmp_path / "b", wait={"p50": 150, "p90": 101}, cost=200))
+    egret("check", baseline, summary(tmp_path / "b", wait={"p50": 100, "p90": 102}, cost=100), status=1)
+
+
+def test_runs_are_matched_by_their_axes_and_a_missing_one_fails(tmp_path):
+    narrow = sweep(tmp_path, "narrow", policy=["easy", "fcfs"])
+    wide = sweep(tmp_path, "wide", policy=["fcfs", "sjf", "easy"], seed=[2, 1])
+    assert "4 runs that the baseline lacks" in egret("check", narrow, wide).stdout
+    assert "sjf, seed=1: missing from the result" in egret("check", wide, narrow, status=1).stdout
+
+
+def test_a_parameter_that_all_runs_share_may_change(tmp_path):
+    before = sweep(tmp_path, "before", set={"workload.jobs": 2}, policy=["easy", "fcfs"])
+    text = egret("check", before, sweep(tmp_path, "after", policy=["easy", "fcfs"]), status=1).stdout
+    assert "workload.jobs was '2' and is now unset" in text and "missing" not in text
+
+
+def test_junit_has_a_case_for_each_metric(tmp_path):
+    name = "<a & \"b\">"
+    egret("check", summary(tmp_path / "a", mean_wait=1, cost=1, **{name: 1}), summary(tmp_path / "b", mean_wait=2, cost=1),
+          "--junit", tmp_path / "reports/check.xml", status=1)
+    suites = ElementTree.parse(tmp_path / "reports/check.xml").getroot()
+    assert (suites.get("tests"), suites.get("failures")) == ("4", "2")
+    assert {case.get("name"): [failure.get("message") for failure in case] for case in suites.iter("testcase")} == {
+        "finished": [], "cost": [], "mean_wait": ["was 1, is 2 (+100%; allowed: 0)"], name: ["missing from the result"]}
+
+
+def test_accepting_replaces_the_results_and_keeps_other_files(tmp_path):
+    baseline, old, new = tmp_path / "baseline", sweep(tmp_path, "old"), sweep(tmp_path, "new", policy="fcfs")
+    egret("check", baseline, old, "--accept")
+    (baseline / "notes.txt").write_text("mine")
+    egret("check", baseline, new, status=1)
+    egret("check", baseline, new, "--accept")
+    egret("check", baseline, new)
+    assert len(list(baseline.rglob("jobs.csv"))) == 1
+    egret("check", baseline, new, "--accept", "--summary-only")
+    egret("check", baseline, new)
+    assert sorted(file.name for file in baseline.rglob("*") if file.is_file()) == ["notes.txt", "summary.csv"]
+    assert "a folder of its own" in refusal("check", new, new, "--accept")
+
+
+def test_a_failed_run_fails_the_check_and_cannot_be_accepted(tmp_path):
+    baseline = sweep(tmp_path, "baseline")
+    (tmp_path / "log.swf").write_text("1 0 -1 many\n")
+    egret("sweep", tmp_path / "spec.json", "--out", tmp_path / "result", status=3)
+    assert "log.swf:1" in egret("check", baseline, tmp_path / "result", status=1).stdout
+    assert "not every run finished" in refusal("check", baseline, tmp_path / "result", "--accept")
+
+
+def test_a_baseline_that_checks_nothing_is_refused(tmp_path):
+    result = sweep(tmp_path, "result")
+    shutil.copytree(result, tmp_path / "empty")
+    (tmp_path / "empty/summary.csv").write_text((result / "summary.csv").read_text().splitlines()[0])
+    assert "no metrics" in refusal("check", tmp_path / "empty", result)
+    assert "no summary.json or summary.csv" in refusal("check", tmp_path / "nowhere", result)
+    assert "two of a kind" in refusal("check", summary(tmp_path / "run", cost=1), result)
+
+
+def test_reproduce_notices_a_stale_expectation(tmp_path):
+    write_swf(tmp_path / "log.swf", JOBS, 4)
+    write_json(tmp_path / "spec.json", {"workload": "log.swf"})
+    command = ["reproduce", tmp_path, "--out", tmp_path / "out", "--no-report"]
+    assert "--accept" in refusal(*command)
+    egret(*command, "--accept")
+    egret(*command)
+    write_swf(tmp_path / "log.swf", JOBS, 8)
+    assert "CHANGED" in egret(*command, status=1).stdout
+
+
+@pytest.mark.parametrize("name", sorted(spec.parent.name for spec in ROOT.glob("results/*/spec.json")))
+def test_each_experiment_gives_its_expected_summary(name, tmp_path, request):
+    folder = ROOT / "results" / name
+    text = (folder / "spec.json").read_text()
+    assert (folder / "picture.png").is_file() and all(row["status"] == "ok" for row in read_csv(folder / "summary.csv"))
+    if "/shared/" in text:
+        request.getfixturevalue("shared")
+    if json.loads(text).get("slow") and not os.environ.get("EGRET_SLOW_TESTS"):
+        planned = egret("sweep", folder / "spec.json", "--dry-run").stdout
+        assert int(planned.split()[0]) == len(read_csv(folder / "summary.csv"))
+        pytest.skip("slow; set EGRET_SLOW_TESTS=1")
+    assert "Passed" in egret("reproduce", folder, "--out", tmp_path, "--no-report").stdout

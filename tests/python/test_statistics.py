@@ -1,0 +1,95 @@
+"""Intervals, comparisons, and the tables and plots of a sweep."""
+
+import csv
+import io
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from egret import EgretError, Results, plot, tables
+from egret.page import Table
+from egret.sections import all_sections
+from egret.sections.timeline import time_average
+from egret.statistics import mean_interval, paired_bootstrap
+from egret.study import Study
+
+
+def sweep_folder(folder, rows):
+    """Each row is a policy, a seed, a load, a depth and a slowdown. A slowdown of None is a failed run."""
+    frame = pd.DataFrame(rows, columns=["policy", "seed", "load", "depth", "mean_bounded_slowdown"])
+    frame.insert(4, "status", np.where(frame.mean_bounded_slowdown.isna(), "failed", "ok"))
+    frame.assign(max_wait=100, reason="", folder="", format_version=1).to_csv(folder / "summary.csv", index=False)
+    return Results(folder)
+
+
+def test_the_interval_of_a_mean_is_students():
+    margin = 2.776 * math.sqrt(2.5 / 5)  # From a table of t, for 4 degrees of freedom.
+    assert mean_interval([1, 2, 3, 4, 5]) == pytest.approx((3, 3 - margin, 3 + margin), abs=1e-3)
+    assert math.isnan(mean_interval([1]).low)
+
+
+def test_pairing_finds_a_small_shift_under_a_large_spread():
+    baseline = np.array([10, 500, 40, 900, 70, 300])
+    difference, verdict = paired_bootstrap(baseline - [1, 2, 1, 2, 1, 2], baseline)
+    assert verdict == "lower" and -2 <= difference.low < difference.mean == -1.5 < difference.high <= -1
+
+
+@pytest.mark.parametrize("values, baseline, verdict", [
+    ([1, 5, 2, 6, 3], [2, 4, 3, 5, 3], "within the noise"), ([1, 2, 3], [5, 7, 9], "too few pairs"),
+    ([1] * 9, [2] * 9, "replicates do not vary"), ([1, 2], [1, 2], "identical")])
+def test_weak_evidence_gets_no_verdict(values, baseline, verdict):
+    assert paired_bootstrap(values, baseline).verdict == verdict
+
+
+def test_equal_policies_seldom_seem_to_differ():
+    random = np.random.default_rng(5)
+    verdicts = [paired_bootstrap(*random.normal(size=(2, 6))).verdict for _ in range(300)]
+    assert 0.91 <= verdicts.count("within the noise") / 300 <= 0.98
+
+
+def test_a_study_pairs_by_seed_within_each_condition(tmp_path):
+    rows = [(policy, seed, load, None, seed * seed * load + shift)
+            for policy, shift in (("sjf", -1), ("easy", 0)) for seed in range(6) for load in (1, 2)]
+    rows[0] = (*rows[0][:4], None)
+    found = Study(sweep_folder(tmp_path, rows)).comparisons
+    assert found[["series", "x", "pairs", "difference", "verdict"]].values.tolist() == [
+        ["sjf", 1, 5, -1, "lower"], ["sjf", 2, 6, -1, "lower"]]
+
+
+def test_a_parameter_of_one_policy_is_compared_with_the_plain_baseline(tmp_path):
+    results = sweep_folder(tmp_path, [("easy", 1, load, None, 10) for load in (1, 2)] +
+                           [("deep", 1, load, depth, depth) for load in (1, 2) for depth in (4, 8)])
+    assert Study(results).comparisons[["series", "difference"]].values.tolist() == [
+        ["deep, depth=4", -6], ["deep, depth=8", -2]] * 2
+    assert list(Study(results, x="depth").comparisons.difference) == [-6, -2, -6, -2]
+    with pytest.raises(EgretError, match="the nearest: easy"):
+        Study(results, baseline="esy")
+
+
+def test_a_sweep_is_exported_in_every_format(tmp_path):
+    results = sweep_folder(tmp_path, [(policy, seed, load, None, 9 + (seed + shift) % 5)
+                                      for policy, shift in (("easy", 0), (r"_$\bad{$", 2))
+                                      for seed in range(5) for load in (1, 2)])
+    sections = all_sections(results)
+    assert "within the noise in 2" in sections[1].text
+    plot.export(sections, tmp_path, ["svg", "md"])
+    plot.export(sections[:1], tmp_path, ["png", "pdf", "csv", "tex"])
+    starts = {"lines.png": b"\x89PNG", "lines.pdf": b"%PDF", "heat-map.svg": b"<?xml", "trade-off.svg": b"<?xml",
+              "means.csv": b"load,policy,runs,mean", "means.tex": rb"\begin{tabular}", "comparisons.md": b"| load |"}
+    assert {name: (tmp_path / name).read_bytes()[:len(start)] for name, start in starts.items()} == starts
+
+
+def test_names_stay_text_in_tables():
+    table = Table("names", pd.DataFrame({"user": ["=1+1", r"\input{x}_$&%", "[a](b)|<i>\n"], "@n": [-1, 2, 3]}))
+    assert list(csv.reader(io.StringIO(tables.to_csv(table))))[:2] == [["user", "'@n"], ["'=1+1", "-1"]]
+    assert tables.to_markdown(table).splitlines()[-1] == r"| \[a\](b)\|\<i\>  | 3 |"
+    assert tables.to_latex(table).splitlines()[5:7] == [
+        r"\textbackslash{}input\{x\}\_\$\&\% & 2 \\", r"{[}a{]}(b)\textbar{}\textless{}i\textgreater{}  & 3 \\"]
+
+
+def test_the_timeline_averages_exactly():
+    # 2 cores over [0, 15) and 4 over [5, 10).
+    averages = time_average(np.array([0, 5]), np.array([15, 10]), np.array([2, 4]), np.array([0, 10, 20, 30]))
+    assert list(averages) == [4, 1, 0]
