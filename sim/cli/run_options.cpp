@@ -21,6 +21,10 @@ void RunOptions::add_to(CLI::App& command) {
 
 RunSpec RunOptions::spec() const {
   if (spec_.workload.empty()) throw InputError("--workload is required; try --workload demo.swf");
+  return spec_without_workload();
+}
+
+RunSpec RunOptions::spec_without_workload() const {
   RunSpec spec = spec_;
   spec.workload = find_input(spec.workload);
   if (!platform_.empty()) spec.platform = find_input(platform_);

@@ -15,6 +15,8 @@ class RunOptions {
   void add_to(CLI::App& command);
   /// Checked, with the names of bundled files resolved. The policy is the default one.
   RunSpec spec() const;
+  /// The same where --workload may be left out.
+  RunSpec spec_without_workload() const;
 
  private:
   RunSpec spec_;

@@ -131,6 +131,7 @@ const RunningJob& Scheduler::start(const JobRequest& job, const Grant& grant, Se
     throw SimulationError("{} started job {} at {} on cores or memory that are not free", spec_.policy,
                           quote(workload_.job_names[job.id]), now());
   }
+  if (start_watcher_) start_watcher_(job);
   RunningJob& running = open(job.id, grant, estimate);
   if (placement_ != nullptr) {
     machine_.promise(job, grant);

@@ -36,6 +36,8 @@ class Scheduler final : public Dispatcher {
   void set_placement(std::unique_ptr<Placement> placement);
   void set_execution(std::unique_ptr<Execution> execution);
   void add(std::unique_ptr<Extension> extension) { extensions_.push_back(std::move(extension)); }
+  /// Sees each job that the policy starts, as the policy saw it.
+  void before_each_start(std::function<void(const JobRequest&)> watcher) { start_watcher_ = std::move(watcher); }
 
   /// Runs until every job is done. A job left over when nothing more can happen is a SimulationError.
   Outcome run(const Progress& progress = {});
@@ -84,6 +86,7 @@ class Scheduler final : public Dispatcher {
   Outcome outcome_;
   std::vector<std::unique_ptr<Extension>> extensions_;
   std::unique_ptr<Policy> policy_;
+  std::function<void(const JobRequest&)> start_watcher_;
   Placement* placement_ = nullptr;
   Execution* execution_ = nullptr;
   std::vector<bool> is_executed_;  ///< By slot: the job runs as SimGrid activities.

@@ -4,6 +4,7 @@
 
 #include "models/core/error.hpp"
 #include "models/policies/registry.hpp"
+#include "sim/engine/external/external_policy.hpp"
 #include "sim/engine/priorities.hpp"
 #include "sim/engine/programs/programs.hpp"
 
@@ -51,6 +52,7 @@ std::vector<EnginePolicy> all_policies() {
                         }});
   }
   std::ranges::move(program_policies(), std::back_inserter(policies));
+  policies.push_back(external_policy());
   // POLICIES
   return policies;
 }

@@ -10,6 +10,7 @@
 #include "sim/experiment/result_folder.hpp"
 #include "sim/output/metrics.hpp"
 #include "sim/output/result_files.hpp"
+#include "sim/output/swf_schedule.hpp"
 #include "sim/workload/load.hpp"
 
 namespace egret {
@@ -25,6 +26,10 @@ const Parameter<double> kReferenceSpeed(
 const Parameter<bool> kWriteJobs({.name = "output.jobs",
                                   .help = "Write jobs.csv and the other per-job files.",
                                   .fallback = true});
+
+const Parameter<bool> kWriteSwf({.name = "output.swf",
+                                 .help = "Also write the schedule as an SWF log, schedule.swf.",
+                                 .fallback = false});
 
 std::vector<std::string> collect_notices(const Workload& workload, const Outcome& outcome) {
   std::vector<std::string> notices = workload.notices;
@@ -47,6 +52,7 @@ void write_results(const RunSpec& spec, const Inputs& inputs, const Outcome& out
     write_dropped(inputs.workload, outcome, folder / "dropped.csv");
     for (const auto& [name, contents] : outcome.files) write_file(folder / name, contents);
   }
+  if (spec.settings.get(kWriteSwf)) write_swf_schedule(inputs.workload, cluster, outcome, folder / "schedule.swf");
   Json summary = summarize(inputs.workload, cluster, outcome);
   summary["policy"] = spec.policy;
   write_file(folder / "summary.json", to_text(summary));
