@@ -1,0 +1,221 @@
+#include "models/gradient/hunt.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "models/gradient/ledger.hpp"
+
+namespace egret::gradient {
+namespace {
+
+constexpr int kSilencesOfADeadNode = 3;
+constexpr int kRenewalsPerLease = 3;
+constexpr int kLeasesInLongestSleep = 256;
+constexpr std::size_t kFirstHuntBytes = 8192;
+
+}  // namespace
+
+ClassHunt::ClassHunt(Port& port, const Quarry& quarry, ClassShare share, std::pmr::memory_resource& memory)
+    : request_{.hunt = quarry.hunt, .hunter = port.self(), .memory_per_core = quarry.memory_per_core},
+      class_(share.node_class),
+      first_node_(port.world().cluster().first_node(class_)),
+      node_count_(port.world().cluster().classes()[class_].count),
+      need_(share.cores),
+      per_node_(cores_per_node(port.world().cluster().classes()[class_], quarry.memory_per_core)),
+      claim_offset_(port.world().draw(node_count_)),
+      began_(port.now()),
+      last_gain_(began_),
+      contacts_(&memory),
+      contact_index_(&memory),
+      questions_(&memory),
+      leads_(std::pmr::polymorphic_allocator<RankedLead>(&memory)) {
+  add_lead({quarry.starts_at_home ? port.self() : first_node_ + claim_offset_, 0});
+  if (port.config().faulty) port.remind(renew_at_ = began_ + port.config().lease / kRenewalsPerLease);
+}
+
+void ClassHunt::receive(Port& port, const Message& message) {
+  const int asked = close(message.request.ticket);
+  Contact& node = contact(message.holding.node);
+  const int before = node.holding.cores;
+  node.silences = 0;
+  if (message.holding.serial > node.holding.serial) believe(port, node, message);
+  if (message.kind != Kind::kConfirm && message.kind != Kind::kRefuse) return;
+  if (asked > 0 && node.holding.cores - before == asked && node.holding.cores < per_node_) {
+    node.visited = false;  // It gave all that was asked, and may have more.
+    add_lead({node.holding.node, 0});
+  }
+  for (const Lead& lead : message.leads) add_lead(lead);
+}
+
+void ClassHunt::believe(Port& port, Contact& node, const Message& statement) {
+  const Config& config = port.config();
+  const Holding& holding = statement.holding;
+  const bool recalled = statement.kind == Kind::kRecall;
+  if (!recalled && holding.cores > node.holding.cores) last_gain_ = port.now();
+  set_held(node, recalled ? 0 : holding.cores);
+  node.holding.serial = holding.serial;
+  node.holding.expiry = holding.expiry;
+  if (recalled) {
+    Message answer = message(Kind::kYield, 0);
+    answer.holding = holding;
+    port.send(holding.node, answer);
+    claiming_ = true;
+  }
+  if (holding.claimed > node.claim) {
+    set_claim(node, holding.claimed);
+    if (work_due_ && config.faulty) port.remind(*(work_due_ = port.now() + config.patience));
+  } else if (config.faulty && holding.claimed < node.claim && statement.kind == Kind::kReport) {
+    ask(port, Kind::kClaim, holding.node, node.claim);
+  }
+  if (config.faulty && held_ > 0) {
+    port.remind(renew_at_ = std::min(renew_at_, port.now() + config.lease / kRenewalsPerLease));
+  }
+}
+
+void ClassHunt::run(Port& port) {
+  give_up_late_questions(port);
+  if (port.now() >= renew_at_) renew(port);
+  if (work_due_ && port.now() >= *work_due_) work_due_.reset();
+  port.remind(std::min(renew_at_, work_due_.value_or(kNever)));
+}
+
+void ClassHunt::give_up_late_questions(Port& port) {
+  for (std::size_t index = oldest_open_; index < questions_.size(); ++index) {
+    const Question question = questions_[index];
+    if (question.cores > 0 && question.deadline > port.now()) {
+      port.remind(question.deadline);
+      continue;
+    }
+    if (index == oldest_open_) ++oldest_open_;
+    if (close(index + 1) == 0) continue;
+    if (question.kind == Kind::kSpawn && port.now() >= last_gain_ + port.config().patience) claiming_ = true;
+    if (question.kind != Kind::kSpawn && contact(question.node).silences < kSilencesOfADeadNode) {
+      ask(port, question.kind, question.node, question.cores);
+    }
+  }
+}
+
+void ClassHunt::renew(Port& port) {
+  const Config& config = port.config();
+  drop_expired(port.now());
+  for (Contact& node : contacts_) {
+    // Extended Gradient claims every node anyway. The others must put another node in a dead one's place.
+    if (config.search != Search::kExtendedGradient && node.silences >= kSilencesOfADeadNode) set_claim(node, 0);
+    if (node.claim == 0 && node.holding.cores == 0) continue;
+    ++node.silences;
+    port.send(node.holding.node, message(Kind::kClaim, node.claim));
+  }
+  // A hunt that holds nothing has no lease to lose, so a long queue of them costs few messages.
+  const Seconds period = config.lease / kRenewalsPerLease;
+  const Seconds sleep = std::clamp(port.now() - began_, period, kLeasesInLongestSleep * config.lease);
+  renew_at_ = port.now() + (held_ > 0 ? period : sleep);
+}
+
+void ClassHunt::drop_expired(Seconds now) {
+  for (Contact& node : contacts_) {
+    if (node.holding.expiry <= now) set_held(node, 0);
+  }
+}
+
+void ClassHunt::drop(NodeId node) {
+  if (contact_index_.contains(node)) set_held(contact(node), 0);
+}
+
+void ClassHunt::choose(std::vector<Part>& used) const {
+  int missing = need_;
+  for (const Contact& node : contacts_) {
+    const int cores = std::min(missing, node.holding.cores);
+    if (cores > 0) used.push_back({node.holding.node, cores});
+    missing -= cores;
+  }
+}
+
+void ClassHunt::release_surplus(Port& port) const {
+  int missing = need_;
+  for (const Contact& node : contacts_) {
+    const bool used = missing > 0 && node.holding.cores > 0;
+    missing -= node.holding.cores;
+    if (used || (node.holding.cores == 0 && node.claim == 0 && node.silences == 0)) continue;
+    port.send(node.holding.node, message(Kind::kRelease, 0));
+  }
+}
+
+ClassHunt::Contact& ClassHunt::contact(NodeId node) {
+  const auto [entry, is_new] = contact_index_.try_emplace(node, contacts_.size());
+  if (is_new) contacts_.push_back({.holding = {.node = node}});
+  return contacts_[entry->second];
+}
+
+Message ClassHunt::message(Kind kind, int cores, std::uint32_t ticket) const {
+  return {.kind = kind,
+          .node_class = class_,
+          .request = {request_.hunt, request_.hunter, ticket, cores, request_.memory_per_core}};
+}
+
+void ClassHunt::ask(Port& port, Kind kind, NodeId node, int cores) {
+  const Config& config = port.config();
+  Seconds deadline = config.faulty ? port.now() + config.timeout : kNever;
+  if (kind == Kind::kSpawn) {
+    deadline = port.now() + config.patience;
+  } else {
+    ++contact(node).silences;
+  }
+  questions_.push_back({kind, node, cores, deadline});
+  asked_ += cores;
+  ++open_;
+  port.remind(deadline);
+  port.send(node, message(kind, cores, questions_.size()));
+}
+
+int ClassHunt::close(std::uint32_t ticket) {
+  if (ticket == 0) return 0;
+  const int cores = std::exchange(questions_[ticket - 1].cores, 0);
+  asked_ -= cores;
+  if (cores > 0) --open_;
+  return cores;
+}
+
+void ClassHunt::set_claim(Contact& node, int cores) { claimed_ += cores - std::exchange(node.claim, cores); }
+
+void ClassHunt::set_held(Contact& node, int cores) { held_ += cores - std::exchange(node.holding.cores, cores); }
+
+Hunt::Hunt(Port& port, HandOver& hand_over, const Quarry& quarry)
+    : id_(quarry.hunt), memory_(kFirstHuntBytes), classes_(&memory_) {
+  classes_.reserve(quarry.grant.size());
+  for (const ClassShare& share : quarry.grant) {
+    classes_.emplace_back(port, quarry, share, memory_).advance(port, hand_over);
+  }
+}
+
+bool Hunt::receive(Port& port, HandOver& hand_over, const Message& message) {
+  std::ranges::find(classes_, message.node_class, &ClassHunt::node_class)->receive(port, message);
+  if (try_launch(port)) return true;
+  for (ClassHunt& search : classes_) search.advance(port, hand_over);
+  return false;
+}
+
+void Hunt::run(Port& port, HandOver& hand_over) {
+  for (ClassHunt& search : classes_) {
+    search.run(port);
+    search.advance(port, hand_over);
+  }
+}
+
+bool Hunt::try_launch(Port& port) {
+  const auto is_complete = [&] { return std::ranges::all_of(classes_, &ClassHunt::is_complete); };
+  if (!is_complete()) return false;
+  for (ClassHunt& search : classes_) search.drop_expired(port.now());
+  while (is_complete()) {
+    std::vector<Part> used;
+    for (const ClassHunt& search : classes_) search.choose(used);
+    const std::optional<NodeId> crashed = port.world().launch(id_, used);
+    if (!crashed) {
+      for (const ClassHunt& search : classes_) search.release_surplus(port);
+      return true;
+    }
+    for (ClassHunt& search : classes_) search.drop(*crashed);
+  }
+  return false;
+}
+
+}  // namespace egret::gradient

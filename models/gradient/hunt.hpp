@@ -1,0 +1,136 @@
+#pragma once
+
+#include <memory_resource>
+#include <optional>
+#include <queue>
+#include <unordered_map>
+#include <vector>
+
+#include "models/gradient/environment.hpp"
+#include "models/gradient/hand_over.hpp"
+
+namespace egret::gradient {
+
+/// What a job needs.
+struct Quarry {
+  HuntId hunt = 0;
+  Grant grant{};
+  Bytes memory_per_core = 0;
+  bool starts_at_home = false;  ///< The tuned search begins on the hunter's own node, not on a random one.
+};
+
+/// A hunter's search for the cores that a job needs from one class.
+///
+/// Extended Gradient first follows the gradient. If that fails (the light nodes lack memory, none is left, or other
+/// hunts hold them) it claims the class's nodes one after another, and waits its turn there.
+class ClassHunt {
+ public:
+  ClassHunt(Port& port, const Quarry& quarry, ClassShare share, std::pmr::memory_resource& memory);
+
+  ClassId node_class() const { return class_; }
+  bool is_complete() const { return held_ >= need_; }
+
+  /// Sends whatever questions the search now calls for.
+  void advance(Port& port, HandOver& hand_over);
+  /// A confirmation, a refusal, a report or a recall.
+  void receive(Port& port, const Message& message);
+  /// Gives up on late answers and renews leases.
+  void run(Port& port);
+
+  void drop_expired(Seconds now);
+  /// The node has crashed since it answered.
+  void drop(NodeId node);
+  /// Adds exactly the needed cores to `used`.
+  void choose(std::vector<Part>& used) const;
+  /// After the launch: releases every node that choose() left out and that may hold or queue something.
+  void release_surplus(Port& port) const;
+
+ private:
+  /// A node that this search has dealt with.
+  struct Contact {
+    Holding holding{};     ///< Its latest statement.
+    int claim = 0;         ///< The cores that the hunter queues for there.
+    int silences = 0;      ///< Messages to it since its last answer.
+    bool visited = false;  ///< By the tuned search.
+  };
+  struct Question {
+    Kind kind;
+    NodeId node;
+    int cores;  ///< 0 once answered or given up.
+    Seconds deadline;
+  };
+  struct RankedLead {
+    Lead lead;
+    int order;
+
+    /// The nearest to a light node comes first, then the newest.
+    bool operator<(const RankedLead& other) const {
+      return lead.proximity != other.lead.proximity ? lead.proximity > other.lead.proximity : order < other.order;
+    }
+  };
+
+  // hunt_strategies.cpp: whom to ask.
+  void spawn_h_nodes(Port& port);
+  void follow_leads(Port& port, HandOver& hand_over);
+  std::optional<NodeId> next_lead(const Port& port, HandOver& hand_over);
+  void add_lead(Lead lead);
+  void claim_in_turn(Port& port);
+  void claim_at_random(Port& port);
+  void send_work(Port& port);
+
+  // hunt.cpp: what was asked and answered.
+  Contact& contact(NodeId node);
+  int unasked() const { return need_ - held_ - asked_; }
+  int nodes_for(int cores) const { return (cores + per_node_ - 1) / per_node_; }
+  Message message(Kind kind, int cores, std::uint32_t ticket = 0) const;
+  void ask(Port& port, Kind kind, NodeId node, int cores);
+  int close(std::uint32_t ticket);
+  void set_claim(Contact& node, int cores);
+  void set_held(Contact& node, int cores);
+  void believe(Port& port, Contact& node, const Message& statement);
+  void give_up_late_questions(Port& port);
+  void renew(Port& port);
+
+  Request request_;
+  ClassId class_;
+  NodeId first_node_;
+  int node_count_;
+  int need_;
+  int per_node_;
+  int held_ = 0;
+  int asked_ = 0;    ///< Cores in open questions.
+  int open_ = 0;     ///< Open questions.
+  int claimed_ = 0;  ///< Over all contacts.
+  bool claiming_ = false;
+  int claim_offset_ = 0;
+  int claims_sent_ = 0;
+  int leads_seen_ = 0;
+  Seconds began_;
+  Seconds last_gain_;
+  Seconds renew_at_ = kNever;
+  std::optional<Seconds> work_due_;  ///< Plain gradient model: when the moving work counts as lost.
+  std::pmr::vector<Contact> contacts_;
+  std::pmr::unordered_map<NodeId, std::size_t> contact_index_;
+  std::pmr::vector<Question> questions_;  ///< By ticket, from 1.
+  std::size_t oldest_open_ = 0;
+  std::priority_queue<RankedLead, std::pmr::vector<RankedLead>> leads_;
+};
+
+/// The paper's hunter, for one job.
+class Hunt {
+ public:
+  Hunt(Port& port, HandOver& hand_over, const Quarry& quarry);
+
+  /// True when the job has been launched, which ends the hunt.
+  bool receive(Port& port, HandOver& hand_over, const Message& message);
+  void run(Port& port, HandOver& hand_over);
+
+ private:
+  bool try_launch(Port& port);
+
+  HuntId id_;
+  std::pmr::monotonic_buffer_resource memory_;
+  std::pmr::vector<ClassHunt> classes_;
+};
+
+}  // namespace egret::gradient

@@ -1,0 +1,176 @@
+#include "models/gradient/ledger.hpp"
+
+#include <algorithm>
+
+namespace egret::gradient {
+
+int cores_per_node(const NodeClass& nodes, Bytes memory_per_core) {
+  if (memory_per_core == 0 || !nodes.memory) return nodes.cores;
+  return static_cast<int>(std::min<Bytes>(nodes.cores, *nodes.memory / memory_per_core));
+}
+
+int Ledger::reserved_for(HuntId hunt) const {
+  for (const Reservation& reservation : reservations_) {
+    if (reservation.request.hunt == hunt) return reservation.request.cores;
+  }
+  return 0;
+}
+
+int Ledger::claimed_by(HuntId hunt) const {
+  const auto found = claims_.find(hunt);
+  return found == claims_.end() ? 0 : found->second.cores;
+}
+
+int Ledger::reserve(Port& port, const Request& request) {
+  for (const auto& [hunt, claim] : claims_) {
+    if (hunt >= request.hunt) break;
+    if (reserved_for(hunt) < claim.cores) return 0;
+  }
+  const Reservation* existing = find(request.hunt);
+  return existing && existing->is_used() ? 0 : add(port, request, request.cores);
+}
+
+void Ledger::claim(Port& port, const Request& request) {
+  if (Reservation* existing = find(request.hunt)) {
+    if (existing->is_used()) return;
+    renew(port, *existing);
+  }
+  if (request.cores > claimed_by(request.hunt)) {
+    Request& queued = claims_[request.hunt] = request;
+    queued.ticket = 0;
+    reserve(port,
+            {request.hunt, request.hunter, 0, request.cores - reserved_for(request.hunt), request.memory_per_core});
+  }
+  report(port, request);
+}
+
+Holding Ledger::state(Port& port, HuntId hunt) {
+  Holding holding{.node = port.self(), .serial = ++serial_, .claimed = claimed_by(hunt)};
+  Reservation* reservation = find(hunt);
+  if (reservation && !reservation->is_used()) {
+    // The hunter will trust this statement, so a yield that it sent earlier no longer counts.
+    reservation->serial = holding.serial;
+    reservation->stage = Stage::kHeld;
+    holding.cores = reservation->request.cores;
+    holding.expiry = reservation->expiry;
+  }
+  return holding;
+}
+
+void Ledger::yield(HuntId hunt, std::uint32_t serial) {
+  Reservation* reservation = find(hunt);
+  if (reservation && reservation->stage == Stage::kRecalled && reservation->serial == serial) erase(*reservation);
+}
+
+void Ledger::release(HuntId hunt) {
+  claims_.erase(hunt);
+  Reservation* reservation = find(hunt);
+  if (reservation && reservation->stage != Stage::kRunning) erase(*reservation);
+}
+
+void Ledger::occupy(HuntId hunt, int cores) {
+  claims_.erase(hunt);
+  Reservation& reservation = *find(hunt);
+  resize(reservation, cores);
+  reservation.stage = Stage::kRunning;
+  reservation.expiry = kNever;
+}
+
+void Ledger::vacate(Port& port, HuntId hunt) {
+  Reservation* reservation = find(hunt);
+  if (!reservation) return;
+  reservation->stage = Stage::kVacated;
+  if (port.config().faulty) port.remind(reservation->expiry = port.now() + port.config().timeout);
+}
+
+void Ledger::serve(Port& port) {
+  for (const auto& [hunt, claim] : claims_) {
+    const int missing = claim.cores - reserved_for(hunt);
+    const int added = add(port, claim, missing);
+    if (added > 0) report(port, claim);
+    if (added < missing) return recall_younger_than(port, hunt);
+  }
+}
+
+void Ledger::expire(Port& port) {
+  for (std::size_t index = reservations_.size(); index-- > 0;) {
+    const Reservation reservation = reservations_[index];
+    if (reservation.expiry > port.now()) {
+      port.remind(reservation.expiry);
+      continue;
+    }
+    release(reservation.request.hunt);
+    if (!reservation.is_used()) report(port, reservation.request);
+  }
+}
+
+void Ledger::crash() {
+  reservations_.clear();
+  claims_.clear();
+  reserved_cores_ = 0;
+  reserved_memory_ = 0;
+}
+
+Ledger::Reservation* Ledger::find(HuntId hunt) {
+  for (Reservation& reservation : reservations_) {
+    if (reservation.request.hunt == hunt) return &reservation;
+  }
+  return nullptr;
+}
+
+// The reservation check: every core that the node gives out passes through here.
+int Ledger::room_for(const Request& request) const {
+  const int free_cores = hardware_->cores - reserved_cores_;
+  if (request.memory_per_core == 0 || !hardware_->memory) return free_cores;
+  return static_cast<int>(
+      std::min<Bytes>(free_cores, (*hardware_->memory - reserved_memory_) / request.memory_per_core));
+}
+
+int Ledger::add(Port& port, const Request& request, int cores) {
+  const int added = std::min(cores, room_for(request));
+  if (added <= 0) return 0;
+  Reservation* reservation = find(request.hunt);
+  if (!reservation) {
+    reservations_.push_back({.request = {request.hunt, request.hunter, 0, 0, request.memory_per_core}});
+    reservation = &reservations_.back();
+  }
+  resize(*reservation, reservation->request.cores + added);
+  renew(port, *reservation);
+  return added;
+}
+
+void Ledger::resize(Reservation& reservation, int cores) {
+  const int added = cores - reservation.request.cores;
+  reserved_cores_ += added;
+  if (hardware_->memory) reserved_memory_ += added * reservation.request.memory_per_core;
+  reservation.request.cores = cores;
+}
+
+void Ledger::erase(Reservation& reservation) {
+  resize(reservation, 0);
+  reservation = reservations_.back();
+  reservations_.pop_back();
+}
+
+void Ledger::renew(Port& port, Reservation& reservation) {
+  if (port.config().faulty) port.remind(reservation.expiry = port.now() + port.config().lease);
+}
+
+void Ledger::report(Port& port, const Request& request) {
+  port.send(
+      request.hunter,
+      {.kind = Kind::kReport, .node_class = own_class_, .request = request, .holding = state(port, request.hunt)});
+}
+
+void Ledger::recall_younger_than(Port& port, HuntId hunt) {
+  for (Reservation& reservation : reservations_) {
+    const Request& request = reservation.request;
+    if (request.hunt <= hunt || reservation.stage != Stage::kHeld) continue;
+    const Holding holding = state(port, request.hunt);
+    reservation.stage = Stage::kRecalled;
+    port.send(request.hunter,
+              {.kind = Kind::kRecall, .node_class = own_class_, .request = request, .holding = holding});
+  }
+}
+
+}  // namespace egret::gradient

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "models/gradient/environment.hpp"
+
+namespace egret::gradient {
+
+/// The cores that an idle node of the class can give a job that needs this much memory for each.
+int cores_per_node(const NodeClass& nodes, Bytes memory_per_core);
+
+/// One node's reservations, and the hunts that queue for it.
+///
+/// Claims are served strictly oldest first, and an older claim recalls what younger hunts hold and do not use yet. So
+/// the oldest hunt waits only for running jobs, and none can deadlock or starve.
+class Ledger {
+ public:
+  Ledger(const NodeClass& hardware, ClassId own_class) : hardware_(&hardware), own_class_(own_class) {}
+
+  int reserved_cores() const { return reserved_cores_; }
+  int reserved_for(HuntId hunt) const;
+  int claimed_by(HuntId hunt) const;
+  bool empty() const { return reservations_.empty() && claims_.empty(); }
+
+  /// Reserves up to `request.cores` more, unless an older claim is waiting. Returns how many.
+  int reserve(Port& port, const Request& request);
+  /// Queues the hunt for `request.cores` in all (0: leaves that as it is), renews its lease and reports to its hunter.
+  void claim(Port& port, const Request& request);
+  /// What the hunt has here, for a message to its hunter.
+  Holding state(Port& port, HuntId hunt);
+  void yield(HuntId hunt, std::uint32_t serial);
+  /// Forgets the hunt, unless its job is running here.
+  void release(HuntId hunt);
+  /// The job starts on `cores` of those reserved. The rest come free, and the lease ends.
+  void occupy(HuntId hunt, int cores);
+  /// The job's processes have gone. Should the release be lost, its cores come free after a time-out.
+  void vacate(Port& port, HuntId hunt);
+
+  /// Gives free cores to the claims. Call it after any of the above.
+  void serve(Port& port);
+  void expire(Port& port);
+  void crash();
+
+ private:
+  enum class Stage : std::uint8_t { kHeld, kRecalled, kRunning, kVacated };
+  struct Reservation {
+    Request request;  ///< Its `cores` are those reserved.
+    Seconds expiry = kNever;
+    std::uint32_t serial = 0;  ///< Of the last statement about it.
+    Stage stage = Stage::kHeld;
+
+    bool is_used() const { return stage >= Stage::kRunning; }
+  };
+
+  Reservation* find(HuntId hunt);
+  int room_for(const Request& request) const;
+  int add(Port& port, const Request& request, int cores);
+  void resize(Reservation& reservation, int cores);
+  void erase(Reservation& reservation);
+  void renew(Port& port, Reservation& reservation);
+  void report(Port& port, const Request& request);
+  void recall_younger_than(Port& port, HuntId hunt);
+
+  const NodeClass* hardware_;
+  ClassId own_class_;
+  std::vector<Reservation> reservations_;
+  std::map<HuntId, Request> claims_;
+  int reserved_cores_ = 0;
+  Bytes reserved_memory_ = 0;
+  std::uint32_t serial_ = 0;  ///< Survives a crash.
+};
+
+}  // namespace egret::gradient

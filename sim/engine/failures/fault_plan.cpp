@@ -1,0 +1,151 @@
+#include "sim/engine/failures/fault_plan.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "models/core/error.hpp"
+#include "models/core/json.hpp"
+
+namespace egret {
+namespace {
+
+constexpr int kFailuresFormatVersion = 1;
+constexpr double kLatestFault = 1e12;
+constexpr double kLongestLateness = 1e6;
+/// Above this, for the whole of a run, a hunt would hardly ever end.
+constexpr double kMostLastingLoss = 0.5;
+
+const Parameter<std::string> kFailuresFile({.name = "failures.file",
+                                            .help = "JSON list of node failures, link failures and message faults.",
+                                            .is_file = true});
+const Parameter<double> kNodeMtbf({.name = "failures.node_mtbf",
+                                   .help = "Mean time between failures of each node; on 100 nodes, 8640000 gives one "
+                                           "failure a day. Unset: no random failures.",
+                                   .unit = "s",
+                                   .min = 1});
+const Parameter<double> kNodeRepair({.name = "failures.node_repair",
+                                     .help = "Mean time to repair a node after a random failure.",
+                                     .unit = "s",
+                                     .fallback = 3600,
+                                     .min = 1e-3,
+                                     .max = 1e9});
+const Parameter<double> kLinkMtbf({.name = "failures.link_mtbf",
+                                   .help = "Mean time between failures of each link. Unset: no random failures.",
+                                   .unit = "s",
+                                   .min = 1});
+const Parameter<double> kLinkRepair({.name = "failures.link_repair",
+                                     .help = "Mean time to repair a link after a random failure.",
+                                     .unit = "s",
+                                     .fallback = 3600,
+                                     .min = 1e-3,
+                                     .max = 1e9});
+const Parameter<double> kMessageLoss({.name = "failures.message_loss",
+                                      .help = "Chance that a protocol message is lost.",
+                                      .fallback = 0,
+                                      .max = kMostLastingLoss});
+const Parameter<double> kMessageLateness(
+    {.name = "failures.message_lateness", .help = "Chance that a protocol message is late.", .fallback = 0, .max = 1});
+const Parameter<double> kMessageDelay({.name = "failures.message_delay",
+                                       .help = "A late message is late by a uniform time up to this.",
+                                       .unit = "s",
+                                       .fallback = 5,
+                                       .max = kLongestLateness});
+const Parameter<double> kMessageDuplication({.name = "failures.message_duplication",
+                                             .help = "Chance that a protocol message arrives twice.",
+                                             .fallback = 0,
+                                             .max = 0.5});
+
+/// Finds a node or a link by its name.
+class TargetNames {
+ public:
+  TargetNames(std::string kind, std::vector<std::string> names) : kind_(std::move(kind)), names_(std::move(names)) {
+    for (int target = 0; target < std::ssize(names_); ++target) targets_.emplace(names_[target], target);
+  }
+
+  int find(const JsonField& name) const {
+    const auto found = targets_.find(name.text());
+    if (found == targets_.end()) name.fail(unknown_name(kind_, name.text(), names_));
+    return found->second;
+  }
+
+ private:
+  std::string kind_;
+  std::vector<std::string> names_;
+  std::unordered_map<std::string, int> targets_;
+};
+
+MessageFaults read_message_faults(const JsonField& field, const Outage& when, Seconds usual_delay) {
+  field.allow_keys({"loss", "lateness", "duplication", "delay"});
+  const auto number = [&](std::string_view key, double fallback, double max) {
+    const auto value = field.find(key);
+    return value ? value->number(0, max) : fallback;
+  };
+  return {.loss = number("loss", 0, when.until == kNever ? kMostLastingLoss : 1),
+          .lateness = number("lateness", 0, 1),
+          .duplication = number("duplication", 0, 0.5),
+          .delay = number("delay", usual_delay, kLongestLateness),
+          .from = when.from,
+          .until = when.until};
+}
+
+Outage read_outage_times(const JsonField& entry) {
+  Outage outage{.from = entry.at("from").number(0, kLatestFault)};
+  if (const auto until = entry.find("until"); until && !until->is_null()) {
+    outage.until = until->number(0, kLatestFault);
+    if (outage.until <= outage.from) until->fail("must be later than \"from\": it is a time, not a duration");
+  }
+  return outage;
+}
+
+std::vector<std::string> all_node_names(const Platform& platform) {
+  std::vector<std::string> names(platform.cluster().node_count());
+  for (NodeId node = 0; node < std::ssize(names); ++node) names[node] = platform.node_name(node);
+  return names;
+}
+
+void read_failures_file(const std::string& file, const Platform& platform, Seconds usual_delay, FaultPlan& plan) {
+  const JsonDocument document = JsonDocument::load(file);
+  const JsonField root = document.root();
+  root.format_version(kFailuresFormatVersion);
+  root.allow_keys({"format_version", "description", "failures"});
+  const TargetNames nodes("node", all_node_names(platform));
+  std::optional<TargetNames> links;
+  for (const JsonField& entry : root.at("failures").items()) {
+    entry.allow_keys({"node", "link", "messages", "from", "until"});
+    const auto node = entry.find("node");
+    const auto link = entry.find("link");
+    const auto messages = entry.find("messages");
+    if (node.has_value() + link.has_value() + messages.has_value() != 1) {
+      entry.fail(R"(give exactly one of "node", "link" and "messages")");
+    }
+    Outage outage = read_outage_times(entry);
+    plan.last_listed_change = std::max(plan.last_listed_change, outage.until == kNever ? outage.from : outage.until);
+    if (node) {
+      const int last = platform.cluster().node_count() - 1;
+      outage.target = node->is_text() ? nodes.find(*node) : static_cast<int>(node->integer(0, last));
+      plan.nodes.listed.push_back(outage);
+    } else if (link) {
+      if (!links) links.emplace("link", plan.link_names = platform.link_names());
+      outage.target = links->find(*link);
+      plan.links.listed.push_back(outage);
+    } else {
+      plan.messages.push_back(read_message_faults(*messages, outage, usual_delay));
+    }
+  }
+}
+
+}  // namespace
+
+FaultPlan read_fault_plan(const Settings& settings, Platform& platform) {
+  FaultPlan plan;
+  plan.nodes = {{}, settings.find(kNodeMtbf), settings.get(kNodeRepair)};
+  plan.links = {{}, settings.find(kLinkMtbf), settings.get(kLinkRepair)};
+  const MessageFaults always{settings.get(kMessageLoss), settings.get(kMessageLateness),
+                             settings.get(kMessageDuplication), settings.get(kMessageDelay)};
+  if (plan.links.mtbf) plan.link_names = platform.link_names();
+  if (const auto file = settings.find(kFailuresFile)) read_failures_file(*file, platform, always.delay, plan);
+  if (always.loss + always.lateness + always.duplication > 0) plan.messages.push_back(always);
+  return plan;
+}
+
+}  // namespace egret

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "sim/engine/scheduler.hpp"
+
+namespace egret {
+
+/// How long the jobs looked for their nodes, how far apart those were, and how evenly the nodes were used.
+class AllocationMetrics final : public Extension {
+ public:
+  explicit AllocationMetrics(Scheduler& scheduler) : platform_(scheduler.platform()) {}
+
+  void report(Outcome& outcome) override;
+
+ private:
+  const Platform& platform_;
+};
+
+}  // namespace egret

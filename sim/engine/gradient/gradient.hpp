@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/engine/simulation.hpp"
+
+namespace egret {
+
+/// `--placement gradient`: the jobs that a central policy starts get their nodes by Extended Gradient.
+void attach_gradient_placement(Scheduler& scheduler);
+
+/// The policies with no central queue. They find their own nodes, whatever the placement.
+std::vector<EnginePolicy> decentralised_policies();
+
+/// Whether the run's nodes exchange messages.
+bool runs_protocol(const RunSpec& spec);
+
+}  // namespace egret

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+#include <vector>
+
+#include "models/gradient/node.hpp"
+#include "sim/engine/gradient/recorder.hpp"
+#include "sim/engine/gradient/transport.hpp"
+
+namespace egret {
+
+/// Whether a central policy has granted the cores that a hunt looks for.
+enum class Queue { kCentral, kNone };
+
+/// Every node's state machine in the simulated world. The nodes are not actors: each is called when a message or its
+/// own alarm reaches it.
+class Protocol final : public Extension, public gradient::Environment, private Transport::Receiver {
+ public:
+  Protocol(Scheduler& scheduler, ProtocolOptions options, Queue queue);
+
+  const gradient::Node& node(NodeId id) const { return nodes_[id]; }
+  /// Starts the job once its cores are found. The hunter runs on `home`, or the next node that is up.
+  void hunt(JobId job, const Grant& grant, NodeId home);
+  void release(JobId job);
+
+  void on_node_change(NodeId node, bool up) override;
+  void report(Outcome& outcome) override;
+
+  Seconds now() const override { return loop_.now(); }
+  void send(const gradient::Message& message) override;
+  void wake_at(NodeId node, Seconds time) override { transport_.wake_at(node, time); }
+  int draw(int count) override;
+  std::optional<NodeId> launch(gradient::HuntId hunt, std::span<const gradient::Part> parts) override;
+
+ private:
+  struct OpenHunt {
+    JobId job;
+    Grant grant;
+    NodeId home;
+    Seconds began;
+  };
+  struct LaunchedJob {
+    gradient::HuntId hunt;
+    NodeId home;
+    std::vector<gradient::Part> parts;
+  };
+
+  void deliver(const gradient::Message& message) override;
+  void ring(NodeId node) override { nodes_[node].tick(); }
+
+  void begin(OpenHunt hunt);
+  std::optional<NodeId> next_up_node(NodeId from) const;
+  CoreSet take_cores(JobId job, std::span<const gradient::Part> parts);
+
+  // protocol_world.cpp: what happens to the nodes from outside.
+  void follow_background_loads();
+  void follow_background_load(const BackgroundLoad& profile, std::size_t step, Seconds round_start);
+  void follow_link_failures();
+  void refresh_link(NodeId a, NodeId b);
+  void watch_for_stall();
+
+  Scheduler& scheduler_;
+  EventLoop& loop_;
+  ProtocolOptions options_;
+  Queue queue_;
+  Random random_;
+  Transport transport_;
+  Recorder recorder_;
+  std::vector<gradient::Node> nodes_;
+  std::vector<bool> is_up_;
+  std::vector<std::optional<JobId>> job_on_core_;
+  std::map<const BackgroundLoad*, std::vector<NodeId>> loaded_nodes_;
+  std::map<std::string, std::vector<std::pair<NodeId, NodeId>>> neighbours_across_;  ///< By link, if links fail.
+
+  gradient::HuntId hunts_begun_ = 0;
+  std::map<gradient::HuntId, OpenHunt> open_hunts_;
+  std::vector<OpenHunt> homeless_hunts_;  ///< Every node is down.
+  std::unordered_map<JobId, LaunchedJob> launched_;
+  Seconds last_progress_;
+  bool is_watching_ = false;
+  std::int64_t refusals_ = 0;
+  std::int64_t restarts_ = 0;
+};
+
+}  // namespace egret
