@@ -10,6 +10,9 @@
 namespace egret {
 namespace {
 
+/// The highest score, which leaves the order to the tickets.
+constexpr double kByArrival = std::numeric_limits<double>::infinity();
+
 /// A waiting job's place in one of the two orders. A max-heap of these yields the first job.
 struct Ranked {
   double score;
@@ -32,31 +35,38 @@ class Backfilling final : public Policy {
         plan_(cluster, rules_.class_order) {}
 
   void on_arrival(const JobRequest& job, const Dispatcher& dispatcher) override {
-    if (rules_.predictor) rules_.predictor->on_arrival(job);
-    queue_.push(job, rules_.predictor ? rules_.predictor->predict(job, dispatcher.now()) : Estimate::of(job, job.limit),
-                cluster_);
+    const auto estimate =
+        rules_.predictor ? rules_.predictor->predict(job, dispatcher.now()) : Estimate::of(job, job.limit);
+    weigh(queue_.push(job, estimate, cluster_));
   }
 
   void on_finish(const RunningJob& job, const Ending& ending, const Dispatcher& dispatcher) override {
     ends_.remove(job);
+    if (rules_.arbiter) rules_.arbiter->on_finish(job, ending);
     if (!rules_.predictor) return;
     rules_.predictor->on_finish(job, ending, dispatcher.now());
-    if (!job.request->user) return;
-    queue_.for_each_of(*job.request->user, [&](Cohort& cohort) {
-      cohort.estimate = rules_.predictor->predict(*cohort.oldest, dispatcher.now());
-    });
+    const auto user = job.request->user;
+    if (user && std::ranges::count(users_with_news_, *user) == 0) users_with_news_.push_back(*user);
   }
 
-  void on_delayed_start(const RunningJob& job) override { ends_.restart(job); }
+  void on_delayed_start(const RunningJob& job) override {
+    ends_.restart(job);
+    if (rules_.arbiter) rules_.arbiter->on_delayed_start(job);
+  }
 
   void schedule(Dispatcher& dispatcher) override {
     dispatcher_ = &dispatcher;
     machine_ = &dispatcher.machine();
     now_ = dispatcher.now();
+    if (queue_.empty()) users_with_news_.clear();
+    if (!some_job_is_narrow_enough()) return;
+    revise_estimates();
+    if (rules_.arbiter) rules_.arbiter->begin_pass(queue_, dispatcher);
     Cohort* const head = start_in_queue_order();
     if (head == nullptr || rules_.depth == 0) return;
     ends_.correct(now_);
     shadow_.reserve(*head->oldest, head->homes, dispatcher);
+    if (rules_.arbiter) rules_.arbiter->set_head(*head, dispatcher);
     if (rules_.depth > 1) reserve_deeper();
     backfill();
   }
@@ -68,9 +78,29 @@ class Backfilling final : public Policy {
  private:
   bool some_job_is_narrow_enough() const { return !queue_.empty() && queue_.narrowest() <= machine_->free_cores(); }
 
+  void weigh(Cohort& cohort) const {
+    if (rules_.arbiter) cohort.weight = rules_.arbiter->weigh(*cohort.oldest, cohort.estimate);
+  }
+
+  void revise_estimates() {
+    for (const NameId user : users_with_news_) {
+      queue_.for_each_of(user, [&](Cohort& cohort) {
+        queue_.revise(cohort, rules_.predictor->predict(*cohort.oldest, now_));
+        weigh(cohort);
+      });
+    }
+    users_with_news_.clear();
+  }
+
+  /// The run time that reservations count on, at the reference speed.
+  Seconds planned_time(const Cohort& cohort) const {
+    return rules_.arbiter ? cohort.oldest->limit : cohort.estimate.run_time;
+  }
+
   Ranked rank(const QueueOrder& order, Cohort& cohort, const JobRequest& job, Ticket ticket) const {
-    const bool is_starving = now_ - job.submit >= rules_.starvation;
-    return {!order || is_starving ? kNever : order(job, cohort.estimate, now_), ticket, &cohort};
+    if (now_ - job.submit >= rules_.starvation) return {kByArrival, ticket, &cohort};
+    if (rules_.arbiter) return {rules_.arbiter->score(cohort, job), ticket, &cohort};
+    return {order ? order(job, cohort.estimate, now_) : kByArrival, ticket, &cohort};
   }
 
   Ranked rank(const QueueOrder& order, Cohort& cohort) const {
@@ -78,9 +108,8 @@ class Backfilling final : public Policy {
   }
 
   Cohort& first_in_queue_order() const {
-    if (!rules_.queue_order) return queue_.oldest();
     Ranked best = rank(rules_.queue_order, queue_.oldest());
-    if (best.score == kNever) return *best.cohort;
+    if (best.score == kByArrival) return *best.cohort;
     queue_.for_each([&](Cohort& cohort) { best = std::max(best, rank(rules_.queue_order, cohort)); });
     return *best.cohort;
   }
@@ -96,9 +125,10 @@ class Backfilling final : public Policy {
   /// Starts the cohort's oldest job. False if that was its last.
   bool start(Cohort& cohort, const Grant& grant) {
     const RunningJob& job = dispatcher_->start(*cohort.oldest, grant, cohort.estimate.run_time);
-    ends_.add(job, cohort.estimate.run_time);
+    ends_.add(job, planned_time(cohort));
     shadow_.on_start();
     if (rules_.predictor) rules_.predictor->on_start(job);
+    if (rules_.arbiter) rules_.arbiter->on_start(job, cohort.estimate);
     return queue_.pop(cohort);
   }
 
@@ -114,7 +144,7 @@ class Backfilling final : public Policy {
   }
 
   Seconds expected_end(const Cohort& cohort, const Grant& grant) const {
-    return now_ + cluster_.duration(cohort.estimate.run_time, cluster_.slowest_class(grant));
+    return now_ + cluster_.duration(planned_time(cohort), cluster_.slowest_class(grant));
   }
 
   /// A grant for the cohort's oldest job that delays no reservation. It is entered in the plan, if there is one.
@@ -122,7 +152,8 @@ class Backfilling final : public Policy {
     const JobRequest& job = *cohort.oldest;
     auto found = find_grant(cohort, [&](const Grant& grant) {
       const Seconds end = expected_end(cohort, grant);
-      return (end <= shadow_.time() || shadow_.leaves_room(job, grant)) &&
+      const bool is_safe = end <= shadow_.time() || shadow_.leaves_room(job, grant);
+      return (rules_.arbiter ? rules_.arbiter->lets_pass(cohort, grant, is_safe) : is_safe) &&
              (rules_.depth == 1 || plan_.has_room(job, grant, now_, end));
     });
     if (found && rules_.depth > 1) plan_.hold(job, {now_, expected_end(cohort, *found), *found});
@@ -147,14 +178,14 @@ class Backfilling final : public Policy {
         continue;
       }
       Reservation reservation;
-      plan_.reserve_earliest(*cohort->oldest, cohort->homes, cohort->estimate.run_time, now_, reservation);
+      plan_.reserve_earliest(*cohort->oldest, cohort->homes, planned_time(*cohort), now_, reservation);
       ++reserved;
     }
   }
 
   /// Fills the heap with the cohorts that may be able to start beside the head's reservation.
   bool find_candidates() {
-    const int spare = shadow_.spare_cores();
+    const int spare = rules_.arbiter ? machine_->free_cores() : shadow_.spare_cores();
     // Slightly generous, so that rounding drops nobody. The exact test follows.
     const Seconds window = (shadow_.time() - now_ + 1) / cluster_.duration(1, cluster_.by_speed().front());
     heap_.clear();
@@ -194,6 +225,7 @@ class Backfilling final : public Policy {
   ExpectedEnds ends_;
   Shadow shadow_;
   Plan plan_;
+  std::vector<NameId> users_with_news_;  ///< One of their jobs has ended since their waiting ones were estimated.
 
   // Of the current pass.
   Dispatcher* dispatcher_ = nullptr;

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "models/policies/predictor.hpp"
+#include "models/policies/arbiter.hpp"
 
 namespace egret {
 
@@ -19,6 +19,7 @@ struct BackfillingRules {
   int depth = 1;                           ///< How many blocked jobs get a reservation. 0: no backfilling.
   Seconds starvation = kNever;             ///< Jobs that have waited this long go first, oldest first.
   std::vector<ClassId> class_order{};      ///< Preferred class first. Empty: fastest first.
+  std::unique_ptr<Arbiter> arbiter{};      ///< Replaces both orders.
 };
 
 /// Starts jobs in queue order while they fit, reserves for the first blocked ones, and then starts any other job that

@@ -14,7 +14,6 @@ class Conservative final : public Policy {
       : predictor_(std::move(predictor)), ends_(cluster), shadow_(ends_), plan_(cluster, cluster.by_speed()) {}
 
   void on_arrival(const JobRequest& job, const Dispatcher& dispatcher) override {
-    predictor_->on_arrival(job);
     const Seconds estimate = predictor_->predict(job, dispatcher.now()).run_time;
     queue_.push_back({&job, estimate, dispatcher.machine().cluster().homes(job), {}});
   }

@@ -46,7 +46,7 @@ class LastTwoPredictor final : public Predictor {
 
 Estimate Estimate::of(const JobRequest& job, Seconds run_time) {
   const Seconds bounded = std::min(std::max(run_time, 1.0), job.limit);
-  return {bounded, kSlowdownBound / std::max(kSlowdownBound, bounded)};
+  return {bounded, bounded, urgency_of(bounded)};
 }
 
 std::unique_ptr<Predictor> make_request_predictor() { return std::make_unique<RequestPredictor>(); }

@@ -9,12 +9,18 @@ namespace egret {
 /// Bounded slowdown counts a shorter job as this long.
 inline constexpr Seconds kSlowdownBound = 10;
 
+/// The slowdown that 10 s of waiting add to a job of this length.
+constexpr double urgency_of(Seconds run_time) { return run_time > kSlowdownBound ? kSlowdownBound / run_time : 1; }
+
+/// Times are at the reference speed, above 0, and at most the limit.
 struct Estimate {
-  Seconds run_time = 0;  ///< At the reference speed. Above 0, and at most the limit.
-  double urgency = 0;    ///< The expected value of 10 s / max(10 s, run time): the slowdown that waiting adds.
+  Seconds run_time = 0;       ///< The typical one.
+  Seconds mean_run_time = 0;  ///< Higher than that for a job that may fail at once or run long.
+  double urgency = 0;         ///< The mean of urgency_of(run time).
 
   /// The estimate of a predictor that names one run time.
   static Estimate of(const JobRequest& job, Seconds run_time);
+  bool operator==(const Estimate&) const = default;
 };
 
 /// Estimates run times from requests and from the past.
@@ -25,7 +31,7 @@ class Predictor {
   virtual Estimate predict(const JobRequest& job, Seconds now) = 0;
   /// True if a user's waiting jobs are to be estimated again whenever one of that user's jobs ends.
   virtual bool revises() const { return false; }
-  virtual void on_arrival(const JobRequest& /*job*/) {}
+
   virtual void on_start(const RunningJob& /*job*/) {}
   virtual void on_finish(const RunningJob& /*job*/, const Ending& /*ending*/, Seconds /*now*/) {}
   virtual void explain(const JobRequest& /*job*/, Seconds /*now*/, nlohmann::json& /*facts*/) {}

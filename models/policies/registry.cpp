@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "models/policies/baselines.hpp"
+#include "models/policies/fuzzy_policies.hpp"
 
 namespace egret {
 namespace {
@@ -19,6 +20,9 @@ std::vector<PolicyEntry>& policy_entries() {
       {"saf", "Smallest area (time x cores) first, with backfilling.", baseline::saf},
       {"wfp3", "Highest (wait / time)^3 x cores first, with backfilling.", baseline::wfp3},
       {"f1", "Lowest log10(time) x cores + 870 log10(submission) first, with backfilling.", baseline::f1},
+      {"fuzzy", "Orders and backfills by a fuzzy evaluation of each job. No learning.", make_fuzzy_policy},
+      {"neuro-fuzzy", "The same on the estimates of a classifier that learns from each finished job.",
+       [](PolicyContext& context) { return make_neuro_fuzzy_policy(context); }},
   };
   return entries;
 }

@@ -4,7 +4,10 @@
 
 #include "models/core/error.hpp"
 #include "models/policies/registry.hpp"
+#include "sim/engine/administration/administration.hpp"
 #include "sim/engine/external/external_policy.hpp"
+#include "sim/engine/failures/failures.hpp"
+#include "sim/engine/gradient/gradient.hpp"
 #include "sim/engine/priorities.hpp"
 #include "sim/engine/programs/programs.hpp"
 
@@ -53,7 +56,7 @@ std::vector<EnginePolicy> all_policies() {
   }
   std::ranges::move(program_policies(), std::back_inserter(policies));
   policies.push_back(external_policy());
-  // POLICIES
+  std::ranges::move(decentralised_policies(), std::back_inserter(policies));
   return policies;
 }
 
@@ -68,7 +71,9 @@ void assemble(Scheduler& scheduler) {
   const RunSpec& spec = scheduler.spec();
   apply_priorities(scheduler.workload(), spec.settings);
   attach_programs(scheduler);
-  // ATTACH
+  attach_administration(scheduler);
+  attach_failures(scheduler);
+  if (spec.placement == "gradient") attach_gradient_placement(scheduler);
   if (scheduler.policy() == nullptr) scheduler.set_policy(find_policy(spec.policy).make(scheduler));
 }
 

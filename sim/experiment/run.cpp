@@ -44,6 +44,21 @@ std::vector<std::string> collect_notices(const Workload& workload, const Outcome
   return notices;
 }
 
+/// With the nodes' names, for each class whose nodes are not simply CLASS-0, CLASS-1 and so on.
+Json describe_platform(const Platform& platform) {
+  const Cluster& cluster = platform.cluster();
+  Json description = describe_cluster(cluster);
+  for (ClassId id = 0; id < cluster.class_count(); ++id) {
+    const NodeClass& nodes = cluster.classes()[id];
+    const auto name = [&](int node) { return platform.node_name(cluster.first_node(id) + node); };
+    int plain = 0;
+    while (plain < nodes.count && name(plain) == nodes.name + '-' + std::to_string(plain)) ++plain;
+    if (plain == nodes.count) continue;
+    for (int node = 0; node < nodes.count; ++node) description["classes"][id]["node_names"].push_back(name(node));
+  }
+  return description;
+}
+
 void write_results(const RunSpec& spec, const Inputs& inputs, const Outcome& outcome,
                    const std::filesystem::path& folder) {
   const Cluster& cluster = inputs.platform.cluster();
@@ -56,7 +71,7 @@ void write_results(const RunSpec& spec, const Inputs& inputs, const Outcome& out
   Json summary = summarize(inputs.workload, cluster, outcome);
   summary["policy"] = spec.policy;
   write_file(folder / "summary.json", to_text(summary));
-  write_file(folder / "cluster.json", to_text(describe_cluster(cluster)));
+  write_file(folder / "cluster.json", to_text(describe_platform(inputs.platform)));
 }
 
 }  // namespace

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "models/neurofuzzy/learner.hpp"
+#include "models/neurofuzzy/model.hpp"
+#include "models/policies/predictor.hpp"
+
+namespace egret {
+
+/// Reads a model over Indicators::names(). Its outputs are run_time, and any of urgency, share and memory.
+neurofuzzy::Model read_job_model(const JsonField& file);
+
+/// Is shown each finished job: its indicators when it started, and its targets in the order of the model's outputs.
+using ExampleSink =
+    std::function<void(const RunningJob& job, Seconds finish, std::span<const fuzzy::Interval> indicators,
+                       std::span<const neurofuzzy::Target> targets)>;
+
+/// Estimates by evaluation and classifier. With `learning`, it takes one training step for each job that finishes.
+std::unique_ptr<Predictor> make_classifier_predictor(const Cluster& cluster, neurofuzzy::Model model,
+                                                     const std::optional<neurofuzzy::LearningOptions>& learning,
+                                                     ExampleSink sink = {});
+
+}  // namespace egret

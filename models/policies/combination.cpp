@@ -1,0 +1,169 @@
+#include "models/policies/combination.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "models/policies/shadow.hpp"
+#include "models/policies/strategy.hpp"
+#include "models/policies/time_scale.hpp"
+
+namespace egret {
+namespace {
+
+const Parameter<double> kPatience(
+    {.name = "policy.patience",
+     .help = "How long fuzzy and neuro-fuzzy let a job be overtaken, in multiples of the machine's time scale. Lower "
+             "shortens the longest wait and raises the mean slowdown.",
+     .fallback = 4,
+     .min = 0.01,
+     .max = 1e6});
+
+// One setting for all logs, chosen on resampled windows as docs/neuro-fuzzy.md describes.
+constexpr double kTypicalTimeExponent = 0.45;
+constexpr double kMeanTimeExponent = 0.5;
+constexpr double kWidthExponent = 0.4;
+constexpr double kHeadStart = 1;  // Time scales of wait with which every job is credited.
+constexpr double kBacklogExponent = 1.0 / 3;
+constexpr double kWideJobImpatience = 0.25;  // The share of its patience that a machine-wide job needs for draining.
+constexpr double kEstimateMargin = 3;        // Running jobs are expected to take this many times their mean estimate.
+constexpr double kGapDiscount = 0.15;        // How much a longer gap shortens the expected delay.
+constexpr double kSafeBoldness = 2;          // What a gain counts for when the reservation is kept anyway.
+constexpr double kIdleCoreUrgency = 0.03;    // Of using the whole machine where it would stand idle.
+constexpr double kLeastHeadUrgency = 0.002;
+constexpr double kLeastGain = 0.002;     // In time scales.
+constexpr double kLongestBacklog = 8;    // In time scales. Estimates of a burst can be far too high.
+constexpr double kEvenUrgency = 0.02;    // Every job's, when the strategy is not slowdown.
+constexpr double kThriftyShare = 0.5;    // Of its patience, for which a job waits for its cheapest class.
+constexpr double kOverdueScore = 1e100;  // Above any other.
+
+/// What the strategy minimizes, for one unit of work on this class.
+double class_cost(const NodeClass& nodes, const std::string& strategy) {
+  if (strategy == "cost") return nodes.price / (nodes.cores * nodes.speed);
+  if (strategy == "energy") return (nodes.busy_watts - nodes.idle_watts) / (nodes.cores * nodes.speed);
+  return 0;
+}
+
+class Combination final : public Arbiter {
+ public:
+  Combination(const Cluster& cluster, const Settings& settings)
+      : cluster_(cluster),
+        minimizes_slowdown_(settings.get(kStrategy) == "slowdown"),
+        patience_in_time_scales_(settings.get(kPatience)),
+        class_order_(cluster.by_speed()),
+        ends_(cluster),
+        shadow_(ends_) {
+    for (const NodeClass& nodes : cluster.classes()) class_costs_.push_back(class_cost(nodes, settings.get(kStrategy)));
+    std::ranges::stable_sort(class_order_, {}, [&](ClassId id) { return class_costs_[id]; });
+  }
+
+  const std::vector<ClassId>& class_order() const { return class_order_; }
+
+  double weigh(const JobRequest& job, const Estimate& estimate) const override {
+    const double size = kTypicalTimeExponent * std::log(std::max(estimate.run_time, kSlowdownBound)) +
+                        kMeanTimeExponent * std::log(std::max(estimate.mean_run_time, kSlowdownBound)) +
+                        kWidthExponent * std::log(job.cores);
+    return cost_of_waiting(job, estimate) * std::exp(-size);
+  }
+
+  void begin_pass(const WaitingQueue& queue, const Dispatcher& dispatcher) override {
+    now_ = dispatcher.now();
+    time_scale_ = run_times_.value();
+    longest_backlog_ = std::max(longest_backlog_, queue.expected_work() / cluster_.core_count());
+    const double backlog = std::clamp(longest_backlog_ / time_scale_, 1.0, kLongestBacklog);
+    patience_ = patience_in_time_scales_ * time_scale_ * std::pow(backlog, kBacklogExponent);
+    if (class_costs_[class_order_.front()] < class_costs_[class_order_.back()]) {
+      queue.for_each([&](Cohort& cohort) { cohort.homes = affordable_homes(*cohort.oldest, dispatcher.machine()); });
+    }
+  }
+
+  double score(const Cohort& cohort, const JobRequest& job) const override {
+    const Seconds wait = now_ - job.submit;
+    const Seconds patience = patience_ * (1 - kWideJobImpatience * job.cores / cluster_.core_count());
+    if (wait >= patience) return kOverdueScore * (1 + wait - patience);
+    return cohort.weight * (wait + kHeadStart * time_scale_) * patience / (patience - wait);
+  }
+
+  void set_head(const Cohort& head, const Dispatcher& dispatcher) override {
+    ends_.correct(now_);
+    shadow_.reserve(*head.oldest, head.homes, dispatcher);
+    head_cost_ = cost_of_waiting(*head.oldest, head.estimate) + kLeastHeadUrgency;
+    risk_deadline_ = head.oldest->submit + patience_;
+  }
+
+  bool lets_pass(const Cohort& cohort, const Grant& grant, bool is_safe) override {
+    const JobRequest& job = *cohort.oldest;
+    const ClassId node_class = cluster_.slowest_class(grant);
+    const Seconds limit = cluster_.duration(job.limit, node_class);
+    if (!is_safe && now_ + limit > risk_deadline_) return false;
+    const Seconds gap = shadow_.time() - now_;
+    if (limit <= gap) return true;
+    const Seconds mean = cluster_.duration(cohort.estimate.mean_run_time, node_class);
+    const Seconds expected_delay = mean * mean / (mean + kGapDiscount * gap) * (1 - gap / limit);
+    const double gain_rate =
+        cost_of_waiting(job, cohort.estimate) + kIdleCoreUrgency * job.cores / cluster_.core_count();
+    return (is_safe ? kSafeBoldness : 1) * gain_rate * (gap + kLeastGain * time_scale_) >=
+               head_cost_ * expected_delay ||
+           shadow_.leaves_room(job, grant);
+  }
+
+  void on_start(const RunningJob& job, const Estimate& estimate) override {
+    ends_.add(job, kEstimateMargin * estimate.mean_run_time);
+    shadow_.on_start();
+    run_times_.on_start(job, estimate.mean_run_time);
+  }
+
+  void on_delayed_start(const RunningJob& job) override { ends_.restart(job); }
+
+  void on_finish(const RunningJob& job, const Ending& ending) override {
+    ends_.remove(job);
+    run_times_.on_finish(job, ending.run_time);
+  }
+
+ private:
+  double cost_of_waiting(const JobRequest& job, const Estimate& estimate) const {
+    return job.priority * (minimizes_slowdown_ ? estimate.urgency : kEvenUrgency);
+  }
+
+  /// The cheapest classes that can hold the job, until it has waited too long for them.
+  ClassSet affordable_homes(const JobRequest& job, const Machine& machine) const {
+    const ClassSet homes = cluster_.homes(job);
+    if (now_ - job.submit >= kThriftyShare * patience_) return homes;
+    ClassSet cheapest = 0;
+    double least_cost = kNever;
+    for (const ClassId id : class_order_) {
+      if (!contains(homes, id) || class_costs_[id] > least_cost) continue;
+      if (machine.working_cores(id) < cluster_.classes()[id].total_cores()) return homes;  // It may never fit there.
+      least_cost = class_costs_[id];
+      cheapest |= ClassSet{1} << id;
+    }
+    return cheapest;
+  }
+
+  const Cluster& cluster_;
+  bool minimizes_slowdown_;
+  double patience_in_time_scales_;
+  std::vector<double> class_costs_;
+  std::vector<ClassId> class_order_;
+  TimeScale run_times_;
+  Seconds longest_backlog_ = 0;
+  ExpectedEnds ends_;  ///< By the estimates, unlike the reservation's.
+  Shadow shadow_;
+
+  // Of the current pass.
+  Seconds now_ = 0;
+  Seconds time_scale_ = 0;
+  Seconds patience_ = 0;
+  double head_cost_ = 0;
+  Seconds risk_deadline_ = 0;  ///< A job that could break the head's reservation must surely end by then.
+};
+
+}  // namespace
+
+BackfillingRules combination_rules(const Cluster& cluster, const Settings& settings,
+                                   std::unique_ptr<Predictor> predictor) {
+  auto combination = std::make_unique<Combination>(cluster, settings);
+  return {
+      .predictor = std::move(predictor), .class_order = combination->class_order(), .arbiter = std::move(combination)};
+}
+
+}  // namespace egret
