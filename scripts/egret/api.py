@@ -57,8 +57,8 @@ def run(workload: PathLike, *, platform: PathLike | None = None, policy: str | P
     """Simulates, and returns the jobs with the metrics in `attrs["summary"]`. Without `out`, no file is kept."""
     with tempfile.TemporaryDirectory(prefix="egret-") as scratch:
         folder = Path(scratch, "run") if out is None else out
-        flags = {"workload": workload, "platform": platform, "policy": policy if isinstance(policy, str) else "external",
-                 "placement": placement, "seed": seed, "out": folder}
+        flags = {"workload": workload, "platform": platform, "placement": placement, "seed": seed, "out": folder,
+                 "policy": policy if isinstance(policy, str) else "external"}
         command = [program(), "run", *(f"--{flag}={value}" for flag, value in flags.items() if value is not None),
                    *(f"--set={name}={value}" for name, value in (set or {}).items() if value is not None)]
         if isinstance(policy, str):

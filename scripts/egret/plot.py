@@ -42,7 +42,7 @@ def plot(options: argparse.Namespace) -> None:
     results = Results(options.folder)
     chosen = {name: value for name in _STUDY_OPTIONS if (value := getattr(options, name)) is not None}
     if chosen and results.kind != "sweep":
-        raise EgretError(f"--{next(iter(chosen))} is for sweeps, and {options.folder} is a {results.kind}; leave it out")
+        raise EgretError(f"--{next(iter(chosen))} is for sweeps, and this is a {results.kind}; leave it out")
     results.study_options.update(chosen)
     sections = all_sections(results)
     write_report(results, sections, options.folder / "report.html")

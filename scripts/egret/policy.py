@@ -99,8 +99,8 @@ class Cluster:
             raise EgretError(f"at {self.now} s the policy started job {job.name!r}, which is not waiting")
         shares = self._shares(job, node_class)
         if shares is None:
-            raise EgretError(f"at {self.now} s the policy started job {job.name!r}, which needs {job.cores} cores where "
-                             f"the classes offer it {self.supply(job)}; ask fits() first")
+            raise EgretError(f"at {self.now} s the policy started job {job.name!r}, which needs {job.cores} cores "
+                             f"where the classes offer it {self.supply(job)}; ask fits() first")
         job.start, job.shares = self.now, shares
         job.deadline = self.now + max(self.duration(job.limit, index) for index, cores in enumerate(shares) if cores)
         self._running[job.id] = self._waiting.pop(job.id)

@@ -36,7 +36,8 @@ class Study:
         free = [axis for axis in results.axes if axis not in (*self.over, compare)]
         numeric = [key for key in results.keys if self._rows[key].dtype.kind in "if" and key not in self.over]
         numeric = [key for key in numeric if key != compare]
-        self.x = _one_of("x", x, numeric) if x else next((axis for axis in free if axis in numeric), None)
+        first_numeric = next((axis for axis in free if axis in numeric and self._rows[axis].nunique() > 1), None)
+        self.x = _one_of("x", x, numeric) if x else first_numeric
         free = [axis for axis in free if axis != self.x]
         candidates = [axis for axis in free if axis not in ("workload", "platform")]
         self.compare = (_one_of("compare", compare, [key for key in results.keys if key not in self.over]) if compare

@@ -24,8 +24,9 @@ def _spans_decades(values: Any) -> bool:
     return bool(values.min() > 0 and values.max() > 30 * values.min())
 
 
-def _set_scale(axes: Any, direction: str, values: Any) -> None:
-    if _spans_decades(values):
+def _set_scale(axes: Any, direction: str, values: Any, of_all_panels: Any) -> None:
+    """Logarithmic in every panel or in none."""
+    if _spans_decades(of_all_panels) and values.notna().any():
         axes.set(**{f"{direction}scale": "log", f"{direction}lim": (values.min() / 1.6, values.max() * 1.6)})
     style.plain_numbers(getattr(axes, f"{direction}axis"))
 
@@ -74,8 +75,8 @@ def lines(study: Study) -> Chart:
                 axes.axhline(level, color=color, linestyle="--", linewidth=1.2)
         if (means["mean"] >= 0).all() and axes.get_ylim()[0] < 0:
             axes.set_ylim(bottom=0)
-        _set_scale(axes, "x", means.x)
-        _set_scale(axes, "y", means["mean"])
+        _set_scale(axes, "x", means.x, grid.means.x)
+        _set_scale(axes, "y", means[["mean", "high"]].stack(), grid.means["mean"])
     caption = "Bands are 95% confidence intervals." if grid.means.low.notna().any() else "One run for each point."
     if grid.means.x.isna().any():
         caption += f" A dashed line leaves {study.x} at its default."
@@ -95,7 +96,7 @@ def means(study: Study) -> Chart:
         axes.margins(x=0.1)
         if (points["mean"] >= 0).all():
             axes.set_xlim(0, 1.12 * points[["mean", "high"]].max().max() or 1)
-        _set_scale(axes, "x", points["mean"])
+        _set_scale(axes, "x", points[["mean", "high"]].stack(), grid.means["mean"])
     caption = "Bars are 95% confidence intervals." if grid.means.low.notna().any() else "One run for each point."
     return grid.chart("means", metrics.title(study.metric), "", caption, legend=False)
 
@@ -106,8 +107,8 @@ def trade_off(study: Study) -> Chart:
     for axes, means in grid.panels:
         for series, points in means.groupby("series", sort=False):
             axes.plot(points.max_wait / seconds, points["mean"], "o-", color=grid.colors[series], linewidth=0.8)
-        _set_scale(axes, "x", means.max_wait / seconds)
-        _set_scale(axes, "y", means["mean"])
+        _set_scale(axes, "x", means.max_wait / seconds, grid.means.max_wait)
+        _set_scale(axes, "y", means["mean"], grid.means["mean"])
     caption = "A policy can buy a low mean with a few very long waits; those further left do not."
     if study.x:
         caption += f" Lines follow {study.x}."

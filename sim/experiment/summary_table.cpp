@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/predicate.hpp>
+#include <boost/algorithm/string/trim.hpp>
 #include <nlohmann/json.hpp>
 
 #include "models/core/error.hpp"
@@ -29,6 +32,15 @@ bool stays_inside(const std::filesystem::path& folder) {
 std::string label_cell(const std::string& label) {
   return label.find_first_not_of("0123456789.", label.starts_with('-') ? 1 : 0) == std::string::npos ? label
                                                                                                      : csv_text(label);
+}
+
+/// Undoes what a spreadsheet or pandas does to a label when it saves the file: "4.0" for 4, "TRUE" for true.
+std::string label_as_written(std::string_view cell) {
+  std::string label = boost::trim_copy(std::string(cell));
+  if (boost::iequals(label, "true") || boost::iequals(label, "false")) return boost::to_lower_copy(label);
+  if (label.ends_with(".0") && label.find_first_not_of("-0123456789") == label.size() - 2)
+    label.resize(label.size() - 2);
+  return label;
 }
 
 }  // namespace
@@ -64,6 +76,9 @@ SummaryTable SummaryTable::load(const std::filesystem::path& folder) {
 
 SummaryTable SummaryTable::load_csv(const std::filesystem::path& file) {
   const CsvTable csv(file);
+  if (csv.header().size() == 1) {
+    throw InputError("{}:1: expected column names separated by commas; save the file that way", file.string());
+  }
   const std::size_t status = csv.column("status");
   const std::size_t reason = csv.column("reason");
   const std::size_t folder = csv.column("folder");
@@ -84,7 +99,7 @@ SummaryTable SummaryTable::load_csv(const std::filesystem::path& file) {
                        quote(row.folder));
     }
     for (std::size_t column = 0; column < csv.header().size(); ++column) {
-      if (column < status) row.labels.emplace_back(csv.text(line, column));
+      if (column < status) row.labels.push_back(label_as_written(csv.text(line, column)));
       if (column <= status || column == reason || column == folder || column == version) continue;
       if (!csv.text(line, column).empty()) table.set_metric(row, csv.header()[column], csv.number(line, column));
     }

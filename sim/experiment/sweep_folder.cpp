@@ -35,19 +35,40 @@ std::filesystem::path prepared_sweep_folder(const std::filesystem::path& path) {
   return path;
 }
 
-/// Of the file, and of the program descriptions that it names.
-const std::string& contents_hashes(const std::string& role, const std::string& file) {
-  static std::map<std::string, std::string> known;
-  std::string& hashes = known[file];
-  if (!hashes.empty()) return hashes;
-  hashes = input_hash(file).value();
-  if (!role.starts_with("workload")) return hashes;
-  try {
-    for (const auto& other : referenced_descriptions(file)) hashes += input_hash(other).value_or("");
-  } catch (const InputError& error) {
-    hashes += error.what();  // The runs that read it will fail, and be recorded like any other.
+/// An input as it was when the sweep was planned, together with the program descriptions that it names.
+struct PlannedInput {
+  std::string hashes;
+  std::map<std::filesystem::path, std::filesystem::file_time_type> written;
+
+  void add(const std::filesystem::path& file) {
+    hashes += input_hash(file).value_or("");
+    written[file] = std::filesystem::last_write_time(file);
   }
-  return hashes;
+};
+
+const PlannedInput& planned_input(const std::string& role, const std::string& file) {
+  static std::map<std::string, PlannedInput> known;
+  const auto [entry, is_new] = known.try_emplace(file);
+  PlannedInput& input = entry->second;
+  if (!is_new) return input;
+  input.add(file);
+  if (!role.starts_with("workload")) return input;
+  try {
+    for (const auto& other : referenced_descriptions(file)) input.add(other);
+  } catch (const InputError& error) {
+    input.hashes += error.what();  // The runs that read it will fail, and be recorded like any other.
+  }
+  return input;
+}
+
+/// A run of an edited file must not be kept under the identity of its old contents.
+void check_inputs_unchanged(const RunSpec& spec) {
+  for (const auto& [role, name] : input_files(spec)) {
+    for (const auto& [file, written] : planned_input(role, name).written) {
+      if (std::filesystem::last_write_time(file) == written) continue;
+      throw SimulationError("{}: it changed during the sweep; sweep again", file.string());
+    }
+  }
 }
 
 std::string failure_file(const std::string& identity) { return "failures/" + identity + ".json"; }
@@ -58,7 +79,8 @@ std::string run_identity(const RunSpec& spec) {
   // The executable counts, since a policy may be edited and built again under one version number.
   static const std::string program = fmt::format("{} {}", egret_version(), input_hash(program_path()).value());
   std::string text = fmt::format("{}\n{}\n{}\n{}\n", program, spec.policy, spec.placement, spec.seed);
-  for (const auto& [role, file] : input_files(spec)) text += fmt::format("{} {}\n", role, contents_hashes(role, file));
+  for (const auto& [role, file] : input_files(spec))
+    text += fmt::format("{} {}\n", role, planned_input(role, file).hashes);
   for (const auto& [name, value] : spec.settings.given()) {
     const ParameterInfo& parameter = find_parameter(name);
     if (parameter.is_file || parameter.fallback == value) continue;
@@ -119,6 +141,7 @@ std::string SweepFolder::execute(const RunSpec& spec, const std::string& identit
   const auto made = scratch_ / identity;
   const auto home = path_ / run_folder(identity);
   const std::vector<std::string> notices = run(spec, made);
+  check_inputs_unchanged(spec);
   std::error_code error;
   std::filesystem::rename(made, home, error);
   if (error && !has_run(path_, identity)) {  // If it has, another process made the same run first.

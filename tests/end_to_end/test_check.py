@@ -70,10 +70,20 @@ def test_a_parameter_that_all_runs_share_may_change(tmp_path):
     assert "workload.jobs was '2' and is now unset" in text and "missing" not in text
 
 
+def test_a_baseline_saved_again_by_a_spreadsheet_still_matches(tmp_path):
+    result = sweep(tmp_path, "result", set={"output.jobs": False})
+    text = (result / "summary.csv").read_text()
+    assert ",1,false," in text
+    (tmp_path / "summary.csv").write_text("\ufeff" + text.replace(",1,false,", ",1.0,FALSE,"), newline="\r\n")
+    assert egret("check", tmp_path, result).stdout.startswith("Passed")
+    (tmp_path / "summary.csv").write_text(text.replace(",", ";"))
+    assert "separated by commas" in refusal("check", tmp_path, result)
+
+
 def test_junit_has_a_case_for_each_metric(tmp_path):
     name = "<a & \"b\">"
-    egret("check", summary(tmp_path / "a", mean_wait=1, cost=1, **{name: 1}), summary(tmp_path / "b", mean_wait=2, cost=1),
-          "--junit", tmp_path / "reports/check.xml", status=1)
+    egret("check", summary(tmp_path / "a", mean_wait=1, cost=1, **{name: 1}),
+          summary(tmp_path / "b", mean_wait=2, cost=1), "--junit", tmp_path / "reports/check.xml", status=1)
     suites = ElementTree.parse(tmp_path / "reports/check.xml").getroot()
     assert (suites.get("tests"), suites.get("failures")) == ("4", "2")
     assert {case.get("name"): [failure.get("message") for failure in case] for case in suites.iter("testcase")} == {

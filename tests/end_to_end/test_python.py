@@ -71,7 +71,7 @@ def test_a_failed_run_of_a_sweep_is_a_row_and_a_warning(log, tmp_path):
 def test_a_policy_object_keeps_its_state(log):
     policy = Fcfs()
     assert list(egret.run(log, policy=policy).starting_time) == [0, 100, 200]
-    assert policy.run_times == {"1": 100, "2": 100}  # The run is over when the last job ends.
+    assert policy.run_times == {"1": 100, "2": 100, "3": 50}
 
 
 @pytest.mark.parametrize("placement", ["direct", "gradient"])
@@ -79,7 +79,7 @@ def test_a_policy_sees_classes_speeds_and_memory(tmp_path, placement):
     platform = write_json(tmp_path / "p.json", {"classes": [
         {"name": "slow", "count": 3, "cores": 4, "speed": 1e9, "memory": 2**33},
         {"name": "fast", "count": 2, "cores": 2, "speed": 2e9, "memory": 2**32}]})
-    jobs = [dict(submit=9 * n, run=20 + n * n % 70, cores=(1, 2, 1, 4, 3, 14)[n % 6],
+    jobs = [dict(submit=9 * n, run=20 + n * n % 70, limit=100, cores=(1, 2, 1, 4, 3, 14)[n % 6],
                  memory=(2**20, 2**22, 3 * 2**20, -1)[n % 4] if n % 6 < 5 else -1) for n in range(60)]
     options = dict(workload=write_swf(tmp_path / "log.swf", jobs), platform=platform, placement=placement)
     ours, built_in = egret.run(policy=Fcfs, **options), egret.run(policy="fcfs", **options)

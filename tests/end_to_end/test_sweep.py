@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from support import PROGRAM, egret, read_csv, refusal, write_json, write_swf
+from support import PROGRAM, ROOT, egret, read_csv, refusal, write_json, write_swf
 from sweeps import JOBS, finished_runs, thousand_runs
 
 
@@ -99,6 +99,13 @@ def test_failures_are_recorded_and_tried_again(sweep, tmp_path):
     assert failed[0] == "failed" and "bad.swf:1" in failed[1] and failed[2] == ""
     assert fine[:2] == ("ok", "") and slow[:2] == ("timeout", "still running after 1 s; raise --timeout")
     assert "1 made now, 1 reused" in sweep(status=3, cases=cases[:2])
+
+
+def test_a_run_is_not_kept_if_its_input_is_edited_meanwhile(sweep, tmp_path):
+    example = (ROOT / "examples/easy.py").read_text()
+    (tmp_path / "policy.py").write_text(f"open(__file__, 'a').write('# edited')\n{example}")
+    assert "changed during the sweep" in sweep(status=3, policy="external", set={"external.program": "policy.py"})
+    assert finished_runs(tmp_path / "out") == 0
 
 
 def test_shards_add_up_to_the_sweep(sweep, tmp_path):

@@ -13,5 +13,5 @@ from egret.results import Results
 
 def all_sections(results: Results) -> list[Section]:
     modules = [importlib.import_module(f"{__name__}.{found.name}") for found in pkgutil.iter_modules(__path__)]
-    modules.sort(key=lambda module: module.ORDER)
+    modules.sort(key=lambda module: int(module.ORDER))
     return [section for module in modules for section in module.sections(results)]

@@ -51,7 +51,7 @@ def _draw_bars(axes: Any, policies: pd.Series, values: pd.Series) -> None:
     axes.bar_label(bars, [f"{value:,.0f}" if value >= 100 else f"{value:.3g}" for value in values], padding=4)
     if is_cut:
         for offset in (0.8, 0.86):
-            axes.plot(longest * np.array([offset, offset + 0.05]), values.argmax() + np.array([0.4, -0.4]), color="white")
+            axes.plot(longest * np.array([offset, offset + 0.05]), values.argmax() + np.array([0.4, -0.4]), "w")
     axes.set(xticks=[], xlim=(0, 1.35 * longest or 1), yticks=range(len(values)), yticklabels=policies.map(style.plain))
     axes.spines.bottom.set_visible(False)
     axes.grid(False)
@@ -66,7 +66,7 @@ def _bars(runs: pd.DataFrame) -> Chart:
     panels[0].invert_yaxis()
     panels[0].tick_params(labelcolor=style.INK)
     return Chart("policies", figure, "Bounded slowdown is a job's time in the system over its run time, taken as at "
-                                     "least 10 s. Shorter is better, except for utilization. A slashed bar is cut short.")
+                                     "least 10 s. Shorter is better, except for utilization. Slashed bars are cut.")
 
 
 def sections(results: Results) -> Iterator[Section]:

@@ -45,7 +45,7 @@ def sections(results: Results) -> Iterator[Section]:
     study = Study(results, **results.study_options)
     over = " and ".join(study.over)
     spread = (f"Means over {over}, with 95% confidence intervals." if study.means.runs.max() > 1 else
-              "One run for each figure, so there are no intervals: add seeds or windows to tell a difference from noise.")
+              "One run for each figure, so no intervals: add seeds or windows to tell a difference from noise.")
     main = sweep_charts.lines(study) if study.x else sweep_charts.means(study)
     yield Section(metrics.title(study.metric), spread, [main, Table("means", _for_reading(study, study.means))])
     if len(study.comparisons):
