@@ -1,0 +1,157 @@
+#include "sim/analyzer/clang/frontend.hpp"
+
+#include <clang/AST/ASTConsumer.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Lex/Preprocessor.h>
+#include <clang/Tooling/JSONCompilationDatabase.h>
+#include <clang/Tooling/Tooling.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "models/core/error.hpp"
+#include "models/core/file.hpp"
+#include "sim/analyzer/clang/fallback_headers.hpp"
+#include "sim/analyzer/clang/lowering.hpp"
+
+namespace egret::analyzer {
+namespace {
+
+namespace tooling = clang::tooling;
+
+/// Directives tell which technologies a program uses. They never reach the syntax tree, so no verdict rests on one.
+class DirectiveWatcher : public clang::PPCallbacks {
+ public:
+  DirectiveWatcher(const clang::SourceManager& files, Module& module, std::vector<clang::SourceLocation>& offloads)
+      : files_(files), module_(module), offloads_(offloads) {}
+
+  void PragmaDirective(clang::SourceLocation where, clang::PragmaIntroducerKind /*introducer*/) override {
+    if (files_.isInSystemHeader(where)) return;
+    const char* start = files_.getCharacterData(where);
+    llvm::SmallVector<llvm::StringRef> words;
+    llvm::SplitString({start, std::strcspn(start, "\r\n")}, words, " \t#(\"");
+    if (words.size() < 3 || (words[1] != "omp" && words[1] != "acc")) return;
+    module_.technologies.insert(words[1] == "omp" ? "openmp" : "openacc");
+    const bool moves_data_only = llvm::is_contained(words, "data") || llvm::is_contained(words, "update");
+    if ((words[1] == "acc" || words[2] == "target") && !moves_data_only) offloads_.push_back(where);
+  }
+
+ private:
+  const clang::SourceManager& files_;
+  Module& module_;
+  std::vector<clang::SourceLocation>& offloads_;
+};
+
+class LoweringAction : public clang::ASTFrontendAction {
+ public:
+  explicit LoweringAction(Linker& linker) : linker_(linker) {}
+
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
+                                                        llvm::StringRef /*file*/) override {
+    compiler.getPreprocessor().addPPCallbacks(
+        std::make_unique<DirectiveWatcher>(compiler.getSourceManager(), linker_.module, offloads_));
+    return std::make_unique<clang::ASTConsumer>();
+  }
+
+  void EndSourceFileAction() override {
+    clang::CompilerInstance& compiler = getCompilerInstance();
+    if (compiler.getDiagnostics().hasErrorOccurred()) return;
+    Lowering(compiler.getASTContext(), linker_).translation_unit(offloads_);
+  }
+
+ private:
+  Linker& linker_;
+  std::vector<clang::SourceLocation> offloads_;
+};
+
+class LoweringFactory : public tooling::FrontendActionFactory {
+ public:
+  explicit LoweringFactory(Linker& linker) : linker_(linker) {}
+  std::unique_ptr<clang::FrontendAction> create() override { return std::make_unique<LoweringAction>(linker_); }
+
+ private:
+  Linker& linker_;
+};
+
+/// Puts our defaults before the user's flags, which override them, and what the analysis depends on after.
+std::vector<std::string> complete_command(std::vector<std::string> command, llvm::StringRef file,
+                                          const std::vector<std::string>& flags) {
+  command.insert(command.end(), flags.begin(), flags.end());
+  const auto has_flag = [&](std::string_view start) {
+    return std::ranges::any_of(command, [&](const std::string& flag) { return flag.starts_with(start); });
+  };
+  // The last four are errors to Clang but warnings to GCC, and old C is full of them.
+  std::vector<std::string> defaults{"-resource-dir=" EGRET_CLANG_RESOURCES,
+                                    "-idirafter" + std::string(kFallbackFolder),
+                                    "-w",
+                                    "-Wno-implicit-function-declaration",
+                                    "-Wno-implicit-int",
+                                    "-Wno-int-conversion",
+                                    "-Wno-incompatible-function-pointer-types"};
+  if (!file.ends_with(".c") && !file.ends_with(".h") && !has_flag("-x")) defaults.emplace_back("-std=gnu++20");
+  if (has_flag("-fopenmp")) defaults.emplace_back("-D_OPENMP=201511");
+  if (file.ends_with(".cu")) {
+    defaults.insert(defaults.end(), {"--cuda-host-only", "-nocudalib"});
+    if (!has_flag("--cuda-path")) defaults.insert(defaults.end(), {"-nocudainc", "-includecuda_runtime.h"});
+  }
+  command.insert(command.begin() + 1, defaults.begin(), defaults.end());
+  std::erase_if(command,
+                [](const std::string& flag) { return flag.starts_with("-fopenmp") || flag.starts_with("-fopenacc"); });
+  return command;
+}
+
+std::unique_ptr<tooling::CompilationDatabase> open_database(const Sources& sources) {
+  if (!sources.database) return std::make_unique<tooling::FixedCompilationDatabase>(".", std::vector<std::string>{});
+  constexpr std::size_t kMaxDatabaseBytes = std::size_t{1} << 28;
+  std::string problem;
+  auto database = tooling::JSONCompilationDatabase::loadFromBuffer(read_file(*sources.database, kMaxDatabaseBytes),
+                                                                   problem, tooling::JSONCommandLineSyntax::Gnu);
+  if (!database) throw InputError("{}: not a compilation database: {}", *sources.database, problem);
+  return database;
+}
+
+void compile(const std::string& file, const tooling::CompilationDatabase& database, const Sources& sources,
+             Linker& linker) {
+  open_input(file);
+  if (database.getCompileCommands(tooling::getAbsolutePath(file)).empty()) {
+    throw InputError("{}: not listed in {}; give its flags after --", file, sources.database.value_or(""));
+  }
+  tooling::ClangTool tool(database, {file});
+  tool.setPrintErrorMessage(false);
+  std::deque<std::string> paths;  // The tool keeps views of them.
+  for (const auto& [name, text] : kFallbackHeaders) {
+    tool.mapVirtualFile(paths.emplace_back(fmt::format("{}/{}", kFallbackFolder, name)), text);
+  }
+  tool.appendArgumentsAdjuster([&](const std::vector<std::string>& command, llvm::StringRef name) {
+    return complete_command(command, name, sources.flags);
+  });
+  linker.source = file;
+  LoweringFactory factory(linker);
+  if (tool.run(&factory) != 0) {
+    throw InputError("{}: does not compile as C or C++; if it needs flags, give them after --", file);
+  }
+  if (linker.clash) throw InputError("{}; analyze one program at a time", *linker.clash);
+}
+
+}  // namespace
+
+Module read_sources(const Sources& sources) {
+  const auto database = open_database(sources);
+  std::vector<std::string> files = sources.files;
+  if (files.empty()) {
+    files = database->getAllFiles();
+    std::ranges::sort(files);
+  }
+  if (files.empty()) throw InputError("{}: lists no sources", sources.database.value_or(""));
+  Linker linker;
+  std::set<std::filesystem::path> seen;
+  for (const std::string& file : files) {
+    if (seen.insert(std::filesystem::absolute(file).lexically_normal()).second)
+      compile(file, *database, sources, linker);
+  }
+  classify_uses(linker.module);
+  return std::move(linker.module);
+}
+
+}  // namespace egret::analyzer

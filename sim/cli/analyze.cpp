@@ -1,0 +1,56 @@
+#include <algorithm>
+
+#include "models/core/error.hpp"
+#include "sim/cli/command.hpp"
+#include "sim/system/installation.hpp"
+
+namespace egret {
+namespace {
+
+struct AnalyzeOptions {
+  std::vector<std::string> sources;
+  std::vector<std::string> flags;
+  bool json = false;
+};
+
+int run_analyzer(const AnalyzeOptions& options) {
+  const std::filesystem::path analyzer = program_path().parent_path() / "egret-analyze";
+  if (!std::filesystem::exists(analyzer)) {
+    throw InputError(
+        "the analyzer was not built: install libclang-19-dev, libclang-cpp19-dev, llvm-19-dev and libisl-dev, and "
+        "build "
+        "again with -DEGRET_ANALYZER=ON");
+  }
+  // CLI11 drops the `--` and hands what follows it to the first positional option.
+  const auto first_flag =
+      std::ranges::find_if(options.sources, [](const std::string& word) { return word.starts_with('-'); });
+  if (first_flag == options.sources.begin()) throw InputError("give at least one source before --; see --help");
+  std::vector<std::string> command{analyzer.string(), options.json ? "json" : "text"};
+  std::transform(options.sources.begin(), first_flag, std::back_inserter(command), find_input);
+  command.emplace_back("--");
+  command.insert(command.end(), first_flag, options.sources.end());
+  command.insert(command.end(), options.flags.begin(), options.flags.end());
+  const int status = run_program(command);
+  if (status > kExitUnfinished) throw SimulationError("the analyzer stopped unexpectedly, with status {}", status);
+  return status;
+}
+
+Action define_analyze(CLI::App& command) {
+  const auto options = std::make_shared<AnalyzeOptions>();
+  command
+      .add_option("sources", options->sources, "The C, C++ or CUDA files of one program, or a compile_commands.json")
+      ->required();
+  command.add_option("compiler-flags", options->flags, "After --, as for Clang: -I, -D, -std=");
+  command.add_flag("--json", options->json, "Print the program description, which a workload can use");
+  return [=] { return run_analyzer(*options); };
+}
+
+const bool kAnalyzeRegistered = register_command(
+    {.name = "analyze",
+     .summary = "Find a program's independent loops, subprograms and characteristics from its source",
+     .examples = {"egret analyze programs/stencil.c", "egret analyze solver.c grid.c --json -- -DN=4096",
+                  "egret analyze build/compile_commands.json"},
+     .define = define_analyze});
+
+}  // namespace
+}  // namespace egret
