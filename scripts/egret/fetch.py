@@ -69,7 +69,8 @@ def fetch(name: str, cache: Path, mirror: str = ARCHIVE) -> Path:
             _download(url, file)
         except (*_DAMAGED, OSError, ValueError, http.client.HTTPException) as error:
             cause = "what came is not a whole gzip file" if isinstance(error, _DAMAGED) else error
-            raise FetchError(f"cannot download {url} ({cause}); try again, or save it from a browser as {file}") from error
+            cure = f"try again, or save it from a browser as {file}"
+            raise FetchError(f"cannot download {url} ({cause}); {cure}") from error
     return file
 
 

@@ -60,7 +60,8 @@ def _daily_cycle(axes: Any, jobs: pd.DataFrame) -> None:
     counts, edges = np.histogram(jobs["submit"] % 86400 / 3600, bins=24, range=(0, 24))
     axes.stairs(counts / len(jobs), edges, fill=True)
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.set(title="Daily cycle", xlabel="hour on the log's clock", ylabel="share of submissions", xticks=range(0, 25, 6))
+    axes.set(title="Daily cycle", xlabel="hour on the log's clock", ylabel="share of submissions")
+    axes.set_xticks(range(0, 25, 6))
 
 
 def _users(axes: Any, jobs: pd.DataFrame) -> None:

@@ -2,16 +2,47 @@
 
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
+#include "sim/platform/referenced_files.hpp"
 #include "sim/platform/source.hpp"
+#include "sim/platform/xml_survey.hpp"
 
 namespace egret {
+namespace {
 
-Platform Platform::load(const std::filesystem::path& file, const Settings& settings) {
+struct PlatformText {
+  std::string text;
+  bool is_xml;
+};
+
+PlatformText read_platform_text(const std::filesystem::path& file) {
   constexpr std::size_t kMaxPlatformBytes = std::size_t{1} << 28;
-  const std::string text = read_file(file, kMaxPlatformBytes);
+  std::string text = read_file(file, kMaxPlatformBytes);
   const std::size_t first = text.find_first_not_of("\xef\xbb\xbf \t\r\n");
   if (first == std::string::npos) throw InputError("{}: the file is empty; describe a platform in it", file.string());
-  if (text[first] != '<') {
+  const bool is_xml = text[first] == '<';
+  return {std::move(text), is_xml};
+}
+
+}  // namespace
+
+std::vector<std::filesystem::path> referenced_profiles(const std::filesystem::path& platform_file) {
+  const auto [text, is_xml] = read_platform_text(platform_file);
+  std::vector<std::filesystem::path> files;
+  if (is_xml) {
+    for (const auto& [name, profile] : survey_xml(platform_file, text).profiles)
+      files.push_back(platform_file.parent_path() / name);
+    return files;
+  }
+  const JsonDocument document = JsonDocument::parse(text, platform_file.string());
+  for (const JsonField& nodes : document.root().at("classes").items()) {
+    if (const auto name = nodes.find("speed_file")) files.push_back(platform_file.parent_path() / name->text());
+  }
+  return files;
+}
+
+Platform Platform::load(const std::filesystem::path& file, const Settings& settings) {
+  const auto [text, is_xml] = read_platform_text(file);
+  if (!is_xml) {
     const JsonDocument document = JsonDocument::parse(text, file.string());
     return Platform(make_described_platform(describe_platform(document.root(), file.parent_path(), settings)));
   }

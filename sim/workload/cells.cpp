@@ -44,7 +44,9 @@ void split_cells(std::string_view line, char separator, std::vector<std::string_
   }
 }
 
-bool is_empty_row(std::string_view line) { return line.find_first_not_of(" \t,;|\"\x1a") == std::string_view::npos; }
+bool is_empty_row(std::string_view line) {
+  return line.find_first_not_of(" \t,;|\"\x1a") == std::string_view::npos || line.starts_with("```");
+}
 
 std::optional<double> parse_number(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);

@@ -15,7 +15,8 @@ std::string_view trimmed(std::string_view text);
 /// may hold the separator.
 void split_cells(std::string_view line, char separator, std::vector<std::string_view>& cells);
 
-/// Whether the line holds nothing but blanks and separators, as a spreadsheet's empty row does.
+/// Whether the line holds nothing but blanks and separators, as a spreadsheet's empty row does, or is the fence
+/// of pasted Markdown.
 bool is_empty_row(std::string_view line);
 
 /// The finite number that is all of `text`.

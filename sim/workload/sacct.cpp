@@ -25,7 +25,7 @@ class Reader {
     if (!table_.has(kStart) || !table_.has(kEnd)) require({kElapsedRaw, kElapsed});
     require({kAllocCpus, kNCpus, kReqCpus, kAllocTres, kReqTres});
     builder_.read_lines(input_, [this](std::string_view line) { read_line(line); });
-    if (steps_ > 0) builder_.add_notice(fmt::format("{} rows are job steps, which are not jobs", steps_));
+    if (steps_ > 0) builder_.add_notice(fmt::format("rows left out because they are job steps, not jobs: {}", steps_));
     return builder_.finish(std::nullopt);
   }
 
@@ -58,7 +58,9 @@ class Reader {
     if (line.starts_with('#') && line.find('|') == std::string_view::npos) return;
     table_.read_row(line);
     const std::string_view name = table_[table_.has(kJobId) ? kJobId : kJobIdRaw];
-    if (name.empty()) throw BadLine("the job has no id; give it one");
+    if (name.empty() || name.front() < '0' || name.front() > '9') {
+      throw BadLine("{} is not a job id; correct it or delete the row", quote(name));
+    }
     if (name.find('.') != std::string_view::npos) {
       ++steps_;
     } else if (const LogRecord record = to_record(name); const auto reason = reason_not_run(record)) {

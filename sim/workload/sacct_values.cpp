@@ -80,7 +80,10 @@ bool is_unset(std::string_view text) {
 }
 
 std::optional<Seconds> parse_time(std::string_view text) {
-  if (const auto epoch = parse_number(text)) return *epoch >= 0 && *epoch <= kLargestSacctNumber ? epoch : std::nullopt;
+  if (const auto epoch = parse_number(text)) {
+    const bool is_spreadsheet_day = *epoch < 1e5 && *epoch != std::floor(*epoch);
+    return *epoch >= 0 && *epoch <= kLargestSacctNumber && !is_spreadsheet_day ? epoch : std::nullopt;
+  }
   Scanner scanner(text);
   const std::chrono::year year(scanner.whole_number(9999));
   const std::chrono::month month(scanner.expect("-/").whole_number(12));
@@ -112,11 +115,11 @@ std::optional<Seconds> parse_duration(std::string_view text) {
 }
 
 std::optional<double> parse_count(std::string_view text) {
+  if (const auto plain = parse_number(text)) return *plain >= 0 && *plain == std::floor(*plain) ? plain : std::nullopt;
   Scanner scanner(text);
   const double number = scanner.number(kLargestSacctNumber);
-  const auto factor = scanner.prefix();
-  if (!scanner.complete() || (!factor && number != std::floor(number))) return std::nullopt;
-  return std::round(number * factor.value_or(1));
+  const double factor = scanner.prefix().value_or(1);
+  return scanner.complete() ? std::optional(std::round(number * factor)) : std::nullopt;
 }
 
 std::optional<Memory> parse_memory(std::string_view text) {

@@ -44,7 +44,7 @@ class SwfReader {
     Workload workload = builder_.finish(max_procs_ ? max_procs_ : max_nodes_);
     link_preceding_jobs(workload, preceding_);
     if (ignored_dependencies_ > 0) {
-      workload.notices.push_back(fmt::format("{} jobs name a preceding job, which is ignored; --set {}=true honours it",
+      workload.notices.push_back(fmt::format("preceding jobs are ignored ({} named); --set {}=true honours them",
                                              ignored_dependencies_, kSwfDependencies.name()));
     }
     return workload;
@@ -58,8 +58,9 @@ class SwfReader {
     if (unquoted.starts_with(';') || unquoted.starts_with('#')) {
       read_comment(unquoted.substr(1));
     } else if (!seen_record_ && is_title(unquoted)) {
-      builder_.add_notice(fmt::format("line {} is taken as a title: {}", input_.line_number(), quote(line)));
+      read_title(line);
     } else {
+      if (!seen_record_) learn_tabs(line);
       seen_record_ = true;
       read_record(line);
     }
@@ -74,6 +75,30 @@ class SwfReader {
     const auto letters = std::ranges::count_if(line, [](char letter) { return letter >= 'A'; });
     return !line.empty() && !is_digit(line.front()) && (digits < kFewestDigitsInRecord || letters > 2 * digits) &&
            builder_.so_far().notices.size() < kMostTitles;
+  }
+
+  void read_title(std::string_view line) {
+    learn_tabs(line);
+    builder_.add_notice(fmt::format("line {} is taken as a title", input_.line_number()));
+    std::vector<std::string_view> titles;
+    for (const char separator : {'\t', ',', ';', ' '}) {
+      split_cells(line, separator, titles);
+      std::erase(titles, "");
+      if (titles.size() >= SwfLine::kFieldCount) break;
+    }
+    const auto submit = std::ranges::find_if(titles, [](auto title) { return boost::istarts_with(title, "submi"); });
+    const bool names_each_field = titles.size() >= SwfLine::kFieldCount && submit != titles.end();
+    const bool may_have_spaces = line.find_first_of("\t,;") == std::string_view::npos;
+    if (names_each_field && !may_have_spaces && submit - titles.begin() != SwfLine::kSubmit) {
+      throw InputError("{}:{}: the submit time is not the second column; put the 18 fields in the order of SWF",
+                       input_.name(), input_.line_number());
+    }
+  }
+
+  /// The title or the first record tells whether the file is a table with one tab between fields.
+  void learn_tabs(std::string_view line) {
+    const auto tabs = std::ranges::count(line, '\t');
+    if (tabs >= SwfLine::kFieldCount - 1 && line.find("\t\t") == std::string_view::npos) tabs_per_row_ = tabs;
   }
 
   void read_comment(std::string_view comment) {
@@ -100,6 +125,7 @@ class SwfReader {
   }
 
   void read_record(std::string_view text) {
+    if (tabs_per_row_ && tabs_per_row_ == std::ranges::count(text, '\t')) SwfLine::check_tabbed_cells(text);
     const SwfLine line(text);
     const LogRecord record = to_record(line, input_.line_number());
     const double status = line.number(SwfLine::kStatus);
@@ -181,6 +207,7 @@ class SwfReader {
   std::optional<int> max_nodes_;
   bool only_parts_ = false;  ///< `Preemption: Yes`: a preempted job has no summary record.
   bool seen_record_ = false;
+  std::optional<std::ptrdiff_t> tabs_per_row_;
   std::map<std::string, PreemptedJob, std::less<>> preempted_;
   PrecedingJobs preceding_;
   std::int64_t ignored_dependencies_ = 0;

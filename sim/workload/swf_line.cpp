@@ -48,7 +48,23 @@ std::vector<std::string_view> swf_cells(std::string_view line) {
   return cells.size() > best.size() ? cells : best;
 }
 
+/// "12.0" names the same job or user as "12".
+std::string_view without_zero_decimals(std::string_view number) {
+  const std::size_t last = number.find_last_not_of('0');
+  return last != std::string_view::npos && last > 0 && number[last] == '.' ? number.substr(0, last) : number;
+}
+
 }  // namespace
+
+void SwfLine::check_tabbed_cells(std::string_view line) {
+  std::vector<std::string_view> cells;
+  split_cells(line, '\t', cells);
+  for (std::size_t field = 0; field < std::min<std::size_t>(cells.size(), kFieldCount - 1); ++field) {
+    if (!cells[field].empty() && std::ranges::none_of(cells[field], is_blank)) continue;
+    throw BadLine("field {} ({}): {} is not one number; correct it (-1 stands for unknown)", field + 1,
+                  kSwfFieldNames[field], quote(cells[field]));
+  }
+}
 
 SwfLine::SwfLine(std::string_view line) {
   if (!read_plain_integers(line)) read_any_spelling(line);
@@ -88,6 +104,7 @@ void SwfLine::read_any_spelling(std::string_view line) {
     }
     if (!number) refuse(field, "is not a finite number; correct it (-1 stands for unknown)");
     numbers_[field] = *number + 0.0;  // No negative zero.
+    texts_[field] = without_zero_decimals(texts_[field]);
   }
 }
 

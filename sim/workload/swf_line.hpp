@@ -34,6 +34,9 @@ class SwfLine {
   /// Fields stand between blanks, or between the commas or semicolons of a spreadsheet. Throws BadLine.
   explicit SwfLine(std::string_view line);
 
+  /// For a table with one tab between fields, where an empty cell or a space must not shift the later ones.
+  static void check_tabbed_cells(std::string_view line);
+
   double number(Field field) const { return numbers_[field]; }
   /// Empty where the field is unknown (negative).
   std::string_view name(Field field) const { return numbers_[field] < 0 ? std::string_view() : texts_[field]; }

@@ -55,8 +55,7 @@ TextInput::TextInput(std::istream& bytes, std::string name)
   if (buffer_.starts_with("\xef\xbb\xbf")) position_ = 3;
   if (peek().empty()) throw InputError("{}: the file is empty; name a workload that has jobs", name_);
   if (buffer_.find('\0') != std::string::npos) {
-    throw InputError("{}: this is not text; unpack it or save it as UTF-8 (gzip, bzip2 and xz are read as they are)",
-                     name_);
+    throw InputError("{}: this is damaged, or is not text; save it as UTF-8, plain or in gzip, bzip2 or xz", name_);
   }
   if (buffer_.find('\n') == std::string::npos && buffer_.find('\r') != std::string::npos) line_end_ = '\r';
 }

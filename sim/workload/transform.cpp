@@ -154,7 +154,7 @@ void check_memory_unit(Workload& workload, const Cluster& cluster) {
 }  // namespace
 
 void transform_workload(Workload& workload, const Cluster& cluster, const Settings& settings, std::uint64_t seed) {
-  size_programs(workload, cluster);
+  size_programs(workload, cluster, seed);
   time_parallel_work(workload, cluster);
 
   take_window(workload, settings);

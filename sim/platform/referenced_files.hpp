@@ -1,0 +1,11 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+namespace egret {
+
+/// The speed profiles that a platform file names, which belong to a run's inputs. Makes no SimGrid engine.
+std::vector<std::filesystem::path> referenced_profiles(const std::filesystem::path& platform_file);
+
+}  // namespace egret

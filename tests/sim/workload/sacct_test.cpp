@@ -1,0 +1,68 @@
+#include <boost/algorithm/string/replace.hpp>
+
+#include "sim/workload/sacct_values.hpp"
+#include "tests/sim/workload/log_text.hpp"
+
+namespace egret {
+namespace {
+
+TEST(Sacct, ReadsJobsButNotStepsOrJobsThatDidNotEnd) {
+  const Workload workload = read_log_text(sample_text("sample.sacct"));
+  EXPECT_EQ(job_lines(workload),
+            "101 1709280000 600 8 3600, 102_1 1709280060 93600 4 172800, 102_2 1709280060 30 2 30, "
+            "104 1710320400 1820 16 1800");
+  ASSERT_EQ(workload.skipped.size(), 2U);
+  EXPECT_EQ(workload.skipped[0].reason, "never started");
+  EXPECT_EQ(workload.skipped[1].reason, "still running");
+  std::vector<Bytes> megabytes;
+  for (const Job& job : workload.jobs) megabytes.push_back(job.request.memory_per_core >> 20);
+  EXPECT_EQ(megabytes, (std::vector<Bytes>{2 * 4096 / 8, 500, 16384 / 2, 64000 / 16}));
+  EXPECT_EQ(workload.users[*workload.jobs[0].request.user], "zoë");
+  EXPECT_EQ(workload.executables[*workload.jobs[0].request.executable], "relax, step 1");
+  EXPECT_EQ(workload.queues[*workload.jobs[3].request.queue], "long");
+}
+
+TEST(Sacct, TakesColumnsInAnyOrderAndSpelling) {
+  EXPECT_EQ(job_lines(read_log_text("TimelimitRaw|ncpus|ElapsedRaw|JobIDRaw|Submit|\n2|1K|90|7|1000|\n")),
+            "7 1000 90 1024 120");
+  const Workload tres =
+      read_log_text("JobID|Submit|Start|End|AllocTRES\n7|1000|1010|1100|billing=9,cpu=4,mem=8G,node=1\n");
+  EXPECT_EQ(job_lines(tres), "7 1000 90 4 90");
+  EXPECT_EQ(tres.jobs[0].request.memory_per_core, Bytes{2} << 30);
+  EXPECT_EQ(job_lines(read_log_text("JobID,JobName,Submit,Elapsed,NCPUS\r\n7,\"a,b\",1970-01-02 00:00,01:30,4\r\n")),
+            "7 86400 90 4 90");
+}
+
+TEST(Sacct, JoinedExportsMayRepeatTheHeader) {
+  EXPECT_EQ(read_log_text(sample_text("sample.sacct") + sample_text("sample.sacct")).jobs.size(), 8U);
+}
+
+TEST(Sacct, RefusesWhatIsAmbiguous) {
+  const std::string sample = sample_text("sample.sacct");
+  const auto with = [&](const char* from, const char* to) { return boost::replace_first_copy(sample, from, to); };
+  EXPECT_TRUE(log_is_refused(with("|post|", "|po|st|"), "log:6: 15 cells under a header of 14, so a job's name"));
+  EXPECT_TRUE(log_is_refused(sample.substr(0, sample.size() - 20), "log:8: the line is cut short"));
+  EXPECT_TRUE(log_is_refused(with("2024-03-01T08:00:00", "01/03/2024 08:00"), "log:2: Submit"));
+  EXPECT_TRUE(log_is_refused(with("2024-03-01T08:00:00", "45352.333"), "log:2: Submit"));
+  EXPECT_TRUE(log_is_refused(with("|8|8|", "|nan|8|"), "log:2: ReqCPUS"));
+  EXPECT_TRUE(log_is_refused(sample + "Total|||||||||9||||\n", "log:9: 'Total' is not a job id"));
+  EXPECT_TRUE(log_is_refused(with("Submit", "Eligible"), "log:1: the column Submit is missing"));
+  EXPECT_TRUE(log_is_refused(sample.substr(sample.find("102_1")), "without --noheader"));
+  EXPECT_TRUE(log_is_refused("JobID    JobName\n-------- -------\n7        a\n", "--parsable2"));
+}
+
+TEST(SacctValues, TimesAndDurations) {
+  EXPECT_EQ(sacct::parse_time("2024-02-29T12:00:00"), 1709208000);
+  EXPECT_EQ(sacct::parse_time("2024-02-29T13:30:00+01:30"), 1709208000);
+  EXPECT_EQ(sacct::parse_time("2024-02-29T07:00:00-0500"), 1709208000);
+  EXPECT_EQ(sacct::parse_time("2023-02-29T12:00:00"), std::nullopt);
+  EXPECT_EQ(sacct::parse_duration("365-00:00:01"), 365 * 86400 + 1);
+  EXPECT_EQ(sacct::parse_duration("2-12"), 60 * 3600);
+  EXPECT_EQ(sacct::parse_duration("1-00:30"), 86400 + 1800);
+  EXPECT_EQ(sacct::parse_duration("05:07.5"), 307.5);
+  for (const char* bad : {"90", "1:2:3:4", "00:99", "-1", "1:"})
+    EXPECT_EQ(sacct::parse_duration(bad), std::nullopt) << bad;
+}
+
+}  // namespace
+}  // namespace egret
