@@ -109,7 +109,7 @@ std::string formula(const Characteristic& subset) {
 std::string describe(const EvaluationModel& model) {
   std::string text;
   for (const Characteristic& characteristic : model.characteristics()) text += subset_text(characteristic, "  ");
-  return "Convolution structure\n" + text;
+  return "Convolution structure (a merge leans towards its heavier operand, the first)\n" + text;
 }
 
 std::string structure_json_text(const EvaluationModel& model) {

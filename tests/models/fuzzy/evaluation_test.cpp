@@ -82,7 +82,7 @@ TEST(CoherenceClasses, AreCompletedOneAtATime) {
   // d and e are less coherent than c is with a and b, but c belongs to the class that a and b begin.
   const EvaluationModel model = subset_model(R"("parts": ["a", "b", "c", "d", "e"], "coherence": "HC",
       "pairs": [["a", "b", 0], ["d", "e", 0.05], ["a", "c", 0.1], ["b", "c", 0.1]])");
-  EXPECT_EQ(describe(model), R"(Convolution structure
+  EXPECT_EQ(describe(model), R"(Convolution structure (a merge leans towards its heavier operand, the first)
   top = med(min(min(a, b), c), min(d, e); 0.75)
     least coherent first; coherence recalculated as the weighted mean
     class 1 (NC): #1 = min(a, b), weights 1 + 1, coherence 0

@@ -1,0 +1,67 @@
+#include <memory>
+
+#include "models/core/error.hpp"
+#include "sim/cli/run_options.hpp"
+#include "sim/experiment/learning/log_coherence.hpp"
+#include "sim/experiment/learning/model_document.hpp"
+#include "sim/system/installation.hpp"
+
+namespace egret {
+namespace {
+
+struct ModelFlags {
+  std::string file;
+  std::vector<std::string> inputs;
+  std::string structure_picture;
+  std::string terms_picture;
+  bool estimate_coherence = false;
+  RunOptions log;
+  std::string out;
+};
+
+int show_model(const ModelFlags& flags) {
+  const std::string file = find_input(flags.file);
+  if (flags.estimate_coherence) fmt::print("{}", estimate_log_coherence(file, flags.log.spec(), flags.out));
+  const ModelDocument model = ModelDocument::load(flags.estimate_coherence ? flags.out : file);
+  if (!model.draw(flags.structure_picture, flags.terms_picture)) return kExitBadInput;
+  if (!flags.inputs.empty()) {
+    fmt::print("{}", model.evaluate(flags.inputs));
+  } else if (!flags.estimate_coherence) {
+    fmt::print("{}", model.describe());
+  }
+  return kExitDone;
+}
+
+Action define_model(CLI::App& command) {
+  const auto flags = std::make_shared<ModelFlags>();
+  command.add_option("FILE", flags->file, "An evaluation model or a classifier, or the name of a bundled one")
+      ->type_name("")
+      ->required();
+  command
+      .add_option("--input", flags->inputs,
+                  "Evaluate it: 0.3, an interval 0.2:0.5, or a fuzzy number 0.1:0.3:0.5; the rest are unknown")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  command.add_option("--draw", flags->structure_picture, "Draw the convolution structure (.png, .svg or .pdf)")
+      ->type_name("FILE");
+  command.add_option("--draw-terms", flags->terms_picture, "Draw the membership functions")->type_name("FILE");
+  auto* const estimate = command.add_flag("--estimate-coherence", flags->estimate_coherence,
+                                          "Measure each coherence on --workload, and write the new model to --out");
+  flags->log.add_to(command);
+  estimate->needs(command.add_option("--out", flags->out, "File for the new model")->type_name("FILE"));
+  for (const char* name : {"--workload", "--platform", "--placement", "--set", "--seed", "--out"}) {
+    command.get_option(name)->needs(estimate);
+  }
+  return [flags] { return show_model(*flags); };
+}
+
+const bool kModelRegistered = register_command(
+    {.name = "model",
+     .summary = "Print, draw or try a fuzzy model, or measure its coherence on a log",
+     .examples = {"egret model job-classifier --draw structure.png --draw-terms terms.png",
+                  "egret model job-classifier --input request=0.8 --input user_last=0.1:0.3",
+                  "egret model job-evaluation --estimate-coherence --workload demo.swf --out estimated.json"},
+     .define = define_model});
+
+}  // namespace
+}  // namespace egret
