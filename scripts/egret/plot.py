@@ -7,6 +7,7 @@ import warnings
 from pathlib import Path
 
 from egret import style, tables
+from egret.command import exit_status
 from egret.page import Chart, Section, Table
 from egret.report import write_report
 from egret.results import EgretError, Results
@@ -61,15 +62,7 @@ def main() -> int:
     for name in _STUDY_OPTIONS:
         parser.add_argument(f"--{name}", action="append" if name == "over" else "store")
     warnings.filterwarnings("ignore", "Glyph .* missing from current font")
-    try:
-        plot(parser.parse_args())
-    except EgretError as error:
-        print(f"egret: {error}", file=sys.stderr)
-        return 2
-    except OSError as error:
-        print(f"egret: {error.filename or 'the report'}: cannot write it ({error.strerror})", file=sys.stderr)
-        return 3
-    return 0
+    return exit_status(lambda: plot(parser.parse_args()))
 
 
 if __name__ == "__main__":

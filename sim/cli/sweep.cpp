@@ -66,7 +66,7 @@ void withdraw_summary(const SweepFolder& folder) {
 int sweep_one_shard(const Sweep& sweep, const SweepFlags& flags, Shard shard) {
   const SweepFolder folder(flags.out);
   const auto runs = sweep.missing(flags.out, shard);
-  if (!flags.worker && !runs.empty()) withdraw_summary(folder);
+  if (!flags.worker && !sweep.missing(flags.out).empty()) withdraw_summary(folder);
   const auto failures = execute_with_bar(sweep, folder, runs, flags.limits);
   fmt::print("Ran {}.\n", counted(runs.size(), "run"));
   if (!flags.worker) {

@@ -16,9 +16,8 @@ namespace {
 constexpr int kMostDivergences = 10;  ///< Each reads two jobs.csv.
 
 Verdict judge_metric(double baseline, std::optional<double> result, const Tolerance& tolerance) {
-  if (result && std::abs(*result - baseline) <= Tolerance{}.allowance(baseline)) return Verdict::kSame;
-  if (tolerance.worse == Worse::kNeither) return Verdict::kIgnored;
   if (!result) return Verdict::kMissing;
+  if (std::abs(*result - baseline) <= Tolerance{}.allowance(baseline)) return Verdict::kSame;
   if (std::abs(*result - baseline) <= tolerance.allowance(baseline)) return Verdict::kTolerated;
   if (tolerance.worse == Worse::kEither) return Verdict::kChanged;
   return (*result > baseline) == (tolerance.worse == Worse::kHigher) ? Verdict::kWorse : Verdict::kBetter;
@@ -113,7 +112,7 @@ class Checker {
     }
     for (const auto& [name, tolerance] : tolerances_) {
       const auto before = baseline_.metric(expected, name);
-      if (!before) continue;
+      if (!before || tolerance.worse == Worse::kNeither) continue;
       const auto after = result_.metric(actual, name);
       const Verdict verdict = judge_metric(*before, after, tolerance);
       checked.metrics.push_back(

@@ -9,7 +9,7 @@
 
 namespace egret {
 
-enum class Verdict { kSame, kTolerated, kIgnored, kBetter, kWorse, kChanged, kMissing };
+enum class Verdict { kSame, kTolerated, kBetter, kWorse, kChanged, kMissing };
 
 struct MetricCheck {
   std::string name;

@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t kMostRunsShown = 10;
 
 std::string verdict_text(Verdict verdict) {
-  constexpr std::array kWords{"same", "tolerated", "ignored", "better", "WORSE", "CHANGED", "MISSING"};
+  constexpr std::array kWords{"same", "tolerated", "better", "WORSE", "CHANGED", "MISSING"};
   return kWords.at(static_cast<std::size_t>(verdict));
 }
 
@@ -84,7 +84,8 @@ std::string check_text(const CheckResult& result) {
     if (run.differs()) differing.push_back(&run);
     metrics += run.metrics.size();
   }
-  const std::size_t failed = differing.size() - std::ranges::stable_partition(differing, &RunCheck::failed).size();
+  std::ranges::stable_sort(differing, std::greater(), &RunCheck::failed);
+  const auto failed = std::ranges::count_if(differing, &RunCheck::failed);
   const std::size_t shown = std::min(differing.size(), kMostRunsShown);
   for (std::size_t i = 0; i < shown; ++i) text += run_check_text(*differing[i]) + '\n';
   if (shown < differing.size()) {

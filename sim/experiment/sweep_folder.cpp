@@ -15,6 +15,7 @@
 #include "models/core/json.hpp"
 #include "sim/experiment/manifest.hpp"
 #include "sim/experiment/run.hpp"
+#include "sim/platform/referenced_files.hpp"
 #include "sim/system/installation.hpp"
 #include "sim/workload/programs/library.hpp"
 
@@ -35,7 +36,7 @@ std::filesystem::path prepared_sweep_folder(const std::filesystem::path& path) {
   return path;
 }
 
-/// An input as it was when the sweep was planned, together with the program descriptions that it names.
+/// An input as it was when the sweep was planned, together with the files that it names.
 struct PlannedInput {
   std::string hashes;
   std::map<std::filesystem::path, std::filesystem::file_time_type> written;
@@ -52,9 +53,11 @@ const PlannedInput& planned_input(const std::string& role, const std::string& fi
   PlannedInput& input = entry->second;
   if (!is_new) return input;
   input.add(file);
-  if (!role.starts_with("workload")) return input;
+  if (role != "platform" && !role.starts_with("workload")) return input;
   try {
-    for (const auto& other : referenced_descriptions(file)) input.add(other);
+    for (const auto& other : role == "platform" ? referenced_profiles(file) : referenced_descriptions(file)) {
+      input.add(other);
+    }
   } catch (const InputError& error) {
     input.hashes += error.what();  // The runs that read it will fail, and be recorded like any other.
   }

@@ -85,6 +85,13 @@ def test_only_new_runs_are_made(sweep, tmp_path):
     assert rows(tmp_path, "jobs.read") == [("2",)]
 
 
+def test_files_that_an_input_names_are_part_of_a_run(sweep, tmp_path):
+    write_json(tmp_path / "p.json", {"classes": [{"count": 4, "speed_file": "speed.txt"}]})
+    for share, made in ((1, 1), (1, 0), (0.5, 1)):
+        (tmp_path / "speed.txt").write_text(f"0 {share}\n")
+        assert f"{made} made now" in sweep(platform="p.json")
+
+
 def test_per_job_files_can_be_left_out(sweep, tmp_path):
     sweep(set={"output.jobs": [True, False]})
     assert [(tmp_path / "out" / folder / "jobs.csv").exists() for folder, in rows(tmp_path, "folder")] == [True, False]
