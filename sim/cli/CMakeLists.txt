@@ -6,6 +6,7 @@ list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(egret_cli OBJECT ${sources})
 target_include_directories(egret_cli PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
 target_link_libraries(egret_cli PUBLIC egret::experiment PRIVATE "$<BUILD_INTERFACE:CLI11::CLI11>")
+set_target_properties(egret_cli PROPERTIES EXPORT_NAME cli)
 target_compile_options(egret_cli PRIVATE -O0) # CLI11 is slow to optimize, and nothing here is hot
 
 add_executable(egret main.cpp)

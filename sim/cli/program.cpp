@@ -1,5 +1,6 @@
 #include "sim/cli/program.hpp"
 
+#include <cstdlib>
 #include <map>
 
 #include "models/core/error.hpp"
@@ -56,7 +57,8 @@ bool register_command(Command command) {
   return registered_commands().emplace(name, std::move(command)).second;
 }
 
-int run_command_line(int argc, char** argv) {
+int run_command_line(int argc, char** argv, const char* data_directory) {
+  if (data_directory != nullptr) setenv("EGRET_DATA", data_directory, /*overwrite=*/0);
   try {
     return parse_and_run(argc, argv);
   } catch (const InputError& error) {

@@ -1,0 +1,46 @@
+# `cmake --install` and CPack. Everything is found relative to the program, so the prefix can be chosen at any time.
+include(CMakePackageConfigHelpers)
+
+install(TARGETS egret DESTINATION bin)
+if(TARGET egret-analyze)
+  set_target_properties(egret-analyze PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS egret-analyze DESTINATION bin)
+endif()
+install(DIRECTORY platforms workloads results examples DESTINATION share/egret PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY models/presets DESTINATION share/egret FILES_MATCHING PATTERN *.json)
+if(EGRET_PYTHON)
+  install(DIRECTORY scripts/egret DESTINATION share/egret/python PATTERN __pycache__ EXCLUDE)
+endif()
+install(FILES README.md LICENSE CITATION.cff DESTINATION share/doc/egret)
+install(DIRECTORY docs DESTINATION share/doc/egret)
+install(FILES packaging/egret.1 DESTINATION share/man/man1)
+install(FILES packaging/egret.bash DESTINATION share/bash-completion/completions RENAME egret)
+
+get_property(modules GLOBAL PROPERTY EGRET_MODULES)
+install(TARGETS ${modules} egret_cli EXPORT egret ARCHIVE DESTINATION lib/egret OBJECTS DESTINATION lib/egret)
+install(DIRECTORY models sim DESTINATION include/egret FILES_MATCHING PATTERN *.hpp PATTERN analyzer EXCLUDE)
+install(EXPORT egret NAMESPACE egret:: FILE egret-targets.cmake DESTINATION lib/cmake/egret)
+write_basic_package_version_file(egret-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/egret-config.cmake cmake/dependencies.cmake "${PROJECT_BINARY_DIR}/egret-config-version.cmake"
+        DESTINATION lib/cmake/egret)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The Egret authors")
+set(CPACK_PACKAGE_DESCRIPTION
+    "Replays real workloads on simulated clusters, and compares backfilling with fuzzy and neuro-fuzzy scheduling.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(run_time_packages "")
+if(EGRET_PYTHON)
+  list(APPEND run_time_packages "python3 (>= 3.11)" python3-matplotlib python3-pandas python3-scipy python3-jinja2)
+endif()
+if(TARGET egret-analyze) # The headers that analyzed programs include.
+  list(APPEND run_time_packages libclang-common-19-dev libstdc++-12-dev)
+endif()
+list(JOIN run_time_packages ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
+# For find_package(egret).
+string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS g++ cmake pkg-config libsimgrid-dev libeigen3-dev nlohmann-json3-dev libfmt-dev
+       libboost-iostreams-dev libexpat1-dev libssl-dev)
+include(CPack)

@@ -1,0 +1,50 @@
+"""The README and the guides are run as a reader would run them."""
+
+import os
+import re
+import subprocess
+
+import pytest
+
+from support import PROGRAM, ROOT
+
+README = ROOT / "README.md"
+FENCED_BLOCK = re.compile(r"^```(\w+)(?: title=(\S+))?\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def squeezed(text):
+    return " ".join(text.split())
+
+
+@pytest.mark.parametrize("page", [README, *sorted((ROOT / "docs").glob("guide-*.md"))], ids=lambda page: page.name)
+def test_every_command_runs(page, tmp_path):
+    """A block with a title is saved under it. An `output` block quotes what the commands before it print."""
+    environment = dict(os.environ, PATH=f"{PROGRAM.parent}:{os.environ['PATH']}")
+    printed = None
+    for language, title, text in FENCED_BLOCK.findall(page.read_text()):
+        if title:
+            (tmp_path / title).write_text(text)
+        elif language == "sh" and not text.startswith("scripts/test"):  # That one is running now.
+            script = text.replace("scripts/quickstart", '"$0/scripts/quickstart" demo')
+            done = subprocess.run(["bash", "-e", "-c", script, ROOT], cwd=tmp_path, env=environment, text=True,
+                                  stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+            assert done.returncode == 0, text + done.stdout
+            printed = done.stdout
+        elif language == "output":
+            for line in text.splitlines():
+                assert squeezed(line) in squeezed(printed), printed
+    assert printed is not None
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_and_paths_lead_somewhere(page):
+    text = page.read_text()
+    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", text)
+    paths = re.findall(r"`((?:models|sim|tests|scripts|examples)/[\w/.-]+)`", text)
+    assert [link for link in links if not (page.parent / link).exists()] == []
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in README.read_text()] == []

@@ -1,0 +1,106 @@
+"""The fuzzy and neuro-fuzzy policies: what they may know, and what they make of it."""
+
+import random
+
+import pytest
+
+from support import ROOT, refusal, simulate, write_json, write_swf
+
+BOTH = pytest.mark.parametrize("policy", ["fuzzy", "neuro-fuzzy"])
+
+
+def demo_jobs(count):
+    records = [line.split() for line in (ROOT / "workloads/demo.swf").read_text().splitlines() if line[:1] != ";"]
+    return [dict(submit=int(fields[1]), run=int(fields[3]), cores=int(fields[7]), limit=int(fields[8]),
+                 user=int(fields[11])) for fields in records[:count]]
+
+
+def run(tmp_path, jobs, policy, *flags, processors=100, **settings):
+    settings = {f"policy.{name}": value for name, value in settings.items()}
+    return simulate(write_swf(tmp_path / "log.swf", jobs, processors), tmp_path / "out", "--policy", policy, *flags,
+                    settings=settings)
+
+
+@pytest.mark.parametrize("policy, settings, sees_ahead", [
+    ("neuro-fuzzy", {}, False), ("fuzzy", {}, False), ("easy-plus-plus", {}, False),
+    ("neuro-fuzzy", {"hidden_share": 0.5}, False),
+    ("neuro-fuzzy", {"predictor": "oracle"}, True),  # Shows that the test can tell.
+])
+def test_run_times_that_end_after_a_time_change_no_start_before_it(policy, settings, sees_ahead, tmp_path):
+    jobs = demo_jobs(1200)
+    before = run(tmp_path, jobs, policy, **settings)
+    starts, finishes, draw = before.starts, before.column("finish_time"), random.Random(1)
+    differs = False
+    for cut in (jobs[index]["submit"] + 0.5 for index in (300, 600, 900, 1100)):
+        changed = [dict(job, run=draw.randint(max(1, int(cut - starts[name]) + 1), job["limit"]))
+                   if finishes[name] > cut else job for name, job in zip(starts, jobs)]
+        after = run(tmp_path, changed, policy, **settings).starts
+        assert after != starts
+        differs |= any(starts[name] != after[name] for name in starts if min(starts[name], after[name]) <= cut)
+    assert differs == sees_ahead
+
+
+def habits(rounds):
+    """On one core, two users ask for a day. User 1's jobs take 5 s and user 2's an hour, and user 2 submits first."""
+    return [dict(submit=20_000 * i + delay, run=run, cores=1, limit=86_400, user=user)
+            for i in range(rounds) for delay, run, user in ((0, 3600, 2), (1, 3600, 2), (2, 5, 1))]
+
+
+@BOTH
+def test_a_short_job_that_asks_for_long_goes_first_once_its_user_is_known(policy, tmp_path):
+    waits = list(run(tmp_path, habits(20), policy, processors=1).column("waiting_time").values())
+    assert waits[-3:] == [0, 3604, 3598]
+
+
+def test_the_classifier_learns_unless_it_is_frozen(tmp_path):
+    learned, frozen = (run(tmp_path, habits(200), "neuro-fuzzy", processors=1, learning=learning).column("estimate")
+                       for learning in ("true", "false"))
+    assert (learned["599"], learned["600"]) == pytest.approx((3600, 5), rel=0.2)
+    assert frozen["600"] == pytest.approx(frozen["300"], rel=0.01) and frozen["600"] > 20
+
+
+@BOTH
+def test_waiting_jobs_are_estimated_again_when_one_of_their_kind_ends(policy, tmp_path):
+    burst = [dict(submit=0, run=3, cores=1, limit=86_400, user=1) for _ in range(30)]
+    estimates = run(tmp_path, burst, policy, processors=1).column("estimate")
+    assert estimates["30"] < estimates["1"] / 10
+
+
+@BOTH
+def test_a_wide_job_does_not_starve_among_small_ones(policy, tmp_path):
+    """Small jobs keep coming for 200,000 s, and never leave the machine empty."""
+    jobs = [dict(submit=100 * i, run=250, cores=1, limit=1000, user=1) for i in range(2000)]
+    jobs.insert(10, dict(submit=1000, run=5000, cores=4, limit=50_000, user=2))
+    assert run(tmp_path, jobs, "sjf", processors=4).column("waiting_time")["11"] > 190_000
+    assert run(tmp_path, jobs, policy, processors=4).column("waiting_time")["11"] < 10_000
+
+
+@BOTH
+@pytest.mark.parametrize("priorities", [{"jobs": {"3": 50}}, {"users": {"3": 50}}, {"queues": {"7": 50}}])
+def test_a_priority_moves_a_job_ahead(policy, priorities, tmp_path):
+    jobs = [dict(submit=i, run=100, cores=1, limit=100, user=i + 1, queue=i + 5) for i in range(3)]
+    assert run(tmp_path, jobs, policy, processors=1).starts == {"1": 0, "2": 100, "3": 200}
+    file = write_json(tmp_path / "priorities.json", priorities)
+    assert run(tmp_path, jobs, policy, processors=1, priorities=file).starts == {"1": 0, "2": 200, "3": 100}
+
+
+@pytest.mark.parametrize("strategy, classes", [
+    ("slowdown", ["fast", "cheap"]), ("time", ["fast", "cheap"]), ("cost", ["cheap", "cheap"])])
+def test_the_strategy_chooses_the_node_class(strategy, classes, tmp_path):
+    platform = write_json(tmp_path / "platform.json", {"classes": [
+        dict(name="cheap", count=1, speed=1e9, price=1), dict(name="fast", count=1, speed=2e9, price=5)]})
+    jobs = [dict(submit=i, run=100, cores=1, limit=100, user=1) for i in range(2)]
+    result = run(tmp_path, jobs, "neuro-fuzzy", "--platform", platform, strategy=strategy)
+    assert [job["node_class"] for job in result.jobs] == classes
+
+
+def test_hidden_requests_and_users_change_what_the_policy_sees_and_nothing_else(tmp_path):
+    jobs = [dict(submit=0, run=10, cores=1, limit=500, user=1), dict(submit=20, run=90, cores=1, limit=60, user=2)]
+    row = run(tmp_path, jobs, "easy", hidden_share=1).jobs[1]
+    assert [row[name] for name in ("estimate", "requested_time", "execution_time", "user")] == ["500", "60", "60", "2"]
+
+
+def test_a_model_that_cannot_estimate_is_refused(tmp_path):
+    model = write_json(tmp_path / "model.json", {"characteristics": ["request"]})
+    assert "needs a characteristic named 'run_time'" in refusal(
+        "run", "--workload", "demo.swf", "--policy", "fuzzy", "--set", f"policy.evaluation={model}", "--out", tmp_path)

@@ -1,0 +1,117 @@
+"""The installed program and the Debian package, used from elsewhere by an ordinary user."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support import PROGRAM, ROOT, Result, egret, read_csv, write_swf
+
+BUILD = PROGRAM.parents[1]
+COMPARISON = shlex.split("egret compare --workload demo.swf --platform heterogeneous.json --placement gradient "
+                         "--policies fcfs,easy,conservative,fuzzy,neuro-fuzzy --set workload.jobs=300 --out demo")
+pytestmark = pytest.mark.xdist_group("install")
+
+
+def output_of(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def public_folder():
+    """pytest's own folders are closed to other users."""
+    with tempfile.TemporaryDirectory(prefix="egret install ") as folder:
+        os.chmod(folder, 0o755)
+        yield Path(folder)
+
+
+@pytest.fixture(scope="module")
+def prefix(public_folder):
+    output_of("cmake", "--install", BUILD, "--prefix", public_folder / "first place")
+    return Path(shutil.move(public_folder / "first place", public_folder / "prefix"))
+
+
+def check_works_alone(prefix):
+    """As root, it runs as `nobody`, and the checkout is hidden under an empty mount where the kernel allows that."""
+    home = Path(tempfile.mkdtemp(dir=prefix.parent))
+    home.chmod(0o777)
+    launcher = []
+    if os.geteuid() == 0:
+        launcher = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
+        if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode == 0:
+            launcher = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', ROOT, *launcher]
+    options = dict(cwd=home, env={"PATH": f"{prefix}/bin:/usr/bin:/bin:/usr/sbin", "HOME": str(home)})
+
+    output_of(*launcher, *COMPARISON, **options)
+    assert [row["jobs.read"] for row in read_csv(home / "demo/summary.csv")] == ["300"] * 5
+    assert "neuro-fuzzy" in (home / "demo/report.html").read_text()
+    (home / "loop.c").write_text("double a[9];\nint main(void) { for (int i = 0; i < 9; i++) a[i] = i; }\n")
+    assert '"independent": true' in output_of(*launcher, "egret", "analyze", "loop.c", "--json", **options)
+    assert not [file for file in prefix.rglob("*") if file.is_symlink()]
+
+
+def test_the_prefix_works_without_the_checkout(prefix):
+    check_works_alone(prefix)
+
+
+def test_the_debian_package_names_its_dependencies_and_works(public_folder):
+    output_of("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", public_folder / "package")
+    [package] = (public_folder / "package").glob("egret_*.deb")
+    depends = output_of("dpkg-deb", "--field", package, "Depends")
+    for needed in ("libsimgrid", "libboost-iostreams", "libclang-cpp19", "python3-matplotlib"):
+        assert needed in depends
+    output_of("dpkg-deb", "--extract", package, public_folder / "root")
+    check_works_alone(public_folder / "root/usr")
+
+
+def test_a_policy_builds_against_the_installed_package(prefix, tmp_path):
+    source = shutil.copytree(prefix / "share/egret/examples/custom-policy", tmp_path / "source")
+    output_of("cmake", "-S", source, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    output_of("cmake", "--build", tmp_path / "build")
+    program = tmp_path / "build/egret-narrowest"
+    log = write_swf(tmp_path / "log.swf", [dict(submit=0, run=100, cores=4), dict(submit=1, run=100, cores=4),
+                                           dict(submit=2, run=100, cores=1)], 4)
+    output_of(program, "run", "--workload", log, "--policy", "narrowest", "--out", tmp_path / "out")
+    assert Result(tmp_path / "out").starts == {"1": 0, "2": 200, "3": 100}
+    assert "demo.swf" in output_of(program, "list", "workloads")
+
+
+def test_commands_say_what_to_install_when_an_optional_part_is_missing(prefix, tmp_path):
+    (tmp_path / "bin").mkdir()
+    program = shutil.copy(prefix / "bin/egret", tmp_path / "bin")
+    output_of(program, "run", "--workload", ROOT / "tests/cases/no-request.swf", "--out", tmp_path / "out")
+    for command, package in ((["analyze", ROOT / "workloads/programs/lu.c"], "libclang"),
+                             (["plot", tmp_path / "out"], "python3-matplotlib")):
+        done = subprocess.run([program, *command], capture_output=True, text=True)
+        assert done.returncode == 2 and package in done.stderr, done.stderr
+
+
+@pytest.mark.parametrize("line, expected", [
+    ("egret com", ["compare"]),
+    ("egret run --pl", ["--placement", "--platform"]),
+    ("egret compare --policies fcfs,neu", ["fcfs,neuro-fuzzy"]),
+    ("egret run --set policy.pred", ["policy.predictor="]),
+    ("egret run --platform tor", ["torus.json"]),
+])
+def test_shell_completion(line, expected, prefix, tmp_path):
+    script = '''source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+                _egret "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}"'''
+    words = [prefix / "bin/egret", *line.split()[1:]]
+    completion = prefix / "share/bash-completion/completions/egret"
+    assert output_of("bash", "-c", script, completion, *words, cwd=tmp_path).split() == expected
+
+
+def test_the_man_page_and_the_reference_name_every_command(prefix):
+    commands = re.findall(r"^  ([a-z]+)  ", egret("--help").stdout, re.MULTILINE)
+    assert "run" in commands
+    manual = output_of("man", "--local-file", prefix / "share/man/man1/egret.1")
+    reference = (ROOT / "docs/commands.md").read_text()
+    for command in commands:
+        assert re.search(rf"^ +{command}\b", manual, re.MULTILINE) and f"`egret {command}" in reference, command
