@@ -34,8 +34,9 @@ def _table(runs: pd.DataFrame, metrics: list[str]) -> Table:
     for name in metrics:
         values = runs[name].to_numpy()
         target = values.max() if HEADLINES[name].higher_is_better else values.min()
-        if values.min() != values.max():
-            best.update((row, HEADLINES[name].title) for row, value in enumerate(values) if value == target)
+        winners = [row for row, value in enumerate(values) if cell_text(value) == cell_text(target)]
+        if len(winners) < len(values):
+            best.update((row, HEADLINES[name].title) for row in winners)
     titles = {"policy": "Policy", **{name: HEADLINES[name].title for name in metrics}}
     return Table("policies", runs[list(titles)].rename(columns=titles), "The best of each column is in bold.",
                  frozenset(best))
