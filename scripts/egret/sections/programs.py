@@ -9,13 +9,15 @@ import pandas as pd
 from matplotlib.patches import Patch
 
 from egret import style
-from egret.page import Chart, Section, Table
-from egret.results import Results, Run, read_json
+from egret.page import Chart, Section, Table, cell_text
+from egret.results import Results, Run, describe, read_json
 
 ORDER = 35
 FORMS_DRAWN = 3
 LABELLED_WIDTH = 7  # Subprograms in a tier, and tiers, up to which their names fit.
 LABELLED_HEIGHT = 12
+MOST_BARS = 40
+TURNAROUND = "A program's turnaround runs from its submission to the end of its last subprogram."
 CRITICAL = style.PALETTE[4]
 _TOTALS = {"programs.completed": ("completed", 1), "programs.mean_turnaround": ("mean turnaround (s)", 1),
            "programs.max_turnaround": ("longest turnaround (s)", 1), "cost": ("cost", 1),
@@ -23,6 +25,8 @@ _TOTALS = {"programs.completed": ("completed", 1), "programs.mean_turnaround": (
 
 
 def sections(results: Results) -> Iterator[Section]:
+    if "programs.mean_turnaround" in results.table and results.kind == "sweep":
+        yield _sweep_section(results)
     runs = [] if results.kind == "sweep" else [run for run in results.runs if run.has("program_graphs.json")]
     if not runs:
         return
@@ -34,8 +38,30 @@ def sections(results: Results) -> Iterator[Section]:
     parts += [_tiered_form(number, graph, shown) for number, graph in enumerate(richest, 1)]
     if graphs:
         parts.append(_characteristics(graphs))
-    yield Section("Programs", "A program's turnaround runs from its submission to the end of its last subprogram.",
-                  parts)
+    yield Section("Programs", TURNAROUND, parts)
+
+
+def _sweep_section(results: Results) -> Section:
+    """Means over the seeds."""
+    axes = [axis for axis in results.axes if axis != "seed"] or ["policy"]
+    keys = [key for key in _TOTALS if key in results.finished]
+    means = results.finished.groupby(axes, dropna=False, sort=False)[keys].mean().reset_index()
+    labels = [describe({axis: row[axis] for axis in axes if pd.notna(row[axis])}) for row in means.to_dict("records")]
+    table = pd.DataFrame({"run": labels} | {_TOTALS[key][0]: means[key] / _TOTALS[key][1] for key in keys})
+    parts: list[Chart | Table] = [Table("programs", table, "Means over the seeds.")]
+    if len(table) <= MOST_BARS:
+        titles = [title for title in ("mean turnaround (s)", "cost", "cluster energy (kWh)") if title in table]
+        policies = list(means["policy"]) if "policy" in means else [""] * len(means)
+        colors = style.colors(policies)
+        canvas, panels = style.figure(1, len(titles), 0.8 + 0.27 * len(table), sharey=True, squeeze=False)
+        for panel, title in zip(panels[0], titles):
+            bars = panel.barh(range(len(table)), table[title], color=[colors[policy] for policy in policies])
+            panel.bar_label(bars, [cell_text(value) for value in table[title]], padding=3, fontsize=8)
+            panel.set(title=title, xticks=[], xlim=(0, 1.35 * table[title].max() or 1), ylim=(len(table) - 0.4, -0.6))
+            panel.set_yticks(range(len(table)), [style.plain(label, 70) for label in labels])
+            panel.grid(False)
+        parts.append(Chart("programs-trade-off", canvas, "Means over the seeds. Less is better."))
+    return Section("Programs", TURNAROUND, parts)
 
 
 def _totals(runs: list[Run]) -> Table:

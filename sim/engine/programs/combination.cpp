@@ -43,6 +43,7 @@ class CombinationRules final : public ListRules {
         cluster_(scheduler.machine().cluster()),
         goal_(goal_of(scheduler.spec().settings)),
         choice_(scheduler.spec().settings.get(kShapeChoice)),
+        is_administered_(scheduler.spec().settings.given().contains("administration.rules")),
         model_(load_resource_model(scheduler.spec().settings)),
         scale_(cluster_),
         requests_(cluster_, scheduler.spec().settings),
@@ -78,14 +79,12 @@ class CombinationRules final : public ListRules {
     const auto proposal = run != nullptr ? propose(job.id, *run) : std::nullopt;
     if (!proposal) return most_frugal(std::move(asked));
     const program::Subprogram& subprogram = *find_subprogram(workload_, job.id);
-    // Classes that were taken from the user's request on the way here stay closed.
-    const ClassSet open =
-        job.allowed_classes == requests_.asked(subprogram, run->cores).classes ? kAnyClass : job.allowed_classes;
     std::vector<ShapeOption> offered;
     for (const program::Shape shape : possible_shapes(subprogram, cluster_)) {
-      if (contains(open, shape.node_class) && is_alternative(shape, *proposal, subprogram)) {
-        offered.push_back({shape, requests_.expected_time(subprogram, shape)});
-      }
+      if (is_administered_ && (shape.cores > job.cores || !contains(job.allowed_classes, shape.node_class))) continue;
+      const Seconds time = requests_.expected_time(subprogram, shape);
+      if (subprogram.limit && time > cluster_.duration(*subprogram.limit, shape.node_class)) continue;
+      if (is_alternative(shape, *proposal, subprogram)) offered.push_back({shape, time});
     }
     return offered.empty() ? most_frugal(std::move(asked)) : offered;
   }
@@ -150,6 +149,7 @@ class CombinationRules final : public ListRules {
   const Cluster& cluster_;
   Goal goal_;
   std::string choice_;
+  bool is_administered_;  ///< Queue and user limits were checked on the request, so no shape may go beyond it.
   program::ResourceModel model_;
   program::ResourceScale scale_;
   SubprogramRequests requests_;

@@ -77,7 +77,8 @@ void SubprogramRunner::launch(Run& run) {
       compute(run, holding,
               flops * subprogram.parallel_share / run.cores / acceleration(subprogram, class_of(holding.node)));
     }
-  } else if (run.phase == Phase::kExchange && holdings.size() > 1) {
+  } else if (run.phase == Phase::kExchange && run.cores > class_of(holdings[0].node).cores) {
+    // A narrower job would be kept on one node by a real resource manager, so it is not charged for being split.
     for (std::size_t i = 0; i < holdings.size(); ++i) {
       send(run, holdings[i].node, holdings[(i + 1) % holdings.size()].node, subprogram.communication);
     }
