@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from egret import style
+from egret.command import exit_status
 from egret.results import read_json
 
 _TALLEST = 200  # Inches. matplotlib draws at most 65,535 pixels.
@@ -109,23 +109,23 @@ def learning(data: dict[str, Any]) -> Figure:
     return canvas
 
 
+_PICTURES = {"structure": structure, "terms": terms, "learning": learning}
+
+
+def _draw_pictures(options: argparse.Namespace) -> None:
+    data = read_json(options.data)
+    for name, draw in _PICTURES.items():
+        if file := getattr(options, name):
+            style.save(draw(data), file, file.suffix[1:].lower())
+
+
 def main() -> int:
-    pictures: dict[str, Callable[[dict[str, Any]], Figure]] = {"structure": structure, "terms": terms,
-                                                               "learning": learning}
     parser = argparse.ArgumentParser(prog="egret model")
     parser.add_argument("data", type=Path)
-    for name in pictures:
+    for name in _PICTURES:
         parser.add_argument(f"--{name}", type=Path)
     options = parser.parse_args()
-    data = read_json(options.data)
-    for name, draw in pictures.items():
-        if file := getattr(options, name):
-            try:
-                style.save(draw(data), file, file.suffix[1:].lower())
-            except OSError as error:
-                print(f"egret: {file}: cannot write it ({error.strerror}); choose another place", file=sys.stderr)
-                return 2
-    return 0
+    return exit_status(lambda: _draw_pictures(options))
 
 
 if __name__ == "__main__":

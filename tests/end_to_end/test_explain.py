@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support import egret, refusal, simulate, write_json, write_swf
+from support import ROOT, egret, refusal, simulate, write_json, write_swf
 
 GIB = 2**20  # in the KB of SWF
 
@@ -159,3 +159,8 @@ def test_a_repeat_that_goes_another_way_is_not_shown(learned):
     jobs = learned / "jobs.csv"
     jobs.write_text(jobs.read_text().replace(",200,100,300,", ",250,100,350,"))
     assert "now starts at another time" in explain(learned, 2)
+
+
+def test_the_manuals_example_is_what_the_program_prints(tmp_path):
+    shown = (ROOT / "docs/explain.md").read_text().split("$ egret explain easy 120\n")[1].split("```")[0]
+    assert explain(simulate("demo.swf", tmp_path / "easy").folder, 120) == shown

@@ -21,6 +21,7 @@ StagedFile::StagedFile(std::filesystem::path destination)
   }
   std::filesystem::create_directories(destination_.parent_path(), ignored);
   if (!std::ofstream(staging_)) throw InputError("{}: cannot write there; choose another place", destination_.string());
+  std::filesystem::remove(staging_, ignored);  // So that an interrupted command leaves nothing.
 }
 
 StagedFile::~StagedFile() {
