@@ -14,6 +14,9 @@ import urllib.request
 import zlib
 from pathlib import Path
 
+from egret.command import exit_status
+from egret.results import EgretError
+
 ARCHIVE = "https://www.cs.huji.ac.il/labs/parallel/workload"
 CITATION = ('D. G. Feitelson, D. Tsafrir and D. Krakov, "Experience with using the Parallel Workloads Archive", '
             "JPDC 74(10), 2014")
@@ -48,10 +51,6 @@ LOGS = {
 _DAMAGED = (gzip.BadGzipFile, EOFError, zlib.error)
 
 
-class FetchError(Exception):
-    """One line for the user, with the cure."""
-
-
 def default_cache() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "egret" / "logs"
 
@@ -60,7 +59,7 @@ def fetch(name: str, cache: Path, mirror: str = ARCHIVE) -> Path:
     """The cached log of that name, which is downloaded first if it is not there."""
     if name.lower() not in LOGS:
         nearest = difflib.get_close_matches(name.lower(), LOGS, n=1, cutoff=0)[0]
-        raise FetchError(f"unknown log {name!r}; did you mean {nearest!r}? ('egret fetch' lists them)")
+        raise EgretError(f"unknown log {name!r}; did you mean {nearest!r}? ('egret fetch' lists them)")
     remote = LOGS[name.lower()] + ".swf.gz"
     file = cache / Path(remote).name
     if not file.exists():
@@ -70,7 +69,7 @@ def fetch(name: str, cache: Path, mirror: str = ARCHIVE) -> Path:
         except (*_DAMAGED, OSError, ValueError, http.client.HTTPException) as error:
             cause = "what came is not a whole gzip file" if isinstance(error, _DAMAGED) else error
             cure = f"try again, or save it from a browser as {file}"
-            raise FetchError(f"cannot download {url} ({cause}); {cure}") from error
+            raise EgretError(f"cannot download {url} ({cause}); {cure}") from error
     return file
 
 
@@ -93,7 +92,7 @@ def acknowledgement(file: Path) -> list[str]:
         with gzip.open(file, "rt", encoding="utf-8", errors="replace") as log:
             header = list(itertools.takewhile(lambda line: line.startswith(";") or line.isspace(), log))
     except _DAMAGED as error:
-        raise FetchError(f"{file} is damaged; delete it and fetch it again") from error
+        raise EgretError(f"{file} is damaged; delete it and fetch it again") from error
     lines = []
     wanted = False
     for line in header:
@@ -102,6 +101,13 @@ def acknowledgement(file: Path) -> list[str]:
         if wanted and line.strip("; \n"):
             lines.append("".join(filter(str.isprintable, line[1:].expandtabs())))
     return lines
+
+
+def _announce(file: Path) -> None:
+    """Only the path goes to standard output, so that a shell can pass it on."""
+    print("If you use this log, acknowledge its source:", *acknowledgement(file), f"and cite {CITATION}.",
+          sep="\n", file=sys.stderr)
+    print(file)
 
 
 def main() -> int:
@@ -114,15 +120,8 @@ def main() -> int:
         for name, remote in LOGS.items():
             print(f"{name:<20}{Path(remote).name}")
         return 0
-    try:
-        file = fetch(options.name, Path(options.cache or default_cache()), options.mirror or ARCHIVE)
-        print("If you use this log, acknowledge its source:", *acknowledgement(file), f"and cite {CITATION}.",
-              sep="\n", file=sys.stderr)
-    except FetchError as error:
-        print(f"egret: {error}", file=sys.stderr)
-        return 2
-    print(file)
-    return 0
+    cache = Path(options.cache or default_cache())
+    return exit_status(lambda: _announce(fetch(options.name, cache, options.mirror or ARCHIVE)))
 
 
 if __name__ == "__main__":

@@ -11,6 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from egret import style
+from egret.command import exit_status
+from egret.results import EgretError
 
 FORMATS = ("png", "svg", "pdf")
 
@@ -86,6 +88,13 @@ def draw_log(jobs: pd.DataFrame, name: str, cores: int) -> Figure:
     return figure
 
 
+def plot_table(table: Path, picture: Path, name: str, cores: int) -> None:
+    image_format = picture.suffix[1:].lower()
+    if image_format not in FORMATS:
+        raise EgretError(f"{picture}: end the name in .png, .svg or .pdf")
+    style.save(draw_log(pd.read_csv(table, dtype=float), name, cores), picture, image_format)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="egret inspect")
     parser.add_argument("table", type=Path)
@@ -93,17 +102,7 @@ def main() -> int:
     parser.add_argument("name")
     parser.add_argument("cores", type=int)
     options = parser.parse_args()
-    image_format = options.picture.suffix[1:].lower()
-    if image_format not in FORMATS:
-        print(f"egret: {options.picture}: end the name in .png, .svg or .pdf", file=sys.stderr)
-        return 2
-    figure = draw_log(pd.read_csv(options.table, dtype=float), options.name, options.cores)
-    try:
-        style.save(figure, options.picture, image_format)
-    except OSError as error:
-        print(f"egret: {options.picture}: cannot write it ({error.strerror}); check the path", file=sys.stderr)
-        return 2
-    return 0
+    return exit_status(lambda: plot_table(options.table, options.picture, options.name, options.cores))
 
 
 if __name__ == "__main__":

@@ -12,6 +12,8 @@
 namespace egret {
 namespace {
 
+constexpr int kMostSampledHosts = 200;
+
 using Neighbours = std::vector<std::vector<NodeId>>;
 
 /// Loads the file, and returns its hosts in the file's order.
@@ -20,6 +22,10 @@ std::vector<simgrid::s4u::Host*> load_hosts(simgrid::s4u::Engine& engine, const 
   simgrid::s4u::Host::on_creation_cb([hosts](simgrid::s4u::Host& host) { hosts->push_back(&host); });
   engine.load_platform(std::filesystem::absolute(file));
   engine.seal_platform();
+  for (const simgrid::s4u::Link* link : engine.get_all_links()) {
+    if (link->get_bandwidth() > 0 && link->get_latency() >= 0 && link->get_latency() < kNever) continue;
+    throw InputError("link {}: give it a bandwidth above 0 and a latency of at least 0", quote(link->get_name()));
+  }
   std::set<const simgrid::s4u::Host*> seen;  // SimGrid announces a host each time that it is sealed.
   std::erase_if(*hosts, [&](const simgrid::s4u::Host* host) { return !seen.insert(host).second; });
   return *hosts;
@@ -130,13 +136,14 @@ class XmlPlatform final : public PlatformSource {
     throw InputError("no usable route from {} to {}", quote(node_name(from)), quote(node_name(to)));
   }
 
-  /// The hosts of a <cluster> are all routed alike, so two stand for the rest.
+  /// The hosts of a <cluster> are routed by one rule, so on a large platform an even sample stands for them.
   void check_routes() const {
+    const int stride = cluster_.node_count() / kMostSampledHosts + 1;
     std::map<std::string, int> seen_in_cluster;
     std::vector<NodeId> samples;
     for (NodeId node = 0; node < cluster_.node_count(); ++node) {
       const std::string& zone = zone_name(host(node));
-      if (!survey_.torus_of_cluster.contains(zone) || ++seen_in_cluster[zone] <= 2) samples.push_back(node);
+      if (!survey_.torus_of_cluster.contains(zone) || seen_in_cluster[zone]++ % stride == 0) samples.push_back(node);
     }
     for (const NodeId from : samples) {
       for (const NodeId to : samples) {
@@ -177,6 +184,11 @@ class XmlPlatform final : public PlatformSource {
 
 std::unique_ptr<PlatformSource> load_xml_platform(const std::filesystem::path& file, const std::string& text) {
   const XmlSurvey survey = survey_xml(file, text);
+  if (text.find("<!DOCTYPE") == std::string::npos) {
+    throw InputError(
+        R"({}:2: SimGrid needs the line <!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">; add it)",
+        file.string());
+  }
   if (const auto problem = rehearse([&] { const XmlPlatform trial(file, survey); })) {
     throw InputError("{}: {}", file.string(), *problem);
   }

@@ -17,6 +17,7 @@ constexpr std::size_t kRecentJobs = 10;  ///< How far back a repeat looks.
 constexpr double kRunTimeSpread = 0.2;   ///< A run is within exp(+-this) of its application's usual time.
 constexpr double kLargestPadding = 6;    ///< A request is up to this many times the longest run, before rounding.
 constexpr double kCarelessShare = 0.3;   ///< Of applications, which ask for a long job's time however short they are.
+constexpr int kApplicationNumbers = 10'000;  ///< They are used again after that, as names are on a real machine.
 constexpr std::array<Seconds, 13> kRoundRequests{300,   600,   900,   1800,  3600,   7200,  14400,
                                                  28800, 43200, 64800, 86400, 172800, 259200};
 
@@ -61,7 +62,7 @@ class JobSource {
     const int size = lublin::draw_size(random_, options_.processors);
     Application application{size, lublin::draw_run_time(random_, size)};
     if (options_.users == 0) return application;
-    application.number = ++applications_;
+    application.number = applications_++ % kApplicationNumbers + 1;
     application.user = static_cast<int>(std::pow(options_.users + 1, uniform()));  // Zipf's law: a few do most.
     Seconds wanted = application.usual_run_time * std::exp(kRunTimeSpread) * std::pow(kLargestPadding, uniform());
     if (uniform() < kCarelessShare) wanted = std::max(wanted, lublin::draw_long_run_time(random_));

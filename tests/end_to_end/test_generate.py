@@ -43,7 +43,7 @@ def test_users_repeat_themselves_and_ask_for_too_much():
 @pytest.mark.parametrize("users", [0, 40])
 def test_distributions_match_the_published_models_output(shared, users):
     published = np.loadtxt(shared / "traces/lublin-256.swf.gz", comments=";")
-    ours = generate("--jobs", 50_000, "--processors", 256, "--users", users)
+    ours = generate("--jobs", 100_000, "--processors", 256, "--users", users)
     figures = {"size": lambda jobs: jobs[:, SIZE], "run time": lambda jobs: jobs[:, RUN],
                "gap": lambda jobs: np.diff(jobs[:, SUBMIT]), "time of day": lambda jobs: jobs[:, SUBMIT] % 86400}
     distances = {name: ks_2samp(figure(ours), figure(published), method="asymp").statistic

@@ -137,11 +137,13 @@ TEST_F(XmlPlatforms, NoMistakeReachesAnAbort) {
            {full_zone("<host id='a' speed='1f' speed_file='absent.txt'/>"), "absent.txt: cannot open"},
            {full_zone("<host id='a' speed='1f' state_file='off.txt'/>"), "p.xml:3: state_file"},
            {full_zone("<host id='a' speed='1f'>"), "p.xml:3: not valid XML"},
+           {full_zone("<host id='a' speed='1f'/><link id='l' bandwidth='0Bps' latency='1s'/>"), "link 'l'"},
            {cluster + "radical='0-2000000000'/>", "limit of 1000000 hosts"},
            {cluster + "radical='0-2' topology='TORUS' topo_parameters='2,2'/>", "p.xml"},
            {"", "p.xml"}}) {
     expect_refusal([&] { xml(mistake.first); }, mistake.second);
   }
+  expect_refusal([&] { Platform::load(write("p.xml", "<platform version='4.1'/>")); }, "<!DOCTYPE");
 }
 
 }  // namespace
