@@ -82,6 +82,12 @@ def test_serial_work_parallel_work_and_the_exchange_follow_each_other(tmp_path):
     assert float(read_csv(result.folder / "programs.csv")[0]["cost"]) == near(2 * 47)
 
 
+def test_a_subprogram_no_wider_than_a_node_pays_no_exchange(tmp_path):
+    parts = [rigid("first", 30, 3), rigid("second", 30, 3), rigid("split", 20, 2, communication=7)]
+    result = run(tmp_path, parts, platform(tmp_path, {"count": 2, "cores": 4}))
+    assert result.column("finish_time") == near({"first": 10, "second": 10, "split": 10})
+
+
 def test_accelerators_take_their_share_of_the_work(tmp_path):
     cluster = platform(tmp_path, {"count": 1, "speed": 2}, {"count": 1, "accelerators": 1, "accelerator_speed": 10})
     result = run(tmp_path, [rigid("kernel", 100, accelerator_share=0.9)], cluster)
@@ -227,7 +233,8 @@ def test_programs_run_on_the_nodes_that_the_gradient_finds(tmp_path, generated):
 
 def test_a_trained_model_is_near_the_best_on_other_programs_and_can_be_used(tmp_path, generated):
     model = tmp_path / "model.json"
-    log = egret("train", "--programs", "--platform", HYBRID, "--out", model, "--set", "programs.training_size=100").stdout
+    log = egret("train", "--programs", "--platform", HYBRID, "--out", model,
+                "--set", "programs.training_size=100").stdout
     excess = {line.split()[0]: float(line.split()[1].rstrip("%")) for line in log.splitlines() if "%" in line}
     assert excess["energy"] < 15
     flags = ("--platform", HYBRID, "--policy", "neuro-fuzzy")
@@ -238,7 +245,8 @@ def test_a_trained_model_is_near_the_best_on_other_programs_and_can_be_used(tmp_
 @pytest.mark.skipif(not PROGRAM.with_name("egret-analyze").exists(), reason="built without the analyzer")
 def test_one_command_goes_from_sources_to_a_report(tmp_path):
     sources = sorted((ROOT / "workloads/programs").glob("*.c"))[:2]
-    subprocess.run([ROOT / "scripts/schedule-programs", *sources, "--out", tmp_path / "out"], check=True)
+    subprocess.run([ROOT / "scripts/schedule-programs", *sources, "--policies", "easy,neuro-fuzzy",
+                    "--out", tmp_path / "out"], check=True)
     rows = read_csv(tmp_path / "out/comparison/summary.csv")
     assert {row["programs.completed"] for row in rows} == {"10"}
     assert "tiered parallel form" in (tmp_path / "out/comparison/report.html").read_text()

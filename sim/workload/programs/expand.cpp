@@ -115,6 +115,7 @@ class ProgramExpansion {
                .line = whole.line};
       part.request.cores = subprogram.min_cores;
       part.request.memory_per_core = 0;
+      part.request.limit = std::max(part.run_time, 1.0);
       part.request.limit_known = true;
       for (const program::Input& input : subprogram.inputs) {
         workload_.dependencies.push_back(

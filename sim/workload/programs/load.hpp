@@ -17,7 +17,7 @@ Workload read_programs(const JsonField& root, const std::filesystem::path& file)
 
 /// Before the transforms: draws the programs of a recipe from `seed`, and gives each program's job the time of its work
 /// on one core at the reference speed.
-void size_programs(Workload& workload, const Cluster& cluster, std::uint64_t seed = 1);
+void size_programs(Workload& workload, const Cluster& cluster, std::uint64_t seed);
 
 /// After the transforms: replaces each program, and each logged job that `workload.programs` maps to one, by one job
 /// for each of its subprograms. Other workloads stay as they are.
