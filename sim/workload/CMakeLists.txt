@@ -1,1 +1,2 @@
-egret_module(workload DEPENDS egret::program Boost::iostreams)
+find_package(Threads REQUIRED)
+egret_module(workload DEPENDS egret::program Boost::iostreams Threads::Threads)

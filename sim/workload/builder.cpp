@@ -1,7 +1,10 @@
 #include "sim/workload/builder.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <numeric>
 
 #include "sim/workload/cells.hpp"
@@ -45,7 +48,15 @@ bool is_selected(const std::vector<std::string>& selection, std::string_view nam
 
 /// Growing eightfold keeps the copy small beside the final list; room that is never written costs no memory.
 void make_room_for_one(std::vector<Job>& jobs) {
-  if (jobs.size() == jobs.capacity()) jobs.reserve(std::clamp<std::size_t>(8 * jobs.size(), 64, kMaxJobs));
+  if (jobs.size() < jobs.capacity()) return;
+  jobs.reserve(std::clamp<std::size_t>(8 * jobs.size(), 64, kMaxJobs));
+#ifdef MADV_HUGEPAGE
+  // Faulting a long log's jobs in 4 KB at a time is a tenth of the time to read it.
+  constexpr std::size_t kHugePage = std::size_t{1} << 21;
+  void* room = jobs.data();
+  std::size_t bytes = jobs.capacity() * sizeof(Job);
+  if (std::align(kHugePage, 2 * kHugePage, room, bytes) != nullptr) madvise(room, bytes, MADV_HUGEPAGE);
+#endif
 }
 
 }  // namespace
@@ -99,12 +110,6 @@ Seconds WorkloadBuilder::limit_of(const LogRecord& record) {
   return *record.run_time;
 }
 
-std::optional<NameId> WorkloadBuilder::intern(std::string_view name, NameIndex& index, NameTable& table) {
-  if (name.empty()) return std::nullopt;
-  if (const auto found = index.find(name); found != index.end()) return found->second;
-  return index.emplace(name, table.add(name)).first->second;
-}
-
 bool WorkloadBuilder::add(const LogRecord& record) {
   if (const auto reason = reason_to_skip(record)) {
     skip(record.name, record.line, *reason);
@@ -113,15 +118,20 @@ bool WorkloadBuilder::add(const LogRecord& record) {
   if (workload_.jobs.size() == kMaxJobs)
     throw InputError("{}: more than the limit of {} jobs; split it", file_, kMaxJobs);
   make_room_for_one(workload_.jobs);
-  const JobRequest request{.id = workload_.job_names.add(record.name),
-                           .cores = *cores_of(record),
-                           .submit = *record.submit,
-                           .limit = limit_of(record),
-                           .memory_per_core = bounded_memory(record.memory_per_core, *cores_of(record)),
-                           .user = intern(record.user, user_index_, workload_.users),
-                           .executable = intern(record.executable, executable_index_, workload_.executables),
-                           .queue = intern(record.queue, queue_index_, workload_.queues)};
-  workload_.jobs.push_back({request, *record.run_time, static_cast<float>(record.used_memory_per_core), record.line});
+  Job& job = workload_.jobs.emplace_back();
+  job.run_time = *record.run_time;
+  job.used_memory_per_core = static_cast<float>(record.used_memory_per_core);
+  job.line = record.line;
+  JobRequest& request = job.request;
+  request.id = workload_.job_names.add(record.name);
+  request.cores = *cores_of(record);
+  request.submit = *record.submit;
+  request.limit = limit_of(record);
+  request.memory_per_core = bounded_memory(record.memory_per_core, request.cores);
+  if (!record.user.empty()) request.user = user_index_.intern(record.user, workload_.users);
+  if (!record.executable.empty())
+    request.executable = executable_index_.intern(record.executable, workload_.executables);
+  if (!record.queue.empty()) request.queue = queue_index_.intern(record.queue, workload_.queues);
   return true;
 }
 

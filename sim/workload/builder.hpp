@@ -4,11 +4,11 @@
 #include <functional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "models/core/error.hpp"
 #include "models/core/parameter.hpp"
+#include "sim/workload/name_index.hpp"
 #include "sim/workload/text_input.hpp"
 #include "sim/workload/workload.hpp"
 
@@ -72,12 +72,6 @@ class WorkloadBuilder {
   Workload finish(std::optional<int> processors);
 
  private:
-  struct NameHash : std::hash<std::string_view> {
-    using is_transparent = void;
-  };
-  using NameIndex = std::unordered_map<std::string, NameId, NameHash, std::equal_to<>>;
-
-  static std::optional<NameId> intern(std::string_view name, NameIndex& index, NameTable& table);
   std::optional<std::string_view> reason_to_skip(const LogRecord& record) const;
   Seconds limit_of(const LogRecord& record);
   void rename_duplicates();

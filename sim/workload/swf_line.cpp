@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sim/workload/builder.hpp"
 #include "sim/workload/cells.hpp"
 
 namespace egret {
@@ -77,12 +76,19 @@ bool SwfLine::read_plain_integers(std::string_view line) {
   for (int field = 0; field < kFieldCount; ++field) {
     while (next != end && is_blank(*next)) ++next;
     const char* const begin = next;
+    if (end - next > 2 && std::string_view(next, 3) == "-1 ") {  // Half of all fields.
+      texts_[field] = {begin, 2};
+      numbers_[field] = -1;
+      next += 3;
+      continue;
+    }
     const bool negative = next != end && *next == '-';
     const char* const digits = next += negative;
     std::uint64_t value = 0;
     while (next != end && *next >= '0' && *next <= '9') value = 10 * value + (*next++ - '0');
     if (next == digits || next - digits > kMostExactDigits || (next != end && !is_blank(*next))) return false;
     texts_[field] = {begin, next};
+    next += next != end;
     const auto magnitude = static_cast<std::int64_t>(value);
     numbers_[field] = static_cast<double>(negative ? -magnitude : magnitude);
   }
@@ -110,20 +116,6 @@ void SwfLine::read_any_spelling(std::string_view line) {
 
 void SwfLine::refuse(int field, std::string_view problem) const {
   throw BadLine("field {} ({}): {} {}", field + 1, kSwfFieldNames[field], quote(texts_[field]), problem);
-}
-
-std::optional<double> SwfLine::seconds(Field field) const {
-  if (numbers_[field] < 0) return std::nullopt;
-  if (numbers_[field] > kMaxLogSeconds) refuse(field, "is above the limit of 1e12; give times in seconds");
-  return numbers_[field];
-}
-
-std::optional<int> SwfLine::cores(Field field) const {
-  if (numbers_[field] <= 0) return std::nullopt;
-  if (numbers_[field] > kMaxJobCores) refuse(field, "is above the limit of 1e8; correct it");
-  const auto count = static_cast<int>(numbers_[field]);
-  if (count != numbers_[field]) refuse(field, "is not a whole number; correct it");
-  return count;
 }
 
 }  // namespace egret

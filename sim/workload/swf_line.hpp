@@ -4,6 +4,8 @@
 #include <optional>
 #include <string_view>
 
+#include "sim/workload/builder.hpp"
+
 namespace egret {
 
 /// One record of the Standard Workload Format, as text and as numbers. The text points into the line.
@@ -41,10 +43,21 @@ class SwfLine {
   /// Empty where the field is unknown (negative).
   std::string_view name(Field field) const { return numbers_[field] < 0 ? std::string_view() : texts_[field]; }
   std::string_view text(Field field) const { return texts_[field]; }
+
   /// Nothing where the field is negative.
-  std::optional<double> seconds(Field field) const;
+  std::optional<Seconds> seconds(Field field) const {
+    if (numbers_[field] > kMaxLogSeconds) refuse(field, "is above the limit of 1e12; give times in seconds");
+    return numbers_[field] < 0 ? std::nullopt : std::optional(numbers_[field]);
+  }
+
   /// Nothing where the field is not above 0.
-  std::optional<int> cores(Field field) const;
+  std::optional<int> cores(Field field) const {
+    if (numbers_[field] <= 0) return std::nullopt;
+    if (numbers_[field] > kMaxJobCores) refuse(field, "is above the limit of 1e8; correct it");
+    const auto count = static_cast<int>(numbers_[field]);
+    if (count != numbers_[field]) refuse(field, "is not a whole number; correct it");
+    return count;
+  }
 
  private:
   bool read_plain_integers(std::string_view line);

@@ -1,18 +1,21 @@
 #include "sim/workload/text_input.hpp"
 
+#include <array>
 #include <boost/endian/conversion.hpp>
 #include <boost/iostreams/filter/bzip2.hpp>
 #include <boost/iostreams/filter/gzip.hpp>
 #include <boost/iostreams/filter/lzma.hpp>
 #include <boost/iostreams/filtering_streambuf.hpp>
 #include <boost/locale/encoding_utf.hpp>
+#include <future>
 
 #include "models/core/error.hpp"
 
 namespace egret {
 namespace {
 
-constexpr std::streamsize kBlockBytes = 1 << 16;
+constexpr std::streamsize kFilterBytes = 1 << 16;
+constexpr std::streamsize kBlockBytes = 1 << 19;
 constexpr std::size_t kMaxUtf16Bytes = std::size_t{1} << 30;
 
 /// A stream whose first bytes can be looked at before they are read, even if it is a pipe.
@@ -39,13 +42,35 @@ class PeekedSource : public boost::iostreams::source {
 
 }  // namespace
 
-struct TextInput::Decoder : boost::iostreams::filtering_istreambuf {
+class TextInput::Decoder {
+ public:
   explicit Decoder(const PeekedSource& source) {
-    if (source.starts_with("\x1f\x8b")) push(boost::iostreams::gzip_decompressor(15, kBlockBytes), kBlockBytes);
-    if (source.starts_with("BZh")) push(boost::iostreams::bzip2_decompressor(), kBlockBytes);
-    if (source.starts_with("\3757zXZ")) push(boost::iostreams::lzma_decompressor(), kBlockBytes);
-    push(source, kBlockBytes);
+    if (source.starts_with("\x1f\x8b"))
+      filters_.push(boost::iostreams::gzip_decompressor(15, kFilterBytes), kFilterBytes);
+    if (source.starts_with("BZh")) filters_.push(boost::iostreams::bzip2_decompressor(), kFilterBytes);
+    if (source.starts_with("\3757zXZ")) filters_.push(boost::iostreams::lzma_decompressor(), kFilterBytes);
+    is_compressed_ = !filters_.empty();
+    filters_.push(source, kFilterBytes);
   }
+
+  /// Appends the next block, which is empty at the end. While the caller parses it, a thread unpacks the one after.
+  void append_block(std::string& text) {
+    const std::streamsize size = ahead_.valid() ? ahead_.get() : decode();
+    text.append(block_->data(), size);
+    if (is_compressed_ && size == kBlockBytes) {
+      ahead_ = std::async(std::launch::async | std::launch::deferred, &Decoder::decode, this);
+    }
+  }
+
+ private:
+  using Block = std::array<char, kBlockBytes>;
+
+  std::streamsize decode() { return filters_.sgetn(block_->data(), kBlockBytes); }
+
+  boost::iostreams::filtering_istreambuf filters_;
+  bool is_compressed_;
+  std::unique_ptr<Block> block_ = std::make_unique_for_overwrite<Block>();
+  std::future<std::streamsize> ahead_;  ///< Last, so that it is waited for before the rest is destroyed.
 };
 
 TextInput::TextInput(std::istream& bytes, std::string name)
@@ -74,9 +99,8 @@ bool TextInput::read_block() {
   buffer_.erase(0, position_);
   position_ = 0;
   const std::size_t kept = buffer_.size();
-  buffer_.resize(kept + kBlockBytes);
   try {
-    buffer_.resize(kept + decoder_->sgetn(&buffer_[kept], kBlockBytes));
+    decoder_->append_block(buffer_);
   } catch (const std::ios_base::failure&) {
     throw InputError("{}: the file is damaged or cut short; copy or download it again", name_);
   }

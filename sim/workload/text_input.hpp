@@ -31,7 +31,7 @@ class TextInput {
   std::string rest(std::size_t max_bytes);
 
  private:
-  struct Decoder;
+  class Decoder;
 
   bool read_block();
   void convert_from_utf16();

@@ -43,6 +43,18 @@ def test_a_damaged_archive_is_refused_even_when_bad_lines_are_skipped(compress, 
         assert not (tmp_path / "o").exists()
 
 
+def test_a_long_archive_is_read_and_refused_like_a_short_one(tmp_path):
+    """Past the first block, another thread does the unpacking."""
+    whole = gzip.compress(DEMO.read_bytes() * 8, compresslevel=1)
+    archive = tmp_path / "long.gz"
+    archive.write_bytes(whole)
+    assert facts(archive)["jobs"] == 8 * 4000
+    archive.write_bytes(whole[:-1000])
+    assert "damaged or cut short" in refusal("inspect", archive)
+    archive.write_bytes(gzip.compress(b"1 2 3\n") + whole)
+    assert "long.gz:1: " in refusal("inspect", archive)
+
+
 def test_what_is_no_log_is_refused_by_name(tmp_path):
     (tmp_path / "empty.swf").touch()
     (tmp_path / "cut.swf").write_bytes(DEMO.read_bytes()[:-20])
