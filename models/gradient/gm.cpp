@@ -143,8 +143,9 @@ bool Gm::update(Port& port, ClassId node_class) {
   Status next{0, port.self(), epoch_};
   if (node_class != own_class_ || !sampled_light_) {
     next = downhill(config, node_class);
-    // A neighbour that is farther than this node was may only be echoing it. Believing it would count to infinity.
-    if (config.tuned() && next.proximity != kNoLightNode && next.proximity > surface.status.proximity + 1) {
+    // After a rise, the neighbours may only be echoing this node, and believing them would count to infinity. So it
+    // withdraws its proximity, waits a round for them to do the same, and learns it afresh.
+    if (config.tuned() && next.proximity != kNoLightNode && next.proximity > surface.status.proximity) {
       surface.held_until = port.now() + 1.5 * config.relay_period();
     }
     if (port.now() < surface.held_until) {

@@ -37,10 +37,11 @@ double coefficient_of_variation(const std::vector<double>& values) {
 void report_search_times(std::vector<double> times, Outcome& outcome) {
   if (times.empty()) times.push_back(0);
   outcome.metrics["gradient.mean_search_time"] = mean_or_zero(times);
-  outcome.metrics["gradient.max_search_time"] = std::ranges::max(times);
-  const auto nearest_rank = times.begin() + (99 * std::ssize(times) + 99) / 100 - 1;
-  std::ranges::nth_element(times, nearest_rank);
-  outcome.metrics["gradient.p99_search_time"] = *nearest_rank;
+  for (const auto& [name, percent] : {std::pair{"median", 50}, {"p99", 99}, {"max", 100}}) {
+    const auto nearest_rank = times.begin() + (percent * std::ssize(times) + 99) / 100 - 1;
+    std::ranges::nth_element(times, nearest_rank);
+    outcome.metrics[std::string("gradient.") + name + "_search_time"] = *nearest_rank;
+  }
 }
 
 }  // namespace

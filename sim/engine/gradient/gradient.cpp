@@ -101,7 +101,7 @@ class DecentralisedPolicy final : public Policy {
 
 /// The hunts are served oldest first too, so this is what they would reach if knowledge were free.
 std::unique_ptr<Policy> make_all_knowing(Scheduler& scheduler) {
-  scheduler.platform().build_network();
+  scheduler.platform().prepare_routes();
   add_extension<AllocationMetrics>(scheduler);
   PolicyContext context = policy_context(scheduler);
   return std::ranges::find(registered_policies(), "fcfs", &PolicyEntry::name)->make(context);

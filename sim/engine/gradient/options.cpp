@@ -97,7 +97,7 @@ ProtocolOptions read_protocol_options(Scheduler& scheduler, gradient::Search sea
   Platform& platform = scheduler.platform();
   ProtocolOptions options;
   options.uses_network = settings.get(kGradientTransport) == "network";
-  platform.build_network();
+  options.uses_network ? platform.build_network() : platform.prepare_routes();
   options.neighbours = choose_neighbourhood(settings.get(kGradientNeighbourhood), platform);
   options.faults = read_fault_plan(settings, platform);
   options.message_bytes = settings.get(kGradientMessageSize);

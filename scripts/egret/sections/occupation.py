@@ -1,0 +1,58 @@
+"""The occupation monitor: one bar for each node, at the time that a slider chooses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from egret.page import Section, render
+from egret.results import Results, Run, read_csv
+
+ORDER = 55
+FRAMES = 121
+MOST_NODES = 512
+MOST_RUNS = 6
+DOWN = -1
+
+
+def sections(results: Results) -> Iterator[Section]:
+    runs = [] if results.kind == "sweep" else [run for run in results.runs if run.has("jobs.csv") and len(run.jobs)]
+    if not runs:
+        return
+    text = "How many of each node's cores run a job. egret monitor shows the same in a terminal, at any time."
+    if runs[0].cluster["nodes"] > MOST_NODES:
+        text += f" This page holds the first {MOST_NODES} nodes."
+    if len(runs) > MOST_RUNS:
+        text += f" It holds the first {MOST_RUNS} runs."
+    yield Section("Occupation", text, [render("occupation.html", runs=[occupation(run) for run in runs[:MOST_RUNS]])])
+
+
+def occupation(run: Run) -> dict[str, Any]:
+    """The first nodes, and their busy cores at evenly spaced times."""
+    nodes = [{"name": name, "class": group["name"], "cores": group["cores"]} for group in run.cluster["classes"]
+             for name in group.get("node_names", [f"{group['name']}-{index}"
+                                                  for index in range(min(group["count"], MOST_NODES))])][:MOST_NODES]
+    bounds = np.cumsum([0] + [node["cores"] for node in nodes])
+    submit, start, finish = (run.jobs[f"{name}_time"].to_numpy() for name in ("submission", "starting", "finish"))
+    allocations = run.jobs.allocated_resources.to_numpy()
+    failures = read_csv(run.folder / "node_failures.csv") if run.has("node_failures.csv") else None
+    frames = []
+    for time in np.linspace(submit.min(), finish.max(), FRAMES):
+        running = allocations[(start <= time) & (time < finish)]
+        busy = _busy_cores(running, bounds)
+        if failures is not None:
+            down = failures.node[(failures["from"] <= time) & ~(failures.until <= time)].to_numpy(dtype=int)
+            busy[down[down < len(nodes)]] = DOWN
+        frames.append({"time": float(time), "running": len(running), "busy": busy.tolist(),
+                       "waiting": int(((submit <= time) & (time < start)).sum())})
+    return {"label": run.label, "nodes": nodes, "frames": frames}
+
+
+def _busy_cores(allocations: Any, bounds: Any) -> Any:
+    is_busy = np.zeros(bounds[-1], dtype=int)
+    for part in " ".join(allocations).split():
+        first, _, last = part.partition("-")
+        is_busy[int(first):int(last or first) + 1] = 1
+    return np.add.reduceat(is_busy, bounds[:-1])

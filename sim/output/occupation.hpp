@@ -1,0 +1,62 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "models/core/cluster.hpp"
+
+namespace egret {
+
+/// What each node of a finished run was doing at any time, read back from its result folder.
+class Occupation {
+ public:
+  struct NodeState {
+    int busy_cores = 0;
+    bool is_down = false;
+  };
+  struct Snapshot {
+    Seconds time = 0;
+    int running = 0;
+    int waiting = 0;
+    std::vector<NodeState> nodes{};
+  };
+
+  explicit Occupation(const std::filesystem::path& folder);
+
+  const Cluster& cluster() const { return cluster_; }
+  const std::string& name(NodeId node) const { return names_[node]; }
+  Seconds first_submission() const { return first_submission_; }
+  Seconds last_finish() const { return last_finish_; }
+
+  Snapshot at(Seconds time) const;
+  /// The nodes that a list such as "0-9, 15, fast, standard-2" names, in its order: numbers, ranges, classes and names.
+  std::vector<NodeId> select(std::string_view list) const;
+
+ private:
+  struct PastJob {
+    Seconds submit;
+    Seconds start;
+    Seconds finish;
+    CoreSet cores;
+  };
+  struct Downtime {
+    NodeId node;
+    Seconds from;
+    Seconds until;
+  };
+
+  void read_jobs(const std::filesystem::path& file);
+  void read_failures(const std::filesystem::path& file);
+  std::pair<NodeId, NodeId> nodes_named(const std::string& word) const;
+
+  std::vector<std::string> names_;
+  Cluster cluster_;
+  std::vector<PastJob> jobs_;
+  std::vector<Downtime> downtimes_;
+  Seconds first_submission_ = kNever;
+  Seconds last_finish_ = -kNever;
+};
+
+}  // namespace egret

@@ -1,0 +1,98 @@
+"""The occupation monitor, in the terminal and in the report."""
+
+import html
+import json
+import os
+import pty
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from support import PROGRAM, egret, refusal, simulate, write_json, write_swf
+
+ODD_NAME = "<b>a&b"
+DRIVER = """<script>
+const page = document.getElementById("occupation");
+const seen = [["time", 30], ["time", 100], ["nodes", "1-2"], ["nodes", "wide"]].map(([name, value]) => {
+  const control = page.querySelector(`[name=${name}]`);
+  control.value = value;
+  control.dispatchEvent(new Event("input", {bubbles: true}));
+  return [...page.querySelectorAll("li")].map(row => row.textContent);
+});
+document.body.textContent = JSON.stringify(seen);
+</script>"""
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Job 1 holds 3 of the wide node's 4 cores for 60 s. Job 2 needs all 6 cores. Node 2 is down from 20 to 80 s."""
+    root = tmp_path_factory.mktemp("monitor")
+    platform = {"classes": [{"name": "wide", "count": 1, "cores": 4}, {"name": ODD_NAME, "count": 2}]}
+    failures = write_json(root / "failures.json", {"failures": [{"node": 2, "from": 20, "until": 80}]})
+    log = write_swf(root / "log.swf", [{"submit": 0, "run": 60, "cores": 3}, {"submit": 10, "run": 40, "cores": 6}])
+    return simulate(log, root / "out", "--platform", write_json(root / "platform.json", platform),
+                    "--placement", "gradient", settings={"failures.file": failures}).folder
+
+
+def test_one_bar_for_each_node(folder):
+    assert egret("monitor", folder, "--at", 30).stdout.splitlines() == [
+        "time 30 s: 3 of 6 cores busy, 1 running, 1 waiting",
+        "",
+        "wide-0   [███████████████·····]  3/4",
+        "<b>a&b-0 [····················]  0/1",
+        "<b>a&b-1 [xxxxxxxxxxxxxxxxxxxx] down"]
+
+
+@pytest.mark.parametrize("nodes, names", [("2, 0", [f"{ODD_NAME}-1", "wide-0"]),
+                                          ("0-1,wide", ["wide-0", f"{ODD_NAME}-0"]),
+                                          (f"{ODD_NAME}-1", [f"{ODD_NAME}-1"])])
+def test_nodes_are_chosen_by_number_class_or_name(folder, nodes, names):
+    assert [line.split()[0] for line in egret("monitor", folder, "--nodes", nodes).stdout.splitlines()[2:]] == names
+
+
+def test_a_replay_into_a_pipe_is_plain_text(folder):
+    text = egret("monitor", folder, "--replay", "--at", 30, "--step", 40, "--nodes", 0).stdout
+    assert re.findall(r"time (\d+) s.*\n\n.* (\d/4)", text) == [("30", "3/4"), ("70", "0/4"), ("110", "4/4")]
+
+
+def test_a_replay_on_a_terminal_draws_in_place(folder):
+    screen, terminal = pty.openpty()
+    subprocess.run([PROGRAM, "monitor", folder, "--replay", "--step", "100"], stdout=terminal, check=True, timeout=60)
+    os.close(terminal)
+    text = b""
+    while text.count(b"\033[J") < 2:
+        text += os.read(screen, 65536)
+    os.close(screen)
+    assert text.count(b"\033[Htime ") == 2
+
+
+@pytest.mark.parametrize("flags, words", [(("--nodes", "3"), "within 0-2"), (("--at", "500"), "lasts from 0 to 120"),
+                                          (("--replay", "--step", "0"), "above 0"), (("--step", "5"), "--replay")])
+def test_bad_options_are_refused(folder, flags, words):
+    assert words in refusal("monitor", folder, *flags)
+
+
+def test_other_folders_are_refused(tmp_path):
+    assert "folder of one run" in refusal("monitor", tmp_path)
+
+
+def test_the_report_in_a_browser(folder, tmp_path):
+    browser = shutil.which("chromium")
+    if browser is None:
+        pytest.skip("needs chromium")
+    egret("plot", folder)
+    report = (folder / "report.html").read_text()
+    assert "The gradient surface" in report and "The hunt for job 2" in report
+    page = tmp_path / "driven.html"
+    page.write_text(report.replace("</body>", DRIVER + "</body>"))
+    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+             "--disable-component-update", "--disable-sync", f"--user-data-dir={tmp_path / 'profile'}",
+             *["--no-sandbox"] * (os.geteuid() == 0)]
+    dom = subprocess.run([browser, *flags, "--dump-dom", page.as_uri()], capture_output=True, text=True, check=True,
+                         timeout=120).stdout
+    first, second = f"{ODD_NAME}-0", f"{ODD_NAME}-1"
+    assert json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom, re.S)[1])) == [
+        ["wide-03/4", f"{first}0/1", f"{second}down"], ["wide-04/4", f"{first}1/1", f"{second}1/1"],
+        [f"{first}1/1", f"{second}1/1"], ["wide-04/4"]]
