@@ -24,7 +24,7 @@ double log_position(double value, double low, double high) {
 /// Each factor of ten in the serial share matters equally to how wide a program can run.
 double serial_level(double parallel_share) { return log_position(1 - parallel_share, 1e-4, 1); }
 
-/// Sums over a program's subprograms. All but the last three are weighed by work.
+/// Sums over a program's subprograms. The first four are weighed by work.
 struct ProgramTotals {
   double parallel = 0;
   double accelerated = 0;
@@ -90,6 +90,7 @@ std::vector<Interval> program_indicators(const Program& program, const std::opti
 
 std::vector<fuzzy::EvaluationModel> load_characteristic_models() {
   std::vector<fuzzy::EvaluationModel> models;
+  models.reserve(kCharacteristicNames.size());
   for (const std::string_view characteristic : kCharacteristicNames) {
     std::string name = "program-" + std::string(characteristic) + ".json";
     std::ranges::replace(name, '_', '-');

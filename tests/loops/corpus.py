@@ -12,8 +12,13 @@ from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parent
 PROGRAM = os.environ.get("EGRET_PROGRAM", FOLDER.parents[1] / "build/bin/egret")
+BATCHES = ("first_batch", "second_batch", "third_batch")
 LABEL = re.compile(r"// (independent|dependent)(?:: (.*))?$")
 COUNTED = re.compile(r"for \((int|long|unsigned|size_t|std::size_t) (\w+) = ([^;,]*);([^;]*);([^;()]*)\)")
+
+
+def has_analyzer():
+    return Path(PROGRAM).with_name("egret-analyze").exists()
 
 
 def sources(batch):
@@ -35,7 +40,7 @@ def reversible(header, line):
     """A header that lists the counter's values first, and takes them backwards if its line is the one chosen."""
     kind, name, start, condition, step = header.groups()
     values = f"({{ long c_ = 0; for ({kind} {name} = {start};{condition};{step}) v_[c_++] = {name}; c_; }})"
-    return (f"for (long v_[1024], n_ = {values}, k_ = 0, {name}; "
+    return (f"for ({kind} v_[1024], n_ = {values}, k_ = 0, {name}; "
             f'k_ < n_ && ({name} = v_[atoi(getenv("REVERSED")) == {line} ? n_ - 1 - k_ : k_], 1); k_++)')
 
 
@@ -49,8 +54,8 @@ def order_matters(source):
         lines[number - 1] = lines[number - 1].replace(header[0], reversible(header, number))
     with tempfile.TemporaryDirectory() as folder:
         binary = Path(folder) / "reversible"
-        language = "c" if source.suffix == ".c" else "c++"
-        subprocess.run(["g++", "-w", "-I", source.parent, "-x", language, "-", "-o", binary, "-lm"],
+        language = ["-xc"] if source.suffix == ".c" else ["-xc++", "-std=c++20"]
+        subprocess.run(["g++", "-w", "-I", source.parent, *language, "-", "-o", binary, "-lm"],
                        input="\n".join(lines), text=True, check=True)
         printed = {line: subprocess.run([binary], env={"REVERSED": str(line)}, capture_output=True, check=True).stdout
                    for line in (0, *headers)}
@@ -75,5 +80,5 @@ def score(batch):
 
 
 if __name__ == "__main__":
-    for name in ("development", "held_out"):
+    for name in BATCHES:
         score(name)

@@ -29,13 +29,15 @@ void Lowering::note_technology(const clang::FunctionDecl& callee) {
     module_.technologies.insert(*technology);
 }
 
-/// The user's functions, and the thin wrappers of the library, are analyzed through their bodies.
+/// The user's functions, and the thin wrappers and plain loops of the library, are analyzed through their bodies.
 bool Lowering::is_followed(const clang::FunctionDecl& callee) const {
   if (!is_library(callee)) return true;
   if (!callee.hasBody()) return false;
   const auto is_thin = [](const clang::CXXRecordDecl* record) {
-    return is_one_of(plain_name(record), {"__normal_iterator", "array", "__array_traits", "span", "__extent_storage",
-                                          "pair", "__pair_base", "__pair_get", "numeric_limits", "dim3"});
+    return is_one_of(plain_name(record),
+                     {"__normal_iterator", "array", "__array_traits", "span", "__extent_storage", "pair", "__pair_base",
+                      "__pair_get", "numeric_limits", "dim3", "unique_ptr", "__uniq_ptr_data", "__uniq_ptr_impl",
+                      "tuple", "_Tuple_impl", "_Head_base", "default_delete"});
   };
   if (const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(&callee)) return is_thin(method->getParent());
   if (callee.getNumParams() == 0) return false;
@@ -43,7 +45,9 @@ bool Lowering::is_followed(const clang::FunctionDecl& callee) const {
   if (callee.isOverloadedOperator()) return plain_name(first->getAsCXXRecordDecl()) == "__normal_iterator";
   if (!callee.isInStdNamespace()) return false;
   if (is_one_of(plain_name(&callee), {"swap", "min", "max", "clamp"})) return first->isScalarType();
-  return is_one_of(plain_name(&callee), {"begin", "end", "size", "data", "get", "make_pair"});
+  return is_one_of(plain_name(&callee), {"begin", "end", "size", "data", "get", "__get_helper", "make_pair",
+                                         "make_unique", "to_address", "__to_address", "accumulate", "inner_product",
+                                         "iota", "for_each", "transform", "generate", "fill", "__fill_a", "__fill_a1"});
 }
 
 Node Lowering::call(const clang::CallExpr& given, const Node* destination) {
@@ -72,6 +76,7 @@ Node Lowering::call_with(const clang::FunctionDecl& callee, const Arguments& arg
   if (method != nullptr && method->isTrivial() && method->getOverloadedOperator() == clang::OO_Equal) {
     Node copy =
         make_node(Op::kCopy, type_of(arguments[1]->getType()), expression(arguments[0]), expression(arguments[1]));
+    copy.yield = Yield::kAddress;
     return located(std::move(copy), *arguments[0]);
   }
   if (method != nullptr && llvm::isa<clang::CXXConversionDecl>(method) && method->getParent()->isLambda()) {

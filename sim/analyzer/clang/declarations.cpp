@@ -3,6 +3,17 @@
 #include "sim/analyzer/clang/lowering.hpp"
 
 namespace egret::analyzer {
+namespace {
+
+/// `Grid::step`: with its class, and without its namespaces.
+std::string written_name(const clang::FunctionDecl& function) {
+  const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(&function);
+  if (method == nullptr) return function.getNameAsString();
+  return method->getParent()->isLambda() ? "lambda"
+                                         : plain_name(method->getParent()).str() + "::" + function.getNameAsString();
+}
+
+}  // namespace
 
 void Lowering::translation_unit(const std::vector<clang::SourceLocation>& offloads) {
   declarations(*context_.getTranslationUnitDecl());
@@ -32,7 +43,7 @@ void Lowering::declarations(const clang::DeclContext& parent) {
 void Lowering::declaration(const clang::Decl& declared) {
   if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(&declared)) {
     if (!function->doesThisDeclarationHaveABody()) return;
-    list_loops(function->getBody(), function->getQualifiedNameAsString());
+    list_loops(function->getBody(), written_name(*function));
     if (!function->isDependentContext()) function_id(*function);
   } else if (const auto* variable = llvm::dyn_cast<clang::VarDecl>(&declared)) {
     if (!variable->isTemplated() && variable->hasInit()) variable_id(*variable);
@@ -80,7 +91,7 @@ FunctionId Lowering::function_id(const clang::FunctionDecl& declared) {
     entry->second = linker_.functions.emplace(names_.getName(&declared), entry->second).first->second;
   }
   const FunctionId id = entry->second;
-  if (id == module_.functions.size()) module_.functions.push_back({declared.getQualifiedNameAsString()});
+  if (id == module_.functions.size()) module_.functions.push_back({written_name(declared)});
   Function& function = module_.functions[id];
   const clang::FunctionDecl* definition = nullptr;
   if (!declared.hasBody(definition)) return id;

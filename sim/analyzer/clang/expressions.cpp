@@ -110,7 +110,6 @@ Node Lowering::other_expression(const Expr& given) {
 
 Node Lowering::discarded(const Expr* given) {
   given = unwrapped(given);
-  if (is_aggregate(given->getType())) return expression(given);
   if (const auto* operation = llvm::dyn_cast<clang::UnaryOperator>(given)) return unary(*operation, Yield::kNothing);
   if (const auto* operation = llvm::dyn_cast<clang::BinaryOperator>(given)) return binary(*operation, Yield::kNothing);
   return expression(given);

@@ -3,6 +3,7 @@
 #include <clang/AST/ASTConsumer.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Tooling/JSONCompilationDatabase.h>
 #include <clang/Tooling/Tooling.h>
@@ -81,16 +82,21 @@ std::vector<std::string> complete_command(std::vector<std::string> command, llvm
   const auto has_flag = [&](std::string_view start) {
     return std::ranges::any_of(command, [&](const std::string& flag) { return flag.starts_with(start); });
   };
-  // The last four are errors to Clang but warnings to GCC, and old C is full of them.
+  // The named warnings are errors to Clang but not to GCC, and old programs are full of them.
   std::vector<std::string> defaults{"-resource-dir=" EGRET_CLANG_RESOURCES,
                                     "-idirafter" + std::string(kFallbackFolder),
+                                    "-D_OPENMP=201511",
                                     "-w",
+                                    "-Wno-return-type",
+                                    "-Wno-return-mismatch",
+                                    "-Wno-register",
+                                    "-Wno-c++11-narrowing",
                                     "-Wno-implicit-function-declaration",
                                     "-Wno-implicit-int",
                                     "-Wno-int-conversion",
                                     "-Wno-incompatible-function-pointer-types"};
   if (!file.ends_with(".c") && !file.ends_with(".h") && !has_flag("-x")) defaults.emplace_back("-std=gnu++20");
-  if (has_flag("-fopenmp")) defaults.emplace_back("-D_OPENMP=201511");
+
   if (file.ends_with(".cu")) {
     defaults.insert(defaults.end(), {"--cuda-host-only", "-nocudalib"});
     if (!has_flag("--cuda-path")) defaults.insert(defaults.end(), {"-nocudainc", "-includecuda_runtime.h"});
@@ -119,6 +125,9 @@ void compile(const std::string& file, const tooling::CompilationDatabase& databa
   }
   tooling::ClangTool tool(database, {file});
   tool.setPrintErrorMessage(false);
+  // With a printer of our own, an unknown flag fails the run. A database may hold GCC's flags, so there it does not.
+  clang::TextDiagnosticPrinter printer(llvm::errs(), new clang::DiagnosticOptions);
+  if (!sources.database) tool.setDiagnosticConsumer(&printer);
   std::deque<std::string> paths;  // The tool keeps views of them.
   for (const auto& [name, text] : kFallbackHeaders) {
     tool.mapVirtualFile(paths.emplace_back(fmt::format("{}/{}", kFallbackFolder, name)), text);

@@ -36,6 +36,14 @@ bool has_no_outside_effect(const clang::FunctionDecl& callee) {
                                              "frexp", "modf", "sincos", "swap", "to_string"});
 }
 
+/// Declared with __attribute__((malloc)), or in the manner of `void* pool_alloc(size_t)`.
+bool is_allocator(const clang::FunctionDecl& callee) {
+  const auto is_size = [](const clang::ParmVarDecl* parameter) { return parameter->getType()->isIntegerType(); };
+  return callee.hasAttr<clang::RestrictAttr>() ||
+         (plain_name(&callee).contains_insensitive("alloc") && callee.getReturnType()->isVoidPointerType() &&
+          callee.getNumParams() > 0 && llvm::all_of(callee.parameters(), is_size));
+}
+
 }  // namespace
 
 std::optional<Node> Lowering::arithmetic_call(const clang::FunctionDecl& callee, const Arguments& arguments,
@@ -90,8 +98,8 @@ std::optional<Node> Lowering::memory_call(const clang::FunctionDecl& callee, con
       return block_node(touch(Op::kRead, 1), touch(Op::kWrite, 0), result);
     }
   }
-  if (!callee.hasAttr<clang::RestrictAttr>() || !where.getType()->isPointerType()) return std::nullopt;
-  // __attribute__((malloc)) promises new memory, but says nothing of the contents or of other effects.
+  if (!is_allocator(callee) || !where.getType()->isPointerType()) return std::nullopt;
+  // That the memory is new says nothing of its contents, or of the function's other effects.
   const VariableId held = add_variable("new memory", kAddressType);
   const Node place = load_variable(held, kAddressType);
   return block_node(opaque_call(callee, arguments, where, nullptr), declare(held),
@@ -176,9 +184,17 @@ Node Lowering::opaque_call(const clang::FunctionDecl& callee, const Arguments& a
   const bool only_prints = name.ends_with("printf") && !name.contains("sprintf") && !name.contains("snprintf");
   const bool may_write = !only_prints && !callee.hasAttr<clang::PureAttr>();
   const bool is_known = is_library(callee) || name.starts_with("MPI_") || name.starts_with("omp_");
-  Reach reach = is_known ? Reach::kArguments : Reach::kProgram;
+  // What other threads have written shows once this one has waited for them.
+  const bool waits = name.starts_with("pthread_") || name.ends_with("join") || name.ends_with("wait") ||
+                     is_one_of(name, {"lock", "mtx_lock"});
+  Reach reach = is_known && !waits ? Reach::kArguments : Reach::kProgram;
   Node steps;
-  for (const Expr* argument : arguments) steps.operands.push_back(hand_over(*argument, may_write, reach));
+  const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(&callee);
+  const bool copies_range =
+      method != nullptr && llvm::isa<clang::CXXConstructorDecl>(method) && is_container(method->getParent());
+  for (const Expr* argument : arguments) {
+    steps.operands.push_back(hand_over(*argument, may_write && !(copies_range && argument->isPRValue()), reach));
+  }
   if (is_one_of(name, {"MPI_Comm_size", "MPI_Comm_rank"}) && arguments.size() == 2 &&
       !arguments[1]->HasSideEffects(context_)) {
     // Work is estimated for one process that does it all.

@@ -60,7 +60,7 @@ class Lowering {
     Target on_break{};
     Target on_continue{};
     std::vector<Node> cleanups{};
-    bool in_loop_condition = false;
+    bool in_loop_header = false;
   };
 
   // declarations.cpp

@@ -47,6 +47,14 @@ Node Lowering::initialize(const Node& place, QualType type, const Expr* given) {
     return block_node(overwrite(place, type), store_node(place, kAddressType, expression(list->getSubExpr())));
   }
   if (const auto* built = dyn_cast<CXXConstructExpr>(given)) return construct(place, *built);
+  if (const auto* inherited = dyn_cast<CXXInheritedCtorInitExpr>(given);
+      inherited && is_followed(*inherited->getConstructor())) {
+    Node called = numbered_node(Op::kCall, function_id(*inherited->getConstructor()), {}, place);
+    for (const VariableId parameter : llvm::drop_begin(scope_.function->parameters)) {
+      called.operands.push_back(load_variable(parameter, module_.variables[parameter].type));
+    }
+    return called;
+  }
   if (const auto* lambda = dyn_cast<LambdaExpr>(given)) return initialize_closure(place, *lambda);
   if (const auto* called = dyn_cast<CallExpr>(given)) return call(*called, &place);
   if (const auto* either = dyn_cast<ConditionalOperator>(given)) {

@@ -44,7 +44,10 @@ Node Lowering::unary(const clang::UnaryOperator& given, Yield yield) {
     Node change =
         make_node(Op::kUpdate, {}, target->isPointerType() ? size_of(target->getPointeeType()) : constant_node(1));
     change.combine = given.isIncrementOp() ? Op::kAdd : Op::kSubtract;
-    change.computation = type_of(context_.isPromotableIntegerType(target) ? context_.IntTy : target);
+    // A short that counts a loop is taken not to wrap, like an int.
+    const bool may_wrap =
+        context_.isPromotableIntegerType(target) && !(scope_.in_loop_header && type_of(target).bytes == 2);
+    change.computation = type_of(may_wrap ? context_.IntTy : target);
     return assignment(*operand, std::move(change),
                       given.isPostfix() && yield != Yield::kNothing ? Yield::kOldValue : yield);
   }
@@ -71,7 +74,9 @@ Node Lowering::binary(const clang::BinaryOperator& given, Yield yield) {
     return block_node(discarded(left), yield == Yield::kNothing ? discarded(right) : expression(right));
   if (given.isRelationalOp() || given.isEqualityOp()) return comparison(given);
   if (given.getOpcode() == clang::BO_Assign && is_aggregate(left->getType())) {
-    return located(make_node(Op::kCopy, type_of(left->getType()), expression(left), expression(right)), *left);
+    Node copy = make_node(Op::kCopy, type_of(left->getType()), expression(left), expression(right));
+    copy.yield = yield;
+    return located(std::move(copy), *left);
   }
   if (given.getOpcode() == clang::BO_Assign)
     return assignment(*left, make_node(Op::kStore, {}, expression(right)), yield);
@@ -98,7 +103,7 @@ Node Lowering::comparison(const clang::BinaryOperator& given) {
   test.computation = type_of(*given.getLHS());
   if (given.isRelationalOp()) {
     // Range checks rely on wrapping, as in `(unsigned)(i - 1) < n`. A loop bound that wraps is a bug.
-    test.op = test.computation.is_unsigned && !scope_.in_loop_condition ? Op::kUnsignedLess : Op::kLess;
+    test.op = test.computation.is_unsigned && !scope_.in_loop_header ? Op::kUnsignedLess : Op::kLess;
   }
   if (kind == clang::BO_GT || kind == clang::BO_LE) std::swap(test.operands[0], test.operands[1]);
   const bool is_negated = kind == clang::BO_NE || kind == clang::BO_LE || kind == clang::BO_GE;

@@ -197,9 +197,10 @@ Node Lowering::loop(const clang::Stmt& given, const clang::Stmt* declaration, co
   const Target outer_break = std::exchange(scope_.on_break, {next_label_++, scope_.cleanups.size()});
   const Target outer_continue = std::exchange(scope_.on_continue, {next_label_++, scope_.cleanups.size()});
   Node test = statement(declaration);
-  scope_.in_loop_condition = true;
+  scope_.in_loop_header = true;
   test = block_node(std::move(test), condition != nullptr ? expression(condition) : constant_node(1));
-  scope_.in_loop_condition = false;
+  Node advance = statement(step);
+  scope_.in_loop_header = false;
   Node contents = scoped([&] {
     const auto* range = llvm::dyn_cast<clang::CXXForRangeStmt>(&given);
     Node element = statement(range != nullptr ? range->getLoopVarStmt() : nullptr);
@@ -209,7 +210,7 @@ Node Lowering::loop(const clang::Stmt& given, const clang::Stmt* declaration, co
   Node end = numbered_node(Op::kLabel, std::exchange(scope_.on_break, outer_break).label, {});
   if (runs_once(given, context_)) return block_node(std::move(contents), std::move(end));
   Node repeated = numbered_node(Op::kLoop, loop_id(given, scope_.function->name), {}, std::move(test),
-                                std::move(contents), statement(step), constant_node(1));
+                                std::move(contents), std::move(advance), constant_node(1));
   if (llvm::isa<clang::DoStmt>(given)) std::swap(repeated.operands.front(), repeated.operands.back());
   return block_node(std::move(repeated), std::move(end));
 }

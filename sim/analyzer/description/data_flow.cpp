@@ -52,7 +52,7 @@ class FlowFinder {
     const ObjectId object = access.region.object;
     if (access.is_write && is_scalar(object) && objects_[object].variable->type.kind != Kind::kBytes)
       histories_.erase(object);
-    Loops writers = pending_;
+    Loops writers = access.is_fixed ? Loops{} : pending_;
     for_each_alias(object, [&](const History& history) {
       (access.is_write ? writers : pending_).insert(history.writers.begin(), history.writers.end());
       if (access.is_write && !is_scalar(object)) writers.insert(history.readers.begin(), history.readers.end());

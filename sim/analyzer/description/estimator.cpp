@@ -35,7 +35,8 @@ double Estimator::footprint(const Access& access) {
   if (!access.bytes) return size(address.object, 0);
   std::set<SymbolId> used;
   Time opaque_since = 0;  // Loops that started before this may change the address in ways that are not understood.
-  bool is_regular = address.path.empty();
+  bool is_regular =
+      std::ranges::all_of(address.path, [](const Polynomial& step) { return step.as_constant().has_value(); });
   std::vector<Polynomial> parts = address.path;
   parts.push_back(address.offset);
   for (const Polynomial& part : parts) {

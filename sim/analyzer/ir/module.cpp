@@ -18,6 +18,7 @@ Use use_of_operand(const Node& node, std::size_t position, Use use_of_node) {
       return Use::kRead;
     case Op::kStore:
     case Op::kUpdate:
+    case Op::kCopy:
       return node.yield == Yield::kAddress ? Use::kEscape : Use::kWrite;
     default:
       return Use::kEscape;

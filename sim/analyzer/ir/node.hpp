@@ -62,7 +62,7 @@ enum class Op {
   kLoad,      ///< Address.
   kStore,     ///< Address, value.
   kUpdate,    ///< Address, value to `combine` with what is there; for a pointer, the value is in bytes.
-  kCopy,      ///< Destination, source, of `type.bytes`. Gives the destination.
+  kCopy,      ///< Destination, source, of `type.bytes`. Gives the destination, if `yield` says so.
   kRead,      ///< Address, and size unless the whole object may be read. Gives no value.
   kWrite,     ///< The same, for a write that may not happen.
 

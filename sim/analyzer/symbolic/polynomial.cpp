@@ -13,7 +13,9 @@ Polynomial Polynomial::of(SymbolId symbol) {
 }
 
 void Polynomial::add(const Monomial& monomial, std::int64_t coefficient) {
-  if (coefficient != 0 && (terms_[monomial] += coefficient) == 0) terms_.erase(monomial);
+  const auto term = terms_.try_emplace(monomial, 0).first;
+  term->second += coefficient;
+  if (term->second == 0) terms_.erase(term);
 }
 
 std::int64_t Polynomial::coefficient(const Monomial& monomial) const {

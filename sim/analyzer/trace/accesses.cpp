@@ -84,6 +84,7 @@ void Interpreter::store(const Pointer& target, Type type, Value value, const Nod
   if (is_pointer ? !value.pointer && value.number != 0 : value.pointer.has_value())
     value = memory_.arbitrary(type, symbols_.tick());
   Access& access = record(target, type.kind, type.bytes, true, site);
+  access.is_fixed = symbols_.birth(value.pointer ? value.pointer->address.offset : value.number) == 0;
   const ObjectId table = target.address.object;
   const Variable* variable = objects_[table].variable;
   if (value.pointer && variable != nullptr && variable->type.kind == Kind::kPointer) {

@@ -34,15 +34,8 @@ Value Interpreter::operation(const Node& node) {
   values.reserve(node.operands.size());
   for (const Node& operand : node.operands) values.push_back(evaluate(operand));
   switch (node.op) {
-    case Op::kPure: {
-      std::vector<Polynomial> arguments;
-      arguments.reserve(values.size());
-      for (const Value& value : values) arguments.push_back(memory_.identity(value));
-      if (!arguments.empty())
-        count(node.text == "~" || node.text.find("abs") != std::string::npos ? 1 : kOperationsPerFunction);
-      return {
-          symbols_.derived(Meaning::kFunction, std::move(arguments), node.text + operation_name(node.op, node.type))};
-    }
+    case Op::kPure:
+      return {pure_result(node, values)};
     case Op::kConvert:
       return convert(values[0], node.operands[0].type, node.type);
     case Op::kNot:
@@ -55,6 +48,18 @@ Value Interpreter::operation(const Node& node) {
     default:
       return combine(node.op, node.type, values[0], values[1]);
   }
+}
+
+Polynomial Interpreter::pure_result(const Node& node, const std::vector<Value>& values) {
+  std::vector<Polynomial> arguments;
+  arguments.reserve(values.size());
+  for (const Value& value : values) arguments.push_back(memory_.identity(value));
+  const bool is_simple = node.text == "~" || node.text.find("abs") != std::string::npos;
+  if (!arguments.empty()) count(is_simple ? 1 : kOperationsPerFunction);
+  if ((node.text == "abs" || node.text == "labs") && node.type.is_integral() && arguments.size() == 1) {
+    return integer_result(Op::kMax, node.type, arguments[0], 0 - arguments[0]);
+  }
+  return symbols_.derived(Meaning::kFunction, std::move(arguments), node.text + operation_name(node.op, node.type));
 }
 
 Polynomial Interpreter::truth(const Value& value) { return symbols_.truth(memory_.identity(value)); }
@@ -138,10 +143,11 @@ Polynomial Interpreter::compare(const Node& node, const Value& left, const Value
 
 Value Interpreter::convert(Value value, Type from, Type to) {
   const bool is_narrowing = to.bytes < from.bytes;
-  // Rounding each partial result makes a sum depend on its order, and so does cutting a maximum short.
+  // Rounding each partial result makes a sum depend on its order, and so does cutting one short.
   std::erase_if(value.accumulations, [&](const Accumulation& each) {
     return (to.is_integral() && !from.is_integral()) ||
-           (is_narrowing && to.is_integral() && (each.op == Op::kMin || each.op == Op::kMax));
+           (is_narrowing && to.is_integral() && (each.op == Op::kMin || each.op == Op::kMax)) ||
+           to.bytes < trace_.accesses[each.access].bytes->as_constant();
   });
   if (to.kind == Kind::kPointer) return value.number == 0 ? value : memory_.arbitrary(to, symbols_.tick());
   const bool is_negative_constant = value.number.as_constant().value_or(0) < 0;

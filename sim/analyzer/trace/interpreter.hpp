@@ -51,6 +51,7 @@ class Interpreter {
 
   // arithmetic.cpp
   Value operation(const Node& node);
+  Polynomial pure_result(const Node& node, const std::vector<Value>& values);
   Value combine(Op op, Type type, const Value& left, const Value& right);
   Polynomial integer_result(Op op, Type type, const Polynomial& left, const Polynomial& right);
   Polynomial compare(const Node& node, const Value& left, const Value& right);

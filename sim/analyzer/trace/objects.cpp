@@ -82,6 +82,9 @@ bool Objects::is_hidden(ObjectId id) const {
 
 bool Objects::is_made_since(ObjectId id, Time time) const {
   const Object& root = root_of(id);
+  if (objects_[id].origin == Origin::kOneOf) {
+    return std::ranges::all_of(root.targets, [&](ObjectId target) { return is_made_since(target, time); });
+  }
   return (root.origin == Origin::kVariable || root.origin == Origin::kAllocation) && root.birth >= time &&
          objects_[id].origin != Origin::kRows;
 }

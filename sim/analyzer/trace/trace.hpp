@@ -33,7 +33,8 @@ struct Access {
   Region region;
   std::optional<Polynomial> bytes{};  ///< Nothing: any part of the object.
   bool is_write = false;
-  bool tangles = false;  ///< It may store a pointer that is no new row.
+  bool tangles = false;   ///< It may store a pointer that is no new row.
+  bool is_fixed = false;  ///< What it stores owes nothing to any loop.
   Time time = 0;
   Time defined = 0;                ///< For a read: what it sees was surely written at this time or later.
   std::vector<SymbolId> guards{};  ///< Conditions that hold when it happens.

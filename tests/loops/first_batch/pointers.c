@@ -20,7 +20,9 @@ static void aliases(void) {
   for (int i = 0; i < N; i++) p[i] = q[i] + 1;  // dependent
   for (int i = 0; i < N; i++) p[i + 3] = q[i] + 1;  // independent
   for (int i = 0; i < N; i++) either[i + 1] = b[i];  // dependent: same memory
+  x[0] = b[N];
   for (int i = 0; i < N; i++) either[i + 1] = a[i];  // independent
+  result = hash(b, sizeof b) + hash(a, sizeof a);
   for (int *each = c; each != c + N; ++each) *each += 1;  // independent
   for (int *to = a, *from = b; to < a + N; to++, from++) *to = *from;  // independent
   for (int i = 0; i < N; i++) ((char *)c)[4 * i + 4] = (char)c[i];  // dependent
@@ -36,6 +38,7 @@ static void allocations(void) {
     p = q;
     q = old;
   }
+  a[0] = p[n - 2];
   for (int t = 0; t < 3; t++) {  // dependent
     for (int i = 1; i < n - 1; i++) q[i] = p[i - 1] + 1 + t;  // dependent
     p = q;
