@@ -86,9 +86,14 @@ void print_spreads(const Json& facts) {
 
 void print_log_facts(const Json& facts) {
   const auto number = [&](const char* key) { return facts[key].get<double>(); };
-  fmt::print("{} ({}): {} records, {} jobs by {} users over {:.1f} days\n", facts["workload"].get<std::string>(),
-             facts["format"].get<std::string>(), number("records"), number("jobs"), number("users"),
-             number("span") / 86400);
+  const auto counted = [&](const char* plural) {
+    const std::string_view word = plural;
+    return fmt::format("{} {}", facts[plural].dump(), number(plural) == 1 ? word.substr(0, word.size() - 1) : word);
+  };
+  const Seconds span = number("span");
+  fmt::print("{} ({}): {}, {} by {} over {}\n", facts["workload"].get<std::string>(),
+             facts["format"].get<std::string>(), counted("records"), counted("jobs"), counted("users"),
+             span < 86400 ? fmt::format("{:g} s", span) : fmt::format("{:.1f} days", span / 86400));
   if (!facts["offered_load"].is_null())
     fmt::print("Offered load: {:.3f} on {} cores\n", number("offered_load"), number("cores"));
   print_spreads(facts);
