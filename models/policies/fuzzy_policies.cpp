@@ -28,7 +28,7 @@ const Parameter<std::string> kLearningMethod(
      .choices = {"backprop", "adagrad"}});
 
 const Parameter<double> kLearningRate(
-    {.name = "policy.learning_rate", .help = "The size of its steps: the paper's eta.", .fallback = 0.5, .max = 1});
+    {.name = "policy.learning_rate", .help = "The size of its steps: the paper's eta. Unset: 0.5 for adagrad, 0.03 for backprop.", .max = 1});
 
 JsonDocument file_or_preset(const Settings& settings, const Parameter<std::string>& file, const std::string& preset) {
   const auto path = settings.find(file);
@@ -51,7 +51,7 @@ neurofuzzy::Model starting_model(const Settings& settings) {
 neurofuzzy::LearningOptions online_learning(const Settings& settings) {
   const bool is_papers = settings.get(kLearningMethod) == "backprop";
   return {.method = is_papers ? neurofuzzy::Method::kBackprop : neurofuzzy::Method::kAdagrad,
-          .rate = settings.get(kLearningRate),
+          .rate = settings.find(kLearningRate).value_or(is_papers ? 0.03 : 0.5),
           .shape_share = 0.02,
           .damping = 0.004,
           .forgetting = 1e-4};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+
 #include <queue>
 #include <utility>
 #include <vector>
@@ -14,9 +14,9 @@ class Arrivals {
  public:
   explicit Arrivals(Workload& workload);
 
-  Seconds next_time() const;
-  /// The next job that is due by `now`: by submission time, then file order.
-  std::optional<JobId> pop(Seconds now);
+  Seconds next_time() const { return next_time_; }
+  /// Takes the job of next_time(). Jobs of one instant come in file order.
+  JobId pop();
   /// The job has ended or was rejected, so its successors no longer wait for it.
   void on_done(JobId job, Seconds now);
 
@@ -24,10 +24,11 @@ class Arrivals {
   using Arrival = std::pair<Seconds, JobId>;
 
   Arrival next_logged() const;
-  void skip_dependent_jobs();
+  void find_next();
 
   std::vector<Job>& jobs_;
   JobId next_ = 0;
+  Seconds next_time_ = kNever;
   std::vector<Dependency> dependencies_;  ///< By predecessor.
   std::vector<int> predecessors_;         ///< By job, those that have not ended. Empty without dependencies.
   std::vector<bool> is_dependent_;

@@ -51,7 +51,7 @@ void Scheduler::serve(const Progress& progress) {
     const Seconds next = needs_pass_ ? now() : std::min({arrivals_.next_time(), running_.next_end(), wake_});
     if (!loop_.advance(next)) give_up("nothing more can happen");
     end_due_jobs();
-    while (const auto job = arrivals_.pop(now())) submit(*job, 0);
+    while (arrivals_.next_time() <= now()) submit(arrivals_.pop(), 0);
     if (needs_pass_ || wake_ <= now()) {
       needs_pass_ = false;
       wake_ = kNever;

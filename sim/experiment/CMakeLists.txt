@@ -1,1 +1,1 @@
-egret_module(experiment DEPENDS egret::engine OpenSSL::Crypto)
+egret_module(experiment DEPENDS egret::engine OpenSSL::Crypto Threads::Threads)

@@ -1,6 +1,7 @@
 #include "sim/experiment/run.hpp"
 
 #include <chrono>
+#include <future>
 #include <nlohmann/json.hpp>
 
 #include "models/core/error.hpp"
@@ -62,13 +63,14 @@ Json describe_platform(const Platform& platform) {
 void write_results(const RunSpec& spec, const Inputs& inputs, const Outcome& outcome,
                    const std::filesystem::path& folder) {
   const Cluster& cluster = inputs.platform.cluster();
+  auto summarized = std::async(std::launch::async, [&] { return summarize(inputs.workload, cluster, outcome); });
   if (spec.settings.get(kWriteJobs)) {
     write_jobs(inputs.workload, cluster, outcome, folder / "jobs.csv");
     write_dropped(inputs.workload, outcome, folder / "dropped.csv");
     for (const auto& [name, contents] : outcome.files) write_file(folder / name, contents);
   }
   if (spec.settings.get(kWriteSwf)) write_swf_schedule(inputs.workload, cluster, outcome, folder / "schedule.swf");
-  Json summary = summarize(inputs.workload, cluster, outcome);
+  Json summary = summarized.get();
   summary["policy"] = spec.policy;
   write_file(folder / "summary.json", to_text(summary));
   write_file(folder / "cluster.json", to_text(describe_platform(inputs.platform)));

@@ -7,6 +7,7 @@
 
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
+#include "sim/output/decimal.hpp"
 
 namespace egret {
 
@@ -20,28 +21,9 @@ std::string csv_text(std::string_view text) {
   return quoted + '"';
 }
 
-char* write_csv_number(char* out, double number) {
-  char* const end = out + kLongestCsvNumber;
-  constexpr double kLargestWithDecimals = 1e12;
-  if (!(std::abs(number) < kLargestWithDecimals)) return std::to_chars(out, end, number).ptr;
-  auto whole = static_cast<std::int64_t>(number);
-  if (static_cast<double>(whole) == number) return std::to_chars(out, end, whole).ptr;
-  constexpr std::int64_t kMillion = 1'000'000;
-  std::int64_t millionths = std::llround(std::abs(number - static_cast<double>(whole)) * kMillion);
-  whole = std::abs(whole) + millionths / kMillion;
-  millionths %= kMillion;
-  if (number < 0 && whole + millionths > 0) *out++ = '-';
-  char* const point = std::to_chars(out, end, whole).ptr;
-  if (millionths == 0) return point;
-  out = std::to_chars(point, end, kMillion + millionths).ptr;  // the leading 1 keeps the zeros, and becomes the point
-  *point = '.';
-  while (out[-1] == '0') --out;
-  return out;
-}
-
 std::string csv_number(double number) {
-  std::array<char, kLongestCsvNumber> digits{};
-  return {digits.data(), write_csv_number(digits.data(), number)};
+  std::array<char, kLongestDecimal> digits{};
+  return {digits.data(), write_decimal(digits.data(), number)};
 }
 
 CsvTable::CsvTable(const std::filesystem::path& file) : file_(file.string()) {

@@ -13,10 +13,6 @@ std::string csv_text(std::string_view text);
 /// A finite number as one cell: at most six decimals, no trailing zeros.
 std::string csv_number(double number);
 
-/// The same, written at `out`, which has room for kLongestCsvNumber characters. Returns the end.
-char* write_csv_number(char* out, double number);
-inline constexpr std::size_t kLongestCsvNumber = 32;
-
 /// A CSV file that Egret wrote, with csv_text() undone.
 class CsvTable {
  public:

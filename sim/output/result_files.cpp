@@ -3,12 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cstring>
 #include <nlohmann/json.hpp>
 
 #include "models/core/file.hpp"
 #include "sim/output/csv.hpp"
+#include "sim/output/decimal.hpp"
 #include "sim/output/metrics.hpp"
 
 namespace egret {
@@ -26,20 +25,17 @@ class RowWriter {
 
   void cell(std::string_view text, char separator = ',') {
     make_room(text.size());
-    out_ = std::ranges::copy(text, out_).out;
-    *out_++ = separator;
+    end_cell(std::ranges::copy(text, out_).out, separator);
   }
 
   void number(double value) {
-    make_room(kLongestCsvNumber);
-    out_ = write_csv_number(out_, value);
-    *out_++ = ',';
+    make_room(kLongestDecimal);
+    end_cell(write_decimal(out_, value), ',');
   }
 
   void integer(std::int64_t value, char separator = ',') {
-    make_room(kLongestCsvNumber);
-    out_ = std::to_chars(out_, out_ + kLongestCsvNumber, value).ptr;
-    *out_++ = separator;
+    make_room(kLongestDecimal);
+    end_cell(write_integer(out_, value), separator);
   }
 
   void replace_separator(char separator) { out_[-1] = separator; }
@@ -52,8 +48,16 @@ class RowWriter {
  private:
   static constexpr std::size_t kBlockSize = 1 << 17;
 
+  void end_cell(char* end, char separator) {
+    *end = separator;
+    out_ = end + 1;
+  }
+
   void make_room(std::size_t letters) {
-    if (letters < static_cast<std::size_t>(block_.data() + block_.size() - out_)) return;
+    if (letters >= static_cast<std::size_t>(std::to_address(block_.end()) - out_)) [[unlikely]] start_block(letters);
+  }
+
+  [[gnu::noinline]] void start_block(std::size_t letters) {
     flush();
     block_.resize(std::max(block_.size(), letters + 1));
     out_ = block_.data();

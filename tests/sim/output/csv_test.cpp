@@ -16,6 +16,14 @@ TEST(Csv, NumbersHaveAtMostSixDecimals) {
   EXPECT_EQ(csv_number(-1e-9), "0");
 }
 
+TEST(Csv, NumbersOfEveryLengthAgreeWithTheLibrary) {
+  for (std::int64_t number = 0; number < 2'000'000'000; number += 1 + number / 997) {
+    ASSERT_EQ(csv_number(static_cast<double>(number)), std::to_string(number));
+    const double fraction = static_cast<double>(10 * (number % 100'000) + 1) / 1e6;
+    ASSERT_EQ(csv_number(fraction), std::to_string(fraction));
+  }
+}
+
 TEST(Csv, TextIsNoFormulaAndReadsBack) {
   EXPECT_EQ(csv_text("=SUM(A1)"), "'=SUM(A1)");
   EXPECT_EQ(csv_text("a,\"b\""), "\"a,\"\"b\"\"\"");
