@@ -4,9 +4,9 @@
 
 namespace egret::analyzer {
 
-Trace trace_function(const Module& module, FunctionId root) {
+Trace trace_function(const Module& module, FunctionId root, std::size_t max_steps) {
   Trace trace{root, module.main == root};
-  Interpreter(module, trace).run();
+  Interpreter(module, trace, max_steps).run();
   return trace;
 }
 
@@ -25,7 +25,7 @@ void Interpreter::run() {
 
 Value Interpreter::evaluate(const Node& node) {
   if (!state_.is_reachable && node.op != Op::kBlock && node.op != Op::kLabel) return {};
-  ++steps_;
+  ++trace_.steps;
   switch (node.op) {
     case Op::kConstant:
       return {symbols_.bounded(node.number)};
@@ -139,7 +139,7 @@ Value Interpreter::call(const Node& node) {
   const Function& callee = module_.functions[node.index()];
   const Node* outer_site = std::exchange(call_site_, node.line > 0 ? &node : call_site_);
   const bool is_followed = callee.body && !callee.is_unstructured && arguments.size() >= callee.parameters.size() &&
-                           calls_.size() < kMaxCallDepth && steps_ < kMaxSteps &&
+                           calls_.size() < kMaxCallDepth && trace_.steps < max_steps_ &&
                            std::ranges::find(calls_, node.index()) == calls_.end();
   Value result = is_followed ? invoke(node.index(), arguments) : skip_call(node, arguments);
   call_site_ = outer_site;

@@ -7,8 +7,13 @@ namespace egret::analyzer {
 /// Walks a function once, following calls, and writes its Trace. A loop's body is walked for an arbitrary iteration.
 class Interpreter {
  public:
-  Interpreter(const Module& module, Trace& trace)
-      : module_(module), trace_(trace), symbols_(trace.symbols), objects_(trace.objects), memory_(trace) {}
+  Interpreter(const Module& module, Trace& trace, std::size_t max_steps)
+      : module_(module),
+        max_steps_(max_steps),
+        trace_(trace),
+        symbols_(trace.symbols),
+        objects_(trace.objects),
+        memory_(trace) {}
 
   void run();
 
@@ -82,11 +87,10 @@ class Interpreter {
   std::optional<Bound> find_bound(const Visit& visit, const Polynomial& condition) const;
   void describe_condition(Visit& visit, const Pass& pass);
 
-  /// Past these, calls are not followed and loops are taken to change everything.
-  static constexpr std::size_t kMaxSteps = 1'500'000;
   static constexpr std::size_t kMaxCallDepth = 40;
 
   const Module& module_;
+  std::size_t max_steps_;
   Trace& trace_;
   Symbols& symbols_;
   Objects& objects_;
@@ -99,7 +103,6 @@ class Interpreter {
   std::optional<std::size_t> visit_;
   bool is_probing_ = false;  ///< This walk only finds what a loop writes, and will be repeated.
   bool is_counting_ = true;  ///< Arithmetic in addresses and in loop headers is no work.
-  std::size_t steps_ = 0;
 };
 
 }  // namespace egret::analyzer

@@ -39,7 +39,7 @@ void Interpreter::loop(const Node& node) {
   Changes changes;
   Pass pass;
   for (int passes = 0;; ++passes) {
-    const bool gives_up = passes == kMaxPasses || steps_ > kMaxSteps;
+    const bool gives_up = passes == kMaxPasses || trace_.steps > max_steps_;
     if (gives_up) changes = {.regions = {{{Objects::within(Reach::kEverything)}, true}}, .scalars = {}, .guesses = {}};
     trace_.accesses.resize(fresh.first_access);
     trace_.effects.resize(effects);
@@ -181,7 +181,7 @@ Interpreter::Heads Interpreter::forget(const Changes& changes, const State& entr
     if (before != nullptr && guess != changes.guesses.end() && guess->second == PointerGuess::kSameObject) {
       head.pointer = {{before->address.object, before->address.path, symbols_.unknown()}, {}, true, before->restricted};
     } else if (before != nullptr && guess != changes.guesses.end() && guess->second == PointerGuess::kRotating) {
-      head.pointer = {{objects_.one_of(rotating, now, true)}};
+      head.pointer = Pointer{{objects_.one_of(rotating, now, true)}};
     }
     state_.cells[address] = {head, type, entry.cells.at(address).written};
     heads[address] = std::move(head);

@@ -92,6 +92,7 @@ struct Visit {
 struct Trace {
   FunctionId root = 0;
   bool is_whole_run = false;  ///< Nothing runs after it.
+  std::size_t steps = 0;
   Symbols symbols{};
   Objects objects{};
   std::deque<Access> accesses{};
@@ -102,7 +103,7 @@ struct Trace {
 };
 
 /// Runs a function on symbols instead of numbers. Nothing is known of its arguments, nor, unless it is main, of the
-/// global variables that can change.
-Trace trace_function(const Module& module, FunctionId root);
+/// global variables that can change. After `max_steps` nodes, calls are not followed and loops may change anything.
+Trace trace_function(const Module& module, FunctionId root, std::size_t max_steps);
 
 }  // namespace egret::analyzer

@@ -3,6 +3,10 @@
 namespace egret::analyzer {
 namespace {
 
+constexpr std::size_t kStepsPerWalk = 1'000'000;
+/// A walk that runs out leaves many callees to walk, each nearly as large.
+constexpr std::size_t kStepsOnceExhausted = 50'000;
+
 class Survey {
  public:
   explicit Survey(const Module& module) : module_(module), loops_(module.loops.size()) {}
@@ -69,7 +73,8 @@ class Survey {
       for_each_in(function, Op::kCall, [&](FunctionId callee) { walk(callee, callee_role); });
       return;
     }
-    Entry entry{trace_function(module_, id), {}};
+    Entry entry{trace_function(module_, id, max_steps_), {}};
+    if (entry.trace.steps > max_steps_) max_steps_ = kStepsOnceExhausted;
     for (const Visit& visit : entry.trace.visits) {
       entry.verdicts.push_back(module_.loops[visit.loop].is_launch
                                    ? Verdict{Finding::kIndependent, "a kernel's threads"}
@@ -82,6 +87,7 @@ class Survey {
   }
 
   const Module& module_;
+  std::size_t max_steps_ = kStepsPerWalk;
   Analysis analysis_;
   std::vector<std::optional<Verdict>> loops_;
   std::set<LoopId> reached_;
