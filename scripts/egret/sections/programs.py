@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
+from matplotlib.collections import LineCollection
 from matplotlib.patches import Patch
 
 from egret import style
@@ -95,17 +96,17 @@ def _places(description: Any) -> dict[str, tuple[float, int]]:
 
 
 def _draw_edges(axes: Any, description: Any, places: dict[str, tuple[float, int]]) -> None:
+    def curve(parent: str, child: str) -> list[tuple[float, float]]:
+        """An edge that skips tiers bows towards the middle, to go round them."""
+        (x0, y0), (x1, y1) = places[parent], places[child]
+        bow = min(0.5 * (y1 - y0 - 1), 1.2) / description["tiered_form"]["width"] * (1 if x0 + x1 <= 1 else -1)
+        steps = [step / 24 for step in range(25)]
+        return [(x0 + (x1 - x0) * t + bow * t * (1 - t), y0 + (y1 - y0) * t) for t in steps]
+
+    edges = [curve(parent, part["name"]) for part in description["subprograms"] for parent in part.get("after", ())]
     path = description["tiered_form"]["critical_path"]
-    critical = set(zip(path, path[1:]))
-    for part in description["subprograms"]:
-        for parent in part.get("after", ()):
-            (x0, y0), (x1, y1) = places[parent], places[part["name"]]
-            bend = min(0.05 * (y1 - y0 - 1), 0.2)  # An edge that skips tiers goes round them.
-            steps = [step / 16 for step in range(17)]
-            is_critical = (parent, part["name"]) in critical
-            axes.plot([x0 + (x1 - x0) * t + 8 * bend * t * (1 - t) for t in steps], [y0 + (y1 - y0) * t for t in steps],
-                      color=CRITICAL if is_critical else style.MUTED, linewidth=2.2 if is_critical else 0.7,
-                      zorder=2 if is_critical else 1)
+    axes.add_collection(LineCollection(edges, color=style.MUTED, linewidth=0.7))
+    axes.add_collection(LineCollection(list(map(curve, path, path[1:])), color=CRITICAL, linewidth=2.2))
 
 
 def _tiered_form(number: int, graph: Any, run: Run) -> Chart:

@@ -93,7 +93,9 @@ class CombinationRules final : public ListRules {
   double penalty(const ShapeOption& option, Seconds wait) const override {
     const double share =
         static_cast<double>(option.shape.cores) / cluster_.classes()[option.shape.node_class].total_cores();
-    return wait + option.time * (1 + (present_ - 1) * share);
+    // A planned wait is only a lower bound, since smaller programs keep arriving and go first.
+    constexpr double kWaitWeight = 10;
+    return kWaitWeight * wait + option.time * (1 + (present_ - 1) * share);
   }
 
  private:
