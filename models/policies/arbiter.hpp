@@ -18,7 +18,7 @@ class Arbiter {
   virtual double score(const Cohort& cohort, const JobRequest& job) const = 0;
 
   /// This job is blocked for the rest of the pass.
-  virtual void set_head(const Cohort& head, const Dispatcher& dispatcher) = 0;
+  virtual void set_head(const Cohort& head, const WaitingQueue& queue, const Dispatcher& dispatcher) = 0;
   /// Whether the cohort's oldest job may start before the head. `is_safe`: it keeps the head's reservation even if it
   /// runs to its limit.
   virtual bool lets_pass(const Cohort& cohort, const Grant& grant, bool is_safe) = 0;

@@ -66,7 +66,7 @@ class Backfilling final : public Policy {
     if (head == nullptr || rules_.depth == 0) return;
     ends_.correct(now_);
     shadow_.reserve(*head->oldest, head->homes, dispatcher);
-    if (rules_.arbiter) rules_.arbiter->set_head(*head, dispatcher);
+    if (rules_.arbiter) rules_.arbiter->set_head(*head, queue_, dispatcher);
     if (rules_.depth > 1) reserve_deeper();
     backfill();
   }
@@ -85,7 +85,7 @@ class Backfilling final : public Policy {
   void revise_estimates() {
     for (const NameId user : users_with_news_) {
       queue_.for_each_of(user, [&](Cohort& cohort) {
-        queue_.revise(cohort, rules_.predictor->predict(*cohort.oldest, now_));
+        cohort.estimate = rules_.predictor->predict(*cohort.oldest, now_);
         weigh(cohort);
       });
     }

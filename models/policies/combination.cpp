@@ -3,36 +3,36 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/policies/machine_pace.hpp"
 #include "models/policies/shadow.hpp"
 #include "models/policies/strategy.hpp"
-#include "models/policies/time_scale.hpp"
 
 namespace egret {
 namespace {
 
 const Parameter<double> kPatience(
     {.name = "policy.patience",
-     .help = "How long fuzzy and neuro-fuzzy let a job be overtaken, in multiples of the machine's time scale. Lower "
-             "shortens the longest wait and raises the mean slowdown.",
-     .fallback = 4,
+     .help = "How long fuzzy and neuro-fuzzy let a job be overtaken, in multiples of the machine's time scale plus its "
+             "longest backlog. Lower shortens the longest wait and raises the mean slowdown.",
+     .fallback = 1.4,
      .min = 0.01,
      .max = 1e6});
 
 // One setting for all logs, chosen on resampled windows as docs/neuro-fuzzy.md describes.
 constexpr double kTypicalTimeExponent = 0.45;
-constexpr double kMeanTimeExponent = 0.5;
-constexpr double kWidthExponent = 0.4;
-constexpr double kHeadStart = 1;  // Time scales of wait with which every job is credited.
-constexpr double kBacklogExponent = 1.0 / 3;
+constexpr double kMeanTimeExponent = 0.65;
+constexpr double kWidthExponent = 0.35;
+constexpr double kHeadStart = 1.5;           // Time scales of wait with which every job is credited.
 constexpr double kWideJobImpatience = 0.25;  // The share of its patience that a machine-wide job needs for draining.
-constexpr double kEstimateMargin = 3;        // Running jobs are expected to take this many times their mean estimate.
-constexpr double kGapDiscount = 0.15;        // How much a longer gap shortens the expected delay.
-constexpr double kSafeBoldness = 2;          // What a gain counts for when the reservation is kept anyway.
-constexpr double kIdleCoreUrgency = 0.03;    // Of using the whole machine where it would stand idle.
+constexpr double kRiskWindow = 1.15;         // In patiences.
+constexpr double kEstimateMargin = 6;        // Running jobs are counted on to end within this many mean estimates.
+constexpr double kGapDiscount = 0.3;         // How much a longer gap shortens the expected delay.
+constexpr double kCongestionCharge = 0.55;
+constexpr double kIdleCoreUrgency = 0.04;  // Of using the whole machine where it would stand idle.
 constexpr double kLeastHeadUrgency = 0.002;
-constexpr double kLeastGain = 0.002;     // In time scales.
-constexpr double kLongestBacklog = 8;    // In time scales. Estimates of a burst can be far too high.
-constexpr double kEvenUrgency = 0.02;    // Every job's, when the strategy is not slowdown.
+constexpr double kLeastGap = 0.005;  // In time scales.
+
+constexpr double kEvenUrgency = 0.002;   // Every job's, when the strategy is not slowdown.
 constexpr double kThriftyShare = 0.5;    // Of its patience, for which a job waits for its cheapest class.
 constexpr double kOverdueScore = 1e100;  // Above any other.
 
@@ -47,9 +47,11 @@ class Combination final : public Arbiter {
  public:
   Combination(const Cluster& cluster, const Settings& settings)
       : cluster_(cluster),
+        share_of_one_core_(1.0 / cluster.core_count()),
         minimizes_slowdown_(settings.get(kStrategy) == "slowdown"),
-        patience_in_time_scales_(settings.get(kPatience)),
+        patience_factor_(settings.get(kPatience)),
         class_order_(cluster.by_speed()),
+        pace_(cluster.core_count()),
         ends_(cluster),
         shadow_(ends_) {
     for (const NodeClass& nodes : cluster.classes()) class_costs_.push_back(class_cost(nodes, settings.get(kStrategy)));
@@ -67,10 +69,8 @@ class Combination final : public Arbiter {
 
   void begin_pass(const WaitingQueue& queue, const Dispatcher& dispatcher) override {
     now_ = dispatcher.now();
-    time_scale_ = run_times_.value();
-    longest_backlog_ = std::max(longest_backlog_, queue.expected_work() / cluster_.core_count());
-    const double backlog = std::clamp(longest_backlog_ / time_scale_, 1.0, kLongestBacklog);
-    patience_ = patience_in_time_scales_ * time_scale_ * std::pow(backlog, kBacklogExponent);
+    time_scale_ = pace_.time_scale();
+    patience_ = patience_factor_ * (time_scale_ + pace_.longest_backlog(now_));
     if (class_costs_[class_order_.front()] < class_costs_[class_order_.back()]) {
       queue.for_each([&](Cohort& cohort) { cohort.homes = affordable_homes(*cohort.oldest, dispatcher.machine()); });
     }
@@ -78,16 +78,22 @@ class Combination final : public Arbiter {
 
   double score(const Cohort& cohort, const JobRequest& job) const override {
     const Seconds wait = now_ - job.submit;
-    const Seconds patience = patience_ * (1 - kWideJobImpatience * job.cores / cluster_.core_count());
+    const Seconds patience = patience_of(job);
     if (wait >= patience) return kOverdueScore * (1 + wait - patience);
     return cohort.weight * (wait + kHeadStart * time_scale_) * patience / (patience - wait);
   }
 
-  void set_head(const Cohort& head, const Dispatcher& dispatcher) override {
+  void set_head(const Cohort& head, const WaitingQueue& queue, const Dispatcher& dispatcher) override {
     ends_.correct(now_);
     shadow_.reserve(*head.oldest, head.homes, dispatcher);
     head_cost_ = cost_of_waiting(*head.oldest, head.estimate) + kLeastHeadUrgency;
-    risk_deadline_ = head.oldest->submit + patience_;
+    risk_deadline_ = head.oldest->submit + kRiskWindow * patience_;
+    blocked_cost_ = 0;
+    queue.for_each([&, free = dispatcher.machine().free_cores()](const Cohort& cohort) {
+      const JobRequest& job = *cohort.oldest;
+      if (job.cores <= free || &cohort == &head || now_ - job.submit >= patience_) return;
+      blocked_cost_ += cost_of_waiting(job, cohort.estimate);
+    });
   }
 
   bool lets_pass(const Cohort& cohort, const Grant& grant, bool is_safe) override {
@@ -95,31 +101,35 @@ class Combination final : public Arbiter {
     const ClassId node_class = cluster_.slowest_class(grant);
     const Seconds limit = cluster_.duration(job.limit, node_class);
     if (!is_safe && now_ + limit > risk_deadline_) return false;
-    const Seconds gap = shadow_.time() - now_;
-    if (limit <= gap) return true;
+
     const Seconds mean = cluster_.duration(cohort.estimate.mean_run_time, node_class);
-    const Seconds expected_delay = mean * mean / (mean + kGapDiscount * gap) * (1 - gap / limit);
-    const double gain_rate =
-        cost_of_waiting(job, cohort.estimate) + kIdleCoreUrgency * job.cores / cluster_.core_count();
-    return (is_safe ? kSafeBoldness : 1) * gain_rate * (gap + kLeastGain * time_scale_) >=
-               head_cost_ * expected_delay ||
-           shadow_.leaves_room(job, grant);
+    const Seconds gap = shadow_.time() - now_;
+    const double gain =
+        (cost_of_waiting(job, cohort.estimate) + kIdleCoreUrgency * share_of(job)) * (gap + kLeastGap * time_scale_);
+    const bool is_overdue = now_ - job.submit >= patience_of(job);
+    if (!is_overdue && gain < kCongestionCharge * blocked_cost_ * mean * share_of(job)) return false;
+    if (limit <= gap) return true;
+    const Seconds head_delay = mean * mean / (mean + kGapDiscount * gap) * (1 - gap / limit);
+    return gain >= head_cost_ * head_delay || shadow_.leaves_room(job, grant);
   }
 
   void on_start(const RunningJob& job, const Estimate& estimate) override {
     ends_.add(job, kEstimateMargin * estimate.mean_run_time);
     shadow_.on_start();
-    run_times_.on_start(job, estimate.mean_run_time);
+    pace_.on_start(job, estimate.mean_run_time);
   }
 
   void on_delayed_start(const RunningJob& job) override { ends_.restart(job); }
 
   void on_finish(const RunningJob& job, const Ending& ending) override {
     ends_.remove(job);
-    run_times_.on_finish(job, ending.run_time);
+    pace_.on_finish(job, ending.run_time);
   }
 
  private:
+  double share_of(const JobRequest& job) const { return job.cores * share_of_one_core_; }
+  Seconds patience_of(const JobRequest& job) const { return patience_ * (1 - kWideJobImpatience * share_of(job)); }
+
   double cost_of_waiting(const JobRequest& job, const Estimate& estimate) const {
     return job.priority * (minimizes_slowdown_ ? estimate.urgency : kEvenUrgency);
   }
@@ -140,12 +150,12 @@ class Combination final : public Arbiter {
   }
 
   const Cluster& cluster_;
+  double share_of_one_core_;
   bool minimizes_slowdown_;
-  double patience_in_time_scales_;
+  double patience_factor_;
   std::vector<double> class_costs_;
   std::vector<ClassId> class_order_;
-  TimeScale run_times_;
-  Seconds longest_backlog_ = 0;
+  MachinePace pace_;
   ExpectedEnds ends_;  ///< By the estimates, unlike the reservation's.
   Shadow shadow_;
 
@@ -154,6 +164,7 @@ class Combination final : public Arbiter {
   Seconds time_scale_ = 0;
   Seconds patience_ = 0;
   double head_cost_ = 0;
+  double blocked_cost_ = 0;    ///< Of the other jobs that are too wide to start.
   Seconds risk_deadline_ = 0;  ///< A job that could break the head's reservation must surely end by then.
 };
 

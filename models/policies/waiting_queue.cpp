@@ -20,7 +20,7 @@ bool WaitingQueue::belongs(const JobRequest& job, Estimate estimate, const Cohor
 
 Cohort& WaitingQueue::push(const JobRequest& job, Estimate estimate, const Cluster& cluster) {
   const Ticket ticket = first_ticket_ + entries_.size();
-  expected_work_ += job.cores * estimate.mean_run_time;
+
   auto key = first_like(job);
   for (; key != index_.end() && key->cores == job.cores && key->limit == job.limit; ++key) {
     Cohort& cohort = *key->cohort;
@@ -28,15 +28,13 @@ Cohort& WaitingQueue::push(const JobRequest& job, Estimate estimate, const Clust
     entries_[cohort.last - first_ticket_].follower = ticket;
     entries_.push_back({&job, &cohort, ticket});
     cohort.last = ticket;
-    revise(cohort, estimate);
-    ++cohort.size;
+    cohort.estimate = estimate;
     return cohort;
   }
   if (spare_cohorts_.empty()) spare_cohorts_.push_back(&cohorts_.emplace_back());
   Cohort& cohort = *spare_cohorts_.back();
   spare_cohorts_.pop_back();
-  cohort = {
-      .oldest = &job, .first = ticket, .last = ticket, .size = 1, .estimate = estimate, .homes = cluster.homes(job)};
+  cohort = {.oldest = &job, .first = ticket, .last = ticket, .estimate = estimate, .homes = cluster.homes(job)};
   entries_.push_back({&job, &cohort, ticket});
   index_.insert(key, {job.cores, job.limit, &cohort});
   if (by_user_ && job.user) {
@@ -46,14 +44,8 @@ Cohort& WaitingQueue::push(const JobRequest& job, Estimate estimate, const Clust
   return cohort;
 }
 
-void WaitingQueue::revise(Cohort& cohort, const Estimate& estimate) {
-  expected_work_ += (estimate.mean_run_time - cohort.estimate.mean_run_time) * cohort.size * cohort.oldest->cores;
-  cohort.estimate = estimate;
-}
-
 bool WaitingQueue::pop(Cohort& cohort) {
-  expected_work_ -= cohort.oldest->cores * cohort.estimate.mean_run_time;
-  const bool has_more = --cohort.size > 0;
+  const bool has_more = cohort.first != cohort.last;
   entries_[cohort.first - first_ticket_].cohort = nullptr;
   if (has_more) {
     cohort.first = follower(cohort.first);

@@ -17,7 +17,6 @@ struct Cohort {
   const JobRequest* oldest = nullptr;
   Ticket first = 0;  ///< The oldest job's.
   Ticket last = 0;
-  int size = 0;
   Estimate estimate;
   double weight = 0;   ///< Arbiter::weigh().
   ClassSet homes = 0;  ///< Cluster::homes().
@@ -33,9 +32,6 @@ class WaitingQueue {
   Cohort& push(const JobRequest& job, Estimate estimate, const Cluster& cluster);
   /// Removes the cohort's oldest job. False if that was its last, and the cohort is gone.
   bool pop(Cohort& cohort);
-  void revise(Cohort& cohort, const Estimate& estimate);
-  /// Core seconds, by the mean run times.
-  double expected_work() const { return expected_work_; }
 
   // These need a queue that is not empty.
   Cohort& oldest() const { return *entries_.front().cohort; }
@@ -85,7 +81,7 @@ class WaitingQueue {
   bool belongs(const JobRequest& job, Estimate estimate, const Cohort& cohort) const;
 
   bool by_user_;
-  double expected_work_ = 0;
+
   std::deque<Entry> entries_;
   Ticket first_ticket_ = 0;
   std::vector<Key> index_;  ///< By cores, then limit.
