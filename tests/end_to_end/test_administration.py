@@ -1,8 +1,10 @@
 """A site's rules, and its users' notifications."""
 
+import re
+
 import pytest
 
-from support import egret, read_csv, refusal, simulate, write_json, write_swf
+from support import ROOT, egret, read_csv, refusal, simulate, write_json, write_swf
 
 PLATFORM = {"classes": [{"name": "big", "count": 2, "cores": 4}, {"name": "small", "count": 8}]}
 
@@ -79,3 +81,13 @@ def test_rules_that_miss_the_workload_are_pointed_out(tmp_path):
 def test_bad_rules_are_refused(tmp_path, rules, words):
     message = refusal("run", "--workload", "demo.swf", "--out", tmp_path / "out", *flags(tmp_path, rules))
     assert "rules.json" in message and words in message
+
+
+@pytest.mark.parametrize("example, parameter, platform, metric", [
+    (0, "administration.rules", "heterogeneous.json", "held"), (1, "failures.file", "torus.json", "link_failures")])
+def test_the_manuals_examples(tmp_path, example, parameter, platform, metric):
+    manual = (ROOT / "docs/administration-and-failures.md").read_text()
+    (tmp_path / "example.json").write_text(re.findall(r"```json\n(.*?)```", manual, re.S)[example])
+    result = simulate("demo.swf", tmp_path / "out", "--platform", platform, "--placement", "gradient",
+                      settings={parameter: tmp_path / "example.json", "workload.jobs": 300})
+    assert result.summary[parameter.partition(".")[0]][metric] > 0

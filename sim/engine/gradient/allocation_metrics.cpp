@@ -1,5 +1,7 @@
 #include "sim/engine/gradient/allocation_metrics.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -40,7 +42,7 @@ void report_search_times(std::vector<double> times, Outcome& outcome) {
   for (const auto& [name, percent] : {std::pair{"median", 50}, {"p99", 99}, {"max", 100}}) {
     const auto nearest_rank = times.begin() + (percent * std::ssize(times) + 99) / 100 - 1;
     std::ranges::nth_element(times, nearest_rank);
-    outcome.metrics[std::string("gradient.") + name + "_search_time"] = *nearest_rank;
+    outcome.metrics[fmt::format("gradient.{}_search_time", name)] = *nearest_rank;
   }
 }
 

@@ -4,11 +4,6 @@
 #include <boost/random/uniform_01.hpp>
 
 namespace egret {
-namespace {
-
-constexpr std::size_t kKnownLatencies = 1 << 14;
-
-}  // namespace
 
 Transport::Transport(Scheduler& scheduler, const ProtocolOptions& options, Receiver& receiver)
     : loop_(scheduler.loop()),
@@ -16,7 +11,7 @@ Transport::Transport(Scheduler& scheduler, const ProtocolOptions& options, Recei
       options_(options),
       receiver_(receiver),
       random_(make_random(scheduler.spec().seed, "failures.messages")),
-      latencies_(kKnownLatencies) {}
+      latencies_(platform_, options.neighbours) {}
 
 void Transport::send(const gradient::Message& message) {
   if (message.from == message.to) {
@@ -66,7 +61,9 @@ void Transport::send_with_faults(const gradient::Message& message) {
 
 void Transport::carry(const gradient::Message& message, Seconds lateness) {
   if (!options_.uses_network) {
-    const Seconds arrival = loop_.now() + latency(message.from, message.to) + lateness;
+    const Seconds latency = message.is_about_a_hunt() ? latencies_.between(message.from, message.to)
+                                                      : latencies_.to_neighbour(message.from, message.to);
+    const Seconds arrival = loop_.now() + latency + lateness;
     agenda_.post(arrival, message);
     return set_timer(arrival);
   }
@@ -81,13 +78,6 @@ void Transport::carry(const gradient::Message& message, Seconds lateness) {
     landed_.push_back(slot);
     set_timer(loop_.now());
   });
-}
-
-Seconds Transport::latency(NodeId from, NodeId to) {
-  const std::uint64_t route = static_cast<std::uint64_t>(from) * options_.neighbours.size() + to;
-  KnownLatency& known = latencies_[route % kKnownLatencies];
-  if (known.route != route) known = {route, platform_.route(from, to).latency};
-  return known.latency;
 }
 
 // SimGrid ends the transfers of one instant in no particular order.

@@ -8,6 +8,7 @@
 #include "models/core/random.hpp"
 #include "models/gradient/agenda.hpp"
 #include "sim/engine/gradient/options.hpp"
+#include "sim/engine/gradient/route_latencies.hpp"
 
 namespace egret {
 
@@ -39,14 +40,9 @@ class Transport {
     std::uint64_t order = 0;
     Seconds lateness = 0;
   };
-  struct KnownLatency {
-    std::uint64_t route = ~std::uint64_t{0};
-    Seconds latency = 0;
-  };
 
   void send_with_faults(const gradient::Message& message);
   void carry(const gradient::Message& message, Seconds lateness);
-  Seconds latency(NodeId from, NodeId to);
   void land();
   void set_timer(Seconds time);
   void run_agenda();
@@ -58,7 +54,7 @@ class Transport {
   Random random_;
   gradient::Agenda agenda_;
   Seconds timer_ = kNever;  ///< The event loop holds one timer for the whole agenda.
-  std::vector<KnownLatency> latencies_;
+  RouteLatencies latencies_;
   std::set<std::string, std::less<>> links_down_;
 
   std::vector<Flight> flights_;  ///< In SimGrid's network. Slots are used again.
