@@ -19,6 +19,9 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 # Fused multiply-add would make results depend on the processor.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off -fno-math-errno)
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang) # It finds these inside GCC 12's std::stable_sort and Boost 1.74's hash.
+  add_compile_options(-Wno-deprecated-declarations)
+endif()
 if(EGRET_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -55,7 +55,7 @@ Seconds Profile::earliest(std::int64_t amount, Seconds duration, Seconds from, S
 std::int64_t Profile::least(Seconds begin, Seconds end) const {
   std::size_t step = step_at(begin);
   std::int64_t least = steps_[step].free;
-  while (++step < steps_.size() && steps_[step].time < end) least = std::min(least, steps_[step].free);
+  for (++step; step < steps_.size() && steps_[step].time < end; ++step) least = std::min(least, steps_[step].free);
   return least;
 }
 

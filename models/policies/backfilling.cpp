@@ -190,9 +190,10 @@ class Backfilling final : public Policy {
     const Seconds window = (shadow_.time() - now_ + 1) / cluster_.duration(1, cluster_.by_speed().front());
     heap_.clear();
     queue_.for_each_within(machine_->free_cores(), spare, rules_.predictor ? kNever : window, [&](Cohort& cohort) {
-      if (cohort.oldest->cores <= spare || cohort.estimate.run_time <= window) {
-        heap_.push_back(rank(rules_.backfill_order, cohort));
-      }
+      if (cohort.oldest->cores > spare && cohort.estimate.run_time > window) return;
+      const auto free = [&](ClassId node_class) { return machine_->free_cores(node_class); };
+      if (!can_hold(*cohort.oldest, cohort.homes, cluster_.class_count(), free)) return;
+      heap_.push_back(rank(rules_.backfill_order, cohort));
     });
     return !heap_.empty();
   }

@@ -15,7 +15,13 @@ class Conservative final : public Policy {
 
   void on_arrival(const JobRequest& job, const Dispatcher& dispatcher) override {
     const Seconds estimate = predictor_->predict(job, dispatcher.now()).run_time;
-    queue_.push_back({&job, estimate, dispatcher.machine().cluster().homes(job), {}});
+    const ClassSet homes = dispatcher.machine().cluster().homes(job);
+    const auto is_alike = [&](const Planned& other) {
+      return homes != 0 && homes == other.homes && estimate == other.estimate && job.cores == other.job->cores &&
+             job.memory_per_core == other.job->memory_per_core;
+    };
+    queue_.push_back(
+        {&job, !queue_.empty() && is_alike(queue_.back()) ? queue_.back().burst : job.id, estimate, homes, {}});
   }
 
   void on_finish(const RunningJob& job, const Ending& ending, const Dispatcher& dispatcher) override {
@@ -36,7 +42,7 @@ class Conservative final : public Policy {
     const Seconds now = dispatcher.now();
     if (ends_.correct(now) || plan_is_broken_) plan_again(dispatcher);
     plan_.forget_before(now);
-    for (Planned& planned : std::span(queue_).subspan(first_to_plan_)) reserve(planned, now);
+    compress(now);
     start_due_jobs(dispatcher);
     first_to_plan_ = queue_.size();
   }
@@ -44,13 +50,34 @@ class Conservative final : public Policy {
  private:
   struct Planned {
     const JobRequest* job;  ///< Null once started.
+    JobId burst;            ///< The same for like jobs that came one after another.
     Seconds estimate;
     ClassSet homes;
     Reservation reservation;
   };
 
-  void reserve(Planned& planned, Seconds now) {
-    plan_.reserve_earliest(*planned.job, planned.homes, planned.estimate, now, planned.reservation);
+  void reserve(Planned& planned, Seconds from) {
+    plan_.reserve_earliest(*planned.job, planned.homes, planned.estimate, from, planned.reservation);
+  }
+
+  /// Each job in turn takes its earliest fit. A job like the one before it can beat that one's fit only by using its
+  /// own reservation, so its search starts late, and is not needed at all if both held the same one and that one
+  /// stayed.
+  void compress(Seconds now) {
+    const Planned* previous = nullptr;
+    bool previous_stayed = false;
+    for (Planned& planned : std::span(queue_).subspan(first_to_plan_)) {
+      const Reservation& held = planned.reservation;
+      const Seconds start = held.start;
+      if (previous == nullptr || previous->burst != planned.burst || start == kNever) {
+        reserve(planned, now);
+      } else if (!previous_stayed || previous->reservation.start != start ||
+                 previous->reservation.grant != held.grant) {
+        reserve(planned, std::max(now, std::min(previous->reservation.start, start - (held.end - start))));
+      }
+      previous = &planned;
+      previous_stayed = held.start == start;
+    }
   }
 
   /// After a late start, a failure or an estimate that ran out, the jobs reserve again in their planned order.

@@ -38,12 +38,10 @@ void Plan::forget_before(Seconds now) {
   for (Profile& profile : memory_) profile.forget_before(now);
 }
 
-void Plan::add(const JobRequest& job, const Reservation& reservation, int sign) {
-  for (const auto [node_class, cores] : reservation.grant) {
-    cores_[node_class].add(reservation.start, reservation.end, sign * cores);
-    if (uses_memory(job, node_class)) {
-      memory_[node_class].add(reservation.start, reservation.end, sign * cores * job.memory_per_core);
-    }
+void Plan::add(const JobRequest& job, const Grant& grant, Seconds begin, Seconds end, int sign) {
+  for (const auto [node_class, cores] : grant) {
+    cores_[node_class].add(begin, end, sign * cores);
+    if (uses_memory(job, node_class)) memory_[node_class].add(begin, end, sign * cores * job.memory_per_core);
   }
 }
 
@@ -89,11 +87,11 @@ Reservation Plan::earliest_spread(const JobRequest& job, Seconds estimate, Secon
   return {};
 }
 
-void Plan::reserve_earliest(const JobRequest& job, ClassSet homes, Seconds estimate, Seconds now,
+void Plan::reserve_earliest(const JobRequest& job, ClassSet homes, Seconds estimate, Seconds from,
                             Reservation& reservation) {
   if (homes == 0) {
     release(job, reservation);
-    reservation = earliest_spread(job, estimate, now);
+    reservation = earliest_spread(job, estimate, from);
     hold(job, reservation);
     return;
   }
@@ -106,16 +104,24 @@ void Plan::reserve_earliest(const JobRequest& job, ClassSet homes, Seconds estim
   for (const ClassId id : class_order_) {
     if (!contains(homes, id)) continue;
     const Seconds start =
-        earliest_in(job, id, cluster_.duration(estimate, id), now, is_held_in(id) ? reservation.start : kNever,
+        earliest_in(job, id, cluster_.duration(estimate, id), from, is_held_in(id) ? reservation.start : kNever,
                     std::min(best_start, reservation.start));
     if (start >= best_start) continue;
     best_start = start;
     best_class = id;
   }
   if (best_start == kNever || (best_start == reservation.start && is_held_in(best_class))) return;
-  release(job, reservation);
-  reservation = {best_start, best_start + cluster_.duration(estimate, best_class), {{best_class, job.cores}}};
-  hold(job, reservation);
+  const Seconds end = best_start + cluster_.duration(estimate, best_class);
+  if (is_held_in(best_class) && end > reservation.start) {  // It slides, and only its two ends change.
+    add(job, reservation.grant, best_start, reservation.start, -1);
+    add(job, reservation.grant, end, reservation.end, 1);
+  } else {
+    release(job, reservation);
+    reservation.grant.assign(1, {best_class, job.cores});
+    add(job, reservation.grant, best_start, end, -1);
+  }
+  reservation.start = best_start;
+  reservation.end = end;
 }
 
 }  // namespace egret

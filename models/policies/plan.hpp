@@ -21,17 +21,19 @@ class Plan {
   /// Starts again from the running jobs alone.
   void rebuild(const Dispatcher& dispatcher, const ExpectedEnds& ends);
   void forget_before(Seconds now);
-  void hold(const JobRequest& job, const Reservation& reservation) { add(job, reservation, -1); }
-  void release(const JobRequest& job, const Reservation& reservation) { add(job, reservation, 1); }
+  void hold(const JobRequest& job, const Reservation& held) { add(job, held.grant, held.start, held.end, -1); }
+  void release(const JobRequest& job, const Reservation& held) { add(job, held.grant, held.start, held.end, 1); }
 
-  /// The job gives up `reservation`, if it has one, and takes its earliest fit. `estimate` is at the reference speed.
-  void reserve_earliest(const JobRequest& job, ClassSet homes, Seconds estimate, Seconds now, Reservation& reservation);
+  /// The job gives up `reservation`, if it has one, and takes its earliest fit at or after `from`.
+  /// `estimate` is at the reference speed.
+  void reserve_earliest(const JobRequest& job, ClassSet homes, Seconds estimate, Seconds from,
+                        Reservation& reservation);
   /// Whether the grant is free from `now` to `end`.
   bool has_room(const JobRequest& job, const Grant& grant, Seconds now, Seconds end) const;
 
  private:
   bool uses_memory(const JobRequest& job, ClassId node_class) const;
-  void add(const JobRequest& job, const Reservation& reservation, int sign);
+  void add(const JobRequest& job, const Grant& grant, Seconds begin, Seconds end, int sign);
   int least_supply(const JobRequest& job, ClassId node_class, Seconds begin, Seconds end) const;
   Seconds earliest_in(const JobRequest& job, ClassId node_class, Seconds duration, Seconds now, Seconds held_from,
                       Seconds latest) const;
