@@ -47,7 +47,7 @@ Cluster read_result_cluster(const std::filesystem::path& folder, std::vector<std
 std::optional<std::pair<int, int>> parse_number_range(std::string_view text, int limit) {
   const char* const end = text.data() + text.size();
   int first = 0;
-  auto parsed = std::from_chars(text.data(), end, first);
+  auto parsed = std::from_chars(text.data(), text.data() + text.size(), first);
   int last = first;
   if (parsed.ec == std::errc() && parsed.ptr != end && *parsed.ptr == '-')
     parsed = std::from_chars(parsed.ptr + 1, end, last);
