@@ -29,7 +29,10 @@ int check_result(CheckFlags& flags) {
   const CheckResult result = check(flags.baseline, flags.result, flags.options);
   fmt::print("{}", check_text(result));
   if (!flags.junit.empty()) {
-    std::filesystem::create_directories(std::filesystem::absolute(flags.junit).parent_path());
+    std::error_code error;
+    std::filesystem::create_directories(std::filesystem::absolute(flags.junit).parent_path(), error);
+    if (error)
+      throw InputError("{}: cannot create its folder ({}); name another", flags.junit.string(), error.message());
     write_file(flags.junit, junit_xml(result));
   }
   return result.failed() ? kExitRegression : kExitDone;

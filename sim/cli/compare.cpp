@@ -34,7 +34,7 @@ Action define_compare(CLI::App& command) {
   const auto flags = std::make_shared<CompareFlags>();
   flags->shared.add_to(command);
   command
-      .add_option("--policies", flags->policies,
+      .add_option("--policies,--policy", flags->policies,
                   "Policies, each with any :KEY=VALUE of its own (default: fcfs,easy,conservative,fuzzy,neuro-fuzzy)")
       ->type_name("A,B,C")
       ->delimiter(',');

@@ -45,7 +45,7 @@ std::filesystem::path find_experiment(const std::string& name) {
     if (known == name) return folder;
     names.push_back(known);
   }
-  throw InputError("{} Or name a folder that has a spec.json", unknown_name("experiment", name, names));
+  throw InputError("{}: no spec.json there, and {}", name, unknown_name("experiment", name, names));
 }
 
 int reproduce(const ReproduceFlags& flags) {
@@ -56,6 +56,7 @@ int reproduce(const ReproduceFlags& flags) {
     throw InputError("{}: it has no expected summary.csv yet; add --accept to make one", experiment.string());
   }
   const Sweep sweep(experiment / "spec.json");
+  sweep.check_files(flags.out, flags.limits);
   if (const int status = sweep_here(sweep, flags.out, flags.limits); status != kExitDone) return status;
 
   std::vector<std::string> plot_options;

@@ -99,8 +99,9 @@ int run_sweep(const SweepFlags& flags) {
   if (flags.out.empty() && !flags.dry_run) throw InputError("--out is required; see --help");
   const Shard shard = flags.shard ? Shard::parse(*flags.shard) : Shard{};
   const Sweep sweep(flags.spec);
+  if (!flags.out.empty()) SweepFolder::check(flags.out);
+  if (!flags.worker) sweep.check_files(flags.out, flags.limits);
   if (flags.dry_run) {
-    if (!flags.out.empty()) SweepFolder::check(flags.out);
     fmt::print("{} runs, {} to do\n", sweep.runs().size(), sweep.missing(flags.out, shard).size());
     return kExitDone;
   }

@@ -18,7 +18,7 @@ constexpr int kMostDivergences = 10;  ///< Each reads two jobs.csv.
 Verdict judge_metric(double baseline, std::optional<double> result, const Tolerance& tolerance) {
   if (!result) return Verdict::kMissing;
   if (std::abs(*result - baseline) <= Tolerance{}.allowance(baseline)) return Verdict::kSame;
-  if (std::abs(*result - baseline) <= tolerance.allowance(baseline)) return Verdict::kTolerated;
+  if (std::abs(*result - baseline) <= tolerance.allowance(baseline) || tolerance.advisory) return Verdict::kTolerated;
   if (tolerance.worse == Worse::kEither) return Verdict::kChanged;
   return (*result > baseline) == (tolerance.worse == Worse::kHigher) ? Verdict::kWorse : Verdict::kBetter;
 }
@@ -41,6 +41,8 @@ class Checker {
     }
     read_tolerances(options);
     choose_keys();
+    result_keeps_runs_ =
+        std::ranges::any_of(result_.rows(), [&](const SummaryRow& row) { return has_own_summary(row); });
   }
 
   CheckResult run() {
@@ -74,7 +76,10 @@ class Checker {
     if (options.tolerances_file || std::filesystem::exists(file)) rules.load(file);
     for (const std::string& assignment : options.tolerances) rules.assign(assignment);
     rules.check_names(baseline_.metric_names());
-    for (const std::string& name : baseline_.metric_names()) tolerances_.emplace_back(name, rules.of(name));
+    for (const std::string& name : baseline_.metric_names()) {
+      Tolerance& tolerance = tolerances_.emplace_back(name, rules.of(name)).second;
+      if (exact_) tolerance.advisory = false;
+    }
   }
 
   /// Runs are matched by their flags and axes. A parameter that all runs share may differ: it is what is being tested.
@@ -104,20 +109,44 @@ class Checker {
     return labels;
   }
 
+  std::vector<MetricCheck> check_metrics(const SummaryRow& expected, const SummaryTable& table,
+                                         const SummaryRow& actual) const {
+    std::vector<MetricCheck> metrics;
+    for (const auto& [name, tolerance] : tolerances_) {
+      const auto before = baseline_.metric(expected, name);
+      if (!before || tolerance.worse == Worse::kNeither) continue;
+      const auto after = table.metric(actual, name);
+      const Verdict verdict = judge_metric(*before, after, tolerance);
+      metrics.push_back(
+          {name, *before, after, tolerance, exact_ && verdict == Verdict::kBetter ? Verdict::kChanged : verdict});
+    }
+    return metrics;
+  }
+
+  /// A row of summary.csv cannot vouch for a run that has since been removed, or made again.
+  void check_own_files(const SummaryRow& expected, const SummaryRow& actual, RunCheck& checked) const {
+    if (!has_own_summary(actual)) {
+      checked.problem = fmt::format("missing from the result, which has no {}/summary.json", actual.folder);
+      return;
+    }
+    SummaryTable own(result_.keys());
+    own.add_finished({.folder = actual.folder}, result_folder_);
+    auto metrics = check_metrics(expected, own, own.rows().front());
+    if (std::ranges::any_of(metrics, &MetricCheck::failed)) checked.metrics = std::move(metrics);
+  }
+
+  bool has_own_summary(const SummaryRow& row) const {
+    return !row.folder.empty() && std::filesystem::exists(result_folder_ / row.folder / "summary.json");
+  }
+
   RunCheck check_run(const SummaryRow& expected, const SummaryRow& actual) {
     RunCheck checked{baseline_.is_single_run() ? "run" : baseline_.describe(expected, naming_keys_)};
     if (!actual.ok()) {
       checked.problem = fmt::format("{}: {}", actual.status, actual.reason);
       return checked;
     }
-    for (const auto& [name, tolerance] : tolerances_) {
-      const auto before = baseline_.metric(expected, name);
-      if (!before || tolerance.worse == Worse::kNeither) continue;
-      const auto after = result_.metric(actual, name);
-      const Verdict verdict = judge_metric(*before, after, tolerance);
-      checked.metrics.push_back(
-          {name, *before, after, tolerance, exact_ && verdict == Verdict::kBetter ? Verdict::kChanged : verdict});
-    }
+    checked.metrics = check_metrics(expected, result_, actual);
+    if (!checked.failed() && result_keeps_runs_ && !actual.folder.empty()) check_own_files(expected, actual, checked);
     const auto expected_jobs = baseline_folder_ / expected.folder / "jobs.csv";
     const auto actual_jobs = result_folder_ / actual.folder / "jobs.csv";
     if (checked.differs() && std::filesystem::exists(expected_jobs) && std::filesystem::exists(actual_jobs) &&
@@ -132,6 +161,7 @@ class Checker {
   SummaryTable baseline_;
   SummaryTable result_;
   bool exact_;
+  bool result_keeps_runs_ = false;  ///< Or it is a summary.csv alone.
   std::vector<std::pair<std::string, Tolerance>> tolerances_;
   std::vector<std::string> matching_keys_;
   std::vector<std::string> naming_keys_;

@@ -28,6 +28,7 @@ std::string change_text(const MetricCheck& metric) {
 
 std::string allowance_text(const MetricCheck& metric) {
   const Tolerance& tolerance = metric.tolerance;
+  if (tolerance.advisory) return "any";
   if (tolerance.relative * std::abs(metric.baseline) <= tolerance.absolute) return readable_number(tolerance.absolute);
   return fmt::format("{:g}%", 100 * tolerance.relative);
 }

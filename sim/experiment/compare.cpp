@@ -174,16 +174,22 @@ Comparison compare(const RunSpec& shared, const std::vector<std::string>& entrie
 }
 
 std::string comparison_text(const SummaryTable& table) {
+  std::vector<std::string> metrics = headline_metrics();
   std::vector<std::vector<std::string>> rows{
       {"policy", "mean bounded slowdown", "mean wait (s)", "longest wait (s)", "utilization", "makespan (s)"}};
+  const auto has_programs = [&](const SummaryRow& row) { return table.metric(row, "programs.submitted").has_value(); };
+  if (std::ranges::any_of(table.rows(), has_programs)) {
+    metrics.insert(metrics.end(), {"programs.mean_turnaround", "cost"});
+    rows.front().insert(rows.front().end(), {"program turnaround (s)", "cost"});
+  }
   for (const SummaryRow& row : table.rows()) {
     auto& cells = rows.emplace_back(1, row.ok() ? row.folder : std::string(table.label(row, "policy")));
-    for (const std::string& name : headline_metrics()) {
+    for (const std::string& name : metrics) {
       const auto value = table.metric(row, name);
       cells.push_back(value ? readable_number(*value) : "-");
     }
   }
-  return text_table(rows, "<>>>>>");
+  return text_table(rows, '<' + std::string(metrics.size(), '>'));
 }
 
 }  // namespace egret

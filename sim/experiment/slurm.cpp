@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
+#include <cstdlib>
 #include <fstream>
 #include <iterator>
 #include <set>
@@ -87,6 +88,11 @@ std::size_t divide_rounding_up(std::size_t total, std::size_t parts) { return (t
 
 std::vector<Sweep::Run> not_in_slurm(const SweepFolder& folder, const Sweep& sweep, Shard shard) {
   std::filesystem::create_directory(folder.path() / "slurm");
+  // Filters from the user's profile would hide jobs, which would then be submitted again.
+  for (const char* filter : {"SQUEUE_ACCOUNT", "SQUEUE_FORMAT2", "SQUEUE_LICENSES", "SQUEUE_NAMES", "SQUEUE_PARTITION",
+                             "SQUEUE_QOS", "SQUEUE_STATES", "SQUEUE_USERS"}) {
+    unsetenv(filter);
+  }
   const auto active = ask_slurm(folder, {"squeue", "--me", "--all", "--noheader", "--format=%F"});
   std::set<std::string> held;
   for (const auto& submission : std::filesystem::directory_iterator(folder.path() / "slurm")) {

@@ -7,6 +7,8 @@
 
 #include "models/core/error.hpp"
 #include "sim/engine/simulation.hpp"
+#include "sim/platform/platform.hpp"
+#include "sim/workload/load.hpp"
 
 namespace egret {
 
@@ -27,6 +29,8 @@ Shard Shard::parse(std::string_view text) {
 Sweep::Sweep(const std::filesystem::path& spec_file) : spec_(spec_file) {
   std::unordered_set<std::vector<std::string>, boost::hash<std::vector<std::string>>> seen;  // Cases may overlap.
   const bool has_cases = spec_.root().find("cases").has_value();
+  std::unordered_set<std::string> workloads;
+  std::unordered_set<std::string> platforms;
   for (std::size_t index = 0; index < spec_.size(); ++index) {
     if (has_cases && !seen.insert(spec_.labels(index)).second) continue;
     const RunSpec run = spec_.run(index);
@@ -36,7 +40,31 @@ Sweep::Sweep(const std::filesystem::path& spec_file) : spec_(spec_file) {
       spec_.root().fail(error.what());
     }
     runs_.push_back({index, run_identity(run)});
+    if (workloads.insert(run.workload).second) first_uses_.push_back({false, runs_.back()});
+    if (run.platform && platforms.insert(*run.platform).second) first_uses_.push_back({true, runs_.back()});
   }
+}
+
+void Sweep::check_files(const std::filesystem::path& folder, const SweepLimits& limits) const {
+  std::vector<FirstUse> unread = first_uses_;
+  if (!folder.empty()) {
+    std::erase_if(unread, [&](const FirstUse& use) { return SweepFolder::has_run(folder, use.run.identity); });
+  }
+  ProcessPool pool{.workers = limits.workers, .timeout = limits.timeout};
+  pool.work = [&](std::size_t task) {
+    const RunSpec run = spec_.run(unread[task].run.index);
+    if (unread[task].is_platform) {
+      Platform::load(*run.platform, run.settings);
+    } else {
+      read_workload(run.workload, run.settings);
+    }
+    return std::string();
+  };
+  // Any other failure will happen again in the runs, which record it.
+  pool.on_end = [](std::size_t /*task*/, const TaskEnd& end) {
+    if (end.kind == TaskEnd::Kind::kBadInput) throw InputError("{}", end.text);
+  };
+  pool.run(unread.size());
 }
 
 std::vector<Sweep::Run> Sweep::missing(const std::filesystem::path& folder, Shard shard) const {

@@ -42,14 +42,23 @@ class Sweep {
   /// The shard's runs that the folder lacks, each identity once.
   std::vector<Run> missing(const std::filesystem::path& folder, Shard shard = {}) const;
 
+  /// Reads each workload and platform once, in a fork, and refuses a malformed one. A file is spared if the first run
+  /// that names it is in `folder` already.
+  void check_files(const std::filesystem::path& folder, const SweepLimits& limits) const;
   void execute(const SweepFolder& folder, const std::vector<Run>& runs, const SweepLimits& limits,
                const Listener& listener) const;
   /// Writes summary.csv and sweep.json, if every run has finished or failed.
   std::optional<SummaryTable> collect(const SweepFolder& folder) const;
 
  private:
+  struct FirstUse {
+    bool is_platform;  ///< Or the run's workload.
+    Run run;
+  };
+
   SweepSpec spec_;
   std::vector<Run> runs_;
+  std::vector<FirstUse> first_uses_;
 };
 
 }  // namespace egret

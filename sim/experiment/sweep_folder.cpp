@@ -59,7 +59,7 @@ const PlannedInput& planned_input(const std::string& role, const std::string& fi
       input.add(other);
     }
   } catch (const InputError& error) {
-    input.hashes += error.what();  // The runs that read it will fail, and be recorded like any other.
+    input.hashes += error.what();  // Whoever reads the file in earnest reports it.
   }
   return input;
 }

@@ -1,6 +1,7 @@
 #include "sim/experiment/sweep_spec.hpp"
 
 #include <algorithm>
+#include <boost/range/adaptor/reversed.hpp>
 #include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -88,9 +89,9 @@ void gather_fields(const JsonField& object, std::map<std::string, JsonField>& fi
   }
   const auto set = object.find("set");
   if (!set) return;
-  for (const auto& [name, field] : set->members()) {
-    blaming(*set, [&name = name] { find_parameter(name); });
-    fields.insert_or_assign(name, field);
+  for (const auto& setting : set->members()) {
+    blaming(*set, [&] { find_parameter(setting.first); });
+    fields.insert_or_assign(setting.first, setting.second);
   }
 }
 
@@ -217,10 +218,10 @@ template <class Visitor>
 void SweepSpec::for_each_choice(std::size_t index, Visitor visit) const {
   const Grid& grid = *std::prev(std::ranges::upper_bound(grids_, index, {}, &Grid::first_run));
   index -= grid.first_run;
-  for (auto axis = grid.axes.rbegin(); axis != grid.axes.rend(); ++axis) {
-    const Choice& choice = axis->choices[index % axis->choices.size()];
-    index /= axis->choices.size();
-    if (choice.value) visit(axis->key, choice);
+  for (const Axis& axis : boost::adaptors::reverse(grid.axes)) {
+    const Choice& choice = axis.choices[index % axis.choices.size()];
+    index /= axis.choices.size();
+    if (choice.value) visit(axis.key, choice);
   }
 }
 

@@ -15,6 +15,7 @@ struct Tolerance {
   double absolute = 0;
   double relative = 0;  ///< A fraction of the baseline's value.
   Worse worse = Worse::kEither;
+  bool advisory = false;  ///< A change is shown, and fails only an exact check.
 
   double allowance(double baseline) const;
 };

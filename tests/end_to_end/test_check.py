@@ -31,6 +31,7 @@ def test_a_repeat_passes_and_fcfs_fails_at_the_job_that_easy_backfills(tmp_path)
     text = egret("check", tmp_path / "baseline", tmp_path / "fcfs", status=1).stdout
     assert ["max_wait", "100", "200", "+100%", "0", "WORSE"] in [line.split() for line in text.splitlines()]
     assert "'3' started at 0 in the baseline, and 200 in the result" in text
+    assert "better" in egret("check", tmp_path / "fcfs", tmp_path / "baseline").stdout
 
 
 @pytest.mark.parametrize("metric, value, flags, status", [
@@ -41,6 +42,9 @@ def test_a_repeat_passes_and_fcfs_fails_at_the_job_that_easy_backfills(tmp_path)
     ("mean_wait", 108, ["--tolerance", "*=5%", "--tolerance", "mean_wait=7"], 1),
     ("mean_wait", 900, ["--tolerance", "mean_*=ignore"], 0),
     ("mean_wait", 900, ["--tolerance", "*=ignore", "--tolerance", "mean_wait=1"], 1),
+    ("fairness.users", 50, [], 0), ("fairness.users", 50, ["--tolerance", "*=1%"], 0),
+    ("fairness.users", 50, ["--exact"], 1), ("fairness.users", 50, ["--tolerance", "fairness.*=1%"], 1),
+    ("fairness.users", None, [], 1),
     ("mean_wait", None, ["--tolerance", "*=100%"], 1),
     ("mean_wait", 100, ["--tolerance", "mean_wiat=5%"], 2), ("mean_wait", 100, ["--tolerance", "mean_wait=-1"], 2),
     ("mean_wait", 100, ["--tolerance", "mean_wait=2,5%"], 2), ("mean_wait", 100, ["--tolerance", "mean_wait"], 2)])
@@ -62,6 +66,18 @@ def test_runs_are_matched_by_their_axes_and_a_missing_one_fails(tmp_path):
     wide = sweep(tmp_path, "wide", policy=["fcfs", "sjf", "easy"], seed=[2, 1])
     assert "4 runs that the baseline lacks" in egret("check", narrow, wide).stdout
     assert "sjf, seed=1: missing from the result" in egret("check", wide, narrow, status=1).stdout
+
+
+def test_a_row_does_not_vouch_for_a_run_that_was_replaced_or_removed(tmp_path):
+    log, baseline, result = write_swf(tmp_path / "log.swf", JOBS, 4), tmp_path / "baseline", tmp_path / "result"
+    for out in (baseline, result):
+        egret("compare", "--workload", log, "--policies", "fcfs,easy", "--no-report", "--out", out)
+    simulate(log, result / "easy", "--policy", "fcfs")
+    assert "easy: failed" in egret("check", baseline, result, status=1).stdout
+    shutil.rmtree(result / "easy")
+    assert "easy: missing from the result" in egret("check", baseline, result, status=1).stdout
+    shutil.rmtree(result / "fcfs")
+    egret("check", baseline, result)  # A summary.csv that was kept alone.
 
 
 def test_a_parameter_that_all_runs_share_may_change(tmp_path):
@@ -106,9 +122,9 @@ def test_accepting_replaces_the_results_and_keeps_other_files(tmp_path):
 
 def test_a_failed_run_fails_the_check_and_cannot_be_accepted(tmp_path):
     baseline = sweep(tmp_path, "baseline")
-    (tmp_path / "log.swf").write_text("1 0 -1 many\n")
+    write_json(tmp_path / "spec.json", {"workload": "log.swf", "set": {"workload.start": 1e9}})
     egret("sweep", tmp_path / "spec.json", "--out", tmp_path / "result", status=3)
-    assert "log.swf:1" in egret("check", baseline, tmp_path / "result", status=1).stdout
+    assert "easy: failed: " in egret("check", baseline, tmp_path / "result", status=1).stdout
     assert "not every run finished" in refusal("check", baseline, tmp_path / "result", "--accept")
 
 

@@ -43,6 +43,15 @@ def test_each_policy_has_its_row_and_the_files_of_a_single_run(log, tmp_path):
         assert (tmp_path / "out/fcfs" / name).read_bytes() == (tmp_path / "alone" / name).read_bytes()
 
 
+def test_programs_add_their_turnaround_and_cost(tmp_path):
+    """Two steps of 1,800 s, one after the other, on a node at 3 an hour."""
+    steps = [{"name": "a", "core_seconds": 1800}, {"name": "b", "core_seconds": 1800, "after": ["a"]}]
+    node = write_json(tmp_path / "node.json", {"classes": [{"count": 1, "price": 3}]})
+    table = compare(write_json(tmp_path / "work.json", {"subprograms": steps}), tmp_path / "out", "easy",
+                    "--platform", node).stdout.splitlines()
+    assert table[0].endswith("program turnaround (s)  cost") and table[2].split()[-2:] == ["3,600", "3"]
+
+
 def test_a_policy_can_have_settings_of_its_own(log, tmp_path):
     compare(log, tmp_path / "out", "easy,easy:workload.jobs=1")
     rows = read_csv(tmp_path / "out/summary.csv")

@@ -167,6 +167,26 @@ def test_a_cycle_or_a_missing_parent_is_refused_by_name(tmp_path, parents, words
     assert words in refusal("run", "--workload", file, "--out", tmp_path / "out")
 
 
+def test_a_workflow_may_record_fractions_of_cores_but_needs_run_times(tmp_path):
+    flow = workflow({"a": [], "b": [], "c": []})
+    flow["workflow"]["execution"]["machines"] = [{"nodeName": "pod", "cpu": {"coreCount": 1.5}}]
+    result = simulate(write_json(tmp_path / "flow.json", flow), tmp_path / "out")
+    assert result.starts == near({"a": 0, "b": 0, "c": 1})
+    del flow["workflow"]["execution"]
+    file = write_json(tmp_path / "flow.json", flow)
+    assert "no run times" in refusal("run", "--workload", file, "--out", tmp_path / "out")
+
+
+def test_a_file_that_a_task_lists_twice_is_sent_once(tmp_path):
+    flow = workflow({"a": [], "b": ["a"], "c": ["a"]})
+    specification = flow["workflow"]["specification"]
+    specification["files"] = [{"id": "data", "sizeInBytes": 10}]
+    specification["tasks"][0]["outputFiles"] = ["data"]
+    for task in specification["tasks"][1:]:
+        task["inputFiles"] = ["data", "data"]
+    assert run(tmp_path, flow, platform(tmp_path, {"count": 2})).summary["makespan"] == near(1 + 10 + 1)
+
+
 @pytest.mark.parametrize("policy", ["easy", "heft", "neuro-fuzzy"])
 def test_real_workflows_keep_precedences_and_meet_their_critical_paths(tmp_path, shared, policy):
     files = sorted((shared / "workflows").glob("*.json"))

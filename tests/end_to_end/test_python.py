@@ -62,10 +62,9 @@ def test_sweep_takes_a_dict_and_load_gives_either_table(log, tmp_path, monkeypat
     assert egret.load("out", "jobs").groupby("policy").waiting_time.sum().to_dict() == {"easy": 200, "fcfs": 600}
 
 
-def test_a_failed_run_of_a_sweep_is_a_row_and_a_warning(log, tmp_path):
-    (tmp_path / "bad.swf").write_text("1 0 -1 many\n")
-    with pytest.warns(UserWarning, match="bad.swf:1"):
-        assert list(egret.sweep({"workload": [log, tmp_path / "bad.swf"]}).status) == ["ok", "failed"]
+def test_a_failed_run_of_a_sweep_is_a_row_and_a_warning(log):
+    with pytest.warns(UserWarning, match="needs a program"):
+        assert list(egret.sweep({"workload": log, "policy": ["easy", "external"]}).status) == ["ok", "failed"]
 
 
 def test_a_policy_object_keeps_its_state(log):

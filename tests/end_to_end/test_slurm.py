@@ -115,7 +115,8 @@ def test_only_lost_runs_are_submitted_again_and_names_stay_text(tmp_path):
     out = tmp_path / name
 
     def sweep(*flags):
-        return egret("sweep", spec, "--out", out, "--slurm", *flags, cwd=tmp_path).stdout
+        profile = os.environ | {"SQUEUE_STATES": "RUNNING", "SQUEUE_NAMES": "other"}  # These would hide the held job.
+        return egret("sweep", spec, "--out", out, "--slurm", *flags, cwd=tmp_path, env=profile).stdout
 
     assert "Submitted 4 runs" in sweep("--chunk", "2", "--sbatch=--hold", "--sbatch=--job-name=held")
     assert "Submitted" not in sweep() and not (out / "summary.csv").exists()

@@ -29,11 +29,11 @@ def _verdicts(study: Study) -> str:
     counts = study.comparisons.verdict.value_counts()
     words = {"lower": "lower in {}", "higher": "higher in {}", "identical": "identical in {}",
              "within the noise": "within the noise in {}",
-             "too few pairs": "not told from noise, for want of five pairs, in {}",
-             "replicates do not vary": "not told from noise, since every replicate gave the same figure, in {}"}
+             "too few pairs": "undecided in {} (fewer than five pairs)",
+             "replicates do not vary": "undecided in {} (every replicate gave the same figure; resample the log)"}
     found = "; ".join(text.format(counts[verdict]) for verdict, text in words.items() if verdict in counts)
     total = len(study.comparisons)
-    return (f"In {total:,} comparison{'s' * (total > 1)} with {study.baseline}, {metrics.in_prose(study.metric)} is "
+    return (f"Of {total:,} comparison{'s' * (total > 1)} with {study.baseline}, {metrics.in_prose(study.metric)} is "
             f"{found}.")
 
 
@@ -50,7 +50,7 @@ def sections(results: Results) -> Iterator[Section]:
     yield Section(metrics.title(study.metric), spread, [main, Table("means", _for_reading(study, study.means))])
     if len(study.comparisons):
         method = (f"Runs are paired by {over}. The interval is a bootstrap of their mean difference, and one that "
-                  "holds 0 is within the noise. About one in twenty equal pairs will seem to differ." if over else "")
+                  "holds 0 is within the noise. About one equal pair in twenty will seem to differ." if over else "")
         yield Section(f"Against {study.baseline}", _verdicts(study),
                       [Table("comparisons", _for_reading(study, study.comparisons), method)])
     if heat_map := sweep_charts.heat_map(study):

@@ -46,7 +46,8 @@ CoreSet read_core_ranges(std::string_view text, const Cluster& cluster) {
     CoreId last = first;
     if (next != end && *next == '-') next = std::from_chars(next + 1, end, last).ptr;
     if (first < 0 || last < first || last >= cluster.core_count()) return {};
-    if (next != end && *next++ != ' ') return {};
+    if (next != end && *next != ' ') return {};
+    if (next != end) ++next;
     for (; first <= last; first = cores.back().end) {
       cores.push_back({first, std::min(last + 1, cluster.class_cores(cluster.class_of_core(first)).end)});
     }

@@ -91,7 +91,8 @@ LogExamples collect_examples(const RunSpec& spec, JobWindow training, JobWindow 
   LogExamples found{{{}, to_learn.text}, {{}, to_check.text}};
   const ExampleSink sink = [&](const RunningJob& job, Seconds finish, auto indicators, auto targets) {
     const JobId id = job.request->id;
-    if (!to_check.contains(id) && !(to_learn.contains(id) && finish <= horizon)) return;
+    const bool is_learned = to_learn.contains(id) && finish <= horizon;
+    if (!is_learned && !to_check.contains(id)) return;
     (to_check.contains(id) ? found.validation : found.training)
         .examples.push_back({evaluation.evaluate(indicators), {targets.begin(), targets.end()}});
   };

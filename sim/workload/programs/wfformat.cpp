@@ -44,7 +44,9 @@ void read_task_inputs(const JsonField& specification, const std::vector<JsonFiel
   const auto parents = read_task_parents(tasks, names);
   for (std::size_t i = 0; i < tasks.size(); ++i) {
     std::map<std::size_t, double> bytes_from;
+    std::set<std::string> read;
     for (const JsonField& file : optional_items(tasks[i], "inputFiles")) {
+      if (!read.insert(file.text()).second) continue;
       for (const std::size_t writer : writers[file.text()]) {
         if (!parents[i].contains(writer)) continue;
         if (!sizes.contains(file.text()))
@@ -87,17 +89,20 @@ program::Program read_wfformat(const JsonField& root, const std::string& name) {
   for (const JsonField& task : tasks) workflow.subprograms.push_back({.name = names.add(task.at("id"))});
   read_task_inputs(*specification, tasks, names, workflow);
   program::check_graph(workflow, list);
-  read_task_runs(root.at("workflow").at("execution").at("tasks"), names, workflow);
+  const auto execution = root.at("workflow").find("execution");
+  if (!execution)
+    root.at("workflow").fail("it has no 'execution', so no run times; add each task's runtimeInSeconds there");
+  read_task_runs(execution->at("tasks"), names, workflow);
   return workflow;
 }
 
 int wfformat_cores(const JsonField& root) {
-  std::int64_t cores = 0;
+  double cores = 0;  // The format allows fractions.
   for (const JsonField& machine : optional_items(root.at("workflow").at("execution"), "machines")) {
     const auto cpu = machine.find("cpu");
-    if (const auto count = cpu ? cpu->find("coreCount") : std::nullopt) cores += count->integer(0, program::kMaxCores);
+    if (const auto count = cpu ? cpu->find("coreCount") : std::nullopt) cores += count->number(0, program::kMaxCores);
   }
-  return static_cast<int>(std::min<std::int64_t>(cores, program::kMaxCores));
+  return static_cast<int>(std::min<double>(std::ceil(cores), program::kMaxCores));
 }
 
 }  // namespace egret
