@@ -5,6 +5,7 @@
 
 #include "models/fuzzy/evaluation_file.hpp"
 #include "models/presets/presets.hpp"
+#include "models/program/log_position.hpp"
 #include "models/program/tiered_form.hpp"
 
 namespace egret::program {
@@ -15,11 +16,6 @@ using fuzzy::Interval;
 
 /// Work given as time is weighed at this speed, in flop/s.
 constexpr double kNominalSpeed = 1e10;
-
-/// Where `value` lies between `low` and `high` on a logarithmic scale.
-double log_position(double value, double low, double high) {
-  return std::log(std::clamp(value, low, high) / low) / std::log(high / low);
-}
 
 /// Each factor of ten in the serial share matters equally to how wide a program can run.
 double serial_level(double parallel_share) { return log_position(1 - parallel_share, 1e-4, 1); }

@@ -9,17 +9,12 @@
 #include "models/neurofuzzy/classifier_file.hpp"
 #include "models/program/characteristics.hpp"
 #include "models/program/description.hpp"
+#include "models/program/log_position.hpp"
 
 namespace egret::program {
 namespace {
 
 constexpr int kResourceModelVersion = 1;
-
-/// 0 at `low` or before, 1 at `high` or after, and even in between on a logarithmic scale.
-double log_position(double value, double low, double high) {
-  if (value <= low) return 0;
-  return value >= high ? 1 : std::log(value / low) / std::log(high / low);
-}
 
 /// 0 for one core, 0.5 for one node, and from 0.8 to 1 for more nodes up to the whole class. The gap is there because
 /// leaving the node can cost far more than any other step.

@@ -88,7 +88,8 @@ def means(study: Study) -> Chart:
     places = {series: place for place, series in enumerate(grid.series)}
     for axes, points in grid.panels:
         rows, colors = points.series.map(places), points.series.map(grid.colors)
-        axes.hlines(rows, points.low, points.high, colors, linewidth=5, alpha=0.3)
+        spread = points.low.notna()
+        axes.hlines(rows[spread], points.low[spread], points.high[spread], colors[spread], linewidth=5, alpha=0.3)
         axes.scatter(points["mean"], rows, color=colors, zorder=3)
         for row, mean in zip(rows, points["mean"]):
             axes.annotate(cell_text(mean), (mean, row), (0, 5), textcoords="offset points", ha="center", size="small")

@@ -81,6 +81,13 @@ def test_a_sweep_is_exported_in_every_format(tmp_path):
     assert {name: (tmp_path / name).read_bytes()[:len(start)] for name, start in starts.items()} == starts
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_single_runs_are_drawn_without_intervals_or_warnings(tmp_path):
+    sections = all_sections(sweep_folder(tmp_path, [("easy", 1, 1, None, 9), ("sjf", 1, 1, None, 5)]))
+    plot.export(sections[:1], tmp_path, ["svg"])
+    assert "no intervals" in sections[0].text and (tmp_path / "means.svg").exists()
+
+
 def test_names_stay_text_in_tables():
     table = Table("names", pd.DataFrame({"user": ["=1+1", r"\input{x}_$&%", "[a](b)|<i>\n"], "@n": [-1, 2, 3]}))
     assert list(csv.reader(io.StringIO(tables.to_csv(table))))[:2] == [["user", "'@n"], ["'=1+1", "-1"]]

@@ -83,7 +83,7 @@ std::vector<std::string> complete_command(std::vector<std::string> command, llvm
     return std::ranges::any_of(command, [&](const std::string& flag) { return flag.starts_with(start); });
   };
   // The named warnings are errors to Clang but not to GCC, and old programs are full of them.
-  std::vector<std::string> defaults{"-resource-dir=" EGRET_CLANG_RESOURCES,
+  std::vector<std::string> defaults{"-resource-dir=" + std::string(EGRET_CLANG_RESOURCES),
                                     "-idirafter" + std::string(kFallbackFolder),
                                     "-D_OPENMP=201511",
                                     "-w",

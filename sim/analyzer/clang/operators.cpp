@@ -45,8 +45,8 @@ Node Lowering::unary(const clang::UnaryOperator& given, Yield yield) {
         make_node(Op::kUpdate, {}, target->isPointerType() ? size_of(target->getPointeeType()) : constant_node(1));
     change.combine = given.isIncrementOp() ? Op::kAdd : Op::kSubtract;
     // A short that counts a loop is taken not to wrap, like an int.
-    const bool may_wrap =
-        context_.isPromotableIntegerType(target) && !(scope_.in_loop_header && type_of(target).bytes == 2);
+    const bool is_short_counter = scope_.in_loop_header && type_of(target).bytes == 2;
+    const bool may_wrap = context_.isPromotableIntegerType(target) && !is_short_counter;
     change.computation = type_of(may_wrap ? context_.IntTy : target);
     return assignment(*operand, std::move(change),
                       given.isPostfix() && yield != Yield::kNothing ? Yield::kOldValue : yield);
