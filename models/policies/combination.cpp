@@ -92,7 +92,8 @@ class Combination final : public Arbiter {
     queue.for_each([&, free = dispatcher.machine().free_cores()](const Cohort& cohort) {
       const JobRequest& job = *cohort.oldest;
       if (job.cores <= free || &cohort == &head || now_ - job.submit >= patience_) return;
-      blocked_cost_ += cost_of_waiting(job, cohort.estimate);
+      // Like jobs follow each other onto the same cores, so a burst counts for less than its size.
+      blocked_cost_ += cost_of_waiting(job, cohort.estimate) * std::sqrt(cohort.size);
     });
   }
 

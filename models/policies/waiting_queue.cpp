@@ -29,6 +29,7 @@ Cohort& WaitingQueue::push(const JobRequest& job, Estimate estimate, const Clust
     entries_.push_back({&job, &cohort, ticket});
     cohort.last = ticket;
     cohort.estimate = estimate;
+    ++cohort.size;
     return cohort;
   }
   if (spare_cohorts_.empty()) spare_cohorts_.push_back(&cohorts_.emplace_back());
@@ -45,7 +46,7 @@ Cohort& WaitingQueue::push(const JobRequest& job, Estimate estimate, const Clust
 }
 
 bool WaitingQueue::pop(Cohort& cohort) {
-  const bool has_more = cohort.first != cohort.last;
+  const bool has_more = --cohort.size > 0;
   entries_[cohort.first - first_ticket_].cohort = nullptr;
   if (has_more) {
     cohort.first = follower(cohort.first);

@@ -17,6 +17,7 @@ struct Cohort {
   const JobRequest* oldest = nullptr;
   Ticket first = 0;  ///< The oldest job's.
   Ticket last = 0;
+  int size = 1;
   Estimate estimate;
   double weight = 0;   ///< Arbiter::weigh().
   ClassSet homes = 0;  ///< Cluster::homes().

@@ -25,7 +25,7 @@ std::filesystem::path data_directory() {
 std::optional<std::filesystem::path> find_bundled(const std::string& name) {
   for (const char* folder : {"platforms", "workloads", "presets", "results"}) {
     for (const char* extension : {"", ".json", ".swf", ".xml"}) {
-      const auto bundled = data_directory() / folder / (name + extension);
+      auto bundled = data_directory() / folder / (name + extension);
       if (std::error_code ignored; std::filesystem::is_regular_file(bundled, ignored)) return bundled;
     }
   }
