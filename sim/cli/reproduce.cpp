@@ -56,7 +56,7 @@ int reproduce(const ReproduceFlags& flags) {
     throw InputError("{}: it has no expected summary.csv yet; add --accept to make one", experiment.string());
   }
   const Sweep sweep(experiment / "spec.json");
-  sweep.check_files(flags.out, flags.limits);
+
   if (const int status = sweep_here(sweep, flags.out, flags.limits); status != kExitDone) return status;
 
   std::vector<std::string> plot_options;

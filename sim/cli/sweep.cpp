@@ -100,8 +100,8 @@ int run_sweep(const SweepFlags& flags) {
   const Shard shard = flags.shard ? Shard::parse(*flags.shard) : Shard{};
   const Sweep sweep(flags.spec);
   if (!flags.out.empty()) SweepFolder::check(flags.out);
-  if (!flags.worker) sweep.check_files(flags.out, flags.limits);
   if (flags.dry_run) {
+    sweep.check_files(flags.out, flags.limits);
     fmt::print("{} runs, {} to do\n", sweep.runs().size(), sweep.missing(flags.out, shard).size());
     return kExitDone;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "models/core/error.hpp"
+#include "models/policies/fuzzy_policies.hpp"
 #include "models/policies/registry.hpp"
 #include "sim/engine/administration/administration.hpp"
 #include "sim/engine/external/external_policy.hpp"
@@ -69,6 +70,9 @@ void validate(const RunSpec& spec) {
 
 void assemble(Scheduler& scheduler) {
   const RunSpec& spec = scheduler.spec();
+  if (spec.policy == "fuzzy" && spec.settings.find(kModel)) {
+    scheduler.workload().notices.emplace_back("policy.model is for neuro-fuzzy; fuzzy reads policy.evaluation");
+  }
   apply_priorities(scheduler.workload(), spec.settings);
   attach_programs(scheduler);
   attach_administration(scheduler);

@@ -9,7 +9,9 @@
 
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
+#include "sim/platform/referenced_files.hpp"
 #include "sim/system/installation.hpp"
+#include "sim/workload/programs/library.hpp"
 
 namespace egret {
 namespace {
@@ -23,6 +25,19 @@ std::string hash_of_contents(const std::string& file) {
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
   SHA256(reinterpret_cast<const unsigned char*>(contents.data()), contents.size(), digest.data());
   return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+/// The hashes of the files that an input names, by their path from it.
+Json hashes_of_referenced(const std::string& role, const std::filesystem::path& file) {
+  Json hashes = Json::object();
+  try {
+    for (const auto& other : referenced_files(role, file)) {
+      hashes[other.lexically_proximate(file.parent_path()).string()] = input_hash(other).value_or("");
+    }
+  } catch (const InputError&) {
+    return {};  // Whoever reads the input in earnest reports it.
+  }
+  return hashes;
 }
 
 std::string locate_input(const JsonField& input, const std::filesystem::path& manifest) {
@@ -67,6 +82,11 @@ std::map<std::string, std::string> input_files(const RunSpec& spec) {
   return files;
 }
 
+std::vector<std::filesystem::path> referenced_files(const std::string& role, const std::filesystem::path& file) {
+  if (role == "platform") return referenced_profiles(file);
+  return role.starts_with("workload") ? referenced_descriptions(file) : std::vector<std::filesystem::path>();
+}
+
 Json describe_run(const RunSpec& spec) {
   Json manifest{{"format_version", kManifestFormatVersion},
                 {"version", egret_version()},
@@ -80,7 +100,8 @@ Json describe_run(const RunSpec& spec) {
   for (const auto& [role, file] : input_files(spec)) {
     const auto hash = input_hash(file);
     manifest["inputs"][role] = {{"path", hash ? std::filesystem::absolute(file).lexically_normal().string() : file},
-                                {"sha256", hash ? Json(*hash) : Json()}};
+                                {"sha256", hash ? Json(*hash) : Json()},
+                                {"referenced", hash ? hashes_of_referenced(role, file) : Json()}};
   }
   return manifest;
 }
@@ -105,7 +126,12 @@ RepeatedRun read_manifest(const std::filesystem::path& manifest) {
     } else {
       run.spec.settings.set(role, path);
     }
-    if (const JsonField hash = input.at("sha256"); !hash.is_null() && hash.text() != input_hash(path)) {
+    const JsonField hash = input.at("sha256");
+    if (hash.is_null()) continue;
+    if (hash.text() == input_hash(path) && input.at("referenced").raw() != hashes_of_referenced(role, path)) {
+      run.changes.push_back(
+          fmt::format("{}: a file that it names has changed since {} was written", path, file.string()));
+    } else if (hash.text() != input_hash(path)) {
       run.changes.push_back(fmt::format("{}: the {} has changed since {} was written", path, role, file.string()));
     }
   }

@@ -18,6 +18,9 @@ std::optional<std::string> input_hash(const std::string& file);
 /// The files that a run reads, by role: "workload", "platform", or the name of a parameter.
 std::map<std::string, std::string> input_files(const RunSpec& spec);
 
+/// The files that an input names in turn: speed profiles and program descriptions.
+std::vector<std::filesystem::path> referenced_files(const std::string& role, const std::filesystem::path& file);
+
 /// The contents of manifest.json, less the list of files and the wall-clock figures.
 Json describe_run(const RunSpec& spec);
 

@@ -15,9 +15,8 @@
 #include "models/core/json.hpp"
 #include "sim/experiment/manifest.hpp"
 #include "sim/experiment/run.hpp"
-#include "sim/platform/referenced_files.hpp"
+
 #include "sim/system/installation.hpp"
-#include "sim/workload/programs/library.hpp"
 
 namespace egret {
 namespace {
@@ -53,11 +52,8 @@ const PlannedInput& planned_input(const std::string& role, const std::string& fi
   PlannedInput& input = entry->second;
   if (!is_new) return input;
   input.add(file);
-  if (role != "platform" && !role.starts_with("workload")) return input;
   try {
-    for (const auto& other : role == "platform" ? referenced_profiles(file) : referenced_descriptions(file)) {
-      input.add(other);
-    }
+    for (const auto& other : referenced_files(role, file)) input.add(other);
   } catch (const InputError& error) {
     input.hashes += error.what();  // Whoever reads the file in earnest reports it.
   }

@@ -58,15 +58,6 @@ def test_the_oracle_schedules_as_exact_requests_do(policy, tmp_path):
 @pytest.mark.parametrize("log", ["kth-sp2", "nasa-ipsc", "lublin-256"])
 def test_real_logs_match_the_reference_job_for_job(log, policy, shared, tmp_path):
     trace = shared / f"traces/{log}.swf.gz"
-    jobs = 1500 if (log, policy) == ("lublin-256", "conservative") else None  # The whole takes the script minutes.
-    if jobs:
-        trace = first_records(trace, jobs, tmp_path / "head.swf")
-    printed = subprocess.check_output([sys.executable, shared / "tools/reference_schedule.py", trace, policy], text=True)
-    expected = {row["job_id"]: float(row["starting_time"]) for row in csv.DictReader(printed.splitlines())}
+    printed = subprocess.check_output([sys.executable, shared / "tools/reference_schedule.py", trace, policy])
+    expected = {row["job_id"]: float(row["starting_time"]) for row in csv.DictReader(printed.decode().splitlines())}
     assert simulate(trace, tmp_path / "out", "--policy", policy).starts == expected
-
-
-def first_records(trace, count, file):
-    lines = subprocess.check_output(["zcat", trace], text=True).splitlines(keepends=True)
-    file.write_text("".join(lines[:count]))
-    return file

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from support import ROOT, egret, read_csv, refusal, simulate, write_swf
+from support import ROOT, egret, read_csv, refusal, simulate, write_json, write_swf
 
 CASES = ROOT / "tests/cases"
 BATSIM_COLUMNS = ("job_id workload_name submission_time requested_number_of_resources requested_time success "
@@ -42,7 +42,8 @@ def test_the_notes_of_the_cases_hold(tmp_path):
     assert summary("wider-than-machine")["jobs"]["rejected"] == 1
     assert read_csv(tmp_path / "wider-than-machine/dropped.csv") == [
         dict(job_id="1", line="4", outcome="rejected", reason="needs more cores than the machine has")]
-    assert simulate(CASES / "second-job-protected.swf", tmp_path / "easy").starts == {"1": 0, "2": 100, "3": 303, "4": 3}
+    easy = simulate(CASES / "second-job-protected.swf", tmp_path / "easy")
+    assert easy.starts == {"1": 0, "2": 100, "3": 303, "4": 3}
     zero = simulate(CASES / "zero-run-time.swf", tmp_path / "zero")
     assert all(math.isfinite(stretch) for stretch in zero.column("stretch").values())
     assert "null" not in json.dumps(zero.summary)
@@ -74,6 +75,14 @@ def test_a_manifest_repeats_a_run_and_notices_a_changed_input(tmp_path):
     log.write_text(log.read_text() + "; edited\n")
     assert "mine.swf: the workload has changed" in refusal(*repeat)
     assert "has changed" in egret(*repeat, "--allow-changed").stderr
+
+
+def test_a_manifest_notices_a_change_in_a_file_that_an_input_names(tmp_path):
+    (tmp_path / "speed.txt").write_text("0 1\n")
+    platform = write_json(tmp_path / "platform.json", {"classes": [dict(count=4, speed_file="speed.txt")]})
+    simulate(CASES / "no-request.swf", tmp_path / "first", "--platform", platform)
+    (tmp_path / "speed.txt").write_text("0 0.5\n")
+    assert "a file that it names has changed" in refusal("run", "--manifest", tmp_path / "first", "--out", tmp_path)
 
 
 def test_a_second_run_replaces_its_own_files_and_no_others(tmp_path):

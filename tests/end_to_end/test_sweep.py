@@ -67,13 +67,12 @@ def test_a_bad_spec_is_refused_before_anything_runs(sweep, tmp_path, spec, expec
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize("flags", [[], ["--dry-run"], ["--shard", "1/2"]])
 @pytest.mark.parametrize("key, good, name, text, expected", [
     ("workload", "log.swf", "bad.swf", "1 0 -1 many", "bad.swf:1"),
     ("platform", "hybrid.json", "bad.json", '{"classes": [{"count": -4}]}', "count")])
-def test_a_malformed_file_is_refused_before_anything_runs(sweep, tmp_path, flags, key, good, name, text, expected):
+def test_a_dry_run_refuses_a_malformed_file(sweep, tmp_path, key, good, name, text, expected):
     (tmp_path / name).write_text(text)
-    [line] = sweep(*flags, status=2, **{key: [good, name]}).splitlines()
+    [line] = sweep("--dry-run", status=2, **{key: [good, name]}).splitlines()
     assert name in line and expected in line
     assert not (tmp_path / "out").exists()
 
@@ -109,11 +108,12 @@ def test_per_job_files_can_be_left_out(sweep, tmp_path):
 
 
 def test_failures_are_recorded_and_tried_again(sweep, tmp_path):
-    cases = [{"policy": "external", "set": {"external.program": "/bin/false"}}, {},
+    (tmp_path / "bad.swf").write_text("1 0 -1 many\n")
+    cases = [{"workload": "bad.swf"}, {},
              {"policy": "external", "set": {"external.program": "/bin/sleep", "external.arguments": "60"}}]
     assert "2 of 3 runs did not finish" in sweep("--timeout", 1, status=3, cases=cases)
     failed, fine, slow = rows(tmp_path, "status", "reason", "mean_wait")
-    assert failed[0] == "failed" and "false" in failed[1] and failed[2] == ""
+    assert failed[0] == "failed" and "bad.swf:1" in failed[1] and failed[2] == ""
     assert fine[:2] == ("ok", "") and slow[:2] == ("timeout", "still running after 1 s; raise --timeout")
     assert "1 made now, 1 reused" in sweep(status=3, cases=cases[:2])
 

@@ -162,6 +162,7 @@ TEST(AdaptiveThreshold, OnlyTheLeastLoadedOfANeighbourhoodAreLight) {
     std::vector<Proximity> found;
     for (NodeId node = 0; node < 4; ++node) world.nodes[node].set_background_load(loads[node]);
     world.run_until(world.now() + 10);
+    found.reserve(world.nodes.size());
     for (const Node& node : world.nodes) found.push_back(node.gm().status(0).proximity);
     return found;
   };

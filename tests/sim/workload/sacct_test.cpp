@@ -15,6 +15,7 @@ TEST(Sacct, ReadsJobsButNotStepsOrJobsThatDidNotEnd) {
   EXPECT_EQ(workload.skipped[0].reason, "never started");
   EXPECT_EQ(workload.skipped[1].reason, "still running");
   std::vector<Bytes> megabytes;
+  megabytes.reserve(workload.jobs.size());
   for (const Job& job : workload.jobs) megabytes.push_back(job.request.memory_per_core >> 20);
   EXPECT_EQ(megabytes, (std::vector<Bytes>{2 * 4096 / 8, 500, 16384 / 2, 64000 / 16}));
   EXPECT_EQ(workload.users[*workload.jobs[0].request.user], "zoë");

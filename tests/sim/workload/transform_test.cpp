@@ -56,6 +56,7 @@ TEST(Transform, LoadScalesTheGapsBetweenArrivals) {
 TEST(Transform, SizesRoundToAtLeastOne) {
   const auto sizes = [](const Workload& workload) {
     std::vector<int> cores;
+    cores.reserve(workload.jobs.size());
     for (const Job& job : workload.jobs) cores.push_back(job.request.cores);
     return cores;
   };
