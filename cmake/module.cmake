@@ -1,9 +1,9 @@
-# egret_module(NAME [DEPENDS target...]) makes the library egret::NAME from the sources below the current folder.
+# egret_module(NAME [HOT] [DEPENDS target...]) makes the library egret::NAME from the sources below the current folder.
 #
 # Its include path holds a link to this folder alone, so including a header of a module that is not among DEPENDS
-# fails the build.
+# fails the build. HOT marks a module that every job passes through, which is worth a slower compilation.
 function(egret_module name)
-  cmake_parse_arguments(PARSE_ARGV 1 module "" "" DEPENDS)
+  cmake_parse_arguments(PARSE_ARGV 1 module HOT "" DEPENDS)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(egret_${name} STATIC ${sources})
@@ -17,6 +17,9 @@ function(egret_module name)
   file(MAKE_DIRECTORY "${include_root}/${layer}")
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${include_root}/${folder}" SYMBOLIC)
   target_include_directories(egret_${name} PUBLIC "$<BUILD_INTERFACE:${include_root}>" $<INSTALL_INTERFACE:include/egret>)
+  if(module_HOT)
+    target_compile_options(egret_${name} PRIVATE $<$<CONFIG:Release>:-O3>)
+  endif()
   target_compile_features(egret_${name} PUBLIC cxx_std_20)
   target_link_libraries(egret_${name} PUBLIC ${module_DEPENDS})
 endfunction()

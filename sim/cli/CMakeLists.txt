@@ -7,7 +7,8 @@ add_library(egret_cli OBJECT ${sources})
 target_include_directories(egret_cli PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
 target_link_libraries(egret_cli PUBLIC egret::experiment PRIVATE "$<BUILD_INTERFACE:CLI11::CLI11>")
 set_target_properties(egret_cli PROPERTIES EXPORT_NAME cli)
-target_compile_options(egret_cli PRIVATE -O0) # CLI11 is slow to optimize, and nothing here is hot
+# CLI11 is slow to optimize. With less than this, hot code would link to unoptimized copies of inline functions.
+target_compile_options(egret_cli PRIVATE $<$<CONFIG:Release>:-O1>)
 
 add_executable(egret main.cpp)
 target_link_libraries(egret PRIVATE egret_cli)
