@@ -1,1 +1,1 @@
-egret_module(output HOT DEPENDS egret::workload)
+egret_module(output HOT DEPENDS egret::workload Threads::Threads)

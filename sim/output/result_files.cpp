@@ -1,9 +1,9 @@
 #include "sim/output/result_files.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <future>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "models/core/file.hpp"
 #include "sim/output/csv.hpp"
@@ -13,61 +13,41 @@
 namespace egret {
 namespace {
 
+constexpr std::size_t kJobsPerBatch = 8192;
 constexpr std::string_view kJobColumns =
     "job_id,workload_name,submission_time,requested_number_of_resources,requested_time,success,final_state,"
     "starting_time,execution_time,finish_time,waiting_time,turnaround_time,stretch,allocated_resources,"
     "user,queue,node_class,memory_per_core,estimate,search_time,attempts,cost";
 
-/// Writes cells straight into a block of the file: printing is a large part of a fast run.
-class RowWriter {
+/// Rows of a CSV file, printed straight into a buffer: printing is a large part of a fast run.
+class alignas(64) RowWriter {  // Two threads each use one, and must not share a cache line.
  public:
-  explicit RowWriter(const std::filesystem::path& file) : file_(file), block_(kBlockSize), out_(block_.data()) {}
-
   void cell(std::string_view text, char separator = ',') {
-    make_room(text.size());
-    end_cell(std::ranges::copy(text, out_).out, separator);
+    end_cell(std::ranges::copy(text, room_for(text.size())).out, separator);
   }
-
-  void number(double value) {
-    make_room(kLongestDecimal);
-    end_cell(write_decimal(out_, value), ',');
-  }
-
+  void number(double value) { end_cell(write_decimal(room_for(kLongestDecimal), value), ','); }
   void integer(std::int64_t value, char separator = ',') {
-    make_room(kLongestDecimal);
-    end_cell(write_integer(out_, value), separator);
+    end_cell(write_integer(room_for(kLongestDecimal), value), separator);
   }
+  void replace_separator(char separator) { buffer_[size_ - 1] = separator; }
 
-  void replace_separator(char separator) { out_[-1] = separator; }
-
-  void close() {
-    flush();
-    file_.close();
-  }
+  void move_to(OutputFile& file) { file.write({buffer_.data(), std::exchange(size_, 0)}); }
 
  private:
-  static constexpr std::size_t kBlockSize = 1 << 17;
+  char* room_for(std::size_t letters) {
+    if (size_ + letters >= buffer_.size()) [[unlikely]] {
+      buffer_.resize(2 * (size_ + letters + 1));
+    }
+    return buffer_.data() + size_;
+  }
 
   void end_cell(char* end, char separator) {
     *end = separator;
-    out_ = end + 1;
+    size_ = end + 1 - buffer_.data();
   }
 
-  void make_room(std::size_t letters) {
-    if (letters >= static_cast<std::size_t>(std::to_address(block_.end()) - out_)) [[unlikely]] start_block(letters);
-  }
-
-  [[gnu::noinline]] void start_block(std::size_t letters) {
-    flush();
-    block_.resize(std::max(block_.size(), letters + 1));
-    out_ = block_.data();
-  }
-
-  void flush() { file_.write({block_.data(), out_}); }
-
-  OutputFile file_;
-  std::vector<char> block_;
-  char* out_;
+  std::vector<char> buffer_;
+  std::size_t size_ = 0;
 };
 
 std::vector<std::string> as_cells(const NameTable& names) {
@@ -110,45 +90,84 @@ void write_times(RowWriter& row, Seconds submit, const JobRecord& record) {
   }
 }
 
-}  // namespace
+class JobTable {
+ public:
+  JobTable(const Workload& workload, const Cluster& cluster, const Outcome& outcome)
+      : workload_(workload),
+        cluster_(cluster),
+        outcome_(outcome),
+        workload_name_(csv_text(workload.name)),
+        users_(as_cells(workload.users)),
+        queues_(as_cells(workload.queues)) {
+    for (const NodeClass& nodes : cluster.classes()) classes_.push_back(csv_text(nodes.name));
+  }
 
-void write_jobs(const Workload& workload, const Cluster& cluster, const Outcome& outcome,
-                const std::filesystem::path& file) {
-  RowWriter row(file);
-  row.cell(kJobColumns);
-  for (const auto& [name, values] : outcome.columns) row.cell(name);
-  row.replace_separator('\n');
+  void write_header(RowWriter& row) const {
+    row.cell(kJobColumns);
+    for (const auto& [name, values] : outcome_.columns) row.cell(name);
+    row.replace_separator('\n');
+  }
 
-  const std::string workload_name = csv_text(workload.name);
-  const auto users = as_cells(workload.users);
-  const auto queues = as_cells(workload.queues);
-  std::vector<std::string> classes;
-  for (const NodeClass& nodes : cluster.classes()) classes.push_back(csv_text(nodes.name));
+  void write_batch(RowWriter& rows, std::size_t first) const {
+    for (std::size_t job = first; job < std::min(first + kJobsPerBatch, workload_.jobs.size()); ++job) {
+      if (outcome_.records[job].ran()) write_row(rows, workload_.jobs[job].request, outcome_.records[job]);
+    }
+  }
 
-  for (const Job& each : workload.jobs) {
-    const JobRequest& job = each.request;
-    const JobRecord& record = outcome.records[job.id];
-    if (!record.ran()) continue;
-    write_job_name(row, workload.job_names[job.id]);
-    row.cell(workload_name);
+ private:
+  void write_row(RowWriter& row, const JobRequest& job, const JobRecord& record) const {
+    write_job_name(row, workload_.job_names[job.id]);
+    row.cell(workload_name_);
     row.number(job.submit);
     row.integer(job.cores);
     row.number(job.limit);
     row.cell(success_and_state(record.state));
     write_times(row, job.submit, record);
-    write_core_ranges(row, outcome.cores(record));
-    row.cell(job.user ? users[*job.user] : std::string_view());
-    row.cell(job.queue ? queues[*job.queue] : std::string_view());
-    row.cell(classes[record.slowest_class]);
+    write_core_ranges(row, outcome_.cores(record));
+    row.cell(job.user ? users_[*job.user] : std::string_view());
+    row.cell(job.queue ? queues_[*job.queue] : std::string_view());
+    row.cell(classes_[record.slowest_class]);
     row.integer(job.memory_per_core);
     row.number(record.estimate);
     row.number(record.search_time);
     row.integer(record.attempts);
-    row.number(job_cost(cluster, outcome.cores(record), record.run_time));
-    for (const auto& [name, values] : outcome.columns) row.number(values[job.id]);
+    row.number(job_cost(cluster_, outcome_.cores(record), record.run_time));
+    for (const auto& [name, values] : outcome_.columns) row.number(values[job.id]);
     row.replace_separator('\n');
   }
-  row.close();
+
+  const Workload& workload_;
+  const Cluster& cluster_;
+  const Outcome& outcome_;
+
+  // As cells.
+  std::string workload_name_;
+  std::vector<std::string> users_;
+  std::vector<std::string> queues_;
+  std::vector<std::string> classes_;
+};
+
+}  // namespace
+
+void write_jobs(const Workload& workload, const Cluster& cluster, const Outcome& outcome,
+                const std::filesystem::path& file) {
+  const JobTable table(workload, cluster, outcome);
+  OutputFile output(file);
+  RowWriter rows;
+  RowWriter rows_ahead;
+  table.write_header(rows);
+  rows.move_to(output);
+  // Every other batch is printed by a second thread, while this one prints and stores.
+  for (std::size_t first = 0; first < workload.jobs.size(); first += 2 * kJobsPerBatch) {
+    const std::size_t ahead = first + kJobsPerBatch;
+    auto printed = std::async(ahead < workload.jobs.size() ? std::launch::async : std::launch::deferred,
+                              [&] { table.write_batch(rows_ahead, ahead); });
+    table.write_batch(rows, first);
+    rows.move_to(output);
+    printed.get();
+    rows_ahead.move_to(output);
+  }
+  output.close();
 }
 
 void write_dropped(const Workload& workload, const Outcome& outcome, const std::filesystem::path& file) {
@@ -158,7 +177,7 @@ void write_dropped(const Workload& workload, const Outcome& outcome, const std::
   for (const DroppedJob& job : outcome.rejected) dropped.emplace_back(&job, "rejected");
   std::ranges::stable_sort(dropped, {}, [](const auto& entry) { return entry.first->line; });
 
-  RowWriter row(file);
+  RowWriter row;
   row.cell("job_id,line,outcome,reason", '\n');
   for (const auto& [job, fate] : dropped) {
     write_job_name(row, job->job_name);
@@ -166,7 +185,9 @@ void write_dropped(const Workload& workload, const Outcome& outcome, const std::
     row.cell(fate);
     row.cell(csv_text(job->reason), '\n');
   }
-  row.close();
+  OutputFile output(file);
+  row.move_to(output);
+  output.close();
 }
 
 Json describe_cluster(const Cluster& cluster) {
