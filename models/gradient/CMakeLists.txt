@@ -1,1 +1,1 @@
-egret_module(gradient DEPENDS egret::core)
+egret_module(gradient HOT DEPENDS egret::core)
