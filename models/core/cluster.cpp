@@ -61,9 +61,7 @@ Grant Cluster::grant_of(std::span<const CoreRange> cores) const {
 
 int Cluster::capacity(const JobRequest& job, ClassId node_class) const {
   const NodeClass& nodes = classes_[node_class];
-  if (!contains(job.allowed_classes, node_class)) return 0;
-  if (job.memory_per_core == 0 || !nodes.memory) return nodes.total_cores();
-  return nodes.count * static_cast<int>(std::min<Bytes>(nodes.cores, *nodes.memory / job.memory_per_core));
+  return contains(job.allowed_classes, node_class) ? nodes.count * nodes.usable_cores(job.memory_per_core) : 0;
 }
 
 ClassSet Cluster::homes(const JobRequest& job) const {

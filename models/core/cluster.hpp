@@ -8,6 +8,7 @@
 #include <boost/container/small_vector.hpp>
 #pragma GCC diagnostic pop
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <string>
@@ -58,6 +59,11 @@ struct NodeClass {
   double bandwidth = 0;           ///< Bytes/s of a node's link. 0: unknown.
 
   int total_cores() const { return count * cores; }
+  /// The cores that an idle node can give a job with this much memory for each.
+  int usable_cores(Bytes memory_per_core) const {
+    if (memory_per_core == 0 || !memory) return cores;
+    return static_cast<int>(std::min<Bytes>(cores, *memory / memory_per_core));
+  }
 };
 
 /// The fixed shape of a cluster.

@@ -27,10 +27,14 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 
 }  // namespace
 
-std::string quote(std::string_view text) {
-  std::string shown(text.substr(0, kLongestQuote));
+std::string printable(std::string_view text) {
+  std::string shown(text);
   std::ranges::replace_if(shown, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, '?');
-  return fmt::format("'{}{}'", shown, text.size() > kLongestQuote ? "..." : "");
+  return shown;
+}
+
+std::string quote(std::string_view text) {
+  return fmt::format("'{}{}'", printable(text.substr(0, kLongestQuote)), text.size() > kLongestQuote ? "..." : "");
 }
 
 std::string unknown_name(std::string_view kind, std::string_view name, const std::vector<std::string>& known) {

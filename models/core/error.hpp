@@ -9,12 +9,15 @@
 
 namespace egret {
 
+/// `text` with its control characters replaced, so that it stays on one line.
+std::string printable(std::string_view text);
+
 /// Bad usage or input (exit status 2). The message is one line: where, what is wrong, and the cure.
 class InputError : public std::runtime_error {
  public:
   template <class... Args>
   explicit InputError(fmt::format_string<Args...> message, Args&&... args)
-      : std::runtime_error(fmt::format(message, std::forward<Args>(args)...)) {}
+      : std::runtime_error(printable(fmt::format(message, std::forward<Args>(args)...))) {}
 };
 
 /// A simulation that could not finish, or whose results could not be written (exit status 3).

@@ -21,7 +21,7 @@ ClassHunt::ClassHunt(Port& port, const Quarry& quarry, ClassShare share, std::pm
       first_node_(port.world().cluster().first_node(class_)),
       node_count_(port.world().cluster().classes()[class_].count),
       need_(share.cores),
-      per_node_(cores_per_node(port.world().cluster().classes()[class_], quarry.memory_per_core)),
+      per_node_(port.world().cluster().classes()[class_].usable_cores(quarry.memory_per_core)),
       claim_offset_(port.world().draw(node_count_)),
       began_(port.now()),
       last_gain_(began_),

@@ -4,11 +4,6 @@
 
 namespace egret::gradient {
 
-int cores_per_node(const NodeClass& nodes, Bytes memory_per_core) {
-  if (memory_per_core == 0 || !nodes.memory) return nodes.cores;
-  return static_cast<int>(std::min<Bytes>(nodes.cores, *nodes.memory / memory_per_core));
-}
-
 int Ledger::reserved_for(HuntId hunt) const {
   for (const Reservation& reservation : reservations_) {
     if (reservation.request.hunt == hunt) return reservation.request.cores;

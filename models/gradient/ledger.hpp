@@ -7,9 +7,6 @@
 
 namespace egret::gradient {
 
-/// The cores that an idle node of the class can give a job that needs this much memory for each.
-int cores_per_node(const NodeClass& nodes, Bytes memory_per_core);
-
 /// One node's reservations, and the hunts that queue for it.
 ///
 /// Claims are served strictly oldest first, and an older claim recalls what younger hunts hold and do not use yet. So

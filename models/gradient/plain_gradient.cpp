@@ -24,7 +24,7 @@ void Node::take_work(Message work) {
   if (work.node_class == class_ && (saturated || gm_.status(class_).proximity == 0)) {
     const int queued = ledger_.claimed_by(request.hunt);
     const NodeClass& hardware = port_.world().cluster().classes()[class_];
-    share = std::min(request.cores, cores_per_node(hardware, request.memory_per_core) - queued);
+    share = std::min(request.cores, hardware.usable_cores(request.memory_per_core) - queued);
     if (share > 0) ledger_.claim(port_, {request.hunt, request.hunter, 0, queued + share, request.memory_per_core});
   }
   request.cores -= share;

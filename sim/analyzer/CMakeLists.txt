@@ -6,7 +6,7 @@ find_library(EGRET_CLANG_LIBRARY clang-cpp PATHS "${EGRET_LLVM_ROOT}/lib" NO_DEF
 find_library(EGRET_LLVM_LIBRARY LLVM PATHS "${EGRET_LLVM_ROOT}/lib" NO_DEFAULT_PATH)
 pkg_check_modules(Isl QUIET IMPORTED_TARGET isl)
 if(NOT (EGRET_CLANG_INCLUDE AND EGRET_LLVM_INCLUDE AND EGRET_CLANG_LIBRARY AND EGRET_LLVM_LIBRARY AND Isl_FOUND))
-  message(NOTICE "Leaving out `egret analyze`: it needs libclang-19-dev, libclang-cpp19-dev, llvm-19-dev and libisl-dev")
+  message(NOTICE "Leaving out `egret analyze`: it needs libclang-19-dev, libclang-cpp19-dev, llvm-19-dev, libisl-dev and libgmp-dev")
   return()
 endif()
 

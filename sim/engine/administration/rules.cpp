@@ -6,7 +6,6 @@
 
 #include "models/core/error.hpp"
 #include "models/core/json.hpp"
-#include "models/gradient/ledger.hpp"
 
 namespace egret {
 namespace {
@@ -18,8 +17,7 @@ int fewest_nodes(const JobRequest& job, const Cluster& cluster) {
   std::vector<std::pair<int, int>> sizes;
   for (ClassId id = 0; id < cluster.class_count(); ++id) {
     const int capacity = cluster.capacity(job, id);
-    if (capacity > 0)
-      sizes.emplace_back(gradient::cores_per_node(cluster.classes()[id], job.memory_per_core), capacity);
+    if (capacity > 0) sizes.emplace_back(cluster.classes()[id].usable_cores(job.memory_per_core), capacity);
   }
   std::ranges::sort(sizes, std::greater());
   int nodes = 0;
