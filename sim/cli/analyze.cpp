@@ -17,9 +17,8 @@ int run_analyzer(const AnalyzeOptions& options) {
   const std::filesystem::path analyzer = program_path().parent_path() / "egret-analyze";
   if (!std::filesystem::exists(analyzer)) {
     throw InputError(
-        "the analyzer was not built: install libclang-19-dev, libclang-cpp19-dev, llvm-19-dev and libisl-dev, and "
-        "build "
-        "again with -DEGRET_ANALYZER=ON");
+        "the analyzer was not built: install libclang-19-dev, libclang-cpp19-dev, llvm-19-dev, libisl-dev and "
+        "libgmp-dev, and build again with -DEGRET_ANALYZER=ON");
   }
   // CLI11 drops the `--` and hands what follows it to the first positional option.
   const auto first_flag =

@@ -30,7 +30,7 @@ std::optional<double> number_property(const Host& host, const char* key, Quantit
   return text.empty() ? std::nullopt : std::optional(number_in_property(host, key, text, quantity));
 }
 
-/// The energy plugin's "idle:one core:all cores" for each power state, separated by commas.
+/// The energy plugin's "idle:epsilon:all cores" for each power state, separated by commas.
 void read_wattage(const Host& host, NodeClass& nodes) {
   const char* key = host.get_property("wattage_per_state") != nullptr ? "wattage_per_state" : "watt_per_state";
   std::string watts = text_property(host, key);
