@@ -39,7 +39,7 @@ def test_every_command_runs(page, tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_and_paths_lead_somewhere(page):
-    text = page.read_text()
+    text = FENCED_BLOCK.sub("", page.read_text())
     links = re.findall(r"\]\((?!https?:|#)([^)#]+)", text)
     paths = re.findall(r"`((?:models|sim|tests|scripts|examples)/[\w/.-]+)`", text)
     assert [link for link in links if not (page.parent / link).exists()] == []

@@ -16,6 +16,7 @@ import pytest
 from support import egret, read_csv, write_json, write_swf
 from sweeps import JOBS, finished_runs, thousand_runs
 
+pytestmark = pytest.mark.xdist_group("slurm")  # One Slurm for all.
 DAEMON_PATH = os.environ["PATH"] + ":/usr/sbin"
 CONFIGURATION = """
 ClusterName=egret
@@ -68,7 +69,7 @@ def wait_for_empty_queue():
 def daemon(name, *arguments):
     with subprocess.Popen([shutil.which(name, path=DAEMON_PATH), *arguments]) as process:
         try:
-            yield
+            yield process
         finally:
             process.terminate()
 
@@ -93,9 +94,13 @@ def slurm():
         stack.enter_context(daemon("munged", "--foreground", "--force", f"--socket={folder}/munge.socket",
                                    *(f"--{kind}-file={folder}/munge.{kind}" for kind in ("key", "pid", "seed"))))
         wait_until((folder / "munge.socket").exists)
-        stack.enter_context(daemon("slurmctld", "-D"))
-        stack.enter_context(daemon("slurmd", "-D"))
-        wait_until(lambda: ask("sinfo", "--noheader", "--format=%t") == ["idle"])
+        daemons = [stack.enter_context(daemon(name, "-D")) for name in ("slurmctld", "slurmd")]
+
+        def is_ready():
+            assert all(process.poll() is None for process in daemons), "a Slurm daemon has ended; see its output"
+            return ask("sinfo", "--noheader", "--format=%t") == ["idle"]
+
+        wait_until(is_ready)
         yield
 
 
