@@ -28,7 +28,9 @@ const Parameter<std::string> kLearningMethod(
      .choices = {"backprop", "adagrad"}});
 
 const Parameter<double> kLearningRate(
-    {.name = "policy.learning_rate", .help = "The size of its steps: the paper's eta. Unset: 0.5 for adagrad, 0.03 for backprop.", .max = 1});
+    {.name = "policy.learning_rate",
+     .help = "The size of its steps: the paper's eta. Unset: 0.5 for adagrad, 0.03 for backprop.",
+     .max = 1});
 
 JsonDocument file_or_preset(const Settings& settings, const Parameter<std::string>& file, const std::string& preset) {
   const auto path = settings.find(file);
