@@ -36,8 +36,8 @@ set(run_time_packages "")
 if(EGRET_PYTHON)
   list(APPEND run_time_packages "python3 (>= 3.11)" python3-matplotlib python3-pandas python3-scipy python3-jinja2)
 endif()
-if(TARGET egret-analyze) # The headers that analyzed programs include.
-  list(APPEND run_time_packages libclang-common-19-dev libstdc++-12-dev)
+if(TARGET egret-analyze) # The headers that analyzed programs include; mpi.h is SimGrid's.
+  list(APPEND run_time_packages libclang-common-19-dev libstdc++-12-dev libsimgrid-dev)
 endif()
 list(JOIN run_time_packages ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
 # For find_package(egret).
