@@ -125,6 +125,7 @@ ResourceModel read_resource_model(const JsonField& root) {
 
 std::string to_json_text(const ResourceModel& model) {
   std::vector<std::string> members;
+  members.reserve(kGoalNames.size());
   for (std::size_t goal = 0; goal < kGoalNames.size(); ++goal) {
     members.push_back(fmt::format("\"{}\": {}", kGoalNames[goal], neurofuzzy::to_json_text(model.classifiers[goal])));
   }
