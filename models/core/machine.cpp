@@ -57,19 +57,6 @@ int Machine::supply(const JobRequest& job, ClassId node_class) const {
   return static_cast<int>(std::max<Bytes>(cores, 0));
 }
 
-int Machine::node_supply(const JobRequest& job, NodeId node) const {
-  const ClassId node_class = cluster_->class_of_node(node);
-  if (!contains(job.allowed_classes, node_class)) return 0;
-  if (!rooms_.empty()) return rooms_[node].cores_with(job.memory_per_core);
-  const CoreRange own = cluster_->node_cores(node);
-  const CoreSet& ranges = pools_[node_class].ranges;
-  int cores = 0;
-  for (auto range = range_after(ranges, own.begin); range != ranges.end() && range->begin < own.end; ++range) {
-    cores += std::min(range->end, own.end) - std::max(range->begin, own.begin);
-  }
-  return cores;
-}
-
 bool Machine::fits(const JobRequest& job, const Grant& grant) const {
   ClassId previous = -1;
   int cores = 0;

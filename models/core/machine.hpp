@@ -34,8 +34,6 @@ class Machine {
   int working_cores(ClassId node_class) const { return pools_[node_class].working; }
   /// The cores that this class can give the job now, given its memory and its allowed classes.
   int supply(const JobRequest& job, ClassId node_class) const;
-  /// The same for one node. Promises are not counted.
-  int node_supply(const JobRequest& job, NodeId node) const;
   bool fits(const JobRequest& job, const Grant& grant) const;
   /// False when memory cannot run out before cores do, so that counting cores is exact for this job.
   bool memory_matters(const JobRequest& job) const;

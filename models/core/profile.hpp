@@ -32,8 +32,6 @@ class Profile {
   /// The first time after `time` at which more becomes free, or kNever.
   Seconds next_rise(Seconds time) const;
 
-  const std::vector<Step>& steps() const { return steps_; }
-
  private:
   std::size_t step_at(Seconds time) const;
   std::size_t split_at(Seconds time);
