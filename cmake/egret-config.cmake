@@ -9,7 +9,9 @@ if(NOT TARGET egret::models)
   add_library(egret::models INTERFACE IMPORTED)
   target_link_libraries(egret::models INTERFACE egret::policies egret::program egret::gradient)
   add_library(egret::simulator INTERFACE IMPORTED)
-  target_link_libraries(egret::simulator INTERFACE egret::experiment)
+  target_link_libraries(egret::simulator INTERFACE egret::sweep egret::check egret::explain egret::train)
+  add_library(egret::experiment INTERFACE IMPORTED) # Its name in release 0.1.
+  target_link_libraries(egret::experiment INTERFACE egret::simulator)
 
   # A program outside the prefix cannot find the bundled files by its own place, so it is told.
   get_filename_component(egret_DATA_DIR "${CMAKE_CURRENT_LIST_DIR}/../../../share/egret" ABSOLUTE)

@@ -1,4 +1,4 @@
-#include "sim/experiment/check.hpp"
+#include "sim/check/check.hpp"
 
 #include <memory>
 

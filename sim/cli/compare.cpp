@@ -1,4 +1,4 @@
-#include "sim/experiment/compare.hpp"
+#include "sim/sweep/compare.hpp"
 
 #include <memory>
 

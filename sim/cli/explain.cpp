@@ -1,4 +1,4 @@
-#include "sim/experiment/explain/explain.hpp"
+#include "sim/explain/explain.hpp"
 
 #include <fmt/core.h>
 

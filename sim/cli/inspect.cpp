@@ -6,10 +6,10 @@
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
 #include "sim/cli/command.hpp"
-#include "sim/experiment/run.hpp"
 #include "sim/output/log_facts.hpp"
 #include "sim/output/result_files.hpp"
 #include "sim/platform/quantity.hpp"
+#include "sim/run/run.hpp"
 #include "sim/system/installation.hpp"
 
 namespace egret {

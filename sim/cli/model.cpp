@@ -2,9 +2,9 @@
 
 #include "models/core/error.hpp"
 #include "sim/cli/run_options.hpp"
-#include "sim/experiment/learning/log_coherence.hpp"
-#include "sim/experiment/learning/model_document.hpp"
 #include "sim/system/installation.hpp"
+#include "sim/train/log_coherence.hpp"
+#include "sim/train/model_document.hpp"
 
 namespace egret {
 namespace {

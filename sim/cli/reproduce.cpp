@@ -2,9 +2,9 @@
 #include <memory>
 
 #include "models/core/error.hpp"
+#include "sim/check/check.hpp"
 #include "sim/cli/sweep.hpp"
-#include "sim/experiment/check.hpp"
-#include "sim/experiment/text_table.hpp"
+#include "sim/run/text_table.hpp"
 #include "sim/system/installation.hpp"
 
 namespace egret {

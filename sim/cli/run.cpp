@@ -1,11 +1,11 @@
-#include "sim/experiment/run.hpp"
+#include "sim/run/run.hpp"
 
 #include <memory>
 
 #include "models/core/error.hpp"
 #include "sim/cli/progress_bar.hpp"
 #include "sim/cli/run_options.hpp"
-#include "sim/experiment/manifest.hpp"
+#include "sim/run/manifest.hpp"
 #include "sim/system/installation.hpp"
 
 namespace egret {

@@ -4,8 +4,8 @@
 
 #include "models/core/error.hpp"
 #include "sim/cli/progress_bar.hpp"
-#include "sim/experiment/slurm.hpp"
-#include "sim/experiment/text_table.hpp"
+#include "sim/run/text_table.hpp"
+#include "sim/sweep/slurm.hpp"
 #include "sim/system/installation.hpp"
 
 namespace egret {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "sim/cli/command.hpp"
-#include "sim/experiment/sweep.hpp"
+#include "sim/sweep/sweep.hpp"
 
 // What the commands that make many runs share.
 namespace egret {

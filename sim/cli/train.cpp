@@ -1,4 +1,4 @@
-#include "sim/experiment/learning/train.hpp"
+#include "sim/train/train.hpp"
 
 #include <algorithm>
 #include <iostream>

@@ -1,0 +1,1 @@
+egret_module(check DEPENDS egret::run)

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/check/tolerance.hpp"
+
+namespace egret {
+
+enum class Verdict { kSame, kTolerated, kBetter, kWorse, kChanged, kMissing };
+
+struct MetricCheck {
+  std::string name;
+  double baseline = 0;
+  std::optional<double> result;
+  Tolerance tolerance;
+  Verdict verdict = Verdict::kSame;
+
+  bool failed() const { return verdict >= Verdict::kWorse; }
+};
+
+struct RunCheck {
+  std::string name;
+  std::optional<std::string> problem{};  ///< The run is missing, or did not finish.
+  std::vector<MetricCheck> metrics{};
+  std::optional<std::string> divergence{};
+
+  bool failed() const;
+  bool differs() const;
+};
+
+struct CheckResult {
+  std::vector<RunCheck> runs;
+  std::vector<std::string> notes;
+
+  bool failed() const;
+};
+
+struct CheckOptions {
+  std::optional<std::filesystem::path> tolerances_file{};  ///< Without one, the baseline's tolerances.json if any.
+  std::vector<std::string> tolerances{};                   ///< As Tolerances::assign takes them.
+  bool exact = false;                                      ///< A change for the better fails too.
+};
+
+/// Checks every run and metric of a baseline. The folders are those of two runs, or of comparisons or sweeps.
+CheckResult check(const std::filesystem::path& baseline, const std::filesystem::path& result,
+                  const CheckOptions& options);
+
+/// A table of what changed, and a last line that says whether the check passed.
+std::string check_text(const CheckResult& result);
+/// A test suite for each run, and a case for each metric.
+std::string junit_xml(const CheckResult& result);
+
+/// Describes the earliest job that two jobs.csv treat differently, if there is one.
+std::optional<std::string> first_divergence(const std::filesystem::path& baseline, const std::filesystem::path& result);
+
+/// Replaces the results in `baseline` by those in `result`. Its other files, such as tolerances.json, stay.
+void accept_baseline(const std::filesystem::path& baseline, const std::filesystem::path& result, bool summary_only);
+
+}  // namespace egret

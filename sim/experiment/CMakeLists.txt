@@ -1,1 +1,0 @@
-egret_module(experiment DEPENDS egret::engine OpenSSL::Crypto Threads::Threads)

@@ -1,0 +1,1 @@
+egret_module(explain DEPENDS egret::run)

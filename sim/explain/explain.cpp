@@ -1,0 +1,74 @@
+#include "sim/explain/explain.hpp"
+
+#include <algorithm>
+
+#include "models/core/error.hpp"
+#include "models/core/json.hpp"
+#include "sim/explain/wait_text.hpp"
+#include "sim/output/csv.hpp"
+
+namespace egret {
+namespace {
+
+bool holds_file(const std::filesystem::path& folder, const char* name) {
+  std::error_code ignored;
+  return std::filesystem::exists(folder / name, ignored);
+}
+
+void require_one_run(const std::filesystem::path& folder) {
+  if (holds_file(folder, "summary.json")) {
+    if (holds_file(folder, "jobs.csv")) return;
+    throw InputError("{}: it has no jobs.csv; run again without output.jobs=false", folder.string());
+  }
+  std::vector<std::string> runs;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+    if (holds_file(entry.path(), "summary.json")) runs.push_back(entry.path());
+  }
+  if (runs.empty())
+    throw InputError("{}: no summary.json here; name the --out folder of an egret run", folder.string());
+  throw InputError("{}: this is not the folder of one run; name one, such as {}", folder.string(),
+                   std::ranges::min(runs));
+}
+
+std::string dropped_job_text(const std::filesystem::path& folder, const std::string& job) {
+  const CsvTable dropped(folder / "dropped.csv");
+  for (std::size_t row = 0; row < dropped.row_count(); ++row) {
+    const auto cell = [&](std::string_view column) { return dropped.text(row, dropped.column(column)); };
+    if (cell("job_id") != job) continue;
+    return fmt::format("Job {}, on line {} of the workload, was {}: {}\n", quote(job), cell("line"), cell("outcome"),
+                       cell("reason"));
+  }
+  throw InputError("{}: there is no job {}; give a job_id from its jobs.csv", folder.string(), quote(job));
+}
+
+}  // namespace
+
+JobExplanation explain_from_results(const std::filesystem::path& folder, const std::string& job) {
+  require_one_run(folder);
+  const JsonDocument document = JsonDocument::load(folder / "summary.json");
+  const JsonField summary = document.root();
+  summary.format_version(1);
+  const PastSchedule schedule = read_past_schedule(folder);
+  const auto found = std::ranges::find(schedule.jobs, job, &PastJob::name);
+  if (found == schedule.jobs.end()) return {dropped_job_text(folder, job)};
+
+  const std::string& policy = summary.at("policy").text();
+  std::string text =
+      fmt::format("Job {} of {} under {}\n{}\n{}", quote(job), quote(summary.at("workload").text()), policy,
+                  job_text(schedule.cluster, *found), wait_text(*found, analyze_wait(schedule, *found)));
+  if (const auto namesakes = std::ranges::count(schedule.jobs, job, &PastJob::name); namesakes > 1) {
+    text += fmt::format("\nNote: {} jobs have this id, and this is the first.\n", namesakes);
+  }
+  if (std::ranges::any_of(schedule.jobs, [](const PastJob& one) { return one.attempts > 1; })) {
+    text +=
+        "\nNote: jobs.csv holds only last attempts, so one lost in a failure counts as waiting and its cores as "
+        "free.\n";
+  }
+  if (summary.find("administration") || summary.find("programs")) {
+    text += "\nNote: jobs.csv does not say which node classes the job was allowed, so all count.\n";
+  }
+  return {text, found->granted, policy == "fuzzy" || policy == "neuro-fuzzy"};
+}
+
+}  // namespace egret

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "sim/explain/wait_analysis.hpp"
+
+namespace egret {
+
+/// "45 s", "3 min 20 s", "2 h 5 min" or "3 d 4 h".
+std::string spoken_duration(Seconds duration);
+
+/// What the job asked for and got, and the policy's estimate against the truth.
+std::string job_text(const Cluster& cluster, const PastJob& job);
+
+/// The wait by cause, and the other jobs that had a part in it.
+std::string wait_text(const PastJob& job, const WaitAnalysis& analysis);
+
+}  // namespace egret

@@ -1,0 +1,1 @@
+egret_module(run DEPENDS egret::engine OpenSSL::Crypto Threads::Threads)

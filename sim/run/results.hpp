@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+
+#include "sim/output/outcome.hpp"
+#include "sim/run/inputs.hpp"
+
+namespace egret {
+
+/// Writes every file of a run but its manifest.
+void write_results(const RunSpec& spec, const Inputs& inputs, const Outcome& outcome,
+                   const std::filesystem::path& folder);
+
+}  // namespace egret

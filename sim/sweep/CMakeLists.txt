@@ -1,0 +1,1 @@
+egret_module(sweep DEPENDS egret::run)

@@ -1,0 +1,195 @@
+#include "sim/sweep/compare.hpp"
+
+#include <fmt/format.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <atomic>
+#include <boost/algorithm/string/split.hpp>
+#include <boost/algorithm/string/trim.hpp>
+#include <cstring>
+#include <set>
+#include <utility>
+
+#include "models/core/error.hpp"
+#include "models/core/file.hpp"
+#include "sim/engine/simulation.hpp"
+#include "sim/run/manifest.hpp"
+#include "sim/run/process_pool.hpp"
+#include "sim/run/result_folder.hpp"
+#include "sim/run/run.hpp"
+#include "sim/run/text_table.hpp"
+#include "sim/system/installation.hpp"
+
+namespace egret {
+namespace {
+
+struct Contender {
+  RunSpec spec;
+  std::string folder;
+  TaskEnd end{};
+};
+
+/// Jobs done and jobs in all, summed over forked runs.
+class SharedProgress {
+ public:
+  SharedProgress() {
+    void* const memory = mmap(nullptr, sizeof(Counts), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) throw std::bad_alloc();
+    counts_ = new (memory) Counts;
+  }
+  SharedProgress(const SharedProgress&) = delete;
+  SharedProgress& operator=(const SharedProgress&) = delete;
+  ~SharedProgress() { munmap(counts_, sizeof(Counts)); }
+
+  /// For a child to call.
+  void report(std::size_t done, std::size_t total) {
+    counts_->each = total;
+    counts_->done += done - std::exchange(reported_, done);
+  }
+  void show(const Scheduler::Progress& progress, std::size_t runs) const {
+    progress(std::min<std::size_t>(counts_->done, runs * counts_->each), runs * counts_->each);
+  }
+
+ private:
+  struct Counts {
+    std::atomic<std::size_t> done = 0;
+    std::atomic<std::size_t> each = 0;
+  };
+
+  Counts* counts_;
+  std::size_t reported_ = 0;
+};
+
+Contender read_contender(const RunSpec& shared, const std::string& entry) {
+  Contender contender{shared, boost::trim_copy(entry)};
+  std::vector<std::string> parts;
+  boost::split(parts, contender.folder, [](char letter) { return letter == ':'; });
+  contender.spec.policy = parts.front();
+  Settings own;
+  for (std::size_t i = 1; i < parts.size(); ++i) own.assign(parts[i]);
+  for (const auto& [name, value] : own.given()) {
+    contender.spec.settings.set(name, find_parameter(name).is_file ? find_input(to_text(value)) : to_text(value));
+  }
+  validate(contender.spec);
+  for (const auto& [role, file] : input_files(contender.spec)) {
+    if (input_hash(file) || (role == "workload" && file == "-")) continue;
+    throw InputError("{}: every policy reads it, so it cannot be a pipe; give a file", file);
+  }
+  std::ranges::replace(contender.folder, '/', '_');
+  return contender;
+}
+
+std::vector<Contender> read_contenders(const RunSpec& shared, const std::vector<std::string>& entries) {
+  std::vector<Contender> contenders;
+  for (const std::string& entry : entries) {
+    Contender next = read_contender(shared, entry);
+    const auto is_same = [&](const Contender& other) {
+      return other.folder == next.folder ||
+             (other.spec.policy == next.spec.policy && other.spec.settings.given() == next.spec.settings.given());
+    };
+    if (std::ranges::any_of(contenders, is_same))
+      throw InputError("--policies: {} stands twice; keep one", quote(entry));
+    contenders.push_back(std::move(next));
+  }
+  return contenders;
+}
+
+SummaryTable tabulate(const std::vector<Contender>& contenders, const std::filesystem::path& parent) {
+  std::set<std::string> parameters;
+  for (const Contender& contender : contenders) {
+    for (const auto& [name, value] : contender.spec.settings.given()) parameters.insert(name);
+  }
+  std::vector<std::string> keys = run_flags();
+  keys.insert(keys.end(), parameters.begin(), parameters.end());
+  SummaryTable table(keys);
+  for (const auto& [spec, folder, end] : contenders) {
+    SummaryRow row{.labels = flag_labels(spec)};
+    for (const std::string& name : parameters) {
+      const std::string value = spec.settings.given().contains(name) ? to_text(*spec.settings.value(name)) : "";
+      row.labels.push_back(find_parameter(name).is_file ? std::filesystem::path(value).filename().string() : value);
+    }
+    if (end.kind == TaskEnd::Kind::kDone) {
+      row.folder = folder;
+      table.add_finished(std::move(row), parent);
+    } else {
+      table.add({.labels = row.labels, .status = "failed", .reason = end.text});
+    }
+  }
+  return table;
+}
+
+/// An earlier comparison's report, or its run of a policy that has now failed, must not pass for this one's.
+void remove_outdated(const std::filesystem::path& out, const std::vector<Contender>& contenders) {
+  if (!std::filesystem::exists(out / "summary.csv")) return;
+  std::filesystem::remove(out / "report.html");
+  for (const Contender& contender : contenders) {
+    if (contender.end.kind == TaskEnd::Kind::kDone) continue;
+    const auto earlier = out / contender.folder;
+    for (const std::string& name : files_in_manifest(earlier / kManifestName)) {
+      std::filesystem::remove(earlier / kManifestName);
+      std::filesystem::remove(earlier / std::filesystem::path(name).filename());
+    }
+  }
+}
+
+}  // namespace
+
+Comparison compare(const RunSpec& shared, const std::vector<std::string>& entries, const std::filesystem::path& out,
+                   int workers, const Scheduler::Progress& progress) {
+  std::vector<Contender> contenders = read_contenders(shared, entries);
+  if (std::filesystem::exists(out / "summary.json") || std::filesystem::exists(out / "sweep.json")) {
+    throw InputError("{}: it holds a run or a sweep; choose another --out", out.string());
+  }
+  ResultFolder folder(out);
+  const auto piped = folder.path() / ".input";  // Standard input can be read once, and every run needs it.
+  if (shared.workload == "-") write_file(piped, read_file("/dev/stdin", std::numeric_limits<std::size_t>::max()));
+
+  SharedProgress jobs;
+  ProcessPool pool{.workers = workers};
+  pool.work = [&](std::size_t task) {
+    if (shared.workload == "-" && std::freopen(piped.c_str(), "rb", stdin) == nullptr) {
+      throw SimulationError("{}: cannot read it ({})", piped.string(), std::strerror(errno));
+    }
+    const auto notices = run(contenders[task].spec, folder.path() / contenders[task].folder,
+                             [&](std::size_t done, std::size_t total) { jobs.report(done, total); });
+    return fmt::format("{}", fmt::join(notices, "\n"));
+  };
+  pool.on_end = [&](std::size_t task, const TaskEnd& end) {
+    if (end.kind == TaskEnd::Kind::kBadInput) throw InputError("{}", end.text);
+    contenders[task].end = end;
+  };
+  pool.on_tick = [&] { jobs.show(progress, contenders.size()); };
+  pool.run(contenders.size());
+
+  Comparison comparison{tabulate(contenders, folder.path()), {}};
+  std::filesystem::remove(piped);
+  write_file(folder.path() / "summary.csv", comparison.table.to_csv());
+  for (const Contender& contender : contenders) {
+    if (contender.end.kind == TaskEnd::Kind::kDone) add_notices(contender.end, comparison.notices);
+  }
+  remove_outdated(out, contenders);
+  folder.commit();
+  return comparison;
+}
+
+std::string comparison_text(const SummaryTable& table) {
+  std::vector<std::string> metrics = headline_metrics();
+  std::vector<std::vector<std::string>> rows{
+      {"policy", "mean bounded slowdown", "mean wait (s)", "longest wait (s)", "utilization", "makespan (s)"}};
+  const auto has_programs = [&](const SummaryRow& row) { return table.metric(row, "programs.submitted").has_value(); };
+  if (std::ranges::any_of(table.rows(), has_programs)) {
+    metrics.insert(metrics.end(), {"programs.mean_turnaround", "cost"});
+    rows.front().insert(rows.front().end(), {"program turnaround (s)", "cost"});
+  }
+  for (const SummaryRow& row : table.rows()) {
+    auto& cells = rows.emplace_back(1, row.ok() ? row.folder : std::string(table.label(row, "policy")));
+    for (const std::string& name : metrics) {
+      const auto value = table.metric(row, name);
+      cells.push_back(value ? readable_number(*value) : "-");
+    }
+  }
+  return text_table(rows, '<' + std::string(metrics.size(), '>'));
+}
+
+}  // namespace egret

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "sim/engine/scheduler.hpp"
+#include "sim/run/summary_table.hpp"
+
+namespace egret {
+
+struct Comparison {
+  SummaryTable table;
+  std::vector<std::string> notices;  ///< Each once.
+};
+
+/// Runs `shared` under each entry, a policy's name with any ":KEY=VALUE" of its own, into a folder of that name. Bad
+/// input leaves nothing behind. A run that cannot finish is a failed row, and the others go on.
+Comparison compare(const RunSpec& shared, const std::vector<std::string>& entries, const std::filesystem::path& out,
+                   int workers, const Scheduler::Progress& progress);
+
+/// The headline metrics of a comparison, for a terminal.
+std::string comparison_text(const SummaryTable& table);
+
+}  // namespace egret

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/run/summary_table.hpp"
+#include "sim/sweep/sweep_folder.hpp"
+#include "sim/sweep/sweep_spec.hpp"
+
+namespace egret {
+
+/// Part `index` of `count`, from 1.
+struct Shard {
+  std::size_t index = 1;
+  std::size_t count = 1;
+
+  /// Reads "I/N".
+  static Shard parse(std::string_view text);
+};
+
+struct SweepLimits {
+  int workers = available_cores();
+  std::optional<Seconds> timeout{};  ///< Wall-clock time for each run.
+};
+
+/// The runs of a spec, each with its identity. Making one checks every run and writes nothing.
+class Sweep {
+ public:
+  struct Run {
+    std::size_t index;  ///< In the spec.
+    std::string identity;
+  };
+  using Listener = std::function<void(const Run&, const TaskEnd&)>;
+
+  explicit Sweep(const std::filesystem::path& spec_file);
+
+  const SweepSpec& spec() const { return spec_; }
+  /// One for each row of the summary. Rows may share an identity.
+  const std::vector<Run>& runs() const { return runs_; }
+  /// The shard's runs that the folder lacks, each identity once.
+  std::vector<Run> missing(const std::filesystem::path& folder, Shard shard = {}) const;
+
+  /// Reads each workload and platform once, in a fork, and refuses a malformed one. A file is spared if the first run
+  /// that names it is in `folder` already.
+  void check_files(const std::filesystem::path& folder, const SweepLimits& limits) const;
+  void execute(const SweepFolder& folder, const std::vector<Run>& runs, const SweepLimits& limits,
+               const Listener& listener) const;
+  /// Writes summary.csv and sweep.json, if every run has finished or failed.
+  std::optional<SummaryTable> collect(const SweepFolder& folder) const;
+
+ private:
+  struct FirstUse {
+    bool is_platform;  ///< Or the run's workload.
+    Run run;
+  };
+
+  SweepSpec spec_;
+  std::vector<Run> runs_;
+  std::vector<FirstUse> first_uses_;
+};
+
+}  // namespace egret

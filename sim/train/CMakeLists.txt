@@ -1,0 +1,1 @@
+egret_module(train DEPENDS egret::run)

@@ -1,0 +1,154 @@
+#include "sim/train/model_document.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "models/core/error.hpp"
+#include "models/fuzzy/evaluation_file.hpp"
+#include "models/fuzzy/structure.hpp"
+#include "models/neurofuzzy/classifier_file.hpp"
+#include "models/neurofuzzy/rule_text.hpp"
+#include "sim/run/text_table.hpp"
+#include "sim/train/model_output.hpp"
+
+namespace egret {
+namespace {
+
+using fuzzy::FuzzyNumber;
+
+constexpr int kHalfCut = FuzzyNumber::kCuts / 2;
+
+std::vector<FuzzyNumber> assigned_values(const std::vector<std::string>& names,
+                                         const std::vector<std::string>& assignments) {
+  std::vector<FuzzyNumber> values(names.size());
+  std::vector<bool> is_given(names.size());
+  for (const std::string& assignment : assignments) {
+    const std::size_t equals = assignment.rfind('=');
+    if (equals == std::string::npos)
+      throw InputError("--input {}: write NAME=VALUE, such as {}=0.5", quote(assignment), names[0]);
+    const std::string name = assignment.substr(0, equals);
+    const std::size_t index = std::ranges::find(names, name) - names.begin();
+    if (index == names.size()) throw InputError("--input: {}", unknown_name("indicator", name, names));
+    if (is_given[index]) throw InputError("--input: {} is given twice; keep one", quote(name));
+    is_given[index] = true;
+    values[index] = FuzzyNumber::parse(assignment.substr(equals + 1));
+  }
+  return values;
+}
+
+bool is_graded(const FuzzyNumber& number) { return number.support() != number.core(); }
+
+std::string values_table(const char* kind, const std::vector<std::string>& names,
+                         const std::vector<FuzzyNumber>& values) {
+  const bool graded = std::ranges::any_of(values, is_graded);
+  std::vector<std::vector<std::string>> rows{{kind, "value"}};
+  if (graded) rows[0] = {kind, "support", "cut at 0.5", "core", "expected"};
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const FuzzyNumber& value = values[i];
+    rows.push_back({names[i], to_text(value.support())});
+    if (!graded || value.core().is_unknown()) continue;
+    rows.back().insert(rows.back().end(), {to_text(value.cuts[kHalfCut]), to_text(value.core()),
+                                           fmt::format("{:.3f}", value.expected_value())});
+  }
+  return text_table(rows, graded ? "<<<<<" : "<<");
+}
+
+std::vector<std::string> input_names(const neurofuzzy::Classifier& classifier) {
+  std::vector<std::string> names(classifier.architecture().inputs.size());
+  std::ranges::transform(classifier.architecture().inputs, names.begin(), &neurofuzzy::Input::name);
+  return names;
+}
+
+std::string classification_text(const neurofuzzy::Classifier& classifier, const std::vector<FuzzyNumber>& values) {
+  std::vector<fuzzy::Interval> inputs(values.size());
+  std::ranges::transform(values, inputs.begin(), [](const FuzzyNumber& value) { return value.cuts[kHalfCut]; });
+  std::vector<std::vector<std::string>> outputs{{"output", "value"}};
+  for (const double value : classifier.predict(inputs)) {
+    outputs.push_back({classifier.architecture().outputs[outputs.size() - 1], fmt::format("{:.3f}", value)});
+  }
+  std::string text = std::ranges::any_of(values, is_graded) ? "The classifier takes the cuts at 0.5.\n" : "";
+  text += text_table(outputs, "<<") + "\nStrongest rules\n";
+  for (const auto [rule, strength] : classifier.strongest_rules(inputs, 5)) {
+    text += fmt::format("  {:.3f}  {}. {}\n", strength, rule + 1, rule_text(classifier, rule));
+  }
+  return text;
+}
+
+std::string classifier_heading(const std::string& name) {
+  return name.empty() ? "" : fmt::format("Classifier {}\n", quote(name));
+}
+
+}  // namespace
+
+ModelDocument ModelDocument::load(const std::string& file, const std::vector<std::string>& indicators) {
+  const JsonDocument document = JsonDocument::load(file);
+  const JsonField root = document.root();
+  if (root.find("characteristics")) {
+    fuzzy::EvaluationModel evaluation = fuzzy::read_evaluation_model(root, indicators);
+    return {evaluation, {}, evaluation.description()};
+  }
+  if (const auto several = root.find("classifiers")) {
+    ModelDocument model;
+    root.format_version(1);
+    if (const auto text = root.find("description")) model.description = text->text();
+    for (const auto& [name, field] : several->members())
+      model.classifiers.emplace_back(name, neurofuzzy::read_classifier(field));
+    if (model.classifiers.empty()) several->fail("there is none; train the model again");
+    return model;
+  }
+  if (!root.find("evaluation") && !root.find("classifier")) {
+    root.fail(R"(this is no model; one has "characteristics", or an "evaluation" and a "classifier")");
+  }
+  const neurofuzzy::Model model = neurofuzzy::read_model(root, indicators);
+  return {model.evaluation, {{"", model.classifier}}, model.description, model.trained_on};
+}
+
+std::string ModelDocument::describe() const {
+  std::vector<std::string> sections;
+  if (!description.empty()) sections.push_back(description + '\n');
+  for (const neurofuzzy::TrainingRecord& record : trained_on) {
+    sections.push_back(fmt::format("Trained on {}, {}: {}, {} of {}\n", record.workload, record.window,
+                                   counted(record.examples, "example"), counted(record.epochs, "epoch"),
+                                   record.method));
+  }
+  if (evaluation) sections.push_back(fuzzy::describe(*evaluation));
+  for (const auto& [name, classifier] : classifiers)
+    sections.push_back(classifier_heading(name) + neurofuzzy::describe(classifier));
+  return fmt::format("{}", fmt::join(sections, "\n"));
+}
+
+bool ModelDocument::draw(const std::string& structure_file, const std::string& terms_file) const {
+  fuzzy::json_text::Members data;
+  std::vector<ModelPicture> pictures;
+  if (!structure_file.empty()) {
+    if (!evaluation) throw InputError("--draw needs an evaluation model, and this file has none");
+    data.emplace_back("structure", fuzzy::structure_json_text(*evaluation));
+    pictures.push_back({"structure", structure_file});
+  }
+  if (!terms_file.empty()) {
+    if (classifiers.size() != 1)
+      throw InputError("--draw-terms needs a file with one classifier, not {}", classifiers.size());
+    data.emplace_back("classifier", to_json_text(classifiers.front().second));
+    pictures.push_back({"terms", terms_file});
+  }
+  return pictures.empty() || draw_model_pictures(data, pictures);
+}
+
+std::string ModelDocument::evaluate(const std::vector<std::string>& assignments) const {
+  std::vector<std::string> sections;
+  std::vector<FuzzyNumber> values;
+  if (evaluation) {
+    const std::vector<FuzzyNumber> given = assigned_values(evaluation->indicators(), assignments);
+    values = evaluation->evaluate(given);
+    sections = {values_table("indicator", evaluation->indicators(), given),
+                values_table("characteristic", evaluation->characteristic_names(), values)};
+  }
+  for (const auto& [name, classifier] : classifiers) {
+    if (!evaluation) values = assigned_values(input_names(classifier), assignments);
+    sections.push_back(classifier_heading(name) + classification_text(classifier, values));
+  }
+  return fmt::format("{}", fmt::join(sections, "\n"));
+}
+
+}  // namespace egret
