@@ -68,6 +68,11 @@ ParameterValue ParameterInfo::parse(std::string_view text) const {
   throw InputError("{}: expected {}{}, found {}", name, range(), unit.empty() ? "" : " (" + unit + ")", quote(text));
 }
 
+std::string unread_notice(std::string_view name) {
+  const std::string& used_by = find_parameter(name).used_by;
+  return fmt::format("{} had no effect: it is used only {}", name, used_by.empty() ? "by a simulation" : used_by);
+}
+
 void Settings::set(std::string_view name, std::string_view text) {
   given_.insert_or_assign(std::string(name), find_parameter(name).parse(text));
 }
@@ -80,6 +85,19 @@ void Settings::assign(std::string_view assignment) {
 }
 
 std::optional<ParameterValue> Settings::value(std::string_view name) const {
+  if (given_.contains(name)) read_.emplace(name);
+  return peek(name);
+}
+
+std::vector<std::string> Settings::unread() const {
+  std::vector<std::string> names;
+  for (const auto& [name, value] : given_) {
+    if (!read_.contains(name)) names.push_back(name);
+  }
+  return names;
+}
+
+std::optional<ParameterValue> Settings::peek(std::string_view name) const {
   const auto found = given_.find(name);
   return found != given_.end() ? found->second : find_parameter(name).fallback;
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -23,6 +24,7 @@ struct ParameterInfo {
   double max = 0;
   std::vector<std::string> choices;
   bool is_file = false;
+  std::string used_by{};
 
   /// The values that it takes, in words.
   std::string range() const;
@@ -48,6 +50,7 @@ struct ParameterDeclaration {
   double max = 1e15;
   std::vector<std::string> choices{};  ///< Text only. Empty: any text.
   bool is_file = false;                ///< Text only. The file's hash goes into the manifest.
+  std::string used_by{};               ///< Completes "it is used only ...", for a parameter that some runs do not read.
 };
 
 /// Declares a parameter. Define it as a constant at namespace scope, in the file that reads it:
@@ -60,7 +63,7 @@ class Parameter {
  public:
   explicit Parameter(const ParameterDeclaration<T>& declared)
       : info_(&declare_parameter({declared.name, declared.help, declared.unit, T{}, declared.fallback, declared.min,
-                                  declared.max, declared.choices, declared.is_file})) {}
+                                  declared.max, declared.choices, declared.is_file, declared.used_by})) {}
 
   const std::string& name() const { return info_->name; }
 
@@ -68,7 +71,10 @@ class Parameter {
   const ParameterInfo* info_;
 };
 
-/// The parameter values of one run.
+/// Tells the user that a parameter which they set had no effect, and what would use it.
+std::string unread_notice(std::string_view name);
+
+/// The parameter values of one run. It remembers which were read, so read a parameter only where it has an effect.
 class Settings {
  public:
   /// Checks the name, the type and the range.
@@ -78,6 +84,10 @@ class Settings {
 
   /// The given value, else the default, else nothing.
   std::optional<ParameterValue> value(std::string_view name) const;
+  /// The same for a record or a label, which does not count as reading it.
+  std::optional<ParameterValue> peek(std::string_view name) const;
+  /// The parameters that were set, and that nothing has read.
+  std::vector<std::string> unread() const;
 
   template <class T>
   std::optional<T> find(const Parameter<T>& parameter) const {
@@ -96,6 +106,7 @@ class Settings {
 
  private:
   std::map<std::string, ParameterValue, std::less<>> given_;
+  mutable std::set<std::string, std::less<>> read_;
 };
 
 }  // namespace egret

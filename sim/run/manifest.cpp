@@ -94,7 +94,7 @@ Json describe_run(const RunSpec& spec) {
                 {"placement", spec.placement},
                 {"seed", spec.seed}};
   for (const auto& [name, info] : all_parameters()) {
-    const auto value = spec.settings.value(name);
+    const auto value = spec.settings.peek(name);
     manifest["parameters"][name] = value ? std::visit([](const auto& held) { return Json(held); }, *value) : Json();
   }
   for (const auto& [role, file] : input_files(spec)) {

@@ -106,7 +106,7 @@ SummaryTable tabulate(const std::vector<Contender>& contenders, const std::files
   for (const auto& [spec, folder, end] : contenders) {
     SummaryRow row{.labels = flag_labels(spec)};
     for (const std::string& name : parameters) {
-      const std::string value = spec.settings.given().contains(name) ? to_text(*spec.settings.value(name)) : "";
+      const std::string value = spec.settings.given().contains(name) ? to_text(*spec.settings.peek(name)) : "";
       row.labels.push_back(find_parameter(name).is_file ? std::filesystem::path(value).filename().string() : value);
     }
     if (end.kind == TaskEnd::Kind::kDone) {
