@@ -1,7 +1,13 @@
 """Fixtures for the tests that drive the built program."""
 
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
 import pytest
 
+from installation import BUILD, RELEASE, output_of
 from support import SHARED
 
 
@@ -11,3 +17,26 @@ def shared():
     if not (SHARED / "traces").is_dir():
         pytest.skip("needs the real logs in ../shared")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def public_folder():
+    """pytest's own folders are closed to other users."""
+    with tempfile.TemporaryDirectory(prefix="egret install ") as folder:
+        os.chmod(folder, 0o755)
+        yield Path(folder)
+
+
+@pytest.fixture(scope="session")
+def prefix(public_folder):
+    """The build, installed and then moved. Its users belong in the xdist group `install`, so that it is made once."""
+    output_of("cmake", "--install", BUILD, "--prefix", public_folder / "first place")
+    return Path(shutil.move(public_folder / "first place", public_folder / "prefix"))
+
+
+@pytest.fixture
+def released_study(tmp_path, monkeypatch):
+    """Works in a copy of the release's inputs, with what it wrote from them in `written`."""
+    shutil.copytree(RELEASE / "inputs", tmp_path, dirs_exist_ok=True)
+    shutil.copytree(RELEASE / "written", tmp_path / "written")
+    monkeypatch.chdir(tmp_path)

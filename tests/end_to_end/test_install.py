@@ -10,32 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from support import PROGRAM, ROOT, Result, egret, read_csv, write_swf
+from installation import BUILD, output_of
+from support import ROOT, Result, egret, read_csv, write_swf
 
-BUILD = PROGRAM.parents[1]
 COMPARISON = shlex.split("egret compare --workload demo.swf --platform heterogeneous.json --placement gradient "
                          "--policies fcfs,easy,conservative,fuzzy,neuro-fuzzy --set workload.jobs=300 --out demo")
 pytestmark = pytest.mark.xdist_group("install")
-
-
-def output_of(*command, **options):
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-@pytest.fixture(scope="module")
-def public_folder():
-    """pytest's own folders are closed to other users."""
-    with tempfile.TemporaryDirectory(prefix="egret install ") as folder:
-        os.chmod(folder, 0o755)
-        yield Path(folder)
-
-
-@pytest.fixture(scope="module")
-def prefix(public_folder):
-    output_of("cmake", "--install", BUILD, "--prefix", public_folder / "first place")
-    return Path(shutil.move(public_folder / "first place", public_folder / "prefix"))
 
 
 def check_works_alone(prefix):
