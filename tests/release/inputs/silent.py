@@ -1,0 +1,1 @@
+"""A policy that exits without an answer, so that its run fails."""
