@@ -19,7 +19,8 @@ foreach(folder IN LISTS folders)
 endforeach()
 
 # Built by their own scripts and tests. They are listed here so that clang-tidy knows how to compile them.
-file(GLOB elsewhere CONFIGURE_DEPENDS fuzz/*.cpp "${PROJECT_SOURCE_DIR}/examples/*/*.cpp")
+file(GLOB elsewhere CONFIGURE_DEPENDS fuzz/*.cpp release/clients/*.cpp "${PROJECT_SOURCE_DIR}/examples/*/*.cpp")
+list(FILTER elsewhere EXCLUDE REGEX "/experiment_client\\.cpp$") # Its headers exist only in an installation.
 add_library(lint_only OBJECT EXCLUDE_FROM_ALL ${elsewhere})
 set_target_properties(lint_only PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(lint_only PRIVATE egret_cli)
