@@ -1,5 +1,7 @@
-"""The metrics that a report leads with."""
+"""What a report knows of metrics: those that it leads with, and the range of each."""
 
+import math
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 
@@ -16,6 +18,13 @@ HEADLINES = {
     "makespan": Metric("Makespan (s)"),
     "fairness.users": Metric("Fairness to users", higher_is_better=True),
 }
+
+_RANGES = {"*bounded_slowdown*": (1, math.inf), "utilization": (0, 1), "fairness.users": (0, 1)}
+
+
+def value_range(metric: str) -> tuple[float, float]:
+    """The least and the most that it can be. All the others are counts, times, amounts or their ratios."""
+    return next((ends for pattern, ends in _RANGES.items() if fnmatchcase(metric, pattern)), (0, math.inf))
 
 
 def title(metric: str) -> str:

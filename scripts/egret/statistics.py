@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 
 CONFIDENCE = 0.95
 FEWEST_PAIRS = 5
@@ -29,13 +29,26 @@ def _student(size: int) -> float:
     return float(stats.t.ppf((1 + CONFIDENCE) / 2, size - 1))
 
 
-def mean_interval(values: Sequence[float]) -> Interval:
-    """Student's t interval."""
+def mean_interval(values: Sequence[float], least: float = -math.inf, most: float = math.inf) -> Interval:
+    """Student's t interval, on a scale that keeps it in the values' range.
+
+    That is the logarithm above `least`, or the logit between it and `most`. The delta method carries the standard
+    error over, so the interval is still one for the arithmetic mean.
+    """
     mean = float(np.mean(values))
     if len(values) < 2:
         return Interval(mean)
     margin = _student(len(values)) * float(stats.sem(values))
-    return Interval(mean, mean - margin, mean + margin)
+    margins = np.array([-margin, margin])
+    if least == -math.inf or not least < mean < most or min(values) < least:
+        low, high = mean + margins
+    elif most == math.inf:
+        low, high = least + (mean - least) * np.exp(margins / (mean - least))
+    else:
+        share = (mean - least) / (most - least)
+        logits = special.logit(share) + margins / ((mean - least) * (1 - share))
+        low, high = least + (most - least) * special.expit(logits)
+    return Interval(mean, float(low), float(high))
 
 
 def paired_bootstrap(values: Sequence[float], baseline: Sequence[float]) -> Comparison:

@@ -9,6 +9,8 @@ from typing import Any
 
 import pandas as pd
 
+from egret import lost_jobs
+from egret.metrics import value_range
 from egret.results import EgretError, Results, describe, value_text
 from egret.statistics import mean_interval, paired_bootstrap
 
@@ -49,7 +51,8 @@ class Study:
 
     @cached_property
     def runs(self) -> pd.DataFrame:
-        """A row per run: `series` (what is compared), `panel` and `x` (the conditions), `replicate` and `value`."""
+        """A row per run: `series` (what is compared), `panel` and `x` (the conditions), `replicate`, `value`,
+        and the jobs `rejected`, `skipped` and `killed`."""
         rows = self._rows
         in_baseline = rows[self.compare].map(value_text) == self._baseline_value
         # A parameter that the baseline never sets belongs to the other series, and is no condition.
@@ -63,7 +66,8 @@ class Study:
         records = rows[[self.compare, *self._free, *self.over]].to_dict("records")
         return pd.DataFrame({"series": names([self.compare, *own], own), "panel": names(shared),
                              "x": rows[self.x].astype(float) if self.x else float("nan"), "replicate": names(self.over),
-                             "value": rows[self.metric], "max_wait": rows["max_wait"], "in_baseline": in_baseline})
+                             "value": rows[self.metric], "max_wait": rows["max_wait"], "in_baseline": in_baseline,
+                             **lost_jobs.counts(rows)})
 
     @property
     def baseline(self) -> str:
@@ -77,14 +81,23 @@ class Study:
 
     @cached_property
     def means(self) -> pd.DataFrame:
-        """The metric's mean over the replicates, with its confidence interval."""
-        return pd.DataFrame([{"panel": panel, "x": x, "series": series, "runs": len(rows),
-                              **mean_interval(rows.value.to_numpy())._asdict(), "max_wait": rows.max_wait.mean()}
-                             for panel, x, series, rows in self._cells(self.runs)])
+        """The metric's mean over the replicates, with its confidence interval, and the mean numbers of jobs lost.
+
+        `mark` puts in words what a row lost beyond the fewest on the same workload.
+        """
+        cells = self._cells(self.runs)
+        means = pd.DataFrame([{"panel": panel, "x": x, "series": series, "runs": len(rows),
+                               **mean_interval(rows.value.to_numpy(), *value_range(self.metric))._asdict(),
+                               **rows[["max_wait", *lost_jobs.KINDS]].mean()} for panel, x, series, rows in cells])
+        workloads = [self._rows.workload[rows.index[0]] for *_, rows in cells] if "workload" in self._free else None
+        return means.assign(mark=lost_jobs.marks(means, workloads))
 
     @cached_property
     def comparisons(self) -> pd.DataFrame:
-        """Each series against the baseline, over the replicates that both finished."""
+        """Each series against the baseline, over the replicates that both finished.
+
+        `rejected`, `skipped` and `killed` are how many more jobs it lost than the baseline, as means over the pairs.
+        """
         base = {(panel, value_text(x)): rows for panel, x, _, rows in self._cells(self.runs[self.runs.in_baseline])}
         found = []
         for panel, x, series, rows in self._cells(self.runs[~self.runs.in_baseline]):
@@ -97,5 +110,6 @@ class Study:
             found.append({"panel": panel, "x": x, "series": series, "pairs": len(pairs),
                           "change (%)": 100 * difference.mean / reference if reference else float("nan"),
                           "difference": difference.mean, "low": difference.low, "high": difference.high,
-                          "verdict": verdict})
+                          "verdict": verdict,
+                          **{kind: (pairs[kind] - pairs[f"{kind}_base"]).mean() for kind in lost_jobs.KINDS}})
         return pd.DataFrame(found)

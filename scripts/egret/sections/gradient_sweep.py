@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from egret import style
+from egret import lost_jobs, style
 from egret.page import Chart, Section
 from egret.results import Results
 
@@ -38,7 +38,14 @@ def _with_delay(rows: pd.DataFrame, conditions: list[str]) -> tuple[pd.DataFrame
     return others.assign(delay=others.mean_wait - others.least_wait), f"mean wait beyond {YARDSTICK} (s)"
 
 
+def _most_lost(rows: pd.DataFrame, conditions: list[str]) -> pd.Series:
+    """By series: the most jobs that one of its points lost beyond the fewest of any point, in words."""
+    points = lost_jobs.counts(rows).groupby([rows[key] for key in ("series", *conditions)]).mean()
+    return (points.groupby("series").max() - points.min()).apply(lost_jobs.in_words, axis="columns")
+
+
 def _chart(rows: pd.DataFrame, conditions: list[str]) -> Chart:
+    lost = _most_lost(rows, conditions)
     rows, delay_title = _with_delay(rows, conditions)
     measures = {MESSAGES: "messages a job", "delay": delay_title}
     usual = {key: rows[key].mode().iloc[0] for key in conditions}
@@ -62,7 +69,8 @@ def _chart(rows: pd.DataFrame, conditions: list[str]) -> Chart:
         style.plain_numbers(axes.yaxis)
     marks = [grid[0, 0].plot([], [], "o-", markersize=4, color=color)[0] for color in colors.values()]
     canvas.get_layout_engine().set(rect=(0, 0, 1, 0.95), wspace=0.05)
-    canvas.legend(marks, map(style.plain, colors), loc="upper center", ncol=min(len(marks), 5))
+    names = [lost_jobs.labelled(style.plain(series), lost[series] and f"up to {lost[series]}") for series in colors]
+    canvas.legend(marks, names, loc="upper center", ncol=min(len(marks), 5))
     return Chart("messages-and-delay", canvas,
                  "Means over the seeds. Each column varies one condition and holds the others at their most common "
-                 "value. Only figures above 0 are drawn.")
+                 "value. Only figures above 0 are drawn." + (lost_jobs.CAPTION if lost.any() else ""))

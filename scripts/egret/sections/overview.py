@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from egret import style
+from egret import lost_jobs, style
 from egret.metrics import HEADLINES
 from egret.page import Chart, Section, Table, cell_text, render
 from egret.results import Results
@@ -23,8 +23,8 @@ def _verdict(runs: pd.DataFrame) -> str:
     others = ranked[ranked.mean_bounded_slowdown > best.mean_bounded_slowdown]
     rival = (others[others.policy == "easy"] if "easy" in set(others.policy) else others).iloc[0]
     seconds, unit = style.time_unit(max(best.max_wait, rival.max_wait))
-    return (f"{best.policy} has the lowest mean bounded slowdown: {cell_text(best.mean_bounded_slowdown)}, against "
-            f"{cell_text(rival.mean_bounded_slowdown)} for {rival.policy}. Its longest wait is "
+    return (f"{best.label} has the lowest mean bounded slowdown: {cell_text(best.mean_bounded_slowdown)}, against "
+            f"{cell_text(rival.mean_bounded_slowdown)} for {rival.label}. Its longest wait is "
             f"{best.max_wait / seconds:,.1f} {unit}, against {rival.max_wait / seconds:,.1f}. "
             "This is one run of each; a sweep over seeds or windows tells a difference from noise.")
 
@@ -38,8 +38,10 @@ def _table(runs: pd.DataFrame, metrics: list[str]) -> Table:
         if len(winners) < len(values):
             best.update((row, HEADLINES[name].title) for row in winners)
     titles = {"policy": "Policy", **{name: HEADLINES[name].title for name in metrics}}
-    return Table("policies", runs[list(titles)].rename(columns=titles), "The best of each column is in bold.",
-                 frozenset(best))
+    frame, lost = runs[list(titles)].rename(columns=titles), lost_jobs.counts(runs)
+    for place, kind in enumerate(lost_jobs.differing(lost), 1):
+        frame.insert(place, f"Jobs {kind}", lost[kind])
+    return Table("policies", frame, "The best of each metric is in bold.", frozenset(best))
 
 
 def _draw_bars(axes: Any, policies: pd.Series, values: pd.Series) -> None:
@@ -53,7 +55,7 @@ def _draw_bars(axes: Any, policies: pd.Series, values: pd.Series) -> None:
     if is_cut:
         for offset in (0.8, 0.86):
             axes.plot(longest * np.array([offset, offset + 0.05]), values.argmax() + np.array([0.4, -0.4]), "w")
-    axes.set(xticks=[], xlim=(0, 1.35 * longest or 1), yticks=range(len(values)), yticklabels=policies.map(style.plain))
+    axes.set(xticks=[], xlim=(0, 1.35 * longest or 1))
     axes.spines.bottom.set_visible(False)
     axes.grid(False)
 
@@ -64,6 +66,8 @@ def _bars(runs: pd.DataFrame) -> Chart:
         seconds, unit = style.time_unit(runs[name].median()) if metric.title.endswith("(s)") else (1, "")
         _draw_bars(axes, runs.policy, runs[name] / seconds)
         axes.set_title(metric.title.replace("(s)", f"({unit})"), size=9.5)
+    names = [lost_jobs.labelled(style.plain(policy), mark, "\n") for policy, mark in zip(runs.policy, runs.mark)]
+    panels[0].set(yticks=range(len(runs)), yticklabels=names)
     panels[0].invert_yaxis()
     panels[0].tick_params(labelcolor=style.INK)
     return Chart("policies", figure, "Bounded slowdown is a job's time in the system over its run time, taken as at "
@@ -77,7 +81,10 @@ def sections(results: Results) -> Iterator[Section]:
         yield Section("Summary", parts=[render("cards.html", cards={HEADLINES[name].title: runs[name].iloc[0]
                                                                     for name in metrics})])
     elif results.kind == "comparison" and len(runs) > 1:
-        yield Section("Policies side by side", _verdict(runs), [_table(runs, metrics), _bars(runs)])
+        marks = lost_jobs.marks(lost_jobs.counts(runs))
+        runs = runs.assign(mark=marks, label=list(map(lost_jobs.labelled, runs.policy, marks)))
+        warning = " These runs did not lose the same number of jobs." + lost_jobs.CAPTION if marks.any() else ""
+        yield Section("Policies side by side", _verdict(runs) + warning, [_table(runs, metrics), _bars(runs)])
     unfinished = results.table[results.table.status != "ok"]
     if len(unfinished):
         yield Section("Unfinished runs", f"{len(unfinished):,} of {len(results.table):,} runs did not finish, and "

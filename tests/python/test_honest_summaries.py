@@ -1,0 +1,112 @@
+"""A figure never hides the jobs that its run lost, and no interval leaves its metric's range."""
+
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.text import Text
+
+from egret import Results, tables
+from egret.page import Chart
+from egret.sections import gradient_sweep, overview, sweep
+from egret.study import Study
+
+KINDS = ["rejected", "skipped", "killed"]
+
+
+def results_of(folder, given, measured):
+    """`given` and `measured` are the columns before and after `status`."""
+    figures = {"mean_bounded_slowdown": 5, "mean_wait": 9, "max_wait": 100, "utilization": 0.5,
+               **{f"jobs.{kind}": 1 for kind in KINDS}}
+    pd.DataFrame({"workload": "log", **given, "status": "ok", "reason": "", **figures, **measured,
+                  "folder": given["policy"], "format_version": 1}).to_csv(folder / "summary.csv", index=False)
+    return Results(folder)
+
+
+def parts_of(sections):
+    return {part.name: part for section in sections for part in section.parts}
+
+
+def words_in(chart):
+    return "\n".join(text.get_text() for text in chart.figure.findobj(Text))
+
+
+def lopsided_sweep(folder, kind, axis):
+    """`strict` looks ten times better where the axis is at its second value, by losing 50 more jobs."""
+    name, (first, second) = axis
+    return results_of(folder, {"policy": ["easy", "easy", "strict", "strict"], name: [first, second] * 2},
+                      {"mean_bounded_slowdown": [10, 20, 10, 2], f"jobs.{kind}": [1, 1, 1, 51],
+                       "gradient.messages_per_job": 3, "gradient.mean_search_time": 2})
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_sweeps_tables_and_verdict_count_the_lost_jobs(kind, tmp_path):
+    sections = list(sweep.sections(lopsided_sweep(tmp_path, kind, ("workload.load", [1, 2]))))
+    parts = parts_of(sections)
+    assert tables.to_csv(parts["means"]).splitlines()[::4] == [f"workload.load,policy,runs,jobs {kind},mean",
+                                                               "2,strict,1,51.0,2.0"]
+    assert f"| more jobs {kind} | change (%) |" in tables.to_markdown(parts["comparisons"])
+    assert "& 50 & -90 & -18 &" in tables.to_latex(parts["comparisons"])
+    assert f"+50 {kind} for strict" in sections[1].text
+
+
+@pytest.mark.parametrize("axis, charts", [
+    (("workload.load", [1, 2]), {"lines", "heat-map", "trade-off", "messages-and-delay"}),
+    (("platform", ["a", "b"]), {"means", "heat-map", "trade-off"})])
+def test_every_plot_of_a_sweep_marks_the_lost_jobs_once(axis, charts, tmp_path):
+    results = lopsided_sweep(tmp_path, "rejected", axis)
+    sections = [*sweep.sections(results), *gradient_sweep.sections(results)]
+    drawn = [part for section in sections for part in section.parts if isinstance(part, Chart)]
+    assert {chart.name: words_in(chart).count("+50 rejected") for chart in drawn} == dict.fromkeys(charts, 1)
+
+
+def test_jobs_that_another_workload_lost_are_counted_but_not_marked(tmp_path):
+    results = results_of(tmp_path, {"workload": ["a", "b"] * 2, "policy": ["easy", "easy", "sjf", "sjf"]},
+                         {"jobs.killed": [0, 7, 0, 7]})
+    [chart, means], [comparisons], *_ = (section.parts for section in sweep.sections(results))
+    assert list(means.frame["jobs killed"]) == [0, 0, 7, 7]
+    assert "killed" not in words_in(chart) + tables.to_csv(comparisons)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_comparison_counts_the_lost_jobs(kind, tmp_path):
+    (tmp_path / "easy").mkdir()
+    (tmp_path / "easy/manifest.json").touch()
+    [section] = overview.sections(results_of(tmp_path, {"policy": ["easy", "strict"]},
+                                             {"mean_bounded_slowdown": [20, 2], f"jobs.{kind}": [1, 51]}))
+    table, chart = section.parts
+    assert section.text.startswith(f"strict (+50 {kind}) has the lowest")
+    assert table.frame.iloc[:, 1:4].to_dict("list") == {
+        "Mean bounded slowdown": [20, 2], f"Jobs {kind}": [1, 51], "Mean wait (s)": [9, 9]}
+    assert f"strict\n(+50 {kind})" in words_in(chart)
+
+
+def interval_of(folder, metric, values):
+    results = results_of(folder, {"policy": "easy", "seed": range(len(values))}, {metric: values})
+    return Study(results, metric).means[["low", "mean", "high"]].iloc[0].tolist()
+
+
+# Two values a and b have the standard error |a - b| / 2, and Student's t for one degree of freedom is 12.706.
+@pytest.mark.parametrize("metric, values, expected", [
+    ("mean_bounded_slowdown", [111, 151], [1 + 130 / math.exp(254.12 / 130), 131, 1 + 130 * math.exp(254.12 / 130)]),
+    ("bounded_slowdown.p90", [1, 1.2], [1 + 0.1 / math.exp(12.706), 1.1, 1 + 0.1 * math.exp(12.706)]),
+    ("mean_wait", [90, 110], [100 / math.exp(1.2706), 100, 100 * math.exp(1.2706)]),
+    ("utilization", [0.4, 0.6], [1 / (1 + math.exp(4 * 1.2706)), 0.5, 1 / (1 + math.exp(-4 * 1.2706))])])
+def test_an_interval_stays_in_its_metrics_range(metric, values, expected, tmp_path):
+    assert interval_of(tmp_path, metric, values) == pytest.approx(expected, rel=1e-3)
+
+
+@pytest.mark.parametrize("metric, values, expected", [
+    ("mean_bounded_slowdown", [1, 1], [1, 1, 1]), ("utilization", [1, 1], [1, 1, 1]),
+    ("signed", [-1, 3], [1 - 25.412, 1, 1 + 25.412])])
+def test_values_at_or_past_the_end_of_the_range_get_students_interval(metric, values, expected, tmp_path):
+    assert interval_of(tmp_path, metric, values) == pytest.approx(expected, rel=1e-3)
+
+
+def test_intervals_of_skewed_slowdowns_hold_the_true_mean(tmp_path):
+    slowdowns = 1 + np.random.default_rng(3).lognormal(3, 0.75, size=500 * 5)
+    results = results_of(tmp_path, {"policy": np.arange(500).repeat(5), "seed": list(range(5)) * 500},
+                         {"mean_bounded_slowdown": slowdowns})
+    means, truth = Study(results).means, 1 + math.exp(3 + 0.75**2 / 2)
+    assert means.low.min() > 1 and 0.89 < ((means.low < truth) & (truth < means.high)).mean() < 0.98
