@@ -1,6 +1,7 @@
 #include "sim/workload/batsim.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "sim/workload/builder.hpp"
 
@@ -12,16 +13,32 @@ struct BatsimProfile {
   std::optional<ParallelWork> work{};
 };
 
-BatsimProfile read_batsim_profile(const JsonField& profile) {
+/// Batsim has renamed its types several times, last for version 5.
+constexpr std::array kDelayTypes{"delay", "DelayProfile"};
+constexpr std::array kHomogeneousTypes{"parallel_homogeneous", "msg_par_hg", "ptask_homogeneous",
+                                       "ParallelTaskHomogeneousProfile"};
+
+/// Whether `cpu` and `com` are those of the whole task, and not of each core and each pair.
+bool gives_totals(const JsonField& profile) {
+  const auto strategy = profile.find("generation_strategy");
+  return strategy && strategy->choice({"defined_amount_used_for_each_value", "DefinedAmountsUsedForEachValue",
+                                       "defined_amount_spread_uniformly", "DefinedAmountsSpreadUniformly"}) >= 2;
+}
+
+BatsimProfile read_batsim_profile(const JsonField& profile, int cores) {
   const std::string& type = profile.at("type").text();
-  if (type == "delay") return {.delay = profile.at("delay").number(0, kMaxLogSeconds)};
-  if (type != "parallel_homogeneous" && type != "msg_par_hg") {
+  if (std::ranges::count(kDelayTypes, type) > 0) return {.delay = profile.at("delay").number(0, kMaxLogSeconds)};
+  if (std::ranges::count(kHomogeneousTypes, type) == 0) {
     profile.at("type").fail(
         fmt::format("profiles of the type {} are not supported; use delay or parallel_homogeneous", quote(type)));
   }
   constexpr double kLargestAmount = 1e30;
-  return {.work = ParallelWork{0, profile.at("cpu").number(0, kLargestAmount),
-                               profile.at("com").number(0, kLargestAmount)}};
+  ParallelWork work{0, profile.at("cpu").number(0, kLargestAmount), profile.at("com").number(0, kLargestAmount)};
+  if (gives_totals(profile)) {
+    work.flops /= cores;
+    work.bytes /= std::max(1.0, cores * (cores - 1.0));
+  }
+  return {.work = work};
 }
 
 /// Batsim takes numbers and text alike for names.
@@ -48,14 +65,15 @@ Workload read_batsim(const JsonField& root, const std::string& file, const Setti
     const auto described = profiles.find(profile_name);
     if (!described)
       job.at("profile").fail(fmt::format("there is no profile {}; add it to profiles", quote(profile_name)));
-    const BatsimProfile profile = read_batsim_profile(*described);
+    const auto cores = static_cast<int>(job.at("res").integer(1, kMaxJobCores));
+    const BatsimProfile profile = read_batsim_profile(*described, cores);
     work_by_position.push_back(profile.work);
     builder.add({.name = name,
                  .line = static_cast<std::uint32_t>(work_by_position.size()),
                  .submit = job.at("subtime").number(0, kMaxLogSeconds),
                  .run_time = profile.delay,
                  .limit = batsim_walltime(job),
-                 .requested_cores = static_cast<int>(job.at("res").integer(1, kMaxJobCores)),
+                 .requested_cores = cores,
                  .user = user});
   }
 

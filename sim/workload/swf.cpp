@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 #include <map>
+#include <utility>
 
 #include "sim/workload/builder.hpp"
 #include "sim/workload/cells.hpp"
@@ -15,7 +16,8 @@ namespace {
 const Parameter<bool> kSwfDependencies(
     {.name = "workload.dependencies",
      .help = "Submit a job only after its preceding job (SWF field 17) has ended and its think time has passed.",
-     .fallback = false});
+     .fallback = false,
+     .used_by = "on an SWF log that names preceding jobs"});
 
 constexpr std::string_view kPartOfPreempted = "part of a preempted job that runs as a whole";
 
@@ -31,9 +33,9 @@ class SwfReader {
  public:
   SwfReader(TextInput& input, const Settings& settings)
       : input_(input),
+        settings_(settings),
         builder_(input.name(), "SWF", settings),
-        memory_per_job_(builder_.memory_unit().ends_with("job")),
-        honour_dependencies_(settings.get(kSwfDependencies)) {
+        memory_per_job_(builder_.memory_unit().ends_with("job")) {
     const std::string& memory = builder_.memory_unit();
     if (memory != "ignore") memory_unit_ = memory.starts_with("kb") ? 1024 : 1;
   }
@@ -114,12 +116,18 @@ class SwfReader {
   }
 
   static void read_size(std::string_view key, std::string_view value, std::optional<int>& size) {
-    value = value.substr(0, value.find_first_of(" \t;(\""));
-    value = value.substr(0, value.find_last_not_of(',') + 1);
-    const auto number = value.empty() ? 0.0 : parse_number(value);
+    value = value.substr(0, value.find_first_of(";(\""));
+    value = value.substr(0, value.find_last_not_of(" \t,") + 1);
+    const std::string_view rest = value.substr(std::min(value.find_first_of(" \t"), value.size()));
+    std::string_view word = value.substr(0, value.size() - rest.size());
+    word = word.substr(0, word.find_last_not_of(',') + 1);
+    const auto number = word.empty() ? 0.0 : parse_number(word);
     if (number && *number <= 0) return;
-    if (!number || *number > kMaxJobCores || *number != static_cast<int>(*number)) {
-      throw BadLine("{}: expected a whole number up to 1e8, found {}; correct it", key, quote(value));
+    // "1 024", "2.000" and "16 x 8" would each pass for their first part.
+    const bool has_parts = rest.find_first_of("0123456789") != std::string_view::npos || word.ends_with(".000");
+    if (!number || has_parts || *number > kMaxJobCores || *number != static_cast<int>(*number)) {
+      throw BadLine("{}: expected one whole number up to 1e8, found {}; write it without separators", key,
+                    quote(value));
     }
     size = static_cast<int>(*number);
   }
@@ -128,12 +136,21 @@ class SwfReader {
     if (tabs_per_row_ && tabs_per_row_ == std::ranges::count(text, '\t')) SwfLine::check_tabbed_cells(text);
     const SwfLine line(text);
     const LogRecord record = to_record(line, input_.line_number());
+    compare_width(SwfLine::kFieldCount + line.further_numbers());
     const double status = line.number(SwfLine::kStatus);
     if ((status >= 2 && status <= 4) || (only_parts_ && preempted_.contains(record.name))) {
       add_part(record, text);
     } else {
       add_job(record, line);
     }
+  }
+
+  /// A log may have columns of its own, but a record of another width may be cut, joined or shifted.
+  void compare_width(int numbers) {
+    if (!first_width_) first_width_.emplace(input_.line_number(), numbers);
+    if (numbers == first_width_->second || std::exchange(widths_differ_, true)) return;
+    builder_.add_notice(fmt::format("line {} has {} numbers and line {} has {}; the first 18 are read, so check both",
+                                    input_.line_number(), numbers, first_width_->first, first_width_->second));
   }
 
   LogRecord to_record(const SwfLine& line, std::uint32_t line_number) const {
@@ -161,7 +178,8 @@ class SwfReader {
 
   void add_job(const LogRecord& record, const SwfLine& line) {
     if (!builder_.add(record) || line.number(SwfLine::kPrecedingJob) <= 0) return;
-    if (honour_dependencies_) {
+    if (!honour_dependencies_.has_value()) honour_dependencies_ = settings_.get(kSwfDependencies);
+    if (*honour_dependencies_) {
       preceding_[record.line] = {std::string(line.text(SwfLine::kPrecedingJob)),
                                  line.seconds(SwfLine::kThinkTime).value_or(0)};
     } else {
@@ -198,16 +216,19 @@ class SwfReader {
   }
 
   TextInput& input_;
+  const Settings& settings_;
   WorkloadBuilder builder_;
   double memory_unit_ = 0;  ///< Bytes.
   bool memory_per_job_;
-  bool honour_dependencies_;
+  std::optional<bool> honour_dependencies_;  ///< Read when the first job names another.
 
   std::optional<int> max_procs_;
   std::optional<int> max_nodes_;
   bool only_parts_ = false;  ///< `Preemption: Yes`: a preempted job has no summary record.
   bool seen_record_ = false;
   std::optional<std::ptrdiff_t> tabs_per_row_;
+  std::optional<std::pair<std::uint32_t, int>> first_width_;  ///< The first record's line, and its count of numbers.
+  bool widths_differ_ = false;
   std::map<std::string, PreemptedJob, std::less<>> preempted_;
   PrecedingJobs preceding_;
   std::int64_t ignored_dependencies_ = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "sim/workload/cells.hpp"
 
@@ -28,6 +29,27 @@ constexpr std::array<std::string_view, SwfLine::kFieldCount> kSwfFieldNames{"job
                                                                             "think time"};
 constexpr int kMostExactDigits = 15;
 
+std::vector<std::string_view> swf_words(std::string_view line) {
+  std::vector<std::string_view> words;
+  for (std::size_t begin = 0, end = 0; end < line.size(); begin = end + 1) {
+    end = line.find_first_of(" \t", begin);
+    if (const auto word = trimmed(line.substr(begin, end - begin)); !word.empty()) words.push_back(word);
+  }
+  return words;
+}
+
+/// How many of the cells after the 18th are numbers, up to the first that is not. Refuses a second record among them.
+int count_further_numbers(std::span<const std::string_view> cells) {
+  const auto is_number = [](std::string_view cell) { return parse_number(cell).has_value(); };
+  const auto comment = std::ranges::find_if(cells, [](auto cell) { return cell.find_first_of(";#") == 0; });
+  // Where a line end is lost, the last field of one record may run into the first of the next.
+  if (const auto numbers = std::count_if(cells.begin(), comment, is_number); numbers >= SwfLine::kFieldCount - 1) {
+    throw BadLine("{} numbers make more than one SWF record; give each a line, or cut the columns after the 18th",
+                  SwfLine::kFieldCount + numbers);
+  }
+  return static_cast<int>(std::ranges::find_if_not(cells, is_number) - cells.begin());
+}
+
 /// The line's cells under whichever separator gives enough of them, else under the one that gives the most.
 std::vector<std::string_view> swf_cells(std::string_view line) {
   std::vector<std::string_view> best;
@@ -39,11 +61,7 @@ std::vector<std::string_view> swf_cells(std::string_view line) {
     if (first_is_one_word && cells.size() > best.size()) best = cells;
     if (best.size() >= SwfLine::kFieldCount) return best;
   }
-  cells.clear();
-  for (std::size_t begin = 0, end = 0; end < line.size(); begin = end + 1) {
-    end = line.find_first_of(" \t", begin);
-    if (const auto word = trimmed(line.substr(begin, end - begin)); !word.empty()) cells.push_back(word);
-  }
+  cells = swf_words(line);
   return cells.size() > best.size() ? cells : best;
 }
 
@@ -92,6 +110,7 @@ bool SwfLine::read_plain_integers(std::string_view line) {
     const auto magnitude = static_cast<std::int64_t>(value);
     numbers_[field] = static_cast<double>(negative ? -magnitude : magnitude);
   }
+  if (next != end) further_numbers_ = count_further_numbers(swf_words({next, end}));
   return true;
 }
 
@@ -111,6 +130,9 @@ void SwfLine::read_any_spelling(std::string_view line) {
     if (!number) refuse(field, "is not a finite number; correct it (-1 stands for unknown)");
     numbers_[field] = *number + 0.0;  // No negative zero.
     texts_[field] = without_zero_decimals(texts_[field]);
+  }
+  if (cells[kThinkTime].find(';') == std::string_view::npos) {
+    further_numbers_ = count_further_numbers(std::span(cells).subspan(kFieldCount));
   }
 }
 

@@ -39,6 +39,9 @@ class SwfLine {
   /// For a table with one tab between fields, where an empty cell or a space must not shift the later ones.
   static void check_tabbed_cells(std::string_view line);
 
+  /// How many numbers follow the 18 fields, before any text.
+  int further_numbers() const { return further_numbers_; }
+
   double number(Field field) const { return numbers_[field]; }
   /// Empty where the field is unknown (negative).
   std::string_view name(Field field) const { return numbers_[field] < 0 ? std::string_view() : texts_[field]; }
@@ -66,6 +69,7 @@ class SwfLine {
 
   std::array<std::string_view, kFieldCount> texts_;
   std::array<double, kFieldCount> numbers_;
+  int further_numbers_ = 0;
 };
 
 }  // namespace egret
