@@ -20,7 +20,12 @@ std::unique_ptr<simgrid::s4u::Engine> make_simgrid_engine() {
   Engine::set_config("network/crosstraffic", false);
   Engine::set_config("network/TCP-gamma", 1e30);  // No window limits a transfer.
   Engine::set_config(simgrid_version::kTimingPrecision, kSimgridPrecision);
+  // What is set here wins over a file's <config>. Every policy runs on the one actor's stack.
+  Engine::set_config("contexts/stack-size", 8192);  // KiB, SimGrid's default.
+  Engine::set_config("contexts/nthreads", 1);
   return engine;
 }
+
+bool is_harmless_setting(std::string_view name) { return name.starts_with("contexts/"); }
 
 }  // namespace egret

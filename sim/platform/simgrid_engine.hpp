@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string_view>
 
 #include "sim/platform/platform.hpp"
 
@@ -12,5 +13,8 @@ inline constexpr Seconds kSimgridPrecision = 1e-7;
 
 /// A quiet engine in which a lone message takes its route's latency plus its size over the narrowest bandwidth.
 std::unique_ptr<simgrid::s4u::Engine> make_simgrid_engine();
+
+/// Whether a platform file may give this setting of SimGrid, because it changes nothing in such an engine.
+bool is_harmless_setting(std::string_view name);
 
 }  // namespace egret

@@ -74,7 +74,15 @@ class XmlPlatform final : public PlatformSource {
                        hosts_.master != nullptr ? ", master host " + quote(hosts_.master->get_name()) : "");
   }
 
-  void build_network() override { prepare_routes(); }
+  void build_network() override {
+    for (const simgrid::s4u::Link* link : engine_->get_all_links()) {
+      // SimGrid aborts at the first message, since a file cannot give the stations their rates.
+      if (link->get_sharing_policy() != simgrid::s4u::Link::SharingPolicy::WIFI) continue;
+      throw InputError("{}: link {} is WIFI, and this run sends messages; make it SHARED", file_.string(),
+                       quote(link->get_name()));
+    }
+    prepare_routes();
+  }
 
   void prepare_routes() override {
     if (routes_checked_) return;

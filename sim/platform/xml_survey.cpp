@@ -8,11 +8,12 @@
 #include <sstream>
 
 #include "models/core/error.hpp"
+#include "sim/platform/simgrid_engine.hpp"
 
 namespace egret {
 namespace {
 
-constexpr int kMaxXmlDepth = 200;
+constexpr std::size_t kMaxXmlDepth = 200;
 
 using XmlAttributes = std::map<std::string, std::string>;
 
@@ -46,12 +47,23 @@ double topology_size(const std::string& topology, std::string parameters) {
   return size;
 }
 
+/// SimGrid lets blank lines and comments stand before the XML declaration, and Expat does not. No line changes its
+/// number.
+std::string with_declaration_first(std::string text) {
+  const std::size_t begin = text.find("<?xml ");
+  const std::size_t end = text.find("?>", begin);
+  if (end == std::string::npos) return text;
+  const int byte_order_mark = text.starts_with("\xef\xbb\xbf") ? 3 : 0;
+  std::rotate(&text[byte_order_mark], &text[begin], &text[end + 2]);
+  return text;
+}
+
 class XmlSurveyor {
  public:
   explicit XmlSurveyor(std::filesystem::path file) : file_(std::move(file)) {
     XML_SetUserData(parser_.get(), this);
     XML_SetElementHandler(parser_.get(), on_open,
-                          [](void* self, const char*) { --static_cast<XmlSurveyor*>(self)->depth_; });
+                          [](void* self, const char*) { static_cast<XmlSurveyor*>(self)->open_tags_.pop_back(); });
   }
 
   XmlSurvey read(const std::string& text) {
@@ -80,8 +92,13 @@ class XmlSurveyor {
   }
 
   void open(std::string_view tag, XmlAttributes& attributes) {
-    if (++depth_ > kMaxXmlDepth) refuse(fmt::format("nested more than {} levels deep; flatten it", kMaxXmlDepth));
-    if (tag == "config") refuse("Egret configures SimGrid itself; remove <config>");
+    const bool is_setting = !open_tags_.empty() && open_tags_.back() == "config";
+    open_tags_.emplace_back(tag);
+    if (open_tags_.size() > kMaxXmlDepth)
+      refuse(fmt::format("nested more than {} levels deep; flatten it", kMaxXmlDepth));
+    if (is_setting && !is_harmless_setting(attributes["id"])) {
+      refuse(fmt::format("Egret configures the simulation itself; remove {} from <config>", quote(attributes["id"])));
+    }
     if (tag == "actor" || tag == "process") refuse("Egret deploys its own actors; remove this one");
     if (tag == "trace_connect") refuse("<trace_connect> is not supported; give the host a speed_file");
     if (!attributes["state_file"].empty()) {
@@ -120,14 +137,14 @@ class XmlSurveyor {
   std::unique_ptr<XML_ParserStruct, decltype(&XML_ParserFree)> parser_{XML_ParserCreate(nullptr), XML_ParserFree};
   std::exception_ptr error_;
   XmlSurvey survey_;
-  int depth_ = 0;
+  std::vector<std::string> open_tags_;
   double hosts_ = 0;
 };
 
 }  // namespace
 
 XmlSurvey survey_xml(const std::filesystem::path& file, const std::string& text) {
-  return XmlSurveyor(file).read(text);
+  return XmlSurveyor(file).read(with_declaration_first(text));
 }
 
 }  // namespace egret
