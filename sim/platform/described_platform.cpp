@@ -1,3 +1,4 @@
+#include <simgrid/kernel/ProfileBuilder.hpp>
 #include <simgrid/kernel/routing/NetPoint.hpp>
 #include <unordered_map>
 
@@ -38,6 +39,14 @@ class TopologyZone final : public simgrid::kernel::routing::NetZoneImpl {
   std::unordered_map<std::int64_t, simgrid::s4u::Link*> one_way_links_;
 };
 
+/// What the load leaves of a host's speed. SimGrid owns the profile.
+simgrid::kernel::profile::Profile* speed_profile(const std::string& name, const BackgroundLoad& load) {
+  constexpr double kLeastShare = 1e-9;  // SimGrid ignores a share of 0, or aborts on it.
+  std::string lines;
+  for (const auto& step : load.steps) lines += fmt::format("{} {}\n", step.time, std::max(1 - step.load, kLeastShare));
+  return simgrid::kernel::profile::ProfileBuilder::from_string(name, lines, load.period.value_or(-1));
+}
+
 class DescribedPlatform final : public PlatformSource {
  public:
   explicit DescribedPlatform(PlatformDescription description)
@@ -67,12 +76,7 @@ class DescribedPlatform final : public PlatformSource {
     if (!hosts_.empty()) return;
     if (scheduler_host_ != nullptr) throw std::logic_error("the network must be built before the scheduler's host");
     check_link_count();
-    for (NodeId node = 0; node < cluster_.node_count(); ++node) {
-      const NodeClass& nodes = class_of(node);
-      hosts_.push_back(simgrid_version::add_host(*zone().get_iface(), node_name(node), nodes.speed));
-      hosts_.back()->set_property("wattage_per_state", fmt::format("{0}:{0}:{1}", nodes.idle_watts, nodes.busy_watts));
-      hosts_.back()->set_core_count(nodes.cores)->seal();
-    }
+    for (ClassId id = 0; id < cluster_.class_count(); ++id) add_hosts(id);
     network_.topology->for_each_link([this](Vertex low, Vertex high) {
       zone().add_one_way_link(low, high, bandwidth_between(low, high));
       zone().add_one_way_link(high, low, bandwidth_between(low, high));
@@ -126,6 +130,19 @@ class DescribedPlatform final : public PlatformSource {
  private:
   bool is_node(Vertex vertex) const { return vertex < cluster_.node_count(); }
   const NodeClass& class_of(NodeId node) const { return cluster_.classes()[cluster_.class_of_node(node)]; }
+
+  void add_hosts(ClassId id) {
+    simgrid::s4u::NetZone& owner = *zone().get_iface();
+    const NodeClass& nodes = cluster_.classes()[id];
+    const std::optional<BackgroundLoad>& load = background_loads_[id];
+    auto* const profile = load ? speed_profile(nodes.name, *load) : nullptr;
+    for (NodeId node = cluster_.first_node(id); node < cluster_.first_node(id + 1); ++node) {
+      simgrid::s4u::Host* added = hosts_.emplace_back(simgrid_version::add_host(owner, node_name(node), nodes.speed));
+      added->set_property("wattage_per_state", fmt::format("{0}:{0}:{1}", nodes.idle_watts, nodes.busy_watts));
+      if (profile != nullptr) added->set_speed_profile(profile);
+      added->set_core_count(nodes.cores)->seal();
+    }
+  }
 
   double bandwidth_between(Vertex one, Vertex other) const {
     const auto [low, high] = std::minmax(one, other);
