@@ -89,8 +89,16 @@ def _as_json(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else list(value)  # NumPy's values, and ranges.
 
 
-def _call(command: list[str], **options: Any) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(command, capture_output=True, text=True, errors="replace", **options)
+def _call(command: list[str], input: str | None = None, **options: Any) -> subprocess.CompletedProcess[str]:
+    with subprocess.Popen(command, stdin=None if input is None else subprocess.PIPE, stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE, text=True, errors="replace", **options) as process:
+        try:
+            output, errors = process.communicate(input)
+        except BaseException:
+            process.terminate()  # subprocess.run would kill it, which leaves its partial folder.
+            process.wait()
+            raise
+    return subprocess.CompletedProcess(command, process.returncode, output, errors)
 
 
 def _call_serving(command: list[str], policy: Policy) -> subprocess.CompletedProcess[str]:

@@ -1,13 +1,45 @@
 """What the modules that the program runs as commands share."""
 
+from __future__ import annotations
+
+import signal
 import sys
 from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from egret.results import EgretError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+PICTURE_FORMATS = ("png", "svg", "pdf")
+_INTERRUPTIONS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def save_picture(figure: Figure, file: Path) -> None:
+    """Saves a picture that the user has named, undated, with the mark that lets the program replace it later."""
+    mark = "Egret, with Matplotlib"
+    metadata = {"png": {"Software": mark}, "svg": {"Creator": mark, "Date": None},
+                "pdf": {"Creator": mark, "CreationDate": None}}
+    image_format = file.suffix[1:].lower()
+    if image_format not in PICTURE_FORMATS:
+        raise EgretError(f"{file.name}: end the name in .png, .svg or .pdf")
+    figure.savefig(file, format=image_format, dpi=150, metadata=metadata[image_format])
+
+
+def _leave(number: int, _frame: object) -> None:
+    """Unwinds, so that temporary files go. The terminal and the program may both send a signal."""
+    for interruption in _INTERRUPTIONS:
+        signal.signal(interruption, lambda *_: None)
+    sys.exit(128 + number)
 
 
 def exit_status(action: Callable[[], object]) -> int:
     """Does `action`. Bad input is one line and status 2, and a failed write one line and status 3."""
+    for interruption in _INTERRUPTIONS:
+        if signal.getsignal(interruption) != signal.SIG_IGN:
+            signal.signal(interruption, _leave)
     try:
         action()
     except EgretError as error:

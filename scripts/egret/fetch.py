@@ -62,6 +62,8 @@ def fetch(name: str, cache: Path, mirror: str = ARCHIVE) -> Path:
         raise EgretError(f"unknown log {name!r}; did you mean {nearest!r}? ('egret fetch' lists them)")
     remote = LOGS[name.lower()] + ".swf.gz"
     file = cache / Path(remote).name
+    if file.is_symlink() and not file.exists():
+        raise EgretError(f"{file}: it is a broken link; mend it, or remove it to download the log")
     if not file.exists():
         url = f"{mirror.rstrip('/')}/{remote}"
         try:

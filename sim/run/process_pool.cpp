@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "models/core/error.hpp"
+#include "sim/system/interruption.hpp"
 
 namespace egret {
 namespace {
@@ -54,6 +55,7 @@ class ForkedTask {
     close(ends[1]);
     pipe_ = ends[0];
     child_ = child;
+    stop_.emplace(child, SIGKILL);
   }
   ForkedTask(const ForkedTask&) = delete;
   ForkedTask& operator=(const ForkedTask&) = delete;
@@ -91,6 +93,7 @@ class ForkedTask {
     int status = 0;
     while (waitpid(*child_, &status, 0) < 0 && errno == EINTR) continue;
     child_.reset();
+    stop_.reset();
     return status;
   }
 
@@ -102,6 +105,7 @@ class ForkedTask {
   std::size_t task_;
   int pipe_ = -1;
   std::optional<pid_t> child_;
+  std::optional<OnInterruption> stop_;
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
   std::string answer_;
 };

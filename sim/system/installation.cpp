@@ -5,11 +5,13 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
 #include "models/core/error.hpp"
+#include "sim/system/interruption.hpp"
 
 namespace egret {
 
@@ -49,6 +51,7 @@ int run_program(const std::vector<std::string>& command) {
   if (const int error = posix_spawnp(&child, argv[0], nullptr, nullptr, argv.data(), environ)) {
     throw InputError("cannot run {} ({}); install it", quote(command[0]), std::strerror(error));
   }
+  const OnInterruption stop(child, SIGTERM);
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
@@ -72,6 +75,7 @@ int run_python(const std::string& module, const std::vector<std::string>& argume
   // -P keeps the files of the user's working folder from shadowing modules.
   command.insert(command.end(), {"-P", "-m", "egret." + module});
   command.insert(command.end(), arguments.begin(), arguments.end());
+  watch_interruptions();
   return run_program(command);
 }
 

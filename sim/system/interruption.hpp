@@ -1,0 +1,46 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+
+// SIGINT, SIGTERM, SIGHUP and SIGPIPE end a process without running its destructors. This does their work instead.
+namespace egret {
+
+/// From now on, those signals clean up before they end the process. One that is ignored or handled stays so.
+void watch_interruptions();
+
+/// Postpones an interruption while it lives.
+class Uninterrupted {
+ public:
+  Uninterrupted();
+  Uninterrupted(const Uninterrupted&) = delete;
+  Uninterrupted& operator=(const Uninterrupted&) = delete;
+  ~Uninterrupted();
+};
+
+/// What an interruption clears away while this object lives. Children go first, since they may write in the folders.
+class OnInterruption {
+ public:
+  /// Sends `signal` to the child, and waits for its end.
+  OnInterruption(pid_t child, int signal);
+  /// Removes the folder.
+  explicit OnInterruption(std::filesystem::path folder);
+  OnInterruption(const OnInterruption&) = delete;
+  OnInterruption& operator=(const OnInterruption&) = delete;
+  ~OnInterruption();
+
+  /// Safe in a signal handler.
+  static void clean_up();
+
+ private:
+  void enlist();
+
+  pid_t owner_ = 0;  ///< A fork inherits the list, but not the duties.
+  pid_t child_ = 0;
+  int signal_ = 0;
+  std::filesystem::path folder_;
+  OnInterruption* next_ = nullptr;
+};
+
+}  // namespace egret
