@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <openssl/sha.h>
 
+#include <algorithm>
 #include <array>
 #include <boost/iostreams/device/mapped_file.hpp>
 #include <nlohmann/json.hpp>
@@ -15,8 +16,6 @@
 
 namespace egret {
 namespace {
-
-constexpr int kManifestFormatVersion = 1;
 
 std::string hash_of_contents(const std::string& file) {
   open_input(file);
@@ -85,6 +84,19 @@ std::map<std::string, std::string> input_files(const RunSpec& spec) {
 std::vector<std::filesystem::path> referenced_files(const std::string& role, const std::filesystem::path& file) {
   if (role == "platform") return referenced_profiles(file);
   return role.starts_with("workload") ? referenced_descriptions(file) : std::vector<std::filesystem::path>();
+}
+
+std::vector<std::filesystem::path> with_referenced(const std::map<std::string, std::string>& files_by_role) {
+  std::vector<std::filesystem::path> files;
+  for (const auto& [role, file] : files_by_role) {
+    files.emplace_back(file);
+    try {
+      if (input_hash(file)) std::ranges::move(referenced_files(role, file), std::back_inserter(files));
+    } catch (const InputError&) {
+      continue;  // Whoever reads the input in earnest reports it.
+    }
+  }
+  return files;
 }
 
 Json describe_run(const RunSpec& spec) {

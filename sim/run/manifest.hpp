@@ -11,6 +11,7 @@
 namespace egret {
 
 inline constexpr const char* kManifestName = "manifest.json";
+inline constexpr int kManifestFormatVersion = 1;
 
 /// The SHA-256 of a file, in hex; nothing for standard input or a pipe. It is remembered, also by forked children.
 std::optional<std::string> input_hash(const std::string& file);
@@ -20,6 +21,9 @@ std::map<std::string, std::string> input_files(const RunSpec& spec);
 
 /// The files that an input names in turn: speed profiles and program descriptions.
 std::vector<std::filesystem::path> referenced_files(const std::string& role, const std::filesystem::path& file);
+
+/// The files of input_files(), and those that they name.
+std::vector<std::filesystem::path> with_referenced(const std::map<std::string, std::string>& files_by_role);
 
 /// The contents of manifest.json, less the list of files and the wall-clock figures.
 Json describe_run(const RunSpec& spec);

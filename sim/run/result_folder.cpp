@@ -1,69 +1,69 @@
 #include "sim/run/result_folder.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "models/core/error.hpp"
-#include "sim/run/manifest.hpp"
 
 namespace egret {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<std::string> names_in(const fs::path& folder) {
-  std::vector<std::string> names;
-  for (const auto& entry : fs::directory_iterator(folder)) names.push_back(entry.path().filename().string());
-  std::ranges::sort(names);
-  return names;
+[[noreturn]] void refuse_destination(const fs::path& destination, std::error_code error) {
+  if (error == std::errc::no_space_on_device) throw SimulationError("{}: {}", destination.string(), error.message());
+  throw InputError("{}: cannot write there ({}); choose another place", destination.string(), error.message());
 }
 
-/// The manifest goes first and comes last, so that a folder that has one is whole.
-void move_into_place(const fs::path& from, const fs::path& to) {
-  if (!fs::is_directory(from) || !fs::is_directory(to)) {
-    fs::create_directories(to.parent_path());
-    fs::rename(from, to);
-    return;
+fs::path resolve_destination(const fs::path& destination) {
+  if (destination.empty()) throw InputError("--out is empty; name a folder");
+  std::error_code error;
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(destination), error);
+  if (error) refuse_destination(destination, error);
+  return resolved.has_filename() ? resolved : resolved.parent_path();
+}
+
+/// In the nearest folder that exists, so that it is on the destination's disk.
+ScratchFolder staging_for(const fs::path& destination) {
+  try {
+    fs::path existing = destination;
+    while (!fs::exists(existing)) existing = existing.parent_path();
+    if (!fs::is_directory(existing)) throw InputError("{}: this is a file; name a folder instead", existing.string());
+    return ScratchFolder(existing);
+  } catch (const fs::filesystem_error& error) {
+    refuse_destination(destination, error.code());
   }
-  if (fs::exists(from / kManifestName)) {
-    const auto outdated = files_in_manifest(to / kManifestName);
-    fs::remove(to / kManifestName);
-    for (const std::string& name : outdated) fs::remove(to / fs::path(name).filename());
-  }
-  auto names = names_in(from);
-  std::ranges::stable_partition(names, [](const std::string& name) { return name != kManifestName; });
-  for (const std::string& name : names) move_into_place(from / name, to / name);
 }
 
 }  // namespace
 
-ResultFolder::ResultFolder(const fs::path& destination) {
-  if (destination.empty()) throw InputError("--out is empty; name a folder");
-  std::error_code error;
-  destination_ = fs::weakly_canonical(fs::absolute(destination), error);
-  if (!destination_.has_filename()) destination_ = destination_.parent_path();
-  fs::path existing = destination_;
-  while (!error && !fs::exists(existing, error)) existing = existing.parent_path();
-  if (!error && !fs::is_directory(existing)) {
-    throw InputError("{}: this is a file; give --out a folder", existing.string());
-  }
-  // Machines that share a file system may share a process id.
-  for (int attempt = 0; !error; ++attempt) {
-    staging_ = existing / fmt::format(".egret-partial-{}-{}", getpid(), attempt);
-    if (fs::create_directory(staging_, error)) return;
-  }
-  if (error == std::errc::no_space_on_device) throw SimulationError("{}: {}", destination.string(), error.message());
-  throw InputError("{}: cannot write there ({}); give --out another folder", destination.string(), error.message());
+ResultFolder::ResultFolder(Replacement replacement)
+    : replacement_(std::move(replacement)),
+      resolved_(resolve_destination(replacement_.folder)),
+      staging_(staging_for(resolved_)) {
+  // Messages keep the user's spelling, unless it passes through a folder that is not there, as "new/../old" does.
+  if (!fs::exists(replacement_.folder)) replacement_.folder = resolved_;
 }
 
-ResultFolder::~ResultFolder() {
-  std::error_code ignored;
-  fs::remove_all(staging_, ignored);
+ResultFolder::ResultFolder(const fs::path& destination, InputFiles inputs)
+    : ResultFolder(Replacement{destination,
+                               [](const fs::path& folder) { return with_drawings(folder, run_files(folder)); },
+                               std::move(inputs)}) {}
+
+std::vector<std::string> ResultFolder::contents() const {
+  std::vector<std::string> names;
+  for (const auto& entry : fs::directory_iterator(path())) names.push_back(entry.path().filename().string());
+  std::ranges::sort(names);
+  return names;
 }
 
-std::vector<std::string> ResultFolder::contents() const { return names_in(staging_); }
-
-void ResultFolder::commit() { move_into_place(staging_, destination_); }
+void ResultFolder::commit() {
+  const Uninterrupted whole;
+  if (fs::exists(resolved_)) {
+    replacement_.commit(path());
+  } else {
+    fs::create_directories(resolved_.parent_path());
+    fs::rename(path(), resolved_);
+  }
+}
 
 }  // namespace egret

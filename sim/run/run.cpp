@@ -8,8 +8,10 @@
 #include "sim/engine/simulation.hpp"
 #include "sim/output/metrics.hpp"
 #include "sim/run/manifest.hpp"
+#include "sim/run/process_pool.hpp"
 #include "sim/run/result_folder.hpp"
 #include "sim/run/results.hpp"
+#include "sim/run/unread_settings.hpp"
 
 namespace egret {
 namespace {
@@ -29,18 +31,44 @@ std::vector<std::string> collect_notices(const Workload& workload, const Outcome
 
 }  // namespace
 
+FileNames foreseen_files(const RunSpec& spec, const std::filesystem::path& scratch) {
+  // The results of no jobs have the same names. They are made in a fork, since a platform takes the one engine.
+  const ScratchFolder trial(scratch);
+  ProcessPool pool;
+  pool.work = [&](std::size_t /*task*/) {
+    write_results(spec, {Workload(), Platform::identical(1, Settings())}, Outcome(), trial.path());
+    return std::string();
+  };
+  pool.on_end = [](std::size_t /*task*/, const TaskEnd& /*end*/) {};  // What it misses is checked at the end.
+  pool.run(1);
+  FileNames names = files_below(trial.path());
+  names.insert(kManifestName);
+  return names;
+}
+
 std::vector<std::string> run(const RunSpec& spec, const std::filesystem::path& out,
                              const Scheduler::Progress& progress) {
   const auto started = std::chrono::steady_clock::now();
   validate(spec);
   Json manifest = describe_run(spec);
+  // A new folder holds no input, which spares each run of a sweep another look at its platform.
+  std::error_code ignored;
+  const bool exists = std::filesystem::exists(std::filesystem::weakly_canonical("." / out, ignored), ignored);
+  ResultFolder folder(out, exists ? with_referenced(input_files(spec)) : InputFiles());
+  if (exists) {
+    const ResultKind kind = result_kind(folder.destination());
+    if (kind == ResultKind::kComparison || kind == ResultKind::kSweep) {
+      throw InputError("{}: it holds a comparison or a sweep; choose another --out", out.string());
+    }
+    folder.claim(foreseen_files(spec, folder.path()));
+  }
   Inputs inputs = load_inputs(spec);
   Scheduler scheduler(spec, inputs.workload, inputs.platform);
   assemble(scheduler);
 
-  ResultFolder folder(out);
   const Outcome outcome = scheduler.run(progress);
   write_results(spec, inputs, outcome, folder.path());
+  record_reads(spec.settings, manifest);
   manifest["result_files"] = folder.contents();
   manifest["wall_seconds"] = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
   write_file(folder.path() / kManifestName, to_text(manifest));

@@ -6,12 +6,17 @@
 
 #include "sim/engine/scheduler.hpp"
 #include "sim/run/inputs.hpp"
+#include "sim/run/own_files.hpp"
 
 namespace egret {
 
 /// Simulates in this process, which can be done once, and writes the result folder whole or not at all. Returns the
-/// notices for the user.
+/// notices for the user. Afterwards `spec.settings` knows which settings were not read.
 std::vector<std::string> run(const RunSpec& spec, const std::filesystem::path& out,
                              const Scheduler::Progress& progress = {});
+
+/// The files that a run will write, as far as they are known before it: all but those of the engine's extensions. It
+/// tries them out below `scratch`.
+FileNames foreseen_files(const RunSpec& spec, const std::filesystem::path& scratch);
 
 }  // namespace egret

@@ -35,6 +35,7 @@ class SummaryTable {
   explicit SummaryTable(std::vector<std::string> keys) : keys_(std::move(keys)) {}
   /// The folder of a comparison or a sweep. That of one run gives one row and no keys.
   static SummaryTable load(const std::filesystem::path& folder);
+  static SummaryTable load_csv(const std::filesystem::path& file);
 
   /// Adds a row that has no metrics.
   void add(SummaryRow row) { rows_.push_back(std::move(row)); }
@@ -58,7 +59,6 @@ class SummaryTable {
   std::string to_csv() const;
 
  private:
-  static SummaryTable load_csv(const std::filesystem::path& file);
   void set_metric(SummaryRow& row, const std::string& name, double value);
 
   std::vector<std::string> keys_;
