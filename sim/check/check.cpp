@@ -7,6 +7,7 @@
 #include <set>
 
 #include "models/core/error.hpp"
+#include "sim/run/lost_jobs.hpp"
 #include "sim/run/summary_table.hpp"
 #include "sim/run/text_table.hpp"
 
@@ -114,8 +115,15 @@ class Checker {
     std::vector<MetricCheck> metrics;
     for (const auto& [name, tolerance] : tolerances_) {
       const auto before = baseline_.metric(expected, name);
-      if (!before || tolerance.worse == Worse::kNeither) continue;
+      if (!before) continue;
       const auto after = table.metric(actual, name);
+      if (tolerance.worse == Worse::kNeither) {
+        // Unchecked, but shown, since it changes what the other figures mean.
+        if (after && after != before && std::ranges::count(kLostJobMetrics, name) > 0) {
+          metrics.push_back({name, *before, after, {.advisory = true}, Verdict::kTolerated});
+        }
+        continue;
+      }
       const Verdict verdict = judge_metric(*before, after, tolerance);
       metrics.push_back(
           {name, *before, after, tolerance, exact_ && verdict == Verdict::kBetter ? Verdict::kChanged : verdict});

@@ -56,6 +56,9 @@ std::string junit_xml(const CheckResult& result);
 /// Describes the earliest job that two jobs.csv treat differently, if there is one.
 std::optional<std::string> first_divergence(const std::filesystem::path& baseline, const std::filesystem::path& result);
 
+/// Refuses now what accept_baseline() would refuse for any result: another's summary, or the loss of one of `inputs`.
+void claim_baseline(const std::filesystem::path& baseline, const std::vector<std::filesystem::path>& inputs);
+
 /// Replaces the results in `baseline` by those in `result`. Its other files, such as tolerances.json, stay.
 void accept_baseline(const std::filesystem::path& baseline, const std::filesystem::path& result, bool summary_only);
 

@@ -14,11 +14,13 @@
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
 #include "sim/engine/simulation.hpp"
+#include "sim/run/lost_jobs.hpp"
 #include "sim/run/manifest.hpp"
 #include "sim/run/process_pool.hpp"
 #include "sim/run/result_folder.hpp"
 #include "sim/run/run.hpp"
 #include "sim/run/text_table.hpp"
+#include "sim/run/unread_settings.hpp"
 #include "sim/system/installation.hpp"
 
 namespace egret {
@@ -27,6 +29,7 @@ namespace {
 struct Contender {
   RunSpec spec;
   std::string folder;
+  std::vector<std::string> own_parameters{};
   TaskEnd end{};
 };
 
@@ -69,6 +72,7 @@ Contender read_contender(const RunSpec& shared, const std::string& entry) {
   Settings own;
   for (std::size_t i = 1; i < parts.size(); ++i) own.assign(parts[i]);
   for (const auto& [name, value] : own.given()) {
+    contender.own_parameters.push_back(name);
     contender.spec.settings.set(name, find_parameter(name).is_file ? find_input(to_text(value)) : to_text(value));
   }
   validate(contender.spec);
@@ -103,7 +107,7 @@ SummaryTable tabulate(const std::vector<Contender>& contenders, const std::files
   std::vector<std::string> keys = run_flags();
   keys.insert(keys.end(), parameters.begin(), parameters.end());
   SummaryTable table(keys);
-  for (const auto& [spec, folder, end] : contenders) {
+  for (const auto& [spec, folder, own_parameters, end] : contenders) {
     SummaryRow row{.labels = flag_labels(spec)};
     for (const std::string& name : parameters) {
       const std::string value = spec.settings.given().contains(name) ? to_text(*spec.settings.peek(name)) : "";
@@ -119,17 +123,54 @@ SummaryTable tabulate(const std::vector<Contender>& contenders, const std::files
   return table;
 }
 
-/// An earlier comparison's report, or its run of a policy that has now failed, must not pass for this one's.
-void remove_outdated(const std::filesystem::path& out, const std::vector<Contender>& contenders) {
-  if (!std::filesystem::exists(out / "summary.csv")) return;
-  std::filesystem::remove(out / "report.html");
+/// An earlier comparison goes whole, as does any run in the folder of a contender, even of one that fails.
+Replacement comparison_replacement(const std::filesystem::path& out, const std::vector<Contender>& contenders) {
+  const auto earlier = [&contenders](const std::filesystem::path& folder) {
+    FileNames names = result_kind(folder) == ResultKind::kComparison ? result_files(folder) : FileNames();
+    for (const Contender& one : contenders) add_below(one.folder, run_files(folder / one.folder), names);
+    return with_drawings(folder, std::move(names));
+  };
+  InputFiles inputs;
   for (const Contender& contender : contenders) {
-    if (contender.end.kind == TaskEnd::Kind::kDone) continue;
-    const auto earlier = out / contender.folder;
-    for (const std::string& name : files_in_manifest(earlier / kManifestName)) {
-      std::filesystem::remove(earlier / kManifestName);
-      std::filesystem::remove(earlier / std::filesystem::path(name).filename());
+    std::ranges::move(with_referenced(input_files(contender.spec)), std::back_inserter(inputs));
+  }
+  return {out, earlier, std::move(inputs)};
+}
+
+void claim_comparison(const ResultFolder& folder, const std::vector<Contender>& contenders) {
+  if (!std::filesystem::exists(folder.destination())) return;
+  const ResultKind kind = result_kind(folder.destination());
+  if (kind == ResultKind::kRun || kind == ResultKind::kSweep) {
+    throw InputError("{}: it holds a run or a sweep; choose another --out", folder.destination().string());
+  }
+  FileNames names{"summary.csv", "summary.json", "sweep.json"};  // The last two would pass it off as another kind.
+  for (const Contender& one : contenders) add_below(one.folder, foreseen_files(one.spec, folder.path()), names);
+  folder.claim(names);
+}
+
+/// A shared setting is reported if no run read it, and a contender's own if that one did not.
+void add_unread(const RunSpec& shared, const std::vector<Contender>& contenders, const std::filesystem::path& parent,
+                std::vector<std::string>& notices) {
+  UnreadSettings by_all;
+  std::set<std::string> inherited_by_some;
+  for (const Contender& contender : contenders) {
+    std::vector<std::string> inherited;
+    for (const auto& [name, value] : shared.settings.given()) {
+      if (std::ranges::count(contender.own_parameters, name) == 0) inherited.push_back(name);
     }
+    inherited_by_some.insert(inherited.begin(), inherited.end());
+    if (contender.end.kind != TaskEnd::Kind::kDone) {
+      by_all.add_unfinished(inherited);
+      continue;
+    }
+    by_all.add(inherited, parent / contender.folder);
+    UnreadSettings own;
+    own.add(contender.own_parameters, parent / contender.folder);
+    for (const std::string& notice : own.notices()) notices.push_back(printable(contender.folder) + ": " + notice);
+  }
+  std::ranges::move(by_all.notices(), std::back_inserter(notices));
+  for (const auto& [name, value] : shared.settings.given()) {
+    if (!inherited_by_some.contains(name)) notices.push_back(name + " had no effect: every policy sets its own");
   }
 }
 
@@ -138,10 +179,8 @@ void remove_outdated(const std::filesystem::path& out, const std::vector<Contend
 Comparison compare(const RunSpec& shared, const std::vector<std::string>& entries, const std::filesystem::path& out,
                    int workers, const Scheduler::Progress& progress) {
   std::vector<Contender> contenders = read_contenders(shared, entries);
-  if (std::filesystem::exists(out / "summary.json") || std::filesystem::exists(out / "sweep.json")) {
-    throw InputError("{}: it holds a run or a sweep; choose another --out", out.string());
-  }
-  ResultFolder folder(out);
+  ResultFolder folder(comparison_replacement(out, contenders));
+  claim_comparison(folder, contenders);
   const auto piped = folder.path() / ".input";  // Standard input can be read once, and every run needs it.
   if (shared.workload == "-") write_file(piped, read_file("/dev/stdin", std::numeric_limits<std::size_t>::max()));
 
@@ -168,7 +207,7 @@ Comparison compare(const RunSpec& shared, const std::vector<std::string>& entrie
   for (const Contender& contender : contenders) {
     if (contender.end.kind == TaskEnd::Kind::kDone) add_notices(contender.end, comparison.notices);
   }
-  remove_outdated(out, contenders);
+  add_unread(shared, contenders, folder.path(), comparison.notices);
   folder.commit();
   return comparison;
 }
@@ -181,6 +220,10 @@ std::string comparison_text(const SummaryTable& table) {
   if (std::ranges::any_of(table.rows(), has_programs)) {
     metrics.insert(metrics.end(), {"programs.mean_turnaround", "cost"});
     rows.front().insert(rows.front().end(), {"program turnaround (s)", "cost"});
+  }
+  for (const UnevenLoss& loss : uneven_losses(table)) {
+    metrics.push_back(loss.metric);
+    rows.front().push_back("jobs " + loss.fate);
   }
   for (const SummaryRow& row : table.rows()) {
     auto& cells = rows.emplace_back(1, row.ok() ? row.folder : std::string(table.label(row, "policy")));

@@ -6,8 +6,11 @@
 #include <unordered_set>
 
 #include "models/core/error.hpp"
+#include "models/core/file.hpp"
 #include "sim/engine/simulation.hpp"
 #include "sim/platform/platform.hpp"
+#include "sim/run/manifest.hpp"
+#include "sim/run/unread_settings.hpp"
 #include "sim/workload/load.hpp"
 
 namespace egret {
@@ -26,7 +29,7 @@ Shard Shard::parse(std::string_view text) {
   throw InputError("--shard {}: write it as I/N with I from 1 to N, such as 2/8", quote(text));
 }
 
-Sweep::Sweep(const std::filesystem::path& spec_file) : spec_(spec_file) {
+Sweep::Sweep(const std::filesystem::path& spec_file) : spec_file_(spec_file), spec_(spec_file) {
   std::unordered_set<std::vector<std::string>, boost::hash<std::vector<std::string>>> seen;  // Cases may overlap.
   const bool has_cases = spec_.root().find("cases").has_value();
   std::unordered_set<std::string> workloads;
@@ -40,6 +43,7 @@ Sweep::Sweep(const std::filesystem::path& spec_file) : spec_(spec_file) {
       spec_.root().fail(error.what());
     }
     runs_.push_back({index, run_identity(run)});
+    for (const auto& file : input_files(run)) files_.insert(file);
     if (workloads.insert(run.workload).second) first_uses_.push_back({false, runs_.back()});
     if (run.platform && platforms.insert(*run.platform).second) first_uses_.push_back({true, runs_.back()});
   }
@@ -75,6 +79,43 @@ std::vector<Sweep::Run> Sweep::missing(const std::filesystem::path& folder, Shar
     if (folder.empty() || !SweepFolder::has_run(folder, run.identity)) lacking.push_back(run);
   }
   return lacking;
+}
+
+InputFiles Sweep::inputs() const {
+  InputFiles files{spec_file_};
+  for (const auto& [role, file] : files_) std::ranges::move(with_referenced({{role, file}}), std::back_inserter(files));
+  return files;
+}
+
+Replacement Sweep::summary_replacement(const std::filesystem::path& folder) const {
+  InputFiles files = inputs();
+  // The folder's own copy of the spec may be swept again, since it is written back byte for byte.
+  std::error_code ignored;
+  if (equivalent(spec_file_, folder / "sweep.json", ignored) && table_files(folder).contains("sweep.json")) {
+    std::erase(files, spec_file_);
+  }
+  return {folder,
+          [](const std::filesystem::path& place) {
+            FileNames names = table_files(place);
+            names.merge(drawn_files(place));
+            return names;
+          },
+          std::move(files)};
+}
+
+void Sweep::claim(const std::filesystem::path& folder) const {
+  summary_replacement(folder).check({"summary.csv", "sweep.json"});
+  SweepFolder::check(folder);
+}
+
+void Sweep::withdraw_summary(const SweepFolder& folder) const {
+  Replacement summary = summary_replacement(folder.path());
+  summary.earlier = [all = summary.earlier](const std::filesystem::path& place) {
+    FileNames names = all(place);
+    names.erase("sweep.json");  // It may be the spec.
+    return names;
+  };
+  summary.withdraw();
 }
 
 void Sweep::execute(const SweepFolder& folder, const std::vector<Run>& runs, const SweepLimits& limits,
@@ -113,9 +154,29 @@ std::optional<SummaryTable> Sweep::collect(const SweepFolder& folder) const {
                             (folder.path() / row.folder).string());
     }
   }
-  folder.publish("sweep.json", to_text(spec_.root().raw()));
-  folder.publish("summary.csv", table.to_csv());
+  const std::map<std::string, std::string> files{{"summary.csv", table.to_csv()},
+                                                 {"sweep.json", to_text(spec_.root().raw())}};
+  const auto is_there = [&](const auto& file) {
+    std::ifstream stream(folder.path() / file.first, std::ios::binary);
+    return std::string(std::istreambuf_iterator<char>(stream), {}) == file.second;
+  };
+  if (std::ranges::all_of(files, is_there)) return table;  // Its report and plots still hold.
+  const ScratchFolder staging(folder.scratch());
+  for (const auto& [name, contents] : files) write_file(staging.path() / name, contents);
+  summary_replacement(folder.path()).commit(staging.path());
   return table;
+}
+
+std::vector<std::string> Sweep::unread_notices(const SweepFolder& folder, const SummaryTable& table) const {
+  UnreadSettings unread;
+  for (std::size_t i = 0; i < runs_.size(); ++i) {
+    const RunSpec run = spec_.run(runs_[i].index);
+    std::vector<std::string> names;
+    for (const auto& [name, value] : run.settings.given()) names.push_back(name);
+    const SummaryRow& row = table.rows().at(i);
+    row.ok() ? unread.add(names, folder.path() / row.folder) : unread.add_unfinished(names);
+  }
+  return unread.notices();
 }
 
 }  // namespace egret

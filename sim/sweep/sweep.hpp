@@ -2,9 +2,11 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "sim/run/replacement.hpp"
 #include "sim/run/summary_table.hpp"
 #include "sim/sweep/sweep_folder.hpp"
 #include "sim/sweep/sweep_spec.hpp"
@@ -45,10 +47,19 @@ class Sweep {
   /// Reads each workload and platform once, in a fork, and refuses a malformed one. A file is spared if the first run
   /// that names it is in `folder` already.
   void check_files(const std::filesystem::path& folder, const SweepLimits& limits) const;
+  /// The spec and every file that a run reads.
+  InputFiles inputs() const;
+  /// Refuses a folder in which the summary would replace an input or another's file.
+  void claim(const std::filesystem::path& folder) const;
+  /// Removes the summary, the report and the plots, which must not pass for this spec's should it be interrupted.
+  void withdraw_summary(const SweepFolder& folder) const;
   void execute(const SweepFolder& folder, const std::vector<Run>& runs, const SweepLimits& limits,
                const Listener& listener) const;
-  /// Writes summary.csv and sweep.json, if every run has finished or failed.
+  /// Puts summary.csv and sweep.json in the place of an earlier summary and its report, if every run has finished or
+  /// failed.
   std::optional<SummaryTable> collect(const SweepFolder& folder) const;
+  /// A notice for each setting that no run of a collected table read.
+  std::vector<std::string> unread_notices(const SweepFolder& folder, const SummaryTable& table) const;
 
  private:
   struct FirstUse {
@@ -56,7 +67,11 @@ class Sweep {
     Run run;
   };
 
+  Replacement summary_replacement(const std::filesystem::path& folder) const;
+
+  std::filesystem::path spec_file_;
   SweepSpec spec_;
+  std::set<std::pair<std::string, std::string>> files_;  ///< Each with its role, as input_files() gives them.
   std::vector<Run> runs_;
   std::vector<FirstUse> first_uses_;
 };

@@ -15,7 +15,6 @@
 #include "models/core/json.hpp"
 #include "sim/run/manifest.hpp"
 #include "sim/run/run.hpp"
-
 #include "sim/system/installation.hpp"
 
 namespace egret {
@@ -23,13 +22,12 @@ namespace {
 
 constexpr std::size_t kIdentityBytes = 8;
 constexpr int kFailureFormatVersion = 1;
-constexpr const char* kSweepWorkFolder = ".sweep";
 
 std::filesystem::path prepared_sweep_folder(const std::filesystem::path& path) {
   SweepFolder::check(path);
   std::error_code error;
-  for (const char* part : {kSweepWorkFolder, "runs", "failures"}) {
-    std::filesystem::create_directories(path / part, error);
+  for (const auto& part : {path / kSweepWorkFolder / "partial", path / "runs", path / "failures"}) {
+    std::filesystem::create_directories(part, error);
     if (error) throw SimulationError("{}: cannot create it ({}); choose another --out", path.string(), error.message());
   }
   return path;
@@ -102,8 +100,9 @@ bool FileLock::take(int operation) const { return flock(descriptor_, operation) 
 void SweepFolder::check(const std::filesystem::path& path) {
   namespace fs = std::filesystem;
   if (path.empty()) throw InputError("--out is empty; name a folder");
-  if (!fs::exists(path) || (fs::is_directory(path) && fs::is_empty(path))) return;
-  if (fs::exists(path / kSweepWorkFolder) || fs::exists(path / "sweep.json")) return;
+  const fs::path folder = fs::weakly_canonical(fs::absolute(path));
+  if (!fs::exists(folder) || (fs::is_directory(folder) && fs::is_empty(folder))) return;
+  if (result_kind(folder) == ResultKind::kSweep) return;
   throw InputError("{}: it exists and is not a sweep's folder; choose another --out", path.string());
 }
 
@@ -114,21 +113,7 @@ bool SweepFolder::has_run(const std::filesystem::path& path, const std::string& 
 SweepFolder::SweepFolder(const std::filesystem::path& path)
     : path_(prepared_sweep_folder(path)),
       turn_(path / kSweepWorkFolder / "turn"),
-      presence_(path / kSweepWorkFolder / "presence") {
-  const auto partial = path / kSweepWorkFolder / "partial";
-  if (presence_.take(LOCK_EX | LOCK_NB)) std::filesystem::remove_all(partial);
-  presence_.take(LOCK_SH);
-  std::error_code reported_below;
-  std::filesystem::create_directory(partial, reported_below);
-  std::string name = partial / "XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) throw SimulationError("{}: cannot create it ({})", name, std::strerror(errno));
-  scratch_ = name;
-}
-
-SweepFolder::~SweepFolder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(scratch_, ignored);
-}
+      scratch_(path / kSweepWorkFolder / "partial") {}
 
 void SweepFolder::take_turn(const std::function<void()>& on_wait) {
   if (turn_.take(LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK) return;
@@ -137,7 +122,7 @@ void SweepFolder::take_turn(const std::function<void()>& on_wait) {
 }
 
 std::string SweepFolder::execute(const RunSpec& spec, const std::string& identity) const {
-  const auto made = scratch_ / identity;
+  const auto made = scratch() / identity;
   const auto home = path_ / run_folder(identity);
   const std::vector<std::string> notices = run(spec, made);
   check_inputs_unchanged(spec);
@@ -169,7 +154,7 @@ std::optional<TaskEnd> SweepFolder::failure(const std::string& identity) const {
 }
 
 void SweepFolder::publish(const std::filesystem::path& name, std::string_view bytes) const {
-  const auto draft = scratch_ / name.filename();
+  const auto draft = scratch() / name.filename();
   write_file(draft, bytes);
   std::filesystem::rename(draft, path_ / name);
 }

@@ -7,6 +7,7 @@
 
 #include "sim/engine/run_spec.hpp"
 #include "sim/run/process_pool.hpp"
+#include "sim/system/scratch_folder.hpp"
 
 namespace egret {
 
@@ -40,9 +41,10 @@ class SweepFolder {
   explicit SweepFolder(const std::filesystem::path& path);
   SweepFolder(const SweepFolder&) = delete;
   SweepFolder& operator=(const SweepFolder&) = delete;
-  ~SweepFolder();
 
   const std::filesystem::path& path() const { return path_; }
+  /// For files that this process alone needs.
+  const std::filesystem::path& scratch() const { return scratch_.path(); }
   /// Waits until no other whole sweep works here, so that two do not repeat each other's runs.
   void take_turn(const std::function<void()>& on_wait);
 
@@ -57,8 +59,7 @@ class SweepFolder {
  private:
   std::filesystem::path path_;
   FileLock turn_;
-  FileLock presence_;  ///< Shared by all who work here. Whoever holds it alone may clear away what the dead left.
-  std::filesystem::path scratch_;
+  ScratchFolder scratch_;
 };
 
 }  // namespace egret
