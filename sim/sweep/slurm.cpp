@@ -4,19 +4,24 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <cstdlib>
 #include <fstream>
 #include <iterator>
+#include <map>
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
+#include "models/core/json.hpp"
 #include "sim/system/installation.hpp"
 
 namespace egret {
 namespace {
 
 constexpr std::size_t kUsualSlurmTasks = 100;
+constexpr int kSubmissionFormatVersion = 1;
 
 // Every name arrives as an argument, so no text of the user's is ever part of the script.
 constexpr std::string_view kSlurmScript = R"(#!/bin/sh
@@ -34,24 +39,60 @@ std::vector<std::string> words_in_file(const std::filesystem::path& file) {
 }
 
 /// Runs one of Slurm's commands with its output in `file`, and returns its exit status.
-int run_slurm(const std::filesystem::path& file, const std::vector<std::string>& command) {
+int run_slurm(const std::filesystem::path& file, const std::vector<std::string>& command,
+              std::string_view preamble = "") {
   constexpr int kNotFound = 127;
-  std::vector<std::string> redirected{"sh", "-c", R"(command -v "$1" >/dev/null || exit 127; exec "$@" >"$0")", file};
+  std::vector<std::string> redirected{
+      "sh", "-c", std::string(preamble) + R"(command -v "$1" >/dev/null || exit 127; exec "$@" >"$0")", file};
   redirected.insert(redirected.end(), command.begin(), command.end());
   const int status = run_program(redirected);
   if (status == kNotFound) throw InputError("--slurm: {} is not on PATH; run this where you submit jobs", command[0]);
   return status;
 }
 
-std::vector<std::string> ask_slurm(const SweepFolder& folder, const std::vector<std::string>& command) {
-  const auto file = folder.path() / "slurm" / (command[0] + ".txt");
-  if (run_slurm(file, command) != 0) throw SimulationError("{} failed; try again when Slurm answers", command[0]);
-  return words_in_file(file);
+/// Asks the default cluster if `clusters` is empty. Returns the file that holds the answer.
+std::filesystem::path ask_slurm(const SweepFolder& folder, std::vector<std::string> command,
+                                const std::string& clusters) {
+  // The user's profile could hide jobs, which would then be submitted again.
+  constexpr std::string_view kPlainly =
+      "unset SLURM_CLUSTERS SQUEUE_ACCOUNT SQUEUE_FORMAT2 SQUEUE_LICENSES SQUEUE_NAMES SQUEUE_PARTITION SQUEUE_QOS "
+      "SQUEUE_STATES SQUEUE_USERS; ";
+  if (!clusters.empty()) command.insert(command.begin() + 1, "--clusters=" + clusters);
+  auto file = folder.scratch() / "answer.txt";
+  if (run_slurm(file, command, kPlainly) != 0) {
+    throw SimulationError("{} failed; try again when Slurm answers", command[0]);
+  }
+  return file;
 }
 
-std::size_t largest_job_array(const SweepFolder& folder) {
+/// Those among which sbatch will choose. Empty: the default one.
+std::string wanted_clusters(const std::vector<std::string>& options) {
+  std::string clusters;
+  for (const char* variable : {"SLURM_CLUSTERS", "SBATCH_CLUSTERS"}) {
+    if (const char* value = std::getenv(variable)) clusters = value;
+  }
+  for (auto option = options.begin(); option != options.end(); ++option) {
+    const bool is_short = option->starts_with("-M");
+    const std::string name = option->substr(0, is_short ? 2 : option->find('='));
+    if (!is_short && name != "--clusters" && name != "--cluster") continue;
+    if (*option != name) {
+      clusters = option->substr(name.size() + (is_short ? 0 : 1));
+    } else if (option + 1 != options.end()) {
+      clusters = *(option + 1);
+    }
+  }
+  return clusters;
+}
+
+std::size_t largest_job_array(const SweepFolder& folder, const std::string& clusters) {
   constexpr std::string_view kTaskLimit = "max_array_tasks=";
-  const auto words = ask_slurm(folder, {"scontrol", "show", "config"});
+  std::vector<std::string> names;  // scontrol takes one at a time.
+  boost::split(names, clusters == "all" ? "" : clusters, [](char letter) { return letter == ','; });
+  std::vector<std::string> words;
+  for (const std::string& name : names) {
+    std::ranges::move(words_in_file(ask_slurm(folder, {"scontrol", "show", "config"}, name)),
+                      std::back_inserter(words));
+  }
   std::size_t largest = SweepSpec::kMaxRuns;
   for (std::size_t i = 0; i < words.size(); ++i) {
     if (words[i] == "MaxArraySize" && i + 2 < words.size()) largest = std::min(largest, std::stoul(words[i + 2]));
@@ -76,11 +117,53 @@ std::string slurm_log_pattern(const std::string& submission) {
   return boost::replace_all_copy(submission, "%", "%%") + "/%a.log";
 }
 
-/// From sbatch's "JOB" or "JOB;CLUSTER". Empty if nothing was submitted.
-std::string submitted_job(const std::filesystem::path& submission) {
-  const auto words = words_in_file(submission / "job.txt");
-  return words.empty() ? "" : words.back().substr(0, words.back().find(';'));
-}
+/// What is known of a submission. sbatch may take a job and print no id: under --quiet, or after a time-out.
+struct SubmittedJob {
+  explicit SubmittedJob(const std::filesystem::path& submission) {
+    if (const auto file = submission / "submission.json"; std::filesystem::exists(file)) {
+      const JsonDocument record = JsonDocument::load(file);
+      record.root().format_version(kSubmissionFormatVersion);
+      script = record.root().at("script").text();
+      clusters = record.root().at("clusters").text();
+    }
+    // "JOB" or "JOB;CLUSTER", among whatever a site's wrapper prints.
+    for (const std::string& word : words_in_file(submission / "job.txt")) {
+      const std::size_t end = word.find_first_not_of("0123456789");
+      if (end == 0 || (end != std::string::npos && word[end] != ';')) continue;
+      id = word.substr(0, end);
+      if (end != std::string::npos) clusters = word.substr(end + 1);
+    }
+  }
+
+  std::string id;
+  std::string script;
+  std::string clusters;
+};
+
+/// The user's waiting and running jobs. Each cluster is asked once.
+class SlurmQueues {
+ public:
+  explicit SlurmQueues(const SweepFolder& folder) : folder_(folder) {}
+
+  /// The job's id if it is there, else nothing. One without an id is known by its script.
+  std::string find(const SubmittedJob& job) {
+    if (job.id.empty() && job.script.empty()) return "";
+    std::string& lines = lines_[job.clusters];
+    if (lines.empty()) {
+      const auto answer = ask_slurm(folder_, {"squeue", "--me", "--all", "--noheader", "--format=%F %o"}, job.clusters);
+      lines = '\n' + boost::replace_all_copy(read_file(answer, JsonDocument::kMaxBytes), "\n", " \n");
+    }
+    const std::size_t at =
+        lines.find(job.id.empty() ? boost::replace_all_copy(' ' + job.script, "\n", " \n") + ' ' : '\n' + job.id + ' ');
+    if (at == std::string::npos) return "";
+    const std::size_t line = lines.rfind('\n', at) + 1;
+    return lines.substr(line, lines.find(' ', line) - line);
+  }
+
+ private:
+  const SweepFolder& folder_;
+  std::map<std::string, std::string> lines_;  ///< By cluster. Each line stands between a newline and a space.
+};
 
 std::size_t divide_rounding_up(std::size_t total, std::size_t parts) { return (total + parts - 1) / parts; }
 
@@ -88,15 +171,10 @@ std::size_t divide_rounding_up(std::size_t total, std::size_t parts) { return (t
 
 std::vector<Sweep::Run> not_in_slurm(const SweepFolder& folder, const Sweep& sweep, Shard shard) {
   std::filesystem::create_directory(folder.path() / "slurm");
-  // Filters from the user's profile would hide jobs, which would then be submitted again.
-  for (const char* filter : {"SQUEUE_ACCOUNT", "SQUEUE_FORMAT2", "SQUEUE_LICENSES", "SQUEUE_NAMES", "SQUEUE_PARTITION",
-                             "SQUEUE_QOS", "SQUEUE_STATES", "SQUEUE_USERS"}) {
-    unsetenv(filter);
-  }
-  const auto active = ask_slurm(folder, {"squeue", "--me", "--all", "--noheader", "--format=%F"});
+  SlurmQueues queues(folder);
   std::set<std::string> held;
   for (const auto& submission : std::filesystem::directory_iterator(folder.path() / "slurm")) {
-    if (std::ranges::find(active, submitted_job(submission)) == active.end()) continue;
+    if (!submission.is_directory() || queues.find(SubmittedJob(submission)).empty()) continue;
     for (std::string& identity : words_in_file(submission.path() / "runs.txt")) held.insert(std::move(identity));
   }
   // Looked for only now, so that a job that ended a moment ago is not submitted again.
@@ -108,7 +186,8 @@ std::vector<Sweep::Run> not_in_slurm(const SweepFolder& folder, const Sweep& swe
 SlurmSubmission submit_to_slurm(const SweepFolder& folder, const Sweep& sweep, const std::vector<Sweep::Run>& runs,
                                 const SlurmOptions& options, std::optional<Seconds> timeout) {
   const std::size_t wanted = options.chunk ? divide_rounding_up(runs.size(), *options.chunk) : kUsualSlurmTasks;
-  const std::size_t tasks = std::min({wanted, runs.size(), largest_job_array(folder)});
+  const std::string clusters = wanted_clusters(options.sbatch);
+  const std::size_t tasks = std::min({wanted, runs.size(), largest_job_array(folder, clusters)});
   const auto submission = new_submission_folder(folder);
 
   // Runs are dealt out in turn, since neighbours in a spec tend to cost the same.
@@ -123,17 +202,23 @@ SlurmSubmission submit_to_slurm(const SweepFolder& folder, const Sweep& sweep, c
   }
   write_file(submission / "runs.txt", identities);
   write_file(submission / "task.sh", kSlurmScript);
+  const Json record{{"format_version", kSubmissionFormatVersion},
+                    {"script", (submission / "task.sh").string()},
+                    {"clusters", clusters}};
+  write_file(folder.scratch() / "submission.json", to_text(record));
+  std::filesystem::rename(folder.scratch() / "submission.json", submission / "submission.json");
 
   std::vector<std::string> command{"sbatch", "--parsable", "--job-name=egret", fmt::format("--array=0-{}", tasks - 1),
                                    "--output=" + slurm_log_pattern(submission)};
   command.insert(command.end(), options.sbatch.begin(), options.sbatch.end());
   command.insert(command.end(), {submission / "task.sh", program_path(), submission});
   if (timeout) command.push_back(fmt::format("--timeout={}", *timeout));
-  run_slurm(submission / "job.txt", command);  // With --wait, its status is that of the tasks.
-  const std::string job = submitted_job(submission);
-  if (job.empty()) {
-    std::filesystem::remove_all(submission);
-    throw InputError("sbatch did not take the job; correct the --sbatch options");
+  const int status = run_slurm(submission / "job.txt", command);  // With --wait, it is that of the tasks.
+  const SubmittedJob submitted(submission);
+  const std::string job = submitted.id.empty() ? SlurmQueues(folder).find(submitted) : submitted.id;
+  if (job.empty() && status != 0 && !std::filesystem::exists(submission / "0.log")) {
+    // The specs stay, since after a time-out the job may yet appear.
+    throw InputError("sbatch did not take the job, or did not say so; correct the --sbatch options, or try again");
   }
   return {job, tasks, submission};
 }

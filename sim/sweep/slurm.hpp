@@ -14,7 +14,7 @@ struct SlurmOptions {
 };
 
 struct SlurmSubmission {
-  std::string job;
+  std::string job;  ///< Empty if sbatch printed no id, and the job is not in the queue.
   std::size_t tasks = 0;
   std::filesystem::path folder;  ///< The script, and each task's spec and log.
 };

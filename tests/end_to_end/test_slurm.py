@@ -136,6 +136,17 @@ def test_only_lost_runs_are_submitted_again_and_names_stay_text(tmp_path):
     assert {file.name for file in tmp_path.iterdir()} == {name, f"{name}.swf", "spec.json"}
 
 
+def test_a_job_whose_id_sbatch_does_not_print_is_found_by_its_script(tmp_path):
+    spec = write_json(tmp_path / "spec.json", {"workload": "demo.swf"})
+    command = ["sweep", spec, "--out", tmp_path / "a b\nc", "--slurm", "--sbatch=--quiet", "--sbatch=--hold"]
+    try:
+        first, second = egret(*command).stdout, egret(*command).stdout
+    finally:
+        jobs = ask("squeue", "--noheader", "--format=%F")
+        ask("scancel", *jobs)
+    assert len(jobs) == 1 and f"as job {jobs[0]}," in first and "Submitted" not in second
+
+
 def test_options_that_sbatch_refuses_are_bad_usage(tmp_path):
     spec = write_json(tmp_path / "spec.json", {"workload": "demo.swf"})
     done = egret("sweep", spec, "--out", tmp_path / "out", "--slurm", "--sbatch=--partition=none", status=2)
