@@ -11,10 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from egret import style
-from egret.command import exit_status
-from egret.results import EgretError
+from egret.command import PICTURE_FORMATS, exit_status, save_picture
 
-FORMATS = ("png", "svg", "pdf")
+FORMATS = PICTURE_FORMATS
 
 
 def _load_over_time(axes: Any, jobs: pd.DataFrame, cores: int) -> None:
@@ -89,10 +88,7 @@ def draw_log(jobs: pd.DataFrame, name: str, cores: int) -> Figure:
 
 
 def plot_table(table: Path, picture: Path, name: str, cores: int) -> None:
-    image_format = picture.suffix[1:].lower()
-    if image_format not in FORMATS:
-        raise EgretError(f"{picture}: end the name in .png, .svg or .pdf")
-    style.save(draw_log(pd.read_csv(table, dtype=float), name, cores), picture, image_format)
+    save_picture(draw_log(pd.read_csv(table, dtype=float), name, cores), picture)
 
 
 def main() -> int:

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from egret import style
-from egret.command import exit_status
+from egret.command import exit_status, save_picture
 from egret.results import read_json
 
 _TALLEST = 200  # Inches. matplotlib draws at most 65,535 pixels.
@@ -116,7 +116,7 @@ def _draw_pictures(options: argparse.Namespace) -> None:
     data = read_json(options.data)
     for name, draw in _PICTURES.items():
         if file := getattr(options, name):
-            style.save(draw(data), file, file.suffix[1:].lower())
+            save_picture(draw(data), file)
 
 
 def main() -> int:

@@ -1,4 +1,4 @@
-"""The Python side of `egret plot`."""
+"""The Python side of `egret plot`. The program names hidden places to write to, and moves the files from there."""
 
 import argparse
 import re
@@ -46,7 +46,7 @@ def plot(options: argparse.Namespace) -> None:
         raise EgretError(f"--{next(iter(chosen))} is for sweeps, and this is a {results.kind}; leave it out")
     results.study_options.update(chosen)
     sections = all_sections(results)
-    write_report(results, sections, options.folder / "report.html")
+    write_report(results, sections, options.report or options.folder / "report.html")
     if options.format:
         export(sections, options.out, options.format)
     if options.picture:
@@ -57,6 +57,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="egret plot")
     parser.add_argument("folder", type=Path)
     parser.add_argument("--out", type=Path)
+    parser.add_argument("--report", type=Path)
     parser.add_argument("--picture", type=Path)
     parser.add_argument("--format", action="append")
     for name in _STUDY_OPTIONS:

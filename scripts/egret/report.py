@@ -29,9 +29,4 @@ def _facts(results: Results) -> dict[str, str]:
 def write_report(results: Results, sections: list[Section], file: Path) -> None:
     page = render("report.html", title=_title(results), description=results.spec.get("description", ""),
                   kind=results.kind, facts=_facts(results), sections=sections)
-    unfinished = file.with_name(f".{file.name}.partial")
-    try:
-        unfinished.write_text(page, encoding="utf-8")
-        unfinished.replace(file)
-    finally:
-        unfinished.unlink(missing_ok=True)
+    file.write_text(page, encoding="utf-8")

@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "models/core/error.hpp"
 #include "models/core/file.hpp"
 #include "sim/cli/command.hpp"
+#include "sim/run/single_file.hpp"
 
 namespace egret {
 namespace {
@@ -26,14 +26,13 @@ int check_result(CheckFlags& flags) {
     return kExitDone;
   }
   if (!flags.tolerances_file.empty()) flags.options.tolerances_file = flags.tolerances_file;
+  std::optional<SingleFile> junit;
+  if (!flags.junit.empty()) junit.emplace(flags.junit, FileKind::kJunit);
   const CheckResult result = check(flags.baseline, flags.result, flags.options);
   fmt::print("{}", check_text(result));
-  if (!flags.junit.empty()) {
-    std::error_code error;
-    std::filesystem::create_directories(std::filesystem::absolute(flags.junit).parent_path(), error);
-    if (error)
-      throw InputError("{}: cannot create its folder ({}); name another", flags.junit.string(), error.message());
-    write_file(flags.junit, junit_xml(result));
+  if (junit) {
+    write_file(junit->path(), junit_xml(result));
+    junit->commit();
   }
   return result.failed() ? kExitRegression : kExitDone;
 }

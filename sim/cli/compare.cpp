@@ -19,6 +19,7 @@ struct CompareFlags {
 };
 
 int compare_policies(const CompareFlags& flags) {
+  if (!flags.no_report) claim_report(flags.out);
   const Comparison comparison = [&] {
     ProgressBar bar("compare");
     return compare(flags.shared.spec(), flags.policies, flags.out, flags.workers,

@@ -4,6 +4,7 @@
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
 #include "sim/cli/command.hpp"
+#include "sim/run/single_file.hpp"
 #include "sim/workload/builder.hpp"
 #include "sim/workload/generator.hpp"
 #include "sim/workload/programs/generate.hpp"
@@ -59,9 +60,11 @@ int generate_workload(GenerateFlags flags, const CLI::App& command) {
     if (!std::cout.flush()) throw SimulationError("cannot write to standard output");
     return kExitDone;
   }
-  std::optional<OutputFile> file;  // Opened only once the options have proved good.
-  generate_to(flags, [&](std::string_view text) { (file ? *file : file.emplace(flags.out)).write(text); });
-  file->close();
+  SingleFile workload(flags.out, FileKind::kWorkload);
+  OutputFile file(workload.path());
+  generate_to(flags, [&](std::string_view text) { file.write(text); });
+  file.close();
+  workload.commit();
   return kExitDone;
 }
 

@@ -1,4 +1,3 @@
-#include <unistd.h>
 
 #include <memory>
 #include <nlohmann/json.hpp>
@@ -6,10 +5,13 @@
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
 #include "sim/cli/command.hpp"
+#include "sim/cli/run_options.hpp"
 #include "sim/output/log_facts.hpp"
 #include "sim/output/result_files.hpp"
 #include "sim/platform/quantity.hpp"
+#include "sim/run/manifest.hpp"
 #include "sim/run/run.hpp"
+#include "sim/run/single_file.hpp"
 #include "sim/system/installation.hpp"
 
 namespace egret {
@@ -56,6 +58,7 @@ int inspect_platform(const InspectFlags& flags) {
                      flags.spec.workload);
   }
   const Platform platform = Platform::load(flags.spec.workload, flags.spec.settings);
+  report_unread(flags.spec.settings);
   const Cluster& cluster = platform.cluster();
   if (flags.json) {
     Json facts = describe_cluster(cluster);
@@ -109,15 +112,14 @@ void print_log_facts(const Json& facts) {
   for (const Json& notice : facts["notices"]) fmt::print("Note: {}\n", notice.get<std::string>());
 }
 
-int plot_log(const Inputs& inputs, const std::string& picture) {
-  std::string table = std::filesystem::temp_directory_path() / "egret-log-XXXXXX";
-  const int descriptor = mkstemp(table.data());
-  if (descriptor < 0) throw SimulationError("{}: cannot make a temporary file", table);
-  unlink(table.c_str());  // It lives on through the descriptor, which Python inherits, and nothing can be left behind.
-  table = fmt::format("/dev/fd/{}", descriptor);
+int plot_log(const Inputs& inputs, SingleFile& picture) {
+  const ScratchFolder scratch(std::filesystem::temp_directory_path());
+  const auto table = scratch.path() / "log.csv";
   write_log_table(inputs.workload, table);
-  return run_python(
-      "log_plot", {"--", table, picture, inputs.workload.name, std::to_string(inputs.platform.cluster().core_count())});
+  const int status = run_python("log_plot", {"--", table, picture.path(), inputs.workload.name,
+                                             std::to_string(inputs.platform.cluster().core_count())});
+  if (status == kExitDone) picture.commit();
+  return status;
 }
 
 int inspect_file(InspectFlags flags) {
@@ -126,7 +128,10 @@ int inspect_file(InspectFlags flags) {
   for (const std::string& assignment : flags.assignments) flags.spec.settings.assign(assignment);
   if (is_platform_file(flags.spec.workload)) return inspect_platform(flags);
 
+  std::optional<SingleFile> picture;
+  if (!flags.plot.empty()) picture.emplace(flags.plot, FileKind::kPicture, with_referenced(input_files(flags.spec)));
   const Inputs inputs = load_inputs(flags.spec);
+  report_unread(flags.spec.settings);
   const Json facts = log_facts(inputs.workload, inputs.platform.cluster());
   if (flags.json) {
     fmt::print("{}", to_text(facts));
@@ -134,7 +139,7 @@ int inspect_file(InspectFlags flags) {
     print_log_facts(facts);
   }
   std::fflush(stdout);
-  return flags.plot.empty() ? kExitDone : plot_log(inputs, flags.plot);
+  return picture ? plot_log(inputs, *picture) : kExitDone;
 }
 
 Action define_inspect(CLI::App& command) {

@@ -2,6 +2,7 @@
 
 #include "models/core/error.hpp"
 #include "sim/cli/run_options.hpp"
+#include "sim/run/single_file.hpp"
 #include "sim/system/installation.hpp"
 #include "sim/train/log_coherence.hpp"
 #include "sim/train/model_document.hpp"
@@ -21,7 +22,14 @@ struct ModelFlags {
 
 int show_model(const ModelFlags& flags) {
   const std::string file = find_input(flags.file);
-  if (flags.estimate_coherence) fmt::print("{}", estimate_log_coherence(file, flags.log.spec(), flags.out));
+  if (flags.estimate_coherence) {
+    for (const std::string& picture : {flags.structure_picture, flags.terms_picture}) {
+      if (!picture.empty()) SingleFile::claim(picture, FileKind::kPicture);
+    }
+    const RunSpec spec = flags.log.spec();
+    fmt::print("{}", estimate_log_coherence(file, spec, flags.out));
+    report_unread(spec.settings);
+  }
   const ModelDocument model = ModelDocument::load(flags.estimate_coherence ? flags.out : file);
   if (!model.draw(flags.structure_picture, flags.terms_picture)) return kExitBadInput;
   if (!flags.inputs.empty()) {

@@ -4,6 +4,7 @@
 
 #include "models/core/error.hpp"
 #include "sim/cli/command.hpp"
+#include "sim/run/result_folder.hpp"
 #include "sim/system/installation.hpp"
 
 namespace egret {
@@ -17,10 +18,30 @@ struct PlotFlags {
   std::map<std::string, std::string> study;
 };
 
+/// With --out, everything goes there, and the result's own report and plots stay as they are.
+Replacement plots_replacement(const PlotFlags& flags) {
+  if (flags.out.empty()) return {flags.folder, drawn_files};
+  if (std::error_code ignored; std::filesystem::equivalent(flags.out, flags.folder, ignored)) {
+    return {flags.out, [](const std::filesystem::path& folder) {
+              FileNames names = plot_files(folder);
+              names.merge(drawn_files(folder));
+              return names;
+            }};
+  }
+  if (result_kind(flags.out) != ResultKind::kNone) {
+    throw InputError("{}: it holds another result; choose another --out", flags.out);
+  }
+  return {flags.out, plot_files};
+}
+
 int plot_results(const PlotFlags& flags) {
-  const std::filesystem::path folder = flags.folder;
-  const std::string out = flags.out.empty() ? (folder / "plots").string() : flags.out;
-  std::vector<std::string> arguments{"--out=" + out};
+  ResultFolder folder(plots_replacement(flags));
+  folder.claim({kReportName});
+  const auto plots_in = [&](const std::filesystem::path& place) {
+    return flags.out.empty() ? place / kPlotsFolder : place;
+  };
+  std::vector<std::string> arguments{"--out=" + plots_in(folder.path()).string(),
+                                     "--report=" + (folder.path() / kReportName).string()};
   for (const std::string& format : flags.formats) arguments.push_back("--format=" + format);
   for (const std::string& axis : flags.over) arguments.push_back("--over=" + axis);
   for (const auto& [option, value] : flags.study) {
@@ -29,14 +50,18 @@ int plot_results(const PlotFlags& flags) {
   arguments.insert(arguments.end(), {"--", flags.folder});
   const int status = run_python("plot", arguments);
   if (status != kExitDone) return status == kExitBadInput ? status : kExitUnfinished;
-  fmt::print("Report: {}\nPlots and tables: {}\n", (folder / "report.html").string(), out);
+  list_as_plots(plots_in(folder.path()));
+  folder.commit();
+  const std::filesystem::path out = flags.out.empty() ? flags.folder : flags.out;
+  fmt::print("Report: {}\nPlots and tables: {}\n", (out / kReportName).string(), plots_in(out).string());
   return kExitDone;
 }
 
 Action define_plot(CLI::App& command) {
   const auto flags = std::make_shared<PlotFlags>();
   command.add_option("folder", flags->folder, "A run, a comparison or a sweep")->type_name("DIR")->required();
-  command.add_option("--out", flags->out, "Folder for the plots and tables (default: DIR/plots)")->type_name("DIR");
+  command.add_option("--out", flags->out, "Folder for the report, plots and tables (default: DIR and DIR/plots)")
+      ->type_name("DIR");
   command.add_option("--format", flags->formats, "png, svg, pdf for plots; csv, md, tex for tables (default: png,csv)")
       ->type_name("A,B")
       ->delimiter(',')

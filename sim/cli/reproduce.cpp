@@ -4,6 +4,7 @@
 #include "models/core/error.hpp"
 #include "sim/check/check.hpp"
 #include "sim/cli/sweep.hpp"
+#include "sim/run/single_file.hpp"
 #include "sim/run/text_table.hpp"
 #include "sim/system/installation.hpp"
 
@@ -56,14 +57,20 @@ int reproduce(const ReproduceFlags& flags) {
     throw InputError("{}: it has no expected summary.csv yet; add --accept to make one", experiment.string());
   }
   const Sweep sweep(experiment / "spec.json");
+  sweep.claim(flags.out);
+  if (!flags.no_report) claim_report(flags.out);
+  if (flags.accept) claim_baseline(experiment, sweep.inputs());
+  std::optional<SingleFile> picture;
+  if (flags.accept && !flags.no_report) picture.emplace(experiment / "picture.png", FileKind::kPlot);
 
   if (const int status = sweep_here(sweep, flags.out, flags.limits); status != kExitDone) return status;
 
   std::vector<std::string> plot_options;
-  if (flags.accept) plot_options.push_back("--picture=" + (experiment / "picture.png").string());
+  if (picture) plot_options.push_back("--picture=" + picture->path().string());
   const int report_status = flags.no_report ? kExitDone : write_report(flags.out, plot_options);
   if (flags.accept) {
     accept_baseline(experiment, flags.out, /*summary_only=*/true);
+    if (picture && exists(picture->path())) picture->commit();
     fmt::print("These are now the expected results of {}\n", experiment.string());
     return report_status;
   }

@@ -6,6 +6,7 @@
 #include "sim/cli/progress_bar.hpp"
 #include "sim/cli/run_options.hpp"
 #include "sim/run/manifest.hpp"
+#include "sim/run/result_folder.hpp"
 #include "sim/system/installation.hpp"
 
 namespace egret {
@@ -23,6 +24,11 @@ RunSpec spec_to_repeat(const RunFlags& flags) {
   const RepeatedRun repeated = read_manifest(flags.manifest);
   if (!repeated.changes.empty() && !flags.allow_changed) {
     throw InputError("{}; restore it, or add --allow-changed", repeated.changes.front());
+  }
+  if (!repeated.changes.empty() || repeated.version != egret_version()) {
+    // Only a faithful repeat may replace the record that it repeats.
+    const std::filesystem::path given = flags.manifest;
+    ResultFolder(flags.out, {is_directory(given) ? given / kManifestName : given}).claim({});
   }
   for (const std::string& change : repeated.changes) fmt::print(stderr, "egret: {}\n", change);
   if (repeated.version != egret_version()) {
@@ -55,6 +61,7 @@ int run_once(const RunFlags& flags) {
     notices = run(spec, flags.out, [&](std::size_t done, std::size_t total) { bar.show(done, total); });
   }
   for (const std::string& notice : notices) fmt::print(stderr, "egret: {}\n", notice);
+  report_unread(spec.settings);
   print_run_summary(flags.out);
   return kExitDone;
 }

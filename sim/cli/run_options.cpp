@@ -35,4 +35,8 @@ RunSpec RunOptions::spec_without_workload() const {
   return spec;
 }
 
+void report_unread(const Settings& settings) {
+  for (const std::string& name : settings.unread()) fmt::print(stderr, "egret: {}\n", unread_notice(name));
+}
+
 }  // namespace egret

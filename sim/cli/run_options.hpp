@@ -24,4 +24,7 @@ class RunOptions {
   std::vector<std::string> assignments_;
 };
 
+/// Names on standard error each setting that nothing has read.
+void report_unread(const Settings& settings);
+
 }  // namespace egret

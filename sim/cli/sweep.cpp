@@ -4,6 +4,8 @@
 
 #include "models/core/error.hpp"
 #include "sim/cli/progress_bar.hpp"
+#include "sim/run/lost_jobs.hpp"
+#include "sim/run/single_file.hpp"
 #include "sim/run/text_table.hpp"
 #include "sim/sweep/slurm.hpp"
 #include "sim/system/installation.hpp"
@@ -50,6 +52,8 @@ std::vector<std::string> execute_with_bar(const Sweep& sweep, const SweepFolder&
 std::optional<int> collect_sweep(const Sweep& sweep, const SweepFolder& folder) {
   const auto table = sweep.collect(folder);
   if (!table) return std::nullopt;
+  for (const std::string& notice : sweep.unread_notices(folder, *table)) fmt::print(stderr, "egret: {}\n", notice);
+  fmt::print("{}", uneven_losses_text(*table));
   fmt::print("Summary: {}\n", (folder.path() / "summary.csv").string());
   return report_failures(*table);
 }
@@ -58,15 +62,10 @@ void wait_for_turn(SweepFolder& folder) {
   folder.take_turn([&] { fmt::print(stderr, "egret: waiting for another sweep in {}\n", folder.path().string()); });
 }
 
-/// A summary of an earlier spec must not pass for that of this one, should it be interrupted.
-void withdraw_summary(const SweepFolder& folder) {
-  for (const char* name : {"summary.csv", "report.html"}) std::filesystem::remove(folder.path() / name);
-}
-
 int sweep_one_shard(const Sweep& sweep, const SweepFlags& flags, Shard shard) {
   const SweepFolder folder(flags.out);
   const auto runs = sweep.missing(flags.out, shard);
-  if (!flags.worker && !sweep.missing(flags.out).empty()) withdraw_summary(folder);
+  if (!flags.worker && !sweep.missing(flags.out).empty()) sweep.withdraw_summary(folder);
   const auto failures = execute_with_bar(sweep, folder, runs, flags.limits);
   fmt::print("Ran {}.\n", counted(runs.size(), "run"));
   if (!flags.worker) {
@@ -83,10 +82,10 @@ int sweep_on_slurm(const Sweep& sweep, const SweepFlags& flags, Shard shard) {
   // Slurm is asked only while something is missing, so a finished sweep can be collected anywhere.
   if (!sweep.missing(flags.out, shard).empty()) {
     if (const auto runs = not_in_slurm(folder, sweep, shard); !runs.empty()) {
-      withdraw_summary(folder);
+      sweep.withdraw_summary(folder);
       const auto [job, tasks, logs] = submit_to_slurm(folder, sweep, runs, flags.slurm_options, flags.limits.timeout);
-      fmt::print("Submitted {} as job {}, an array of {}. Logs go to {}\n", counted(runs.size(), "run"), job,
-                 counted(tasks, "task"), logs.string());
+      fmt::print("Submitted {} as {}, an array of {}. Logs go to {}\n", counted(runs.size(), "run"),
+                 job.empty() ? "a job of unknown id" : "job " + job, counted(tasks, "task"), logs.string());
     }
   }
   if (const auto status = collect_sweep(sweep, folder)) return *status;
@@ -99,7 +98,7 @@ int run_sweep(const SweepFlags& flags) {
   if (flags.out.empty() && !flags.dry_run) throw InputError("--out is required; see --help");
   const Shard shard = flags.shard ? Shard::parse(*flags.shard) : Shard{};
   const Sweep sweep(flags.spec);
-  if (!flags.out.empty()) SweepFolder::check(flags.out);
+  if (!flags.out.empty() && !flags.worker) sweep.claim(flags.out);
   if (flags.dry_run) {
     sweep.check_files(flags.out, flags.limits);
     fmt::print("{} runs, {} to do\n", sweep.runs().size(), sweep.missing(flags.out, shard).size());
@@ -157,7 +156,7 @@ int sweep_here(const Sweep& sweep, const std::string& out, const SweepLimits& li
   SweepFolder folder(out);
   wait_for_turn(folder);
   const auto runs = sweep.missing(out);
-  withdraw_summary(folder);
+  sweep.withdraw_summary(folder);
   execute_with_bar(sweep, folder, runs, limits);
   fmt::print("{}: {} made now, {} reused.\n", counted(sweep.runs().size(), "run"), readable_number(runs.size()),
              readable_number(sweep.runs().size() - runs.size()));
@@ -177,16 +176,24 @@ int report_failures(const SummaryTable& table) {
   return kExitUnfinished;
 }
 
+void claim_report(const std::string& folder) {
+  const auto report = std::filesystem::path(folder) / kReportName;
+  if (std::error_code ignored; !folder.empty() && exists(report, ignored)) SingleFile::claim(report, FileKind::kReport);
+}
+
 int write_report(const std::string& folder, std::vector<std::string> options) {
-  options.insert(options.end(), {"--", folder});
+  SingleFile report(std::filesystem::path(folder) / kReportName, FileKind::kReport);
+  options.insert(options.end(), {"--report=" + report.path().string(), "--", folder});
   try {
     if (const int status = run_python("plot", options); status != kExitDone) {
       return status == kExitBadInput ? status : kExitUnfinished;
     }
-    fmt::print("Report: {}\n", (std::filesystem::path(folder) / "report.html").string());
   } catch (const InputError& error) {
     fmt::print(stderr, "egret: no report, since {}\n", error.what());
+    return kExitDone;
   }
+  report.commit();
+  fmt::print("Report: {}\n", (std::filesystem::path(folder) / kReportName).string());
   return kExitDone;
 }
 

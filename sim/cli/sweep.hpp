@@ -17,6 +17,9 @@ int sweep_here(const Sweep& sweep, const std::string& out, const SweepLimits& li
 /// Says which runs did not finish. Returns the exit status.
 int report_failures(const SummaryTable& table);
 
+/// Refuses a folder in which another's file has the report's name, before the runs are made.
+void claim_report(const std::string& folder);
+
 /// Writes report.html and says where it is, or why there is none. Returns the exit status.
 int write_report(const std::string& folder, std::vector<std::string> options);
 

@@ -46,7 +46,9 @@ neurofuzzy::TrainingOptions training_options(const TrainFlags& flags, std::uint6
 
 int train_model(const TrainFlags& flags) {
   if (flags.programs) {
-    train_on_programs(flags.shared.spec_without_workload(), flags.out, std::cout);
+    const RunSpec run = flags.shared.spec_without_workload();
+    train_on_programs(run, flags.out, std::cout);
+    report_unread(run.settings);
     return kExitDone;
   }
   const RunSpec run = flags.shared.spec();
@@ -58,8 +60,9 @@ int train_model(const TrainFlags& flags) {
     if (done == total) bar.reset();
     if (bar) bar->show(done, total);
   };
-  train_on_log({run, training, validation, training_options(flags, run.seed), flags.out, !flags.no_plots}, progress,
-               std::cout);
+  const TrainingSpec spec{run, training, validation, training_options(flags, run.seed), flags.out, !flags.no_plots};
+  train_on_log(spec, progress, std::cout);
+  report_unread(spec.run.settings);
   return kExitDone;
 }
 

@@ -29,7 +29,7 @@ std::string estimate_log_coherence(const std::string& file, const RunSpec& spec,
   ModelDocument document = ModelDocument::load(file, Indicators::names());
   if (!document.evaluation) throw InputError("{}: it has no evaluation model; name one that has", file);
   refuse_overwriting(out, spec);
-  StagedFile new_file(out);
+  StagedFile new_file(out, FileKind::kModel, {file});
   const auto observations = collect_indicators(spec, *document.evaluation);
   const auto [measured, pairs] = fuzzy::estimate_coherence(*document.evaluation, observations);
 

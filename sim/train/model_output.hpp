@@ -8,28 +8,26 @@
 
 #include "models/fuzzy/json_text.hpp"
 #include "sim/engine/run_spec.hpp"
+#include "sim/run/single_file.hpp"
 
 namespace egret {
 
-/// A file that appears whole or not at all, so that a model may be written over the one it came from.
+/// A file of text that appears whole or not at all.
 class StagedFile {
  public:
-  /// A destination that cannot be written is an InputError, before any work is spent on its contents.
-  explicit StagedFile(std::filesystem::path destination);
-  StagedFile(const StagedFile&) = delete;
-  StagedFile& operator=(const StagedFile&) = delete;
-  ~StagedFile();
+  /// What SingleFile refuses is an InputError, before any work is spent on the contents.
+  explicit StagedFile(const std::filesystem::path& destination, FileKind kind = FileKind::kAny, InputFiles inputs = {})
+      : file_(destination, kind, std::move(inputs)) {}
 
-  /// A hidden file beside the destination, removed with this object.
-  const std::filesystem::path& path() const { return staging_; }
+  /// Where it is written until commit().
+  const std::filesystem::path& path() const { return file_.path(); }
   void commit(std::string_view contents);
 
  private:
-  std::filesystem::path destination_;
-  std::filesystem::path staging_;
+  SingleFile file_;
 };
 
-/// An InputError if `out` is the run's workload or platform.
+/// An InputError if the run reads `out`.
 void refuse_overwriting(const std::filesystem::path& out, const RunSpec& spec);
 
 /// " (workload.load=0.9, seed 1)": what shaped the jobs that a model learned from. Empty if nothing did.
@@ -38,6 +36,7 @@ std::string workload_settings_text(const RunSpec& spec);
 struct ModelPicture {
   std::string kind;  ///< A function of scripts/egret/model_plots.py: structure, terms or learning.
   std::filesystem::path file;
+  FileKind replaces = FileKind::kPicture;
 };
 
 /// Draws them from `data`. False if Python failed, and has said why.

@@ -41,6 +41,20 @@ std::filesystem::path beside_model(std::filesystem::path model, const char* endi
   return model += ending;
 }
 
+std::vector<ModelPicture> training_pictures(const std::filesystem::path& model) {
+  return {{"learning", beside_model(model, ".learning.png"), FileKind::kPlot},
+          {"terms", beside_model(model, ".terms.png"), FileKind::kPlot}};
+}
+
+/// The curve and the plots of an earlier model must not pass for those of the one that replaces it.
+void withdraw_companions(const std::filesystem::path& model) {
+  const auto withdraw = [](const std::filesystem::path& file, FileKind kind) {
+    if (is_own_file(file, kind)) std::filesystem::remove(file);
+  };
+  withdraw(beside_model(model, ".learning.csv"), FileKind::kLearningCurve);
+  for (const ModelPicture& picture : training_pictures(model)) withdraw(picture.file, picture.replaces);
+}
+
 void require_examples(const TrainingSpec& spec, const LogExamples& found) {
   if (found.training.examples.empty()) {
     throw InputError(
@@ -75,8 +89,7 @@ TrainingHistory train_aloud(Model& model, const LogExamples& found, const Traini
 /// The model is safe by now, so a missing Python side costs only the pictures.
 void plot_training(const Model& initial, const Model& trained, const TrainingHistory& history,
                    const std::filesystem::path& out, std::ostream& log) {
-  const std::vector<ModelPicture> pictures{{"learning", beside_model(out, ".learning.png")},
-                                           {"terms", beside_model(out, ".terms.png")}};
+  const std::vector<ModelPicture> pictures = training_pictures(out);
   try {
     if (!draw_model_pictures({{"initial", to_json_text(initial.classifier)},
                               {"classifier", to_json_text(trained.classifier)},
@@ -100,8 +113,11 @@ void train_on_log(const TrainingSpec& spec, const Scheduler::Progress& progress,
   const Model initial = starting_model(spec.run.settings);
   const std::string hash = input_hash(spec.run.workload).value_or("");
   refuse_overwriting(spec.out, spec.run);
-  StagedFile model_file(spec.out);
-  StagedFile curve_file(beside_model(spec.out, ".learning.csv"));
+  StagedFile model_file(spec.out, FileKind::kModel);
+  StagedFile curve_file(beside_model(spec.out, ".learning.csv"), FileKind::kLearningCurve);
+  for (const ModelPicture& picture : training_pictures(spec.out)) {
+    if (spec.plots) SingleFile::claim(picture.file, picture.replaces);  // Refused now, rather than after the training.
+  }
   const LogExamples found = collect_examples(spec.run, spec.training, spec.validation, progress);
   require_examples(spec, found);
 
@@ -115,8 +131,12 @@ void train_on_log(const TrainingSpec& spec, const Scheduler::Progress& progress,
                               found.training.jobs + workload_settings_text(spec.run),
                               neurofuzzy::method_names()[static_cast<int>(spec.options.learning.method)],
                               std::ssize(found.training.examples), history.epochs.back().number});
-  curve_file.commit(learning_curve_csv(model.classifier.architecture().outputs, history));
-  model_file.commit(to_json_text(model));
+  {
+    const Uninterrupted whole;
+    model_file.commit(to_json_text(model));
+    withdraw_companions(spec.out);
+    curve_file.commit(learning_curve_csv(model.classifier.architecture().outputs, history));
+  }
   log << fmt::format("The model is in {0}; use it with --policy neuro-fuzzy --set policy.model={0}\n",
                      spec.out.string())
       << std::flush;
@@ -125,9 +145,10 @@ void train_on_log(const TrainingSpec& spec, const Scheduler::Progress& progress,
 
 void train_on_programs(const RunSpec& spec, const std::filesystem::path& out, std::ostream& log) {
   refuse_overwriting(out, spec);
-  StagedFile model_file(out);
+  StagedFile model_file(out, FileKind::kModel);
   Platform platform = Platform::load(spec.platform.value(), spec.settings);
   model_file.commit(train_resource_model(platform, spec.settings, spec.seed, log));
+  withdraw_companions(out);
   log << fmt::format("The model is in {0}; use it with --set programs.model={0}\n", out.string());
 }
 
