@@ -53,6 +53,22 @@ def test_tolerances_know_which_way_is_worse(tmp_path, metric, value, flags, stat
           status=status)
 
 
+def test_a_difference_in_lost_jobs_is_shown_even_if_it_is_not_checked(tmp_path):
+    text = egret("check", summary(tmp_path / "a", mean_wait=100, jobs={"rejected": 0, "killed": 2}),
+                 summary(tmp_path / "b", mean_wait=1, jobs={"rejected": 50, "killed": 2}),
+                 "--tolerance", "jobs.*=ignore").stdout
+    assert ["jobs.rejected", "0", "50", "+50", "any", "tolerated"] in [line.split() for line in text.splitlines()]
+    assert "killed" not in text
+
+
+def test_reproduce_says_that_its_runs_lost_different_jobs(tmp_path):
+    write_swf(tmp_path / "log.swf", JOBS, 4)
+    write_swf(tmp_path / "late.swf", [dict(submit=0, run=9, cores=1, limit=5)], 4)
+    write_json(tmp_path / "spec.json", {"workload": ["log.swf", "late.swf"]})
+    assert "differ in jobs killed, from 0 (log.swf) to 1 (late.swf)" in egret(
+        "reproduce", tmp_path, "--out", tmp_path / "out", "--no-report", "--accept").stdout
+
+
 def test_in_a_tolerances_file_the_more_specific_rule_wins(tmp_path):
     baseline = summary(tmp_path / "a", wait={"p50": 100, "p90": 100}, cost=100)
     write_json(baseline / "tolerances.json", {"metrics": {

@@ -52,6 +52,14 @@ def test_programs_add_their_turnaround_and_cost(tmp_path):
     assert table[0].endswith("program turnaround (s)  cost") and table[2].split()[-2:] == ["3,600", "3"]
 
 
+def test_a_difference_in_lost_jobs_stands_beside_the_figures(log, tmp_path):
+    """On three of the four nodes, the second job cannot run."""
+    nodes = ("--platform", write_json(tmp_path / "p.json", {"classes": [{"count": 4}]}))
+    table = compare(log, tmp_path / "out", "easy,easy:platform.nodes=3", *nodes).stdout.splitlines()
+    assert table[0].endswith("makespan (s)  jobs rejected") and [row.split()[-1] for row in table[2:4]] == ["0", "1"]
+    assert "rejected" not in compare(log, tmp_path / "out", "fcfs,easy", *nodes, "--set", "platform.nodes=3").stdout
+
+
 def test_a_policy_can_have_settings_of_its_own(log, tmp_path):
     compare(log, tmp_path / "out", "easy,easy:workload.jobs=1")
     rows = read_csv(tmp_path / "out/summary.csv")

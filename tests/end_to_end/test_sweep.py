@@ -102,6 +102,13 @@ def test_files_that_an_input_names_are_part_of_a_run(sweep, tmp_path):
         assert f"{made} made now" in sweep(platform="p.json")
 
 
+def test_a_difference_in_lost_jobs_is_said(sweep, tmp_path):
+    write_json(tmp_path / "p.json", {"classes": [{"count": 4}]})
+    assert "differ in jobs rejected, from 0 (platform.nodes=4) to 2 (platform.nodes=2)." in sweep(
+        platform="p.json", set={"platform.nodes": [3, 4, 2]})
+    assert "runs differ" not in sweep(platform="p.json", policy=["fcfs", "easy"], set={"platform.nodes": 3})
+
+
 def test_per_job_files_can_be_left_out(sweep, tmp_path):
     sweep(set={"output.jobs": [True, False]})
     assert [(tmp_path / "out" / folder / "jobs.csv").exists() for folder, in rows(tmp_path, "folder")] == [True, False]
