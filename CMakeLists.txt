@@ -34,7 +34,8 @@ include(cmake/dependencies.cmake)
 include(cmake/module.cmake)
 include(cmake/data.cmake)
 
-foreach(folder models/core models/presets models/fuzzy models/neurofuzzy models/program models/gradient models/policies
+foreach(folder models/core models/planner models/site models/replay models/presets models/fuzzy models/neurofuzzy
+               models/program models/gradient models/policies
                sim/system sim/workload sim/platform sim/output sim/engine sim/run sim/sweep sim/check sim/explain
                sim/train sim/cli)
   add_subdirectory(${folder})

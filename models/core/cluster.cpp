@@ -1,14 +1,39 @@
 #include "models/core/cluster.hpp"
 
 #include <algorithm>
+#include <numeric>
+
+#include "models/core/demand.hpp"
 
 namespace egret {
 namespace {
 
 ClassId class_holding(const std::vector<int>& firsts, int number) {
-  ClassId node_class = 0;
-  while (firsts[node_class + 1] <= number) ++node_class;
-  return node_class;
+  if (number < firsts[1]) return 0;
+  return static_cast<ClassId>(std::ranges::upper_bound(firsts, number) - firsts.begin() - 1);
+}
+
+/// A logged time shrinks on a class by a fraction. This is the least common denominator, over the classes that keep it
+/// small enough for a double to tell the steps apart.
+std::int64_t common_divisions(const std::vector<NodeClass>& classes, double reference_speed) {
+  constexpr std::int64_t kMostDivisions = 1000;
+  constexpr double kLargestWhole = 1e18;
+  std::int64_t divisions = 1;
+  for (const NodeClass& nodes : classes) {
+    if (nodes.speed < 1 || std::max(nodes.speed, reference_speed) > kLargestWhole) continue;
+    const std::int64_t speed = std::llround(nodes.speed);
+    const std::int64_t own = speed / std::gcd(speed, std::llround(reference_speed));
+    if (own <= kMostDivisions && std::lcm(divisions, own) <= kMostDivisions) divisions = std::lcm(divisions, own);
+  }
+  return divisions;
+}
+
+bool has_feature(const NodeClass& nodes, const std::string& alternatives) {
+  const auto is_named = [&](const std::string& own) {
+    if (alternatives.find('|') == std::string::npos) return own == alternatives;
+    return ('|' + alternatives + '|').find('|' + own + '|') != std::string::npos;
+  };
+  return std::ranges::any_of(nodes.features, is_named);
 }
 
 }  // namespace
@@ -20,6 +45,8 @@ Cluster::Cluster(std::vector<NodeClass> classes) : classes_(std::move(classes)) 
     first_core_.push_back(first_core_.back() + nodes.total_cores());
   }
   std::ranges::stable_sort(by_speed_, std::greater(), [&](ClassId id) { return classes_[id].speed; });
+  by_preference_ = by_speed_;
+  std::ranges::stable_sort(by_preference_, {}, [&](ClassId id) { return classes_[id].weight; });
   set_reference_speed(classes_[by_speed_.back()].speed);
 }
 
@@ -27,11 +54,16 @@ void Cluster::set_reference_speed(double speed) {
   reference_speed_ = speed;
   relative_speed_.clear();
   for (const NodeClass& nodes : classes_) relative_speed_.push_back(nodes.speed / speed);
+  grid_ = TimeGrid(common_divisions(classes_, speed));
 }
 
 ClassId Cluster::slowest_class(const Grant& grant) const {
   const auto speed = [&](const ClassShare& share) { return relative_speed_[share.node_class]; };
   return std::ranges::min_element(grant, {}, speed)->node_class;
+}
+
+ClassId Cluster::slowest_of(std::span<const ClassId> classes) const {
+  return std::ranges::min(classes, {}, [&](ClassId id) { return relative_speed_[id]; });
 }
 
 ClassId Cluster::class_of_node(NodeId node) const { return class_holding(first_node_, node); }
@@ -49,6 +81,26 @@ NodeId Cluster::node_of_core(CoreId core) const {
   return first_node_[id] + (core - first_core_[id]) / classes_[id].cores;
 }
 
+std::string Cluster::node_name(NodeId node) const {
+  const ClassId id = class_of_node(node);
+  const NodeClass& nodes = classes_[id];
+  const int index = node - first_node_[id];
+  return nodes.node_names.empty() ? nodes.name + '-' + std::to_string(index) : nodes.node_names[index];
+}
+
+int Cluster::nodes_of(std::span<const CoreRange> cores) const {
+  const bool is_single_core = core_count() == node_count();
+  int nodes = 0;
+  NodeId previous = -1;
+  for (const CoreRange& range : cores) {
+    const NodeId first = is_single_core ? range.begin : node_of_core(range.begin);
+    const NodeId last = is_single_core ? range.end - 1 : node_of_core(range.end - 1);
+    nodes += last - std::max(first - 1, previous);
+    previous = last;
+  }
+  return nodes;
+}
+
 Grant Cluster::grant_of(std::span<const CoreRange> cores) const {
   Grant grant;
   for (const CoreRange& range : cores) {
@@ -59,22 +111,29 @@ Grant Cluster::grant_of(std::span<const CoreRange> cores) const {
   return grant;
 }
 
+bool Cluster::suits(const JobRequest& job, ClassId node_class) const {
+  if (!contains(job.allowed_classes, node_class)) return false;
+  if (job.shape == nullptr) return true;
+  const JobShape& shape = *job.shape;
+  const NodeClass& nodes = classes_[node_class];
+  const bool has_gpu_type =
+      shape.gpus == 0 || (nodes.accelerators > 0 && (shape.gpu_type.empty() || nodes.accelerator_type.empty() ||
+                                                     shape.gpu_type == nodes.accelerator_type));
+  return has_gpu_type && (shape.classes.empty() || std::ranges::binary_search(shape.classes, node_class)) &&
+         std::ranges::all_of(shape.features, [&](const std::string& feature) { return has_feature(nodes, feature); });
+}
+
 int Cluster::capacity(const JobRequest& job, ClassId node_class) const {
   const NodeClass& nodes = classes_[node_class];
-  return contains(job.allowed_classes, node_class) ? nodes.count * nodes.usable_cores(job.memory_per_core) : 0;
+  return suits(job, node_class) ? nodes.count * nodes.usable_cores(job.memory_per_core) : 0;
 }
 
-ClassSet Cluster::homes(const JobRequest& job) const {
-  ClassSet found = 0;
-  for (ClassId id = 0; id < class_count(); ++id) {
-    if (capacity(job, id) >= job.cores) found |= ClassSet{1} << id;
-  }
-  return found;
-}
+ClassSet Cluster::homes(const JobRequest& job) const { return Demand(job, *this).homes(); }
 
 bool Cluster::can_ever_run(const JobRequest& job) const {
+  if (job.binds_nodes()) return Demand(job, *this).is_possible();
   int cores = 0;
-  for (ClassId id = 0; id < class_count(); ++id) cores += capacity(job, id);
+  for (ClassId id = 0; id < class_count() && cores < job.cores; ++id) cores += capacity(job, id);
   return cores >= job.cores;
 }
 

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "models/core/job.hpp"
+#include "models/core/time_grid.hpp"
 
 namespace egret {
 
@@ -48,15 +49,19 @@ using Grant = boost::container::small_vector<ClassShare, 2>;
 struct NodeClass {
   std::string name;
   int count = 1;
-  int cores = 1;                  ///< Per node.
-  double speed = 1e9;             ///< Flop/s per core.
-  std::optional<Bytes> memory{};  ///< Per node. Nothing: no limit.
-  int accelerators = 0;           ///< Per node.
-  double accelerator_speed = 0;   ///< Flop/s per accelerator.
-  double idle_watts = 0;          ///< Per node.
-  double busy_watts = 0;          ///< Per node, with every core busy.
-  double price = 0;               ///< Per node and hour. A job pays for its share of the cores.
-  double bandwidth = 0;           ///< Bytes/s of a node's link. 0: unknown.
+  int cores = 1;                   ///< Per node.
+  double speed = 1e9;              ///< Flop/s per core.
+  std::optional<Bytes> memory{};   ///< Per node. Nothing: no limit.
+  int accelerators = 0;            ///< Per node.
+  double accelerator_speed = 0;    ///< Flop/s per accelerator.
+  double idle_watts = 0;           ///< Per node.
+  double busy_watts = 0;           ///< Per node, with every core busy.
+  double price = 0;                ///< Per node and hour. A job pays for its share of the cores.
+  double bandwidth = 0;            ///< Bytes/s of a node's link. 0: unknown.
+  std::string accelerator_type{};  ///< Empty: they serve a request for any type.
+  std::vector<std::string> features{};
+  int weight = 1;                         ///< Classes of lower weight are filled first.
+  std::vector<std::string> node_names{};  ///< Empty: NAME-0, NAME-1 and so on.
 
   int total_cores() const { return count * cores; }
   /// The cores that an idle node can give a job with this much memory for each.
@@ -69,7 +74,7 @@ struct NodeClass {
 /// The fixed shape of a cluster.
 class Cluster {
  public:
-  static constexpr int kMaxClasses = 64;
+  static constexpr int kMaxClasses = 10'000;
 
   explicit Cluster(std::vector<NodeClass> classes);
 
@@ -79,13 +84,22 @@ class Cluster {
   int core_count() const { return first_core_.back(); }
   /// Fastest first, ties in the platform's order.
   const std::vector<ClassId>& by_speed() const { return by_speed_; }
+  /// The order in which the baselines fill classes: lowest weight first, then by_speed().
+  const std::vector<ClassId>& by_preference() const { return by_preference_; }
 
   /// Sets the speed at which logged times hold, in flop/s. It starts as the slowest class's.
   void set_reference_speed(double speed);
   double reference_speed() const { return reference_speed_; }
   /// How long a job that takes `logged` at the reference speed takes on this class.
   Seconds duration(Seconds logged, ClassId node_class) const { return logged / relative_speed_[node_class]; }
+  /// When such a job ends if it starts at `start`.
+  Seconds end_time(Seconds start, Seconds logged, ClassId node_class) const {
+    return grid_.after(start, duration(logged, node_class));
+  }
+  /// Holds every sum of logged times, on whatever classes.
+  const TimeGrid& grid() const { return grid_; }
   ClassId slowest_class(const Grant& grant) const;
+  ClassId slowest_of(std::span<const ClassId> classes) const;
 
   NodeId first_node(ClassId node_class) const { return first_node_[node_class]; }
   CoreRange class_cores(ClassId node_class) const { return {first_core_[node_class], first_core_[node_class + 1]}; }
@@ -93,6 +107,9 @@ class Cluster {
   ClassId class_of_node(NodeId node) const;
   ClassId class_of_core(CoreId core) const;
   NodeId node_of_core(CoreId core) const;
+  std::string node_name(NodeId node) const;
+  /// How many nodes these cores lie on.
+  int nodes_of(std::span<const CoreRange> cores) const;
   Grant grant_of(std::span<const CoreRange> cores) const;
 
   /// Calls visit(node, number of cores) for each part of `cores` that lies in one node. A node may come up twice.
@@ -107,6 +124,8 @@ class Cluster {
     }
   }
 
+  /// Whether the job may use the class, and the class has its features and its type of GPU.
+  bool suits(const JobRequest& job, ClassId node_class) const;
   /// The cores that this class could give the job when idle.
   int capacity(const JobRequest& job, ClassId node_class) const;
   /// The classes that could hold the whole job when idle. Empty: the job spans classes, or never fits.
@@ -118,10 +137,24 @@ class Cluster {
   std::vector<NodeId> first_node_{0};
   std::vector<CoreId> first_core_{0};
   std::vector<ClassId> by_speed_;
+  std::vector<ClassId> by_preference_;
   std::vector<double> relative_speed_;
+  TimeGrid grid_;
   double reference_speed_ = 0;
 };
 
-inline bool contains(ClassSet classes, ClassId node_class) { return (classes >> node_class & 1U) != 0; }
+inline ClassSet class_bit(ClassId node_class) { return ClassSet{1} << std::min(node_class, 63); }
+inline bool contains(ClassSet classes, ClassId node_class) { return (classes & class_bit(node_class)) != 0; }
+
+/// Adds cores of a class to a grant, which stays ascending.
+inline void add_to_grant(Grant& grant, ClassId node_class, int cores) {
+  if (grant.empty() || grant.back().node_class < node_class) return grant.push_back({node_class, cores});
+  const auto share = std::ranges::lower_bound(grant, node_class, {}, &ClassShare::node_class);
+  if (share->node_class == node_class) {
+    share->cores += cores;
+  } else {
+    grant.insert(share, {node_class, cores});
+  }
+}
 
 }  // namespace egret

@@ -2,32 +2,72 @@
 
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <optional>
+#include <set>
+#include <string>
+#include <vector>
 
 namespace egret {
 
-using Seconds = double;  ///< A duration, or an instant on the log's own clock.
+using Seconds = double;  ///< A duration, or an instant counted from Workload::origin.
 using Bytes = std::int64_t;
 using JobId = std::uint32_t;     ///< A job's index in its workload.
 using NameId = std::uint32_t;    ///< A user's, executable's or queue's index in the workload's table, dense from 0.
-using ClassSet = std::uint64_t;  ///< Bit i stands for node class i.
+using ClassSet = std::uint64_t;  ///< Bit i stands for node class i, and the last bit for all later ones too.
 
 inline constexpr Seconds kNever = std::numeric_limits<Seconds>::infinity();
 inline constexpr ClassSet kAnyClass = ~ClassSet{0};
+
+/// What a job asks for beside its cores, memory and time.
+struct JobShape {
+  /// Its cores, memory and GPUs are spread evenly over this many nodes. 0: its cores may lie anywhere, unless it has
+  /// GPUs or is exclusive; it then takes the fewest nodes that could hold it.
+  int nodes = 0;
+  int gpus = 0;                         ///< Over all of its nodes.
+  std::string gpu_type{};               ///< Empty: any.
+  bool exclusive = false;               ///< No other job may run on its nodes.
+  std::vector<std::string> features{};  ///< Each of its nodes has all of them. "a|b" stands for either.
+  std::string partition{};
+  std::string account{};
+  std::string qos{};
+
+  // What the site adds on submission. Both are ascending.
+  std::vector<int> classes{};       ///< The only node classes that it may use. Empty: any.
+  std::vector<int> reservations{};  ///< The advance reservations in which it may run.
+
+  /// False if only its cores and memory take room, on any number of nodes.
+  bool binds_nodes() const { return nodes > 0 || gpus > 0 || exclusive; }
+  auto operator<=>(const JobShape&) const = default;
+};
+
+/// Keeps each distinct shape once, so that equal shapes have equal addresses. Copies of a table share their shapes.
+class ShapeTable {
+ public:
+  const JobShape* add(const JobShape& shape) { return &*shapes_->insert(shape).first; }
+
+ private:
+  std::shared_ptr<std::set<JobShape>> shapes_ = std::make_shared<std::set<JobShape>>();
+};
 
 /// All that a policy may know of a job before it ends. The true run time is not here.
 struct JobRequest {
   JobId id = 0;
   int cores = 1;
-  Seconds submit = 0;
+  Seconds submit = 0;         ///< From when it is eligible to start, and its wait counts.
   Seconds limit = 1;          ///< The requested time, at the reference speed. Above 0.
   Bytes memory_per_core = 0;  ///< 0: none is reserved.
   ClassSet allowed_classes = kAnyClass;
   std::optional<NameId> user{};
   std::optional<NameId> executable{};
   std::optional<NameId> queue{};
-  float priority = 1;       ///< Multiplies the job's score, under the policies that have one.
-  bool limit_known = true;  ///< False when `limit` is only the site's maximum.
+  float priority = 1;               ///< Multiplies the job's score, under the policies that have one.
+  bool limit_known = true;          ///< False when `limit` is only the site's maximum.
+  const JobShape* shape = nullptr;  ///< From a ShapeTable. Null: a plain count of cores.
+
+  bool binds_nodes() const { return shape != nullptr && shape->binds_nodes(); }
+  int gpus() const { return shape != nullptr ? shape->gpus : 0; }
+  bool operator==(const JobRequest&) const = default;
 };
 
 }  // namespace egret

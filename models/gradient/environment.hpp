@@ -53,8 +53,10 @@ class Environment {
   virtual void wake_at(NodeId node, Seconds time) = 0;
   /// Uniform in [0, count).
   virtual int draw(int count) = 0;
-  /// Starts the hunt's job on these parts, with Node::occupy(). If a node has crashed since it made its reservation,
-  /// starts nothing and returns that node.
+  /// Whether the site's calendar would let the hunt's job start on the node now.
+  virtual bool is_open(NodeId /*node*/, HuntId /*hunt*/) const { return true; }
+  /// Starts the hunt's job on these parts, with Node::occupy(). If a node has crashed or closed since it made its
+  /// reservation, starts nothing and returns that node.
   virtual std::optional<NodeId> launch(HuntId hunt, std::span<const Part> parts) = 0;
 
  private:

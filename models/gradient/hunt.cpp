@@ -13,15 +13,22 @@ constexpr int kRenewalsPerLease = 3;
 constexpr int kLeasesInLongestSleep = 256;
 constexpr std::size_t kFirstHuntBytes = 8192;
 
+Room slice_for(const Quarry& quarry, ClassShare share) {
+  return quarry.slices.empty() ? Room() : quarry.slices[std::ranges::find(quarry.grant, share) - quarry.grant.begin()];
+}
+
 }  // namespace
 
 ClassHunt::ClassHunt(Port& port, const Quarry& quarry, ClassShare share, std::pmr::memory_resource& memory)
-    : request_{.hunt = quarry.hunt, .hunter = port.self(), .memory_per_core = quarry.memory_per_core},
+    : request_{.hunt = quarry.hunt,
+               .hunter = port.self(),
+               .memory_per_core = quarry.memory_per_core,
+               .slice = slice_for(quarry, share)},
       class_(share.node_class),
       first_node_(port.world().cluster().first_node(class_)),
       node_count_(port.world().cluster().classes()[class_].count),
       need_(share.cores),
-      per_node_(port.world().cluster().classes()[class_].usable_cores(quarry.memory_per_core)),
+      per_node_(request_.cores_per_node(port.world().cluster().classes()[class_])),
       claim_offset_(port.world().draw(node_count_)),
       began_(port.now()),
       last_gain_(began_),
@@ -147,9 +154,7 @@ ClassHunt::Contact& ClassHunt::contact(NodeId node) {
 }
 
 Message ClassHunt::message(Kind kind, int cores, std::uint32_t ticket) const {
-  return {.kind = kind,
-          .node_class = class_,
-          .request = {request_.hunt, request_.hunter, ticket, cores, request_.memory_per_core}};
+  return {.kind = kind, .node_class = class_, .request = request_.asking(cores, ticket)};
 }
 
 void ClassHunt::ask(Port& port, Kind kind, NodeId node, int cores) {

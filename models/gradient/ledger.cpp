@@ -33,8 +33,7 @@ void Ledger::claim(Port& port, const Request& request) {
   if (request.cores > claimed_by(request.hunt)) {
     Request& queued = claims_[request.hunt] = request;
     queued.ticket = 0;
-    reserve(port,
-            {request.hunt, request.hunter, 0, request.cores - reserved_for(request.hunt), request.memory_per_core});
+    reserve(port, request.asking(request.cores - reserved_for(request.hunt)));
   }
   report(port, request);
 }
@@ -71,6 +70,17 @@ void Ledger::occupy(HuntId hunt, int cores) {
   reservation.expiry = kNever;
 }
 
+void Ledger::trim(HuntId hunt, const Room& slice) {
+  Reservation& reservation = *find(hunt);
+  resize(reservation, 0);
+  reservation.request.slice = slice;
+  resize(reservation, slice.cores);
+}
+
+void Ledger::revoke(HuntId hunt) {
+  if (Reservation* reservation = find(hunt)) erase(*reservation);
+}
+
 void Ledger::vacate(Port& port, HuntId hunt) {
   Reservation* reservation = find(hunt);
   if (!reservation) return;
@@ -102,8 +112,7 @@ void Ledger::expire(Port& port) {
 void Ledger::crash() {
   reservations_.clear();
   claims_.clear();
-  reserved_cores_ = 0;
-  reserved_memory_ = 0;
+  reserved_ = {};
 }
 
 Ledger::Reservation* Ledger::find(HuntId hunt) {
@@ -113,20 +122,25 @@ Ledger::Reservation* Ledger::find(HuntId hunt) {
   return nullptr;
 }
 
-// The reservation check: every core that the node gives out passes through here.
+Room Ledger::held_by(const Request& request) const {
+  if (request.cores == 0) return {};
+  if (request.slice.cores > 0) return request.slice;
+  return {request.cores, hardware_->memory ? request.cores * request.memory_per_core : 0};
+}
+
+// The reservation check: every core and GPU that the node gives out passes through here.
 int Ledger::room_for(const Request& request) const {
-  const int free_cores = hardware_->cores - reserved_cores_;
-  if (request.memory_per_core == 0 || !hardware_->memory) return free_cores;
-  return static_cast<int>(
-      std::min<Bytes>(free_cores, (*hardware_->memory - reserved_memory_) / request.memory_per_core));
+  const Room free = Room::of_idle(*hardware_).plus(-1, reserved_);
+  if (request.slice.cores == 0) return free.cores_with(hardware_->memory ? request.memory_per_core : 0);
+  return reserved_for(request.hunt) == 0 && free.holds(request.slice) ? request.slice.cores : 0;
 }
 
 int Ledger::add(Port& port, const Request& request, int cores) {
   const int added = std::min(cores, room_for(request));
-  if (added <= 0) return 0;
+  if (added <= 0 || !port.world().is_open(port.self(), request.hunt)) return 0;
   Reservation* reservation = find(request.hunt);
   if (!reservation) {
-    reservations_.push_back({.request = {request.hunt, request.hunter, 0, 0, request.memory_per_core}});
+    reservations_.push_back({.request = request.asking(0)});
     reservation = &reservations_.back();
   }
   resize(*reservation, reservation->request.cores + added);
@@ -135,10 +149,9 @@ int Ledger::add(Port& port, const Request& request, int cores) {
 }
 
 void Ledger::resize(Reservation& reservation, int cores) {
-  const int added = cores - reservation.request.cores;
-  reserved_cores_ += added;
-  if (hardware_->memory) reserved_memory_ += added * reservation.request.memory_per_core;
+  reserved_ = reserved_.plus(-1, held_by(reservation.request));
   reservation.request.cores = cores;
+  reserved_ = reserved_.plus(1, held_by(reservation.request));
 }
 
 void Ledger::erase(Reservation& reservation) {

@@ -15,7 +15,7 @@ class Ledger {
  public:
   Ledger(const NodeClass& hardware, ClassId own_class) : hardware_(&hardware), own_class_(own_class) {}
 
-  int reserved_cores() const { return reserved_cores_; }
+  int reserved_cores() const { return reserved_.cores; }
   int reserved_for(HuntId hunt) const;
   int claimed_by(HuntId hunt) const;
   bool empty() const { return reservations_.empty() && claims_.empty(); }
@@ -31,6 +31,10 @@ class Ledger {
   void release(HuntId hunt);
   /// The job starts on `cores` of those reserved. The rest come free, and the lease ends.
   void occupy(HuntId hunt, int cores);
+  /// Before that, for a job that takes a smaller slice here than its hunt reserved.
+  void trim(HuntId hunt, const Room& slice);
+  /// Takes back what the hunt has reserved, and leaves it its place in the queue.
+  void revoke(HuntId hunt);
   /// The job's processes have gone. Should the release be lost, its cores come free after a time-out.
   void vacate(Port& port, HuntId hunt);
 
@@ -51,6 +55,7 @@ class Ledger {
   };
 
   Reservation* find(HuntId hunt);
+  Room held_by(const Request& request) const;
   int room_for(const Request& request) const;
   int add(Port& port, const Request& request, int cores);
   void resize(Reservation& reservation, int cores);
@@ -63,8 +68,7 @@ class Ledger {
   ClassId own_class_;
   std::vector<Reservation> reservations_;
   std::map<HuntId, Request> claims_;
-  int reserved_cores_ = 0;
-  Bytes reserved_memory_ = 0;
+  Room reserved_;
   std::uint32_t serial_ = 0;  ///< Survives a crash.
 };
 

@@ -5,7 +5,7 @@
 #include <limits>
 #include <string_view>
 
-#include "models/core/cluster.hpp"
+#include "models/core/demand.hpp"
 
 namespace egret::gradient {
 
@@ -50,6 +50,16 @@ struct Request {
   std::uint32_t ticket = 0;  ///< Pairs an answer with its question. 0: nobody waits for the answer.
   int cores = 0;
   Bytes memory_per_core = 0;
+  Room slice{};  ///< If it has cores, a node gives the hunt all of this or nothing.
+
+  /// The most cores that one node of the class can give.
+  int cores_per_node(const NodeClass& nodes) const {
+    return slice.cores > 0 ? slice.cores : nodes.usable_cores(memory_per_core);
+  }
+  /// The same hunt, with another question.
+  Request asking(int wanted, std::uint32_t new_ticket = 0) const {
+    return {hunt, hunter, new_ticket, wanted, memory_per_core, slice};
+  }
 };
 
 /// All that one node has for one hunt. It states totals, not changes, so a lost or repeated one does no harm.

@@ -85,6 +85,16 @@ void Node::occupy(HuntId hunt, int cores) {
   settle();
 }
 
+void Node::occupy_slice(HuntId hunt, const Room& slice) {
+  ledger_.trim(hunt, slice);
+  occupy(hunt, slice.cores);
+}
+
+void Node::revoke(HuntId hunt) {
+  ledger_.revoke(hunt);
+  settle();
+}
+
 void Node::set_background_load(double load) {
   background_load_ = static_cast<float>(load);
   settle();

@@ -37,6 +37,12 @@ class Node {
 
   // What the node sees for itself.
   void occupy(HuntId hunt, int cores);
+  /// For a job that binds nodes: it starts on this much of the slice that was reserved.
+  void occupy_slice(HuntId hunt, const Room& slice);
+  /// The calendar has closed the node to a hunt that holds some of it.
+  void revoke(HuntId hunt);
+  /// A window of the calendar has ended.
+  void reopen() { settle(); }
   void vacate(HuntId hunt) { ledger_.vacate(port_, hunt); }
   void set_background_load(double load);
   void set_link(NodeId neighbour, bool up) { gm_.set_link(port_, neighbour, up); }

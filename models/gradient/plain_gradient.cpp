@@ -24,8 +24,8 @@ void Node::take_work(Message work) {
   if (work.node_class == class_ && (saturated || gm_.status(class_).proximity == 0)) {
     const int queued = ledger_.claimed_by(request.hunt);
     const NodeClass& hardware = port_.world().cluster().classes()[class_];
-    share = std::min(request.cores, hardware.usable_cores(request.memory_per_core) - queued);
-    if (share > 0) ledger_.claim(port_, {request.hunt, request.hunter, 0, queued + share, request.memory_per_core});
+    share = std::min(request.cores, request.cores_per_node(hardware) - queued);
+    if (share > 0) ledger_.claim(port_, request.asking(queued + share));
   }
   request.cores -= share;
   if (request.cores == 0) return;

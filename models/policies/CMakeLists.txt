@@ -1,1 +1,1 @@
-egret_module(policies HOT DEPENDS egret::neurofuzzy egret::presets)
+egret_module(policies HOT DEPENDS egret::gradient egret::planner egret::program)

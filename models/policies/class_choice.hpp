@@ -5,6 +5,7 @@
 
 #include "models/core/cluster.hpp"
 
+// For a policy that chooses classes from Machine::supply() itself. The Planner does this for those of the tree.
 namespace egret {
 
 /// Spreads a job over classes in the given order, taking up to supply(class) cores from each.

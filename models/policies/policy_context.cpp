@@ -6,7 +6,8 @@ namespace {
 const Parameter<double> kStarvation(
     {.name = "policy.starvation",
      .help = "Jobs that have waited this long go first, oldest first. Unset: no threshold.",
-     .unit = "s"});
+     .unit = "s",
+     .used_by = "by a policy with an order other than arrival, such as sjf, easy-sjbf or neuro-fuzzy, on a log"});
 
 }  // namespace
 
@@ -21,7 +22,8 @@ std::unique_ptr<Predictor> choose_predictor(PolicyContext& context, std::unique_
 std::unique_ptr<Policy> configure_backfilling(PolicyContext& context, BackfillingRules rules) {
   rules.predictor = choose_predictor(context, std::move(rules.predictor));
   rules.depth = static_cast<int>(context.settings.find(kDepth).value_or(rules.depth));
-  rules.starvation = context.settings.find(kStarvation).value_or(rules.starvation);
+  const bool has_order = rules.queue_order || rules.backfill_order || rules.priority || rules.arbiter;
+  if (has_order) rules.starvation = context.settings.find(kStarvation).value_or(rules.starvation);
   return make_backfilling(context.cluster, std::move(rules));
 }
 

@@ -3,28 +3,35 @@
 #include <memory>
 
 #include "models/core/parameter.hpp"
-#include "models/policies/backfilling.hpp"
+#include "models/policies/backfill/backfilling.hpp"
 
 namespace egret {
 
 inline const Parameter<std::string> kPredictor(
     {.name = "policy.predictor",
      .help = "Replaces the policy's own run-time estimate. Only oracle sees the future.",
-     .choices = {"request", "last-two", "oracle"}});
+     .choices = {"request", "last-two", "oracle"},
+     .used_by = "by the backfilling policies; neuro-fuzzy reads it on a log"});
 
 inline const Parameter<std::int64_t> kDepth(
     {.name = "policy.depth",
-     .help = "How many blocked jobs hold a reservation. Unset: all for conservative, else 1. fcfs ignores it.",
+     .help = "How many blocked jobs hold a reservation. Unset: all for conservative, else 1.",
      .unit = "jobs",
-     .max = 1e9});
+     .max = 1e9,
+     .used_by = "by the backfilling policies; neuro-fuzzy reads it on a log"});
 
-/// What a policy is made from.
+struct ProgramSet;
+class PolicyHost;
+
+/// What a policy is made from. Only the oracle knows a true run time.
 struct PolicyContext {
   const Cluster& cluster;
   const Settings& settings;
   std::uint64_t seed = 1;
-  Seconds log_start = 0;                ///< The first submission.
-  std::unique_ptr<Predictor> oracle{};  ///< The engine provides it when `policy.predictor` asks for it.
+  Seconds log_start = 0;                 ///< The first submission.
+  std::unique_ptr<Predictor> oracle{};   ///< The engine provides it when `policy.predictor` asks for it.
+  const ProgramSet* programs = nullptr;  ///< The descriptions behind the jobs, where they are subprograms.
+  PolicyHost* host = nullptr;            ///< For a policy that declares PolicyTraits::needs_host.
 };
 
 /// The predictor that `policy.predictor` names, else `own`. Null stands for the requests.

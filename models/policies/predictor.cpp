@@ -1,7 +1,6 @@
 #include "models/policies/predictor.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <vector>
 
@@ -52,11 +51,5 @@ Estimate Estimate::of(const JobRequest& job, Seconds run_time) {
 std::unique_ptr<Predictor> make_request_predictor() { return std::make_unique<RequestPredictor>(); }
 
 std::unique_ptr<Predictor> make_last_two_predictor(bool revises) { return std::make_unique<LastTwoPredictor>(revises); }
-
-Seconds corrected_estimate(Seconds first_estimate, int corrections, Seconds limit) {
-  constexpr std::array<Seconds, 12> kMinutesAdded{0, 1, 5, 15, 30, 60, 120, 300, 600, 1200, 3000, 6000};
-  if (corrections >= std::ssize(kMinutesAdded)) return limit;
-  return std::min(first_estimate + 60 * kMinutesAdded[corrections], limit);
-}
 
 }  // namespace egret

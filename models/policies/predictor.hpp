@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "models/core/policy.hpp"
+#include "models/planner/expected_ends.hpp"
 
 namespace egret {
 
@@ -42,8 +42,5 @@ std::unique_ptr<Predictor> make_request_predictor();
 
 /// EASY++ (Tsafrir, Etsion and Feitelson, 2007): the mean of the user's last two run times.
 std::unique_ptr<Predictor> make_last_two_predictor(bool revises);
-
-/// What a running job is expected to take once it has outlived its estimate `corrections` times. At most `limit`.
-Seconds corrected_estimate(Seconds first_estimate, int corrections, Seconds limit);
 
 }  // namespace egret

@@ -3,39 +3,91 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "models/policies/baselines.hpp"
-#include "models/policies/fuzzy_policies.hpp"
+#include "models/policies/backfill/baselines.hpp"
+#include "models/policies/decentralised.hpp"
+#include "models/policies/fuzzy/fuzzy_policies.hpp"
+#include "models/policies/lists/heft.hpp"
+#include "models/policies/lists/program_combination.hpp"
 
 namespace egret {
 namespace {
 
-std::vector<PolicyEntry>& policy_entries() {
-  static std::vector<PolicyEntry> entries{
-      {"fcfs", "First come, first served.", baseline::fcfs},
-      {"easy", "FCFS with backfilling that never delays the first blocked job.", baseline::easy},
-      {"easy-sjbf", "EASY that tries the shortest requests first when backfilling.", baseline::easy_sjbf},
-      {"easy-plus-plus", "easy-sjbf on the mean of each user's last two run times.", baseline::easy_plus_plus},
-      {"conservative", "Backfilling with a reservation for every job.", baseline::conservative},
-      {"sjf", "Shortest job first, with backfilling.", baseline::sjf},
-      {"saf", "Smallest area (time x cores) first, with backfilling.", baseline::saf},
-      {"wfp3", "Highest (wait / time)^3 x cores first, with backfilling.", baseline::wfp3},
-      {"f1", "Lowest log10(time) x cores + 870 log10(submission) first, with backfilling.", baseline::f1},
-      {"fuzzy", "Orders and backfills by a fuzzy evaluation of each job. No learning.", make_fuzzy_policy},
+constexpr PolicyTraits kByArrivalAlone{.reads_requests = false, .reads_priorities = false};
+constexpr PolicyTraits kBaseline{.reads_priorities = false};
+constexpr PolicyTraits kFuzzy{.explains = true};
+constexpr PolicyTraits kYardstick{
+    .reads_requests = false, .reads_priorities = false, .needs_host = true, .places_jobs = true};
+
+PolicyEntry decentralised(std::string name, std::string help, gradient::Search search) {
+  PolicyTraits traits = kYardstick;
+  traits.sends_messages = true;
+  return {std::move(name), std::move(help),
+          [search](PolicyContext& context) { return make_decentralised(context, search); }, traits};
+}
+
+struct Registry {
+  void add(PolicyEntry entry) {
+    if (std::ranges::count(all, entry.name, &PolicyEntry::name) > 0) {
+      throw std::logic_error("the policy " + entry.name + " is registered twice");
+    }
+    if (!entry.traits.needs_host) hostless.push_back(entry);
+    all.push_back(std::move(entry));
+  }
+
+  std::vector<PolicyEntry> all;
+  std::vector<PolicyEntry> hostless;
+};
+
+Registry built_in_policies() {
+  using enum gradient::Search;
+  const std::vector<PolicyEntry> entries{
+      {"fcfs", "First come, first served.", baseline::fcfs, kByArrivalAlone},
+      {"easy", "FCFS with backfilling that never delays the first blocked job.", baseline::easy, kBaseline},
+      {"easy-sjbf", "EASY that tries the shortest requests first when backfilling.", baseline::easy_sjbf, kBaseline},
+      {"easy-plus-plus", "easy-sjbf on the mean of each user's last two run times.", baseline::easy_plus_plus,
+       kBaseline},
+      {"conservative", "Backfilling with a reservation for every job.", baseline::conservative, kBaseline},
+      {"sjf", "Shortest job first, with backfilling.", baseline::sjf, kBaseline},
+      {"saf", "Smallest area (time x cores) first, with backfilling.", baseline::saf, kBaseline},
+      {"wfp3", "Highest (wait / time)^3 x cores first, with backfilling.", baseline::wfp3, kBaseline},
+      {"f1", "Lowest log10(time) x cores + 870 log10(submission) first, with backfilling.", baseline::f1, kBaseline},
+      {"fuzzy", "Orders and backfills by a fuzzy evaluation of each job. No learning.", make_fuzzy_policy, kFuzzy},
       {"neuro-fuzzy", "The same on the estimates of a classifier that learns from each finished job.",
-       [](PolicyContext& context) { return make_neuro_fuzzy_policy(context); }},
+       [](PolicyContext& context) { return make_neuro_fuzzy_policy(context); }, kFuzzy, make_combination},
+      {"heft", "Subprograms by upward rank, each on the node class where it ends first", make_heft, kBaseline},
+      {"external",
+       "Your own program or Python class decides; see external.program",
+       [](PolicyContext& context) { return context.host->connect_external_policy(); },
+       {.needs_host = true}},
+      decentralised("extended-gradient", "No central queue: each job hunts its nodes by Extended Gradient",
+                    kExtendedGradient),
+      decentralised("plain-gradient", "No central queue: work moves down the gradient, and reserves nothing",
+                    kPlainGradient),
+      decentralised("random-choice", "No central queue: each job waits for nodes drawn at random", kRandomChoice),
+      {"all-knowing", "The yardstick for those three: oldest job first, with no messages", make_all_knowing,
+       kYardstick},
   };
-  return entries;
+  Registry registry;
+  for (const PolicyEntry& entry : entries) registry.add(entry);
+  return registry;
+}
+
+Registry& the_registry() {
+  static Registry registry = built_in_policies();
+  return registry;
 }
 
 }  // namespace
 
-const std::vector<PolicyEntry>& registered_policies() { return policy_entries(); }
+const std::vector<PolicyEntry>& policy_registry() { return the_registry().all; }
 
-void register_policy(PolicyEntry entry) {
-  if (std::ranges::count(policy_entries(), entry.name, &PolicyEntry::name) > 0) {
-    throw std::logic_error("the policy " + entry.name + " is registered twice");
-  }
-  policy_entries().push_back(std::move(entry));
+const PolicyEntry* find_policy_entry(std::string_view name) {
+  const auto found = std::ranges::find(policy_registry(), name, &PolicyEntry::name);
+  return found == policy_registry().end() ? nullptr : &*found;
 }
+
+const std::vector<PolicyEntry>& registered_policies() { return the_registry().hostless; }
+
+void register_policy(PolicyEntry entry) { the_registry().add(std::move(entry)); }
 
 }  // namespace egret

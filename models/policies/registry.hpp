@@ -8,12 +8,35 @@
 
 namespace egret {
 
-struct PolicyEntry {
-  std::string name;
-  std::string help;
-  std::function<std::unique_ptr<Policy>(PolicyContext&)> make;
+/// What a policy supports and needs. The engine goes by this, and never by its name.
+struct PolicyTraits {
+  bool reads_requests = true;    ///< It looks at limits or users, which `policy.hidden_share` can hide.
+  bool reads_priorities = true;  ///< It looks at JobRequest::priority, which `policy.priorities` sets.
+  bool explains = false;         ///< Its Policy::explain() has something to say.
+  bool needs_host = false;       ///< It needs PolicyContext::host, and so the engine.
+  bool places_jobs = false;      ///< It finds each job's nodes itself, whatever the placement.
+  bool sends_messages = false;   ///< It runs the protocol on the nodes.
 };
 
+struct PolicyEntry {
+  using Maker = std::function<std::unique_ptr<Policy>(PolicyContext&)>;
+
+  std::string name;
+  std::string help;
+  Maker make;
+  PolicyTraits traits{};
+  Maker make_for_programs{};  ///< Its form for a workload of programs, if it has another.
+
+  std::unique_ptr<Policy> make_for(PolicyContext& context) const {
+    return context.programs != nullptr && make_for_programs ? make_for_programs(context) : make(context);
+  }
+};
+
+/// Every policy.
+const std::vector<PolicyEntry>& policy_registry();
+/// Null for an unknown name.
+const PolicyEntry* find_policy_entry(std::string_view name);
+/// Those of them that need no host.
 const std::vector<PolicyEntry>& registered_policies();
 
 /// Adds a policy from outside the tree. Call it before the command line is run.

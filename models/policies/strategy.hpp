@@ -12,6 +12,7 @@ inline const Parameter<std::string> kStrategy(
     {.name = "policy.strategy",
      .help = "What fuzzy and neuro-fuzzy minimize. It chooses the queue order and the node class.",
      .fallback = "slowdown",
-     .choices = {"slowdown", "time", "cost", "energy"}});
+     .choices = {"slowdown", "time", "cost", "energy"},
+     .used_by = "by fuzzy and neuro-fuzzy"});
 
 }  // namespace egret

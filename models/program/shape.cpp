@@ -19,8 +19,8 @@ ClassSet preferred_classes(const Subprogram& subprogram, const Cluster& cluster,
   ClassSet preferred = 0;
   for (ClassId id = 0; id < cluster.class_count(); ++id) {
     if (!widths_on(subprogram, cluster.classes()[id])) continue;
-    possible |= ClassSet{1} << id;
-    if (test(cluster.classes()[id])) preferred |= ClassSet{1} << id;
+    possible |= class_bit(id);
+    if (test(cluster.classes()[id])) preferred |= class_bit(id);
   }
   return preferred != 0 ? preferred : possible;
 }
@@ -141,7 +141,7 @@ Request sensible_request(const Subprogram& subprogram, const Cluster& cluster, s
   for (ClassId id = 0; id < cluster.class_count(); ++id) {
     if (contains(classes, id) && widths_on(subprogram, cluster.classes()[id])->holds(shape->cores) &&
         estimate(subprogram, cluster, {id, shape->cores}).time <= slowest_accepted) {
-      request.classes |= ClassSet{1} << id;
+      request.classes |= class_bit(id);
     }
   }
   return request;

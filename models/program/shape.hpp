@@ -69,6 +69,9 @@ std::vector<int> width_ladder(const Subprogram& subprogram, const NodeClass& nod
 /// Every class with its ladder. Empty when no one class holds the subprogram.
 std::vector<Shape> possible_shapes(const Subprogram& subprogram, const Cluster& cluster);
 
+/// A Request names its classes in a ClassSet.
+inline constexpr int kMaxClasses = std::numeric_limits<ClassSet>::digits;
+
 /// What a user submits.
 struct Request {
   int cores = 1;

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import contextlib
 import json
 import math
@@ -23,6 +24,10 @@ class NodeClass:
     memory: int | None  # Bytes per node.
     accelerators: int
     price: float
+    accelerator_type: str = ""
+    features: list[str] = field(default_factory=list, hash=False)
+    weight: int = 1  # Classes of lower weight are filled first.
+    first_node: int = 0  # Nodes are numbered class after class.
 
 
 @dataclass(eq=False, slots=True)
@@ -45,7 +50,16 @@ class Job:
     deadline: float = math.inf  # When it will be killed.
     shares: list[int] = field(default_factory=list)  # Its cores in each class.
     run_time: float | None = None  # At the reference speed; known once it has ended.
-    interrupted: bool = False  # By a node's failure.
+    interrupted: bool = False  # By a node's failure, or by stop().
+    kind: int = 0  # The same for waiting jobs that need the same room.
+    nodes: int = 0  # 0: its cores may lie on any number of nodes.
+    gpus: int = 0
+    gpu_type: str = ""
+    exclusive: bool = False
+    features: list[str] = field(default_factory=list)
+    partition: str = ""
+    account: str = ""
+    qos: str = ""
 
 
 def _known_fields(kind: Any, values: dict[str, Any]) -> dict[str, Any]:
@@ -65,10 +79,14 @@ class Cluster:
         self.now = 0.0
         self.free: list[int] = []  # Cores, by class.
         self.working: list[int] = []  # The same for the cores of all nodes that are up.
-        self._by_speed = sorted(range(len(self.classes)), key=lambda index: -self.classes[index].speed)
+        self.reservations: list[dict[str, float]] = hello.get("reservations", [])
+        self._preferred = sorted(range(len(self.classes)),
+                                 key=lambda index: (self.classes[index].weight, -self.classes[index].speed))
+        self._policy = Policy()
         self._waiting: dict[int, Job] = {}
         self._running: dict[int, Job] = {}
         self._supply: dict[int, list[int]] = {}
+        self._supply_by_kind: dict[int, list[int]] = {}
         self._answer: dict[str, Any] = {"start": []}
         self._events, self._answers = events, answers
 
@@ -82,8 +100,8 @@ class Cluster:
         return list(self._running.values())
 
     def supply(self, job: Job) -> list[int]:
-        """The cores that each class can give the job now, given its memory."""
-        usable = self._supply.get(job.memory_per_core, self.free)
+        """The cores that each class can give the job now, given its memory, its shape and the site's reservations."""
+        usable = self._supply_by_kind.get(job.kind) or self._supply.get(job.memory_per_core, self.free)
         return [cores if index in job.classes else 0 for index, cores in enumerate(usable)]
 
     def fits(self, job: Job, node_class: int | None = None) -> bool:
@@ -93,11 +111,12 @@ class Cluster:
         """How long something that takes `seconds` at the reference speed takes on this class."""
         return seconds / (self.classes[node_class].speed / self.reference_speed)
 
-    def start(self, job: Job, node_class: int | None = None, estimate: float | None = None) -> None:
-        """Starts a waiting job, by default on the fastest class that fits."""
+    def start(self, job: Job, node_class: int | None = None, estimate: float | None = None,
+              nodes: list[int] | None = None) -> None:
+        """Starts a waiting job: on exactly these nodes, in this class, or by default in the first class that fits."""
         if job.id not in self._waiting:
             raise EgretError(f"at {self.now} s the policy started job {job.name!r}, which is not waiting")
-        shares = self._shares(job, node_class)
+        shares = self._shares(job, node_class) if nodes is None else self._shares_on(job, nodes)
         if shares is None:
             raise EgretError(f"at {self.now} s the policy started job {job.name!r}, which needs {job.cores} cores "
                              f"where the classes offer it {self.supply(job)}; ask fits() first")
@@ -105,10 +124,22 @@ class Cluster:
         job.deadline = self.now + max(self.duration(job.limit, index) for index, cores in enumerate(shares) if cores)
         self._running[job.id] = self._waiting.pop(job.id)
         self.free = [free - taken for free, taken in zip(self.free, shares)]
-        self._answer["start"].append({"id": job.id, "cores": shares, "estimate": estimate})
-        if self._supply:  # Only the simulator knows which nodes' memory the job takes.
+        self._answer["start"].append({"id": job.id, "estimate": estimate,
+                                      **({"cores": shares} if nodes is None else {"nodes": nodes})})
+        if self._supply or self._supply_by_kind or nodes:  # Only the simulator knows what is left on each node.
             self._send(again=True)
             self._receive()
+
+    def stop(self, job: Job) -> None:
+        """Takes a running job off its cores, loses its work, and queues it again as a new Job with the same id."""
+        if job.id not in self._running:
+            raise EgretError(f"at {self.now} s the policy stopped job {job.name!r}, which is not running")
+        if self._answer["start"]:  # An answer's stops come before its starts.
+            self._send(again=True)
+            self._receive()
+        self._answer["stop"] = [job.id]
+        self._send(again=True)
+        self._receive()
 
     def wake_at(self, time: float) -> None:
         """Asks for a pass at a later time even if nothing happens before. Each pass forgets earlier requests."""
@@ -117,25 +148,34 @@ class Cluster:
     def _shares(self, job: Job, node_class: int | None) -> list[int] | None:
         supply, shares, missing = self.supply(job), [0] * len(self.classes), job.cores
         spans = node_class is None and not job.homes
-        for index in self._by_speed if node_class is None else [node_class]:
+        for index in self._preferred if node_class is None else [node_class]:
             if spans or supply[index] >= missing:
                 shares[index] = min(supply[index], missing)
                 missing -= shares[index]
         return None if missing else shares
+
+    def _shares_on(self, job: Job, nodes: list[int]) -> list[int] | None:
+        """As if its cores were spread evenly. The simulator checks the nodes."""
+        shares = [0] * len(self.classes)
+        for place, node in enumerate(nodes):
+            index = max(0, bisect.bisect(self.classes, node, key=lambda entry: entry.first_node) - 1)
+            shares[index] += job.cores // len(nodes) + (place < job.cores % len(nodes))
+        return shares if nodes else None
 
     def _send(self, again: bool = False) -> None:
         self._answers.write(json.dumps(self._answer | {"again": again}) + "\n")
         self._answers.flush()
         self._answer = {"start": []}
 
-    def _receive(self) -> tuple[list[Job], list[Job]] | None:
-        """Reads a pass, and returns the jobs that finished and those that arrived. None at the end of the run."""
+    def _receive(self) -> bool:
+        """Reads a pass, and tells the policy which jobs finished and arrived. False at the end of the run."""
         line = self._events.readline()
         if not line:
-            return None
+            return False
         event = json.loads(line)
         self.now, self.free, self.working = event["now"], event["free"], event["working"]
         self._supply = {entry["memory_per_core"]: entry["cores"] for entry in event["supply"]}
+        self._supply_by_kind = {entry["kind"]: entry["cores"] for entry in event.get("supply_by_kind", [])}
         for entry in event["delayed"]:
             job = self._running[entry["id"]]
             job.start, job.deadline = entry["start"], entry["deadline"]
@@ -144,7 +184,11 @@ class Cluster:
             job.run_time, job.interrupted = entry["run_time"], entry["interrupted"]
         arrived = [Job(**_known_fields(Job, entry)) for entry in event["arrived"]]
         self._waiting.update((job.id, job) for job in arrived)
-        return finished, arrived
+        for job in finished:
+            self._policy.on_finish(job, self)
+        for job in arrived:
+            self._policy.on_arrival(job, self)
+        return True
 
 
 class Policy:
@@ -170,11 +214,7 @@ class Policy:
         if not hello:
             return
         cluster = Cluster(events, answers, json.loads(hello))
-        while news := cluster._receive():
-            finished, arrived = news
-            for job in finished:
-                self.on_finish(job, cluster)
-            for job in arrived:
-                self.on_arrival(job, cluster)
+        cluster._policy = self
+        while cluster._receive():
             self.schedule(cluster)
             cluster._send()

@@ -16,7 +16,8 @@ FORMAT_VERSION = 1
 FLAGS = ("workload", "platform", "policy", "placement", "seed")
 _BOOKKEEPING = ("status", "reason", "folder", "format_version")
 _TEXT_COLUMNS = ("job_id", "workload_name", "final_state", "allocated_resources", "user", "queue", "node_class",
-                 "workload", "platform", "policy", "placement", "status", "reason", "folder")
+                 "partition", "account", "workload", "platform", "policy", "placement", "status", "reason",
+                 "folder")
 
 
 class EgretError(Exception):
@@ -80,6 +81,18 @@ class Run:
         if not self.has("jobs.csv"):
             raise EgretError(f"{self.folder}: it has no jobs.csv; run again without output.jobs=false")
         return read_csv(self.folder / "jobs.csv")
+
+    @cached_property
+    def lost_attempts(self) -> pd.DataFrame:
+        """A row like those of `jobs` for each attempt after which its job was queued again."""
+        return read_csv(self.folder / "attempts.csv") if self.has("attempts.csv") else self.jobs.iloc[:0]
+
+    @cached_property
+    def attempts(self) -> pd.DataFrame:
+        """Every time that a job held cores: `jobs`, then `lost_attempts`."""
+        import pandas as pd
+
+        return pd.concat([self.jobs, self.lost_attempts], ignore_index=True) if len(self.lost_attempts) else self.jobs
 
     def has(self, file_name: str) -> bool:
         return (self.folder / file_name).is_file()

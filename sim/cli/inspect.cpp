@@ -1,4 +1,3 @@
-
 #include <memory>
 #include <nlohmann/json.hpp>
 
@@ -8,6 +7,7 @@
 #include "sim/cli/run_options.hpp"
 #include "sim/output/log_facts.hpp"
 #include "sim/output/result_files.hpp"
+#include "sim/platform/description.hpp"
 #include "sim/platform/quantity.hpp"
 #include "sim/run/manifest.hpp"
 #include "sim/run/run.hpp"
@@ -58,6 +58,7 @@ int inspect_platform(const InspectFlags& flags) {
                      flags.spec.workload);
   }
   const Platform platform = Platform::load(flags.spec.workload, flags.spec.settings);
+  use_network_settings(flags.spec.settings);
   report_unread(flags.spec.settings);
   const Cluster& cluster = platform.cluster();
   if (flags.json) {

@@ -34,14 +34,6 @@ struct ActivitySlot {
   EventLoop::ActivityId id() const { return EventLoop::ActivityId{use} << 32 | index; }
 };
 
-struct LoopTimer {
-  Seconds time;
-  std::uint64_t order;
-  EventLoop::Callback callback;
-
-  bool operator<(const LoopTimer& other) const { return time != other.time ? time > other.time : order > other.order; }
-};
-
 namespace {
 
 s4u::ActivityPtr start_in_simgrid(const ActivitySlot& slot) {
@@ -175,10 +167,7 @@ struct EventLoop::State {
 
   Platform& platform;
   Seconds origin;
-  Seconds simgrid_time = origin;  ///< What SimGrid's clock shows, on the log's clock.
-
-  std::vector<LoopTimer> timers;  ///< A heap.
-  std::uint64_t timers_set = 0;
+  Seconds simgrid_time = origin;  ///< What SimGrid's clock shows, on the replay's clock.
 
   std::deque<ActivitySlot> slots;
   std::vector<std::uint32_t> free_slots;
@@ -195,7 +184,10 @@ struct EventLoop::State {
 };
 
 EventLoop::EventLoop(Platform& platform, Seconds origin)
-    : state_(std::make_unique<State>(platform, origin)), now_(origin) {}
+    : state_(std::make_unique<State>(platform, origin)), own_clock_(origin), clock_(*own_clock_) {}
+
+EventLoop::EventLoop(Platform& platform, Clock& clock)
+    : state_(std::make_unique<State>(platform, clock.now())), clock_(clock) {}
 
 EventLoop::~EventLoop() = default;
 
@@ -212,46 +204,35 @@ void EventLoop::run_actor(const Callback& body) {
     } catch (const std::exception&) {  // Anything else is SimGrid's own way of ending an actor.
       error = std::current_exception();
     }
-    state.finish(now_);
+    state.finish(now());
     state.doorbell = nullptr;
     has_ended = true;
   });
   state.platform.engine().run();
   if (error) std::rethrow_exception(error);
-  if (!has_ended) throw SimulationError("SimGrid stopped at {} s with activities that can never end", now_);
-}
-
-void EventLoop::at(Seconds time, Callback callback) {
-  if (time == kNever) return;
-  state_->timers.push_back({std::max(time, now_), state_->timers_set++, std::move(callback)});
-  std::push_heap(state_->timers.begin(), state_->timers.end());
+  if (!has_ended) throw SimulationError("SimGrid stopped at {} s with activities that can never end", now());
 }
 
 bool EventLoop::advance(Seconds deadline) {
   State& state = *state_;
-  const Seconds target = state.timers.empty() ? deadline : std::min(deadline, state.timers.front().time);
-  if (target > now_) {
+  const Seconds target = std::min(deadline, clock_.next_timer());
+  if (target > now()) {
     if (state.open_activities > 0 || !state.to_cancel.empty()) [[unlikely]] {
       if (!await_activities(target)) return false;
     } else if (target == kNever) {
       return false;
     } else {
-      now_ = target;
+      clock_.move_to(target);
     }
   }
-  while (!state.timers.empty() && state.timers.front().time <= now_) {
-    std::pop_heap(state.timers.begin(), state.timers.end());
-    const Callback callback = std::move(state.timers.back().callback);
-    state.timers.pop_back();
-    callback();
-  }
+  clock_.fire_due_timers();
   return true;
 }
 
 bool EventLoop::await_activities(Seconds target) {
   State& state = *state_;
   if (state.open_activities == 0 && target == kNever) return false;
-  now_ = state.wait(now_, target);
+  clock_.move_to(state.wait(now(), target));
   for (const ActivityId id : state.ended) state.complete(id);
   state.ended.clear();
   return true;
@@ -261,7 +242,7 @@ EventLoop::ActivityId EventLoop::request(NodeId from, std::optional<NodeId> to, 
                                          Callback done) {
   ActivitySlot& slot = state_->open(std::move(done));
   if (to ? *to == from : amount <= 0) {
-    at(now_, [this, id = slot.id()] { state_->complete(id); });
+    at(now(), [this, id = slot.id()] { state_->complete(id); });
     return slot.id();
   }
   slot.from = state_->platform.host(from);

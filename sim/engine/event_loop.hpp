@@ -6,28 +6,32 @@
 #include <optional>
 
 #include "models/core/cluster.hpp"
+#include "models/replay/clock.hpp"
 #include "sim/platform/platform.hpp"
 
 namespace egret {
 
-/// Simulated time for the scheduler actor: its own timers, and the SimGrid activities that it waits for.
+/// The bridge between a Clock and SimGrid: it moves the clock, and runs the activities that the scheduler actor waits
+/// for.
 ///
-/// SimGrid's clock starts at 0 at `origin`. While no activity is in flight nothing in SimGrid can happen, so its clock
-/// is brought up to date only when an activity starts and when the actor ends.
+/// SimGrid's own clock starts at 0 when the bridge is made. While no activity is in flight nothing in SimGrid can
+/// happen, so its clock is brought up to date only when an activity starts and when the actor ends.
 class EventLoop {
  public:
   using Callback = std::function<void()>;
   using ActivityId = std::uint64_t;
 
+  EventLoop(Platform& platform, Clock& clock);
+  /// With a clock of its own.
   EventLoop(Platform& platform, Seconds origin);
   ~EventLoop();
 
   /// Runs `body` as a SimGrid actor, once. What it throws is thrown again from here.
   void run_actor(const Callback& body);
 
-  Seconds now() const { return now_; }
+  Seconds now() const { return clock_.now(); }
   /// Timers of one instant fire in the order in which they were set. May be called before run_actor().
-  void at(Seconds time, Callback callback);
+  void at(Seconds time, Callback callback) { clock_.at(time, std::move(callback)); }
   /// Moves to the earliest of `deadline`, the next timer and the next activity's end, and runs the callbacks that are
   /// due then. False if there is none of the three.
   bool advance(Seconds deadline);
@@ -45,7 +49,8 @@ class EventLoop {
 
   struct State;
   std::unique_ptr<State> state_;
-  Seconds now_;
+  std::optional<Clock> own_clock_;
+  Clock& clock_;
 };
 
 }  // namespace egret

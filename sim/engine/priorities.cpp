@@ -8,7 +8,8 @@ namespace {
 
 const Parameter<std::string> kPriorities({.name = "policy.priorities",
                                           .help = "Priorities by job, user and queue, for fuzzy and neuro-fuzzy.",
-                                          .is_file = true});
+                                          .is_file = true,
+                                          .used_by = "by fuzzy, neuro-fuzzy and external"});
 
 constexpr double kHighestPriority = 1e9;
 

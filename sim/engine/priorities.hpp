@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/core/parameter.hpp"
-#include "sim/workload/workload.hpp"
+#include "models/replay/workload.hpp"
 
 namespace egret {
 

@@ -3,11 +3,12 @@
 #include <algorithm>
 
 #include "models/core/error.hpp"
-#include "models/policies/fuzzy_policies.hpp"
+#include "models/policies/policy_host.hpp"
 #include "models/policies/registry.hpp"
 #include "sim/engine/administration/administration.hpp"
 #include "sim/engine/external/external_policy.hpp"
 #include "sim/engine/failures/failures.hpp"
+#include "sim/engine/gradient/allocation_metrics.hpp"
 #include "sim/engine/gradient/gradient.hpp"
 #include "sim/engine/priorities.hpp"
 #include "sim/engine/programs/programs.hpp"
@@ -29,12 +30,25 @@ class Oracle final : public Predictor {
   const Workload& workload_;
 };
 
-EnginePolicy find_policy(const std::string& name) {
-  std::vector<std::string> names;
-  for (EnginePolicy& policy : all_policies()) {
-    if (policy.name == name) return std::move(policy);
-    names.push_back(policy.name);
+class EngineHost final : public PolicyHost {
+ public:
+  explicit EngineHost(Scheduler& scheduler) : scheduler_(scheduler) {}
+
+  Hunters& start_hunters(gradient::Search search) override { return attach_hunters(scheduler_, search); }
+  void measure_allocations() override {
+    scheduler_.platform().prepare_routes();
+    scheduler_.add(std::make_unique<AllocationMetrics>(scheduler_));
   }
+  std::unique_ptr<Policy> connect_external_policy() override { return make_external_policy(scheduler_); }
+
+ private:
+  Scheduler& scheduler_;
+};
+
+const PolicyEntry& known_policy(const std::string& name) {
+  if (const PolicyEntry* entry = find_policy_entry(name)) return *entry;
+  std::vector<std::string> names;
+  for (const PolicyEntry& entry : policy_registry()) names.push_back(entry.name);
   throw InputError("{}", unknown_name("policy", name, names));
 }
 
@@ -43,26 +57,31 @@ EnginePolicy find_policy(const std::string& name) {
 PolicyContext policy_context(Scheduler& scheduler) {
   const RunSpec& spec = scheduler.spec();
   PolicyContext context{scheduler.machine().cluster(), spec.settings, spec.seed, scheduler.now()};
-  if (spec.settings.find(kPredictor) == "oracle") context.oracle = std::make_unique<Oracle>(scheduler.workload());
+  if (spec.settings.peek(kPredictor.name()) == ParameterValue(std::string("oracle"))) {
+    context.oracle = std::make_unique<Oracle>(scheduler.workload());
+  }
+  context.programs = scheduler.workload().programs.get();
   return context;
+}
+
+EnginePolicy engine_policy(const std::string& name) {
+  const PolicyEntry& entry = known_policy(name);
+  return {entry.name, entry.help, [entry](Scheduler& scheduler) {
+            EngineHost host(scheduler);
+            PolicyContext context = policy_context(scheduler);
+            context.host = &host;
+            return entry.make_for(context);
+          }};
 }
 
 std::vector<EnginePolicy> all_policies() {
   std::vector<EnginePolicy> policies;
-  for (const PolicyEntry& entry : registered_policies()) {
-    policies.push_back({entry.name, entry.help, [make = entry.make](Scheduler& scheduler) {
-                          PolicyContext context = policy_context(scheduler);
-                          return make(context);
-                        }});
-  }
-  std::ranges::move(program_policies(), std::back_inserter(policies));
-  policies.push_back(external_policy());
-  std::ranges::move(decentralised_policies(), std::back_inserter(policies));
+  for (const PolicyEntry& entry : policy_registry()) policies.push_back(engine_policy(entry.name));
   return policies;
 }
 
 void validate(const RunSpec& spec) {
-  find_policy(spec.policy);
+  known_policy(spec.policy);
   if (spec.placement != "direct" && spec.placement != "gradient") {
     throw InputError("{}", unknown_name("placement", spec.placement, {"direct", "gradient"}));
   }
@@ -70,15 +89,15 @@ void validate(const RunSpec& spec) {
 
 void assemble(Scheduler& scheduler) {
   const RunSpec& spec = scheduler.spec();
-  if (spec.policy == "fuzzy" && spec.settings.find(kModel)) {
-    scheduler.workload().notices.emplace_back("policy.model is for neuro-fuzzy; fuzzy reads policy.evaluation");
-  }
-  apply_priorities(scheduler.workload(), spec.settings);
+  const bool has_own_policy = scheduler.policy() != nullptr;
+  const PolicyTraits traits = has_own_policy ? PolicyTraits() : known_policy(spec.policy).traits;
+  if (traits.reads_requests) spec.settings.get(kHiddenShare);  // The replay hides them from any policy.
+  if (traits.reads_priorities) apply_priorities(scheduler.workload(), spec.settings);
   attach_programs(scheduler);
   attach_administration(scheduler);
   attach_failures(scheduler);
   if (spec.placement == "gradient") attach_gradient_placement(scheduler);
-  if (scheduler.policy() == nullptr) scheduler.set_policy(find_policy(spec.policy).make(scheduler));
+  if (!has_own_policy) scheduler.set_policy(engine_policy(spec.policy).make(scheduler));
 }
 
 }  // namespace egret

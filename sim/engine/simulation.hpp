@@ -10,18 +10,20 @@
 
 namespace egret {
 
-/// A policy that needs more than a Dispatcher: the network, a child process, the programs.
+/// An entry of the registry, made from a Scheduler.
 struct EnginePolicy {
   std::string name;
   std::string help;
   std::function<std::unique_ptr<Policy>(Scheduler&)> make;
 };
 
-/// What the policies of models/ are made from.
+/// What policies are made from, less the host.
 PolicyContext policy_context(Scheduler& scheduler);
 
-/// The registered policies of models/, then the engine's own.
+/// Each entry of policy_registry().
 std::vector<EnginePolicy> all_policies();
+/// An unknown name is an InputError.
+EnginePolicy engine_policy(const std::string& name);
 
 /// Refuses an unknown policy or placement.
 void validate(const RunSpec& spec);

@@ -4,6 +4,7 @@
 
 #include "models/core/error.hpp"
 #include "models/core/json.hpp"
+#include "models/policies/registry.hpp"
 #include "sim/explain/wait_text.hpp"
 #include "sim/output/csv.hpp"
 
@@ -60,15 +61,20 @@ JobExplanation explain_from_results(const std::filesystem::path& folder, const s
   if (const auto namesakes = std::ranges::count(schedule.jobs, job, &PastJob::name); namesakes > 1) {
     text += fmt::format("\nNote: {} jobs have this id, and this is the first.\n", namesakes);
   }
-  if (std::ranges::any_of(schedule.jobs, [](const PastJob& one) { return one.attempts > 1; })) {
+  if (schedule.lost_attempts.empty() &&
+      std::ranges::any_of(schedule.jobs, [](const PastJob& one) { return one.attempts > 1; })) {
     text +=
         "\nNote: jobs.csv holds only last attempts, so one lost in a failure counts as waiting and its cores as "
         "free.\n";
   }
-  if (summary.find("administration") || summary.find("programs")) {
+  const JsonDocument cluster = JsonDocument::load(folder / "cluster.json");
+  const bool tells_classes =
+      cluster.root().at("classes").items().at(0).find("weight").has_value();  // Since shapes.csv.
+  if (!tells_classes && (summary.find("administration") || summary.find("programs"))) {
     text += "\nNote: jobs.csv does not say which node classes the job was allowed, so all count.\n";
   }
-  return {text, found->granted, policy == "fuzzy" || policy == "neuro-fuzzy"};
+  const PolicyEntry* entry = find_policy_entry(policy);
+  return {text, found->granted, entry != nullptr && entry->traits.explains};
 }
 
 }  // namespace egret

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "models/core/cluster.hpp"
+#include "models/planner/calendar.hpp"
 
 namespace egret {
 
@@ -14,7 +14,7 @@ struct PastJob {
   std::string name;
   std::string user;
   std::string node_class;
-  JobRequest request;  ///< Its id is the row's index. It has no user, queue or class restriction.
+  JobRequest request;  ///< Its id is the row's index. It has no user or queue.
   Seconds admitted;    ///< When its user's limits let it into the queue.
   Seconds granted;     ///< When the policy chose it, and the search for its nodes began.
   Seconds start;
@@ -36,9 +36,12 @@ struct PastSchedule {
   Cluster cluster;
   std::vector<PastJob> jobs;
   std::vector<PastJob> outages{};  ///< Each as a job that holds a node while it is down. Their ids follow the jobs'.
+  std::vector<PastJob> lost_attempts{};  ///< Their ids follow those.
+  Calendar calendar{};
+  ShapeTable shapes{};
 };
 
-/// Reads cluster.json and jobs.csv, and events.csv and node_failures.csv where the run wrote them.
+/// Reads cluster.json and jobs.csv, and the other files about jobs and nodes that the run wrote.
 PastSchedule read_past_schedule(const std::filesystem::path& folder);
 
 }  // namespace egret

@@ -8,13 +8,13 @@
 namespace egret {
 
 Json explain_job(const RunSpec& spec, std::string_view job_name) {
-  Inputs inputs = load_inputs(spec);
+  Inputs inputs = load_inputs_from_origin(spec);
   Scheduler scheduler(spec, inputs.workload, inputs.platform);
   assemble(scheduler);
   Json facts = Json::object();
   scheduler.before_each_start([&](const JobRequest& job) {
     if (inputs.workload.job_names[job.id] != job_name) return;
-    facts = {{"start", scheduler.now()}};
+    facts = {{"start", inputs.workload.origin + scheduler.now()}};
     scheduler.policy()->explain(job, scheduler, facts);
   });
   scheduler.run();

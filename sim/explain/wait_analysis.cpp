@@ -6,81 +6,13 @@
 #include <set>
 #include <utility>
 
+#include "sim/explain/room_for_job.hpp"
+
 namespace egret {
 namespace {
 
 /// The resolution of jobs.csv, with room for its rounding.
 constexpr Seconds kSameInstant = 2e-6;
-
-/// What one job could have had, as other jobs come and go.
-class RoomForJob {
- public:
-  RoomForJob(const Cluster& cluster, const JobRequest& job) : cluster_(cluster), job_(job), homes_(cluster.homes(job)) {
-    for (ClassId id = 0; id < cluster.class_count(); ++id) {
-      free_cores_.push_back(cluster.classes()[id].total_cores());
-      usable_cores_.push_back(cluster.capacity(job, id));
-    }
-  }
-
-  bool could_use(ClassId node_class) const { return homes_ == 0 || contains(homes_, node_class); }
-
-  /// A sign of 1 takes the other job's cores and memory, and -1 gives them back.
-  void add(const PastJob& other, int sign) {
-    for (const CoreRange& range : other.cores) {
-      const ClassId id = cluster_.class_of_core(range.begin);
-      free_cores_[id] -= sign * range.size();
-      if (!needs_memory_of(id)) continue;
-      cluster_.for_each_node({&range, 1}, [&](NodeId node, int cores) {
-        NodeUse& use = uses_[node];
-        usable_cores_[id] -= node_supply(id, use);
-        use.cores += sign * cores;
-        use.memory += sign * cores * static_cast<double>(other.request.memory_per_core);
-        usable_cores_[id] += node_supply(id, use);
-      });
-    }
-  }
-
-  /// Nothing if the job fits.
-  std::optional<WaitCause> shortage() const {
-    std::int64_t all_free = 0, all_usable = 0, most_free = 0, most_usable = 0;
-    for (ClassId id = 0; id < cluster_.class_count(); ++id) {
-      if (!could_use(id)) continue;
-      const std::int64_t free = std::max<std::int64_t>(free_cores_[id], 0);
-      const std::int64_t usable = std::min(free, usable_cores_[id]);
-      all_free += free;
-      all_usable += usable;
-      most_free = std::max(most_free, free);
-      most_usable = std::max(most_usable, usable);
-    }
-    const bool spans_classes = homes_ == 0;
-    if (all_free < job_.cores) return WaitCause::kCores;
-    if (!spans_classes && most_free < job_.cores) return WaitCause::kClasses;
-    if ((spans_classes ? all_usable : most_usable) < job_.cores) return WaitCause::kMemory;
-    return std::nullopt;
-  }
-
- private:
-  struct NodeUse {
-    int cores = 0;
-    double memory = 0;
-  };
-
-  bool needs_memory_of(ClassId id) const { return job_.memory_per_core > 0 && cluster_.classes()[id].memory; }
-
-  int node_supply(ClassId id, NodeUse use) const {
-    const NodeClass& nodes = cluster_.classes()[id];
-    const double by_memory =
-        (static_cast<double>(*nodes.memory) - use.memory) / static_cast<double>(job_.memory_per_core);
-    return static_cast<int>(std::max(0.0, std::min<double>(nodes.cores - use.cores, by_memory)));
-  }
-
-  const Cluster& cluster_;
-  const JobRequest& job_;
-  ClassSet homes_;
-  std::vector<std::int64_t> free_cores_;    ///< By class.
-  std::vector<std::int64_t> usable_cores_;  ///< By class: those on nodes with the memory, where memory counts.
-  std::map<NodeId, NodeUse> uses_;
-};
 
 std::vector<Involvement> ranked(std::vector<Involvement> parts) {
   std::erase_if(parts, [](const Involvement& part) { return part.time <= kSameInstant; });
@@ -92,16 +24,17 @@ std::vector<Involvement> ranked(std::vector<Involvement> parts) {
 class WaitReplay {
  public:
   WaitReplay(const PastSchedule& schedule, const PastJob& job)
-      : schedule_(schedule), job_(job), room_(schedule.cluster, job.request), now_(job.admitted) {}
+      : schedule_(schedule), job_(job), room_(schedule, job.request), now_(job.admitted) {}
 
   WaitAnalysis run() && {
     for (const auto& [time, step, other] : events()) {
       advance_to(time);
-      apply(step, *other);
+      if (other != nullptr) apply(step, *other);
     }
     advance_to(job_.granted);
     analysis_.core_holders = ranked(std::move(analysis_.core_holders));
     analysis_.memory_holders = ranked(std::move(analysis_.memory_holders));
+    analysis_.gpu_holders = ranked(std::move(analysis_.gpu_holders));
     for (const auto& [id, time] : time_as_oldest_)
       analysis_.oldest_waiting.push_back({&schedule_.jobs[id], time, time});
     analysis_.oldest_waiting = ranked(std::move(analysis_.oldest_waiting));
@@ -114,13 +47,14 @@ class WaitReplay {
   struct Event {
     Seconds time;
     Step step;
-    const PastJob* job;
+    const PastJob* job;  ///< Null where only the calendar changes what fits.
   };
 
-  /// How long cores and memory have been short so far.
+  /// How long each resource has been short so far.
   struct Shortages {
     Seconds cores;
     Seconds memory;
+    Seconds gpus;
   };
 
   /// What happened after the job was chosen is moved to that instant, so that every holder is accounted for.
@@ -134,19 +68,30 @@ class WaitReplay {
     };
     std::ranges::for_each(schedule_.jobs, add);
     std::ranges::for_each(schedule_.outages, add);
+    std::ranges::for_each(schedule_.lost_attempts, add);
+    for (const Calendar::Entry& entry : schedule_.calendar.entries()) {
+      events.push_back({std::min(entry.until, job_.granted), Step::kEnded, nullptr});
+      for (ClassId id = 0; id < schedule_.cluster.class_count(); ++id) {
+        const Seconds last_start = entry.from - schedule_.cluster.duration(job_.request.limit, id);
+        events.push_back({std::min(last_start, job_.granted), Step::kEnded, nullptr});
+      }
+    }
     std::ranges::stable_sort(events, {}, &Event::time);
     return events;
   }
 
   Seconds& time_of(WaitCause cause) { return analysis_.time_by_cause[static_cast<std::size_t>(cause)]; }
   Shortages shortages() {
-    return {time_of(WaitCause::kCores) + time_of(WaitCause::kClasses), time_of(WaitCause::kMemory)};
+    return {time_of(WaitCause::kCores) + time_of(WaitCause::kClasses) + time_of(WaitCause::kNodes),
+            time_of(WaitCause::kMemory), time_of(WaitCause::kGpus)};
   }
 
   void advance_to(Seconds time) {
     if (time <= now_) return;
     const Seconds span = time - std::exchange(now_, time);
-    if (const auto shortage = room_.shortage()) {
+    if (own_attempts_ > 0) {
+      time_of(WaitCause::kLostAttempt) += span;
+    } else if (const auto shortage = room_.shortage(time - span / 2)) {
       time_of(*shortage) += span;
     } else if (waiting_.empty()) {
       time_of(WaitCause::kAlone) += span;
@@ -159,7 +104,9 @@ class WaitReplay {
 
   void apply(Step step, const PastJob& other) {
     const std::pair place(other.request.submit, other.request.id);
-    if (step == Step::kSubmitted) {
+    if (other.name == job_.name && other.attempts < job_.attempts) {
+      if (step != Step::kSubmitted) own_attempts_ += step == Step::kChosen ? 1 : -1;
+    } else if (step == Step::kSubmitted) {
       waiting_.insert(place);
     } else if (step == Step::kChosen) {
       waiting_.erase(place);
@@ -177,15 +124,19 @@ class WaitReplay {
       if (room_.could_use(schedule_.cluster.class_of_core(range.begin))) cores += range.size();
     }
     const double bytes = cores * static_cast<double>(other.request.memory_per_core);
-    const Shortages held{shortages().cores - before.cores, shortages().memory - before.memory};
+    const Shortages held{shortages().cores - before.cores, shortages().memory - before.memory,
+                         shortages().gpus - before.gpus};
     if (cores > 0) analysis_.core_holders.push_back({&other, held.cores, cores * held.cores});
     if (bytes > 0) analysis_.memory_holders.push_back({&other, held.memory, bytes * held.memory});
+    if (const int gpus = other.request.gpus(); cores > 0 && gpus > 0)
+      analysis_.gpu_holders.push_back({&other, held.gpus, gpus * held.gpus});
   }
 
   const PastSchedule& schedule_;
   const PastJob& job_;
   RoomForJob room_;
   Seconds now_;
+  int own_attempts_ = 0;  ///< Earlier ones that are running.
   std::set<std::pair<Seconds, JobId>> waiting_;
   std::map<JobId, Shortages> shortages_when_chosen_;
   std::map<JobId, Seconds> time_as_oldest_;

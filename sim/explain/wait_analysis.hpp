@@ -8,7 +8,7 @@
 
 namespace egret {
 
-/// The state of the machine at an instant of a job's wait, after that instant's starts. The first that applies counts.
+/// The state of the machine at an instant of a job's wait, after that instant's starts.
 enum class WaitCause : std::uint8_t {
   kUserLimit,    ///< Its user's limits kept it out of the queue.
   kCores,        ///< Too few cores were free in the classes that could hold it.
@@ -18,8 +18,12 @@ enum class WaitCause : std::uint8_t {
   kLaterJobs,    ///< It fitted, and only jobs submitted after it were waiting.
   kAlone,        ///< It fitted, and no other job was waiting.
   kSearch,       ///< The policy had chosen it, and its nodes were being looked for.
+  kNodes,        ///< Enough cores were free, but not on as many nodes as it asked for.
+  kGpus,         ///< Nodes had the cores, but not the GPUs.
+  kCalendar,     ///< It fitted only on nodes that were reserved, or would be before its limit.
+  kLostAttempt,  ///< It was running, in an attempt that was lost.
 };
-inline constexpr std::size_t kWaitCauses = 8;
+inline constexpr std::size_t kWaitCauses = 12;
 
 /// Another job's part in the wait.
 struct Involvement {
@@ -36,7 +40,8 @@ struct WaitAnalysis {
   std::vector<Involvement> oldest_waiting;           ///< While it fitted.
   std::vector<Involvement> overtakers;               ///< Submitted later, chosen earlier.
   std::vector<const PastJob*> ended_as_it_was_chosen;
-  std::size_t overtaken = 0;  ///< Jobs submitted earlier and chosen later.
+  std::size_t overtaken = 0;               ///< Jobs submitted earlier and chosen later.
+  std::vector<Involvement> gpu_holders{};  ///< While GPUs were short.
 };
 
 WaitAnalysis analyze_wait(const PastSchedule& schedule, const PastJob& job);

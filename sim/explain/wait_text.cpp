@@ -23,7 +23,11 @@ constexpr std::array<std::string_view, kWaitCauses> kCauseTexts{
     "it fitted, but was held back while earlier jobs waited",
     "it fitted, but was held back while later jobs waited",
     "it fitted, and no other job waited",
-    "its nodes were being found"};
+    "its nodes were being found",
+    "enough cores were free, but not on as many nodes as it asked for",
+    "enough cores were free, but too few GPUs",
+    "the nodes that had room were reserved, or would be before its limit",
+    "it ran, in an attempt that was lost"};
 
 /// A name from a log, as it is if that cannot disturb a terminal.
 std::string shown_name(const std::string& name) {
@@ -33,6 +37,15 @@ std::string shown_name(const std::string& name) {
 
 std::string memory_text(const JobRequest& job) {
   return quantity_text(static_cast<double>(job.memory_per_core) * job.cores, Quantity::kBytes);
+}
+
+std::string request_text(const JobRequest& job) {
+  std::string text = counted(job.cores, "core");
+  if (job.gpus() > 0) text += (job.memory_per_core > 0 ? ", " : " and ") + counted(job.gpus(), "GPU");
+  if (job.memory_per_core > 0) text += " and " + memory_text(job);
+  if (job.shape == nullptr) return text;
+  if (job.shape->nodes > 0) text += " on " + counted(job.shape->nodes, "node");
+  return job.shape->exclusive ? text + ", exclusively" : text;
 }
 
 std::string against_truth(Seconds guess, Seconds truth) {
@@ -93,8 +106,7 @@ std::string job_text(const Cluster& cluster, const PastJob& job) {
     text += fmt::format("  {:<10} {}\n", label, value);
   };
   if (!job.user.empty()) line("user", shown_name(job.user));
-  line("asked for",
-       counted(request.cores, "core") + (request.memory_per_core > 0 ? " and " + memory_text(request) : ""));
+  line("asked for", request_text(request));
   line("submitted", fmt::format("at {} s", csv_number(request.submit)));
   line("started", fmt::format("at {} s, on class {}{}", csv_number(job.start), shown_name(job.node_class),
                               job.attempts > 1 ? fmt::format(", at attempt {}", job.attempts) : ""));
@@ -126,6 +138,7 @@ std::string wait_text(const PastJob& job, const WaitAnalysis& analysis) {
   if (analysis.overtaken > 0) text += fmt::format("  It overtook {}.\n", counted(analysis.overtaken, "earlier job"));
   return text + involvement_table("Held the cores while they were short", "held for", job, analysis.core_holders) +
          involvement_table("Held the memory while it was short", "held for", job, analysis.memory_holders) +
+         involvement_table("Held the GPUs while they were short", "held for", job, analysis.gpu_holders) +
          involvement_table("Had waited longest while it fitted", "for", job, analysis.oldest_waiting) +
          involvement_table("Overtook it", "ran for", job, analysis.overtakers);
 }

@@ -7,8 +7,8 @@
 #include <numeric>
 
 #include "models/core/file.hpp"
+#include "models/replay/outcome.hpp"
 #include "sim/output/metrics.hpp"
-#include "sim/output/outcome.hpp"
 #include "sim/workload/offered_load.hpp"
 
 namespace egret {
@@ -43,8 +43,7 @@ std::vector<DroppedJob> jobs_that_never_fit(const Workload& workload, const Clus
   std::vector<DroppedJob> rejected;
   for (const Job& job : workload.jobs) {
     if (cluster.can_ever_run(job.request)) continue;
-    rejected.push_back(
-        {"", job.line, std::string(job.request.cores > cluster.core_count() ? kTooManyCores : kTooMuchMemory)});
+    rejected.push_back({"", job.line, std::string(why_it_never_fits(job.request, cluster))});
   }
   return rejected;
 }

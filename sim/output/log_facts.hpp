@@ -4,7 +4,7 @@
 
 #include "models/core/cluster.hpp"
 #include "models/core/json.hpp"
-#include "sim/workload/workload.hpp"
+#include "models/replay/workload.hpp"
 
 namespace egret {
 

@@ -31,7 +31,7 @@ void for_each_measured(const Workload& workload, const Outcome& outcome, Visitor
   for (const Job& job : workload.jobs) {
     const JobRecord& record = outcome.records[job.request.id];
     if (record.ran() && job.request.submit >= workload.measured_from) {
-      visit(job.request, record, record.start - job.request.submit);
+      visit(outcome.as_run(job.request), record, record.start - job.request.submit);
     }
   }
 }
@@ -130,11 +130,16 @@ void add_utilization(Json& summary, const Workload& workload, const Cluster& clu
   });
   const Seconds makespan = std::max(end - begin, 0.0);
   double work = 0;  // core seconds in [begin, end), warm-up jobs' included
-  for (const Job& job : workload.jobs) {
-    const JobRecord& record = outcome.records[job.request.id];
+  const auto add = [&](const JobRecord& record) {
     const Seconds busy = std::min(record.start + record.run_time, end) - std::max(record.start, begin);
-    if (record.ran() && busy > 0) work += busy * job.request.cores;
+    int cores = 0;
+    for (const CoreRange& range : outcome.cores(record)) cores += range.size();
+    if (busy > 0) work += busy * cores;
+  };
+  for (const JobRecord& record : outcome.records) {
+    if (record.ran()) add(record);
   }
+  for (const LostAttempt& lost : outcome.lost_attempts) add(lost.record);
   summary["makespan"] = makespan;
   summary["utilization"] = makespan > 0 ? work / (makespan * cluster.core_count()) : 0;
 }

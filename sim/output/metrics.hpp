@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/core/json.hpp"
-#include "sim/output/outcome.hpp"
+#include "models/replay/outcome.hpp"
 
 namespace egret {
 

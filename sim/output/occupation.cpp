@@ -4,77 +4,25 @@
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/split.hpp>
 #include <boost/algorithm/string/trim.hpp>
-#include <charconv>
 #include <optional>
 
 #include "models/core/error.hpp"
-#include "models/core/json.hpp"
 #include "sim/output/csv.hpp"
+#include "sim/output/stored_run.hpp"
 
 namespace egret {
-namespace {
 
-constexpr int kNewestClusterFormat = 1;
-constexpr std::int64_t kMostMonitoredNodes = 10'000'000;
-constexpr std::int64_t kMostMonitoredCores = 1'000'000'000;
-
-Cluster read_result_cluster(const std::filesystem::path& folder, std::vector<std::string>& names) {
-  if (!exists(folder / "cluster.json")) {
-    throw InputError("{}: no cluster.json here; name the folder of one run, such as DIR/easy of a comparison",
-                     folder.string());
-  }
-  const JsonDocument document = JsonDocument::load(folder / "cluster.json");
-  document.root().format_version(kNewestClusterFormat);
-  std::vector<NodeClass> classes;
-  std::int64_t cores_left = kMostMonitoredCores;
-  for (const JsonField& field : document.root().at("classes").items()) {
-    NodeClass& nodes = classes.emplace_back(NodeClass{.name = field.at("name").text()});
-    nodes.count = static_cast<int>(field.at("count").integer(1, kMostMonitoredNodes - std::ssize(names)));
-    nodes.cores = static_cast<int>(field.at("cores").integer(1, cores_left / nodes.count));
-    cores_left -= nodes.total_cores();
-    const auto listed = field.find("node_names");
-    const std::vector<JsonField> own_names = listed ? listed->items() : std::vector<JsonField>();
-    for (int index = 0; index < nodes.count; ++index) {
-      names.push_back(index < std::ssize(own_names) ? own_names[index].text()
-                                                    : fmt::format("{}-{}", nodes.name, index));
-    }
-  }
-  if (classes.empty()) document.root().at("classes").fail("no node class; run the simulation again");
-  return Cluster(std::move(classes));
-}
-
-/// "7" or "3-9", as the half-open range [3, 10), if it lies below `limit`.
-std::optional<std::pair<int, int>> parse_number_range(std::string_view text, int limit) {
-  const char* const end = text.data() + text.size();
-  int first = 0;
-  auto parsed = std::from_chars(text.data(), text.data() + text.size(), first);
-  int last = first;
-  if (parsed.ec == std::errc() && parsed.ptr != end && *parsed.ptr == '-')
-    parsed = std::from_chars(parsed.ptr + 1, end, last);
-  if (parsed.ec != std::errc() || parsed.ptr != end || first < 0 || last < first || last >= limit) return std::nullopt;
-  return std::pair(first, last + 1);
-}
-
-std::optional<CoreSet> parse_allocation(std::string_view text, const Cluster& cluster) {
-  CoreSet cores;
-  for (std::size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
-    end = std::min(text.find(' ', begin), text.size());
-    const auto range = parse_number_range(text.substr(begin, end - begin), cluster.core_count());
-    if (!range) return std::nullopt;
-    for (CoreId core = range->first; core < range->second; core = cores.back().end) {
-      cores.push_back({core, std::min(range->second, cluster.class_cores(cluster.class_of_core(core)).end)});
-    }
-  }
-  return cores;
-}
-
-}  // namespace
-
-Occupation::Occupation(const std::filesystem::path& folder) : cluster_(read_result_cluster(folder, names_)) {
+Occupation::Occupation(const std::filesystem::path& folder) : cluster_(read_stored_cluster(folder)) {
+  for (NodeId node = 0; node < cluster_.node_count(); ++node) names_.push_back(cluster_.node_name(node));
   if (!exists(folder / "jobs.csv")) {
     throw InputError("{}: it has no jobs.csv; run again without output.jobs=false", folder.string());
   }
   read_jobs(folder / "jobs.csv");
+  if (exists(folder / "attempts.csv")) {
+    const std::size_t first = jobs_.size();
+    read_jobs(folder / "attempts.csv");
+    for (PastJob& attempt : std::span(jobs_).subspan(first)) attempt.was_lost = true;
+  }
   if (exists(folder / "node_failures.csv")) read_failures(folder / "node_failures.csv");
 }
 
@@ -112,9 +60,10 @@ void Occupation::read_failures(const std::filesystem::path& file) {
 Occupation::Snapshot Occupation::at(Seconds time) const {
   Snapshot snapshot{.time = time, .nodes = std::vector<NodeState>(names_.size())};
   for (const PastJob& job : jobs_) {
-    if (job.submit <= time && time < job.start) ++snapshot.waiting;
+    if (!job.was_lost && job.submit <= time && time < job.start) ++snapshot.waiting;
     if (time < job.start || job.finish <= time) continue;
     ++snapshot.running;
+    if (job.was_lost) --snapshot.waiting;  // Its last attempt is still to start.
     cluster_.for_each_node(job.cores, [&](NodeId node, int cores) { snapshot.nodes[node].busy_cores += cores; });
   }
   for (const Downtime& down : downtimes_) {

@@ -40,6 +40,7 @@ class Occupation {
     Seconds start;
     Seconds finish;
     CoreSet cores;
+    bool was_lost = false;  ///< It is an attempt before the last.
   };
   struct Downtime {
     NodeId node;

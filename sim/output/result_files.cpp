@@ -18,6 +18,7 @@ constexpr std::string_view kJobColumns =
     "job_id,workload_name,submission_time,requested_number_of_resources,requested_time,success,final_state,"
     "starting_time,execution_time,finish_time,waiting_time,turnaround_time,stretch,allocated_resources,"
     "user,queue,node_class,memory_per_core,estimate,search_time,attempts,cost";
+constexpr std::string_view kShapeColumns = "nodes,gpus,partition,account";
 
 /// Rows of a CSV file, printed straight into a buffer: printing is a large part of a fast run.
 class alignas(64) RowWriter {  // Two threads each use one, and must not share a cache line.
@@ -80,12 +81,13 @@ void write_core_ranges(RowWriter& row, std::span<const CoreRange> cores) {
   row.replace_separator(',');
 }
 
-void write_times(RowWriter& row, Seconds submit, const JobRecord& record) {
+void write_times(RowWriter& row, Seconds origin, Seconds submit, const JobRecord& record) {
+  constexpr Seconds kShownAsZero = 0.5e-6;
   const Seconds wait = record.start - submit;
   const Seconds turnaround = wait + record.run_time;
-  const double stretch = record.run_time > 0 ? turnaround / record.run_time : std::max(turnaround, 1.0);
+  const double stretch = record.run_time >= kShownAsZero ? turnaround / record.run_time : std::max(turnaround, 1.0);
   for (const double value :
-       {record.start, record.run_time, record.start + record.run_time, wait, turnaround, stretch}) {
+       {origin + record.start, record.run_time, origin + (record.start + record.run_time), wait, turnaround, stretch}) {
     row.number(value);
   }
 }
@@ -105,24 +107,38 @@ class JobTable {
   void write_header(RowWriter& row) const {
     row.cell(kJobColumns);
     for (const auto& [name, values] : outcome_.columns) row.cell(name);
-    row.replace_separator('\n');
+    row.cell(kShapeColumns, '\n');
   }
 
   void write_batch(RowWriter& rows, std::size_t first) const {
     for (std::size_t job = first; job < std::min(first + kJobsPerBatch, workload_.jobs.size()); ++job) {
-      if (outcome_.records[job].ran()) write_row(rows, workload_.jobs[job].request, outcome_.records[job]);
+      const JobRecord& record = outcome_.records[job];
+      if (!record.ran()) continue;
+      const JobRequest& request = outcome_.as_run(workload_.jobs[job].request);
+      write_attempt(rows, request, record, success_and_state(record.state));
+      for (const auto& [name, values] : outcome_.columns) rows.number(values[job]);
+      write_shape(rows, request, record);
+    }
+  }
+
+  void write_lost_attempts(RowWriter& rows) const {
+    rows.cell(kJobColumns);
+    rows.cell(kShapeColumns, '\n');
+    for (const auto& [request, record, was_stopped] : outcome_.lost_attempts) {
+      write_attempt(rows, request, record, was_stopped ? "0,REQUEUED_STOPPED" : "0,REQUEUED_NODE_FAILED");
+      write_shape(rows, request, record);
     }
   }
 
  private:
-  void write_row(RowWriter& row, const JobRequest& job, const JobRecord& record) const {
+  void write_attempt(RowWriter& row, const JobRequest& job, const JobRecord& record, std::string_view ending) const {
     write_job_name(row, workload_.job_names[job.id]);
     row.cell(workload_name_);
-    row.number(job.submit);
+    row.number(workload_.origin + job.submit);
     row.integer(job.cores);
     row.number(job.limit);
-    row.cell(success_and_state(record.state));
-    write_times(row, job.submit, record);
+    row.cell(ending);
+    write_times(row, workload_.origin, job.submit, record);
     write_core_ranges(row, outcome_.cores(record));
     row.cell(job.user ? users_[*job.user] : std::string_view());
     row.cell(job.queue ? queues_[*job.queue] : std::string_view());
@@ -132,8 +148,14 @@ class JobTable {
     row.number(record.search_time);
     row.integer(record.attempts);
     row.number(job_cost(cluster_, outcome_.cores(record), record.run_time));
-    for (const auto& [name, values] : outcome_.columns) row.number(values[job.id]);
-    row.replace_separator('\n');
+  }
+
+  void write_shape(RowWriter& row, const JobRequest& job, const JobRecord& record) const {
+    row.integer(cluster_.nodes_of(outcome_.cores(record)));
+    if (job.shape == nullptr) return row.cell("0,,", '\n');
+    row.integer(job.shape->gpus);
+    row.cell(csv_text(job.shape->partition));
+    row.cell(csv_text(job.shape->account), '\n');
   }
 
   const Workload& workload_;
@@ -170,6 +192,15 @@ void write_jobs(const Workload& workload, const Cluster& cluster, const Outcome&
   output.close();
 }
 
+void write_attempts(const Workload& workload, const Cluster& cluster, const Outcome& outcome,
+                    const std::filesystem::path& file) {
+  RowWriter rows;
+  JobTable(workload, cluster, outcome).write_lost_attempts(rows);
+  OutputFile output(file);
+  rows.move_to(output);
+  output.close();
+}
+
 void write_dropped(const Workload& workload, const Outcome& outcome, const std::filesystem::path& file) {
   std::vector<std::pair<const DroppedJob*, std::string_view>> dropped;
   dropped.reserve(workload.skipped.size() + outcome.rejected.size());
@@ -200,6 +231,9 @@ Json describe_cluster(const Cluster& cluster) {
                        {"speed", nodes.speed},
                        {"memory", nodes.memory ? Json(*nodes.memory) : Json()},
                        {"accelerators", nodes.accelerators},
+                       {"accelerator_type", nodes.accelerator_type},
+                       {"features", nodes.features},
+                       {"weight", nodes.weight},
                        {"price", nodes.price},
                        {"first_node", cluster.first_node(id)},
                        {"first_core", cluster.class_cores(id).begin}});

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "sim/output/outcome.hpp"
+#include "models/replay/outcome.hpp"
 
 namespace egret {
 

@@ -56,10 +56,7 @@ class DescribedPlatform final : public PlatformSource {
 
   Cluster& cluster() override { return cluster_; }
 
-  std::string node_name(NodeId node) const override {
-    const ClassId id = cluster_.class_of_node(node);
-    return fmt::format("{}-{}", cluster_.classes()[id].name, node - cluster_.first_node(id));
-  }
+  std::string node_name(NodeId node) const override { return cluster_.node_name(node); }
 
   const BackgroundLoad* background_load(NodeId node) const override {
     const std::optional<BackgroundLoad>& load = background_loads_[cluster_.class_of_node(node)];

@@ -1,6 +1,7 @@
 #include "sim/platform/description.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "models/core/error.hpp"
 #include "sim/platform/quantity.hpp"
@@ -17,15 +18,26 @@ const Parameter<std::int64_t> kPlatformNodes(
              "to square as the number allows.",
      .min = 1,
      .max = kMaxNodes});
-const Parameter<double> kPlatformBandwidth({.name = "platform.bandwidth",
-                                            .help = "Replaces network.bandwidth of a JSON or default platform.",
-                                            .unit = "bytes/s",
-                                            .min = 1,
-                                            .max = kLargestQuantity});
-const Parameter<double> kPlatformLatency({.name = "platform.latency",
-                                          .help = "Replaces network.latency of a JSON or default platform.",
-                                          .unit = "s",
-                                          .max = kLongestLatency});
+const Parameter<double> kPlatformBandwidth(
+    {.name = "platform.bandwidth",
+     .help = "Replaces network.bandwidth of a JSON or default platform.",
+     .unit = "bytes/s",
+     .min = 1,
+     .max = kLargestQuantity,
+     .used_by =
+         "where data crosses the network: by the protocol's messages, by programs, and by Batsim's parallel tasks"});
+const Parameter<double> kPlatformLatency(
+    {.name = "platform.latency",
+     .help = "Replaces network.latency of a JSON or default platform.",
+     .unit = "s",
+     .max = kLongestLatency,
+     .used_by =
+         "where data crosses the network: by the protocol's messages, by programs, and by Batsim's parallel tasks"});
+
+/// The platform is described before it is known whether the run uses its network.
+double peek_number(const Settings& settings, const Parameter<double>& parameter, double otherwise) {
+  return std::get<double>(settings.peek(parameter.name()).value_or(otherwise));
+}
 
 double quantity_in(const JsonField& field, Quantity quantity, double min, double max = kLargestQuantity) {
   const auto value = field.is_text() ? parse_quantity(field.text(), quantity) : field.number();
@@ -38,14 +50,51 @@ double quantity_in(const JsonField& field, Quantity quantity, double min, double
 
 void read_accelerators(const JsonField& field, NodeClass& nodes) {
   if (const auto count = field.find("accelerators")) nodes.accelerators = static_cast<int>(count->integer(0, 1024));
-  if (nodes.accelerators > 0 || field.find("accelerator_speed")) {
-    nodes.accelerator_speed = quantity_in(field.at("accelerator_speed"), Quantity::kSpeed, 1e-6);
+  if (const auto speed = field.find("accelerator_speed"))
+    nodes.accelerator_speed = quantity_in(*speed, Quantity::kSpeed, 1e-6);
+  if (const auto type = field.find("accelerator_type")) {
+    if (nodes.accelerators == 0) type->fail("the class has no accelerators; give their number too");
+    nodes.accelerator_type = type->text();
+  }
+}
+
+std::vector<std::string> read_words(const JsonField& list) {
+  std::vector<std::string> words;
+  for (const JsonField& word : list.items()) {
+    if (word.text().empty()) word.fail("this is empty; name it, or leave it out");
+    words.push_back(word.text());
+  }
+  return words;
+}
+
+void read_names_and_features(const JsonField& field, NodeClass& nodes) {
+  if (const auto features = field.find("features")) nodes.features = read_words(*features);
+  if (const auto weight = field.find("weight"))
+    nodes.weight = static_cast<int>(weight->integer(0, std::numeric_limits<int>::max()));
+  const auto names = field.find("node_names");
+  if (!names) return;
+  nodes.node_names = read_words(*names);
+  if (std::ssize(nodes.node_names) != nodes.count) {
+    names->fail(fmt::format("{} names for {} nodes; give one for each", nodes.node_names.size(), nodes.count));
+  }
+}
+
+void check_node_names(const JsonField& list, const std::vector<NodeClass>& classes) {
+  if (std::ranges::all_of(classes, [](const NodeClass& nodes) { return nodes.node_names.empty(); })) return;
+  const Cluster cluster(classes);
+  std::unordered_set<std::string> names;
+  for (NodeId node = 0; node < cluster.node_count(); ++node) {
+    const std::string name = cluster.node_name(node);
+    if (!names.insert(name).second) list.fail(fmt::format("two nodes are named {}; rename one", quote(name)));
+    if (name == "scheduler" || name.starts_with("switch-"))
+      list.fail(fmt::format("no node can be named {}; rename it", quote(name)));
   }
 }
 
 NodeClass read_node_class(const JsonField& field, std::string default_name, double default_bandwidth) {
   field.allow_keys({"name", "count", "cores", "speed", "memory", "accelerators", "accelerator_speed", "idle_watts",
-                    "busy_watts", "price", "bandwidth", "background_load", "speed_file"});
+                    "busy_watts", "price", "bandwidth", "background_load", "speed_file", "accelerator_type", "features",
+                    "weight", "node_names"});
   NodeClass nodes{.name = std::move(default_name), .bandwidth = default_bandwidth};
   if (const auto name = field.find("name")) nodes.name = name->text();
   if (nodes.name.empty() || nodes.name == "switch") field.at("name").fail("this name cannot be used; choose another");
@@ -56,6 +105,7 @@ NodeClass read_node_class(const JsonField& field, std::string default_name, doub
     nodes.memory = static_cast<Bytes>(quantity_in(*memory, Quantity::kBytes, 1024));
   }
   read_accelerators(field, nodes);
+  read_names_and_features(field, nodes);
   if (const auto watts = field.find("idle_watts")) nodes.idle_watts = watts->number(0, 1e9);
   nodes.busy_watts = nodes.idle_watts;
   if (const auto watts = field.find("busy_watts")) nodes.busy_watts = watts->number(nodes.idle_watts, 1e9);
@@ -98,6 +148,10 @@ void resize_classes(std::vector<NodeClass>& classes, std::int64_t new_total) {
   std::int64_t old_end = 0;
   std::int64_t new_end = 0;
   for (NodeClass& nodes : classes) {
+    if (!nodes.node_names.empty()) {
+      throw InputError("{} cannot resize the class {}, which names its nodes; edit the file", kPlatformNodes.name(),
+                       quote(nodes.name));
+    }
     old_end += nodes.count;
     nodes.count = static_cast<int>((old_end * new_total + old_total / 2) / old_total - new_end);
     new_end += nodes.count;
@@ -128,10 +182,11 @@ void read_classes(const JsonField& list, const std::filesystem::path& folder, do
   if (fields.size() > Cluster::kMaxClasses) {
     list.fail(fmt::format("more than the limit of {} classes; merge similar ones", Cluster::kMaxClasses));
   }
+  std::unordered_set<std::string> names;
   for (const JsonField& field : fields) {
     const std::string name = fields.size() == 1 ? "node" : fmt::format("class{}", platform.classes.size());
     NodeClass nodes = read_node_class(field, name, bandwidth);
-    if (std::ranges::count(platform.classes, nodes.name, &NodeClass::name) > 0) {
+    if (!names.insert(nodes.name).second) {
       field.fail(fmt::format("another class is named {} too; rename one", quote(nodes.name)));
     }
     platform.classes.push_back(std::move(nodes));
@@ -140,6 +195,11 @@ void read_classes(const JsonField& list, const std::filesystem::path& folder, do
 }
 
 }  // namespace
+
+void use_network_settings(const Settings& settings) {
+  settings.find(kPlatformBandwidth);
+  settings.find(kPlatformLatency);
+}
 
 PlatformDescription describe_platform(const JsonField& root, const std::filesystem::path& folder,
                                       const Settings& settings) {
@@ -153,7 +213,7 @@ PlatformDescription describe_platform(const JsonField& root, const std::filesyst
   if (const auto field = network.find("bandwidth")) links.bandwidth = quantity_in(*field, Quantity::kBandwidth, 1);
   if (const auto field = network.find("latency"))
     links.latency = quantity_in(*field, Quantity::kTime, 0, kLongestLatency);
-  const double bandwidth = settings.find(kPlatformBandwidth).value_or(links.bandwidth);
+  const double bandwidth = peek_number(settings, kPlatformBandwidth, links.bandwidth);
 
   PlatformDescription platform;
   read_classes(root.at("classes"), folder, bandwidth, platform);
@@ -161,10 +221,11 @@ PlatformDescription describe_platform(const JsonField& root, const std::filesyst
   const bool resized = new_size && *new_size != total_nodes(platform.classes);
   if (resized) resize_classes(platform.classes, *new_size);
   check_cluster_size(root.at("classes"), platform.classes);
+  check_node_names(root.at("classes"), platform.classes);
 
   platform.network = describe_topology(network, static_cast<int>(total_nodes(platform.classes)), resized);
   platform.network.bandwidth = bandwidth;
-  platform.network.latency = settings.find(kPlatformLatency).value_or(links.latency);
+  platform.network.latency = peek_number(settings, kPlatformLatency, links.latency);
   return platform;
 }
 

@@ -36,6 +36,9 @@ struct PlatformDescription {
 PlatformDescription describe_platform(const JsonField& root, const std::filesystem::path& folder,
                                       const Settings& settings);
 
+/// Counts `platform.bandwidth` and `platform.latency` as read. Call it where the network decides anything.
+void use_network_settings(const Settings& settings);
+
 /// `resized`: the number of nodes is not the file's, so a torus or a fat tree is stretched to hold them.
 NetworkDescription describe_topology(const JsonField& network, int nodes, bool resized);
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "models/replay/workload.hpp"
 #include "sim/engine/run_spec.hpp"
 #include "sim/platform/platform.hpp"
-#include "sim/workload/workload.hpp"
 
 namespace egret {
 
@@ -12,6 +12,9 @@ struct Inputs {
   Platform platform;
 };
 
+/// With times counted from the log's first instant, as every command of the program simulates them.
+Inputs load_inputs_from_origin(const RunSpec& spec);
+/// With times on the log's own clock, whose origin then has a part in rounding.
 Inputs load_inputs(const RunSpec& spec);
 
 }  // namespace egret

@@ -6,6 +6,7 @@
 #include "models/core/file.hpp"
 #include "sim/output/metrics.hpp"
 #include "sim/output/result_files.hpp"
+#include "sim/output/shapes_file.hpp"
 #include "sim/output/swf_schedule.hpp"
 
 namespace egret {
@@ -43,6 +44,8 @@ void write_results(const RunSpec& spec, const Inputs& inputs, const Outcome& out
   if (spec.settings.get(kWriteJobs)) {
     write_jobs(inputs.workload, cluster, outcome, folder / "jobs.csv");
     write_dropped(inputs.workload, outcome, folder / "dropped.csv");
+    if (!outcome.lost_attempts.empty()) write_attempts(inputs.workload, cluster, outcome, folder / "attempts.csv");
+    write_shapes(inputs.workload, cluster, outcome, folder / kShapesName);
     for (const auto& [name, contents] : outcome.files) write_file(folder / name, contents);
   }
   if (spec.settings.get(kWriteSwf)) write_swf_schedule(inputs.workload, cluster, outcome, folder / "schedule.swf");

@@ -62,7 +62,7 @@ std::vector<std::string> run(const RunSpec& spec, const std::filesystem::path& o
     }
     folder.claim(foreseen_files(spec, folder.path()));
   }
-  Inputs inputs = load_inputs(spec);
+  Inputs inputs = load_inputs_from_origin(spec);
   Scheduler scheduler(spec, inputs.workload, inputs.platform);
   assemble(scheduler);
 

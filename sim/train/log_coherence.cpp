@@ -4,7 +4,7 @@
 #include "models/fuzzy/coherence_estimate.hpp"
 #include "models/fuzzy/evaluation_file.hpp"
 #include "models/fuzzy/structure.hpp"
-#include "models/policies/indicators.hpp"
+#include "models/policies/fuzzy/indicators.hpp"
 #include "sim/run/manifest.hpp"
 #include "sim/run/text_table.hpp"
 #include "sim/train/log_examples.hpp"

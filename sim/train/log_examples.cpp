@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "models/core/error.hpp"
-#include "models/policies/fuzzy_policies.hpp"
-#include "models/policies/indicators.hpp"
+#include "models/policies/fuzzy/fuzzy_policies.hpp"
+#include "models/policies/fuzzy/indicators.hpp"
 #include "sim/engine/simulation.hpp"
 #include "sim/run/run.hpp"
 
@@ -54,7 +54,7 @@ Inputs load_job_log(const RunSpec& spec) {
   validate(spec);
   if (spec.settings.find(kPredictor))
     throw InputError("policy.predictor replaces the model that is to learn; leave it out");
-  Inputs inputs = load_inputs(spec);
+  Inputs inputs = load_inputs_from_origin(spec);
   if (inputs.workload.programs) {
     throw InputError("{}: these are programs, not a log of jobs; their model comes from egret train --programs",
                      spec.workload);

@@ -4,7 +4,7 @@
 
 #include "models/core/error.hpp"
 #include "models/neurofuzzy/classifier_file.hpp"
-#include "models/policies/fuzzy_policies.hpp"
+#include "models/policies/fuzzy/fuzzy_policies.hpp"
 #include "sim/engine/programs/training.hpp"
 #include "sim/run/manifest.hpp"
 #include "sim/run/text_table.hpp"

@@ -1,2 +1,2 @@
 find_package(Threads REQUIRED)
-egret_module(workload HOT DEPENDS egret::program Boost::iostreams Threads::Threads)
+egret_module(workload HOT DEPENDS egret::program egret::replay Boost::iostreams Threads::Threads)

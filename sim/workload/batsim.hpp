@@ -3,7 +3,7 @@
 #include "models/core/cluster.hpp"
 #include "models/core/json.hpp"
 #include "models/core/parameter.hpp"
-#include "sim/workload/workload.hpp"
+#include "models/replay/workload.hpp"
 
 namespace egret {
 

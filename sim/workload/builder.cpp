@@ -15,26 +15,33 @@ namespace {
 
 const Parameter<std::string> kProcessorsField(
     {.name = "workload.processors",
-     .help = "Which of a log's two processor counts a job gets. The other one stands in where it is missing.",
-     .fallback = "requested",
-     .choices = {"requested", "allocated"}});
+     .help = "Which of a log's two processor counts a job gets. The other one stands in where it is missing. Unset: "
+             "allocated for sacct, else requested.",
+     .choices = {"requested", "allocated"},
+     .used_by = "on SWF and sacct logs"});
 const Parameter<std::string> kMemoryUnit(
     {.name = "workload.memory",
      .help =
          "What SWF fields 7 and 10 hold. The standard says KB per processor; 'ignore' reserves none, for sacct too.",
      .fallback = "kb-per-processor",
-     .choices = {"kb-per-processor", "kb-per-job", "bytes-per-processor", "bytes-per-job", "ignore"}});
+     .choices = {"kb-per-processor", "kb-per-job", "bytes-per-processor", "bytes-per-job", "ignore"},
+     .used_by = "on SWF logs, and on sacct logs when it is ignore"});
 const Parameter<bool> kKillOverruns(
     {.name = "workload.kill_overruns",
      .help = "Kill a job that runs past its request. If false, the request is raised to the run time.",
-     .fallback = true});
+     .fallback = true,
+     .used_by = "on a log"});
 const Parameter<bool> kSkipBadLines({.name = "workload.skip_bad_lines",
                                      .help = "Skip and count the lines of a log that cannot be read.",
-                                     .fallback = false});
+                                     .fallback = false,
+                                     .used_by = "on SWF and sacct logs"});
 const Parameter<std::string> kOnlyQueues({.name = "workload.queues",
-                                          .help = "Skip jobs that are not in these queues, separated by commas."});
+                                          .help = "Skip jobs that are not in these queues, separated by commas.",
+                                          .used_by = "on a log"});
 const Parameter<std::string> kOnlyPartitions(
-    {.name = "workload.partitions", .help = "Skip jobs that are not in these partitions, separated by commas."});
+    {.name = "workload.partitions",
+     .help = "Skip jobs that are not in these partitions, separated by commas.",
+     .used_by = "on a log"});
 
 std::vector<std::string> listed_names(const std::optional<std::string>& list) {
   std::vector<std::string_view> names;
@@ -63,13 +70,16 @@ void make_room_for_one(std::vector<Job>& jobs) {
 
 WorkloadBuilder::WorkloadBuilder(std::string file, std::string format, const Settings& settings)
     : file_(std::move(file)),
-      prefer_allocated_(settings.get(kProcessorsField) == "allocated"),
-      memory_unit_(settings.get(kMemoryUnit)),
+      memory_unit_(std::get<std::string>(*settings.peek(kMemoryUnit.name()))),
       kill_overruns_(settings.get(kKillOverruns)),
-      skip_bad_lines_(settings.get(kSkipBadLines)),
       queues_(listed_names(settings.find(kOnlyQueues))),
       partitions_(listed_names(settings.find(kOnlyPartitions))) {
   workload_.format = std::move(format);
+  if (workload_.format == "Batsim") return;  // It has no lines, no memory and one count of processors.
+  const bool is_sacct = workload_.format == "sacct";
+  prefer_allocated_ = settings.find(kProcessorsField).value_or(is_sacct ? "allocated" : "requested") == "allocated";
+  skip_bad_lines_ = settings.get(kSkipBadLines);
+  if (!is_sacct || memory_unit_ == "ignore") memory_unit_ = settings.get(kMemoryUnit);
 }
 
 void WorkloadBuilder::read_lines(TextInput& input, const std::function<void(std::string_view)>& read) {
@@ -128,6 +138,7 @@ bool WorkloadBuilder::add(const LogRecord& record) {
   request.submit = *record.submit;
   request.limit = limit_of(record);
   request.memory_per_core = bounded_memory(record.memory_per_core, request.cores);
+  request.shape = record.shape;
   if (!record.user.empty()) request.user = user_index_.intern(record.user, workload_.users);
   if (!record.executable.empty())
     request.executable = executable_index_.intern(record.executable, workload_.executables);

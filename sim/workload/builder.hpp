@@ -8,9 +8,9 @@
 
 #include "models/core/error.hpp"
 #include "models/core/parameter.hpp"
+#include "models/replay/workload.hpp"
 #include "sim/workload/name_index.hpp"
 #include "sim/workload/text_input.hpp"
-#include "sim/workload/workload.hpp"
 
 namespace egret {
 
@@ -45,6 +45,7 @@ struct LogRecord {
   std::string_view executable{};
   std::string_view queue{};
   std::string_view partition{};
+  const JobShape* shape = nullptr;  ///< From WorkloadBuilder::shapes().
 };
 
 /// Applies the rules that all log formats share: what is skipped, what is repaired, and the order of jobs.
@@ -62,6 +63,7 @@ class WorkloadBuilder {
   /// False if the record is skipped.
   bool add(const LogRecord& record);
   void skip(std::string_view name, std::uint32_t line, std::string_view reason);
+  ShapeTable& shapes() { return workload_.shapes; }
   void count_repair(const std::string& repair) { ++workload_.repairs[repair]; }
   void add_notice(std::string notice) { workload_.notices.push_back(std::move(notice)); }
 
@@ -78,10 +80,10 @@ class WorkloadBuilder {
   void sort_jobs();
 
   std::string file_;
-  bool prefer_allocated_;
+  bool prefer_allocated_ = false;
   std::string memory_unit_;
   bool kill_overruns_;
-  bool skip_bad_lines_;
+  bool skip_bad_lines_ = false;
   std::vector<std::string> queues_;
   std::vector<std::string> partitions_;
 

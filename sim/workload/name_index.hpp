@@ -5,7 +5,7 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "sim/workload/workload.hpp"
+#include "models/replay/workload.hpp"
 
 namespace egret {
 

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "models/core/cluster.hpp"
-#include "sim/workload/workload.hpp"
+#include "models/replay/workload.hpp"
 
 namespace egret {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "sim/workload/workload.hpp"
+#include "models/replay/workload.hpp"
 
 namespace egret {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "sim/workload/workload.hpp"
+#include "models/replay/workload.hpp"
 
 namespace egret {
 

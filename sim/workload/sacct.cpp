@@ -5,6 +5,7 @@
 
 #include "sim/workload/builder.hpp"
 #include "sim/workload/cells.hpp"
+#include "sim/workload/sacct_shape.hpp"
 #include "sim/workload/sacct_table.hpp"
 #include "sim/workload/sacct_values.hpp"
 
@@ -66,7 +67,7 @@ class Reader {
     } else if (const LogRecord record = to_record(name); const auto reason = reason_not_run(record)) {
       builder_.skip(name, record.line, *reason);
     } else {
-      builder_.add(with_memory(record));
+      builder_.add(with_shape(with_memory(record)));
     }
   }
 
@@ -118,6 +119,7 @@ class Reader {
                      .executable = table_[kJobName],
                      .queue = table_[table_.has(kPartition) ? kPartition : kQos],
                      .partition = table_[kPartition]};
+    if (const auto eligible = time(kEligible); record.submit && eligible > record.submit) record.submit = eligible;
     if (record.limit == 0) record.limit.reset();
     const auto start = time(kStart);
     const auto end = time(kEnd);
@@ -138,6 +140,33 @@ class Reader {
     return std::nullopt;
   }
 
+  std::optional<int> node_count() const {
+    return count({kNNodes, kAllocNodes, kAllocTres, kReqNodes, kReqTres}, "node");
+  }
+
+  LogRecord with_shape(LogRecord record) {
+    const Column resources = is_unset(table_[kAllocTres]) ? kReqTres : kAllocTres;
+    const Gpus gpus = value(resources, table_[resources], parse_gpus, "gres/gpu=2 or gres/gpu:TYPE=2").value_or(Gpus{});
+    if (gpus.has_several_types) builder_.count_repair("GPUs of several types, any type used");
+    auto features = parse_constraints(table_[kConstraints]);
+    if (!features) builder_.count_repair("constraint with brackets, counts or both & and |, left out");
+    JobShape shape{.nodes = node_count().value_or(0),
+                   .gpus = gpus.count,
+                   .gpu_type = std::string(gpus.type),
+                   .exclusive = asks_for_exclusive_use(table_[kSubmitLine]),
+                   .features = std::move(features).value_or(std::vector<std::string>()),
+                   .partition = std::string(table_[kPartition]),
+                   .account = std::string(table_[kAccount]),
+                   .qos = std::string(table_[kQos])};
+    if (const auto cores = builder_.cores_of(record); cores && shape.nodes > *cores) {
+      builder_.count_repair("fewer processors than nodes, one for each node used");
+      record.memory_per_core *= static_cast<double>(*cores) / shape.nodes;
+      record.requested_cores = record.allocated_cores = shape.nodes;
+    }
+    record.shape = builder_.shapes().add(shape);
+    return record;
+  }
+
   LogRecord with_memory(LogRecord record) {
     const Column column = table_.has(kReqMem) ? kReqMem : table_.has(kReqTres) ? kReqTres : kAllocTres;
     const std::string_view text = column == kReqMem ? table_[column] : resource(table_[column], "mem");
@@ -146,7 +175,7 @@ class Reader {
     const int cores = builder_.cores_of(record).value_or(1);
     record.memory_per_core = memory->per == Memory::Per::kCore ? memory->bytes : memory->bytes / cores;
     if (memory->per == Memory::Per::kNode && memory->bytes > 0) {
-      const auto nodes = count({kNNodes, kAllocNodes, kReqNodes, kAllocTres, kReqTres}, "node");
+      const auto nodes = node_count();
       if (!nodes && cores > 1) builder_.count_repair("memory per node but no NNodes column, one node assumed");
       record.memory_per_core *= nodes.value_or(1);
     }

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "models/core/parameter.hpp"
+#include "models/replay/workload.hpp"
 #include "sim/workload/text_input.hpp"
-#include "sim/workload/workload.hpp"
 
 namespace egret {
 

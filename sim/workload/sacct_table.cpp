@@ -9,9 +9,10 @@ namespace egret::sacct {
 
 std::string_view column_name(Column column) {
   constexpr std::array<std::string_view, kColumnCount> kNames{
-      "JobID",        "JobIDRaw", "Submit",    "Start", "End",     "Elapsed",   "ElapsedRaw", "Timelimit",
-      "TimelimitRaw", "ReqCPUS",  "AllocCPUS", "NCPUS", "ReqTRES", "AllocTRES", "NNodes",     "AllocNodes",
-      "ReqNodes",     "ReqMem",   "State",     "User",  "UID",     "JobName",   "Partition",  "QOS"};
+      "JobID",     "JobIDRaw",     "Submit",   "Start",     "End",      "Elapsed",     "ElapsedRaw",
+      "Timelimit", "TimelimitRaw", "ReqCPUS",  "AllocCPUS", "NCPUS",    "ReqTRES",     "AllocTRES",
+      "NNodes",    "AllocNodes",   "ReqNodes", "ReqMem",    "State",    "User",        "UID",
+      "JobName",   "Partition",    "QOS",      "Account",   "Eligible", "Constraints", "SubmitLine"};
   return kNames[column];
 }
 

@@ -32,6 +32,10 @@ enum Column {
   kJobName,
   kPartition,
   kQos,
+  kAccount,
+  kEligible,
+  kConstraints,
+  kSubmitLine,
   kColumnCount
 };
 

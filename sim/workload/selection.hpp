@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/workload/workload.hpp"
+#include "models/replay/workload.hpp"
 
 namespace egret {
 

@@ -10,6 +10,7 @@
 #include "sim/workload/programs/load.hpp"
 #include "sim/workload/resample.hpp"
 #include "sim/workload/selection.hpp"
+#include "sim/workload/shapes.hpp"
 
 namespace egret {
 namespace {
@@ -58,7 +59,8 @@ const Parameter<std::string> kEstimates(
 const Parameter<double> kEstimateNoise({.name = "workload.estimate_noise",
                                         .help = "The factor of noisy estimates is uniform between 1 and 1 plus this.",
                                         .fallback = 1,
-                                        .max = 1e6});
+                                        .max = 1e6,
+                                        .used_by = "with workload.estimates=noisy"});
 const Parameter<double> kWarmup({.name = "workload.warmup",
                                  .help = "Jobs submitted less than this after the first run, but are not measured.",
                                  .unit = "s",
@@ -101,6 +103,7 @@ void scale_sizes(Workload& workload, const Cluster& cluster, const Settings& set
   for (Job& job : workload.jobs) {
     job.request.cores = std::max(1, static_cast<int>(std::lround(job.request.cores * factor)));
     job.request.memory_per_core = bounded_memory(static_cast<double>(job.request.memory_per_core), job.request.cores);
+    scale_shape(job.request, factor, workload.shapes);
   }
 }
 
@@ -153,6 +156,12 @@ void check_memory_unit(Workload& workload, const Cluster& cluster) {
 
 }  // namespace
 
+void count_from_first_instant(Workload& workload) {
+  if (workload.jobs.empty() || workload.origin != 0) return;
+  workload.origin = workload.jobs.front().request.submit;
+  for (Job& job : workload.jobs) job.request.submit = workload.from_log_clock(job.request.submit);
+}
+
 void transform_workload(Workload& workload, const Cluster& cluster, const Settings& settings, std::uint64_t seed) {
   size_programs(workload, cluster, seed);
   time_parallel_work(workload, cluster);
@@ -162,6 +171,7 @@ void transform_workload(Workload& workload, const Cluster& cluster, const Settin
   if (settings.get(kResample) || weeks) resample_by_user_and_week(workload, weeks, seed);
   if (const auto count = settings.find(kFirstJobs)) keep_jobs(workload, 0, std::min(*count, std::ssize(workload.jobs)));
 
+  fit_shapes(workload, cluster, settings);
   scale_sizes(workload, cluster, settings);
   if (workload.format == "SWF") check_memory_unit(workload, cluster);
   if (const auto load = settings.find(kTargetLoad)) scale_arrivals(workload, cluster, *load);

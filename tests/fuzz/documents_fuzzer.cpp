@@ -6,7 +6,7 @@
 #include "models/core/parameter.hpp"
 #include "models/fuzzy/evaluation_file.hpp"
 #include "models/neurofuzzy/model.hpp"
-#include "sim/engine/administration/rules.hpp"
+#include "models/site/rules.hpp"
 #include "sim/output/csv.hpp"
 #include "sim/workload/programs/library.hpp"
 #include "tests/fuzz/fuzz_support.hpp"

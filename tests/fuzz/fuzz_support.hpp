@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "models/core/error.hpp"
+#include "models/replay/workload.hpp"
 #include "sim/workload/text_input.hpp"
-#include "sim/workload/workload.hpp"
 
 namespace egret {
 

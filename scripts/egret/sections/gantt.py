@@ -14,6 +14,7 @@ from egret.sections.timeline import runs_with_jobs, slowdowns
 
 ORDER = 30
 _LEGIBLE_JOBS = 1000  # On a small machine, more would be thinner than a pixel.
+_LOST = "#8c8c8c"
 _SHADES = LinearSegmentedColormap.from_list("slowdown", ["#9cc7d9", "#5fae9f", "#f0c35a", "#e07b39", "#a62644"])
 
 
@@ -65,11 +66,14 @@ def sections(results: Results) -> Iterator[Section]:
     begin, end, is_whole = _window(runs)
     origin = runs[0].jobs.submission_time.min()
     seconds, unit = style.time_unit(end - begin)
-    shown = [run.jobs[(run.jobs.finish_time > begin) & (run.jobs.starting_time < end)] for run in runs]
     scale = LogNorm(1, 100)
     figure, panels = style.figure(len(runs), height=max(3.6, 0.5 + 1.75 * len(runs)), sharex=True, squeeze=False)
-    for axes, run, jobs in zip(panels.flat, runs, shown):
-        boxes = axes.add_collection(_boxes(jobs, run.cluster["cores"], origin, seconds, scale), autolim=False)
+    for axes, run in zip(panels.flat, runs):
+        lost, boxes = (_boxes(jobs[(jobs.finish_time > begin) & (jobs.starting_time < end)], run.cluster["cores"],
+                              origin, seconds, scale) for jobs in (run.lost_attempts, run.jobs))
+        lost.set(array=None, facecolor=_LOST)
+        for collection in (lost, boxes):
+            axes.add_collection(collection, autolim=False)
         axes.set_title(style.plain(run.label))
         _mark_classes(axes, run.cluster)
     axes.set(xlim=((begin - origin) / seconds, (end - origin) / seconds), xlabel=f"{unit} since the first submission")
@@ -77,6 +81,8 @@ def sections(results: Results) -> Iterator[Section]:
                              aspect=30, pad=0.015)
     style.plain_numbers(legend.ax.yaxis)
     caption = "Each box is a job on a range of cores; white is idle."
+    if any(len(run.lost_attempts) for run in runs):
+        caption += " Grey is an attempt that was lost."
     if not is_whole:
         caption += f" These are {(end - begin) / seconds:,.1f} {unit} from the middle of the run."
     yield Section("Schedule", parts=[Chart("gantt", figure, caption)])

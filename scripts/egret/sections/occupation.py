@@ -35,18 +35,19 @@ def occupation(run: Run) -> dict[str, Any]:
              for name in group.get("node_names", [f"{group['name']}-{index}"
                                                   for index in range(min(group["count"], MOST_NODES))])][:MOST_NODES]
     bounds = np.cumsum([0] + [node["cores"] for node in nodes])
-    submit, start, finish = (run.jobs[f"{name}_time"].to_numpy() for name in ("submission", "starting", "finish"))
-    allocations = run.jobs.allocated_resources.to_numpy()
+    submit, start, finish = (run.attempts[f"{name}_time"].to_numpy() for name in ("submission", "starting", "finish"))
+    allocations = run.attempts.allocated_resources.to_numpy()
+    is_last = np.arange(len(submit)) < len(run.jobs)
     failures = read_csv(run.folder / "node_failures.csv") if run.has("node_failures.csv") else None
     frames = []
     for time in np.linspace(submit.min(), finish.max(), FRAMES):
-        running = allocations[(start <= time) & (time < finish)]
-        busy = _busy_cores(running, bounds)
+        runs = (start <= time) & (time < finish)
+        busy = _busy_cores(allocations[runs], bounds)
         if failures is not None:
             down = failures.node[(failures["from"] <= time) & ~(failures.until <= time)].to_numpy(dtype=int)
             busy[down[down < len(nodes)]] = DOWN
-        frames.append({"time": float(time), "running": len(running), "busy": busy.tolist(),
-                       "waiting": int(((submit <= time) & (time < start)).sum())})
+        frames.append({"time": float(time), "running": int(runs.sum()), "busy": busy.tolist(),
+                       "waiting": int((is_last & (submit <= time) & (time < start)).sum() - (runs & ~is_last).sum())})
     return {"label": run.label, "nodes": nodes, "frames": frames}
 
 

@@ -32,6 +32,15 @@ def runs_with_jobs(results: Results) -> list[Run]:
     return [] if results.kind == "sweep" else [run for run in results.runs if run.has("jobs.csv") and len(run.jobs)]
 
 
+def _held_cores(run: Run) -> Any:
+    """By attempt. A job with a shape may hold more cores than it asked for."""
+    def count(ranges: str) -> int:
+        return sum(int(part.rpartition("-")[2]) - int(part.partition("-")[0]) + 1 for part in ranges.split())
+
+    attempts = run.attempts
+    return attempts.allocated_resources.map(count) if run.has("shapes.csv") else attempts.requested_number_of_resources
+
+
 def _over_time(runs: list[Run], colors: dict[str, str]) -> Chart:
     first = min(run.jobs.submission_time.min() for run in runs)
     span = max(max(run.jobs.finish_time.max() for run in runs) - first, 1)
@@ -40,9 +49,11 @@ def _over_time(runs: list[Run], colors: dict[str, str]) -> Chart:
     middles = ((edges[1:] + edges[:-1]) / 2 - first) / seconds
     figure, (use, queue) = style.figure(2, height=5, sharex=True)
     for run in runs:
-        jobs = run.jobs
-        busy = time_average(jobs.starting_time, jobs.finish_time, jobs.requested_number_of_resources, edges)
-        waiting = time_average(jobs.submission_time, jobs.starting_time, np.ones(len(jobs)), edges)
+        jobs, lost = run.jobs, run.lost_attempts
+        busy = time_average(run.attempts.starting_time, run.attempts.finish_time, _held_cores(run), edges)
+        waiting = time_average(np.concatenate([jobs.submission_time, lost.finish_time]),
+                               np.concatenate([jobs.starting_time, lost.starting_time]),
+                               np.ones(len(jobs) + len(lost)), edges)
         for axes, values in ((use, busy / run.cluster["cores"]), (queue, waiting)):
             axes.plot(middles, values, color=colors[run.label], linewidth=1.2, label=style.plain(run.label))
             if len(runs) == 1:

@@ -10,7 +10,7 @@ namespace egret {
 /// events.csv: what the site would tell each user of their jobs.
 class EventLog final : public Extension {
  public:
-  explicit EventLog(Scheduler& scheduler) : scheduler_(scheduler) {}
+  explicit EventLog(Replay& replay) : replay_(replay) {}
 
   void add(const JobRequest& job, std::string_view event, std::string_view detail);
 
@@ -18,7 +18,7 @@ class EventLog final : public Extension {
   void report(Outcome& outcome) override { outcome.files["events.csv"] = std::move(rows_); }
 
  private:
-  Scheduler& scheduler_;
+  Replay& replay_;
   std::string rows_ = "time,user,job_id,event,detail\n";
 };
 

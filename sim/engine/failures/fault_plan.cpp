@@ -28,7 +28,8 @@ const Parameter<double> kNodeRepair({.name = "failures.node_repair",
                                      .unit = "s",
                                      .fallback = 3600,
                                      .min = 1e-3,
-                                     .max = 1e9});
+                                     .max = 1e9,
+                                     .used_by = "with failures.node_mtbf"});
 const Parameter<double> kLinkMtbf({.name = "failures.link_mtbf",
                                    .help = "Mean time between failures of each link. Unset: no random failures.",
                                    .unit = "s",
@@ -38,18 +39,21 @@ const Parameter<double> kLinkRepair({.name = "failures.link_repair",
                                      .unit = "s",
                                      .fallback = 3600,
                                      .min = 1e-3,
-                                     .max = 1e9});
+                                     .max = 1e9,
+                                     .used_by = "with failures.link_mtbf"});
 const Parameter<double> kMessageLoss({.name = "failures.message_loss",
                                       .help = "Chance that a protocol message is lost.",
                                       .fallback = 0,
                                       .max = kMostLastingLoss});
 const Parameter<double> kMessageLateness(
     {.name = "failures.message_lateness", .help = "Chance that a protocol message is late.", .fallback = 0, .max = 1});
-const Parameter<double> kMessageDelay({.name = "failures.message_delay",
-                                       .help = "A late message is late by a uniform time up to this.",
-                                       .unit = "s",
-                                       .fallback = 5,
-                                       .max = kLongestLateness});
+const Parameter<double> kMessageDelay(
+    {.name = "failures.message_delay",
+     .help = "A late message is late by a uniform time up to this.",
+     .unit = "s",
+     .fallback = 5,
+     .max = kLongestLateness,
+     .used_by = "where messages are late, by failures.message_lateness or failures.file"});
 const Parameter<double> kMessageDuplication({.name = "failures.message_duplication",
                                              .help = "Chance that a protocol message arrives twice.",
                                              .fallback = 0,
@@ -74,16 +78,17 @@ class TargetNames {
   std::unordered_map<std::string, int> targets_;
 };
 
-MessageFaults read_message_faults(const JsonField& field, const Outage& when, Seconds usual_delay) {
+MessageFaults read_message_faults(const JsonField& field, const Outage& when, const Settings& settings) {
   field.allow_keys({"loss", "lateness", "duplication", "delay"});
   const auto number = [&](std::string_view key, double fallback, double max) {
     const auto value = field.find(key);
     return value ? value->number(0, max) : fallback;
   };
+  const bool takes_usual_delay = !field.find("delay") && number("lateness", 0, 1) > 0;
   return {.loss = number("loss", 0, when.until == kNever ? kMostLastingLoss : 1),
           .lateness = number("lateness", 0, 1),
           .duplication = number("duplication", 0, 0.5),
-          .delay = number("delay", usual_delay, kLongestLateness),
+          .delay = number("delay", takes_usual_delay ? settings.get(kMessageDelay) : 0, kLongestLateness),
           .from = when.from,
           .until = when.until};
 }
@@ -103,7 +108,7 @@ std::vector<std::string> all_node_names(const Platform& platform) {
   return names;
 }
 
-void read_failures_file(const std::string& file, const Platform& platform, Seconds usual_delay, FaultPlan& plan) {
+void read_failures_file(const std::string& file, const Platform& platform, const Settings& settings, FaultPlan& plan) {
   const JsonDocument document = JsonDocument::load(file);
   const JsonField root = document.root();
   root.format_version(kFailuresFormatVersion);
@@ -129,21 +134,38 @@ void read_failures_file(const std::string& file, const Platform& platform, Secon
       outage.target = links->find(*link);
       plan.links.listed.push_back(outage);
     } else {
-      plan.messages.push_back(read_message_faults(*messages, outage, usual_delay));
+      plan.messages.push_back(read_message_faults(*messages, outage, settings));
     }
   }
 }
 
 }  // namespace
 
+FaultPlan FaultPlan::counted_from_origin(const Workload& workload) const {
+  FaultPlan plan = *this;
+  const auto move = [&](auto& fault) {
+    fault.from = workload.from_log_clock(fault.from);
+    fault.until = workload.from_log_clock(fault.until);
+  };
+  std::ranges::for_each(plan.nodes.listed, move);
+  std::ranges::for_each(plan.links.listed, move);
+  std::ranges::for_each(plan.messages, move);
+  plan.last_listed_change = workload.from_log_clock(last_listed_change);
+  return plan;
+}
+
 FaultPlan read_fault_plan(const Settings& settings, Platform& platform) {
   FaultPlan plan;
-  plan.nodes = {{}, settings.find(kNodeMtbf), settings.get(kNodeRepair)};
-  plan.links = {{}, settings.find(kLinkMtbf), settings.get(kLinkRepair)};
-  const MessageFaults always{settings.get(kMessageLoss), settings.get(kMessageLateness),
-                             settings.get(kMessageDuplication), settings.get(kMessageDelay)};
+  const auto random_outages = [&](const Parameter<double>& mtbf, const Parameter<double>& repair) {
+    return OutagePlan{{}, settings.find(mtbf), settings.find(mtbf) ? settings.get(repair) : 0};
+  };
+  plan.nodes = random_outages(kNodeMtbf, kNodeRepair);
+  plan.links = random_outages(kLinkMtbf, kLinkRepair);
+  const double lateness = settings.get(kMessageLateness);
+  const MessageFaults always{settings.get(kMessageLoss), lateness, settings.get(kMessageDuplication),
+                             lateness > 0 ? settings.get(kMessageDelay) : 0};
   if (plan.links.mtbf) plan.link_names = platform.link_names();
-  if (const auto file = settings.find(kFailuresFile)) read_failures_file(*file, platform, always.delay, plan);
+  if (const auto file = settings.find(kFailuresFile)) read_failures_file(*file, platform, settings, plan);
   if (always.loss + always.lateness + always.duplication > 0) plan.messages.push_back(always);
   return plan;
 }

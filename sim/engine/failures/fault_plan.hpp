@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "models/core/parameter.hpp"
+#include "models/replay/workload.hpp"
 #include "sim/platform/platform.hpp"
 
 namespace egret {
@@ -45,6 +46,8 @@ struct FaultPlan {
 
   bool touches_network() const { return !links.empty() || !messages.empty(); }
   bool empty() const { return nodes.empty() && !touches_network(); }
+  /// The plan with its times, which are on the log's clock, counted as the workload's are.
+  FaultPlan counted_from_origin(const Workload& workload) const;
 };
 
 /// From the `failures.*` parameters, and the file that one of them names.

@@ -15,7 +15,8 @@ const Parameter<std::int64_t> kGiveUpAfter(
     {.name = "failures.give_up_after",
      .help = "The run fails after this many random failures in a row during which jobs were open and none ended.",
      .fallback = 20000,
-     .min = 1});
+     .min = 1,
+     .used_by = "with failures.node_mtbf or failures.link_mtbf"});
 
 }  // namespace
 
@@ -24,7 +25,7 @@ Outages::Outages(Scheduler& scheduler, const OutagePlan& plan, Targets targets)
       targets_(std::move(targets)),
       mtbf_(plan.mtbf),
       mean_repair_(plan.mean_repair),
-      most_fruitless_failures_(scheduler.spec().settings.get(kGiveUpAfter)),
+      most_fruitless_failures_(plan.mtbf ? scheduler.spec().settings.get(kGiveUpAfter) : 0),
       random_(make_random(scheduler.spec().seed, "failures." + targets_.kind)),
       states_(targets_.count) {
   EventLoop& loop = scheduler.loop();
@@ -45,11 +46,13 @@ void Outages::on_job_event(JobEvent event, const JobRequest& /*job*/, std::strin
 void Outages::report(Outcome& outcome) {
   const std::string& kind = targets_.kind;
   std::string& file = outcome.files[kind + "_failures.csv"] = kind + ",name,from,until\n";
+  const Seconds origin = scheduler_.workload().origin;
   Seconds downtime = 0;
   for (const Outage& outage : log_) {
     downtime += std::min(outage.until, scheduler_.now()) - outage.from;
-    file += fmt::format("{},{},{},{}\n", outage.target, csv_text(targets_.name(outage.target)), csv_number(outage.from),
-                        outage.until == kNever ? "" : csv_number(outage.until));
+    file +=
+        fmt::format("{},{},{},{}\n", outage.target, csv_text(targets_.name(outage.target)),
+                    csv_number(origin + outage.from), outage.until == kNever ? "" : csv_number(origin + outage.until));
   }
   outcome.metrics["failures." + kind + "_failures"] = std::ssize(log_);
   outcome.metrics["failures." + kind + "_downtime"] = downtime;

@@ -1,6 +1,7 @@
 #include "sim/engine/gradient/options.hpp"
 
 #include "models/core/error.hpp"
+#include "sim/platform/description.hpp"
 
 namespace egret {
 namespace {
@@ -9,66 +10,80 @@ constexpr double kShortestProtocolTime = 1e-3;
 constexpr double kLongestProtocolTime = 1e6;
 constexpr int kPatienceInCrossings = 4;
 constexpr int kTimeoutsPerLease = 4;
+constexpr double kMostGradientValues = 2e7;
+constexpr const char* kByTheProtocol =
+    "by the protocol: under --placement gradient, or a policy such as extended-gradient";
 
 const Parameter<std::string> kGradientVariant(
     {.name = "gradient.variant",
      .help = "paper: as published, with only the fixes that it needs to end. tuned: fewer messages, shorter hunts.",
      .fallback = "tuned",
-     .choices = {"tuned", "paper"}});
+     .choices = {"tuned", "paper"},
+     .used_by = kByTheProtocol});
 const Parameter<std::string> kGradientTransport(
     {.name = "gradient.transport",
      .help = "network: through SimGrid's network model. latency: after the route's latency, without contention.",
      .fallback = "network",
-     .choices = {"network", "latency"}});
+     .choices = {"network", "latency"},
+     .used_by = kByTheProtocol});
 const Parameter<std::string> kGradientNeighbourhood(
     {.name = "gradient.neighbourhood",
      .help = "Who hears a node's adverts. auto: the physical links of a direct network, else a torus overlay.",
      .fallback = "auto",
-     .choices = {"auto", "physical", "ring", "torus", "hypercube"}});
+     .choices = {"auto", "physical", "ring", "torus", "hypercube"},
+     .used_by = kByTheProtocol});
 const Parameter<double> kGradientTick({.name = "gradient.tick",
                                        .help = "Period at which gm samples its node's load.",
                                        .unit = "s",
                                        .fallback = 1,
                                        .min = kShortestProtocolTime,
-                                       .max = kLongestProtocolTime});
+                                       .max = kLongestProtocolTime,
+                                       .used_by = kByTheProtocol});
 const Parameter<double> kGradientThreshold(
     {.name = "gradient.threshold",
      .help = "A node with a free core is light while its reserved share plus its background load is below this.",
      .fallback = 1,
      .min = 0.001,
-     .max = 2});
+     .max = 2,
+     .used_by = kByTheProtocol});
 const Parameter<bool> kGradientAdaptive(
     {.name = "gradient.adaptive_threshold",
      .help = "Lowers each node's threshold to the mean load of its neighbourhood, so that it follows the cluster's.",
-     .fallback = false});
+     .fallback = false,
+     .used_by = kByTheProtocol});
 const Parameter<std::int64_t> kGradientMessageSize({.name = "gradient.message_size",
                                                     .help = "Size of a protocol message.",
                                                     .unit = "bytes",
                                                     .fallback = 128,
                                                     .min = 1,
-                                                    .max = 1e9});
+                                                    .max = 1e9,
+                                                    .used_by = kByTheProtocol});
 const Parameter<double> kGradientPatience(
     {.name = "gradient.patience",
      .help = "How long the paper's h_nodes, or plain-gradient work, may bring nothing. Unset: 4 (diameter + 1) ticks.",
      .unit = "s",
      .min = kShortestProtocolTime,
-     .max = kLongestProtocolTime});
+     .max = kLongestProtocolTime,
+     .used_by = "by the protocol with gradient.variant=paper, or by plain-gradient in a run with failures"});
 const Parameter<double> kGradientTimeout({.name = "gradient.timeout",
                                           .help = "In a run with failures: when an unanswered message is sent again.",
                                           .unit = "s",
                                           .fallback = 1,
                                           .min = kShortestProtocolTime,
-                                          .max = kLongestProtocolTime});
+                                          .max = kLongestProtocolTime,
+                                          .used_by = "by the protocol in a run with failures"});
 const Parameter<double> kGradientLease(
     {.name = "gradient.lease",
      .help = "In a run with failures: how long a reservation lasts if its hunter does not renew it.",
      .unit = "s",
      .fallback = 300,
      .min = kShortestProtocolTime,
-     .max = kLongestProtocolTime});
+     .max = kLongestProtocolTime,
+     .used_by = "by the protocol in a run with failures"});
 const Parameter<std::string> kGradientTraceJob(
     {.name = "gradient.trace_job",
-     .help = "The id of the job whose hunt the report draws. Unset: the first that needs 3 to 8 nodes."});
+     .help = "The id of the job whose hunt the report draws. Unset: the first that needs 3 to 8 nodes.",
+     .used_by = kByTheProtocol});
 
 gradient::Neighbourhood choose_neighbourhood(const std::string& name, const Platform& platform) {
   const int nodes = platform.cluster().node_count();
@@ -95,11 +110,19 @@ JobId find_traced_job(const Workload& workload, const std::string& name) {
 ProtocolOptions read_protocol_options(Scheduler& scheduler, gradient::Search search) {
   const Settings& settings = scheduler.spec().settings;
   Platform& platform = scheduler.platform();
+  if (const Cluster& cluster = platform.cluster();
+      cluster.class_count() > 1 && 1.0 * cluster.node_count() * cluster.class_count() > kMostGradientValues) {
+    throw InputError(
+        "each of {} nodes would keep a gradient for each of {} classes, past the limit of {} in all; merge similar "
+        "classes",
+        cluster.node_count(), cluster.class_count(), kMostGradientValues);
+  }
+  use_network_settings(settings);
   ProtocolOptions options;
   options.uses_network = settings.get(kGradientTransport) == "network";
   options.uses_network ? platform.build_network() : platform.prepare_routes();
   options.neighbours = choose_neighbourhood(settings.get(kGradientNeighbourhood), platform);
-  options.faults = read_fault_plan(settings, platform);
+  options.faults = read_fault_plan(settings, platform).counted_from_origin(scheduler.workload());
   options.message_bytes = settings.get(kGradientMessageSize);
   if (const auto job = settings.find(kGradientTraceJob))
     options.traced_job = find_traced_job(scheduler.workload(), *job);
@@ -111,9 +134,13 @@ ProtocolOptions read_protocol_options(Scheduler& scheduler, gradient::Search sea
   config.threshold = settings.get(kGradientThreshold);
   config.adaptive = settings.get(kGradientAdaptive);
   config.diameter = gradient::diameter(options.neighbours);
-  config.patience =
-      settings.find(kGradientPatience).value_or(kPatienceInCrossings * (config.diameter + 1) * config.tick);
   config.faulty = !options.faults.empty();
+  config.patience = kPatienceInCrossings * (config.diameter + 1) * config.tick;
+  if (search == gradient::Search::kPlainGradient ? config.faulty
+                                                 : search == gradient::Search::kExtendedGradient && !config.tuned()) {
+    config.patience = settings.find(kGradientPatience).value_or(config.patience);
+  }
+  if (!config.faulty) return options;
   config.timeout = settings.get(kGradientTimeout);
   config.lease = settings.get(kGradientLease);
   if (config.lease < kTimeoutsPerLease * config.timeout) {

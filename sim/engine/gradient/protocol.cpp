@@ -21,20 +21,58 @@ Protocol::Protocol(Scheduler& scheduler, ProtocolOptions options, Queue queue)
       job_on_core_(cluster().core_count()),
       last_progress_(loop_.now()) {
   follow_background_loads();
+  follow_calendar();
   follow_link_failures();
 }
 
-void Protocol::hunt(JobId job, const Grant& grant, NodeId home) {
+void Protocol::hunt_like(JobId job, const Allocation& allocation, NodeId home) {
   if (open_hunts_.empty()) last_progress_ = now();
-  begin({job, grant, home, now()});
+  begin({job, allocation, home, now()});
+}
+
+// A job that binds nodes asks each node of a class for the largest slice that it needs there.
+gradient::Quarry Protocol::quarry_of(const OpenHunt& hunt) {
+  const JobRequest& job = scheduler_.as_run(hunt.job);
+  gradient::Quarry quarry{++hunts_begun_, hunt.like.grant, job.memory_per_core, queue_ == Queue::kNone};
+  if (!job.binds_nodes()) return quarry;
+  for (ClassShare& share : quarry.grant) {
+    Room& slice = quarry.slices.emplace_back();
+    int nodes = 0;
+    for (const auto& [node, room] : hunt.like.nodes) {
+      if (cluster().class_of_node(node) != share.node_class) continue;
+      if (room.holds(slice)) slice = room;
+      ++nodes;
+    }
+    if (nodes == 0) slice = Demand(job, cluster()).slice(share.node_class);
+    if (nodes > 0) share.cores = nodes * slice.cores;
+  }
+  return quarry;
+}
+
+/// The slices of `hunt.like`, class by class, on the nodes that were found. None where the cores tell them.
+std::vector<NodeShare> Protocol::shares_on(const OpenHunt& hunt, std::span<const gradient::Part> parts) const {
+  if (!scheduler_.as_run(hunt.job).binds_nodes()) return {};
+  std::vector<NodeShare> shares = hunt.like.nodes;
+  std::vector<gradient::Part> ascending(parts.begin(), parts.end());
+  std::ranges::sort(ascending, {}, &gradient::Part::node);
+  for (std::size_t index = 0; index < shares.size(); ++index) shares[index].node = ascending[index].node;
+  return shares;
+}
+
+bool Protocol::is_open(NodeId node, gradient::HuntId hunt) const {
+  const Calendar& calendar = scheduler_.machine().calendar();
+  if (calendar.empty() || !open_hunts_.contains(hunt)) return true;
+  const OpenHunt& open = open_hunts_.at(hunt);
+  const JobRequest& job = scheduler_.as_run(open.job);
+  const Seconds until = cluster().end_time(now(), job.limit, cluster().slowest_class(open.like.grant));
+  return calendar.obstacle(job.shape, node, node + 1, now(), until) == nullptr;
 }
 
 void Protocol::begin(OpenHunt hunt) {
   const std::optional<NodeId> home = next_up_node(hunt.home);
   if (!home) return homeless_hunts_.push_back(std::move(hunt));
   hunt.home = *home;
-  const Bytes memory = scheduler_.workload().jobs[hunt.job].request.memory_per_core;
-  const gradient::Quarry quarry{++hunts_begun_, hunt.grant, memory, queue_ == Queue::kNone};
+  const gradient::Quarry quarry = quarry_of(hunt);
   recorder_.on_hunt(hunt.job, quarry, *home);
   open_hunts_.emplace(quarry.hunt, std::move(hunt));
   nodes_[*home].hunter(quarry);
@@ -44,14 +82,26 @@ void Protocol::begin(OpenHunt hunt) {
 std::optional<NodeId> Protocol::launch(gradient::HuntId hunt, std::span<const gradient::Part> parts) {
   for (const auto [id, cores] : parts) {
     if (nodes_[id].ledger().reserved_for(hunt) < cores) return id;
+    if (is_open(id, hunt)) continue;
+    nodes_[id].revoke(hunt);
+    return id;
   }
   const OpenHunt found = std::move(open_hunts_.extract(hunt).mapped());
-  for (const auto [id, cores] : parts) nodes_[id].occupy(hunt, cores);
-  launched_[found.job] = {hunt, found.home, {parts.begin(), parts.end()}};
+  const std::vector<NodeShare> shares = shares_on(found, parts);
+  std::vector<gradient::Part> used;
+  for (const auto& [id, room] : shares) {
+    nodes_[id].occupy_slice(hunt, room);
+    used.push_back({id, room.cores});
+  }
+  if (shares.empty()) {
+    used.assign(parts.begin(), parts.end());
+    for (const auto [id, cores] : used) nodes_[id].occupy(hunt, cores);
+  }
   recorder_.on_launch(hunt, nodes_);
-  const CoreSet cores = take_cores(found.job, parts);
-  queue_ == Queue::kCentral ? scheduler_.placed(found.job, cores)
-                            : scheduler_.start_on(found.job, cores, now() - found.began);
+  const CoreSet cores = take_cores(found.job, used);
+  launched_[found.job] = {hunt, found.home, std::move(used)};
+  queue_ == Queue::kCentral ? scheduler_.placed(found.job, cores, shares)
+                            : scheduler_.start_on(found.job, cores, now() - found.began, shares);
   return std::nullopt;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "models/gradient/node.hpp"
+#include "models/policies/policy_host.hpp"
 #include "sim/engine/gradient/recorder.hpp"
 #include "sim/engine/gradient/transport.hpp"
 
@@ -15,14 +16,18 @@ enum class Queue { kCentral, kNone };
 
 /// Every node's state machine in the simulated world. The nodes are not actors: each is called when a message or its
 /// own alarm reaches it.
-class Protocol final : public Extension, public gradient::Environment, private Transport::Receiver {
+class Protocol final : public Extension, public gradient::Environment, public Hunters, private Transport::Receiver {
  public:
   Protocol(Scheduler& scheduler, ProtocolOptions options, Queue queue);
 
   const gradient::Node& node(NodeId id) const { return nodes_[id]; }
   /// Starts the job once its cores are found. The hunter runs on `home`, or the next node that is up.
-  void hunt(JobId job, const Grant& grant, NodeId home);
-  void release(JobId job);
+  void hunt_like(JobId job, const Allocation& allocation, NodeId home) override;
+  void hunt(JobId job, const Grant& grant, NodeId home) { hunt_like(job, {grant}, home); }
+  void release(JobId job) override;
+  bool knows_light_node(NodeId id, ClassId node_class) const override {
+    return nodes_[id].gm().status(node_class).proximity != gradient::kNoLightNode;
+  }
 
   void on_node_change(NodeId node, bool up) override;
   void report(Outcome& outcome) override;
@@ -31,12 +36,13 @@ class Protocol final : public Extension, public gradient::Environment, private T
   void send(const gradient::Message& message) override;
   void wake_at(NodeId node, Seconds time) override { transport_.wake_at(node, time); }
   int draw(int count) override;
+  bool is_open(NodeId node, gradient::HuntId hunt) const override;
   std::optional<NodeId> launch(gradient::HuntId hunt, std::span<const gradient::Part> parts) override;
 
  private:
   struct OpenHunt {
     JobId job;
-    Grant grant;
+    Allocation like;
     NodeId home;
     Seconds began;
   };
@@ -51,11 +57,14 @@ class Protocol final : public Extension, public gradient::Environment, private T
 
   void begin(OpenHunt hunt);
   std::optional<NodeId> next_up_node(NodeId from) const;
+  gradient::Quarry quarry_of(const OpenHunt& hunt);
+  std::vector<NodeShare> shares_on(const OpenHunt& hunt, std::span<const gradient::Part> parts) const;
   CoreSet take_cores(JobId job, std::span<const gradient::Part> parts);
 
   // protocol_world.cpp: what happens to the nodes from outside.
   void follow_background_loads();
   void follow_background_load(const BackgroundLoad& profile, std::size_t step, Seconds round_start);
+  void follow_calendar();
   void follow_link_failures();
   void refresh_link(NodeId a, NodeId b);
   void watch_for_stall();

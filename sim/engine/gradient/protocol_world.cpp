@@ -36,6 +36,17 @@ void Protocol::refresh_link(NodeId a, NodeId b) {
   nodes_[b].set_link(a, works);
 }
 
+void Protocol::follow_calendar() {
+  for (const Calendar::Entry& entry : scheduler_.machine().calendar().entries()) {
+    options_.faults.last_listed_change = std::max(options_.faults.last_listed_change, entry.until);
+    loop_.at(entry.until, [this, entry] {
+      for (NodeId id = entry.first; id < entry.end; ++id) {
+        if (is_up_[id]) nodes_[id].reopen();
+      }
+    });
+  }
+}
+
 void Protocol::follow_link_failures() {
   const FaultPlan& plan = options_.faults;
   if (plan.links.empty()) return;

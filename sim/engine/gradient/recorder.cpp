@@ -16,8 +16,6 @@ constexpr std::size_t kMostArrows = 80;
 constexpr int kFewestTracedNodes = 3;
 constexpr int kMostTracedNodes = 8;
 
-Json time_or_null(std::optional<Seconds> time) { return time ? Json(*time) : Json(); }
-
 }  // namespace
 
 Recorder::Recorder(Scheduler& scheduler, const ProtocolOptions& options)
@@ -76,6 +74,9 @@ void Recorder::add_frame(std::span<const gradient::Node> nodes) {
 }
 
 void Recorder::report(Outcome& outcome) const {
+  const auto on_log_clock = [&](std::optional<Seconds> time) {
+    return time ? Json(scheduler_.workload().origin + *time) : Json();
+  };
   Json frames = Json::array();
   for (const Frame& frame : frames_) {
     Json classes(cluster_.class_count(), Json::array());
@@ -83,15 +84,15 @@ void Recorder::report(Outcome& outcome) const {
       const gradient::Proximity proximity = frame.proximities[cell];
       classes[cell / shown_nodes_].push_back(proximity == gradient::kNoLightNode ? Json() : Json(proximity));
     }
-    frames.push_back({{"time", frame.time}, {"proximity", std::move(classes)}});
+    frames.push_back({{"time", on_log_clock(frame.time)}, {"proximity", std::move(classes)}});
   }
   Json messages = Json::array();
   for (const Arrow& arrow : traced_.arrows) {
     messages.push_back({{"kind", gradient::kKindNames[static_cast<std::size_t>(arrow.kind)]},
                         {"from", arrow.from},
                         {"to", arrow.to},
-                        {"sent", arrow.sent},
-                        {"arrived", time_or_null(arrow.arrived)}});
+                        {"sent", on_log_clock(arrow.sent)},
+                        {"arrived", on_log_clock(arrow.arrived)}});
   }
   Json record{{"format_version", kGradientFormatVersion},
               {"diameter", options_.config.diameter},
@@ -101,8 +102,8 @@ void Recorder::report(Outcome& outcome) const {
   if (traced_.hunt != 0) {
     record["hunt"] = {{"job_id", scheduler_.workload().job_names[traced_.job]},
                       {"hunter", traced_.home},
-                      {"began", traced_.began},
-                      {"launched", time_or_null(traced_.launched)},
+                      {"began", on_log_clock(traced_.began)},
+                      {"launched", on_log_clock(traced_.launched)},
                       {"messages", std::move(messages)},
                       {"messages_left_out", traced_.left_out}};
   }

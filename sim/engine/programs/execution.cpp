@@ -5,6 +5,7 @@
 
 #include "models/core/random.hpp"
 #include "sim/engine/programs/program_report.hpp"
+#include "sim/platform/description.hpp"
 
 namespace egret {
 namespace {
@@ -15,7 +16,8 @@ const Parameter<double> kWorkError(
              "between its described work divided by this and multiplied by this.",
      .fallback = 1,
      .min = 1,
-     .max = 1000});
+     .max = 1000,
+     .used_by = "on a workload of programs"});
 
 std::vector<double> draw_work_factors(const RunSpec& spec, std::size_t count) {
   const double error = spec.settings.get(kWorkError);
@@ -35,7 +37,12 @@ ProgramExecution::ProgramExecution(Scheduler& scheduler, EnergyMeter* meter)
       runner_(scheduler.loop(), scheduler.machine().cluster(), scheduler.spec().settings.get(kProgramsNetwork)),
       work_factors_(draw_work_factors(scheduler.spec(), scheduler.workload().jobs.size())),
       input_times_(scheduler.workload().jobs.size()) {
+  if (const int classes = scheduler.machine().cluster().class_count(); classes > program::kMaxClasses) {
+    throw InputError("programs choose among at most {} node classes, and the platform has {}; merge similar ones",
+                     program::kMaxClasses, classes);
+  }
   scheduler.platform().build_network();
+  if (scheduler.spec().settings.get(kProgramsNetwork)) use_network_settings(scheduler.spec().settings);
 }
 
 bool ProgramExecution::admit(JobRequest& job) {

@@ -81,9 +81,11 @@ void report_programs(const Workload& workload, const Cluster& cluster, Outcome& 
     const ProgramTotals totals = total_of_program(run, size, cluster, outcome);
     const Seconds submit = submission_of_program(workload, run, size);
     const auto time_cell = [&](Seconds time) { return totals.start < kNever ? csv_number(time) : ""; };
+    const Seconds origin = workload.origin;
     table += fmt::format("{},{},{},{},{},{},{},{},{},{}\n", csv_text(run.name), csv_text(programs.program_of(run).name),
-                         size, totals.completed, csv_number(submit), time_cell(totals.start), time_cell(totals.finish),
-                         time_cell(totals.finish - submit), csv_number(totals.cost), csv_number(totals.joules));
+                         size, totals.completed, csv_number(origin + submit), time_cell(origin + totals.start),
+                         time_cell(origin + totals.finish), time_cell(totals.finish - submit), csv_number(totals.cost),
+                         csv_number(totals.joules));
     if (totals.completed < size) continue;
     ++completed;
     if (submit < workload.measured_from) continue;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/output/outcome.hpp"
+#include "models/replay/outcome.hpp"
 
 namespace egret {
 

@@ -1,8 +1,6 @@
 #include "sim/engine/programs/programs.hpp"
 
-#include "sim/engine/programs/combination.hpp"
 #include "sim/engine/programs/execution.hpp"
-#include "sim/engine/programs/heft.hpp"
 
 namespace egret {
 
@@ -15,11 +13,8 @@ void attach_programs(Scheduler& scheduler) {
   }
   if (!scheduler.workload().programs) return;
   scheduler.set_execution(std::make_unique<ProgramExecution>(scheduler, meter));
-  if (scheduler.spec().policy == "neuro-fuzzy") scheduler.set_policy(make_combination(scheduler));
 }
 
-std::vector<EnginePolicy> program_policies() {
-  return {{"heft", "Subprograms by upward rank, each on the node class where it ends first", make_heft}};
-}
+std::vector<EnginePolicy> program_policies() { return {engine_policy("heft")}; }
 
 }  // namespace egret

@@ -6,8 +6,7 @@
 
 namespace egret {
 
-/// Adds the accounting of energy, and for a workload of programs their shaping and execution. Under `neuro-fuzzy` such
-/// a workload also gets its policy here.
+/// Adds the accounting of energy, and for a workload of programs their shaping and execution.
 void attach_programs(Scheduler& scheduler);
 
 /// The policies that plan graphs of subprograms.

@@ -9,6 +9,7 @@
 #include "models/program/resources.hpp"
 #include "models/program/tiered_form.hpp"
 #include "sim/engine/programs/shape_trials.hpp"
+#include "sim/platform/description.hpp"
 #include "sim/workload/programs/generate.hpp"
 
 namespace egret {
@@ -20,12 +21,14 @@ const Parameter<std::int64_t> kTrainingPrograms(
              "on half as many others.",
      .fallback = 1000,
      .min = 10,
-     .max = 4000});
+     .max = 4000,
+     .used_by = "by 'egret train --programs'"});
 const Parameter<bool> kTrainOnIndicators(
     {.name = "programs.training_indicators",
      .help = "Train rules on a subprogram's own indicators too. With false, only the "
              "five characteristics of its program count.",
-     .fallback = true});
+     .fallback = true,
+     .used_by = "by 'egret train --programs'"});
 
 constexpr double kLeastExampleWeight = 0.2;
 
@@ -161,6 +164,7 @@ std::size_t count_labelled(std::span<const LabelledProgram> programs) {
 }  // namespace
 
 std::string train_resource_model(Platform& platform, const Settings& settings, std::uint64_t seed, std::ostream& log) {
+  use_network_settings(settings);
   // Neither stream is that of `egret generate`, so no generated workload holds a program that was trained on.
   const auto size = static_cast<std::size_t>(settings.get(kTrainingPrograms));
   Random for_training = make_random(seed, "training programs");

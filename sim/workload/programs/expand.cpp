@@ -109,6 +109,10 @@ class ProgramExpansion {
     programs_.runs.push_back({std::string(whole_names_[id]), description, whole.request.submit, first_job,
                               is_logged ? std::optional(whole.request.cores) : std::nullopt});
     const std::string prefix = is_logged || whole_jobs_.size() > 1 ? programs_.runs.back().name + "/" : "";
+    const JobShape* shape = whole.request.shape;
+    if (shape != nullptr) {  // Each subprogram finds its own nodes.
+      shape = workload_.shapes.add({.partition = shape->partition, .account = shape->account, .qos = shape->qos});
+    }
     for (const program::Subprogram& subprogram : programs_.descriptions[description].subprograms) {
       Job part{.request = whole.request,
                .run_time = subprogram.flops(reference_speed_) / reference_speed_,
@@ -117,6 +121,7 @@ class ProgramExpansion {
       part.request.memory_per_core = 0;
       part.request.limit = std::max(part.run_time, 1.0);
       part.request.limit_known = true;
+      part.request.shape = shape;
       for (const program::Input& input : subprogram.inputs) {
         workload_.dependencies.push_back(
             {static_cast<JobId>(workload_.jobs.size()), first_job + static_cast<JobId>(input.from)});

@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "models/fuzzy/evaluation_file.hpp"
-#include "models/policies/expected_ends.hpp"
-#include "models/policies/indicators.hpp"
-#include "models/policies/machine_pace.hpp"
+#include "models/planner/expected_ends.hpp"
+#include "models/policies/fuzzy/indicators.hpp"
+#include "models/policies/fuzzy/machine_pace.hpp"
 
 namespace egret {
 namespace {

@@ -1,0 +1,1 @@
+egret_module(planner HOT DEPENDS egret::core)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "models/core/cluster.hpp"
+
+namespace egret {
+
+/// The site's advance reservations and maintenance windows. A job may start on a node only if its limit keeps it clear
+/// of them, so the machine drains and nothing is killed.
+class Calendar {
+ public:
+  /// The nodes [first, end) are closed during [from, until) to jobs that lack `id` in JobShape::reservations.
+  struct Entry {
+    int id;
+    NodeId first;
+    NodeId end;
+    Seconds from;
+    Seconds until;
+  };
+
+  Calendar() = default;
+  explicit Calendar(std::vector<Entry> entries) : entries_(std::move(entries)) {}
+
+  bool empty() const { return entries_.empty(); }
+  const std::vector<Entry>& entries() const { return entries_; }
+
+  /// An entry that keeps a job of this shape off one of the nodes [first, end) during [from, until), or null.
+  const Entry* obstacle(const JobShape* shape, NodeId first, NodeId end, Seconds from, Seconds until) const {
+    for (const Entry& entry : entries_) {
+      if (entry.until <= from || until <= entry.from || entry.end <= first || end <= entry.first) continue;
+      if (shape == nullptr || !std::ranges::binary_search(shape->reservations, entry.id)) return &entry;
+    }
+    return nullptr;
+  }
+
+ private:
+  std::vector<Entry> entries_;
+};
+
+}  // namespace egret

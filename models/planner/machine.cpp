@@ -1,0 +1,128 @@
+// What is free, as jobs and nodes come and go. What fits in it is in machine_fit.cpp.
+
+#include "models/planner/machine.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "models/core/error.hpp"
+
+namespace egret {
+
+Machine::Machine(const Cluster& cluster)
+    : cluster_(&cluster), cores_(cluster), counting_(cluster), total_free_(cluster.core_count()) {
+  bool needs_rooms = false;
+  for (const NodeClass& nodes : cluster.classes()) {
+    pools_.push_back({.free = nodes.total_cores(), .working = nodes.total_cores()});
+    if (nodes.memory) least_memory_per_core_ = std::min(least_memory_per_core_, *nodes.memory / nodes.cores);
+    needs_rooms = needs_rooms || nodes.cores > 1 || nodes.memory || nodes.accelerators > 0;
+  }
+  if (!needs_rooms) return;
+  for (const NodeClass& nodes : cluster.classes()) rooms_.insert(rooms_.end(), nodes.count, Room::of_idle(nodes));
+}
+
+Room Machine::room(NodeId node) const {
+  return rooms_.empty() ? Room{cores_.is_free(node) ? 1 : 0, kUnlimitedMemory} : rooms_[node];
+}
+
+void Machine::work_by_node() {
+  if (works_by_node()) return;
+  std::vector<Room> rooms(cluster_->node_count());
+  for (NodeId node = 0; node < cluster_->node_count(); ++node) rooms[node] = room(node);
+  rooms_ = std::move(rooms);
+  index_.emplace(rooms_);
+  cores_.use_bits();
+}
+
+void Machine::set_calendar(Calendar calendar) {
+  calendar_ = std::move(calendar);
+  if (!calendar_.empty()) work_by_node();
+}
+
+void Machine::name_cores(const Allocation& allocation, CoreSet& chosen) const {
+  chosen.clear();
+  for (const NodeShare& share : allocation.nodes) cores_.choose(share, chosen);
+  if (!allocation.nodes.empty()) return;
+  for (const ClassShare& share : allocation.grant) cores_.choose(share, chosen);
+}
+
+void Machine::take(const JobRequest& job, std::span<const CoreRange> cores, Shares shares) {
+  if (!shares.empty()) work_by_node();
+  bool is_countable = true;
+  for (const CoreRange& range : cores) {
+    const ClassId node_class = cluster_->class_of_core(range.begin);
+    cores_.remove(range, node_class);
+    add_free(node_class, -range.size());
+    is_countable = is_countable && counting_.admit(job, node_class);
+  }
+  add_held(job, cores, shares, 1);
+  if (!is_countable) work_by_node();
+}
+
+void Machine::release(const JobRequest& job, std::span<const CoreRange> cores, Shares shares) {
+  for (const CoreRange& range : cores) {
+    const ClassId node_class = cluster_->class_of_core(range.begin);
+    cores_.add(range, node_class);
+    add_free(node_class, range.size());
+  }
+  add_held(job, cores, shares, -1);
+}
+
+void Machine::add_free(ClassId node_class, int cores) {
+  pools_[node_class].free += cores;
+  total_free_ += cores;
+}
+
+void Machine::add_room(const NodeShare& share, int sign) {
+  Room& room = rooms_[share.node];
+  room = room.plus(sign, share.room);
+  if (index_) index_->set(share.node, room);
+}
+
+void Machine::add_held(const JobRequest& job, std::span<const CoreRange> cores, Shares shares, int sign) {
+  ++version_;
+  if (rooms_.empty()) return;
+  if (is_memory_heavy(job)) heavy_jobs_ += sign;
+  const auto hold = [&](const NodeShare& share) {
+    add_room(share, -sign);
+    if (promises_ > 0 || rooms_[share.node].holds({})) return;
+    throw SimulationError("node {} was given more memory or GPUs than it has", share.node);
+  };
+  if (shares.empty()) return for_each_share(job, *cluster_, cores, hold);
+  std::ranges::for_each(shares, hold);
+}
+
+void Machine::add_promise(const JobRequest& job, const Grant& grant, Shares shares, int sign) {
+  ++version_;
+  promises_ += sign;
+  if (is_memory_heavy(job)) heavy_jobs_ += sign;
+  if (!shares.empty()) work_by_node();
+  for (const auto [node_class, cores] : grant) {
+    add_free(node_class, -sign * cores);
+    if (!counting_.admit(job, node_class)) work_by_node();
+  }
+  for (const NodeShare& share : shares) add_room(share, -sign);
+}
+
+void Machine::take_down(NodeId node) {
+  cores_.remove(cluster_->node_cores(node), cluster_->class_of_node(node));
+  set_up(node, false);
+}
+
+void Machine::bring_up(NodeId node) {
+  cores_.add(cluster_->node_cores(node), cluster_->class_of_node(node));
+  set_up(node, true);
+}
+
+void Machine::set_up(NodeId node, bool up) {
+  ++version_;
+  const ClassId node_class = cluster_->class_of_node(node);
+  const int cores = (up ? 1 : -1) * cluster_->classes()[node_class].cores;
+  add_free(node_class, cores);
+  pools_[node_class].working += cores;
+  if (!rooms_.empty()) add_room({node, {cores}}, 1);
+  down_.resize(cluster_->node_count());
+  down_[node] = !up;
+}
+
+}  // namespace egret

@@ -1,0 +1,130 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "models/core/demand.hpp"
+#include "models/planner/calendar.hpp"
+#include "models/planner/counting.hpp"
+#include "models/planner/free_cores.hpp"
+#include "models/planner/room_index.hpp"
+
+namespace egret {
+
+/// The planner's present: what is free on a cluster now, and what fits in it. Policies choose from its answers, and
+/// each of their decisions is checked against them.
+///
+/// It counts cores until a job comes for which that is not exact. From then on it works node by node.
+class Machine {
+ public:
+  /// What a job holds of each node. Empty: that follows from its request and its cores.
+  using Shares = std::span<const NodeShare>;
+
+  explicit Machine(const Cluster& cluster);
+
+  const Cluster& cluster() const { return *cluster_; }
+  int free_cores() const { return total_free_; }
+  int free_cores(ClassId node_class) const { return pools_[node_class].free; }
+  /// The cores of the class's nodes that are up, busy or not.
+  int working_cores(ClassId node_class) const { return pools_[node_class].working; }
+  /// What is free on a node. Some of it is below 0 if a search took what another had been promised.
+  Room room(NodeId node) const;
+  /// The same by node. Empty while every node is just one core.
+  const std::vector<Room>& rooms() const { return rooms_; }
+  bool is_up(NodeId node) const { return down_.empty() || !down_[node]; }
+  const Calendar& calendar() const { return calendar_; }
+  bool works_by_node() const { return index_.has_value(); }
+  /// Whether the free cores of these classes tell exactly where the job fits.
+  bool can_count(const JobRequest& job, Demand::Pool classes) const;
+  /// False when memory cannot run out before cores do.
+  bool memory_matters(const JobRequest& job) const;
+  /// Goes up by one with each change.
+  std::uint64_t version() const { return version_; }
+
+  /// Calls visit(node, room) for the class's nodes that could give the job something from now to `until`, lowest
+  /// first, until that is true.
+  template <class Visitor>
+  bool for_each_room(const Demand& demand, ClassId node_class, Seconds until, Visitor visit) const {
+    const Room least = demand.least(node_class);
+    const NodeId end = cluster_->first_node(node_class + 1);
+    for (NodeId node = cluster_->first_node(node_class); (node = next_room(node, end, least)) < end;) {
+      if (const auto* closed = calendar_.obstacle(demand.shape(), node, node + 1, now_, until)) {
+        node = closed->end;
+      } else if (const NodeId found = node++; visit(found, room(found))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /// The job's place in the first of its classes that has room, or spread over them.
+  std::optional<Allocation> place(const JobRequest& job) const;
+  /// On the lowest nodes of the pool that have room, for a job with this limit.
+  std::optional<Allocation> place_by_node(const Demand& demand, Demand::Pool pool, Seconds limit) const;
+  /// With the grant's cores from each class. For a job that binds nodes, the grant only names the classes.
+  std::optional<Allocation> place_in(const JobRequest& job, const Grant& grant) const;
+  /// On these nodes, which it takes in turn. Nothing unless it can use each of them.
+  std::optional<Allocation> place_on(const JobRequest& job, std::span<const NodeId> nodes) const;
+  /// Whether the allocation is what the job asks for, and is free.
+  bool allows(const JobRequest& job, const Allocation& allocation) const;
+  bool fits(const JobRequest& job, const Grant& grant) const { return place_in(job, grant).has_value(); }
+  /// The cores that this class can give the job now. A job that binds nodes gets all of its own or none, unless it
+  /// spans classes.
+  int supply(const JobRequest& job, ClassId node_class) const;
+
+  /// Direct placement: names the cores of an allocation from one of the place functions.
+  void name_cores(const Allocation& allocation, CoreSet& chosen) const;
+  /// The same for a grant that fits.
+  void choose_cores(const JobRequest& job, const Grant& grant, CoreSet& chosen) const {
+    name_cores(place_in(job, grant).value(), chosen);
+  }
+
+  void take(const JobRequest& job, std::span<const CoreRange> cores, Shares shares = {});
+  void release(const JobRequest& job, std::span<const CoreRange> cores, Shares shares = {});
+  /// Counts an allocation as busy while its cores are still being looked for.
+  void promise(const JobRequest& job, const Grant& grant, Shares shares = {}) { add_promise(job, grant, shares, 1); }
+  void withdraw_promise(const JobRequest& job, const Grant& grant, Shares shares = {}) {
+    add_promise(job, grant, shares, -1);
+  }
+
+  /// The node must hold no job.
+  void take_down(NodeId node);
+  void bring_up(NodeId node);
+  void set_calendar(Calendar calendar);
+  /// The calendar is read from this time on.
+  void set_time(Seconds now) { now_ = now; }
+
+ private:
+  struct Pool {
+    int free = 0;  ///< Less the promised cores, so below 0 when a node fails during a search.
+    int working = 0;
+  };
+
+  NodeId next_room(NodeId from, NodeId end, const Room& least) const;
+  bool can_count_grant(const JobRequest& job, const Grant& grant) const;
+  bool is_memory_heavy(const JobRequest& job) const { return job.memory_per_core > least_memory_per_core_; }
+  void work_by_node();
+  void add_free(ClassId node_class, int cores);
+  void add_room(const NodeShare& share, int sign);
+  void add_held(const JobRequest& job, std::span<const CoreRange> cores, Shares shares, int sign);
+  void add_promise(const JobRequest& job, const Grant& grant, Shares shares, int sign);
+  void set_up(NodeId node, bool up);
+
+  const Cluster* cluster_;
+  std::vector<Pool> pools_;
+  FreeCores cores_;  ///< Promised ones included.
+  Counting counting_;
+  std::vector<Room> rooms_;
+  std::optional<RoomIndex> index_;
+  std::vector<bool> down_;  ///< Per node. Empty until a node fails.
+  Calendar calendar_;
+  Seconds now_ = 0;
+  std::uint64_t version_ = 0;
+  Bytes least_memory_per_core_ = kUnlimitedMemory;
+  int heavy_jobs_ = 0;  ///< Jobs on the machine that ask for more than that.
+  int promises_ = 0;
+  int total_free_;
+};
+
+}  // namespace egret

@@ -1,0 +1,133 @@
+#include "models/planner/plan.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace egret {
+
+Plan::Plan(const Cluster& cluster, std::vector<ClassId> class_order)
+    : cluster_(cluster),
+      class_order_(std::move(class_order)),
+      cores_(cluster.class_count()),
+      memory_(cluster.class_count()) {}
+
+/// Per core. The memory of a job that binds nodes does not go with the cores that it holds, and is left to NodePlan.
+Bytes Plan::summed_memory(const JobShape* shape, Bytes per_core, ClassId node_class) const {
+  if (per_core == 0 || (shape != nullptr && shape->binds_nodes())) return 0;
+  return cluster_.classes()[node_class].memory ? per_core : 0;
+}
+
+void Plan::rebuild(const Dispatcher& dispatcher, const ExpectedEnds& ends) {
+  const Machine& machine = dispatcher.machine();
+  for (ClassId id = 0; id < cluster_.class_count(); ++id) {
+    const NodeClass& nodes = cluster_.classes()[id];
+    cores_[id].reset(machine.free_cores(id));
+    memory_[id].reset(machine.working_cores(id) / nodes.cores * nodes.memory.value_or(0));
+  }
+  const Seconds soon = std::nextafter(dispatcher.now(), kNever);  // An overdue job is still there.
+  for (const auto& [time, node_class, cores] : ends.releases()) cores_[node_class].append(std::max(time, soon), cores);
+  if (machine.rooms().empty()) return;
+  for (const RunningJob* job : dispatcher.running()) {
+    for (const auto [node_class, cores] : job->grant) {
+      const Bytes memory = cores * summed_memory(job->request->shape, job->request->memory_per_core, node_class);
+      if (memory > 0) memory_[node_class].add(dispatcher.now(), std::max(ends.end_of(*job), soon), -memory);
+    }
+  }
+}
+
+void Plan::forget_before(Seconds now) {
+  for (Profile& profile : cores_) profile.forget_before(now);
+  for (Profile& profile : memory_) profile.forget_before(now);
+}
+
+void Plan::add(const JobRequest& job, const Grant& grant, Seconds begin, Seconds end, int sign) {
+  for (const auto [node_class, cores] : grant) {
+    cores_[node_class].add(begin, end, sign * cores);
+    const Bytes memory = cores * summed_memory(job.shape, job.memory_per_core, node_class);
+    if (memory > 0) memory_[node_class].add(begin, end, sign * memory);
+  }
+}
+
+int Plan::least_supply(const JobRequest& job, ClassId node_class, Seconds begin, Seconds end) const {
+  std::int64_t cores = cores_[node_class].least(begin, end);
+  if (!job.binds_nodes()) cores = std::min<std::int64_t>(cores, cluster_.capacity(job, node_class));
+  const Bytes memory = summed_memory(job.shape, job.memory_per_core, node_class);
+  return static_cast<int>(memory > 0 ? std::min(cores, memory_[node_class].least(begin, end) / memory) : cores);
+}
+
+bool Plan::has_room(const JobRequest& job, const Grant& grant, Seconds now, Seconds end) const {
+  return std::ranges::all_of(
+      grant, [&](const ClassShare& share) { return least_supply(job, share.node_class, now, end) >= share.cores; });
+}
+
+Seconds Plan::earliest_in(const Demand& demand, ClassId node_class, Seconds duration, Seconds from, Seconds held_from,
+                          Seconds latest) const {
+  const int cores = demand.cores_in(node_class);
+  const Bytes memory = cores * summed_memory(demand.shape(), demand.memory_per_core(), node_class);
+  const auto earliest = [&](const Profile& profile, std::int64_t amount, Seconds after) {
+    return after == kNever ? kNever : profile.earliest(amount, duration, after, held_from, latest, cluster_.grid());
+  };
+  Seconds start = earliest(cores_[node_class], cores, from);
+  while (start < held_from && memory > 0) {
+    const Seconds with_memory = earliest(memory_[node_class], memory, start);
+    if (with_memory == start || with_memory == held_from) return with_memory;
+    start = earliest(cores_[node_class], cores, with_memory);
+  }
+  return start;
+}
+
+Reservation Plan::earliest_spread(const JobRequest& job, const Demand& demand, Seconds estimate, Seconds from) const {
+  const auto pools = demand.pools_by_speed();
+  for (Seconds start = from; start < kNever;) {
+    for (const std::vector<ClassId>& pool : pools) {  // Each is slower than the one before, and lengthens the job.
+      const Seconds end = cluster_.end_time(start, estimate, cluster_.slowest_of(pool));
+      auto grant = demand.count_out(pool, [&](ClassId id) { return least_supply(job, id, start, end); });
+      if (grant) return {start, end, *std::move(grant)};
+    }
+    Seconds next = kNever;
+    for (const ClassId id : demand.classes()) {
+      next = std::min({next, cores_[id].next_rise(start), memory_[id].next_rise(start)});
+    }
+    start = next;
+  }
+  return {};
+}
+
+void Plan::move_up(const JobRequest& job, const Demand& demand, Seconds estimate, Seconds from,
+                   Reservation& reservation) {
+  if (demand.spans_classes()) {
+    release(job, reservation);
+    reservation = earliest_spread(job, demand, estimate, from);
+    hold(job, reservation);
+    return;
+  }
+  // Most reservations stay where they are, so look for a better one without touching the profiles.
+  const auto is_held_in = [&](ClassId id) {
+    return !reservation.grant.empty() && reservation.grant[0].node_class == id;
+  };
+  Seconds best_start = kNever;
+  ClassId best_class = 0;
+  for (const ClassId id : demand.classes()) {
+    const Seconds start =
+        earliest_in(demand, id, cluster_.duration(estimate, id), from, is_held_in(id) ? reservation.start : kNever,
+                    std::min(best_start, reservation.start));
+    if (start >= best_start) continue;
+    best_start = start;
+    best_class = id;
+    if (start == from) break;
+  }
+  if (best_start == kNever || (best_start == reservation.start && is_held_in(best_class))) return;
+  const Seconds end = cluster_.end_time(best_start, estimate, best_class);
+  if (is_held_in(best_class) && end > reservation.start) {  // It slides, and only its two ends change.
+    add(job, reservation.grant, best_start, reservation.start, -1);
+    add(job, reservation.grant, end, reservation.end, 1);
+  } else {
+    release(job, reservation);
+    reservation.grant.assign(1, {best_class, demand.cores_in(best_class)});
+    add(job, reservation.grant, best_start, end, -1);
+  }
+  reservation.start = best_start;
+  reservation.end = end;
+}
+
+}  // namespace egret

@@ -1,0 +1,242 @@
+#include "models/planner/planner.hpp"
+
+#include <algorithm>
+
+namespace egret {
+
+Planner::Planner(const Cluster& cluster)
+    : cluster_(cluster), counting_(cluster), ends_(cluster), shadow_(ends_), counts_(cluster, {}), nodes_(cluster) {}
+
+void Planner::on_arrival(const JobRequest& job, const Demand& demand) {
+  for (const ClassId id : demand.classes()) by_node_ = by_node_ || !counting_.admit(job, id);
+}
+
+void Planner::on_start(const RunningJob& job, Seconds estimate, const Reservation* reserved) {
+  ends_.add(job, estimate);
+  shadow_.follow(job, 1);
+  if (planning_ == Planning::kNone) return;
+  const Reservation held = holding_of(job, now_);
+  if (reserved != nullptr) {
+    if (reserved->end == held.end && reserved->grant == held.grant && reserved->nodes == held.nodes) return;
+    add(*job.request, *reserved, 1);  // A spread job may not need the slowest class that it was planned for.
+    for (const NodeShare& share : reserved->nodes) nodes_.announce(share.node);
+  }
+  add(*job.request, held, -1);
+}
+
+void Planner::on_finish(const RunningJob& job, Seconds now) {
+  if (planning_ != Planning::kNone && ends_.end_of(job) > now) {
+    const Reservation rest = holding_of(job, now);
+    add(*job.request, rest, 1);
+    for (const NodeShare& share : rest.nodes) nodes_.announce(share.node);
+  }
+  shadow_.follow(job, -1);
+  ends_.remove(job);
+}
+
+Reservation Planner::holding_of(const RunningJob& job, Seconds from) const {
+  Reservation held{from, ends_.end_of(job), job.grant};
+  if (planning_ != Planning::kByNode) return held;
+  for_each_share(job, cluster_, [&](const NodeShare& share) { held.nodes.push_back(share); });
+  return held;
+}
+
+void Planner::add(const JobRequest& job, const Reservation& reservation, int sign) {
+  sign > 0 ? counts_.release(job, reservation) : counts_.hold(job, reservation);
+  if (planning_ != Planning::kByNode) return;
+  for (const NodeShare& share : reservation.nodes) nodes_.add(share, reservation.start, reservation.end, sign);
+}
+
+bool Planner::has_room(const Demand& demand) const {
+  return demand.first_of_pools([&](Demand::Pool pool) {
+    if (!demand.counts_out(pool, [&](ClassId id) { return machine_->free_cores(id); })) return false;
+    Demand::Supply total{};
+    return !by_node_ || std::ranges::any_of(pool, [&](ClassId id) {
+      return machine_->for_each_room(demand, id, -kNever, [&](NodeId /*node*/, const Room& free) {
+        add_supply(total, 1, demand.supply(id, free));
+        return demand.is_met_by(total);
+      });
+    });
+  });
+}
+
+std::optional<Allocation> Planner::count_in(const Demand& demand, Demand::Pool pool) const {
+  auto grant = demand.count_out(pool, [&](ClassId id) { return machine_->free_cores(id); });
+  return grant ? std::optional(Allocation{*std::move(grant)}) : std::nullopt;
+}
+
+std::optional<Allocation> Planner::fit(const Inquiry& asked) const {
+  return asked.demand.first_of_pools([&](Demand::Pool pool) {
+    auto counted = count_in(asked.demand, pool);
+    return counted && by_node_ ? machine_->place_by_node(asked.demand, pool, asked.job.limit) : counted;
+  });
+}
+
+NodePlan::Stay Planner::stay_in(const Inquiry& asked, Demand::Pool pool) const {
+  const ClassId slowest = cluster_.slowest_of(pool);
+  return {cluster_.duration(asked.estimate, slowest), cluster_.duration(asked.job.limit, slowest)};
+}
+
+/// The lowest nodes that are free now and in the plan, and that spare a shadow's head.
+std::optional<Allocation> Planner::pick_in(const Inquiry& asked, Demand::Pool pool, Shadow* spared) const {
+  const NodePlan::Stay stay = stay_in(asked, pool);
+  const Seconds end = cluster_.grid().after(now_, stay.duration);
+  NodePicker picker(asked.demand);
+  for (const ClassId id : pool) {
+    const auto offer = [&](NodeId node, Room free) {
+      if (planning_ == Planning::kByNode) free = nodes_.least(node, now_, end).at_most(free);
+      if (spared == nullptr) return picker.offer(node, id, free);
+      spared->offer_spare(picker, node, id, free);
+      return picker.is_complete();
+    };
+    if (machine_->for_each_room(asked.demand, id, cluster_.grid().after(now_, stay.longest), offer)) break;
+  }
+  if (spared != nullptr) spared->forget(picker);
+  return picker.finish();
+}
+
+void Planner::protect(const Inquiry& head) {
+  on_arrival(head.job, head.demand);
+  ends_.correct(now_);
+  planning_ = Planning::kNone;
+  head_reservation_.reset();
+  shadow_.protect(head.demand, by_node_, *dispatcher_);
+
+  // A shadow knows nothing of the calendar, so where that matters the head gets named nodes.
+  const Calendar& calendar = machine_->calendar();
+  const auto is_obstructed = [&](ClassId id) {
+    const Seconds end = cluster_.end_time(std::max(shadow_.time(), now_), head.job.limit, cluster_.by_speed().back());
+    return calendar.obstacle(head.job.shape, cluster_.first_node(id), cluster_.first_node(id + 1), now_, end) !=
+           nullptr;
+  };
+  if (calendar.empty() || std::ranges::none_of(head.demand.classes(), is_obstructed)) return;
+  plan_afresh();
+  move_up(head, now_, head_reservation_.emplace());
+}
+
+std::optional<Allocation> Planner::place_beside_head(const Inquiry& asked, Demand::Pool pool, bool& is_safe) {
+  auto allocation = count_in(asked.demand, pool);
+  if (allocation && by_node_) allocation = pick_in(asked, pool, nullptr);
+  if (!allocation) return std::nullopt;
+  const Seconds end = cluster_.end_time(now_, asked.estimate, cluster_.slowest_class(allocation->grant));
+  if (planning_ == Planning::kByCount && !counts_.has_room(asked.job, allocation->grant, now_, end))
+    return std::nullopt;
+  is_safe = head_reservation_ || end <= shadow_.time() || shadow_.spares_head(asked.job, *allocation);
+  if (is_safe || !by_node_) return allocation;
+  auto elsewhere = pick_in(asked, pool, &shadow_);
+  is_safe = elsewhere.has_value();
+  return is_safe ? elsewhere : allocation;
+}
+
+void Planner::plan_afresh() {
+  ends_.correct(now_);
+  planning_ = by_node_ ? Planning::kByNode : Planning::kByCount;
+  planned_revision_ = ends_.revision();
+  counts_.rebuild(*dispatcher_, ends_);
+  if (by_node_) nodes_.rebuild(*dispatcher_, ends_);
+}
+
+bool Planner::correct_plan() {
+  ends_.correct(now_);
+  counts_.forget_before(now_);
+  nodes_.forget_before(now_);
+  return planning_ == Planning::kNone || ends_.revision() != planned_revision_;
+}
+
+Reservation Planner::earliest(const Inquiry& asked, Seconds from) const {
+  if (planning_ == Planning::kByNode) return earliest_by_node(asked, from, kNever, 0);
+  const Demand& demand = asked.demand;
+  if (demand.spans_classes()) return counts_.earliest_spread(asked.job, demand, asked.estimate, from);
+  Reservation best;
+  for (const ClassId id : demand.classes()) {
+    const Seconds start =
+        counts_.earliest_in(demand, id, cluster_.duration(asked.estimate, id), from, kNever, best.start);
+    if (start < best.start) best = {start, cluster_.end_time(start, asked.estimate, id), {{id, demand.cores_in(id)}}};
+  }
+  return best;
+}
+
+/// A fit that starts before `before`. A job that has searched before looks only where room has been gained since.
+Reservation Planner::earliest_by_node(const Inquiry& asked, Seconds from, Seconds before,
+                                      std::uint64_t searched_at) const {
+  const Demand& demand = asked.demand;
+  Reservation best;
+  const auto search = [&](Demand::Pool pool) {
+    const NodePlan::Stay stay = stay_in(asked, pool);
+    Seconds first = from;
+    if (!demand.spans_classes()) first = counts_.earliest_in(demand, pool[0], stay.duration, from, kNever, before);
+    if (first < before && searched_at > 0) first = nodes_.earliest_gain(demand, pool, stay, first, before, searched_at);
+    if (first >= before) return false;
+    // The machine's index finds a place now without a look at every node.
+    if (auto allocation = first == now_ ? pick_in(asked, pool, nullptr) : std::nullopt) {
+      best = {now_, cluster_.grid().after(now_, stay.duration), allocation->grant, std::move(allocation->nodes)};
+    } else if (auto later = nodes_.earliest(demand, pool, stay, first, before)) {
+      best = *std::move(later);
+    }
+    before = std::min(before, best.start);
+    return before == from;
+  };
+  if (demand.spans_classes()) {
+    for (const std::vector<ClassId>& pool : demand.pools_by_speed()) {
+      if (search(pool)) break;
+    }
+  } else {
+    demand.first_of_pools(search);
+  }
+  return best;
+}
+
+/// Most reservations cannot, which this finds out without touching the plan.
+bool Planner::could_move_up(const Inquiry& asked, Seconds from, const Reservation& held) const {
+  if (held.start <= from || held.searched_at == nodes_.version()) return false;
+  if (held.start == kNever || asked.demand.spans_classes()) return true;
+  return std::ranges::any_of(asked.demand.classes(), [&](ClassId id) {
+    const Seconds held_from = held.grant[0].node_class == id ? held.start : kNever;
+    const Seconds duration = cluster_.duration(asked.estimate, id);
+    return counts_.earliest_in(asked.demand, id, duration, from, held_from, held.start) < held.start;
+  });
+}
+
+void Planner::move_up(const Inquiry& asked, Seconds from, Reservation& reservation) {
+  if (planning_ != Planning::kByNode)
+    return counts_.move_up(asked.job, asked.demand, asked.estimate, from, reservation);
+  if (could_move_up(asked, from, reservation)) {
+    add(asked.job, reservation, 1);
+    Reservation better = earliest_by_node(asked, from, reservation.start, reservation.searched_at);
+    if (better.start < reservation.start) {
+      for (const NodeShare& share : reservation.nodes) nodes_.announce(share.node);
+      reservation = std::move(better);
+    }
+    add(asked.job, reservation, -1);
+  }
+  reservation.searched_at = nodes_.version();
+}
+
+void Planner::hold_by_node(const Inquiry& asked, Reservation& reservation) {
+  if (reservation.start == kNever) return;
+  Reservation named{reservation.start, reservation.end, reservation.grant};
+  const NodePlan::Stay stay{named.end - named.start, 0};
+  for (const ClassShare& share : reservation.grant) {
+    // Its part in this class is a job of its own: so many cores, or so many whole nodes.
+    JobRequest part = asked.job;
+    part.cores = share.cores;
+    JobShape shape = part.shape != nullptr ? *part.shape : JobShape();
+    if (const int nodes = asked.demand.nodes(); nodes > 0) {
+      shape.nodes = share.cores / asked.demand.slice(share.node_class).cores;
+      shape.gpus = shape.gpus / nodes * shape.nodes;
+      part.cores = asked.job.cores / nodes * shape.nodes;
+      part.shape = &shape;
+    }
+    const Demand::Pool pool(&share.node_class, 1);
+    const auto found = nodes_.earliest(Demand(part, cluster_, pool), pool, stay, named.start, kNever);
+    if (!found || found->start > named.start) {  // The counted plan was wrong already.
+      reservation = {};
+      return move_up(asked, now_, reservation);
+    }
+    named.nodes.insert(named.nodes.end(), found->nodes.begin(), found->nodes.end());
+  }
+  reservation = std::move(named);
+  add(asked.job, reservation, -1);
+}
+
+}  // namespace egret

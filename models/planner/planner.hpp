@@ -1,0 +1,110 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "models/planner/node_plan.hpp"
+#include "models/planner/shadow.hpp"
+
+namespace egret {
+
+/// A waiting job, as a policy puts it to the planner.
+struct Inquiry {
+  const JobRequest& job;
+  const Demand& demand;
+  Seconds estimate;  ///< At the reference speed: how long others may count on it to run.
+};
+
+/// What fits where, now and later. A policy tells it of each arrival, start and end, and asks it for places.
+///
+/// It counts the cores of each class while that is exact. Once a job has arrived for which it is not, or if the site
+/// has a calendar, it works node by node.
+class Planner {
+ public:
+  explicit Planner(const Cluster& cluster);
+  Planner(const Planner&) = delete;
+  Planner& operator=(const Planner&) = delete;
+
+  void on_arrival(const JobRequest& job, const Demand& demand);
+  /// `reserved` is the reservation that it starts on, if any.
+  void on_start(const RunningJob& job, Seconds estimate, const Reservation* reserved = nullptr);
+  void on_delayed_start(const RunningJob& job) { ends_.restart(job); }
+  void on_finish(const RunningJob& job, Seconds now);
+  /// Comes before any question of a pass.
+  void begin_pass(const Dispatcher& dispatcher) {
+    dispatcher_ = &dispatcher;
+    machine_ = &dispatcher.machine();
+    now_ = dispatcher.now();
+    by_node_ = by_node_ || machine_->works_by_node();
+  }
+  bool works_by_node() const { return by_node_; }
+
+  // Now.
+  /// False if no job of this demand could start, however short.
+  bool has_room(const Demand& demand) const;
+  /// A place in the first class that has one, with no regard to other waiting jobs.
+  std::optional<Allocation> fit(const Inquiry& asked) const;
+
+  // Beside a blocked head.
+  /// Finds the earliest time at which the head fits, and keeps it in view for the rest of the pass.
+  void protect(const Inquiry& head);
+  Seconds shadow_time() const { return head_reservation_ ? head_reservation_->start : shadow_.time(); }
+  /// No wider job can run past shadow_time().
+  int spare_cores() const { return head_reservation_ ? machine_->free_cores() : shadow_.spare_cores(); }
+  bool spares_head(const JobRequest& job, const Allocation& allocation) { return shadow_.spares_head(job, allocation); }
+  /// A place now that delays no reservation of the plan, and that accepts(allocation, is_safe) takes. It is safe if it
+  /// also leaves the head its time.
+  template <class Accepts>
+  std::optional<Allocation> fit_beside_head(const Inquiry& asked, Accepts accepts) {
+    return asked.demand.first_of_pools([&](Demand::Pool pool) {
+      bool is_safe = false;
+      auto allocation = place_beside_head(asked, pool, is_safe);
+      if (allocation && !accepts(*allocation, is_safe)) allocation.reset();
+      return allocation;
+    });
+  }
+
+  // Later: a plan of any number of reservations. It lasts until the next plan_afresh() or protect().
+  /// Begins a plan that holds only the running jobs.
+  void plan_afresh();
+  /// Corrects the estimates that have run out. True if that, or a start that came late, has made the plan wrong.
+  bool correct_plan();
+  /// Counts on each job that has outlived its limit to run a little longer, from the next plan on.
+  void extend_overdue() { ends_.extend_overdue(now_); }
+  /// The job's earliest fit at or after `from`, which is not reserved by this.
+  Reservation earliest(const Inquiry& asked, Seconds from) const;
+  void hold(const JobRequest& job, const Reservation& reservation) { add(job, reservation, -1); }
+  /// The job takes its earliest fit at or after `from`. A `reservation` that it has never moves to a later time.
+  void move_up(const Inquiry& asked, Seconds from, Reservation& reservation);
+  /// Holds a reservation of a plan that only counted, on named nodes at the same time. Give them by ascending start.
+  void hold_by_node(const Inquiry& asked, Reservation& reservation);
+
+ private:
+  NodePlan::Stay stay_in(const Inquiry& asked, Demand::Pool pool) const;
+  std::optional<Allocation> count_in(const Demand& demand, Demand::Pool pool) const;
+  std::optional<Allocation> pick_in(const Inquiry& asked, Demand::Pool pool, Shadow* spared) const;
+  std::optional<Allocation> place_beside_head(const Inquiry& asked, Demand::Pool pool, bool& is_safe);
+  Reservation earliest_by_node(const Inquiry& asked, Seconds from, Seconds before, std::uint64_t searched_at) const;
+  bool could_move_up(const Inquiry& asked, Seconds from, const Reservation& held) const;
+  void add(const JobRequest& job, const Reservation& reservation, int sign);
+  Reservation holding_of(const RunningJob& job, Seconds from) const;
+
+  const Cluster& cluster_;
+  Counting counting_;
+  bool by_node_ = false;
+  ExpectedEnds ends_;
+  Shadow shadow_;
+  std::optional<Reservation> head_reservation_;  ///< In the plan, where the calendar stands in the head's way.
+
+  enum class Planning { kNone, kByCount, kByNode };
+  Planning planning_ = Planning::kNone;
+  std::uint64_t planned_revision_ = 0;
+  Plan counts_;
+  NodePlan nodes_;
+
+  const Dispatcher* dispatcher_ = nullptr;
+  const Machine* machine_ = nullptr;
+  Seconds now_ = 0;
+};
+
+}  // namespace egret

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <span>
+
+#include "models/core/error.hpp"
+#include "models/planner/machine.hpp"
+
+namespace egret {
+
+/// A job that holds cores, or has been granted cores that are still being looked for.
+struct RunningJob {
+  const JobRequest* request = nullptr;
+  std::size_t slot = 0;  ///< Small, and unique among running jobs: an index for a policy's own tables.
+  Seconds start = 0;     ///< Until its cores are found, the time of the decision.
+  Seconds deadline = 0;  ///< When it reaches its limit.
+  Grant grant;
+  ClassId slowest_class = 0;
+  CoreSet cores;  ///< Empty until they are found.
+  /// What it holds, or is promised, of each node. Empty if no node was named: see for_each_share().
+  std::vector<NodeShare> shares{};
+  double rate = 1;  ///< Its progress, as a share of what it would make alone on those nodes.
+};
+
+/// Calls visit(NodeShare) for each node of the job.
+template <class Visitor>
+void for_each_share(const RunningJob& job, const Cluster& cluster, Visitor visit) {
+  if (job.shares.empty()) return for_each_share(*job.request, cluster, job.cores, visit);
+  for (const NodeShare& share : job.shares) visit(share);
+}
+
+/// How a policy starts a job.
+struct Decision {
+  Allocation allocation;
+  Seconds estimate = 0;  ///< Of its run time at the reference speed. It is kept for the metrics.
+  /// For a moldable job, the width, memory and limit that the policy chose. Its request stays as it is.
+  const JobRequest* molded = nullptr;
+};
+
+/// What becomes known when a job leaves its cores.
+struct Ending {
+  Seconds run_time = 0;  ///< At the reference speed.
+  std::optional<Bytes> used_memory_per_core{};
+  bool interrupted = false;  ///< By a failure or a stop, so the run time says nothing of the job.
+};
+
+/// What a policy may see and do.
+class Dispatcher {
+ public:
+  virtual ~Dispatcher() = default;
+
+  virtual Seconds now() const = 0;
+  virtual const Machine& machine() const = 0;
+  /// In no particular order. Starting a job invalidates the span, but not the jobs.
+  virtual std::span<const RunningJob* const> running() const = 0;
+
+  /// Starts a waiting job where Machine::allows() it; anything else is a SimulationError. The result is valid until
+  /// on_finish() returns.
+  virtual const RunningJob& carry_out(const JobRequest& job, const Decision& decision) {
+    return start(decision.molded != nullptr ? *decision.molded : job, decision.allocation.grant, decision.estimate);
+  }
+  /// The same on any nodes of a grant that fits.
+  virtual const RunningJob& start(const JobRequest& job, const Grant& grant, Seconds estimate) = 0;
+  /// Takes a job off its cores, loses its work and queues it again. The policy hears on_finish() and on_arrival()
+  /// before this returns.
+  virtual void stop(const RunningJob& /*job*/) { throw SimulationError("this dispatcher cannot stop a job"); }
+  /// Asks for a pass at a later time even if nothing happens before. Each pass forgets earlier requests.
+  virtual void wake_at(Seconds time) = 0;
+};
+
+/// Decides when and where jobs start. At each instant it hears of the finishes, then of the arrivals,
+/// and then makes one pass.
+class Policy {
+ public:
+  virtual ~Policy() = default;
+
+  /// `job` stays valid, and the same, for the whole run.
+  virtual void on_arrival(const JobRequest& job, const Dispatcher& dispatcher) = 0;
+  virtual void on_finish(const RunningJob& /*job*/, const Ending& /*ending*/, const Dispatcher& /*dispatcher*/) {}
+  /// The job's cores were found some time after start(), so its start and deadline have moved.
+  virtual void on_delayed_start(const RunningJob& /*job*/) {}
+  /// A node went down or came back.
+  virtual void on_machine_change() {}
+  virtual void schedule(Dispatcher& dispatcher) = 0;
+
+  /// Adds to `facts` what the policy thinks of a job that it is starting, for `egret explain`.
+  virtual void explain(const JobRequest& /*job*/, const Dispatcher& /*dispatcher*/, nlohmann::json& /*facts*/) {}
+};
+
+}  // namespace egret

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "models/core/time_grid.hpp"
+
+namespace egret {
+
+/// How much of one resource is free over time: a step function on half-open intervals.
+class Profile {
+ public:
+  struct Step {
+    Seconds time;
+    std::int64_t free;  ///< From `time` to the next step's.
+  };
+
+  explicit Profile(std::int64_t free = 0) { reset(free); }
+
+  void reset(std::int64_t free) { steps_.assign(1, {-kNever, free}); }
+  void add(Seconds begin, Seconds end, std::int64_t amount);
+  /// Adds `amount` from `time` on. No step may lie after `time`.
+  void append(Seconds time, std::int64_t amount);
+  void forget_before(Seconds time);
+
+  /// The earliest time at or after `from` from which `amount` is free for `duration`, or kNever. The search ends at
+  /// `held_from`, where the caller already holds the amount for that long, and gives up after `latest`.
+  Seconds earliest(std::int64_t amount, Seconds duration, Seconds from, Seconds held_from = kNever,
+                   Seconds latest = kNever, const TimeGrid& grid = TimeGrid()) const;
+  /// The least that is free in [begin, end).
+  std::int64_t least(Seconds begin, Seconds end) const;
+  /// The first time after `time` at which more becomes free, or kNever.
+  Seconds next_rise(Seconds time) const;
+
+ private:
+  std::size_t step_at(Seconds time) const;
+  std::size_t split_at(Seconds time);
+
+  std::vector<Step> steps_;
+};
+
+}  // namespace egret

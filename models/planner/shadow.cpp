@@ -1,0 +1,79 @@
+#include "models/planner/shadow.hpp"
+
+#include <algorithm>
+
+namespace egret {
+
+void Shadow::reserve(const JobRequest& head, ClassSet homes, const Dispatcher& dispatcher) {
+  const Machine& machine = dispatcher.machine();
+  protect(Demand(head, machine.cluster()).within_homes(homes), !machine.rooms().empty(), dispatcher);
+}
+
+void Shadow::protect(const Demand& head, bool by_node, const Dispatcher& dispatcher) {
+  machine_ = &dispatcher.machine();
+  head_ = head;
+  by_node_ = by_node;
+  time_ = by_node ? nodes_.reserve(head, *machine_) : time_by_count();
+  if (time_ == -kNever) time_ = dispatcher.now();
+  ends_.pass_until(time_);
+}
+
+Seconds Shadow::time_by_count() {
+  const Grant nothing;
+  while (head_fits_by_count(nothing) && ends_.take_back_last()) continue;
+  Seconds time = -kNever;
+  while (!head_fits_by_count(nothing)) {
+    if (!ends_.pass_next()) return kNever;
+    time = ends_.passed_time();
+  }
+  return time;
+}
+
+bool Shadow::head_fits_by_count(const Grant& taken) const {
+  const auto free_then = [&](ClassId node_class) {
+    int cores = machine_->free_cores(node_class) + ends_.passed_cores(node_class);
+    for (const ClassShare& share : taken) cores -= share.node_class == node_class ? share.cores : 0;
+    return cores;
+  };
+  return head_.first_of_pools([&](Demand::Pool pool) { return head_.counts_out(pool, free_then); });
+}
+
+int Shadow::spare_cores() const {
+  int cores = machine_->free_cores() - head_.cores();
+  for (ClassId id = 0; id < machine_->cluster().class_count(); ++id) {
+    cores += ends_.passed_cores(id) - std::min(0, machine_->free_cores(id));
+  }
+  return cores;
+}
+
+bool Shadow::spares_head(const JobRequest& job, const Allocation& allocation) {
+  if (!by_node_) return head_fits_by_count(allocation.grant);
+  std::vector<NodeShare> shares = allocation.nodes;
+  if (shares.empty()) {
+    if (!machine_->fits(job, allocation.grant)) return false;
+    CoreSet cores;
+    machine_->choose_cores(job, allocation.grant, cores);
+    for_each_share(job, machine_->cluster(), cores, [&](const NodeShare& share) { shares.push_back(share); });
+  }
+  nodes_.catch_up();
+  for (const NodeShare& share : shares) nodes_.suppose(share, 1);
+  const bool fits = nodes_.head_fits();
+  for (const NodeShare& share : shares) nodes_.suppose(share, -1);
+  return fits;
+}
+
+void Shadow::offer_spare(NodePicker& picker, NodeId node, ClassId node_class, Room free) {
+  nodes_.catch_up();
+  while (const auto share = picker.share_of(node_class, free)) {
+    nodes_.suppose({node, *share}, 1);
+    if (nodes_.head_fits()) return picker.add(node, node_class, *share);
+    nodes_.suppose({node, *share}, -1);
+    free.cores = share->cores - 1;
+  }
+}
+
+void Shadow::forget(const NodePicker& picker) {
+  for (const NodeShare& share : picker.shares()) nodes_.suppose(share, -1);
+}
+
+}  // namespace egret

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "models/policies/backfill/arbiter.hpp"
+
+namespace egret {
+
+/// A waiting job's score: highest first, ties by arrival. Empty: order of arrival.
+using QueueOrder = std::function<double(const JobRequest& job, const Estimate& estimate, Seconds now)>;
+
+struct BackfillingRules {
+  QueueOrder queue_order{};
+  QueueOrder backfill_order{};
+  std::unique_ptr<Predictor> predictor{};          ///< Null: estimates are the requests.
+  int depth = 1;                                   ///< How many blocked jobs get a reservation. 0: no backfilling.
+  Seconds starvation = kNever;                     ///< Jobs that have waited this long go first, oldest first.
+  std::vector<ClassId> class_order{};              ///< Preferred class first. Empty: Cluster::by_preference().
+  std::unique_ptr<Arbiter> arbiter{};              ///< Replaces `priority` and `rule`.
+  OrderBasis order_basis = OrderBasis::kAnything;  ///< What the two orders look at.
+  std::unique_ptr<QueuePriority> priority{};       ///< Replaces both orders.
+  std::unique_ptr<BackfillRule> rule{};            ///< Null: the head is never delayed.
+};
+
+/// Starts jobs in queue order while they fit, reserves for the first blocked ones, and then starts any other job that
+/// delays no reservation.
+std::unique_ptr<Policy> make_backfilling(const Cluster& cluster, BackfillingRules rules);
+
+}  // namespace egret

@@ -1,0 +1,104 @@
+#include "models/policies/backfill/waiting_queue.hpp"
+
+#include <tuple>
+
+namespace egret {
+namespace {
+
+/// Of a request, or of a group's key. The order among shapes decides nothing.
+template <class Job>
+auto room_needed(const Job& job) {
+  return std::tuple(job.cores, job.memory_per_core, job.allowed_classes, reinterpret_cast<std::uintptr_t>(job.shape));
+}
+
+}  // namespace
+
+std::vector<WaitingQueue::Key>::iterator WaitingQueue::place_of(const JobRequest& job) {
+  return std::ranges::partition_point(index_, [&](const Key& key) {
+    return key.cores != job.cores ? key.cores < job.cores : room_needed(key) < room_needed(job);
+  });
+}
+
+WaitingQueue::Group& WaitingQueue::group_for(const JobRequest& job, const Cluster& cluster) {
+  const auto key = place_of(job);
+  if (key != index_.end() && room_needed(*key) == room_needed(job)) return *key->group;
+  Group& group = groups_.take();
+  group.demand = Demand(job, cluster, class_order_);
+  index_.insert(key, {job.cores, job.memory_per_core, job.allowed_classes, job.shape, &group});
+  return group;
+}
+
+bool WaitingQueue::belongs(const JobRequest& job, Estimate estimate, const Cohort& cohort) const {
+  const JobRequest& other = *cohort.oldest;
+  if (job.limit != other.limit || job.priority != other.priority || job.submit < this->job(cohort.last).submit)
+    return false;
+  if (!by_user_) return estimate == cohort.estimate;
+  return job.user == other.user && job.executable == other.executable && job.queue == other.queue &&
+         job.limit_known == other.limit_known;
+}
+
+Cohort& WaitingQueue::push(const JobRequest& job, Estimate estimate, const Cluster& cluster) {
+  const Ticket ticket = first_ticket_ + entries_.size();
+  const Seconds time = by_user_ ? job.limit : estimate.run_time;
+  Group& group = group_for(job, cluster);
+
+  Cohort* like = nullptr;
+  if (merges_) {
+    group.cohorts.for_each(time, time, [&](Cohort& cohort) {
+      if (like == nullptr && belongs(job, estimate, cohort)) like = &cohort;
+    });
+  }
+  if (like != nullptr) {
+    entries_[like->last - first_ticket_].follower = ticket;
+    entries_.push_back({&job, like, ticket});
+    like->last = ticket;
+    like->estimate = estimate;
+    ++like->size;
+    return *like;
+  }
+  Member& member = members_.take();
+  member = {
+      {{&job, ticket, ticket, 1, estimate, 0, group.demand.homes(), &group.demand}, time, ticket}, &group, all_.size()};
+  entries_.push_back({&job, &member, ticket});
+  all_.push_back(&member);
+  group.cohorts.insert(member);
+  if (by_user_ && job.user) {
+    if (*job.user >= of_user_.size()) of_user_.resize(*job.user + 1);
+    of_user_[*job.user].push_back(&member);
+  }
+  return member;
+}
+
+void WaitingQueue::set_scores(Cohort& cohort, std::array<double, 2> scores) {
+  auto& member = static_cast<Member&>(cohort);
+  if (member.scores == scores) return;
+  member.scores = scores;
+  member.group->cohorts.update(member);
+}
+
+bool WaitingQueue::pop(Cohort& cohort) {
+  auto& member = static_cast<Member&>(cohort);
+  Group& group = *member.group;
+  const bool has_more = --cohort.size > 0;
+  entries_[cohort.first - first_ticket_].cohort = nullptr;
+  if (has_more) {
+    cohort.first = follower(cohort.first);
+    cohort.oldest = &job(cohort.first);
+    group.cohorts.update(member);
+  } else {
+    group.cohorts.erase(member);
+    if (group.cohorts.empty()) {
+      index_.erase(place_of(*cohort.oldest));
+      groups_.give_back(group);
+    }
+    all_.back()->position = member.position;
+    all_[member.position] = all_.back();
+    all_.pop_back();
+    if (by_user_ && cohort.oldest->user) std::erase(of_user_[*cohort.oldest->user], &cohort);
+    members_.give_back(member);
+  }
+  for (; !entries_.empty() && entries_.front().cohort == nullptr; ++first_ticket_) entries_.pop_front();
+  return has_more;
+}
+
+}  // namespace egret

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <algorithm>
+#include <deque>
+#include <vector>
+
+#include "models/core/slot_pool.hpp"
+#include "models/policies/backfill/cohort_tree.hpp"
+
+namespace egret {
+
+/// The waiting jobs: in groups that need the same room, and within a group in cohorts by their run time.
+class WaitingQueue {
+ public:
+  /// Jobs of one size, memory and shape.
+  struct Group {
+    Demand demand;
+    CohortTree cohorts;  ///< By estimate. With `by_user`, whose estimates change, by limit.
+  };
+
+  /// With `by_user`, only jobs of one user, executable and queue share a cohort, so that its estimate can be revised.
+  /// Without `merges`, each job is a cohort. `class_order` is as for a Demand.
+  explicit WaitingQueue(bool by_user, bool merges = true, std::vector<ClassId> class_order = {})
+      : by_user_(by_user), merges_(merges), class_order_(std::move(class_order)) {}
+
+  bool empty() const { return all_.empty(); }
+  Cohort& push(const JobRequest& job, Estimate estimate, const Cluster& cluster);
+  /// Removes the cohort's oldest job. False if that was its last, and the cohort is gone.
+  bool pop(Cohort& cohort);
+  /// The scores of the cohort's oldest job in the two orders, for its group's tree. They are 0 until this is called.
+  static void set_scores(Cohort& cohort, std::array<double, 2> scores);
+
+  // These need a queue that is not empty.
+  Cohort& oldest() const { return *entries_.front().cohort; }
+  int narrowest() const { return index_.front().cores; }
+
+  const JobRequest& job(Ticket ticket) const { return *entries_[ticket - first_ticket_].job; }
+  /// The next job of the same cohort. There must be one.
+  Ticket follower(Ticket ticket) const { return entries_[ticket - first_ticket_].follower; }
+  /// It stays readable until the next push(), even if the cohort leaves.
+  static const Group& group_of(const Cohort& cohort) { return *static_cast<const Member&>(cohort).group; }
+
+  template <class Visitor>
+  void for_each(Visitor visit) const {
+    for (Cohort* cohort : all_) visit(*cohort);
+  }
+
+  template <class Visitor>
+  void for_each_of(NameId user, Visitor visit) const {
+    if (user >= of_user_.size()) return;
+    for (Cohort* cohort : of_user_[user]) visit(*cohort);
+  }
+
+  /// Visits the groups of at most `cores` cores, narrowest first.
+  template <class Visitor>
+  void for_each_group(int cores, Visitor visit) const {
+    for (auto key = index_.begin(); key != index_.end() && key->cores <= cores; ++key) visit(*key->group);
+  }
+
+  /// Visits the cohorts of at most `cores` cores. Of those wider than `spare`, it skips the ones whose request is above
+  /// `limit`.
+  template <class Visitor>
+  void for_each_within(int cores, int spare, Seconds limit, Visitor visit) const {
+    for_each_group(cores, [&](const Group& group) {
+      group.cohorts.for_each(0, kNever, [&](Cohort& cohort) {
+        if (cohort.oldest->cores <= spare || cohort.oldest->limit <= limit) visit(cohort);
+      });
+    });
+  }
+
+ private:
+  struct Member : CohortTree::Node {
+    Group* group = nullptr;
+    std::size_t position = 0;  ///< In all_.
+  };
+  struct Entry {
+    const JobRequest* job;
+    Cohort* cohort;  ///< Null once the job has left.
+    Ticket follower;
+  };
+  struct Key {
+    int cores;
+    Bytes memory_per_core;
+    ClassSet allowed_classes;
+    const JobShape* shape;
+    Group* group;
+  };
+
+  /// Where the job's group is, or belongs.
+  std::vector<Key>::iterator place_of(const JobRequest& job);
+  Group& group_for(const JobRequest& job, const Cluster& cluster);
+  bool belongs(const JobRequest& job, Estimate estimate, const Cohort& cohort) const;
+
+  bool by_user_;
+  bool merges_;
+  std::vector<ClassId> class_order_;
+
+  std::deque<Entry> entries_;
+  Ticket first_ticket_ = 0;
+  std::vector<Key> index_;  ///< Narrowest first.
+  std::vector<Member*> all_;
+  std::vector<std::vector<Cohort*>> of_user_;
+  SlotPool<Member> members_;
+  SlotPool<Group> groups_;
+};
+
+}  // namespace egret

@@ -1,0 +1,130 @@
+#include "models/policies/fuzzy/classifier_predictor.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "models/core/error.hpp"
+#include "models/neurofuzzy/explanation.hpp"
+#include "models/policies/fuzzy/indicators.hpp"
+
+namespace egret {
+namespace {
+
+/// The memory output spans this many doublings, with the job's usual memory in the middle.
+constexpr double kMemoryDoublings = 12;
+
+class ClassifierPredictor final : public Predictor {
+ public:
+  ClassifierPredictor(const Cluster& cluster, neurofuzzy::Model model,
+                      const std::optional<neurofuzzy::LearningOptions>& learning, ExampleSink sink)
+      : model_(std::move(model)),
+        indicators_(cluster, model_.evaluation),
+        sink_(std::move(sink)),
+        run_time_(*model_.classifier.find_output("run_time")),
+        urgency_(model_.classifier.find_output("urgency")),
+        share_(model_.classifier.find_output("share")),
+        memory_(model_.classifier.find_output("memory")),
+        inputs_(model_.evaluation.characteristics().size()),
+        outputs_(1 + std::max({run_time_, urgency_.value_or(0), share_.value_or(0)})),
+        targets_(model_.classifier.architecture().outputs.size()) {
+    if (learning) learner_.emplace(model_.classifier, *learning);
+  }
+
+  Estimate predict(const JobRequest& job, Seconds now) override {
+    model_.evaluation.evaluate(indicators_.measure(job, now), inputs_);
+    model_.classifier.predict(inputs_, outputs_);
+    Estimate estimate = Estimate::of(job, from_time_scale(outputs_[run_time_]));
+    if (urgency_) estimate.urgency = std::max(outputs_[*urgency_], urgency_of(job.limit));
+    if (share_) estimate.mean_run_time = Estimate::of(job, outputs_[*share_] * job.limit).run_time;
+    return estimate;
+  }
+
+  bool revises() const override { return true; }
+
+  void on_start(const RunningJob& job) override {
+    if (job.slot >= lessons_.size()) lessons_.resize(job.slot + 1);
+    Lesson& lesson = lessons_[job.slot];
+    const auto measured = indicators_.measure(*job.request, job.start);
+    if (sink_) lesson.indicators.assign(measured.begin(), measured.end());
+    lesson.inputs.resize(inputs_.size());
+    model_.evaluation.evaluate(measured, lesson.inputs);
+    lesson.usual_memory = indicators_.usual_memory(*job.request);
+    indicators_.on_start(job);
+  }
+
+  void on_finish(const RunningJob& job, const Ending& ending, Seconds now) override {
+    indicators_.on_finish(job, ending, now);
+    if (ending.interrupted) return;
+    const Lesson& lesson = lessons_[job.slot];
+    set_targets(*job.request, ending, lesson.usual_memory);
+    if (learner_) learner_->learn(model_.classifier, lesson.inputs, targets_);
+    if (sink_) sink_(job, now, lesson.indicators, targets_);
+  }
+
+  void explain(const JobRequest& job, Seconds now, Json& facts) override {
+    const Estimate estimate = predict(job, now);
+    neurofuzzy::explain(model_, indicators_.measure(job, now), facts);
+    facts["mean run time (s)"] = std::round(estimate.mean_run_time);
+    if (const auto usual = indicators_.usual_memory(job); memory_ && usual) {
+      const double doublings = (model_.classifier.predict(inputs_)[*memory_] - 0.5) * kMemoryDoublings;
+      facts["expected memory per core (MiB)"] = std::round(std::exp2(doublings - 20) * static_cast<double>(*usual));
+    }
+  }
+
+ private:
+  /// What was known of a running job when it started.
+  struct Lesson {
+    std::vector<fuzzy::Interval> indicators;
+    std::vector<fuzzy::Interval> inputs;
+    std::optional<Bytes> usual_memory;
+  };
+
+  void set_targets(const JobRequest& job, const Ending& ending, std::optional<Bytes> usual_memory) {
+    targets_[run_time_] = to_time_scale(ending.run_time);
+    if (urgency_) targets_[*urgency_] = urgency_of(ending.run_time);
+    if (share_) targets_[*share_] = std::min(1.0, ending.run_time / job.limit);
+    if (!memory_) return;
+    targets_[*memory_].reset();
+    if (!usual_memory || !ending.used_memory_per_core) return;
+    const double ratio = static_cast<double>(*ending.used_memory_per_core) / static_cast<double>(*usual_memory);
+    targets_[*memory_] = std::clamp(0.5 + std::log2(ratio) / kMemoryDoublings, 0.0, 1.0);
+  }
+
+  neurofuzzy::Model model_;
+  Indicators indicators_;
+  std::optional<neurofuzzy::Learner> learner_;
+  ExampleSink sink_;
+
+  // Positions among the outputs.
+  int run_time_;
+  std::optional<int> urgency_;
+  std::optional<int> share_;
+  std::optional<int> memory_;
+
+  std::vector<fuzzy::Interval> inputs_;
+  std::vector<double> outputs_;
+  std::vector<neurofuzzy::Target> targets_;
+  std::vector<Lesson> lessons_;  ///< By slot.
+};
+
+}  // namespace
+
+neurofuzzy::Model read_job_model(const JsonField& file) {
+  neurofuzzy::Model model = neurofuzzy::read_model(file, Indicators::names());
+  const JsonField outputs = file.at("classifier").at("outputs");
+  const std::vector<std::string> known{"run_time", "urgency", "share", "memory"};
+  for (const std::string& name : model.classifier.architecture().outputs) {
+    if (std::ranges::count(known, name) == 0) outputs.fail(unknown_name("output", name, known));
+  }
+  if (!model.classifier.find_output("run_time")) outputs.fail("the output 'run_time' is missing; add it");
+  return model;
+}
+
+std::unique_ptr<Predictor> make_classifier_predictor(const Cluster& cluster, neurofuzzy::Model model,
+                                                     const std::optional<neurofuzzy::LearningOptions>& learning,
+                                                     ExampleSink sink) {
+  return std::make_unique<ClassifierPredictor>(cluster, std::move(model), learning, std::move(sink));
+}
+
+}  // namespace egret

@@ -1,0 +1,88 @@
+#include "models/policies/fuzzy/fuzzy_policies.hpp"
+
+#include "models/policies/fuzzy/combination.hpp"
+#include "models/policies/fuzzy/fuzzy_predictor.hpp"
+#include "models/presets/presets.hpp"
+
+namespace egret {
+namespace {
+
+const Parameter<std::string> kEvaluation(
+    {.name = "policy.evaluation",
+     .help = "The evaluation model of the fuzzy policy. Unset: the preset job-evaluation.json.",
+     .is_file = true,
+     .used_by = "by the policy fuzzy, with no policy.predictor; neuro-fuzzy reads policy.model"});
+
+const Parameter<std::string> kConvolution(
+    {.name = "policy.convolution",
+     .help = "How evaluations merge: by the paper's med, or by weighted means.",
+     .fallback = "med",
+     .choices = {"med", "mean"},
+     .used_by = "by fuzzy and neuro-fuzzy, on a log and with no policy.predictor"});
+
+const Parameter<bool> kLearning({.name = "policy.learning",
+                                 .help = "Whether neuro-fuzzy learns from each finished job. False freezes its model.",
+                                 .fallback = true,
+                                 .used_by = "by neuro-fuzzy, on a log and with no policy.predictor"});
+
+const Parameter<std::string> kLearningMethod(
+    {.name = "policy.learning_method",
+     .help = "How it learns: by the paper's back-propagation, or with AdaGrad's steps.",
+     .fallback = "adagrad",
+     .choices = {"backprop", "adagrad"},
+     .used_by = "by neuro-fuzzy while it learns from a log"});
+
+const Parameter<double> kLearningRate(
+    {.name = "policy.learning_rate",
+     .help = "The size of its steps: the paper's eta. Unset: 0.5 for adagrad, 0.03 for backprop.",
+     .max = 1,
+     .used_by = "by neuro-fuzzy while it learns from a log"});
+
+JsonDocument file_or_preset(const Settings& settings, const Parameter<std::string>& file, const std::string& preset) {
+  const auto path = settings.find(file);
+  return path ? JsonDocument::load(*path) : load_preset(preset);
+}
+
+/// The policy's own predictor is not made where `policy.predictor` replaces it, so its settings are not read.
+template <class MakePredictor>
+std::unique_ptr<Policy> combine(PolicyContext& context, MakePredictor make_own) {
+  auto predictor = context.settings.find(kPredictor) ? make_last_two_predictor(/*revises=*/true) : make_own();
+  return configure_backfilling(context, combination_rules(context.cluster, context.settings, std::move(predictor)));
+}
+
+}  // namespace
+
+neurofuzzy::Model starting_model(const Settings& settings) {
+  const JsonDocument document = file_or_preset(settings, kModel, "job-classifier.json");
+  neurofuzzy::Model model = read_job_model(document.root());
+  model.evaluation.use_weighted_means(settings.get(kConvolution) == "mean");
+  return model;
+}
+
+neurofuzzy::LearningOptions online_learning(const Settings& settings) {
+  const bool is_papers = settings.get(kLearningMethod) == "backprop";
+  return {.method = is_papers ? neurofuzzy::Method::kBackprop : neurofuzzy::Method::kAdagrad,
+          .rate = settings.find(kLearningRate).value_or(is_papers ? 0.03 : 0.5),
+          .shape_share = 0.02,
+          .damping = 0.004,
+          .forgetting = 1e-4};
+}
+
+std::unique_ptr<Policy> make_fuzzy_policy(PolicyContext& context) {
+  return combine(context, [&] {
+    const JsonDocument document = file_or_preset(context.settings, kEvaluation, "job-evaluation.json");
+    fuzzy::EvaluationModel model = read_job_evaluation(document.root());
+    model.use_weighted_means(context.settings.get(kConvolution) == "mean");
+    return make_fuzzy_predictor(context.cluster, std::move(model));
+  });
+}
+
+std::unique_ptr<Policy> make_neuro_fuzzy_policy(PolicyContext& context, ExampleSink sink) {
+  return combine(context, [&] {
+    const Settings& settings = context.settings;
+    const auto learning = settings.get(kLearning) ? std::optional(online_learning(settings)) : std::nullopt;
+    return make_classifier_predictor(context.cluster, starting_model(settings), learning, std::move(sink));
+  });
+}
+
+}  // namespace egret

@@ -1,0 +1,136 @@
+#include "models/policies/fuzzy/indicators.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace egret {
+namespace {
+
+using fuzzy::crisp;
+
+enum OwnIndicator { kRequest, kWidth, kTimeOfDay, kOwnCount };
+enum KinIndicator { kLast, kSecondLast, kMean, kShare, kRecentSurvival, kSurvival, kPause, kRunning, kPerKin };
+
+constexpr double kLogOfLongestTime = 13.815510557964274;  // ln 1e6
+constexpr Seconds kDay = 86'400;
+
+// The newest job's part in each moving average.
+constexpr double kMeanSmoothing = 0.3;
+constexpr double kRecentUrgencySmoothing = 0.2;
+constexpr double kUrgencySmoothing = 0.03;
+
+/// The plain mean of the first values, then an exponential one.
+void average_in(double& mean, double value, int count, double smoothing) {
+  mean += std::max(smoothing, 1.0 / count) * (value - mean);
+}
+
+}  // namespace
+
+double to_time_scale(Seconds duration) {
+  return duration <= 0 ? 0 : std::min(1.0, std::log(1 + duration) / kLogOfLongestTime);
+}
+
+Seconds from_time_scale(double value) { return std::exp(value * kLogOfLongestTime) - 1; }
+
+const std::vector<std::string>& Indicators::names() {
+  static const std::vector<std::string> all = [] {
+    std::vector<std::string> found{"request", "width", "time_of_day"};
+    for (const std::string kin : {"user_", "twin_", "sibling_", "executable_"}) {
+      for (const char* fact :
+           {"last", "second_last", "mean", "share", "recent_survival", "survival", "pause", "running"}) {
+        found.push_back(kin + fact);
+      }
+    }
+    return found;
+  }();
+  return all;
+}
+
+Indicators::Indicators(const Cluster& cluster, const fuzzy::EvaluationModel& model)
+    : log_of_machine_(std::log(cluster.core_count() + 1.0)), values_(names().size()) {
+  for (int indicator = 0; indicator < std::ssize(names()); ++indicator) {
+    is_used_.push_back(static_cast<char>(model.uses(indicator)));
+    if (indicator >= kOwnCount && model.uses(indicator)) uses_kin_[(indicator - kOwnCount) / kPerKin] = true;
+  }
+}
+
+Indicators::History* Indicators::history_of(const JobRequest& job, Kin kin) {
+  const std::optional<NameId> owner = kin == kExecutable ? job.executable : job.user;
+  // Jobs of unknown users can still be twins of each other.
+  if (!uses_kin_[kin] || (!owner && kin != kTwin)) return nullptr;
+  const Seconds request = (kin == kTwin || kin == kSibling) && job.limit_known ? job.limit : 0;
+  return &histories_[{kin, owner ? *owner + 1L : 0L, kin == kTwin ? job.cores : 0, request}];
+}
+
+std::span<const fuzzy::Interval> Indicators::measure(const JobRequest& job, Seconds now) {
+  std::ranges::fill(values_, fuzzy::kUnknown);
+  values_[kRequest] = crisp(to_time_scale(job.limit));
+  if (!job.limit_known) values_[kRequest].low = 0;
+  values_[kWidth] = crisp(std::log(job.cores) / log_of_machine_);
+  if (is_used_[kTimeOfDay] != 0) values_[kTimeOfDay] = crisp(job.submit / kDay - std::floor(job.submit / kDay));
+  for (const Kin kin : {kUser, kTwin, kSibling, kExecutable}) {
+    if (const History* history = history_of(job, kin)) measure_kin(*history, job, now, kOwnCount + kin * int{kPerKin});
+  }
+  return values_;
+}
+
+void Indicators::measure_kin(const History& history, const JobRequest& job, Seconds now, std::size_t first) {
+  const std::span<fuzzy::Interval> values = std::span(values_).subspan(first);
+  const auto within_request = [&](double time) { return crisp(std::min(time, values_[kRequest].high)); };
+  if (is_used_[first + kRunning] != 0) {
+    values[kRunning] = crisp(history.starts.empty() ? 0 : to_time_scale(now - history.starts.front().first));
+  }
+  if (is_used_[first + kPause] != 0) {
+    values[kPause] = crisp(history.finished == 0 ? 1 : to_time_scale(job.submit - history.last_finish));
+  }
+  if (history.finished == 0) return;
+  values[kLast] = within_request(history.last);
+  if (history.finished > 1) values[kSecondLast] = within_request(history.second_last);
+  values[kMean] = within_request(history.mean);
+  values[kShare] = crisp(history.share);
+  values[kRecentSurvival] = crisp(1 - std::sqrt(history.recent_urgency));
+  values[kSurvival] = crisp(1 - std::sqrt(history.urgency));
+}
+
+std::optional<Bytes> Indicators::usual_memory(const JobRequest& job) const {
+  if (job.user && *job.user < last_memory_.size() && last_memory_[*job.user]) return last_memory_[*job.user];
+  return job.memory_per_core > 0 ? std::optional(job.memory_per_core) : std::nullopt;
+}
+
+void Indicators::on_start(const RunningJob& job) {
+  if (job.slot >= started_.size()) started_.resize(job.slot + 1);
+  Started& started = started_[job.slot];
+  started.time = job.start;
+  for (const Kin kin : {kUser, kTwin, kSibling, kExecutable}) {
+    History* const history = started.histories[kin] = history_of(*job.request, kin);
+    if (history == nullptr) continue;
+    if (history->starts.empty() || history->starts.back().first < job.start) history->starts.emplace_back(job.start, 0);
+    ++history->starts.back().second;
+  }
+}
+
+void Indicators::on_finish(const RunningJob& job, const Ending& ending, Seconds now) {
+  const Started& started = started_[job.slot];
+  const double time = to_time_scale(ending.run_time);
+  const double urgency = urgency_of(ending.run_time);
+  for (History* history : started.histories) {
+    if (history == nullptr) continue;
+    const auto start = std::ranges::lower_bound(history->starts, std::pair(started.time, 0));
+    if (--start->second == 0) history->starts.erase(start);
+    if (ending.interrupted) continue;
+    const int count = ++history->finished;
+    history->second_last = history->last;
+    history->last = time;
+    history->last_finish = now;
+    average_in(history->mean, time, count, kMeanSmoothing);
+    average_in(history->share, std::min(1.0, ending.run_time / job.request->limit), count, kMeanSmoothing);
+    average_in(history->recent_urgency, urgency, count, kRecentUrgencySmoothing);
+    average_in(history->urgency, urgency, count, kUrgencySmoothing);
+  }
+  if (const auto user = job.request->user; user && ending.used_memory_per_core) {
+    if (*user >= last_memory_.size()) last_memory_.resize(*user + 1);
+    last_memory_[*user] = ending.used_memory_per_core;
+  }
+}
+
+}  // namespace egret

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "models/policies/policy_context.hpp"
+#include "models/program/program_set.hpp"
+#include "models/program/requests.hpp"
+#include "models/program/shape.hpp"
+
+namespace egret {
+
+/// The subprograms behind the jobs, and what their users would ask for. On a plain log there are none.
+class ProgramView {
+ public:
+  explicit ProgramView(const PolicyContext& context) : programs_(context.programs) {
+    if (programs_ != nullptr) requests_.emplace(context.cluster, context.settings);
+  }
+
+  /// These two give null for a plain logged job.
+  const ProgramRun* run_of(JobId job) const { return programs_ != nullptr ? programs_->find_run(job) : nullptr; }
+  const program::Subprogram* subprogram_of(JobId job) const {
+    return programs_ != nullptr ? programs_->find_subprogram(job) : nullptr;
+  }
+  const program::Program& program_of(const ProgramRun& run) const { return programs_->program_of(run); }
+  const SubprogramRequests& requests() const { return *requests_; }
+
+ private:
+  const ProgramSet* programs_;
+  std::optional<SubprogramRequests> requests_;
+};
+
+/// One way to run a job.
+struct ShapeOption {
+  program::Shape shape;
+  Seconds time;  ///< Expected, on that class.
+};
+
+/// What makes list scheduling one policy or another.
+class ListRules {
+ public:
+  /// Lowest first.
+  using Rank = std::pair<double, double>;
+
+  virtual ~ListRules() = default;
+
+  virtual Rank on_arrival(const JobRequest& job) = 0;
+  virtual void on_finish(const JobRequest& /*job*/, const Ending& /*ending*/) {}
+  /// `asked` is the user's width on each class that holds it.
+  virtual std::vector<ShapeOption> options(const JobRequest& /*job*/, std::vector<ShapeOption> asked) { return asked; }
+  /// How bad it is to take this option after `wait`. The least wins.
+  virtual double penalty(const ShapeOption& option, Seconds wait) const = 0;
+};
+
+/// At each pass, takes the waiting jobs by rank. Each reserves its best option in the gaps that those before it left,
+/// and starts if that is now.
+std::unique_ptr<Policy> make_list_scheduling(const PolicyContext& context, std::unique_ptr<ListRules> rules);
+
+}  // namespace egret

@@ -1,0 +1,168 @@
+#include "models/policies/lists/program_combination.hpp"
+
+#include <algorithm>
+
+#include "models/policies/lists/heft.hpp"
+#include "models/policies/strategy.hpp"
+#include "models/presets/presets.hpp"
+#include "models/program/resources.hpp"
+
+namespace egret {
+namespace {
+
+using program::Goal;
+
+const Parameter<std::string> kResourceModel(
+    {.name = "programs.model",
+     .help = "Classifiers from 'egret train --programs'. The built-in ones were "
+             "trained on the platform hybrid.json.",
+     .is_file = true,
+     .used_by = "by neuro-fuzzy on a workload of programs, with programs.choice=classifier"});
+const Parameter<std::string> kShapeChoice(
+    {.name = "programs.choice",
+     .help = "What proposes a subprogram's class and width under neuro-fuzzy: the classifier, a search over the "
+             "estimates of all shapes, or the user's request.",
+     .fallback = "classifier",
+     .choices = {"classifier", "estimate", "request"},
+     .used_by = "by neuro-fuzzy on a workload of programs"});
+
+Goal goal_of(const Settings& settings) {
+  const std::string strategy = settings.get(kStrategy);
+  if (strategy == "cost") return Goal::kCost;
+  return strategy == "energy" ? Goal::kEnergy : Goal::kTime;
+}
+
+program::ResourceModel load_resource_model(const Settings& settings) {
+  const auto file = settings.find(kResourceModel);
+  const JsonDocument document = file ? JsonDocument::load(*file) : load_preset("resources-hybrid.json");
+  return program::read_resource_model(document.root());
+}
+
+class CombinationRules final : public ListRules {
+ public:
+  explicit CombinationRules(const PolicyContext& context)
+      : programs_(context),
+        cluster_(context.cluster),
+        goal_(goal_of(context.settings)),
+        choice_(context.settings.get(kShapeChoice)),
+        is_administered_(context.settings.given().contains("administration.rules")),
+        model_(choice_ == "classifier" ? load_resource_model(context.settings) : program::ResourceModel()),
+        scale_(cluster_),
+        ranks_(context),
+        characteristics_(context.programs->descriptions.size()) {}
+
+  /// The program with the least work left goes first. Its submission time is added, so that none waits for ever.
+  Rank on_arrival(const JobRequest& job) override {
+    const ProgramRun* run = programs_.run_of(job.id);
+    if (run == nullptr) {
+      ++present_;
+      return {job.submit + job.limit * job.cores / job.priority, 0};
+    }
+    const auto [entry, is_new] = progress_.try_emplace(run);
+    Progress& progress = entry->second;
+    if (is_new) {
+      for (const auto& subprogram : programs_.program_of(*run).subprograms) progress.work_left += core_time(subprogram);
+    }
+    if (progress.jobs_present++ == 0) ++present_;
+    return {run->submit + progress.work_left / job.priority, -ranks_.of(job)};
+  }
+
+  void on_finish(const JobRequest& job, const Ending& ending) override {
+    const ProgramRun* run = programs_.run_of(job.id);
+    if (run == nullptr || --progress_[run].jobs_present == 0) --present_;
+    if (run != nullptr && !ending.interrupted) progress_[run].work_left -= core_time(*programs_.subprogram_of(job.id));
+  }
+
+  std::vector<ShapeOption> options(const JobRequest& job, std::vector<ShapeOption> asked) override {
+    const ProgramRun* run = programs_.run_of(job.id);
+    const auto proposal = run != nullptr ? propose(job.id, *run) : std::nullopt;
+    if (!proposal) return most_frugal(std::move(asked));
+    const program::Subprogram& subprogram = *programs_.subprogram_of(job.id);
+    std::vector<ShapeOption> offered;
+    for (const program::Shape shape : possible_shapes(subprogram, cluster_)) {
+      if (is_administered_ && (shape.cores > job.cores || !contains(job.allowed_classes, shape.node_class))) continue;
+      const Seconds time = programs_.requests().expected_time(subprogram, shape);
+      if (subprogram.limit && time > cluster_.duration(*subprogram.limit, shape.node_class)) continue;
+      if (is_alternative(shape, *proposal, subprogram)) offered.push_back({shape, time});
+    }
+    return offered.empty() ? most_frugal(std::move(asked)) : offered;
+  }
+
+  /// The job's own delay, and what it adds to that of each other program by filling its class.
+  double penalty(const ShapeOption& option, Seconds wait) const override {
+    const double share =
+        static_cast<double>(option.shape.cores) / cluster_.classes()[option.shape.node_class].total_cores();
+    // A planned wait is only a lower bound, since smaller programs keep arriving and go first.
+    constexpr double kWaitWeight = 10;
+    return kWaitWeight * wait + option.time * (1 + (present_ - 1) * share);
+  }
+
+ private:
+  struct Progress {
+    Seconds work_left = 0;  ///< On one core at the reference speed.
+    int jobs_present = 0;   ///< Waiting or running.
+  };
+
+  Seconds core_time(const program::Subprogram& subprogram) const {
+    return subprogram.flops(cluster_.reference_speed()) / cluster_.reference_speed();
+  }
+
+  /// The shape for an idle cluster. Nothing: keep the user's request.
+  std::optional<program::Shape> propose(JobId job, const ProgramRun& run) {
+    const program::Subprogram& subprogram = *programs_.subprogram_of(job);
+    if (choice_ == "request") return std::nullopt;
+    if (choice_ == "estimate") {
+      const std::vector<program::Shape> shapes = possible_shapes(subprogram, cluster_);
+      if (shapes.empty()) return std::nullopt;
+      std::vector<program::Usage> usages;
+      usages.reserve(shapes.size());
+      for (const program::Shape shape : shapes) usages.push_back(estimate(subprogram, cluster_, shape));
+      return shapes[program::best_usage(usages, goal_)];
+    }
+    auto& characteristics = characteristics_[run.description];
+    if (!characteristics) characteristics = characteristics_of(programs_.program_of(run));
+    const auto inputs = classifier_inputs(*characteristics, subprogram, cluster_.reference_speed());
+    return scale_.nearest_shape(subprogram, model_.classify(inputs, goal_), goal_);
+  }
+
+  /// How far the state of the cluster may move a subprogram from its proposal. Idle nodes draw power too, so for least
+  /// energy it keeps its class, but takes the width that gets the cluster done soonest.
+  bool is_alternative(program::Shape shape, program::Shape proposal, const program::Subprogram& subprogram) const {
+    if (goal_ == Goal::kTime) return shape.cores <= proposal.cores;
+    if (goal_ == Goal::kEnergy) return shape.node_class == proposal.node_class;
+    return shape.cores <= proposal.cores &&
+           estimate(subprogram, cluster_, shape).cost <= estimate(subprogram, cluster_, proposal).cost;
+  }
+
+  /// Of the classes that the user allows, those that cost least or draw least.
+  std::vector<ShapeOption> most_frugal(std::vector<ShapeOption> asked) const {
+    if (goal_ == Goal::kTime || asked.empty()) return asked;
+    const auto expense = [&](const ShapeOption& option) {
+      const NodeClass& nodes = cluster_.classes()[option.shape.node_class];
+      return option.time * (goal_ == Goal::kCost ? nodes.price : nodes.busy_watts) / nodes.cores;
+    };
+    const double least = expense(std::ranges::min(asked, {}, expense));
+    std::erase_if(asked, [&](const ShapeOption& option) { return expense(option) > least; });
+    return asked;
+  }
+
+  ProgramView programs_;
+  const Cluster& cluster_;
+  Goal goal_;
+  std::string choice_;
+  bool is_administered_;  ///< Queue and user limits were checked on the request, so no shape may go beyond it.
+  program::ResourceModel model_;
+  program::ResourceScale scale_;
+  ProgramRanks ranks_;
+  std::vector<std::optional<program::Characteristics>> characteristics_;  ///< By description.
+  std::unordered_map<const ProgramRun*, Progress> progress_;
+  int present_ = 0;  ///< Programs and plain jobs that wait or run.
+};
+
+}  // namespace
+
+std::unique_ptr<Policy> make_combination(const PolicyContext& context) {
+  return make_list_scheduling(context, std::make_unique<CombinationRules>(context));
+}
+
+}  // namespace egret

@@ -1,0 +1,1 @@
+egret_module(replay HOT DEPENDS egret::planner egret::site)

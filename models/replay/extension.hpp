@@ -1,0 +1,49 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "models/planner/policy.hpp"
+#include "models/replay/outcome.hpp"
+
+namespace egret {
+
+enum class JobEvent { kAccepted, kRefused, kStarted, kEnded, kKilled, kRequeued, kFailed };
+
+/// A part of the simulated world that follows the replay and adds to its results.
+class Extension {
+ public:
+  virtual ~Extension() = default;
+
+  /// Sees each job when it is submitted, and may complete its request, which is fixed from then on. By returning false
+  /// it takes the job over, and must call Replay::enqueue() or Replay::reject() for it, now or later.
+  virtual bool admit(JobRequest& /*job*/) { return true; }
+  /// `reason` is set for kRefused, kRequeued and kFailed.
+  virtual void on_job_event(JobEvent /*event*/, const JobRequest& /*job*/, std::string_view /*reason*/) {}
+  /// Called before the jobs on a failing node are stopped, and after a repaired node is back in the machine.
+  virtual void on_node_change(NodeId /*node*/, bool /*up*/) {}
+  /// Called once, after the last job.
+  virtual void report(Outcome& /*outcome*/) {}
+};
+
+/// Finds the cores for a job that a policy has started. Without one, the replay takes them at once.
+class Placement : public Extension {
+ public:
+  /// Looks for cores as in `job.grant`, then calls Replay::placed() from a callback of the clock.
+  virtual void acquire(const RunningJob& job) = 0;
+  /// The job has left `job.cores`, whether it ended or one of its nodes failed.
+  virtual void release(const RunningJob& job) = 0;
+};
+
+/// Runs jobs as SimGrid activities. Without one, a job holds its cores for its logged time, scaled by their speed.
+class Execution : public Extension {
+ public:
+  /// Calls Replay::finished() from a callback of the clock when the job is done. False leaves the job to be replayed.
+  virtual bool begin(const RunningJob& job) = 0;
+  /// False for a job whose limit is only an estimate, and which may run past its deadline.
+  virtual bool kills_at_limit(const RunningJob& /*job*/) const { return true; }
+  /// A job that began was killed at its limit, was stopped, or lost a node.
+  virtual void abort(const RunningJob& job) = 0;
+};
+
+}  // namespace egret

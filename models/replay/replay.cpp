@@ -1,0 +1,150 @@
+// The step, and a job's way from its submission to the policy. Its attempts to run are in attempts.cpp.
+
+#include "models/replay/replay.hpp"
+
+#include <algorithm>
+
+namespace egret {
+namespace {
+
+constexpr std::size_t kLeftOverJobsNamed = 10;
+
+}  // namespace
+
+Replay::Replay(Workload& workload, const Cluster& cluster, ReplayOptions options)
+    : workload_(workload),
+      cluster_(cluster),
+      options_(std::move(options)),
+      clock_(0),
+      machine_(cluster),
+      arrivals_(workload, cluster.grid()),
+      running_(0) {
+  reset();
+}
+
+void Replay::reset() {
+  policy_.reset();
+  extensions_.clear();
+  start_watcher_ = nullptr;
+  placement_ = nullptr;
+  execution_ = nullptr;
+  for (; !as_logged_.empty(); as_logged_.pop_back()) workload_.jobs[as_logged_.back().id].request = as_logged_.back();
+  arrivals_.reset();
+  clock_ = Clock(workload_.jobs.empty() ? 0 : workload_.jobs.front().request.submit);
+  if (machine_.version() > 0 || !machine_.calendar().empty()) machine_ = Machine(cluster_);
+  running_ = RunningJobs(workload_.jobs.size());
+  concealment_.emplace(options_.hidden_share, options_.seed);
+  shown_molds_.clear();
+  outcome_ = {};
+  outcome_.records.resize(workload_.jobs.size());
+  outcome_.ranges.reserve(2 * workload_.jobs.size());
+  done_ = 0;
+  wake_ = kNever;
+  needs_pass_ = false;
+}
+
+void Replay::set_placement(std::unique_ptr<Placement> placement) {
+  placement_ = placement.get();
+  add(std::move(placement));
+}
+
+void Replay::set_execution(std::unique_ptr<Execution> execution) {
+  execution_ = execution.get();
+  add(std::move(execution));
+}
+
+void Replay::set_calendar(Calendar calendar) {
+  for (const Calendar::Entry& entry : calendar.entries()) clock_.at(entry.until, [this] { needs_pass_ = true; });
+  machine_.set_calendar(std::move(calendar));
+}
+
+bool Replay::step() {
+  if (done_ == workload_.jobs.size()) return false;
+  const Seconds next = std::min(next_event(), clock_.next_timer());
+  if (next == kNever) give_up("nothing more can happen");
+  clock_.move_to(next);
+  clock_.fire_due_timers();
+  settle();
+  return true;
+}
+
+Outcome Replay::finish() {
+  for (const auto& extension : extensions_) extension->report(outcome_);
+  return std::move(outcome_);
+}
+
+Seconds Replay::next_event() {
+  return needs_pass_ ? now() : std::min({arrivals_.next_time(), running_.next_end(), wake_});
+}
+
+void Replay::settle() {
+  machine_.set_time(now());
+  end_due_jobs();
+  while (arrivals_.next_time() <= now()) submit(arrivals_.pop(), 0);
+  if (!needs_pass_ && wake_ > now()) return;
+  needs_pass_ = false;
+  wake_ = kNever;
+  policy_->schedule(*this);
+}
+
+void Replay::give_up(std::string_view why) const {
+  std::string names;
+  std::size_t named = 0;
+  for (JobId job = 0; job < workload_.jobs.size() && named <= kLeftOverJobsNamed; ++job) {
+    const JobRecord& record = outcome_.records[job];
+    if (record.ran() || record.state == JobState::kRejected) continue;
+    names += named == 0 ? "" : ", ";
+    names += named++ < kLeftOverJobsNamed ? name_of(job) : "...";
+  }
+  throw SimulationError("the run cannot finish under {}: at time {} {}, and {} of {} jobs are left over: {}",
+                        options_.policy_name, workload_.origin + now(), why, workload_.jobs.size() - done_,
+                        workload_.jobs.size(), names);
+}
+
+void Replay::submit(JobId job, std::size_t first_extension) {
+  JobRequest& request = workload_.jobs[job].request;
+  for (std::size_t next = first_extension; next < extensions_.size(); ++next) {
+    const JobRequest before = request;
+    const bool is_admitted = extensions_[next]->admit(request);
+    if (request != before) as_logged_.push_back(before);
+    if (!is_admitted) return;
+  }
+  if (!cluster_.can_ever_run(request)) return reject(job, std::string(why_it_never_fits(request, cluster_)));
+  outcome_.records[job].state = JobState::kWaiting;
+  notify(JobEvent::kAccepted, job);
+  queue(job);
+  needs_pass_ = true;
+}
+
+void Replay::queue(JobId job) { policy_->on_arrival(concealment_->show(workload_.jobs[job].request), *this); }
+
+void Replay::enqueue(JobId job, const Extension& holder) {
+  const auto position = std::ranges::find(extensions_, &holder, &std::unique_ptr<Extension>::get);
+  submit(job, position - extensions_.begin() + 1);
+}
+
+void Replay::reject(JobId job, const std::string& reason) {
+  outcome_.rejected.push_back({std::string(workload_.job_names[job]), workload_.jobs[job].line, reason});
+  retire(job, JobState::kRejected);
+  notify(JobEvent::kRefused, job, reason);
+}
+
+void Replay::wake_at(Seconds time) {
+  if (!(time > now())) {
+    throw SimulationError("{} asked at {} to be woken at {}", options_.policy_name, workload_.origin + now(),
+                          workload_.origin + time);
+  }
+  wake_ = std::min(wake_, time);
+}
+
+void Replay::retire(JobId job, JobState state) {
+  outcome_.records[job].state = state;
+  ++done_;
+  arrivals_.on_done(job, now());
+}
+
+void Replay::notify(JobEvent event, JobId job, std::string_view reason) {
+  for (const auto& extension : extensions_) extension->on_job_event(event, as_run(job), reason);
+}
+
+}  // namespace egret

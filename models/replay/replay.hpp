@@ -1,0 +1,148 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/replay/arrivals.hpp"
+#include "models/replay/clock.hpp"
+#include "models/replay/concealment.hpp"
+#include "models/replay/extension.hpp"
+#include "models/replay/running_jobs.hpp"
+
+namespace egret {
+
+struct ReplayOptions {
+  std::string policy_name = "the policy";  ///< For messages.
+  double hidden_share = 0;                 ///< See Concealment.
+  std::uint64_t seed = 1;
+};
+
+/// The scheduling state and its step: it submits jobs, asks the policy, checks each decision, and runs and ends jobs.
+/// It needs no SimGrid:
+///
+///     Replay replay(workload, cluster);
+///     replay.set_policy(make_backfilling(cluster, {}));
+///     while (replay.step()) continue;
+///     const Outcome outcome = replay.finish();
+class Replay : public Dispatcher {
+ public:
+  enum class OnFailure { kRequeue, kFail };
+
+  /// Submission completes the workload's requests in place, with what predecessors and extensions add.
+  Replay(Workload& workload, const Cluster& cluster, ReplayOptions options = {});
+  Replay(const Replay&) = delete;
+  Replay& operator=(const Replay&) = delete;
+
+  Workload& workload() { return workload_; }
+  Clock& clock() { return clock_; }
+  const Outcome& outcome() const { return outcome_; }
+
+  // Assembly, before the first step.
+  void set_policy(std::unique_ptr<Policy> policy) { policy_ = std::move(policy); }
+  Policy* policy() { return policy_.get(); }
+  void set_placement(std::unique_ptr<Placement> placement);
+  void set_execution(std::unique_ptr<Execution> execution);
+  void add(std::unique_ptr<Extension> extension) { extensions_.push_back(std::move(extension)); }
+  void set_calendar(Calendar calendar);
+  /// Sees each job that the policy starts, as the policy saw it.
+  void before_each_start(std::function<void(const JobRequest&)> watcher) { start_watcher_ = std::move(watcher); }
+  /// Returns the workload and this replay to how they were at first, before assembly.
+  void reset();
+
+  /// Goes to the next instant at which anything happens, and settles it. False if every job was done already. A job
+  /// left over when nothing more can happen is a SimulationError.
+  bool step();
+  /// The results, with the extensions' reports.
+  Outcome finish();
+
+  // The parts of a step, for a driver that moves the clock itself.
+  std::size_t jobs_done() const { return done_; }
+  /// When the next job arrives or ends, or the policy wants a pass. The clock has its own timers.
+  Seconds next_event();
+  /// Ends the jobs that are due, submits those that have arrived, and gives the policy its pass.
+  void settle();
+
+  Seconds now() const final { return clock_.now(); }
+  const Machine& machine() const final { return machine_; }
+  std::span<const RunningJob* const> running() const final { return running_.all(); }
+  const RunningJob& carry_out(const JobRequest& job, const Decision& decision) final;
+  const RunningJob& start(const JobRequest& job, const Grant& grant, Seconds estimate) final {
+    return carry_out(job, {{grant}, estimate});
+  }
+  void stop(const RunningJob& job) final;
+  void wake_at(Seconds time) final;
+
+  // For extensions.
+  /// Passes on a job that an extension took over: to the later extensions, then to the policy.
+  void enqueue(JobId job, const Extension& holder);
+  /// For a job that an extension took over, or a waiting job that its policy has dropped.
+  void reject(JobId job, const std::string& reason);
+  /// The true request of the job's current or last attempt.
+  const JobRequest& as_run(JobId job) const { return outcome_.as_run(workload_.jobs[job].request); }
+  /// The placement has found these free cores for the job's grant.
+  void placed(JobId job, const CoreSet& cores, Machine::Shares shares = {});
+  /// Starts a waiting job on free cores that it found for itself, with no grant and no placement.
+  void start_on(JobId job, const CoreSet& cores, Seconds search_time, Machine::Shares shares = {});
+  /// From now on, a replayed job does its work at this share of its nodes' speed. Its limit does not move.
+  void set_rate(JobId job, double rate);
+  /// The execution has completed the job.
+  void finished(JobId job);
+  /// Stops the node's jobs, counts their lost work, and takes it out of the machine.
+  void node_down(NodeId node, OnFailure action);
+  void node_up(NodeId node);
+  /// Fails with a SimulationError that names the jobs left over.
+  [[noreturn]] void give_up(std::string_view why) const;
+
+ private:
+  /// The truth about a running job.
+  struct Attempt {
+    const JobRequest* request = nullptr;
+    Seconds work_left = 0;  ///< At the reference speed, as of `since`.
+    Seconds since = 0;
+    bool is_executed = false;   ///< By the Execution, and not from its logged time.
+    bool is_cut_short = false;  ///< Its limit comes before its work is done.
+  };
+  enum class End { kCompleted, kKilled, kFailed, kLostNode, kStopped };
+
+  // replay.cpp: from submission to the decision.
+  void submit(JobId job, std::size_t first_extension);
+  void queue(JobId job);
+  void notify(JobEvent event, JobId job, std::string_view reason = {});
+  void retire(JobId job, JobState state);
+  std::string name_of(JobId job) const { return quote(workload_.job_names[job]); }
+
+  // attempts.cpp: from the decision to the end.
+  const JobRequest& mold(JobId job, const JobRequest* molded);
+  RunningJob& open(const JobRequest& shown, const Grant& grant, Seconds estimate);
+  void begin(RunningJob& job);
+  void end_due_jobs();
+  void interrupt(RunningJob& job, End why);
+  void end(RunningJob& job, End why, Seconds run_time);
+
+  Workload& workload_;
+  const Cluster& cluster_;
+  ReplayOptions options_;
+  Clock clock_;
+  Machine machine_;
+  Arrivals arrivals_;
+  RunningJobs running_;
+  std::optional<Concealment> concealment_;
+  Outcome outcome_;
+  std::vector<Attempt> attempts_;       ///< By slot.
+  std::deque<JobRequest> shown_molds_;  ///< What the policy sees of the jobs that it has molded.
+  std::vector<JobRequest> as_logged_;   ///< The requests that extensions have changed, as they were before.
+  std::vector<std::unique_ptr<Extension>> extensions_;
+  std::unique_ptr<Policy> policy_;
+  std::function<void(const JobRequest&)> start_watcher_;
+  Placement* placement_ = nullptr;
+  Execution* execution_ = nullptr;
+  std::size_t done_ = 0;
+  Seconds wake_ = kNever;
+  bool needs_pass_ = false;
+};
+
+}  // namespace egret

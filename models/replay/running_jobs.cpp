@@ -1,0 +1,48 @@
+#include "models/replay/running_jobs.hpp"
+
+namespace egret {
+
+RunningJob& RunningJobs::add(const JobRequest& job) {
+  if (free_slots_.empty()) {
+    free_slots_.push_back(static_cast<std::uint32_t>(slots_.size()));
+    slots_.push_back(std::make_unique<Slot>());
+    slots_.back()->job.slot = free_slots_.back();
+  }
+  Slot& slot = *slots_[free_slots_.back()];
+  slot_of_[job.id] = free_slots_.back();
+  free_slots_.pop_back();
+  slot.position = all_.size();
+  slot.job.request = &job;
+  slot.job.cores.clear();
+  slot.job.shares.clear();
+  slot.job.rate = 1;
+  all_.push_back(&slot.job);
+  return slot.job;
+}
+
+void RunningJobs::remove(const RunningJob& job) {
+  Slot& slot = *slots_[job.slot];
+  ++slot.use;
+  slots_[all_.back()->slot]->position = slot.position;
+  all_[slot.position] = all_.back();
+  all_.pop_back();
+  free_slots_.push_back(static_cast<std::uint32_t>(job.slot));
+}
+
+void RunningJobs::end_at(const RunningJob& job, Seconds time) {
+  ends_.push({time, job.request->id, static_cast<std::uint32_t>(job.slot), slots_[job.slot]->use});
+}
+
+Seconds RunningJobs::next_end() {
+  while (!ends_.empty() && ends_.top().use != slots_[ends_.top().slot]->use) ends_.pop();
+  return ends_.empty() ? kNever : ends_.top().time;
+}
+
+RunningJob* RunningJobs::pop_ended(Seconds now) {
+  if (next_end() > now) return nullptr;
+  RunningJob* const job = &slots_[ends_.top().slot]->job;
+  ends_.pop();
+  return job;
+}
+
+}  // namespace egret

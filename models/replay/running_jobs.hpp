@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <queue>
+#include <span>
+#include <vector>
+
+#include "models/planner/policy.hpp"
+
+namespace egret {
+
+/// The running jobs and the times at which they end. Slots are used again, so starting a job allocates nothing.
+class RunningJobs {
+ public:
+  explicit RunningJobs(std::size_t job_count) : slot_of_(job_count) {}
+
+  RunningJob& add(const JobRequest& job);
+  /// The job stays readable until the next add().
+  void remove(const RunningJob& job);
+  RunningJob& find(JobId job) { return slots_[slot_of_[job]]->job; }
+  std::span<const RunningJob* const> all() const { return all_; }
+
+  void end_at(const RunningJob& job, Seconds time);
+  /// Forgets the times that end_at() has given the job.
+  void cancel_end(const RunningJob& job) { ++slots_[job.slot]->use; }
+  Seconds next_end();
+  /// The next job that ends by `now`, by time and then id, or null.
+  RunningJob* pop_ended(Seconds now);
+
+ private:
+  struct Slot {
+    RunningJob job;
+    std::size_t position = 0;  ///< In all_.
+    std::uint32_t use = 0;     ///< Goes up at each remove(), which cancels the slot's ends.
+  };
+  struct End {
+    Seconds time;
+    JobId job;
+    std::uint32_t slot;
+    std::uint32_t use;
+
+    bool operator<(const End& other) const { return time != other.time ? time > other.time : job > other.job; }
+  };
+
+  std::vector<std::unique_ptr<Slot>> slots_;
+  std::vector<std::uint32_t> free_slots_;
+  std::vector<std::uint32_t> slot_of_;
+  std::vector<const RunningJob*> all_;
+  std::priority_queue<End> ends_;
+};
+
+}  // namespace egret

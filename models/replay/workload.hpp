@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "models/core/job.hpp"
+
+namespace egret {
+
+/// Strings stored end to end, so that millions of short ones stay small.
+class NameTable {
+ public:
+  NameId add(std::string_view name) {
+    letters_ += name;
+    ends_.push_back(static_cast<std::uint32_t>(letters_.size()));
+    return static_cast<NameId>(ends_.size() - 1);
+  }
+
+  std::string_view operator[](NameId id) const {
+    const std::uint32_t begin = id == 0 ? 0 : ends_[id - 1];
+    return {letters_.data() + begin, ends_[id] - begin};
+  }
+
+  std::size_t size() const { return ends_.size(); }
+
+ private:
+  std::string letters_;
+  std::vector<std::uint32_t> ends_;
+};
+
+/// A request, and the truth that no policy sees.
+struct Job {
+  JobRequest request;
+  Seconds run_time = 0;            ///< At the reference speed. Above the limit: the job is killed there.
+  float used_memory_per_core = 0;  ///< Bytes. 0: the log does not say.
+  std::uint32_t line = 0;          ///< In the file; in a JSON file, the position in the list from 1.
+};
+
+/// `job` is submitted `delay` after the last of its predecessors ends, and no earlier than its own submission time.
+struct Dependency {
+  JobId job;
+  JobId predecessor;
+  Seconds delay = 0;
+};
+
+/// A record that does not run.
+struct DroppedJob {
+  std::string job_name;
+  std::uint32_t line = 0;
+  std::string reason;  ///< The same words for the same cause, since the summary counts by reason.
+};
+
+/// What a job does on each of its cores, where the file gives no run time.
+struct ParallelWork {
+  JobId job;
+  double flops;
+  double bytes;  ///< Sent to each other core.
+};
+
+struct ProgramSet;
+
+struct Workload {
+  std::string name;       ///< The file's name without folder and extensions.
+  std::string format;     ///< Of the file: "SWF", "sacct", "Batsim" and so on.
+  std::vector<Job> jobs;  ///< By submission time, then file order; jobs[i].request.id is i.
+  NameTable job_names;    ///< By JobId: the ids as the file spells them.
+  NameTable users;
+  NameTable executables;
+  NameTable queues;
+  std::vector<Dependency> dependencies;
+  std::vector<ParallelWork> work;              ///< transform_workload() turns it into run times.
+  std::shared_ptr<const ProgramSet> programs;  ///< Set when the jobs are subprograms.
+
+  int processors = 0;               ///< The logged machine's size: MaxProcs, else MaxNodes, else the widest job.
+  Seconds measured_from = -kNever;  ///< Jobs submitted earlier are warm-up: they run, but stay out of the metrics.
+
+  std::vector<DroppedJob> skipped;
+  std::map<std::string, std::int64_t> repairs;  ///< How many records needed each repair.
+  std::vector<std::string> notices;             ///< One line each, for the user.
+
+  ShapeTable shapes{};
+  /// The time on the log's own clock from which every instant here and in the simulation is counted. Only what users
+  /// write or read has it added, so no result depends on it.
+  Seconds origin = 0;
+
+  /// An instant of the log's clock, such as a failure's. Like the results, it is kept to the microsecond.
+  Seconds from_log_clock(Seconds time) const {
+    const Seconds since = time - origin;
+    return origin == 0 || since == std::floor(since) ? since : std::round(since * 1e6) / 1e6;
+  }
+};
+
+}  // namespace egret

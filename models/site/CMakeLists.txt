@@ -1,0 +1,1 @@
+egret_module(site DEPENDS egret::core)

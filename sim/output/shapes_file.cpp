@@ -1,0 +1,76 @@
+#include "sim/output/shapes_file.hpp"
+
+#include <fmt/format.h>
+
+#include <iterator>
+#include <sstream>
+
+#include "models/core/file.hpp"
+#include "sim/output/csv.hpp"
+#include "sim/workload/cells.hpp"
+
+namespace egret {
+namespace {
+
+/// Empty if the job may use every class.
+std::vector<ClassId> allowed_classes(const JobRequest& job, const Cluster& cluster) {
+  std::vector<ClassId> classes = job.shape != nullptr ? job.shape->classes : std::vector<ClassId>();
+  if (!classes.empty() || job.allowed_classes == kAnyClass) return classes;
+  for (ClassId id = 0; id < cluster.class_count(); ++id) {
+    if (contains(job.allowed_classes, id)) classes.push_back(id);
+  }
+  return classes;
+}
+
+std::vector<int> numbers_in(std::string_view cell) {
+  std::istringstream words{std::string(cell)};
+  return {std::istream_iterator<int>(words), {}};
+}
+
+}  // namespace
+
+void write_shapes(const Workload& workload, const Cluster& cluster, const Outcome& outcome,
+                  const std::filesystem::path& file) {
+  std::optional<OutputFile> output;
+  std::map<std::pair<const JobShape*, ClassSet>, std::string> cells_of;
+  for (const Job& submitted : workload.jobs) {
+    const JobRequest& job = outcome.as_run(submitted.request);
+    if ((job.shape == nullptr && job.allowed_classes == kAnyClass) || !outcome.records[job.id].ran()) continue;
+    if (!output) output.emplace(file).write("job_id,nodes,gpus,gpu_type,exclusive,features,qos,classes,reservations\n");
+    std::string& cells = cells_of[{job.shape, job.allowed_classes}];
+    if (cells.empty()) {
+      const JobShape shape = job.shape != nullptr ? *job.shape : JobShape();
+      cells =
+          fmt::format(",{},{},{},{:d},{},{},{},{}\n", shape.nodes, shape.gpus, csv_text(shape.gpu_type),
+                      shape.exclusive, csv_text(fmt::to_string(fmt::join(shape.features, "&"))), csv_text(shape.qos),
+                      fmt::join(allowed_classes(job, cluster), " "), fmt::join(shape.reservations, " "));
+    }
+    output->write(csv_text(workload.job_names[job.id]) + cells);
+  }
+  if (output) output->close();
+}
+
+std::map<std::string, const JobShape*, std::less<>> read_shapes(const std::filesystem::path& file, ShapeTable& shapes) {
+  const CsvTable table(file);
+  std::map<std::string, const JobShape*, std::less<>> by_job;
+  for (std::size_t row = 0; row < table.row_count(); ++row) {
+    const auto text = [&](std::string_view column) { return std::string(table.text(row, table.column(column))); };
+    const auto count = [&](std::string_view column) {
+      return static_cast<int>(std::clamp(table.number(row, table.column(column)), 0.0, 1e9));
+    };
+    std::vector<std::string_view> features;
+    split_cells(table.text(row, table.column("features")), '&', features);
+    std::erase(features, "");
+    by_job.emplace(text("job_id"), shapes.add({.nodes = count("nodes"),
+                                               .gpus = count("gpus"),
+                                               .gpu_type = text("gpu_type"),
+                                               .exclusive = count("exclusive") > 0,
+                                               .features = {features.begin(), features.end()},
+                                               .qos = text("qos"),
+                                               .classes = numbers_in(text("classes")),
+                                               .reservations = numbers_in(text("reservations"))}));
+  }
+  return by_job;
+}
+
+}  // namespace egret

@@ -1,0 +1,87 @@
+#include "sim/workload/shapes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <unordered_map>
+#include <utility>
+
+namespace egret {
+namespace {
+
+const Parameter<bool> kKeepShapes(
+    {.name = "workload.shapes",
+     .help = "Hold jobs to their node counts, GPUs, features and exclusive use. If false, each is a count of cores.",
+     .fallback = true,
+     .used_by = "on a log that gives those, such as sacct's"});
+
+/// Applies `change` to each job's shape, and returns the number of jobs for which it was true.
+std::size_t change_shapes(Workload& workload, const std::function<bool(JobShape&)>& change) {
+  std::unordered_map<const JobShape*, std::pair<const JobShape*, bool>> changed;
+  std::size_t jobs = 0;
+  for (Job& job : workload.jobs) {
+    if (job.request.shape == nullptr) continue;
+    auto& [shape, counts] = changed[job.request.shape];
+    if (shape == nullptr) {
+      JobShape copy = *job.request.shape;
+      counts = change(copy);
+      shape = workload.shapes.add(copy);
+    }
+    job.request.shape = shape;
+    jobs += counts ? 1 : 0;
+  }
+  return jobs;
+}
+
+bool drop_nodes(JobShape& shape) {
+  const bool was_exclusive = std::exchange(shape.exclusive, false);
+  return std::exchange(shape.nodes, 0) > 0 || was_exclusive;
+}
+
+bool drop_gpus(JobShape& shape) {
+  shape.gpu_type.clear();
+  return std::exchange(shape.gpus, 0) > 0;
+}
+
+bool drop_features(JobShape& shape) { return !std::exchange(shape.features, {}).empty(); }
+
+}  // namespace
+
+void fit_shapes(Workload& workload, const Cluster& cluster, const Settings& settings) {
+  const auto has_shape = [](const Job& job) { return job.request.shape != nullptr; };
+  if (std::ranges::none_of(workload.jobs, has_shape)) return;
+  if (!settings.get(kKeepShapes)) {
+    for (const auto drop : {drop_nodes, drop_gpus, drop_features}) change_shapes(workload, drop);
+    return;
+  }
+  const auto drop = [&](bool (*part)(JobShape&), std::string_view what, std::string_view why) {
+    if (const std::size_t jobs = change_shapes(workload, part); jobs > 0) {
+      workload.notices.push_back(
+          fmt::format("the {} of {} {} do not hold, since {}", what, jobs, jobs == 1 ? "job" : "jobs", why));
+    }
+  };
+  const auto& classes = cluster.classes();
+  const bool has_gpus = std::ranges::any_of(classes, [](const NodeClass& nodes) { return nodes.accelerators > 0; });
+  if (!has_gpus && cluster.core_count() == cluster.node_count()) {
+    drop(drop_nodes, "node counts", "the platform is bare processors; describe its nodes with --platform");
+  }
+  if (!has_gpus) drop(drop_gpus, "GPUs", "the platform has none; give a node class of --platform accelerators");
+  if (std::ranges::all_of(classes, [](const NodeClass& nodes) { return nodes.features.empty(); })) {
+    drop(drop_features, "required features", "the platform has none; give the node classes of --platform features");
+  }
+}
+
+void scale_shape(JobRequest& job, double factor, ShapeTable& shapes) {
+  if (!job.binds_nodes()) return;
+  JobShape shape = *job.shape;
+  const auto scaled = [](int count, double by) {
+    return count == 0 ? 0 : static_cast<int>(std::clamp(std::round(count * by), 1.0, 1e9));
+  };
+  shape.nodes = std::min(scaled(shape.nodes, factor), job.cores);
+  shape.gpus = scaled(shape.gpus, shape.nodes > 0 ? static_cast<double>(shape.nodes) / job.shape->nodes : factor);
+  job.shape = shapes.add(shape);
+}
+
+}  // namespace egret
