@@ -140,9 +140,11 @@ ProtocolOptions read_protocol_options(Scheduler& scheduler, gradient::Search sea
                                                  : search == gradient::Search::kExtendedGradient && !config.tuned()) {
     config.patience = settings.find(kGradientPatience).value_or(config.patience);
   }
-  if (!config.faulty) return options;
-  config.timeout = settings.get(kGradientTimeout);
-  config.lease = settings.get(kGradientLease);
+  const auto when_faulty = [&](const Parameter<double>& time) {
+    return config.faulty ? settings.get(time) : std::get<double>(*settings.peek(time.name()));
+  };
+  config.timeout = when_faulty(kGradientTimeout);
+  config.lease = when_faulty(kGradientLease);
   if (config.lease < kTimeoutsPerLease * config.timeout) {
     throw InputError("{} must be at least {} times {}, or reservations expire before they can be renewed",
                      kGradientLease.name(), kTimeoutsPerLease, kGradientTimeout.name());

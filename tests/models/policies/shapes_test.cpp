@@ -14,17 +14,22 @@ using Windows = std::vector<Calendar::Entry>;
 /// EGRET_SEEDS=2000 searches longer.
 int seeds(int usual) { return std::getenv("EGRET_SEEDS") != nullptr ? std::stoi(std::getenv("EGRET_SEEDS")) : usual; }
 
-Cluster mixed_cluster() {
-  return Cluster(
-      {{.name = "gpu", .count = 2, .cores = 4, .speed = 2, .memory = 16, .accelerators = 2, .accelerator_type = "x"},
-       {.name = "old",
-        .count = 1,
-        .cores = 6,
-        .speed = 1,
-        .accelerators = 3,
-        .accelerator_type = "y",
-        .features = {"ssd"}},
-       {.name = "cpu", .count = 3, .cores = 4, .speed = 1, .memory = 8, .features = {"ssd"}}});
+Cluster mixed_cluster(double gpu_speed = 2) {
+  return Cluster({{.name = "gpu",
+                   .count = 2,
+                   .cores = 4,
+                   .speed = gpu_speed,
+                   .memory = 16,
+                   .accelerators = 2,
+                   .accelerator_type = "x"},
+                  {.name = "old",
+                   .count = 1,
+                   .cores = 6,
+                   .speed = 1,
+                   .accelerators = 3,
+                   .accelerator_type = "y",
+                   .features = {"ssd"}},
+                  {.name = "cpu", .count = 3, .cores = 4, .speed = 1, .memory = 8, .features = {"ssd"}}});
 }
 
 template <class T>
@@ -110,10 +115,10 @@ TEST_P(AgainstTheSlowModel, WholeNodesAreScheduledAsProcessorsAre) {
 
 INSTANTIATE_TEST_SUITE_P(Baselines, AgainstTheSlowModel, ::testing::Values("fcfs", "easy", "conservative"));
 
-// With exact requests nothing ends early, so a reservation is the start. Plain jobs come first in most seeds, so the
-// change from counting to nodes happens with reservations in place.
+// With exact requests and one speed nothing ends early, so a reservation is the start. Plain jobs come first in most
+// seeds, so the change from counting to nodes happens with reservations in place.
 TEST(Reservations, NoLaterJobDelaysOneOfConservative) {
-  const Cluster cluster = mixed_cluster();
+  const Cluster cluster = mixed_cluster(/*gpu_speed=*/1);
   for (int seed = 0; seed < seeds(10); ++seed) {
     const auto jobs = random_shapes(seed, seed % 4 * 5, true);
     const auto all = starts_of(simulate(cluster, jobs, "conservative"));
