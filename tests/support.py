@@ -46,6 +46,21 @@ def write_swf(file, jobs, processors=None):
     return file
 
 
+def write_sacct(file, jobs):
+    """Each job is a dict of submit, run, limit (whole minutes, in seconds), cores and nodes, and optionally memory
+    (bytes in all), gpus, gpu_type, exclusive, features, account and qos."""
+    lines = ["JobID|Submit|ElapsedRaw|TimelimitRaw|AllocTRES|Constraints|SubmitLine|Account|QOS"]
+    for number, job in enumerate(jobs, 1):
+        gpus = ":".join(filter(None, ["gres/gpu", job.get("gpu_type")]))
+        resources = (f"cpu={job['cores']},mem={job.get('memory', 0) >> 20}M,node={job['nodes']},"
+                     f"{gpus}={job.get('gpus', 0)}")
+        lines.append("|".join(map(str, [
+            number, job["submit"], job["run"], job["limit"] // 60, resources, job.get("features", ""),
+            "sbatch" + " --exclusive" * job.get("exclusive", 0), job.get("account", ""), job.get("qos", "")])))
+    file.write_text("\n".join(lines) + "\n")
+    return file
+
+
 class Result:
     """A folder written by `egret run`."""
 

@@ -34,6 +34,32 @@ def test_each_command_names_the_unread_setting_once_and_no_other(command):
     assert unread(command, "--set", UNREAD) == ["external.timeout"]
 
 
+@pytest.mark.parametrize("flags, setting, reader", [
+    ("--policy easy", "policy.patience=100", "--policy neuro-fuzzy"),
+    ("--policy easy", "policy.priorities=priorities.json", "--policy fuzzy"),
+    ("--policy neuro-fuzzy", "policy.evaluation=job-evaluation", "--policy fuzzy"),
+    ("--policy easy", f"external.program={ROOT / 'examples/easy.py'}", "--policy external"),
+    ("", "workload.estimate_noise=2", "--set workload.estimates=noisy"),
+    ("--policy fcfs", "policy.hidden_share=0.5", "--policy easy"),
+    ("", "platform.latency=1", "--placement gradient"),
+    ("", "gradient.transport=latency", "--placement gradient")])
+def test_a_setting_is_named_unless_something_reads_it(flags, setting, reader, home):
+    write_json(home / "priorities.json", {})
+    assert unread(f"run --workload log.swf --out out {flags}", "--set", setting) == [setting.partition("=")[0]]
+    assert unread(f"run --workload log.swf --out out {reader}", "--set", setting) == []
+
+
+@pytest.mark.parametrize("setting", ["policy.depth=2", "policy.starvation=100", "policy.predictor=last-two"])
+def test_programs_do_not_read_the_settings_of_backfilling(setting):
+    assert unread("run --workload random-programs.json --platform hybrid.json --policy neuro-fuzzy --out out",
+                  "--set", setting) == [setting.partition("=")[0]]
+
+
+def test_the_notice_says_what_would_use_it():
+    done = egret("run", "--workload", "log.swf", "--out", "out", "--set", "workload.estimate_noise=2")
+    assert "workload.estimates=noisy" in done.stderr
+
+
 def test_a_repeat_names_what_was_set_and_not_the_defaults():
     unread(f"run --workload log.swf --set {UNREAD} --out first")
     assert unread("run --manifest first --out again") == ["external.timeout"]

@@ -17,10 +17,9 @@ class Conservative final : public Policy {
   void on_arrival(const JobRequest& job, const Dispatcher& dispatcher) override {
     const Seconds estimate = predictor_->predict(job, dispatcher.now()).run_time;
     Demand demand(job, cluster_);
-    planner_.on_arrival(job, demand);
     const Planned* last = !unplanned_.empty() ? &unplanned_.back() : queue_.empty() ? nullptr : &queue_.back();
     const bool is_alike = last != nullptr && !demand.spans_classes() && estimate == last->estimate &&
-                          (job.limit == last->job->limit || !planner_.works_by_node()) && demand == *last->burst;
+                          job.limit == last->job->limit && demand == *last->burst;
     unplanned_.push_back({&job, is_alike ? last->burst : std::make_shared<Demand>(std::move(demand)), estimate, {}});
   }
 
@@ -36,11 +35,8 @@ class Conservative final : public Policy {
   void schedule(Dispatcher& dispatcher) override {
     now_ = dispatcher.now();
     planner_.begin_pass(dispatcher);
-    if (planner_.correct_plan() || plan_is_broken_) {
-      plan_again();
-    } else if (planner_.works_by_node() != names_nodes_) {
-      name_nodes();
-    }
+    if (planner_.correct_plan() || plan_is_broken_) plan_again();
+    name_nodes_if_needed();
     if (std::exchange(room_was_freed_, false)) compress();
     plan_arrivals();
     if (start_due_jobs(dispatcher)) return;
@@ -95,6 +91,9 @@ class Conservative final : public Policy {
         if (!horizon) horizon = last_end_before(*burst);
         if (const Seconds start = queue_.back().reservation.start; start > now_ && start >= *horizon) return;
       }
+      // The planner hears of the job only now, so that it cannot change how an earlier one is planned.
+      planner_.on_arrival(*unplanned_.front().job, *unplanned_.front().burst);
+      name_nodes_if_needed();
       reserve(queue_.emplace_back(std::move(unplanned_.front())), now_);
     }
   }
@@ -128,8 +127,9 @@ class Conservative final : public Policy {
     room_was_freed_ = false;
   }
 
-  /// A job has come for which counting is not exact. The reservations get nodes, and keep their times.
-  void name_nodes() {
+  /// Once a job has come for which counting is not exact, the reservations get nodes. They keep their times.
+  void name_nodes_if_needed() {
+    if (planner_.works_by_node() == names_nodes_) return;
     for (Planned* planned : clear_plan()) planner_.hold_by_node(planned->inquiry(), planned->reservation);
   }
 
