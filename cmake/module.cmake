@@ -1,3 +1,11 @@
+set(EGRET_HOT_OPTIONS -O3)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  list(APPEND EGRET_HOT_OPTIONS --param=inline-unit-growth=200) # A unity build reaches the usual limit.
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    list(APPEND EGRET_HOT_OPTIONS -mstringop-strategy=libcall) # `rep stos` is slow to clear a small object.
+  endif()
+endif()
+
 # egret_module(NAME [HOT] [DEPENDS target...]) makes the library egret::NAME from the sources below the current folder.
 #
 # Its include path holds a link to this folder alone, so including a header of a module that is not among DEPENDS
@@ -18,7 +26,7 @@ function(egret_module name)
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${include_root}/${folder}" SYMBOLIC)
   target_include_directories(egret_${name} PUBLIC "$<BUILD_INTERFACE:${include_root}>" $<INSTALL_INTERFACE:include/egret>)
   if(module_HOT)
-    target_compile_options(egret_${name} PRIVATE $<$<CONFIG:Release>:-O3>)
+    target_compile_options(egret_${name} PRIVATE "$<$<CONFIG:Release>:${EGRET_HOT_OPTIONS}>")
   endif()
   target_compile_features(egret_${name} PUBLIC cxx_std_20)
   target_link_libraries(egret_${name} PUBLIC ${module_DEPENDS})

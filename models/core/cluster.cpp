@@ -8,11 +8,6 @@
 namespace egret {
 namespace {
 
-ClassId class_holding(const std::vector<int>& firsts, int number) {
-  if (number < firsts[1]) return 0;
-  return static_cast<ClassId>(std::ranges::upper_bound(firsts, number) - firsts.begin() - 1);
-}
-
 /// A logged time shrinks on a class by a fraction. This is the least common denominator, over the classes that keep it
 /// small enough for a double to tell the steps apart.
 std::int64_t common_divisions(const std::vector<NodeClass>& classes, double reference_speed) {
@@ -54,6 +49,7 @@ void Cluster::set_reference_speed(double speed) {
   reference_speed_ = speed;
   relative_speed_.clear();
   for (const NodeClass& nodes : classes_) relative_speed_.push_back(nodes.speed / speed);
+  is_at_reference_speed_ = std::ranges::count(relative_speed_, 1.0) == class_count();
   grid_ = TimeGrid(common_divisions(classes_, speed));
 }
 
@@ -65,10 +61,6 @@ ClassId Cluster::slowest_class(const Grant& grant) const {
 ClassId Cluster::slowest_of(std::span<const ClassId> classes) const {
   return std::ranges::min(classes, {}, [&](ClassId id) { return relative_speed_[id]; });
 }
-
-ClassId Cluster::class_of_node(NodeId node) const { return class_holding(first_node_, node); }
-
-ClassId Cluster::class_of_core(CoreId core) const { return class_holding(first_core_, core); }
 
 CoreRange Cluster::node_cores(NodeId node) const {
   const ClassId id = class_of_node(node);
@@ -111,21 +103,13 @@ Grant Cluster::grant_of(std::span<const CoreRange> cores) const {
   return grant;
 }
 
-bool Cluster::suits(const JobRequest& job, ClassId node_class) const {
-  if (!contains(job.allowed_classes, node_class)) return false;
-  if (job.shape == nullptr) return true;
-  const JobShape& shape = *job.shape;
+bool Cluster::suits(const JobShape& shape, ClassId node_class) const {
   const NodeClass& nodes = classes_[node_class];
   const bool has_gpu_type =
       shape.gpus == 0 || (nodes.accelerators > 0 && (shape.gpu_type.empty() || nodes.accelerator_type.empty() ||
                                                      shape.gpu_type == nodes.accelerator_type));
   return has_gpu_type && (shape.classes.empty() || std::ranges::binary_search(shape.classes, node_class)) &&
          std::ranges::all_of(shape.features, [&](const std::string& feature) { return has_feature(nodes, feature); });
-}
-
-int Cluster::capacity(const JobRequest& job, ClassId node_class) const {
-  const NodeClass& nodes = classes_[node_class];
-  return suits(job, node_class) ? nodes.count * nodes.usable_cores(job.memory_per_core) : 0;
 }
 
 ClassSet Cluster::homes(const JobRequest& job) const { return Demand(job, *this).homes(); }

@@ -79,7 +79,7 @@ class Cluster {
   explicit Cluster(std::vector<NodeClass> classes);
 
   const std::vector<NodeClass>& classes() const { return classes_; }
-  int class_count() const { return static_cast<int>(classes_.size()); }
+  int class_count() const { return static_cast<int>(by_speed_.size()); }
   int node_count() const { return first_node_.back(); }
   int core_count() const { return first_core_.back(); }
   /// Fastest first, ties in the platform's order.
@@ -91,7 +91,9 @@ class Cluster {
   void set_reference_speed(double speed);
   double reference_speed() const { return reference_speed_; }
   /// How long a job that takes `logged` at the reference speed takes on this class.
-  Seconds duration(Seconds logged, ClassId node_class) const { return logged / relative_speed_[node_class]; }
+  Seconds duration(Seconds logged, ClassId node_class) const {
+    return is_at_reference_speed_ ? logged : logged / relative_speed_[node_class];
+  }
   /// When such a job ends if it starts at `start`.
   Seconds end_time(Seconds start, Seconds logged, ClassId node_class) const {
     return grid_.after(start, duration(logged, node_class));
@@ -104,8 +106,8 @@ class Cluster {
   NodeId first_node(ClassId node_class) const { return first_node_[node_class]; }
   CoreRange class_cores(ClassId node_class) const { return {first_core_[node_class], first_core_[node_class + 1]}; }
   CoreRange node_cores(NodeId node) const;
-  ClassId class_of_node(NodeId node) const;
-  ClassId class_of_core(CoreId core) const;
+  ClassId class_of_node(NodeId node) const { return class_holding(first_node_, node); }
+  ClassId class_of_core(CoreId core) const { return class_holding(first_core_, core); }
   NodeId node_of_core(CoreId core) const;
   std::string node_name(NodeId node) const;
   /// How many nodes these cores lie on.
@@ -127,12 +129,21 @@ class Cluster {
   /// Whether the job may use the class, and the class has its features and its type of GPU.
   bool suits(const JobRequest& job, ClassId node_class) const;
   /// The cores that this class could give the job when idle.
-  int capacity(const JobRequest& job, ClassId node_class) const;
+  int capacity(const JobRequest& job, ClassId node_class) const {
+    const NodeClass& nodes = classes_[node_class];
+    return suits(job, node_class) ? nodes.count * nodes.usable_cores(job.memory_per_core) : 0;
+  }
   /// The classes that could hold the whole job when idle. Empty: the job spans classes, or never fits.
   ClassSet homes(const JobRequest& job) const;
   bool can_ever_run(const JobRequest& job) const;
 
  private:
+  static ClassId class_holding(const std::vector<int>& firsts, int number) {
+    if (number < firsts[1]) return 0;
+    return static_cast<ClassId>(std::ranges::upper_bound(firsts, number) - firsts.begin() - 1);
+  }
+  bool suits(const JobShape& shape, ClassId node_class) const;
+
   std::vector<NodeClass> classes_;
   std::vector<NodeId> first_node_{0};
   std::vector<CoreId> first_core_{0};
@@ -141,10 +152,21 @@ class Cluster {
   std::vector<double> relative_speed_;
   TimeGrid grid_;
   double reference_speed_ = 0;
+  bool is_at_reference_speed_ = true;  ///< Every class is.
 };
 
 inline ClassSet class_bit(ClassId node_class) { return ClassSet{1} << std::min(node_class, 63); }
 inline bool contains(ClassSet classes, ClassId node_class) { return (classes & class_bit(node_class)) != 0; }
+
+inline bool Cluster::suits(const JobRequest& job, ClassId node_class) const {
+  return contains(job.allowed_classes, node_class) && (job.shape == nullptr || suits(*job.shape, node_class));
+}
+
+/// Several times quicker than an assignment, for a grant that is used again and again.
+inline void set_grant(Grant& grant, ClassShare only) {
+  if (grant.size() != 1) grant = Grant(1);
+  grant[0] = only;
+}
 
 /// Adds cores of a class to a grant, which stays ascending.
 inline void add_to_grant(Grant& grant, ClassId node_class, int cores) {

@@ -79,6 +79,7 @@ Demand::Demand(const JobRequest& job, const Cluster& cluster, std::span<const Cl
     }
   }
   if (spans_classes_ && !is_met_by(total)) classes_.clear();
+  note_homes();
 }
 
 void Demand::cut_slices(const JobRequest& job) {
@@ -106,10 +107,9 @@ Demand::Supply Demand::idle_supply(ClassId node_class) const {
   return total;
 }
 
-ClassSet Demand::homes() const {
-  ClassSet found = 0;
-  for (const ClassId id : classes_) found |= class_bit(id);
-  return spans_classes_ ? 0 : found;
+void Demand::note_homes() {
+  homes_ = 0;
+  for (const ClassId id : classes_) homes_ |= spans_classes_ ? 0 : class_bit(id);
 }
 
 std::vector<std::vector<ClassId>> Demand::pools_by_speed() const {

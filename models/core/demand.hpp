@@ -77,13 +77,14 @@ class Demand {
   bool spans_classes() const { return spans_classes_; }
   bool is_possible() const { return !classes_.empty(); }
   /// classes() as a set; none if it spans them.
-  ClassSet homes() const;
+  ClassSet homes() const { return homes_; }
   /// The same job, confined to those of its classes that `keeps`.
   template <class Test>
   Demand within(Test keeps) const {
     Demand confined = *this;
     confined.classes_.clear();
     std::ranges::copy_if(classes_, std::back_inserter(confined.classes_), keeps);
+    confined.note_homes();
     return confined;
   }
   /// The same job, confined to a set of its homes. The empty set changes nothing.
@@ -133,28 +134,13 @@ class Demand {
   /// The cores that it holds if it lies in this class alone.
   int cores_in(ClassId node_class) const { return is_exclusive() ? nodes_ * slice(node_class).cores : cores_; }
   /// The fast path: takes cores from the pool's classes in turn, up to free_cores(class) of each. What it refuses does
-  /// not fit, and where Counting::is_exact() what it grants does.
+  /// not fit, and where Counting::is_exact() what it grants does. `grant` may be null.
   template <class CountOfClass>
-  std::optional<Grant> count_out(Pool pool, CountOfClass free_cores) const {
-    if (pool.size() == 1) {
-      const int cores = cores_in(pool[0]);
-      return free_cores(pool[0]) >= cores ? std::optional(Grant{{pool[0], cores}}) : std::nullopt;
-    }
-    Grant grant;
-    int missing = nodes_ > 0 ? nodes_ : cores_;
-    for (const ClassId id : pool) {
-      const int unit = least(id).cores;
-      const int units =
-          std::min({missing, static_cast<int>(free_cores(id)) / unit, idle_supply(id)[nodes_ > 0 ? 2 : 0]});
-      if (units > 0) add_to_grant(grant, id, units * unit);
-      if ((missing -= std::max(units, 0)) == 0) return grant;
-    }
-    return std::nullopt;
-  }
-  /// Whether count_out() gives a grant.
-  template <class CountOfClass>
-  bool counts_out(Pool pool, CountOfClass free_cores) const {
-    return pool.size() == 1 ? free_cores(pool[0]) >= cores_in(pool[0]) : count_out(pool, free_cores).has_value();
+  bool count_out(Pool pool, CountOfClass free_cores, Grant* grant = nullptr) const {
+    if (pool.size() > 1) return count_across(pool, free_cores, grant);
+    const int cores = cores_in(pool[0]);
+    if (grant != nullptr) set_grant(*grant, {pool[0], cores});
+    return free_cores(pool[0]) >= cores;
   }
 
   bool operator==(const Demand&) const = default;
@@ -162,7 +148,21 @@ class Demand {
  private:
   friend class NodePicker;
 
+  template <class CountOfClass>
+  [[gnu::noinline]] bool count_across(Pool pool, CountOfClass free_cores, Grant* grant) const {
+    if (grant != nullptr) grant->clear();
+    int missing = nodes_ > 0 ? nodes_ : cores_;
+    for (const ClassId id : pool) {
+      const int unit = least(id).cores;
+      const int units =
+          std::min({missing, static_cast<int>(free_cores(id)) / unit, idle_supply(id)[nodes_ > 0 ? 2 : 0]});
+      if (units > 0 && grant != nullptr) add_to_grant(*grant, id, units * unit);
+      if ((missing -= std::max(units, 0)) == 0) return true;
+    }
+    return false;
+  }
   void cut_slices(const JobRequest& job);
+  void note_homes();
   Supply idle_supply(ClassId node_class) const;
 
   const Cluster* cluster_ = nullptr;
@@ -173,6 +173,7 @@ class Demand {
   std::array<Room, kSizes> slices_{};  ///< Largest first.
   Supply need_{};                      ///< For each size, the slices that are at least as large.
   boost::container::small_vector<ClassId, 4> classes_;
+  ClassSet homes_ = 0;
   bool spans_classes_ = true;
 };
 

@@ -15,8 +15,7 @@ class TimeGrid {
   explicit TimeGrid(std::int64_t divisions = 1) : steps_per_second_(1000 * static_cast<double>(divisions)) {}
 
   Seconds snap(Seconds time) const {
-    constexpr double kRoundsToWhole = 0x1.8p52;  // Adding it leaves no room for a fraction.
-    constexpr double kMostSteps = 0x1p46;        // Beyond this the error would be a fair part of a step.
+    constexpr double kMostSteps = 0x1p46;  // Beyond this the error would be a fair part of a step.
     constexpr double kError = 0x1p-50;
     const double steps = time * steps_per_second_;
     const double whole = steps + kRoundsToWhole - kRoundsToWhole;
@@ -25,11 +24,15 @@ class TimeGrid {
 
   /// Never before `start`.
   Seconds after(Seconds start, Seconds duration) const {
-    const Seconds end = snap(start + duration);
-    return duration > 0 && end > start ? end : start + duration;
+    const Seconds sum = start + duration;
+    if (sum + kRoundsToWhole - kRoundsToWhole == sum) return sum;  // The usual case needs no division.
+    const Seconds end = snap(sum);
+    return duration > 0 && end > start ? end : sum;
   }
 
  private:
+  static constexpr double kRoundsToWhole = 0x1.8p52;  ///< Adding it leaves no room for a fraction.
+
   double steps_per_second_;
 };
 

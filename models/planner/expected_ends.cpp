@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "models/core/sorted.hpp"
+
 namespace egret {
 
 Seconds corrected_estimate(Seconds first_estimate, int corrections, Seconds limit) {
@@ -75,9 +77,9 @@ void ExpectedEnds::add_release(const Watched& watched, int sign) {
   if (jobs_by_end_ && sign > 0) jobs_by_end_->emplace(watched.end, watched.job->slot);
   if (jobs_by_end_ && sign < 0) jobs_by_end_->erase({watched.end, watched.job->slot});
   for (const ClassShare& share : watched.job->grant) {
-    auto release = std::ranges::partition_point(releases_, [&](const Release& other) {
-      return other.time != watched.end ? other.time < watched.end : other.node_class < share.node_class;
-    });
+    auto release = first_not(releases_, [&](const Release& other) { return other.time < watched.end; });
+    while (release != releases_.end() && release->time == watched.end && release->node_class < share.node_class)
+      ++release;
     const auto position = static_cast<std::size_t>(release - releases_.begin());
     if (release == releases_.end() || release->time != watched.end || release->node_class != share.node_class) {
       if (position < passed_ || (position == passed_ && passed_ > 0 && passed_time() == watched.end)) ++passed_;

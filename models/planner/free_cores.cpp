@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "models/core/error.hpp"
+#include "models/core/sorted.hpp"
 
 namespace egret {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 /// The first range that ends after `core`.
 template <class Ranges>
 auto range_after(Ranges& ranges, CoreId core) {
-  return std::ranges::upper_bound(ranges, core, {}, &CoreRange::end);
+  return first_not(ranges, [&](const CoreRange& range) { return range.end <= core; });
 }
 
 [[noreturn]] void fail_not_free(CoreRange range) {
@@ -40,19 +41,19 @@ bool FreeCores::is_free(CoreId core) const {
 
 void FreeCores::choose(ClassShare share, CoreSet& chosen) const {
   const CoreSet& ranges = ranges_[share.node_class];
-  const CoreRange* tightest = nullptr;
-  for (const CoreRange& range : ranges) {
-    if (range.size() < share.cores || (tightest != nullptr && range.size() >= tightest->size())) continue;
-    tightest = &range;
-    if (range.size() == share.cores) break;
+  // By the cores left over, then the position. Those of a range that is too small wrap around to the highest numbers.
+  std::uint64_t best = ~std::uint64_t{0};
+  for (std::size_t index = 0; index < ranges.size(); ++index) {
+    best = std::min(best, std::uint64_t{static_cast<std::uint32_t>(ranges[index].size() - share.cores)} << 32 | index);
   }
-  if (tightest == nullptr) {
+  if (best >> 63 != 0) {
     for (auto range = ranges.begin(); share.cores > 0; ++range) {
       chosen.push_back({range->begin, range->begin + std::min(share.cores, range->size())});
       share.cores -= chosen.back().size();
     }
     return;
   }
+  const CoreRange* const tightest = &ranges[static_cast<std::uint32_t>(best)];
   const auto nodes_in = [&](CoreRange range) {
     return cluster_->node_of_core(range.end - 1) - cluster_->node_of_core(range.begin);
   };

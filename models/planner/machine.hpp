@@ -69,6 +69,8 @@ class Machine {
   /// Whether the allocation is what the job asks for, and is free.
   bool allows(const JobRequest& job, const Allocation& allocation) const;
   bool fits(const JobRequest& job, const Grant& grant) const { return place_in(job, grant).has_value(); }
+  /// The quick case of that: any free cores will do, and there are enough.
+  bool fits_by_count(const JobRequest& job, const Grant& grant) const;
   /// The cores that this class can give the job now. A job that binds nodes gets all of its own or none, unless it
   /// spans classes.
   int supply(const JobRequest& job, ClassId node_class) const;

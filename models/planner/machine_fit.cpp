@@ -35,6 +35,14 @@ bool Machine::can_count_grant(const JobRequest& job, const Grant& grant) const {
   return std::ranges::all_of(grant, [&](const ClassShare& share) { return can_count(job, {&share.node_class, 1}); });
 }
 
+bool Machine::fits_by_count(const JobRequest& job, const Grant& grant) const {
+  return !job.binds_nodes() && !works_by_node() && is_well_formed(job, grant, *cluster_) &&
+         std::ranges::all_of(grant, [&](const ClassShare& share) {
+           return share.cores <= std::min(free_cores(share.node_class), cluster_->capacity(job, share.node_class)) &&
+                  counting_.is_exact(job, share.node_class);
+         });
+}
+
 bool Machine::memory_matters(const JobRequest& job) const {
   return job.memory_per_core > 0 && (heavy_jobs_ > 0 || is_memory_heavy(job));
 }
@@ -49,8 +57,9 @@ std::optional<Allocation> Machine::place(const JobRequest& job) const {
   const Demand demand(job, *cluster_);
   return demand.first_of_pools([&](Demand::Pool pool) -> std::optional<Allocation> {
     if (!can_count(job, pool)) return place_by_node(demand, pool, job.limit);
-    auto grant = demand.count_out(pool, [&](ClassId id) { return free_cores(id); });
-    return grant ? std::optional(Allocation{*std::move(grant)}) : std::nullopt;
+    Allocation counted;
+    if (!demand.count_out(pool, [&](ClassId id) { return free_cores(id); }, &counted.grant)) return std::nullopt;
+    return counted;
   });
 }
 
@@ -81,10 +90,7 @@ std::optional<Allocation> Machine::place_in(const JobRequest& job, const Grant& 
     };
     return counts && is_whole() ? Allocation{grant} : place_by_node(demand, classes_of(grant), job.limit);
   }
-  if (counts) {
-    const auto is_free = [&](const ClassShare& share) { return share.cores <= supply(job, share.node_class); };
-    return std::ranges::all_of(grant, is_free) ? std::optional(Allocation{grant}) : std::nullopt;
-  }
+  if (counts) return fits_by_count(job, grant) ? std::optional(Allocation{grant}) : std::nullopt;
   Allocation allocation{grant};
   const Seconds until = cluster_->end_time(now_, job.limit, cluster_->slowest_class(grant));
   for (const ClassShare& share : grant) {

@@ -81,8 +81,8 @@ Reservation Plan::earliest_spread(const JobRequest& job, const Demand& demand, S
   for (Seconds start = from; start < kNever;) {
     for (const std::vector<ClassId>& pool : pools) {  // Each is slower than the one before, and lengthens the job.
       const Seconds end = cluster_.end_time(start, estimate, cluster_.slowest_of(pool));
-      auto grant = demand.count_out(pool, [&](ClassId id) { return least_supply(job, id, start, end); });
-      if (grant) return {start, end, *std::move(grant)};
+      const auto supply = [&](ClassId id) { return least_supply(job, id, start, end); };
+      if (Grant grant; demand.count_out(pool, supply, &grant)) return {start, end, std::move(grant)};
     }
     Seconds next = kNever;
     for (const ClassId id : demand.classes()) {

@@ -3,6 +3,14 @@
 #include <algorithm>
 
 namespace egret {
+namespace {
+
+bool take_if_found(std::optional<Allocation> found, Allocation& place) {
+  if (found) place = *std::move(found);
+  return found.has_value();
+}
+
+}  // namespace
 
 Planner::Planner(const Cluster& cluster)
     : cluster_(cluster), counting_(cluster), ends_(cluster), shadow_(ends_), counts_(cluster, {}), nodes_(cluster) {}
@@ -49,7 +57,7 @@ void Planner::add(const JobRequest& job, const Reservation& reservation, int sig
 
 bool Planner::has_room(const Demand& demand) const {
   return demand.first_of_pools([&](Demand::Pool pool) {
-    if (!demand.counts_out(pool, [&](ClassId id) { return machine_->free_cores(id); })) return false;
+    if (!count_in(demand, pool)) return false;
     Demand::Supply total{};
     return !by_node_ || std::ranges::any_of(pool, [&](ClassId id) {
       return machine_->for_each_room(demand, id, -kNever, [&](NodeId /*node*/, const Room& free) {
@@ -60,15 +68,10 @@ bool Planner::has_room(const Demand& demand) const {
   });
 }
 
-std::optional<Allocation> Planner::count_in(const Demand& demand, Demand::Pool pool) const {
-  auto grant = demand.count_out(pool, [&](ClassId id) { return machine_->free_cores(id); });
-  return grant ? std::optional(Allocation{*std::move(grant)}) : std::nullopt;
-}
-
-std::optional<Allocation> Planner::fit(const Inquiry& asked) const {
+bool Planner::fit(const Inquiry& asked, Allocation& place) const {
   return asked.demand.first_of_pools([&](Demand::Pool pool) {
-    auto counted = count_in(asked.demand, pool);
-    return counted && by_node_ ? machine_->place_by_node(asked.demand, pool, asked.job.limit) : counted;
+    return count_in(asked.demand, pool, &place.grant) &&
+           (!by_node_ || take_if_found(machine_->place_by_node(asked.demand, pool, asked.job.limit), place));
   });
 }
 
@@ -114,18 +117,14 @@ void Planner::protect(const Inquiry& head) {
   move_up(head, now_, head_reservation_.emplace());
 }
 
-std::optional<Allocation> Planner::place_beside_head(const Inquiry& asked, Demand::Pool pool, bool& is_safe) {
-  auto allocation = count_in(asked.demand, pool);
-  if (allocation && by_node_) allocation = pick_in(asked, pool, nullptr);
-  if (!allocation) return std::nullopt;
-  const Seconds end = cluster_.end_time(now_, asked.estimate, cluster_.slowest_class(allocation->grant));
-  if (planning_ == Planning::kByCount && !counts_.has_room(asked.job, allocation->grant, now_, end))
-    return std::nullopt;
-  is_safe = head_reservation_ || end <= shadow_.time() || shadow_.spares_head(asked.job, *allocation);
-  if (is_safe || !by_node_) return allocation;
-  auto elsewhere = pick_in(asked, pool, &shadow_);
-  is_safe = elsewhere.has_value();
-  return is_safe ? elsewhere : allocation;
+bool Planner::place_beside_head(const Inquiry& asked, Demand::Pool pool, Allocation& place, bool& is_safe) {
+  if (!count_in(asked.demand, pool, &place.grant)) return false;
+  if (by_node_ && !take_if_found(pick_in(asked, pool, nullptr), place)) return false;
+  const Seconds end = cluster_.end_time(now_, asked.estimate, cluster_.slowest_class(place.grant));
+  if (planning_ == Planning::kByCount && !counts_.has_room(asked.job, place.grant, now_, end)) return false;
+  is_safe = head_reservation_ || end <= shadow_.time() || shadow_.spares_head(asked.job, place) ||
+            (by_node_ && take_if_found(pick_in(asked, pool, &shadow_), place));
+  return true;
 }
 
 void Planner::plan_afresh() {

@@ -42,8 +42,8 @@ class Planner {
   // Now.
   /// False if no job of this demand could start, however short.
   bool has_room(const Demand& demand) const;
-  /// A place in the first class that has one, with no regard to other waiting jobs.
-  std::optional<Allocation> fit(const Inquiry& asked) const;
+  /// Finds a place in the first class that has one, with no regard to other waiting jobs.
+  bool fit(const Inquiry& asked, Allocation& place) const;
 
   // Beside a blocked head.
   /// Finds the earliest time at which the head fits, and keeps it in view for the rest of the pass.
@@ -52,15 +52,13 @@ class Planner {
   /// No wider job can run past shadow_time().
   int spare_cores() const { return head_reservation_ ? machine_->free_cores() : shadow_.spare_cores(); }
   bool spares_head(const JobRequest& job, const Allocation& allocation) { return shadow_.spares_head(job, allocation); }
-  /// A place now that delays no reservation of the plan, and that accepts(allocation, is_safe) takes. It is safe if it
-  /// also leaves the head its time.
+  /// Finds a place now that delays no reservation of the plan, and that accepts(is_safe) takes. It is safe if it also
+  /// leaves the head its time.
   template <class Accepts>
-  std::optional<Allocation> fit_beside_head(const Inquiry& asked, Accepts accepts) {
+  bool fit_beside_head(const Inquiry& asked, Allocation& place, Accepts accepts) {
     return asked.demand.first_of_pools([&](Demand::Pool pool) {
       bool is_safe = false;
-      auto allocation = place_beside_head(asked, pool, is_safe);
-      if (allocation && !accepts(*allocation, is_safe)) allocation.reset();
-      return allocation;
+      return place_beside_head(asked, pool, place, is_safe) && accepts(is_safe);
     });
   }
 
@@ -81,9 +79,11 @@ class Planner {
 
  private:
   NodePlan::Stay stay_in(const Inquiry& asked, Demand::Pool pool) const;
-  std::optional<Allocation> count_in(const Demand& demand, Demand::Pool pool) const;
+  bool count_in(const Demand& demand, Demand::Pool pool, Grant* grant = nullptr) const {
+    return demand.count_out(pool, [&](ClassId id) { return machine_->free_cores(id); }, grant);
+  }
   std::optional<Allocation> pick_in(const Inquiry& asked, Demand::Pool pool, Shadow* spared) const;
-  std::optional<Allocation> place_beside_head(const Inquiry& asked, Demand::Pool pool, bool& is_safe);
+  bool place_beside_head(const Inquiry& asked, Demand::Pool pool, Allocation& place, bool& is_safe);
   Reservation earliest_by_node(const Inquiry& asked, Seconds from, Seconds before, std::uint64_t searched_at) const;
   bool could_move_up(const Inquiry& asked, Seconds from, const Reservation& held) const;
   void add(const JobRequest& job, const Reservation& reservation, int sign);

@@ -35,7 +35,7 @@ bool Shadow::head_fits_by_count(const Grant& taken) const {
     for (const ClassShare& share : taken) cores -= share.node_class == node_class ? share.cores : 0;
     return cores;
   };
-  return head_.first_of_pools([&](Demand::Pool pool) { return head_.counts_out(pool, free_then); });
+  return head_.first_of_pools([&](Demand::Pool pool) { return head_.count_out(pool, free_then); });
 }
 
 int Shadow::spare_cores() const {

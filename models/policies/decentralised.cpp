@@ -16,9 +16,9 @@ class Decentralised final : public Policy {
     const ClassId chosen = demand.spans_classes() ? 0 : choose_class(job, demand, home);
     const Demand::Pool pool = demand.spans_classes() ? demand.classes() : Demand::Pool(&chosen, 1);
     const auto all_cores = [&](ClassId id) { return cluster_.classes()[id].total_cores(); };
-    hunters_.hunt_like(job.id,
-                       job.binds_nodes() ? idle_.place_by_node(demand, pool, job.limit).value()
-                                         : Allocation{demand.count_out(pool, all_cores).value()},
+    Allocation example;
+    demand.count_out(pool, all_cores, &example.grant);
+    hunters_.hunt_like(job.id, job.binds_nodes() ? idle_.place_by_node(demand, pool, job.limit).value() : example,
                        home);
   }
   void on_finish(const RunningJob& job, const Ending& /*ending*/, const Dispatcher& /*dispatcher*/) override {

@@ -22,11 +22,11 @@ const RunningJob& Replay::carry_out(const JobRequest& job, const Decision& decis
   const JobRequest& truth = as_run(job.id);
   const Allocation* allocation = &decision.allocation;
   std::optional<Allocation> named;
-  if (allocation->nodes.empty()) {
+  if (!allocation->nodes.empty()) {
+    if (!machine_.allows(truth, *allocation)) allocation = nullptr;
+  } else if (!machine_.fits_by_count(truth, allocation->grant)) {
     named = machine_.place_in(truth, allocation->grant);
     allocation = named ? &*named : nullptr;
-  } else if (!machine_.allows(truth, *allocation)) {
-    allocation = nullptr;
   }
   if (allocation == nullptr) {
     throw SimulationError(
@@ -35,7 +35,7 @@ const RunningJob& Replay::carry_out(const JobRequest& job, const Decision& decis
   }
   if (start_watcher_) start_watcher_(job);
   RunningJob& running = open(shown, allocation->grant, decision.estimate);
-  running.shares = allocation->nodes;
+  if (!allocation->nodes.empty()) running.shares = allocation->nodes;
   if (placement_ != nullptr) {
     machine_.promise(truth, running.grant, running.shares);
     placement_->acquire(running);
@@ -67,7 +67,11 @@ const JobRequest& Replay::mold(JobId job, const JobRequest* molded) {
 
 RunningJob& Replay::open(const JobRequest& shown, const Grant& grant, Seconds estimate) {
   RunningJob& running = running_.add(shown);
-  running.grant = grant;
+  if (grant.size() == 1) {
+    set_grant(running.grant, grant[0]);
+  } else {
+    running.grant = grant;
+  }
   running.slowest_class = cluster_.slowest_class(grant);
   running.start = now();
   running.deadline = cluster_.end_time(now(), shown.limit, running.slowest_class);
@@ -116,7 +120,7 @@ void Replay::begin(RunningJob& job) {
   record.first_range = static_cast<std::uint32_t>(outcome_.ranges.size());
   record.range_count = static_cast<std::uint32_t>(job.cores.size());
   if (record.attempts < std::numeric_limits<std::uint16_t>::max()) ++record.attempts;
-  outcome_.ranges.insert(outcome_.ranges.end(), job.cores.begin(), job.cores.end());
+  for (const CoreRange& range : job.cores) outcome_.ranges.push_back(range);
   notify(JobEvent::kStarted, truth.id);
 
   const bool is_executed = execution_ != nullptr && execution_->begin(job);

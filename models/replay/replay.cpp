@@ -143,8 +143,4 @@ void Replay::retire(JobId job, JobState state) {
   arrivals_.on_done(job, now());
 }
 
-void Replay::notify(JobEvent event, JobId job, std::string_view reason) {
-  for (const auto& extension : extensions_) extension->on_job_event(event, as_run(job), reason);
-}
-
 }  // namespace egret

@@ -47,6 +47,7 @@ class Replay : public Dispatcher {
   void set_placement(std::unique_ptr<Placement> placement);
   void set_execution(std::unique_ptr<Execution> execution);
   void add(std::unique_ptr<Extension> extension) { extensions_.push_back(std::move(extension)); }
+  bool has_extensions() const { return !extensions_.empty(); }
   void set_calendar(Calendar calendar);
   /// Sees each job that the policy starts, as the policy saw it.
   void before_each_start(std::function<void(const JobRequest&)> watcher) { start_watcher_ = std::move(watcher); }
@@ -111,7 +112,9 @@ class Replay : public Dispatcher {
   // replay.cpp: from submission to the decision.
   void submit(JobId job, std::size_t first_extension);
   void queue(JobId job);
-  void notify(JobEvent event, JobId job, std::string_view reason = {});
+  void notify(JobEvent event, JobId job, std::string_view reason = {}) {
+    for (const auto& extension : extensions_) extension->on_job_event(event, as_run(job), reason);
+  }
   void retire(JobId job, JobState state);
   std::string name_of(JobId job) const { return quote(workload_.job_names[job]); }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <memory>
 #include <queue>
 #include <span>
@@ -39,7 +40,10 @@ class RunningJobs {
     std::uint32_t slot;
     std::uint32_t use;
 
-    bool operator<(const End& other) const { return time != other.time ? time > other.time : job > other.job; }
+    /// One comparison of integers, which compiles to no branch. Times are not negative, so their bits are in order.
+    bool operator<(const End& other) const {
+      return std::bit_cast<std::int64_t>(time) + (job > other.job ? 1 : 0) > std::bit_cast<std::int64_t>(other.time);
+    }
   };
 
   std::vector<std::unique_ptr<Slot>> slots_;

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <nlohmann/json.hpp>
 
 namespace egret {
 namespace {
 
 constexpr Seconds kShortestCountedRun = 10;
+constexpr std::size_t kJobsWorthAThread = 50'000;
 constexpr double kWideShareOfMachine = 0.25;
 
 /// A weighted mean, 0 when there is nothing to average.
@@ -25,17 +27,6 @@ class Mean {
   double weight_ = 0;
 };
 
-/// Calls visit(request, record, wait) for each job that ran and is not warm-up.
-template <class Visitor>
-void for_each_measured(const Workload& workload, const Outcome& outcome, Visitor visit) {
-  for (const Job& job : workload.jobs) {
-    const JobRecord& record = outcome.records[job.request.id];
-    if (record.ran() && job.request.submit >= workload.measured_from) {
-      visit(outcome.as_run(job.request), record, record.start - job.request.submit);
-    }
-  }
-}
-
 /// Nearest-rank percentiles. Reorders `values`.
 Json percentiles(std::vector<double>& values) {
   Json found;
@@ -51,85 +42,69 @@ Json percentiles(std::vector<double>& values) {
   return found;
 }
 
-void add_counts(Json& summary, const Workload& workload, const Outcome& outcome) {
-  const auto completed = std::ranges::count(outcome.records, JobState::kCompleted, &JobRecord::state);
-  summary["jobs"] = {{"read", workload.jobs.size() + workload.skipped.size()},
-                     {"completed", completed},
-                     {"killed", std::ranges::count_if(outcome.records, &JobRecord::ran) - completed},
-                     {"rejected", outcome.rejected.size()},
-                     {"skipped", workload.skipped.size()}};
-  summary["repairs"] = workload.repairs;
-  summary["skips"] = count_by_reason(workload.skipped);
-  summary["rejections"] = count_by_reason(outcome.rejected);
-}
+/// What one pass over the jobs gathers. All but the counts are of those that ran and are not warm-up.
+struct Tally {
+  Tally(const Workload& workload, const Cluster& cluster, const Outcome& outcome) : users(workload.users.size()) {
+    waits.reserve(workload.jobs.size());
+    slowdowns.reserve(workload.jobs.size());
+    for (const Job& job : workload.jobs) {
+      const JobRecord& record = outcome.records[job.request.id];
+      if (!record.ran()) continue;
+      ++(record.state == JobState::kCompleted ? completed : killed);
+      if (job.request.submit < workload.measured_from) continue;
+      add(outcome.as_run(job.request), record, cluster);
+      cost += job_cost(cluster, outcome.cores(record), record.run_time);
+    }
+  }
 
-void add_means(Json& summary, const Workload& workload, const Cluster& cluster, const Outcome& outcome) {
+  void add(const JobRequest& job, const JobRecord& record, const Cluster& cluster) {
+    const Seconds waited = waits.emplace_back(record.start - job.submit);
+    const double slowed = slowdowns.emplace_back(bounded_slowdown(waited, record.run_time));
+    wait.add(waited);
+    slowdown.add(slowed);
+    turnaround.add(waited + record.run_time);
+    response.add(waited + record.run_time, job.cores * record.run_time);
+    const Seconds expected = std::max(cluster.duration(record.estimate, record.slowest_class), kShortestCountedRun);
+    error.add(std::abs(std::log2(expected / std::max(record.run_time, kShortestCountedRun))));
+    if (job.user) users[*job.user].add(slowed);
+    (job.cores > kWideShareOfMachine * cluster.core_count() ? wide : narrow).add(slowed);
+    begin = std::min(begin, job.submit);
+    end = std::max(end, record.start + record.run_time);
+  }
+
+  std::int64_t completed = 0;
+  std::int64_t killed = 0;
   Mean wait;
   Mean slowdown;
   Mean turnaround;
   Mean response;
   Mean error;
   double cost = 0;
-  for_each_measured(workload, outcome, [&](const JobRequest& job, const JobRecord& record, Seconds waited) {
-    wait.add(waited);
-    slowdown.add(bounded_slowdown(waited, record.run_time));
-    turnaround.add(waited + record.run_time);
-    response.add(waited + record.run_time, job.cores * record.run_time);
-    const Seconds expected = std::max(cluster.duration(record.estimate, record.slowest_class), kShortestCountedRun);
-    error.add(std::abs(std::log2(expected / std::max(record.run_time, kShortestCountedRun))));
-    cost += job_cost(cluster, outcome.cores(record), record.run_time);
-  });
-  summary["mean_wait"] = wait.value();
-  summary["mean_bounded_slowdown"] = slowdown.value();
-  summary["mean_turnaround"] = turnaround.value();
-  summary["area_weighted_response"] = response.value();
-  summary["estimate_error"] = error.value();
-  summary["cost"] = cost;
-}
-
-void add_percentiles(Json& summary, const Workload& workload, const Outcome& outcome) {
-  std::vector<double> values;
-  values.reserve(workload.jobs.size());
-  for_each_measured(workload, outcome, [&](auto& /*job*/, auto& /*record*/, Seconds wait) { values.push_back(wait); });
-  summary["wait"] = percentiles(values);
-  summary["max_wait"] = summary["wait"]["max"];
-  summary["wait"].erase("max");
-  values.clear();
-  for_each_measured(workload, outcome, [&](auto& /*job*/, const JobRecord& record, Seconds wait) {
-    values.push_back(bounded_slowdown(wait, record.run_time));
-  });
-  summary["bounded_slowdown"] = percentiles(values);
-}
-
-void add_fairness(Json& summary, const Workload& workload, const Cluster& cluster, const Outcome& outcome) {
-  std::vector<Mean> users(workload.users.size());
+  std::vector<double> waits;
+  std::vector<double> slowdowns;
+  std::vector<Mean> users;  ///< This and the next two are slowdowns.
   Mean narrow;
   Mean wide;
-  for_each_measured(workload, outcome, [&](const JobRequest& job, const JobRecord& record, Seconds wait) {
-    const double slowdown = bounded_slowdown(wait, record.run_time);
-    if (job.user) users[*job.user].add(slowdown);
-    (job.cores > kWideShareOfMachine * cluster.core_count() ? wide : narrow).add(slowdown);
-  });
+  Seconds begin = kNever;
+  Seconds end = -kNever;
+};
+
+Json fairness(const Tally& tally) {
   Mean plain;
   Mean squared;
-  for (const Mean& user : users) {
+  for (const Mean& user : tally.users) {
     if (user.empty()) continue;
     plain.add(user.value());
     squared.add(user.value() * user.value());
   }
-  summary["fairness"] = {{"users", plain.empty() ? 1 : plain.value() * plain.value() / squared.value()},
-                         {"wide_to_narrow", wide.empty() || narrow.empty() ? 1 : wide.value() / narrow.value()}};
+  const bool has_both = !tally.wide.empty() && !tally.narrow.empty();
+  return {{"users", plain.empty() ? 1 : plain.value() * plain.value() / squared.value()},
+          {"wide_to_narrow", has_both ? tally.wide.value() / tally.narrow.value() : 1}};
 }
 
-void add_utilization(Json& summary, const Workload& workload, const Cluster& cluster, const Outcome& outcome) {
-  Seconds begin = kNever;
-  Seconds end = -kNever;
-  for_each_measured(workload, outcome, [&](const JobRequest& job, const JobRecord& record, Seconds /*wait*/) {
-    begin = std::min(begin, job.submit);
-    end = std::max(end, record.start + record.run_time);
-  });
-  const Seconds makespan = std::max(end - begin, 0.0);
-  double work = 0;  // core seconds in [begin, end), warm-up jobs' included
+/// The core seconds of all attempts in [begin, end), warm-up jobs' included.
+double work_between(Seconds begin, Seconds end, const Outcome& outcome) {
+  double work = 0;
   const auto add = [&](const JobRecord& record) {
     const Seconds busy = std::min(record.start + record.run_time, end) - std::max(record.start, begin);
     int cores = 0;
@@ -140,8 +115,7 @@ void add_utilization(Json& summary, const Workload& workload, const Cluster& clu
     if (record.ran()) add(record);
   }
   for (const LostAttempt& lost : outcome.lost_attempts) add(lost.record);
-  summary["makespan"] = makespan;
-  summary["utilization"] = makespan > 0 ? work / (makespan * cluster.core_count()) : 0;
+  return work;
 }
 
 }  // namespace
@@ -166,12 +140,35 @@ std::map<std::string, std::int64_t> count_by_reason(const std::vector<DroppedJob
 }
 
 Json summarize(const Workload& workload, const Cluster& cluster, const Outcome& outcome) {
-  Json summary{{"format_version", kSummaryFormatVersion}, {"workload", workload.name}};
-  add_counts(summary, workload, outcome);
-  add_means(summary, workload, cluster, outcome);
-  add_percentiles(summary, workload, outcome);
-  add_fairness(summary, workload, cluster, outcome);
-  add_utilization(summary, workload, cluster, outcome);
+  Tally tally(workload, cluster, outcome);
+  auto slowdowns = std::async(workload.jobs.size() > kJobsWorthAThread ? std::launch::async : std::launch::deferred,
+                              [&] { return percentiles(tally.slowdowns); });
+  const Seconds makespan = std::max(tally.end - tally.begin, 0.0);
+  const double work = work_between(tally.begin, tally.end, outcome);
+  Json summary{{"format_version", kSummaryFormatVersion},
+               {"workload", workload.name},
+               {"jobs",
+                {{"read", workload.jobs.size() + workload.skipped.size()},
+                 {"completed", tally.completed},
+                 {"killed", tally.killed},
+                 {"rejected", outcome.rejected.size()},
+                 {"skipped", workload.skipped.size()}}},
+               {"repairs", workload.repairs},
+               {"skips", count_by_reason(workload.skipped)},
+               {"rejections", count_by_reason(outcome.rejected)},
+               {"mean_wait", tally.wait.value()},
+               {"mean_bounded_slowdown", tally.slowdown.value()},
+               {"mean_turnaround", tally.turnaround.value()},
+               {"area_weighted_response", tally.response.value()},
+               {"estimate_error", tally.error.value()},
+               {"cost", tally.cost},
+               {"wait", percentiles(tally.waits)}};
+  summary["max_wait"] = summary["wait"]["max"];
+  summary["wait"].erase("max");
+  summary["bounded_slowdown"] = slowdowns.get();
+  summary["fairness"] = fairness(tally);
+  summary["makespan"] = makespan;
+  summary["utilization"] = makespan > 0 ? work / (makespan * cluster.core_count()) : 0;
   for (const auto& [name, metric] : outcome.metrics) {
     std::string pointer = "/" + name;
     std::ranges::replace(pointer, '.', '/');

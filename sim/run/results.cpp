@@ -37,22 +37,27 @@ Json describe_platform(const Platform& platform) {
 
 }  // namespace
 
-void write_results(const RunSpec& spec, const Inputs& inputs, const Outcome& outcome,
-                   const std::filesystem::path& folder) {
-  const Cluster& cluster = inputs.platform.cluster();
-  auto summarized = std::async(std::launch::async, [&] { return summarize(inputs.workload, cluster, outcome); });
-  if (spec.settings.get(kWriteJobs)) {
-    write_jobs(inputs.workload, cluster, outcome, folder / "jobs.csv");
-    write_dropped(inputs.workload, outcome, folder / "dropped.csv");
-    if (!outcome.lost_attempts.empty()) write_attempts(inputs.workload, cluster, outcome, folder / "attempts.csv");
-    write_shapes(inputs.workload, cluster, outcome, folder / kShapesName);
-    for (const auto& [name, contents] : outcome.files) write_file(folder / name, contents);
+ResultWriter::ResultWriter(const RunSpec& spec, const Inputs& inputs, std::filesystem::path folder)
+    : spec_(spec), inputs_(inputs), folder_(std::move(folder)) {
+  if (spec.settings.get(kWriteJobs)) jobs_.emplace(inputs.workload, inputs.platform.cluster(), folder_ / "jobs.csv");
+}
+
+void ResultWriter::finish(const Outcome& outcome) {
+  const Workload& workload = inputs_.workload;
+  const Cluster& cluster = inputs_.platform.cluster();
+  auto summarized = std::async(std::launch::async, [&] { return summarize(workload, cluster, outcome); });
+  if (jobs_) {
+    jobs_->finish(outcome);
+    write_dropped(workload, outcome, folder_ / "dropped.csv");
+    if (!outcome.lost_attempts.empty()) write_attempts(workload, cluster, outcome, folder_ / "attempts.csv");
+    write_shapes(workload, cluster, outcome, folder_ / kShapesName);
+    for (const auto& [name, contents] : outcome.files) write_file(folder_ / name, contents);
   }
-  if (spec.settings.get(kWriteSwf)) write_swf_schedule(inputs.workload, cluster, outcome, folder / "schedule.swf");
+  if (spec_.settings.get(kWriteSwf)) write_swf_schedule(workload, cluster, outcome, folder_ / "schedule.swf");
   Json summary = summarized.get();
-  summary["policy"] = spec.policy;
-  write_file(folder / "summary.json", to_text(summary));
-  write_file(folder / "cluster.json", to_text(describe_platform(inputs.platform)));
+  summary["policy"] = spec_.policy;
+  write_file(folder_ / "summary.json", to_text(summary));
+  write_file(folder_ / "cluster.json", to_text(describe_platform(inputs_.platform)));
 }
 
 }  // namespace egret

@@ -1,14 +1,29 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 
-#include "models/replay/outcome.hpp"
+#include "sim/output/jobs_file.hpp"
 #include "sim/run/inputs.hpp"
 
 namespace egret {
 
 /// Writes every file of a run but its manifest.
-void write_results(const RunSpec& spec, const Inputs& inputs, const Outcome& outcome,
-                   const std::filesystem::path& folder);
+class ResultWriter {
+ public:
+  ResultWriter(const RunSpec& spec, const Inputs& inputs, std::filesystem::path folder);
+
+  /// See JobsFile::write_ahead().
+  void write_ahead(const Outcome& so_far) {
+    if (jobs_) jobs_->write_ahead(so_far);
+  }
+  void finish(const Outcome& outcome);
+
+ private:
+  const RunSpec& spec_;
+  const Inputs& inputs_;
+  std::filesystem::path folder_;
+  std::optional<JobsFile> jobs_;
+};
 
 }  // namespace egret

@@ -36,7 +36,7 @@ FileNames foreseen_files(const RunSpec& spec, const std::filesystem::path& scrat
   const ScratchFolder trial(scratch);
   ProcessPool pool;
   pool.work = [&](std::size_t /*task*/) {
-    write_results(spec, {Workload(), Platform::identical(1, Settings())}, Outcome(), trial.path());
+    ResultWriter(spec, {Workload(), Platform::identical(1, Settings())}, trial.path()).finish(Outcome());
     return std::string();
   };
   pool.on_end = [](std::size_t /*task*/, const TaskEnd& /*end*/) {};  // What it misses is checked at the end.
@@ -66,8 +66,13 @@ std::vector<std::string> run(const RunSpec& spec, const std::filesystem::path& o
   Scheduler scheduler(spec, inputs.workload, inputs.platform);
   assemble(scheduler);
 
-  const Outcome outcome = scheduler.run(progress);
-  write_results(spec, inputs, outcome, folder.path());
+  Outcome outcome;  // Before the writer, whose thread reads it.
+  ResultWriter writer(spec, inputs, folder.path());
+  outcome = scheduler.run([&](std::size_t done, std::size_t total) {
+    if (!scheduler.has_extensions()) writer.write_ahead(scheduler.outcome());
+    if (progress) progress(done, total);
+  });
+  writer.finish(outcome);
   record_reads(spec.settings, manifest);
   manifest["result_files"] = folder.contents();
   manifest["wall_seconds"] = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();

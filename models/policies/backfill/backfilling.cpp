@@ -161,9 +161,10 @@ class Backfilling final : public Policy {
     return *best.cohort;
   }
 
-  /// Starts the cohort's oldest job. False if that was its last.
-  bool start(Cohort& cohort, Allocation allocation) {
-    const RunningJob& job = dispatcher_->carry_out(*cohort.oldest, {std::move(allocation), cohort.estimate.run_time});
+  /// Starts the cohort's oldest job in the place just found. False if that was its last.
+  bool start(Cohort& cohort) {
+    decision_.estimate = cohort.estimate.run_time;
+    const RunningJob& job = dispatcher_->carry_out(*cohort.oldest, decision_);
     planner_.on_start(job, planned_time(cohort));
     if (predictor_) predictor_->on_start(job);
     rule_->on_start(job, cohort.estimate);
@@ -176,19 +177,18 @@ class Backfilling final : public Policy {
   Cohort* start_in_queue_order() {
     while (some_job_is_narrow_enough()) {
       Cohort& head = first_in_queue_order();
-      auto allocation = head.oldest->cores <= machine_->free_cores() ? planner_.fit(inquiry(head)) : std::nullopt;
-      if (!allocation) return &head;
-      start(head, *std::move(allocation));
+      if (head.oldest->cores > machine_->free_cores() || !planner_.fit(inquiry(head), decision_.allocation))
+        return &head;
+      start(head);
     }
     return nullptr;
   }
 
-  /// A place for the cohort's oldest job that the rule admits, and that delays no later reservation.
-  std::optional<Allocation> fit_beside_head(const Cohort& cohort) {
-    if (cohort.oldest->cores > machine_->free_cores()) return std::nullopt;
-    return planner_.fit_beside_head(inquiry(cohort), [&](const Allocation& allocation, bool is_safe) {
-      return rule_->admits(cohort, allocation, is_safe);
-    });
+  /// Finds a place for the cohort's oldest job that the rule admits, and that delays no later reservation.
+  bool fit_beside_head(const Cohort& cohort) {
+    Allocation& place = decision_.allocation;
+    const auto admits = [&](bool is_safe) { return rule_->admits(cohort, place, is_safe); };
+    return cohort.oldest->cores <= machine_->free_cores() && planner_.fit_beside_head(inquiry(cohort), place, admits);
   }
 
   /// Goes down the queue, starting or reserving for each job, until `depth` jobs hold reservations.
@@ -204,8 +204,8 @@ class Backfilling final : public Policy {
         const Ticket follower = queue_.follower(next.ticket);
         push({rank(kQueueOrder, cohort, queue_.job(follower), follower)});
       }
-      if (auto allocation = next.ticket == cohort.first ? fit_beside_head(cohort) : std::nullopt) {
-        start(cohort, *std::move(allocation));
+      if (next.ticket == cohort.first && fit_beside_head(cohort)) {
+        start(cohort);
         continue;
       }
       Reservation reservation;
@@ -254,9 +254,9 @@ class Backfilling final : public Policy {
       const Candidate next = pop_first();
       Cohort& cohort = *next.cohort;
       const Group& group = WaitingQueue::group_of(cohort);
-      auto allocation = fit_beside_head(cohort);
-      const Seconds ceiling = allocation ? next.ceiling : cohort.estimate.run_time;
-      const bool has_more = allocation && start(cohort, *std::move(allocation));
+      const bool fits = fit_beside_head(cohort);
+      const Seconds ceiling = fits ? next.ceiling : cohort.estimate.run_time;
+      const bool has_more = fits && start(cohort);
       if (!tries_by_group()) {
         if (has_more) push({rank(kBackfillOrder, cohort)});
       } else if (group.demand.cores() <= machine_->free_cores()) {
@@ -296,6 +296,7 @@ class Backfilling final : public Policy {
   const Machine* machine_ = nullptr;
   Seconds now_ = 0;
   Demand narrowed_;
+  Decision decision_;
   std::vector<const Group*> groups_;  ///< Those that had room when the head was found blocked.
   std::vector<Candidate> heap_;
 };

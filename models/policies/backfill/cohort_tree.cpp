@@ -69,13 +69,16 @@ void CohortTree::update(Node* root, const Node& node) {
 
 RankedJob CohortTree::first(Order order, Seconds ceiling) const {
   if (root_ != nullptr && root_->first_below[order]->time < ceiling) return rank_of(root_->first_below[order], order);
-  RankedJob best;
+  const Node* best = nullptr;
+  const auto consider = [&](const Node* node) {
+    if (best == nullptr || rank_of(best, order) < rank_of(node, order)) best = node;
+  };
   for (const Node* node = root_; node != nullptr; node = node->children[node->time < ceiling ? 1 : 0]) {
     if (node->time >= ceiling) continue;
-    best = std::max(best, rank_of(node, order));
-    if (const Node* left = node->children[0]) best = std::max(best, rank_of(left->first_below[order], order));
+    consider(node);
+    if (const Node* left = node->children[0]) consider(left->first_below[order]);
   }
-  return best;
+  return best != nullptr ? rank_of(best, order) : RankedJob();
 }
 
 }  // namespace egret

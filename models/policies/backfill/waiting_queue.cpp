@@ -2,6 +2,8 @@
 
 #include <tuple>
 
+#include "models/core/sorted.hpp"
+
 namespace egret {
 namespace {
 
@@ -14,9 +16,10 @@ auto room_needed(const Job& job) {
 }  // namespace
 
 std::vector<WaitingQueue::Key>::iterator WaitingQueue::place_of(const JobRequest& job) {
-  return std::ranges::partition_point(index_, [&](const Key& key) {
-    return key.cores != job.cores ? key.cores < job.cores : room_needed(key) < room_needed(job);
-  });
+  const auto as_wide = first_not(index_, [&](const Key& key) { return key.cores < job.cores; });
+  const auto is_before = [&](const Key& key) { return room_needed(key) < room_needed(job); };
+  if (as_wide == index_.end() || !is_before(*as_wide)) return as_wide;
+  return std::partition_point(as_wide, index_.end(), is_before);
 }
 
 WaitingQueue::Group& WaitingQueue::group_for(const JobRequest& job, const Cluster& cluster) {

@@ -1,0 +1,221 @@
+#include "sim/output/jobs_file.hpp"
+
+#include <future>
+
+#include "sim/output/metrics.hpp"
+#include "sim/output/result_files.hpp"
+#include "sim/output/row_writer.hpp"
+
+namespace egret {
+namespace {
+
+constexpr std::size_t kJobsPerBatch = 4096;
+constexpr std::string_view kJobColumns =
+    "job_id,workload_name,submission_time,requested_number_of_resources,requested_time,success,final_state,"
+    "starting_time,execution_time,finish_time,waiting_time,turnaround_time,stretch,allocated_resources,"
+    "user,queue,node_class,memory_per_core,estimate,search_time,attempts,cost";
+constexpr std::string_view kShapeColumns = "nodes,gpus,partition,account";
+
+std::vector<std::string> as_cells(const NameTable& names) {
+  std::vector<std::string> cells;
+  cells.reserve(names.size());
+  for (NameId id = 0; id < names.size(); ++id) cells.push_back(csv_text(names[id]));
+  return cells;
+}
+
+std::string_view success_and_state(JobState state) {
+  if (state == JobState::kCompleted) return "1,COMPLETED_SUCCESSFULLY";
+  return state == JobState::kKilled ? "0,COMPLETED_WALLTIME_REACHED" : "0,COMPLETED_KILLED";
+}
+
+void write_core_ranges(RowWriter& row, std::span<const CoreRange> cores) {
+  for (std::size_t i = 0; i < cores.size(); ++i) {
+    const CoreId first = cores[i].begin;
+    while (i + 1 < cores.size() && cores[i + 1].begin == cores[i].end) ++i;
+    if (cores[i].end - first > 1) row.integer(first, '-');
+    row.integer(cores[i].end - 1, ' ');
+  }
+  row.replace_separator(',');
+}
+
+void write_times(RowWriter& row, Seconds origin, Seconds submit, const JobRecord& record) {
+  constexpr Seconds kShownAsZero = 0.5e-6;
+  const Seconds wait = record.start - submit;
+  const Seconds turnaround = wait + record.run_time;
+  const double stretch = record.run_time >= kShownAsZero ? turnaround / record.run_time : std::max(turnaround, 1.0);
+  for (const double value :
+       {origin + record.start, record.run_time, origin + (record.start + record.run_time), wait, turnaround, stretch}) {
+    row.number(value);
+  }
+}
+
+}  // namespace
+
+/// A stretch of jobs that are done. Their requests and records stay as they are, so this copies only what a running
+/// simulation may move.
+struct JobBatch {
+  void fill(const Outcome& outcome, std::size_t from, std::size_t until) {
+    first = from;
+    records = std::span(outcome.records).subspan(from, until - from);
+    molded = {outcome.molded.lower_bound(from), outcome.molded.lower_bound(until)};
+    cores.clear();
+    for (const JobRecord& record : records) {
+      for (const CoreRange& range : outcome.cores(record)) cores.push_back(range);
+    }
+  }
+
+  std::size_t first = 0;
+  std::span<const JobRecord> records;
+  std::map<JobId, JobRequest> molded;
+  std::vector<CoreRange> cores;  ///< Of all records, end to end.
+  RowWriter rows;
+};
+
+class JobTable {
+ public:
+  using Columns = decltype(Outcome::columns);
+
+  JobTable(const Workload& workload, const Cluster& cluster)
+      : workload_(workload),
+        cluster_(cluster),
+        workload_name_(csv_text(workload.name)),
+        users_(as_cells(workload.users)),
+        queues_(as_cells(workload.queues)) {
+    for (const NodeClass& nodes : cluster.classes()) classes_.push_back(csv_text(nodes.name));
+  }
+
+  static void write_header(RowWriter& row, const Columns& columns) {
+    row.cell(kJobColumns);
+    for (const auto& [name, values] : columns) row.cell(name);
+    row.cell(kShapeColumns, '\n');
+  }
+
+  void write_batch(JobBatch& batch, const Columns& columns) const {
+    if (batch.first == 0) write_header(batch.rows, columns);
+    const CoreRange* next = batch.cores.data();
+    auto job = static_cast<JobId>(batch.first);
+    for (const JobRecord& record : batch.records) {
+      const std::span cores(std::exchange(next, next + record.range_count), record.range_count);
+      const auto molded = batch.molded.find(job);
+      const JobRequest& request = molded == batch.molded.end() ? workload_.jobs[job].request : molded->second;
+      ++job;
+      if (!record.ran()) continue;
+      write_attempt(batch.rows, request, record, cores, success_and_state(record.state));
+      for (const auto& [name, values] : columns) batch.rows.number(values[request.id]);
+      write_shape(batch.rows, request, cores);
+    }
+  }
+
+  void write_attempt(RowWriter& row, const JobRequest& job, const JobRecord& record, std::span<const CoreRange> cores,
+                     std::string_view ending) const {
+    row.job_name(workload_.job_names[job.id]);
+    row.cell(workload_name_);
+    row.number(workload_.origin + job.submit);
+    row.integer(job.cores);
+    row.number(job.limit);
+    row.cell(ending);
+    write_times(row, workload_.origin, job.submit, record);
+    write_core_ranges(row, cores);
+    row.cell(job.user ? users_[*job.user] : std::string_view());
+    row.cell(job.queue ? queues_[*job.queue] : std::string_view());
+    row.cell(classes_[record.slowest_class]);
+    row.integer(job.memory_per_core);
+    row.number(record.estimate);
+    row.number(record.search_time);
+    row.integer(record.attempts);
+    row.number(job_cost(cluster_, cores, record.run_time));
+  }
+
+  void write_shape(RowWriter& row, const JobRequest& job, std::span<const CoreRange> cores) const {
+    row.integer(cluster_.nodes_of(cores));
+    if (job.shape == nullptr) return row.cell("0,,", '\n');
+    row.integer(job.shape->gpus);
+    row.cell(csv_text(job.shape->partition));
+    row.cell(csv_text(job.shape->account), '\n');
+  }
+
+ private:
+  const Workload& workload_;
+  const Cluster& cluster_;
+
+  // As cells.
+  std::string workload_name_;
+  std::vector<std::string> users_;
+  std::vector<std::string> queues_;
+  std::vector<std::string> classes_;
+};
+
+struct JobsFile::State {
+  JobTable table;
+  OutputFile output;
+  std::size_t written = 0;  ///< Jobs that are in the file, or with the second thread.
+  std::size_t done = 0;     ///< All jobs before this one are known to be done.
+  JobBatch ahead{};
+  std::future<void> second_thread{};  ///< Last, so that it is waited for before the rest is destroyed.
+};
+
+JobsFile::JobsFile(const Workload& workload, const Cluster& cluster, const std::filesystem::path& file)
+    : state_(new State{{workload, cluster}, OutputFile(file)}) {}
+
+JobsFile::~JobsFile() = default;
+
+void JobsFile::write_ahead(const Outcome& so_far) {
+  State& state = *state_;
+  const auto is_done = [](const JobRecord& record) { return record.ran() || record.state == JobState::kRejected; };
+  while (state.done < so_far.records.size() && is_done(so_far.records[state.done])) ++state.done;
+  if (state.done < state.written + kJobsPerBatch) return;
+  if (state.second_thread.valid()) {
+    if (state.second_thread.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
+    state.second_thread.get();
+  }
+  const std::size_t end = std::min(state.done, state.written + 4 * kJobsPerBatch);
+  state.ahead.fill(so_far, std::exchange(state.written, end), end);
+  state.second_thread = std::async(std::launch::async, [&state] {
+    state.table.write_batch(state.ahead, {});
+    state.ahead.rows.move_to(state.output);
+  });
+}
+
+void JobsFile::finish(const Outcome& outcome) {
+  State& state = *state_;
+  if (state.second_thread.valid()) state.second_thread.get();
+  const std::size_t jobs = outcome.records.size();
+  const auto print = [&](JobBatch& batch, std::size_t first) {
+    batch.fill(outcome, first, std::min(first + kJobsPerBatch, jobs));
+    state.table.write_batch(batch, outcome.columns);
+  };
+  // Every other batch is printed by the second thread, while this one prints and stores.
+  JobBatch own;
+  for (std::size_t first = state.written; first < std::max<std::size_t>(jobs, 1); first += 2 * kJobsPerBatch) {
+    const std::size_t next = first + kJobsPerBatch;
+    auto printed =
+        next < jobs ? std::async(std::launch::async, print, std::ref(state.ahead), next) : std::future<void>();
+    print(own, first);
+    own.rows.move_to(state.output);
+    if (printed.valid()) printed.get();
+    state.ahead.rows.move_to(state.output);
+  }
+  state.output.close();
+}
+
+void write_jobs(const Workload& workload, const Cluster& cluster, const Outcome& outcome,
+                const std::filesystem::path& file) {
+  JobsFile(workload, cluster, file).finish(outcome);
+}
+
+void write_attempts(const Workload& workload, const Cluster& cluster, const Outcome& outcome,
+                    const std::filesystem::path& file) {
+  const JobTable table(workload, cluster);
+  RowWriter rows;
+  JobTable::write_header(rows, {});
+  for (const auto& [request, record, was_stopped] : outcome.lost_attempts) {
+    const auto cores = outcome.cores(record);
+    table.write_attempt(rows, request, record, cores, was_stopped ? "0,REQUEUED_STOPPED" : "0,REQUEUED_NODE_FAILED");
+    table.write_shape(rows, request, cores);
+  }
+  OutputFile output(file);
+  rows.move_to(output);
+  output.close();
+}
+
+}  // namespace egret

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "models/replay/outcome.hpp"
+
+namespace egret {
+
+/// jobs.csv, which a second thread can write while the simulation goes on.
+class JobsFile {
+ public:
+  JobsFile(const Workload& workload, const Cluster& cluster, const std::filesystem::path& file);
+  ~JobsFile();
+
+  /// Begins on the jobs that are done, if there are enough in a row and the thread is free. Not for a run with
+  /// extensions, which may add columns at its end.
+  void write_ahead(const Outcome& so_far);
+  /// Writes the rest, and closes the file.
+  void finish(const Outcome& outcome);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace egret
