@@ -18,7 +18,11 @@ install(FILES packaging/egret.bash DESTINATION share/bash-completion/completions
 
 get_property(modules GLOBAL PROPERTY EGRET_MODULES)
 install(TARGETS ${modules} egret_cli EXPORT egret ARCHIVE DESTINATION lib/egret OBJECTS DESTINATION lib/egret)
-install(DIRECTORY models sim DESTINATION include/egret FILES_MATCHING PATTERN *.hpp PATTERN analyzer EXCLUDE)
+# An installed header has to keep working, so those that only Egret's own sources include stay behind.
+string(JOIN "|" private_headers sorted decentralised external/messages room_for_job jobs_file row_writer shapes_file
+       stored_run lost_jobs run/results unread_settings sacct_shape workload/shapes)
+install(DIRECTORY models sim DESTINATION include/egret FILES_MATCHING PATTERN *.hpp PATTERN analyzer EXCLUDE
+        REGEX "/(${private_headers})\\.hpp$" EXCLUDE)
 include(cmake/moved_headers.cmake)
 foreach(row IN LISTS EGRET_MOVED_HEADERS)
   string(REPLACE " " ";" successors "${row}")

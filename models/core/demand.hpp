@@ -153,11 +153,12 @@ class Demand {
     if (grant != nullptr) grant->clear();
     int missing = nodes_ > 0 ? nodes_ : cores_;
     for (const ClassId id : pool) {
+      const int free = static_cast<int>(free_cores(id));
+      if (free <= 0) continue;
       const int unit = least(id).cores;
-      const int units =
-          std::min({missing, static_cast<int>(free_cores(id)) / unit, idle_supply(id)[nodes_ > 0 ? 2 : 0]});
+      const int units = std::min({missing, free / unit, idle_supply(id)[nodes_ > 0 ? 2 : 0]});
       if (units > 0 && grant != nullptr) add_to_grant(*grant, id, units * unit);
-      if ((missing -= std::max(units, 0)) == 0) return true;
+      if ((missing -= units) == 0) return true;
     }
     return false;
   }
@@ -188,6 +189,7 @@ class NodePicker {
 
   /// What the job would take of this room: the largest slice that it lacks, or as many cores as it can.
   std::optional<Room> share_of(ClassId node_class, const Room& free) const;
+  Room least(ClassId node_class) const { return demand_.least(node_class); }
   /// `share` is from share_of().
   void add(NodeId node, ClassId node_class, const Room& share);
   /// Both steps. True once the job has all that it needs.

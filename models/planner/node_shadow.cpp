@@ -79,6 +79,16 @@ void NodeShadow::suppose(const NodeShare& share, int sign) {
   add_supply_of(share.node, sign > 0 ? without : with, sign > 0 ? with : without);
 }
 
+bool NodeShadow::spares(NodeId node, ClassId node_class, const Room& share) const {
+  if (pool_of_[node_class] == kNoPool || pools_met_ != 1) return head_fits();
+  Demand::Supply supply = supplies_[pool_of_[node_class]];
+  if (!head_.is_met_by(supply)) return true;
+  const Room room = room_then(node);
+  add_supply(supply, -1, head_.supply(node_class, room));
+  add_supply(supply, 1, head_.supply(node_class, room.plus(-1, share)));
+  return head_.is_met_by(supply);
+}
+
 void NodeShadow::add_supply_of(NodeId node, const Room& before, const Room& after) {
   const ClassId id = machine_->cluster().class_of_node(node);
   if (pool_of_[id] == kNoPool) return;

@@ -22,6 +22,8 @@ class NodeShadow {
   bool head_fits() const { return pools_met_ > 0; }
   /// Supposes that a job which outlasts the cursor holds (1), or no longer holds (-1), this share of a node's room.
   void suppose(const NodeShare& share, int sign);
+  /// Whether the head would still fit if such a job held this much of a node of the class.
+  bool spares(NodeId node, ClassId node_class, const Room& share) const;
 
  private:
   static constexpr int kNoPool = -1;

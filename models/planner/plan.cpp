@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <queue>
 
 namespace egret {
 
@@ -78,17 +79,38 @@ Seconds Plan::earliest_in(const Demand& demand, ClassId node_class, Seconds dura
 
 Reservation Plan::earliest_spread(const JobRequest& job, const Demand& demand, Seconds estimate, Seconds from) const {
   const auto pools = demand.pools_by_speed();
-  for (Seconds start = from; start < kNever;) {
+  if (pools.empty()) return {};
+  // What a class could give for the shortest stay bounds what it gives for any, and holds until its next rise. So most
+  // instants are passed over at the cost of one class.
+  const ClassId fastest = cluster_.slowest_of(pools.front());
+  std::vector<int> at_most(cluster_.class_count());
+  std::int64_t total = 0;
+  using Look = std::pair<Seconds, ClassId>;
+  std::priority_queue<Look, std::vector<Look>, std::greater<>> looks;
+  for (const ClassId id : demand.classes()) looks.emplace(from, id);
+  while (looks.top().first < kNever) {
+    const Seconds start = looks.top().first;
+    const Seconds soonest_end = cluster_.end_time(start, estimate, fastest);
+    const auto bound = [&](ClassId id) {
+      total -= at_most[id];
+      total += at_most[id] = std::max(0, least_supply(job, id, start, soonest_end));
+    };
+    while (looks.top().first == start) {
+      const ClassId id = looks.top().second;
+      looks.pop();
+      bound(id);
+      looks.emplace(std::min(cores_[id].next_rise(start), memory_[id].next_rise(start)), id);
+    }
+    if (total < (demand.nodes() > 0 ? demand.nodes() : demand.cores())) continue;
+    for (const ClassId id : demand.classes()) {
+      if (at_most[id] > 0) bound(id);
+    }
     for (const std::vector<ClassId>& pool : pools) {  // Each is slower than the one before, and lengthens the job.
+      if (!demand.count_out(pool, [&](ClassId id) { return at_most[id]; })) continue;
       const Seconds end = cluster_.end_time(start, estimate, cluster_.slowest_of(pool));
-      const auto supply = [&](ClassId id) { return least_supply(job, id, start, end); };
+      const auto supply = [&](ClassId id) { return at_most[id] > 0 ? least_supply(job, id, start, end) : 0; };
       if (Grant grant; demand.count_out(pool, supply, &grant)) return {start, end, std::move(grant)};
     }
-    Seconds next = kNever;
-    for (const ClassId id : demand.classes()) {
-      next = std::min({next, cores_[id].next_rise(start), memory_[id].next_rise(start)});
-    }
-    start = next;
   }
   return {};
 }

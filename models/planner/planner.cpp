@@ -1,6 +1,7 @@
 #include "models/planner/planner.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace egret {
 namespace {
@@ -98,7 +99,21 @@ std::optional<Allocation> Planner::pick_in(const Inquiry& asked, Demand::Pool po
   return picker.finish();
 }
 
+/// A search that fails looks at every node with room, so it is not repeated for a wider job of the same kind.
+std::optional<Allocation> Planner::pick_sparing_head(const Inquiry& asked, Demand::Pool pool) {
+  const Demand& demand = asked.demand;
+  if (demand.nodes() > 0 || pool.size() > 1 || planning_ != Planning::kNone || !machine_->calendar().empty())
+    return pick_in(asked, pool, &shadow_);
+  if (std::exchange(too_many_at_, machine_->version()) != machine_->version()) too_many_.clear();
+  const std::pair kind(pool[0], demand.memory_per_core());
+  if (const auto known = too_many_.find(kind); known != too_many_.end() && demand.cores() >= known->second) return {};
+  auto found = pick_in(asked, pool, &shadow_);
+  if (!found) too_many_[kind] = demand.cores();
+  return found;
+}
+
 void Planner::protect(const Inquiry& head) {
+  too_many_.clear();
   on_arrival(head.job, head.demand);
   ends_.correct(now_);
   planning_ = Planning::kNone;
@@ -123,7 +138,7 @@ bool Planner::place_beside_head(const Inquiry& asked, Demand::Pool pool, Allocat
   const Seconds end = cluster_.end_time(now_, asked.estimate, cluster_.slowest_class(place.grant));
   if (planning_ == Planning::kByCount && !counts_.has_room(asked.job, place.grant, now_, end)) return false;
   is_safe = head_reservation_ || end <= shadow_.time() || shadow_.spares_head(asked.job, place) ||
-            (by_node_ && take_if_found(pick_in(asked, pool, &shadow_), place));
+            (by_node_ && take_if_found(pick_sparing_head(asked, pool), place));
   return true;
 }
 

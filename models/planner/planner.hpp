@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -83,6 +84,7 @@ class Planner {
     return demand.count_out(pool, [&](ClassId id) { return machine_->free_cores(id); }, grant);
   }
   std::optional<Allocation> pick_in(const Inquiry& asked, Demand::Pool pool, Shadow* spared) const;
+  std::optional<Allocation> pick_sparing_head(const Inquiry& asked, Demand::Pool pool);
   bool place_beside_head(const Inquiry& asked, Demand::Pool pool, Allocation& place, bool& is_safe);
   Reservation earliest_by_node(const Inquiry& asked, Seconds from, Seconds before, std::uint64_t searched_at) const;
   bool could_move_up(const Inquiry& asked, Seconds from, const Reservation& held) const;
@@ -95,6 +97,9 @@ class Planner {
   ExpectedEnds ends_;
   Shadow shadow_;
   std::optional<Reservation> head_reservation_;  ///< In the plan, where the calendar stands in the head's way.
+  /// By class and memory per core: the fewest loose cores that could not spare the head, at one version of the machine.
+  std::map<std::pair<ClassId, Bytes>, int> too_many_;
+  std::uint64_t too_many_at_ = 0;
 
   enum class Planning { kNone, kByCount, kByNode };
   Planning planning_ = Planning::kNone;

@@ -64,10 +64,13 @@ bool Shadow::spares_head(const JobRequest& job, const Allocation& allocation) {
 
 void Shadow::offer_spare(NodePicker& picker, NodeId node, ClassId node_class, Room free) {
   nodes_.catch_up();
+  // A node that spares no core at all is the usual case, so the smallest share is tried first.
+  if (!nodes_.spares(node, node_class, picker.least(node_class))) return;
   while (const auto share = picker.share_of(node_class, free)) {
-    nodes_.suppose({node, *share}, 1);
-    if (nodes_.head_fits()) return picker.add(node, node_class, *share);
-    nodes_.suppose({node, *share}, -1);
+    if (nodes_.spares(node, node_class, *share)) {
+      nodes_.suppose({node, *share}, 1);
+      return picker.add(node, node_class, *share);
+    }
     free.cores = share->cores - 1;
   }
 }

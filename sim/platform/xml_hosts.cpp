@@ -51,9 +51,6 @@ NodeClass class_of_host(const Host& host) {
   if (const auto memory = number_property(host, "memory", Quantity::kBytes)) nodes.memory = static_cast<Bytes>(*memory);
   nodes.accelerators = static_cast<int>(std::min(number_property(host, "accelerators").value_or(0), 1e6));
   nodes.accelerator_speed = number_property(host, "accelerator_speed").value_or(0);
-  if (nodes.accelerators > 0 && nodes.accelerator_speed == 0) {
-    throw InputError("host {} has accelerators; add the property accelerator_speed", quote(host.get_name()));
-  }
   nodes.price = number_property(host, "price").value_or(0);
   read_wattage(host, nodes);
   return nodes;

@@ -94,6 +94,21 @@ def test_accelerators_take_their_share_of_the_work(tmp_path):
     assert result.column("execution_time") == near({"kernel": 10 + 9})
 
 
+def test_accelerators_without_a_speed_get_a_notice(tmp_path):
+    cluster = platform(tmp_path, {"count": 1, "accelerators": 1})
+    work = write_json(tmp_path / "work.json", {"subprograms": [rigid("kernel", 100, accelerator_share=0.9)]})
+    result = egret("run", "--workload", work, "--platform", cluster, "--out", tmp_path / "out")
+    assert "class 'class0' has no accelerator_speed" in result.stderr
+
+
+def test_the_inputs_of_a_very_wide_join_all_cross_the_network(tmp_path):
+    """The sources fit only the small node and the join only the large one: 1,001 s of work, 2,002 bytes, then 1 s."""
+    cluster = platform(tmp_path, {"count": 1, "memory": "2GiB"}, {"count": 1, "cores": 2, "memory": "1GiB"})
+    sources = [rigid(f"s{number}", 1, memory=2**31) for number in range(1001)]
+    join = rigid("join", 2, 2, after={source["name"]: 2 for source in sources})
+    assert run(tmp_path, sources + [join], cluster).summary["makespan"] == near(1001 + 2002 + 1)
+
+
 def test_the_topology_changes_the_exchange(tmp_path):
     def seconds(out, **network):
         cluster = platform(tmp_path, {"count": 4}, latency=1, **network)

@@ -12,6 +12,11 @@ void attach_programs(Scheduler& scheduler) {
     scheduler.add(std::move(owned));
   }
   if (!scheduler.workload().programs) return;
+  for (const NodeClass& nodes : scheduler.machine().cluster().classes()) {
+    if (nodes.accelerators == 0 || nodes.accelerator_speed > 0) continue;
+    scheduler.workload().notices.push_back(
+        fmt::format("class {} has no accelerator_speed, so its accelerators speed up no program", quote(nodes.name)));
+  }
   scheduler.set_execution(std::make_unique<ProgramExecution>(scheduler, meter));
 }
 

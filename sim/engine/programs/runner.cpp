@@ -1,11 +1,24 @@
 #include "sim/engine/programs/runner.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "models/program/shape.hpp"
 
 namespace egret {
+namespace {
+
+/// SimGrid looks through all transfers in flight whenever one ends, so more inputs travel as one stream per node.
+constexpr std::size_t kMostStreams = 1000;
+
+std::map<NodeId, double> bytes_by_node(std::span<const SubprogramRunner::Source> sources) {
+  std::map<NodeId, double> sums;
+  for (const auto& [node, bytes] : sources) sums[node] += bytes;
+  return sums;
+}
+
+}  // namespace
 
 void SubprogramRunner::start(JobId job, program::Subprogram subprogram, std::span<const CoreRange> cores,
                              std::span<const Source> sources, Done done) {
@@ -16,10 +29,13 @@ void SubprogramRunner::start(JobId job, program::Subprogram subprogram, std::spa
     run.holdings.back().cores += count;
     run.cores += count;
   });
-  for (const auto& [node, bytes] : sources) {
-    if (!std::ranges::binary_search(run.holdings, node, {}, &Holding::node))
-      send(run, node, run.holdings[0].node, bytes);
-  }
+  const auto fetch = [&](const auto& streams) {
+    for (const auto& [node, bytes] : streams) {
+      if (!std::ranges::binary_search(run.holdings, node, {}, &Holding::node))
+        send(run, node, run.holdings[0].node, bytes);
+    }
+  };
+  sources.size() <= kMostStreams ? fetch(sources) : fetch(bytes_by_node(sources));
   // An empty computation, so that a subprogram with nothing to wait for also goes on from a callback.
   if (run.flights.empty()) compute(run, run.holdings[0], 0);
 }

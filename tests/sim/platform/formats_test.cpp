@@ -69,7 +69,6 @@ TEST_F(JsonPlatform, NamesThePathOfEachMistake) {
            {R"([{"count": "many"}])", "classes[0].count: expected a number"},
            {R"([{"count": 2, "speed": 0}])", "classes[0].speed"},
            {R"([{"count": 2, "memory": 64}])", "64GiB"},
-           {R"([{"count": 2, "accelerators": 1}])", "accelerator_speed"},
            {R"([{"count": 2000000000}])", "classes[0].count: expected at most"},
            {R"([{"count": 1000000, "cores": 1000000}])", "past the limit"},
            {R"([{"count": 1, "name": "a"}, {"count": 1, "name": "a"}])", "classes[1]: another class"},

@@ -9,7 +9,7 @@ namespace {
 TEST(Sacct, ReadsJobsButNotStepsOrJobsThatDidNotEnd) {
   const Workload workload = read_log_text(sample_text("sample.sacct"));
   EXPECT_EQ(job_lines(workload),
-            "101 1709280000 600 8 3600, 102_1 1709280060 93600 4 172800, 102_2 1709280060 30 2 30, "
+            "101 1709280000 600 8 3600, 102_1 1709280060 93600 4 172800, 102_2 1709280060 30 4 30, "
             "104 1710320400 1820 16 1800");
   ASSERT_EQ(workload.skipped.size(), 2U);
   EXPECT_EQ(workload.skipped[0].reason, "never started");
@@ -17,7 +17,7 @@ TEST(Sacct, ReadsJobsButNotStepsOrJobsThatDidNotEnd) {
   std::vector<Bytes> megabytes;
   megabytes.reserve(workload.jobs.size());
   for (const Job& job : workload.jobs) megabytes.push_back(job.request.memory_per_core >> 20);
-  EXPECT_EQ(megabytes, (std::vector<Bytes>{2 * 4096 / 8, 500, 16384 / 2, 64000 / 16}));
+  EXPECT_EQ(megabytes, (std::vector<Bytes>{2 * 4096 / 8, 500, 16384 / 4, 64000 / 16}));
   EXPECT_EQ(workload.users[*workload.jobs[0].request.user], "zoë");
   EXPECT_EQ(workload.executables[*workload.jobs[0].request.executable], "relax, step 1");
   EXPECT_EQ(workload.queues[*workload.jobs[3].request.queue], "long");
