@@ -1,6 +1,7 @@
 #include "sim/platform/xml_hosts.hpp"
 
 #include <algorithm>
+#include <boost/algorithm/string.hpp>
 #include <simgrid/s4u/Host.hpp>
 #include <tuple>
 
@@ -51,6 +52,10 @@ NodeClass class_of_host(const Host& host) {
   if (const auto memory = number_property(host, "memory", Quantity::kBytes)) nodes.memory = static_cast<Bytes>(*memory);
   nodes.accelerators = static_cast<int>(std::min(number_property(host, "accelerators").value_or(0), 1e6));
   nodes.accelerator_speed = number_property(host, "accelerator_speed").value_or(0);
+  nodes.accelerator_type = text_property(host, "accelerator_type");
+  boost::split(nodes.features, text_property(host, "features"), boost::is_any_of(", "));
+  std::erase(nodes.features, "");
+  nodes.weight = static_cast<int>(std::min(number_property(host, "weight").value_or(nodes.weight), 1e9));
   nodes.price = number_property(host, "price").value_or(0);
   read_wattage(host, nodes);
   return nodes;
@@ -58,7 +63,8 @@ NodeClass class_of_host(const Host& host) {
 
 auto class_traits(const NodeClass& nodes) {
   return std::tie(nodes.name, nodes.cores, nodes.speed, nodes.memory, nodes.accelerators, nodes.accelerator_speed,
-                  nodes.idle_watts, nodes.busy_watts, nodes.price);
+                  nodes.accelerator_type, nodes.features, nodes.weight, nodes.idle_watts, nodes.busy_watts,
+                  nodes.price);
 }
 
 Host* find_master(const std::vector<Host*>& hosts) {

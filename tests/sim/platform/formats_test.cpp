@@ -110,6 +110,19 @@ TEST_F(XmlPlatforms, HostsFallIntoClassesAndKeepTheirProfiles) {
   });
 }
 
+TEST_F(XmlPlatforms, PropertiesGiveGpusFeaturesAndWeights) {
+  in_child([&] {
+    const Platform platform =
+        xml(full_zone("<host id='a' speed='1f'><prop id='accelerators' value='2'/><prop id='weight' value='7'/>"
+                      "<prop id='accelerator_type' value='a100'/><prop id='features' value='ssd, ib'/></host>"
+                      "<host id='b' speed='1f'/>"));
+    const NodeClass& nodes = platform.cluster().classes().at(0);
+    EXPECT_EQ(std::tie(nodes.accelerators, nodes.accelerator_type, nodes.weight), std::tuple(2, "a100", 7));
+    EXPECT_EQ(nodes.features, (std::vector<std::string>{"ssd", "ib"}));
+    EXPECT_TRUE(platform.cluster().classes().at(1).features.empty());
+  });
+}
+
 TEST_F(XmlPlatforms, NodesOneLinkApartAreNeighbours) {
   in_child([&] {
     Platform line =
