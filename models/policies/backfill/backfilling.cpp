@@ -156,7 +156,7 @@ class Backfilling final : public Policy {
         best = std::max(best, group.cohorts.first(kQueueOrder, kNever));
       });
     } else {
-      queue_.for_each([&](Cohort& cohort) { best = std::max(best, rank(kQueueOrder, cohort)); });
+      queue_.for_each_unordered([&](Cohort& cohort) { best = std::max(best, rank(kQueueOrder, cohort)); });
     }
     return *best.cohort;
   }
@@ -195,7 +195,7 @@ class Backfilling final : public Policy {
   void reserve_deeper() {
     planner_.plan_afresh();
     heap_.clear();
-    queue_.for_each([&](Cohort& cohort) { heap_.push_back({rank(kQueueOrder, cohort)}); });
+    queue_.for_each_unordered([&](Cohort& cohort) { heap_.push_back({rank(kQueueOrder, cohort)}); });
     std::make_heap(heap_.begin(), heap_.end());
     for (int reserved = 0; reserved < depth_ && !heap_.empty() && some_job_is_narrow_enough();) {
       const Candidate next = pop_first();

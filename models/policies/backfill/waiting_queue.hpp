@@ -40,8 +40,15 @@ class WaitingQueue {
   /// It stays readable until the next push(), even if the cohort leaves.
   static const Group& group_of(const Cohort& cohort) { return *static_cast<const Member&>(cohort).group; }
 
+  /// Narrowest first.
   template <class Visitor>
   void for_each(Visitor visit) const {
+    for (const Key& key : index_) key.group->cohorts.for_each(0, kNever, visit);
+  }
+
+  /// Quicker.
+  template <class Visitor>
+  void for_each_unordered(Visitor visit) const {
     for (Cohort* cohort : all_) visit(*cohort);
   }
 
