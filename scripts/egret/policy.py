@@ -101,7 +101,8 @@ class Cluster:
 
     def supply(self, job: Job) -> list[int]:
         """The cores that each class can give the job now, given its memory, its shape and the site's reservations."""
-        usable = self._supply_by_kind.get(job.kind) or self._supply.get(job.memory_per_core, self.free)
+        by_memory = self._supply.get(job.memory_per_core, self.free)
+        usable = self._supply_by_kind.get(job.kind, by_memory)
         return [cores if index in job.classes else 0 for index, cores in enumerate(usable)]
 
     def fits(self, job: Job, node_class: int | None = None) -> bool:
@@ -124,8 +125,8 @@ class Cluster:
         job.deadline = self.now + max(self.duration(job.limit, index) for index, cores in enumerate(shares) if cores)
         self._running[job.id] = self._waiting.pop(job.id)
         self.free = [free - taken for free, taken in zip(self.free, shares)]
-        self._answer["start"].append({"id": job.id, "estimate": estimate,
-                                      **({"cores": shares} if nodes is None else {"nodes": nodes})})
+        place: dict[str, Any] = {"cores": shares} if nodes is None else {"nodes": nodes}
+        self._answer["start"].append({"id": job.id, "estimate": estimate, **place})
         if self._supply or self._supply_by_kind or nodes:  # Only the simulator knows what is left on each node.
             self._send(again=True)
             self._receive()
