@@ -158,7 +158,8 @@ class Demand {
       const int unit = least(id).cores;
       const int units = std::min({missing, free / unit, idle_supply(id)[nodes_ > 0 ? 2 : 0]});
       if (units > 0 && grant != nullptr) add_to_grant(*grant, id, units * unit);
-      if ((missing -= units) == 0) return true;
+      missing -= units;
+      if (missing == 0) return true;
     }
     return false;
   }

@@ -7,8 +7,9 @@ namespace egret {
 namespace {
 
 bool take_if_found(std::optional<Allocation> found, Allocation& place) {
-  if (found) place = *std::move(found);
-  return found.has_value();
+  if (!found) return false;
+  place = *std::move(found);
+  return true;
 }
 
 }  // namespace

@@ -31,8 +31,8 @@ void remove_tree(int parent, const char* name) {
     alignas(dirent64) std::array<char, 2048> entries{};
     for (ssize_t size = 0; (size = getdents64(folder, entries.data(), entries.size())) > 0;) {
       for (ssize_t at = 0; at < size; at += reinterpret_cast<const dirent64*>(&entries[at])->d_reclen) {
-        const std::string_view entry = &entries[at + offsetof(dirent64, d_name)];
-        if (entry != "." && entry != "..") remove_tree(folder, entry.data());
+        const char* const entry = &entries[at + offsetof(dirent64, d_name)];
+        if (entry != std::string_view(".") && entry != std::string_view("..")) remove_tree(folder, entry);
       }
     }
     close(folder);
