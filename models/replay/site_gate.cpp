@@ -1,6 +1,7 @@
 #include "models/replay/site_gate.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace egret {
 namespace {
@@ -191,8 +192,21 @@ void SiteGate::report_unused(Outcome& outcome) const {
   for (const auto& [name, rule] : site_.qos) {
     if (!qos_.contains(name)) say("QOS", name);
   }
+  std::set<std::string_view> users;
+  std::set<std::string_view> accounts;
+  for (NameId user = 0; user < workload.users.size(); ++user) users.insert(workload.users[user]);
+  for (const Job& job : workload.jobs) {
+    if (job.request.shape != nullptr) accounts.insert(job.request.shape->account);
+  }
+  const auto say_absent = [&](std::string_view kind, const std::vector<std::string>& names, const auto& present) {
+    for (const std::string& name : names) {
+      if (!present.contains(name)) say(kind, name);
+    }
+  };
   const Seconds first = workload.origin + workload.jobs.front().request.submit;
   for (const AdvanceReservation& reservation : site_.reservations) {
+    say_absent("user", reservation.users, users);
+    say_absent("account", reservation.accounts, accounts);
     if (reservation.until > first && reservation.from < workload.origin + replay_.now()) continue;
     outcome.notices.push_back(
         fmt::format("the reservation {} lies outside the run, which lasts from {} to {} s on the log's clock",

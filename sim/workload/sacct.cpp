@@ -26,6 +26,9 @@ class Reader {
     if (!table_.has(kStart) || !table_.has(kEnd)) require({kElapsedRaw, kElapsed});
     require({kAllocCpus, kNCpus, kReqCpus, kAllocTres, kReqTres});
     builder_.read_lines(input_, [this](std::string_view line) { read_line(line); });
+    if (steps_ > 0 && builder_.so_far().jobs.empty() && builder_.so_far().skipped.empty()) {
+      throw InputError("{}: every id has a dot, which marks a job step; write jobs' ids as 7, not 7.0", input_.name());
+    }
     if (steps_ > 0) builder_.add_notice(fmt::format("rows left out because they are job steps, not jobs: {}", steps_));
     return builder_.finish(std::nullopt);
   }
@@ -86,10 +89,12 @@ class Reader {
   /// From the column of plain numbers if it is there, else from the spelled one.
   std::optional<Seconds> duration(Column raw, Seconds raw_unit, Column spelled) const {
     const auto parse_raw = [&](std::string_view text) -> std::optional<Seconds> {
+      const bool may_be_thousands = text.size() > 4 && text.size() < 8 && text[text.size() - 4] == '.';
+      if (may_be_thousands) return std::nullopt;
       const Seconds seconds = parse_number(text).value_or(-1) * raw_unit;
       return seconds >= 0 && seconds <= kMaxLogSeconds ? std::optional(seconds) : std::nullopt;
     };
-    const auto plain = value(raw, table_[raw], parse_raw, "a number, at least 0");
+    const auto plain = value(raw, table_[raw], parse_raw, "a number, at least 0, with no thousands separator");
     const auto long_form = value(spelled, table_[spelled], parse_duration, "[DAYS-]HH:MM:SS");
     return plain ? plain : long_form;
   }
@@ -146,7 +151,8 @@ class Reader {
 
   LogRecord with_shape(LogRecord record) {
     const Column resources = is_unset(table_[kAllocTres]) ? kReqTres : kAllocTres;
-    const Gpus gpus = value(resources, table_[resources], parse_gpus, "gres/gpu=2 or gres/gpu:TYPE=2").value_or(Gpus{});
+    const Gpus gpus =
+        value(resources, table_[resources], parse_gpus, "cpu=4,gres/gpu=2 or gres/gpu:TYPE=2").value_or(Gpus{});
     if (gpus.has_several_types) builder_.count_repair("GPUs of several types, any type used");
     auto features = parse_constraints(table_[kConstraints]);
     if (!features) builder_.count_repair("constraint with brackets, counts or both & and |, left out");

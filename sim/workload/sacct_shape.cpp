@@ -10,6 +10,7 @@ namespace egret::sacct {
 std::optional<Gpus> parse_gpus(std::string_view resources) {
   constexpr std::string_view kKey = "gres/gpu";
   constexpr double kMostGpus = 1e8;
+  if (resources.find('=') == std::string_view::npos) return std::nullopt;
   if (resources.find(kKey) == std::string_view::npos) return Gpus{};
   std::vector<std::string_view> entries;
   split_cells(resources, ',', entries);

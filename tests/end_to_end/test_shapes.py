@@ -173,6 +173,14 @@ def test_accounts_and_qos_have_limits(tmp_path):
     assert read_csv(result.folder / "dropped.csv")[0]["reason"] == "QOS's limit: needs more than 1 nodes"
 
 
+def test_a_reservation_for_names_that_no_job_has_gets_a_notice(tmp_path):
+    reservation = {"from": 0, "until": 9, "users": ["nobody"], "accounts": ["none"]}
+    rules = write_json(tmp_path / "rules.json", {"reservations": [reservation]})
+    said = egret("run", "--workload", FAULTS / "gpu.sacct", "--platform", FAULTS / "gpu.json",
+                 "--set", f"administration.rules={rules}", "--out", tmp_path / "out").stderr
+    assert "the user 'nobody', which no job" in said and "the account 'none', which no job" in said
+
+
 def test_a_reservation_on_an_unknown_node_is_refused(tmp_path):
     rules = write_json(tmp_path / "rules.json", {"reservations": [{"from": 0, "until": 9, "nodes": ["gpu-1"]}]})
     assert "'gpu-0'" in refusal("run", "--workload", FAULTS / "gpu.sacct", "--platform", FAULTS / "gpu.json",

@@ -50,6 +50,10 @@ TEST(Sacct, RefusesWhatIsAmbiguous) {
   EXPECT_TRUE(log_is_refused(with("Submit", "Eligible"), "log:1: the column Submit is missing"));
   EXPECT_TRUE(log_is_refused(sample.substr(sample.find("102_1")), "without --noheader"));
   EXPECT_TRUE(log_is_refused("JobID    JobName\n-------- -------\n7        a\n", "--parsable2"));
+  const std::string header = "JobID|Submit|ElapsedRaw|NCPUS|AllocTRES\n";
+  EXPECT_TRUE(log_is_refused(header + "7|0|1.400|1|cpu=1\n", "no thousands separator"));
+  EXPECT_TRUE(log_is_refused(header + "7|0|60|1|gpu:2\n", "log:2: AllocTRES"));
+  EXPECT_TRUE(log_is_refused(header + "7.0|0|60|1|cpu=1\n", "every id has a dot"));
 }
 
 TEST(SacctValues, TimesAndDurations) {
