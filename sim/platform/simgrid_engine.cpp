@@ -26,6 +26,4 @@ std::unique_ptr<simgrid::s4u::Engine> make_simgrid_engine() {
   return engine;
 }
 
-bool is_harmless_setting(std::string_view name) { return name.starts_with("contexts/"); }
-
 }  // namespace egret

@@ -15,6 +15,6 @@ inline constexpr Seconds kSimgridPrecision = 1e-7;
 std::unique_ptr<simgrid::s4u::Engine> make_simgrid_engine();
 
 /// Whether a platform file may give this setting of SimGrid, because it changes nothing in such an engine.
-bool is_harmless_setting(std::string_view name);
+inline bool is_harmless_setting(std::string_view name) { return name.starts_with("contexts/"); }
 
 }  // namespace egret

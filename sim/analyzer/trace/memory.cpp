@@ -24,11 +24,11 @@ bool Value::same_as(const Value& other) const {
 }
 
 Time Memory::version(const Region& region) const {
-  Time latest = objects_[region.object].birth;
-  for (const auto& [written, time] : last_writes_) {
-    if (time > latest && objects_.may_overlap(written, region)) latest = time;
+  const Time birth = objects_[region.object].birth;
+  for (auto write = newest_first_.begin(); write != newest_first_.end() && write->first > birth; ++write) {
+    if (objects_.may_overlap(write->second, region)) return write->first;
   }
-  return latest;
+  return birth;
 }
 
 Value Memory::read(const State& state, const Address& address, const Region& region, Type type) {
@@ -91,7 +91,10 @@ Time Memory::defined(const State& state, const Address& address, std::int64_t by
 }
 
 void Memory::clobber(State& state, const Region& region, const Address* address, std::int64_t bytes) {
-  last_writes_[region] = symbols_.tick();
+  const auto [last, is_first] = last_writes_.try_emplace(region);
+  if (!is_first) newest_first_.erase(last->second);
+  last->second = symbols_.tick();
+  newest_first_.emplace(last->second, region);
   const auto is_hit = [&](const Address& place, const Cell& cell) {
     // Swapping or growing a container leaves pointers into its elements pointing elsewhere.
     if (region.kind == Kind::kBytes && objects_[region.object].origin != Origin::kReach && cell.value.pointer &&
@@ -113,8 +116,11 @@ void Memory::release(State& state, ObjectId object) {
   const auto cells = cells_of(state, object);
   state.cells.erase(cells.begin(), cells.end());
   state.overwritten.erase(object);
-  last_writes_.erase(last_writes_.lower_bound({object, Kind::kInteger}),
-                     last_writes_.lower_bound({object + 1, Kind::kInteger}));
+  const auto end = last_writes_.lower_bound({object + 1, Kind::kInteger});
+  for (auto write = last_writes_.lower_bound({object, Kind::kInteger}); write != end;) {
+    newest_first_.erase(write->second);
+    write = last_writes_.erase(write);
+  }
 }
 
 State Memory::merge(State first, State second) {

@@ -64,6 +64,7 @@ class Memory {
   Symbols& symbols_;
   Objects& objects_;
   std::map<Region, Time> last_writes_;
+  std::map<Time, Region, std::greater<>> newest_first_;  ///< The same writes.
 };
 
 /// The cells of one object.
