@@ -179,7 +179,8 @@ void transform_workload(Workload& workload, const Cluster& cluster, const Settin
     replace_estimates(workload, estimates == "noisy" ? settings.get(kEstimateNoise) : 0, seed);
   }
   if (const Seconds warmup = settings.get(kWarmup); warmup > 0) mark_warmup(workload, warmup);
-  if (workload.format == "sacct" && cluster.core_count() == workload.processors) {
+  if (workload.format == "sacct" && cluster.core_count() == workload.processors &&
+      cluster.node_count() == workload.processors) {
     workload.notices.emplace_back(
         "sacct does not give the machine's size, and this one is only as wide as the widest "
         "job; describe yours with --platform or --set platform.nodes=N");
