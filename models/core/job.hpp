@@ -45,6 +45,7 @@ struct JobShape {
 class ShapeTable {
  public:
   const JobShape* add(const JobShape& shape) { return &*shapes_->insert(shape).first; }
+  bool empty() const { return shapes_->empty(); }
 
  private:
   std::shared_ptr<std::set<JobShape>> shapes_ = std::make_shared<std::set<JobShape>>();

@@ -19,14 +19,19 @@ void Shadow::protect(const Demand& head, bool by_node, const Dispatcher& dispatc
 }
 
 Seconds Shadow::time_by_count() {
-  const Grant nothing;
-  while (head_fits_by_count(nothing) && ends_.take_back_last()) continue;
-  Seconds time = -kNever;
-  while (!head_fits_by_count(nothing)) {
-    if (!ends_.pass_next()) return kNever;
-    time = ends_.passed_time();
-  }
-  return time;
+  const auto first_time_that = [&](auto fits) {
+    while (fits() && ends_.take_back_last()) continue;
+    Seconds time = -kNever;
+    while (!fits()) {
+      if (!ends_.pass_next()) return kNever;
+      time = ends_.passed_time();
+    }
+    return time;
+  };
+  if (head_.classes().size() != 1) return first_time_that([&] { return head_fits_by_count({}); });
+  const ClassId home = head_.classes()[0];
+  const int missing = head_.cores_in(home) - machine_->free_cores(home);
+  return first_time_that([&] { return ends_.passed_cores(home) >= missing; });
 }
 
 bool Shadow::head_fits_by_count(const Grant& taken) const {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "models/core/huge_pages.hpp"
+
 namespace egret {
 namespace {
 
@@ -36,8 +38,9 @@ void Replay::reset() {
   concealment_.emplace(options_.hidden_share, options_.seed);
   shown_molds_.clear();
   outcome_ = {};
+  reserve_in_huge_pages(outcome_.records, workload_.jobs.size());
   outcome_.records.resize(workload_.jobs.size());
-  outcome_.ranges.reserve(2 * workload_.jobs.size());
+  reserve_in_huge_pages(outcome_.ranges, 2 * workload_.jobs.size());
   done_ = 0;
   wake_ = kNever;
   needs_pass_ = false;

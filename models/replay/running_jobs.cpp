@@ -22,7 +22,7 @@ RunningJob& RunningJobs::add(const JobRequest& job) {
 
 void RunningJobs::remove(const RunningJob& job) {
   Slot& slot = *slots_[job.slot];
-  ++slot.use;
+  cancel_end(job);
   slots_[all_.back()->slot]->position = slot.position;
   all_[slot.position] = all_.back();
   all_.pop_back();
@@ -33,16 +33,20 @@ void RunningJobs::end_at(const RunningJob& job, Seconds time) {
   ends_.push({time, job.request->id, static_cast<std::uint32_t>(job.slot), slots_[job.slot]->use});
 }
 
-Seconds RunningJobs::next_end() {
-  while (!ends_.empty() && ends_.top().use != slots_[ends_.top().slot]->use) ends_.pop();
-  return ends_.empty() ? kNever : ends_.top().time;
+void RunningJobs::cancel_end(const RunningJob& job) {
+  ++slots_[job.slot]->use;
+  drop_cancelled();
 }
 
-RunningJob* RunningJobs::pop_ended(Seconds now) {
-  if (next_end() > now) return nullptr;
+RunningJob* RunningJobs::pop_first() {
   RunningJob* const job = &slots_[ends_.top().slot]->job;
   ends_.pop();
+  drop_cancelled();
   return job;
+}
+
+void RunningJobs::drop_cancelled() {
+  while (!ends_.empty() && ends_.top().use != slots_[ends_.top().slot]->use) ends_.pop();
 }
 
 }  // namespace egret

@@ -23,10 +23,10 @@ class RunningJobs {
 
   void end_at(const RunningJob& job, Seconds time);
   /// Forgets the times that end_at() has given the job.
-  void cancel_end(const RunningJob& job) { ++slots_[job.slot]->use; }
-  Seconds next_end();
+  void cancel_end(const RunningJob& job);
+  Seconds next_end() const { return ends_.empty() ? kNever : ends_.top().time; }
   /// The next job that ends by `now`, by time and then id, or null.
-  RunningJob* pop_ended(Seconds now);
+  RunningJob* pop_ended(Seconds now) { return next_end() > now ? nullptr : pop_first(); }
 
  private:
   struct Slot {
@@ -46,11 +46,14 @@ class RunningJobs {
     }
   };
 
+  RunningJob* pop_first();
+  void drop_cancelled();
+
   std::vector<std::unique_ptr<Slot>> slots_;
   std::vector<std::uint32_t> free_slots_;
   std::vector<std::uint32_t> slot_of_;
   std::vector<const RunningJob*> all_;
-  std::priority_queue<End> ends_;
+  std::priority_queue<End> ends_;  ///< The first is never a cancelled one.
 };
 
 }  // namespace egret

@@ -42,64 +42,75 @@ Json percentiles(std::vector<double>& values) {
   return found;
 }
 
-/// What one pass over the jobs gathers. All but the counts are of those that ran and are not warm-up.
-struct Tally {
-  Tally(const Workload& workload, const Cluster& cluster, const Outcome& outcome) : users(workload.users.size()) {
-    waits.reserve(workload.jobs.size());
+/// Calls visit(request, record) for the jobs that ran and are not warm-up.
+template <class Visitor>
+void for_each_measured(const Workload& workload, const Outcome& outcome, Visitor visit) {
+  for (const Job& job : workload.jobs) {
+    const JobRecord& record = outcome.records[job.request.id];
+    if (record.ran() && job.request.submit >= workload.measured_from) visit(outcome.as_run(job.request), record);
+  }
+}
+
+/// How the jobs were served.
+struct Service {
+  Service(const Workload& workload, const Cluster& cluster, const Outcome& outcome) : users(workload.users.size()) {
+    std::vector<double> slowdowns;
     slowdowns.reserve(workload.jobs.size());
-    for (const Job& job : workload.jobs) {
-      const JobRecord& record = outcome.records[job.request.id];
-      if (!record.ran()) continue;
-      ++(record.state == JobState::kCompleted ? completed : killed);
-      if (job.request.submit < workload.measured_from) continue;
-      add(outcome.as_run(job.request), record, cluster);
-      cost += job_cost(cluster, outcome.cores(record), record.run_time);
-    }
+    for_each_measured(workload, outcome, [&](const JobRequest& job, const JobRecord& record) {
+      const Seconds waited = record.start - job.submit;
+      const double slowed = slowdowns.emplace_back(bounded_slowdown(waited, record.run_time));
+      slowdown.add(slowed);
+      if (job.user) users[*job.user].add(slowed);
+      (job.cores > kWideShareOfMachine * cluster.core_count() ? wide : narrow).add(slowed);
+      const Seconds expected = std::max(cluster.duration(record.estimate, record.slowest_class), kShortestCountedRun);
+      error.add(std::abs(std::log2(expected / std::max(record.run_time, kShortestCountedRun))));
+    });
+    slowdown_percentiles = percentiles(slowdowns);
   }
 
-  void add(const JobRequest& job, const JobRecord& record, const Cluster& cluster) {
-    const Seconds waited = waits.emplace_back(record.start - job.submit);
-    const double slowed = slowdowns.emplace_back(bounded_slowdown(waited, record.run_time));
-    wait.add(waited);
-    slowdown.add(slowed);
-    turnaround.add(waited + record.run_time);
-    response.add(waited + record.run_time, job.cores * record.run_time);
-    const Seconds expected = std::max(cluster.duration(record.estimate, record.slowest_class), kShortestCountedRun);
-    error.add(std::abs(std::log2(expected / std::max(record.run_time, kShortestCountedRun))));
-    if (job.user) users[*job.user].add(slowed);
-    (job.cores > kWideShareOfMachine * cluster.core_count() ? wide : narrow).add(slowed);
-    begin = std::min(begin, job.submit);
-    end = std::max(end, record.start + record.run_time);
-  }
-
-  std::int64_t completed = 0;
-  std::int64_t killed = 0;
-  Mean wait;
   Mean slowdown;
-  Mean turnaround;
-  Mean response;
-  Mean error;
-  double cost = 0;
-  std::vector<double> waits;
-  std::vector<double> slowdowns;
+  Json slowdown_percentiles;
   std::vector<Mean> users;  ///< This and the next two are slowdowns.
   Mean narrow;
   Mean wide;
+  Mean error;
+};
+
+/// The jobs' times, and what they cost.
+struct Times {
+  Times(const Workload& workload, const Cluster& cluster, const Outcome& outcome) {
+    waits.reserve(workload.jobs.size());
+    for_each_measured(workload, outcome, [&](const JobRequest& job, const JobRecord& record) {
+      const Seconds waited = waits.emplace_back(record.start - job.submit);
+      wait.add(waited);
+      turnaround.add(waited + record.run_time);
+      response.add(waited + record.run_time, job.cores * record.run_time);
+      cost += job_cost(cluster, outcome.cores(record), record.run_time);
+      begin = std::min(begin, job.submit);
+      end = std::max(end, record.start + record.run_time);
+    });
+  }
+
+  std::vector<double> waits;
+  Mean wait;
+  Mean turnaround;
+  Mean response;
+  double cost = 0;
   Seconds begin = kNever;
   Seconds end = -kNever;
 };
 
-Json fairness(const Tally& tally) {
+Json fairness(const Service& service) {
   Mean plain;
   Mean squared;
-  for (const Mean& user : tally.users) {
+  for (const Mean& user : service.users) {
     if (user.empty()) continue;
     plain.add(user.value());
     squared.add(user.value() * user.value());
   }
-  const bool has_both = !tally.wide.empty() && !tally.narrow.empty();
+  const bool has_both = !service.wide.empty() && !service.narrow.empty();
   return {{"users", plain.empty() ? 1 : plain.value() * plain.value() / squared.value()},
-          {"wide_to_narrow", has_both ? tally.wide.value() / tally.narrow.value() : 1}};
+          {"wide_to_narrow", has_both ? service.wide.value() / service.narrow.value() : 1}};
 }
 
 /// The core seconds of all attempts in [begin, end), warm-up jobs' included.
@@ -140,33 +151,37 @@ std::map<std::string, std::int64_t> count_by_reason(const std::vector<DroppedJob
 }
 
 Json summarize(const Workload& workload, const Cluster& cluster, const Outcome& outcome) {
-  Tally tally(workload, cluster, outcome);
-  auto slowdowns = std::async(workload.jobs.size() > kJobsWorthAThread ? std::launch::async : std::launch::deferred,
-                              [&] { return percentiles(tally.slowdowns); });
-  const Seconds makespan = std::max(tally.end - tally.begin, 0.0);
-  const double work = work_between(tally.begin, tally.end, outcome);
+  auto served = std::async(workload.jobs.size() > kJobsWorthAThread ? std::launch::async : std::launch::deferred,
+                           [&] { return Service(workload, cluster, outcome); });
+  Times times(workload, cluster, outcome);
+  const Json waits = percentiles(times.waits);
+  const auto completed = std::ranges::count(outcome.records, JobState::kCompleted, &JobRecord::state);
+  const auto killed = std::ranges::count_if(outcome.records, &JobRecord::ran) - completed;
+  const Seconds makespan = std::max(times.end - times.begin, 0.0);
+  const double work = work_between(times.begin, times.end, outcome);
+  const Service service = served.get();
   Json summary{{"format_version", kSummaryFormatVersion},
                {"workload", workload.name},
                {"jobs",
                 {{"read", workload.jobs.size() + workload.skipped.size()},
-                 {"completed", tally.completed},
-                 {"killed", tally.killed},
+                 {"completed", completed},
+                 {"killed", killed},
                  {"rejected", outcome.rejected.size()},
                  {"skipped", workload.skipped.size()}}},
                {"repairs", workload.repairs},
                {"skips", count_by_reason(workload.skipped)},
                {"rejections", count_by_reason(outcome.rejected)},
-               {"mean_wait", tally.wait.value()},
-               {"mean_bounded_slowdown", tally.slowdown.value()},
-               {"mean_turnaround", tally.turnaround.value()},
-               {"area_weighted_response", tally.response.value()},
-               {"estimate_error", tally.error.value()},
-               {"cost", tally.cost},
-               {"wait", percentiles(tally.waits)}};
+               {"mean_wait", times.wait.value()},
+               {"mean_bounded_slowdown", service.slowdown.value()},
+               {"mean_turnaround", times.turnaround.value()},
+               {"area_weighted_response", times.response.value()},
+               {"estimate_error", service.error.value()},
+               {"cost", times.cost},
+               {"wait", waits}};
   summary["max_wait"] = summary["wait"]["max"];
   summary["wait"].erase("max");
-  summary["bounded_slowdown"] = slowdowns.get();
-  summary["fairness"] = fairness(tally);
+  summary["bounded_slowdown"] = service.slowdown_percentiles;
+  summary["fairness"] = fairness(service);
   summary["makespan"] = makespan;
   summary["utilization"] = makespan > 0 ? work / (makespan * cluster.core_count()) : 0;
   for (const auto& [name, metric] : outcome.metrics) {

@@ -1,12 +1,10 @@
 #include "sim/workload/builder.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cmath>
-#include <memory>
 #include <numeric>
 
+#include "models/core/huge_pages.hpp"
 #include "sim/workload/cells.hpp"
 #include "sim/workload/selection.hpp"
 
@@ -56,14 +54,7 @@ bool is_selected(const std::vector<std::string>& selection, std::string_view nam
 /// Growing eightfold keeps the copy small beside the final list; room that is never written costs no memory.
 void make_room_for_one(std::vector<Job>& jobs) {
   if (jobs.size() < jobs.capacity()) return;
-  jobs.reserve(std::clamp<std::size_t>(8 * jobs.size(), 64, kMaxJobs));
-#ifdef MADV_HUGEPAGE
-  // Faulting a long log's jobs in 4 KB at a time is a tenth of the time to read it.
-  constexpr std::size_t kHugePage = std::size_t{1} << 21;
-  void* room = jobs.data();
-  std::size_t bytes = jobs.capacity() * sizeof(Job);
-  if (std::align(kHugePage, 2 * kHugePage, room, bytes) != nullptr) madvise(room, bytes, MADV_HUGEPAGE);
-#endif
+  reserve_in_huge_pages(jobs, std::clamp<std::size_t>(8 * jobs.size(), 64, kMaxJobs));
 }
 
 }  // namespace
@@ -128,6 +119,10 @@ bool WorkloadBuilder::add(const LogRecord& record) {
   if (workload_.jobs.size() == kMaxJobs)
     throw InputError("{}: more than the limit of {} jobs; split it", file_, kMaxJobs);
   make_room_for_one(workload_.jobs);
+  if (!workload_.jobs.empty()) {
+    const Job& last = workload_.jobs.back();
+    is_in_order_ = is_in_order_ && std::pair(last.request.submit, last.line) <= std::pair(*record.submit, record.line);
+  }
   Job& job = workload_.jobs.emplace_back();
   job.run_time = *record.run_time;
   job.used_memory_per_core = static_cast<float>(record.used_memory_per_core);
@@ -173,9 +168,8 @@ void WorkloadBuilder::rename_duplicates() {
 }
 
 void WorkloadBuilder::sort_jobs() {
-  const auto arrival = [](const Job& job) { return std::pair(job.request.submit, job.line); };
-  if (std::ranges::is_sorted(workload_.jobs, {}, arrival)) return;
-  std::ranges::sort(workload_.jobs, {}, arrival);
+  if (is_in_order_) return;
+  std::ranges::sort(workload_.jobs, {}, [](const Job& job) { return std::pair(job.request.submit, job.line); });
   renumber_jobs(workload_);
 }
 

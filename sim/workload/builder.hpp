@@ -92,6 +92,7 @@ class WorkloadBuilder {
   NameIndex executable_index_;
   NameIndex queue_index_;
   std::int64_t missing_requests_ = 0;
+  bool is_in_order_ = true;  ///< By submission, then line.
 };
 
 }  // namespace egret

@@ -51,7 +51,7 @@ bool drop_features(JobShape& shape) { return !std::exchange(shape.features, {}).
 
 void fit_shapes(Workload& workload, const Cluster& cluster, const Settings& settings) {
   const auto has_shape = [](const Job& job) { return job.request.shape != nullptr; };
-  if (std::ranges::none_of(workload.jobs, has_shape)) return;
+  if (workload.shapes.empty() || std::ranges::none_of(workload.jobs, has_shape)) return;
   if (!settings.get(kKeepShapes)) {
     for (const auto drop : {drop_nodes, drop_gpus, drop_features}) change_shapes(workload, drop);
     return;

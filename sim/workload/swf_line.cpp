@@ -1,6 +1,8 @@
 #include "sim/workload/swf_line.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <boost/endian/conversion.hpp>
 #include <cmath>
 #include <span>
 
@@ -27,7 +29,21 @@ constexpr std::array<std::string_view, SwfLine::kFieldCount> kSwfFieldNames{"job
                                                                             "partition",
                                                                             "preceding job",
                                                                             "think time"};
-constexpr int kMostExactDigits = 15;
+constexpr std::size_t kMostExactDigits = 15;
+constexpr std::size_t kLongestPlainLine = 512;
+
+/// The number at the start of eight letters, and its length. It has no branch, since lengths cannot be predicted.
+std::pair<std::int64_t, std::size_t> up_to_eight_digits(const char* letters) {
+  constexpr std::uint64_t kEachByte = 0x0101'0101'0101'0101;
+  std::uint64_t word = boost::endian::load_little_u64(reinterpret_cast<const unsigned char*>(letters));
+  word ^= '0' * kEachByte;
+  const std::size_t digits = std::countr_zero((word | (word + (0x80 - 10) * kEachByte)) & 0x80 * kEachByte) / 8;
+  word <<= (64 - 8 * digits) % 64;
+  // Neighbours are joined: digits into pairs, pairs into fours, and those into one.
+  word = (word * (10 << 8 | 1) >> 8) & 0x00ff'00ff'00ff'00ff;
+  word = (word * (100 << 16 | 1) >> 16) & 0x0000'ffff'0000'ffff;
+  return {word * (std::uint64_t{10'000} << 32 | 1) >> 32, digits};
+}
 
 std::vector<std::string_view> swf_words(std::string_view line) {
   std::vector<std::string_view> words;
@@ -89,28 +105,34 @@ SwfLine::SwfLine(std::string_view line) {
 
 /// The fast path, which nearly every line of a real log takes.
 bool SwfLine::read_plain_integers(std::string_view line) {
-  const char* next = line.data();
-  const char* const end = next + line.size();
+  constexpr std::string_view kPadding = " ........";  // Spares every test for the line's end.
+  std::array<char, kLongestPlainLine + kPadding.size()> padded;
+  if (line.size() > kLongestPlainLine) return false;
+  kPadding.copy(&padded[line.copy(padded.data(), line.size())], kPadding.size());
+  std::size_t next = 0;
   for (int field = 0; field < kFieldCount; ++field) {
-    while (next != end && is_blank(*next)) ++next;
-    const char* const begin = next;
-    if (end - next > 2 && std::string_view(next, 3) == "-1 ") {  // Half of all fields.
-      texts_[field] = {begin, 2};
+    while (is_blank(padded[next])) ++next;
+    const std::size_t begin = next;
+    if (std::string_view(&padded[next], 3) == "-1 ") {  // Half of all fields.
+      texts_[field] = {line.data() + begin, 2};
       numbers_[field] = -1;
       next += 3;
       continue;
     }
-    const bool negative = next != end && *next == '-';
-    const char* const digits = next += negative;
-    std::uint64_t value = 0;
-    while (next != end && *next >= '0' && *next <= '9') value = 10 * value + (*next++ - '0');
-    if (next == digits || next - digits > kMostExactDigits || (next != end && !is_blank(*next))) return false;
-    texts_[field] = {begin, next};
-    next += next != end;
-    const auto magnitude = static_cast<std::int64_t>(value);
-    numbers_[field] = static_cast<double>(negative ? -magnitude : magnitude);
+    const bool negative = padded[next] == '-';
+    if (negative) [[unlikely]] {
+      ++next;
+    }
+    auto [value, digits] = up_to_eight_digits(&padded[next]);
+    if (digits == 0) return false;
+    for (next += digits; !is_blank(padded[next]); ++next) {
+      if (padded[next] < '0' || padded[next] > '9' || ++digits > kMostExactDigits) return false;
+      value = 10 * value + (padded[next] - '0');
+    }
+    texts_[field] = {line.data() + begin, next++ - begin};
+    numbers_[field] = static_cast<double>(negative ? -value : value);
   }
-  if (next != end) further_numbers_ = count_further_numbers(swf_words({next, end}));
+  if (next < line.size()) further_numbers_ = count_further_numbers(swf_words(line.substr(next)));
   return true;
 }
 

@@ -159,6 +159,7 @@ void check_memory_unit(Workload& workload, const Cluster& cluster) {
 void count_from_first_instant(Workload& workload) {
   if (workload.jobs.empty() || workload.origin != 0) return;
   workload.origin = workload.jobs.front().request.submit;
+  if (workload.origin == 0) return;
   for (Job& job : workload.jobs) job.request.submit = workload.from_log_clock(job.request.submit);
 }
 
