@@ -1,5 +1,7 @@
 #include "models/replay/running_jobs.hpp"
 
+#include <algorithm>
+
 namespace egret {
 
 RunningJob& RunningJobs::add(const JobRequest& job) {
@@ -30,7 +32,8 @@ void RunningJobs::remove(const RunningJob& job) {
 }
 
 void RunningJobs::end_at(const RunningJob& job, Seconds time) {
-  ends_.push({time, job.request->id, static_cast<std::uint32_t>(job.slot), slots_[job.slot]->use});
+  ends_.push_back({time, job.request->id, static_cast<std::uint32_t>(job.slot), slots_[job.slot]->use});
+  std::push_heap(ends_.begin(), ends_.end());
 }
 
 void RunningJobs::cancel_end(const RunningJob& job) {
@@ -39,14 +42,28 @@ void RunningJobs::cancel_end(const RunningJob& job) {
 }
 
 RunningJob* RunningJobs::pop_first() {
-  RunningJob* const job = &slots_[ends_.top().slot]->job;
-  ends_.pop();
+  RunningJob* const job = &slots_[ends_.front().slot]->job;
+  drop_first();
   drop_cancelled();
   return job;
 }
 
+/// As std::pop_heap, whose branch between two children is mispredicted every other time.
+void RunningJobs::drop_first() {
+  const std::ptrdiff_t last = std::ssize(ends_) - 1;
+  std::ptrdiff_t hole = 0;
+  for (std::ptrdiff_t child = 1; child < last; child = 2 * hole + 1) {
+    child += static_cast<std::ptrdiff_t>(ends_[child] < ends_[child + 1]);
+    ends_[hole] = ends_[child];
+    hole = child;
+  }
+  ends_[hole] = ends_[last];
+  if (hole < last) std::push_heap(ends_.begin(), ends_.begin() + hole + 1);
+  ends_.pop_back();
+}
+
 void RunningJobs::drop_cancelled() {
-  while (!ends_.empty() && ends_.top().use != slots_[ends_.top().slot]->use) ends_.pop();
+  while (!ends_.empty() && ends_.front().use != slots_[ends_.front().slot]->use) drop_first();
 }
 
 }  // namespace egret

@@ -2,7 +2,6 @@
 
 #include <bit>
 #include <memory>
-#include <queue>
 #include <span>
 #include <vector>
 
@@ -24,7 +23,7 @@ class RunningJobs {
   void end_at(const RunningJob& job, Seconds time);
   /// Forgets the times that end_at() has given the job.
   void cancel_end(const RunningJob& job);
-  Seconds next_end() const { return ends_.empty() ? kNever : ends_.top().time; }
+  Seconds next_end() const { return ends_.empty() ? kNever : ends_.front().time; }
   /// The next job that ends by `now`, by time and then id, or null.
   RunningJob* pop_ended(Seconds now) { return next_end() > now ? nullptr : pop_first(); }
 
@@ -47,13 +46,14 @@ class RunningJobs {
   };
 
   RunningJob* pop_first();
+  void drop_first();
   void drop_cancelled();
 
   std::vector<std::unique_ptr<Slot>> slots_;
   std::vector<std::uint32_t> free_slots_;
   std::vector<std::uint32_t> slot_of_;
   std::vector<const RunningJob*> all_;
-  std::priority_queue<End> ends_;  ///< The first is never a cancelled one.
+  std::vector<End> ends_;  ///< A heap, whose first is never a cancelled one.
 };
 
 }  // namespace egret

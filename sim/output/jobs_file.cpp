@@ -2,7 +2,6 @@
 
 #include <future>
 
-#include "sim/output/metrics.hpp"
 #include "sim/output/result_files.hpp"
 #include "sim/output/row_writer.hpp"
 
@@ -90,7 +89,7 @@ class JobTable {
     row.cell(kShapeColumns, '\n');
   }
 
-  void write_batch(JobBatch& batch, const Columns& columns) const {
+  void write_batch(JobBatch& batch, const Columns& columns, Summary* summary = nullptr) const {
     if (batch.first == 0) write_header(batch.rows, columns);
     const CoreRange* next = batch.cores.data();
     auto job = static_cast<JobId>(batch.first);
@@ -103,6 +102,7 @@ class JobTable {
       write_attempt(batch.rows, request, record, cores, success_and_state(record.state));
       for (const auto& [name, values] : columns) batch.rows.number(values[request.id]);
       write_shape(batch.rows, request, cores);
+      if (summary != nullptr) summary->add(request, record, cores);
     }
   }
 
@@ -159,7 +159,7 @@ JobsFile::JobsFile(const Workload& workload, const Cluster& cluster, const std::
 
 JobsFile::~JobsFile() = default;
 
-void JobsFile::write_ahead(const Outcome& so_far) {
+void JobsFile::write_ahead(const Outcome& so_far, Summary* summary) {
   State& state = *state_;
   const auto is_done = [](const JobRecord& record) { return record.ran() || record.state == JobState::kRejected; };
   while (state.done < so_far.records.size() && is_done(so_far.records[state.done])) ++state.done;
@@ -170,15 +170,19 @@ void JobsFile::write_ahead(const Outcome& so_far) {
   }
   const std::size_t end = std::min(state.done, state.written + 4 * kJobsPerBatch);
   state.ahead.fill(so_far, std::exchange(state.written, end), end);
-  state.second_thread = std::async(std::launch::async, [&state] {
-    state.table.write_batch(state.ahead, {});
+  state.second_thread = std::async(std::launch::async, [&state, summary] {
+    state.table.write_batch(state.ahead, {}, summary);
     state.ahead.rows.move_to(state.output);
   });
 }
 
+void JobsFile::wait() {
+  if (state_->second_thread.valid()) state_->second_thread.get();
+}
+
 void JobsFile::finish(const Outcome& outcome) {
+  wait();
   State& state = *state_;
-  if (state.second_thread.valid()) state.second_thread.get();
   const std::size_t jobs = outcome.records.size();
   const auto print = [&](JobBatch& batch, std::size_t first) {
     batch.fill(outcome, first, std::min(first + kJobsPerBatch, jobs));

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "models/replay/outcome.hpp"
+#include "sim/output/metrics.hpp"
 
 namespace egret {
 
@@ -15,7 +16,9 @@ class JobsFile {
 
   /// Begins on the jobs that are done, if there are enough in a row and the thread is free. Not for a run with
   /// extensions, which may add columns at its end.
-  void write_ahead(const Outcome& so_far);
+  /// That thread also adds them to `summary`, which nothing else may touch until after wait().
+  void write_ahead(const Outcome& so_far, Summary* summary = nullptr);
+  void wait();
   /// Writes the rest, and closes the file.
   void finish(const Outcome& outcome);
 

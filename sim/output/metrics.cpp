@@ -12,21 +12,6 @@ constexpr Seconds kShortestCountedRun = 10;
 constexpr std::size_t kJobsWorthAThread = 50'000;
 constexpr double kWideShareOfMachine = 0.25;
 
-/// A weighted mean, 0 when there is nothing to average.
-class Mean {
- public:
-  void add(double value, double weight = 1) {
-    sum_ += value * weight;
-    weight_ += weight;
-  }
-  bool empty() const { return weight_ == 0; }
-  double value() const { return empty() ? 0 : sum_ / weight_; }
-
- private:
-  double sum_ = 0;
-  double weight_ = 0;
-};
-
 /// Nearest-rank percentiles. Reorders `values`.
 Json percentiles(std::vector<double>& values) {
   Json found;
@@ -40,77 +25,6 @@ Json percentiles(std::vector<double>& values) {
     sorted_until = rank;
   }
   return found;
-}
-
-/// Calls visit(request, record) for the jobs that ran and are not warm-up.
-template <class Visitor>
-void for_each_measured(const Workload& workload, const Outcome& outcome, Visitor visit) {
-  for (const Job& job : workload.jobs) {
-    const JobRecord& record = outcome.records[job.request.id];
-    if (record.ran() && job.request.submit >= workload.measured_from) visit(outcome.as_run(job.request), record);
-  }
-}
-
-/// How the jobs were served.
-struct Service {
-  Service(const Workload& workload, const Cluster& cluster, const Outcome& outcome) : users(workload.users.size()) {
-    std::vector<double> slowdowns;
-    slowdowns.reserve(workload.jobs.size());
-    for_each_measured(workload, outcome, [&](const JobRequest& job, const JobRecord& record) {
-      const Seconds waited = record.start - job.submit;
-      const double slowed = slowdowns.emplace_back(bounded_slowdown(waited, record.run_time));
-      slowdown.add(slowed);
-      if (job.user) users[*job.user].add(slowed);
-      (job.cores > kWideShareOfMachine * cluster.core_count() ? wide : narrow).add(slowed);
-      const Seconds expected = std::max(cluster.duration(record.estimate, record.slowest_class), kShortestCountedRun);
-      error.add(std::abs(std::log2(expected / std::max(record.run_time, kShortestCountedRun))));
-    });
-    slowdown_percentiles = percentiles(slowdowns);
-  }
-
-  Mean slowdown;
-  Json slowdown_percentiles;
-  std::vector<Mean> users;  ///< This and the next two are slowdowns.
-  Mean narrow;
-  Mean wide;
-  Mean error;
-};
-
-/// The jobs' times, and what they cost.
-struct Times {
-  Times(const Workload& workload, const Cluster& cluster, const Outcome& outcome) {
-    waits.reserve(workload.jobs.size());
-    for_each_measured(workload, outcome, [&](const JobRequest& job, const JobRecord& record) {
-      const Seconds waited = waits.emplace_back(record.start - job.submit);
-      wait.add(waited);
-      turnaround.add(waited + record.run_time);
-      response.add(waited + record.run_time, job.cores * record.run_time);
-      cost += job_cost(cluster, outcome.cores(record), record.run_time);
-      begin = std::min(begin, job.submit);
-      end = std::max(end, record.start + record.run_time);
-    });
-  }
-
-  std::vector<double> waits;
-  Mean wait;
-  Mean turnaround;
-  Mean response;
-  double cost = 0;
-  Seconds begin = kNever;
-  Seconds end = -kNever;
-};
-
-Json fairness(const Service& service) {
-  Mean plain;
-  Mean squared;
-  for (const Mean& user : service.users) {
-    if (user.empty()) continue;
-    plain.add(user.value());
-    squared.add(user.value() * user.value());
-  }
-  const bool has_both = !service.wide.empty() && !service.narrow.empty();
-  return {{"users", plain.empty() ? 1 : plain.value() * plain.value() / squared.value()},
-          {"wide_to_narrow", has_both ? service.wide.value() / service.narrow.value() : 1}};
 }
 
 /// The core seconds of all attempts in [begin, end), warm-up jobs' included.
@@ -131,6 +45,69 @@ double work_between(Seconds begin, Seconds end, const Outcome& outcome) {
 
 }  // namespace
 
+/// What one pass over the jobs gathers. All but the counts are of those that ran and are not warm-up.
+struct alignas(64) Summary::Tally {
+  /// A weighted mean, 0 when there is nothing to average.
+  class Mean {
+   public:
+    void add(double value, double weight = 1) {
+      sum_ += value * weight;
+      weight_ += weight;
+    }
+    bool empty() const { return weight_ == 0; }
+    double value() const { return empty() ? 0 : sum_ / weight_; }
+
+   private:
+    double sum_ = 0;
+    double weight_ = 0;
+  };
+
+  void add(const JobRequest& job, const JobRecord& record, const Cluster& cluster) {
+    const Seconds waited = waits.emplace_back(record.start - job.submit);
+    const double slowed = slowdowns.emplace_back(bounded_slowdown(waited, record.run_time));
+    wait.add(waited);
+    slowdown.add(slowed);
+    turnaround.add(waited + record.run_time);
+    response.add(waited + record.run_time, job.cores * record.run_time);
+    const Seconds expected = std::max(cluster.duration(record.estimate, record.slowest_class), kShortestCountedRun);
+    error.add(std::abs(std::log2(expected / std::max(record.run_time, kShortestCountedRun))));
+    if (job.user) users[*job.user].add(slowed);
+    (job.cores > kWideShareOfMachine * cluster.core_count() ? wide : narrow).add(slowed);
+    begin = std::min(begin, job.submit);
+    end = std::max(end, record.start + record.run_time);
+  }
+
+  Json fairness() const {
+    Mean plain;
+    Mean squared;
+    for (const Mean& user : users) {
+      if (user.empty()) continue;
+      plain.add(user.value());
+      squared.add(user.value() * user.value());
+    }
+    const bool has_both = !wide.empty() && !narrow.empty();
+    return {{"users", plain.empty() ? 1 : plain.value() * plain.value() / squared.value()},
+            {"wide_to_narrow", has_both ? wide.value() / narrow.value() : 1}};
+  }
+
+  JobId next = 0;
+  std::int64_t completed = 0;
+  std::int64_t killed = 0;
+  Mean wait;
+  Mean slowdown;
+  Mean turnaround;
+  Mean response;
+  Mean error;
+  double cost = 0;
+  std::vector<double> waits;
+  std::vector<double> slowdowns;
+  std::vector<Mean> users;  ///< This and the next two are slowdowns.
+  Mean narrow;
+  Mean wide;
+  Seconds begin = kNever;
+  Seconds end = -kNever;
+};
+
 double bounded_slowdown(Seconds wait, Seconds run_time) {
   return std::max(1.0, (wait + run_time) / std::max(run_time, kShortestCountedRun));
 }
@@ -150,46 +127,67 @@ std::map<std::string, std::int64_t> count_by_reason(const std::vector<DroppedJob
   return counts;
 }
 
-Json summarize(const Workload& workload, const Cluster& cluster, const Outcome& outcome) {
-  auto served = std::async(workload.jobs.size() > kJobsWorthAThread ? std::launch::async : std::launch::deferred,
-                           [&] { return Service(workload, cluster, outcome); });
-  Times times(workload, cluster, outcome);
-  const Json waits = percentiles(times.waits);
-  const auto completed = std::ranges::count(outcome.records, JobState::kCompleted, &JobRecord::state);
-  const auto killed = std::ranges::count_if(outcome.records, &JobRecord::ran) - completed;
-  const Seconds makespan = std::max(times.end - times.begin, 0.0);
-  const double work = work_between(times.begin, times.end, outcome);
-  const Service service = served.get();
+Summary::Summary(const Workload& workload, const Cluster& cluster)
+    : workload_(workload), cluster_(cluster), tally_(std::make_unique<Tally>()) {
+  tally_->users.resize(workload.users.size());
+  tally_->waits.reserve(workload.jobs.size());
+  tally_->slowdowns.reserve(workload.jobs.size());
+}
+
+Summary::~Summary() = default;
+
+void Summary::add(const JobRequest& job, const JobRecord& record, std::span<const CoreRange> cores) {
+  tally_->next = job.id + 1;
+  ++(record.state == JobState::kCompleted ? tally_->completed : tally_->killed);
+  if (job.submit < workload_.measured_from) return;
+  tally_->add(job, record, cluster_);
+  tally_->cost += job_cost(cluster_, cores, record.run_time);
+}
+
+Json Summary::finish(const Outcome& outcome) {
+  Tally& tally = *tally_;
+  for (const Job& job : std::span(workload_.jobs).subspan(tally.next)) {
+    const JobRecord& record = outcome.records[job.request.id];
+    if (record.ran()) add(outcome.as_run(job.request), record, outcome.cores(record));
+  }
+  auto slowdowns = std::async(workload_.jobs.size() > kJobsWorthAThread ? std::launch::async : std::launch::deferred,
+                              [&] { return percentiles(tally.slowdowns); });
+  const Seconds makespan = std::max(tally.end - tally.begin, 0.0);
+  const double work = work_between(tally.begin, tally.end, outcome);
   Json summary{{"format_version", kSummaryFormatVersion},
-               {"workload", workload.name},
+               {"workload", workload_.name},
                {"jobs",
-                {{"read", workload.jobs.size() + workload.skipped.size()},
-                 {"completed", completed},
-                 {"killed", killed},
+                {{"read", workload_.jobs.size() + workload_.skipped.size()},
+                 {"completed", tally.completed},
+                 {"killed", tally.killed},
                  {"rejected", outcome.rejected.size()},
-                 {"skipped", workload.skipped.size()}}},
-               {"repairs", workload.repairs},
-               {"skips", count_by_reason(workload.skipped)},
+                 {"skipped", workload_.skipped.size()}}},
+               {"repairs", workload_.repairs},
+               {"skips", count_by_reason(workload_.skipped)},
                {"rejections", count_by_reason(outcome.rejected)},
-               {"mean_wait", times.wait.value()},
-               {"mean_bounded_slowdown", service.slowdown.value()},
-               {"mean_turnaround", times.turnaround.value()},
-               {"area_weighted_response", times.response.value()},
-               {"estimate_error", service.error.value()},
-               {"cost", times.cost},
-               {"wait", waits}};
+               {"mean_wait", tally.wait.value()},
+               {"mean_bounded_slowdown", tally.slowdown.value()},
+               {"mean_turnaround", tally.turnaround.value()},
+               {"area_weighted_response", tally.response.value()},
+               {"estimate_error", tally.error.value()},
+               {"cost", tally.cost},
+               {"wait", percentiles(tally.waits)}};
   summary["max_wait"] = summary["wait"]["max"];
   summary["wait"].erase("max");
-  summary["bounded_slowdown"] = service.slowdown_percentiles;
-  summary["fairness"] = fairness(service);
+  summary["bounded_slowdown"] = slowdowns.get();
+  summary["fairness"] = tally.fairness();
   summary["makespan"] = makespan;
-  summary["utilization"] = makespan > 0 ? work / (makespan * cluster.core_count()) : 0;
+  summary["utilization"] = makespan > 0 ? work / (makespan * cluster_.core_count()) : 0;
   for (const auto& [name, metric] : outcome.metrics) {
     std::string pointer = "/" + name;
     std::ranges::replace(pointer, '.', '/');
     summary[Json::json_pointer(pointer)] = std::visit([](auto value) { return Json(value); }, metric);
   }
   return summary;
+}
+
+Json summarize(const Workload& workload, const Cluster& cluster, const Outcome& outcome) {
+  return Summary(workload, cluster).finish(outcome);
 }
 
 }  // namespace egret

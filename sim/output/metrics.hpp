@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "models/core/json.hpp"
 #include "models/replay/outcome.hpp"
 
@@ -15,7 +17,24 @@ double job_cost(const Cluster& cluster, std::span<const CoreRange> cores, Second
 
 std::map<std::string, std::int64_t> count_by_reason(const std::vector<DroppedJob>& jobs);
 
-/// The counts and metrics of summary.json.
+/// The counts and metrics of summary.json, which can be begun while the simulation goes on.
+class Summary {
+ public:
+  Summary(const Workload& workload, const Cluster& cluster);
+  ~Summary();
+
+  /// For each job that ran in turn, from the first on, with its request as it ran.
+  void add(const JobRequest& job, const JobRecord& record, std::span<const CoreRange> cores);
+  /// Adds the jobs that are left.
+  Json finish(const Outcome& outcome);
+
+ private:
+  struct Tally;
+  const Workload& workload_;
+  const Cluster& cluster_;
+  std::unique_ptr<Tally> tally_;
+};
+
 Json summarize(const Workload& workload, const Cluster& cluster, const Outcome& outcome);
 
 }  // namespace egret

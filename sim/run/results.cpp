@@ -38,14 +38,15 @@ Json describe_platform(const Platform& platform) {
 }  // namespace
 
 ResultWriter::ResultWriter(const RunSpec& spec, const Inputs& inputs, std::filesystem::path folder)
-    : spec_(spec), inputs_(inputs), folder_(std::move(folder)) {
+    : spec_(spec), inputs_(inputs), folder_(std::move(folder)), summary_(inputs.workload, inputs.platform.cluster()) {
   if (spec.settings.get(kWriteJobs)) jobs_.emplace(inputs.workload, inputs.platform.cluster(), folder_ / "jobs.csv");
 }
 
 void ResultWriter::finish(const Outcome& outcome) {
   const Workload& workload = inputs_.workload;
   const Cluster& cluster = inputs_.platform.cluster();
-  auto summarized = std::async(std::launch::async, [&] { return summarize(workload, cluster, outcome); });
+  if (jobs_) jobs_->wait();
+  auto summarized = std::async(std::launch::async, [&] { return summary_.finish(outcome); });
   if (jobs_) {
     jobs_->finish(outcome);
     write_dropped(workload, outcome, folder_ / "dropped.csv");

@@ -15,7 +15,7 @@ class ResultWriter {
 
   /// See JobsFile::write_ahead().
   void write_ahead(const Outcome& so_far) {
-    if (jobs_) jobs_->write_ahead(so_far);
+    if (jobs_) jobs_->write_ahead(so_far, &summary_);
   }
   void finish(const Outcome& outcome);
 
@@ -23,6 +23,7 @@ class ResultWriter {
   const RunSpec& spec_;
   const Inputs& inputs_;
   std::filesystem::path folder_;
+  Summary summary_;  ///< Before the file, whose thread adds to it.
   std::optional<JobsFile> jobs_;
 };
 

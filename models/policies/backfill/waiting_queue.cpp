@@ -1,11 +1,14 @@
 #include "models/policies/backfill/waiting_queue.hpp"
 
 #include <tuple>
+#include <utility>
 
 #include "models/core/sorted.hpp"
 
 namespace egret {
 namespace {
+
+constexpr std::size_t kFewestEntriesDropped = 64;
 
 /// Of a request, or of a group's key. The order among shapes decides nothing.
 template <class Job>
@@ -100,7 +103,11 @@ bool WaitingQueue::pop(Cohort& cohort) {
     if (by_user_ && cohort.oldest->user) std::erase(of_user_[*cohort.oldest->user], &cohort);
     members_.give_back(member);
   }
-  for (; !entries_.empty() && entries_.front().cohort == nullptr; ++first_ticket_) entries_.pop_front();
+  while (oldest_ < entries_.size() && entries_[oldest_].cohort == nullptr) ++oldest_;
+  if (oldest_ > kFewestEntriesDropped + entries_.size() / 2) {
+    entries_.erase(entries_.begin(), entries_.begin() + static_cast<std::ptrdiff_t>(oldest_));
+    first_ticket_ += std::exchange(oldest_, 0);
+  }
   return has_more;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <deque>
 #include <vector>
 
 #include "models/core/slot_pool.hpp"
@@ -31,7 +30,7 @@ class WaitingQueue {
   static void set_scores(Cohort& cohort, std::array<double, 2> scores);
 
   // These need a queue that is not empty.
-  Cohort& oldest() const { return *entries_.front().cohort; }
+  Cohort& oldest() const { return *entries_[oldest_].cohort; }
   int narrowest() const { return index_.front().cores; }
 
   const JobRequest& job(Ticket ticket) const { return *entries_[ticket - first_ticket_].job; }
@@ -102,8 +101,9 @@ class WaitingQueue {
   bool merges_;
   std::vector<ClassId> class_order_;
 
-  std::deque<Entry> entries_;
+  std::vector<Entry> entries_;  ///< By ticket, from first_ticket_ on.
   Ticket first_ticket_ = 0;
+  std::size_t oldest_ = 0;  ///< The jobs of the entries before it have left.
   std::vector<Key> index_;  ///< Narrowest first.
   std::vector<Member*> all_;
   std::vector<std::vector<Cohort*>> of_user_;
