@@ -148,9 +148,12 @@ void WorkloadBuilder::skip(std::string_view name, std::uint32_t line, std::strin
 void WorkloadBuilder::rename_duplicates() {
   const NameTable& names = workload_.job_names;
   const auto natural = [&](JobId id) { return std::pair(names[id].size(), names[id]); };
+  JobId ascending = 1;
+  while (ascending < names.size() && natural(ascending - 1) < natural(ascending)) ++ascending;
+  if (ascending == names.size()) return;
   std::vector<JobId> by_name(names.size());
   std::iota(by_name.begin(), by_name.end(), 0);
-  if (!std::ranges::is_sorted(by_name, {}, natural)) std::ranges::stable_sort(by_name, {}, natural);
+  std::ranges::stable_sort(by_name, {}, natural);
 
   std::unordered_map<JobId, std::string> new_names;
   for (std::size_t first = 0, i = 1; i < by_name.size(); ++i) {

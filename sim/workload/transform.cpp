@@ -140,6 +140,7 @@ void mark_warmup(Workload& workload, Seconds warmup) {
 /// Some logs that look like SWF give memory in other units. The symptom is that hardly any job fits.
 void check_memory_unit(Workload& workload, const Cluster& cluster) {
   constexpr std::int64_t kFewestJobsToTell = 10;
+  if (std::ranges::none_of(cluster.classes(), [](const NodeClass& nodes) { return nodes.memory.has_value(); })) return;
   const auto too_big = std::ranges::count_if(workload.jobs, [&](const Job& job) {
     return job.request.memory_per_core > 0 && job.request.cores <= cluster.core_count() &&
            !cluster.can_ever_run(job.request);

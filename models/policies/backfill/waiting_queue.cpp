@@ -28,10 +28,14 @@ std::vector<WaitingQueue::Key>::iterator WaitingQueue::place_of(const JobRequest
 WaitingQueue::Group& WaitingQueue::group_for(const JobRequest& job, const Cluster& cluster) {
   const auto key = place_of(job);
   if (key != index_.end() && room_needed(*key) == room_needed(job)) return *key->group;
-  Group& group = groups_.take();
-  group.demand = Demand(job, cluster, class_order_);
-  index_.insert(key, {job.cores, job.memory_per_core, job.allowed_classes, job.shape, &group});
-  return group;
+  Key& emptied = emptied_[job.cores % emptied_.size()];
+  Group* group = std::exchange(emptied.group, nullptr);
+  if (group == nullptr || room_needed(emptied) != room_needed(job)) {
+    if (group == nullptr) group = &groups_.take();
+    group->demand = Demand(job, cluster, class_order_);
+  }
+  index_.insert(key, {job.cores, job.memory_per_core, job.allowed_classes, job.shape, group});
+  return *group;
 }
 
 bool WaitingQueue::belongs(const JobRequest& job, Estimate estimate, const Cohort& cohort) const {
@@ -94,8 +98,10 @@ bool WaitingQueue::pop(Cohort& cohort) {
   } else {
     group.cohorts.erase(member);
     if (group.cohorts.empty()) {
-      index_.erase(place_of(*cohort.oldest));
-      groups_.give_back(group);
+      const auto key = place_of(*cohort.oldest);
+      const Key older = std::exchange(emptied_[key->cores % emptied_.size()], *key);
+      if (older.group != nullptr) groups_.give_back(*older.group);
+      index_.erase(key);
     }
     all_.back()->position = member.position;
     all_[member.position] = all_.back();

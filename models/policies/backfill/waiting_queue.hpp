@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "models/core/slot_pool.hpp"
@@ -109,6 +110,7 @@ class WaitingQueue {
   std::vector<std::vector<Cohort*>> of_user_;
   SlotPool<Member> members_;
   SlotPool<Group> groups_;
+  std::array<Key, 61> emptied_{};  ///< By cores, modulo a prime. The same few sizes come and go all the time.
 };
 
 }  // namespace egret
