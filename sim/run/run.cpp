@@ -1,7 +1,6 @@
 #include "sim/run/run.hpp"
 
 #include <chrono>
-#include <future>
 #include <nlohmann/json.hpp>
 
 #include "models/core/error.hpp"
@@ -51,6 +50,7 @@ std::vector<std::string> run(const RunSpec& spec, const std::filesystem::path& o
                              const Scheduler::Progress& progress) {
   const auto started = std::chrono::steady_clock::now();
   validate(spec);
+  Json manifest = describe_run(spec);
   // A new folder holds no input, which spares each run of a sweep another look at its platform.
   std::error_code ignored;
   const bool exists = std::filesystem::exists(std::filesystem::weakly_canonical("." / out, ignored), ignored);
@@ -65,7 +65,6 @@ std::vector<std::string> run(const RunSpec& spec, const std::filesystem::path& o
   Inputs inputs = load_inputs_from_origin(spec);
   Scheduler scheduler(spec, inputs.workload, inputs.platform);
   assemble(scheduler);
-  auto described = std::async(std::launch::async, [&spec] { return describe_run(spec); });  // It hashes the inputs.
 
   Outcome outcome;  // Before the writer, whose thread reads it.
   ResultWriter writer(spec, inputs, folder.path());
@@ -74,7 +73,6 @@ std::vector<std::string> run(const RunSpec& spec, const std::filesystem::path& o
     if (progress) progress(done, total);
   });
   writer.finish(outcome);
-  Json manifest = described.get();
   record_reads(spec.settings, manifest);
   manifest["result_files"] = folder.contents();
   manifest["wall_seconds"] = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
