@@ -8,7 +8,7 @@
 namespace egret {
 namespace {
 
-constexpr std::size_t kJobsPerBatch = 4096;
+constexpr std::size_t kJobsPerBatch = 8192;
 constexpr std::string_view kJobColumns =
     "job_id,workload_name,submission_time,requested_number_of_resources,requested_time,success,final_state,"
     "starting_time,execution_time,finish_time,waiting_time,turnaround_time,stretch,allocated_resources,"

@@ -168,7 +168,7 @@ class SwfReader {
     if (record.limit == 0) record.limit.reset();
     const int sharers = memory_per_job_ ? builder_.cores_of(record).value_or(1) : 1;
     const auto per_core = [&](SwfLine::Field field) {
-      return std::clamp(line.number(field), 0.0, kMaxJobBytes) * memory_unit_ / sharers;
+      return line.number(field) > 0 ? std::min(line.number(field), kMaxJobBytes) * memory_unit_ / sharers : 0;
     };
     record.memory_per_core = per_core(SwfLine::kRequestedMemory);
     record.used_memory_per_core = per_core(SwfLine::kUsedMemory);
