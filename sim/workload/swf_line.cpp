@@ -110,16 +110,15 @@ bool SwfLine::read_plain_integers(std::string_view line) {
   if (line.size() > kLongestPlainLine) return false;
   kPadding.copy(&padded[line.copy(padded.data(), line.size())], kPadding.size());
   std::size_t next = 0;
-#pragma GCC unroll 18  // Each field then has branches of its own, and a log's columns are predictable.
   for (int field = 0; field < kFieldCount; ++field) {
+    while (is_blank(padded[next])) ++next;
+    const std::size_t begin = next;
     if (std::string_view(&padded[next], 3) == "-1 ") {  // Half of all fields.
-      texts_[field] = "-1";
+      texts_[field] = {line.data() + begin, 2};
       numbers_[field] = -1;
       next += 3;
       continue;
     }
-    while (is_blank(padded[next])) ++next;
-    const std::size_t begin = next;
     const bool negative = padded[next] == '-';
     if (negative) [[unlikely]] {
       ++next;

@@ -1,7 +1,10 @@
+#include <fmt/format.h>
+
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/random/uniform_int_distribution.hpp>
 
 #include "models/core/random.hpp"
+#include "sim/workload/swf_line.hpp"
 #include "tests/fuzz/fuzz_support.hpp"
 #include "tests/sim/workload/log_text.hpp"
 
@@ -54,6 +57,27 @@ TEST(Swf, ReadsFilesAsPeopleSaveThem) {
     EXPECT_EQ(job_lines(workload), kSampleJobs) << text;
     EXPECT_EQ(workload.processors, 16);
   }
+}
+
+TEST(Swf, ReadsNumbersOfEveryLengthInEveryColumn) {
+  const auto with = [](int field, const std::string& text) {
+    std::vector<std::string> fields(SwfLine::kFieldCount, "-1");
+    fields[field] = text;
+    return fmt::to_string(fmt::join(fields, " "));
+  };
+  for (int field = 0; field < SwfLine::kFieldCount; ++field) {
+    for (std::size_t digits = 1; digits <= 17; ++digits) {
+      const std::string number = std::string("90817263544536271").substr(0, digits);
+      for (const std::string& text : {number, "-" + number, "0" + number}) {
+        EXPECT_EQ(SwfLine(with(field, text)).number(static_cast<SwfLine::Field>(field)), std::stod(text)) << text;
+      }
+      // The neighbours of the digits in ASCII, and a digit with its top bit set.
+      for (const char stray : {'/', ':', '\xb5'}) EXPECT_THROW(SwfLine(with(field, number + stray)), BadLine);
+    }
+  }
+  EXPECT_EQ(SwfLine(std::string(1000, ' ') + with(SwfLine::kUser, "7")).number(SwfLine::kUser), 7);
+  EXPECT_THROW(SwfLine(with(SwfLine::kThinkTime, "")), BadLine);
+  EXPECT_THROW(SwfLine(with(SwfLine::kThinkTime, "-")), BadLine);
 }
 
 TEST(Swf, WholeNumbersWithDecimalsNameTheSameJob) {
