@@ -92,6 +92,19 @@ def test_a_second_run_replaces_its_own_files_and_no_others(tmp_path):
     assert {file.name for file in tmp_path.iterdir()} == {"log.swf", "summary.json", "cluster.json", "manifest.json"}
 
 
+def test_a_summary_begun_during_the_run_equals_one_made_at_its_end(tmp_path):
+    """Jobs are summarized early, thousands at a time, only where they are written."""
+    log = tmp_path / "long.swf"
+    egret("generate", "--jobs=50000", "--processors=100", "--load=0.7", "--out", log)
+    for name, flag in (("early", "true"), ("late", "false")):
+        egret("run", "--workload", log, "--out", tmp_path / name, "--set", f"output.jobs={flag}",
+              "--set", "workload.warmup=100000", "--set", "platform.nodes=80")
+    assert (tmp_path / "early/summary.json").read_bytes() == (tmp_path / "late/summary.json").read_bytes()
+    rows = read_csv(tmp_path / "early/jobs.csv")
+    counts = json.loads((tmp_path / "early/summary.json").read_text())["jobs"]
+    assert counts["completed"] + counts["killed"] == len(rows) == 50000 - counts["rejected"]
+
+
 @pytest.mark.parametrize("flags, message", [
     (["--policy", "esay"], "did you mean 'easy'"),
     (["--placement", "gradeint"], "did you mean 'gradient'"),
