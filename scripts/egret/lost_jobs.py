@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from egret.page import cell_text
+from egret.results import Run
 
 KINDS = ["rejected", "skipped", "killed"]
 CAPTION = " Marks such as +5 rejected count jobs lost beyond the fewest; those figures cover less work."
@@ -32,6 +33,11 @@ def marks(lost: pd.DataFrame, groups: Any = None) -> pd.Series:
     lost = lost[KINDS]
     fewest = lost.min() if groups is None else lost.groupby(groups).transform("min")
     return (lost - fewest).apply(in_words, axis="columns")
+
+
+def marks_of_runs(runs: list[Run]) -> dict[str, str]:
+    """By label."""
+    return dict(marks(counts(pd.DataFrame([run.summary for run in runs], index=[run.label for run in runs]))))
 
 
 def labelled(name: str, mark: str, gap: str = " ") -> str:

@@ -9,8 +9,9 @@ from matplotlib.text import Text
 
 from egret import Results, tables
 from egret.page import Chart
-from egret.sections import gradient_sweep, overview, sweep
+from egret.sections import gradient, gradient_sweep, overview, programs, sweep, timeline
 from egret.study import Study
+from support import ROOT, egret, write_json, write_swf
 
 KINDS = ["rejected", "skipped", "killed"]
 
@@ -29,7 +30,7 @@ def parts_of(sections):
 
 
 def words_in(chart):
-    return "\n".join(text.get_text() for text in chart.figure.findobj(Text))
+    return "\n".join(text.get_text() for text in chart.figure.findobj(Text) if text.get_visible())
 
 
 def lopsided_sweep(folder, kind, axis):
@@ -37,7 +38,7 @@ def lopsided_sweep(folder, kind, axis):
     name, (first, second) = axis
     return results_of(folder, {"policy": ["easy", "easy", "strict", "strict"], name: [first, second] * 2},
                       {"mean_bounded_slowdown": [10, 20, 10, 2], f"jobs.{kind}": [1, 1, 1, 51],
-                       "gradient.messages_per_job": 3, "gradient.mean_search_time": 2})
+                       "gradient.messages_per_job": 3, "gradient.mean_search_time": 2, "programs.mean_turnaround": 7})
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -52,11 +53,11 @@ def test_a_sweeps_tables_and_verdict_count_the_lost_jobs(kind, tmp_path):
 
 
 @pytest.mark.parametrize("axis, charts", [
-    (("workload.load", [1, 2]), {"lines", "heat-map", "trade-off", "messages-and-delay"}),
-    (("platform", ["a", "b"]), {"means", "heat-map", "trade-off"})])
+    (("workload.load", [1, 2]), {"lines", "heat-map", "trade-off", "messages-and-delay", "programs-trade-off"}),
+    (("platform", ["a", "b"]), {"means", "heat-map", "trade-off", "programs-trade-off"})])
 def test_every_plot_of_a_sweep_marks_the_lost_jobs_once(axis, charts, tmp_path):
     results = lopsided_sweep(tmp_path, "rejected", axis)
-    sections = [*sweep.sections(results), *gradient_sweep.sections(results)]
+    sections = [*sweep.sections(results), *gradient_sweep.sections(results), *programs.sections(results)]
     drawn = [part for section in sections for part in section.parts if isinstance(part, Chart)]
     assert {chart.name: words_in(chart).count("+50 rejected") for chart in drawn} == dict.fromkeys(charts, 1)
 
@@ -80,6 +81,29 @@ def test_a_comparison_counts_the_lost_jobs(kind, tmp_path):
     assert table.frame.iloc[:, 1:4].to_dict("list") == {
         "Mean bounded slowdown": [20, 2], f"Jobs {kind}": [1, 51], "Mean wait (s)": [9, 9]}
     assert f"strict\n(+50 {kind})" in words_in(chart)
+
+
+def comparison_where_easy_killed_two(folder, *flags):
+    egret("compare", "--policies", "fcfs,easy", "--no-report", "--out", folder / "out", *flags)
+    results = Results(folder / "out")
+    summary = results.runs[1].summary
+    write_json(folder / "out/easy/summary.json", summary | {"jobs.killed": summary["jobs.killed"] + 2})
+    return Results(folder / "out")
+
+
+def test_a_comparisons_legends_and_protocol_costs_mark_the_lost_jobs(tmp_path):
+    log = write_swf(tmp_path / "log.swf", [dict(submit=0, run=50, cores=2)] * 5, processors=4)
+    results = comparison_where_easy_killed_two(tmp_path, "--workload", log, "--placement", "gradient")
+    parts = parts_of([*timeline.sections(results), *gradient.sections(results)])
+    for name in ("slowdown", "timeline"):
+        assert {"fcfs", "easy (+2 killed)"} <= set(words_in(parts[name]).splitlines())
+    for name in ("gradient", "gradient-messages"):
+        assert list(parts[name].frame.run) == ["fcfs", "easy (+2 killed)"]
+
+
+def test_a_comparison_of_programs_marks_the_lost_jobs(tmp_path):
+    results = comparison_where_easy_killed_two(tmp_path, "--workload", ROOT / "tests/faults/fork.json")
+    assert list(parts_of(programs.sections(results))["programs"].frame.run) == ["fcfs", "easy (+2 killed)"]
 
 
 def interval_of(folder, metric, values):

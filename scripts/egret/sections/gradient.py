@@ -10,7 +10,7 @@ import matplotlib
 import numpy as np
 import pandas as pd
 
-from egret import style
+from egret import lost_jobs, style
 from egret.page import Chart, Section, Table, cell_text
 from egret.results import Results, Run, read_json
 
@@ -30,11 +30,12 @@ def sections(results: Results) -> Iterator[Section]:
     runs = [] if results.kind == "sweep" else [run for run in results.runs if "gradient.mean_hops" in run.summary]
     if not runs:
         return
-    costs = [{"run": run.label} | {title: run.summary[f"gradient.{key}"] for key, title in COSTS.items()
-                                   if f"gradient.{key}" in run.summary} for run in runs]
+    names = {label: lost_jobs.labelled(label, mark) for label, mark in lost_jobs.marks_of_runs(runs).items()}
+    costs = [{"run": names[run.label]} | {title: run.summary[f"gradient.{key}"] for key, title in COSTS.items()
+                                          if f"gradient.{key}" in run.summary} for run in runs]
     parts: list[Chart | Table] = [Table("gradient", pd.DataFrame(costs))]
     if recorded := [run for run in runs if run.has("gradient.json")]:
-        parts.append(_kinds(recorded))
+        parts.append(_kinds(recorded, names))
         record = read_json(recorded[0].folder / "gradient.json")
         if record["frames"]:
             parts.append(_surface(recorded[0], record))
@@ -43,10 +44,10 @@ def sections(results: Results) -> Iterator[Section]:
     yield Section("Finding nodes", "What it cost the jobs to find their nodes, and how the protocol did it.", parts)
 
 
-def _kinds(runs: list[Run]) -> Table:
+def _kinds(runs: list[Run], names: dict[str, str]) -> Table:
     prefix = "gradient.messages_by_kind."
-    rows = [{"run": run.label} | {key.removeprefix(prefix): count for key, count in run.summary.items()
-                                  if key.startswith(prefix)} for run in runs]
+    rows = [{"run": names[run.label]} | {key.removeprefix(prefix): count for key, count in run.summary.items()
+                                         if key.startswith(prefix)} for run in runs]
     frame = pd.DataFrame(rows)
     return Table("gradient-messages", frame.loc[:, (frame != 0).any()], "Messages between nodes, by kind.")
 

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.collections import LineCollection
 from matplotlib.patches import Patch
 
-from egret import style
+from egret import lost_jobs, style
 from egret.page import Chart, Section, Table, cell_text
 from egret.results import Results, Run, describe, read_json
 
@@ -46,28 +46,35 @@ def _sweep_section(results: Results) -> Section:
     """Means over the seeds."""
     axes = [axis for axis in results.axes if axis != "seed"] or ["policy"]
     keys = [key for key in _TOTALS if key in results.finished]
-    means = results.finished.groupby(axes, dropna=False, sort=False)[keys].mean().reset_index()
+    runs = results.finished.join(lost_jobs.counts(results.finished))
+    means = runs.groupby(axes, dropna=False, sort=False)[keys + lost_jobs.KINDS].mean().reset_index()
+    marks = lost_jobs.marks(means, means.get("workload"))
+    caption = "Means over the seeds." + (lost_jobs.CAPTION if marks.any() else "")
     labels = [describe({axis: row[axis] for axis in axes if pd.notna(row[axis])}) for row in means.to_dict("records")]
-    table = pd.DataFrame({"run": labels} | {_TOTALS[key][0]: means[key] / _TOTALS[key][1] for key in keys})
-    parts: list[Chart | Table] = [Table("programs", table, "Means over the seeds.")]
+    table = pd.DataFrame({"run": list(map(lost_jobs.labelled, labels, marks))}
+                         | {_TOTALS[key][0]: means[key] / _TOTALS[key][1] for key in keys})
+    parts: list[Chart | Table] = [Table("programs", table, caption)]
     if len(table) <= MOST_BARS:
         titles = [title for title in ("mean turnaround (s)", "cost", "cluster energy (kWh)") if title in table]
         policies = list(means["policy"]) if "policy" in means else [""] * len(means)
         colors = style.colors(policies)
+        names = [lost_jobs.labelled(style.plain(label, 70), mark) for label, mark in zip(labels, marks)]
         canvas, panels = style.figure(1, len(titles), 0.8 + 0.27 * len(table), sharey=True, squeeze=False)
         for panel, title in zip(panels[0], titles):
             bars = panel.barh(range(len(table)), table[title], color=[colors[policy] for policy in policies])
             panel.bar_label(bars, [cell_text(value) for value in table[title]], padding=3, fontsize=8)
             panel.set(title=title, xticks=[], xlim=(0, 1.35 * table[title].max() or 1), ylim=(len(table) - 0.4, -0.6))
-            panel.set_yticks(range(len(table)), [style.plain(label, 70) for label in labels])
+            panel.set_yticks(range(len(table)), names)
             panel.grid(False)
-        parts.append(Chart("programs-trade-off", canvas, "Means over the seeds. Less is better."))
+        parts.append(Chart("programs-trade-off", canvas, caption + " Less is better."))
     return Section("Programs", TURNAROUND, parts)
 
 
 def _totals(runs: list[Run]) -> Table:
-    rows = [{"run": run.label} | {title: run.summary[key] / unit for key, (title, unit) in _TOTALS.items()
-                                  if key in run.summary} for run in runs]
+    marks = lost_jobs.marks_of_runs(runs)
+    rows = [{"run": lost_jobs.labelled(run.label, marks[run.label])}
+            | {title: run.summary[key] / unit for key, (title, unit) in _TOTALS.items() if key in run.summary}
+            for run in runs]
     return Table("programs", pd.DataFrame(rows))
 
 

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from matplotlib import ticker
 
-from egret import style
+from egret import lost_jobs, style
 from egret.page import Chart, Section
 from egret.results import Results, Run
 
 ORDER = 20
 _STEPS = 160
+_LEGEND_CHARACTERS = 110  # In one row beside the title.
 _SHORTEST_RUN = 10  # Seconds, as in the bounded slowdown.
 
 
@@ -41,7 +42,7 @@ def _held_cores(run: Run) -> Any:
     return attempts.allocated_resources.map(count) if run.has("shapes.csv") else attempts.requested_number_of_resources
 
 
-def _over_time(runs: list[Run], colors: dict[str, str]) -> Chart:
+def _over_time(runs: list[Run], colors: dict[str, str], names: dict[str, str]) -> Chart:
     first = min(run.jobs.submission_time.min() for run in runs)
     span = max(max(run.jobs.finish_time.max() for run in runs) - first, 1)
     edges = np.linspace(first, first + span, _STEPS + 1)
@@ -55,14 +56,15 @@ def _over_time(runs: list[Run], colors: dict[str, str]) -> Chart:
                                np.concatenate([jobs.starting_time, lost.starting_time]),
                                np.ones(len(jobs) + len(lost)), edges)
         for axes, values in ((use, busy / run.cluster["cores"]), (queue, waiting)):
-            axes.plot(middles, values, color=colors[run.label], linewidth=1.2, label=style.plain(run.label))
+            axes.plot(middles, values, color=colors[run.label], linewidth=1.2, label=names[run.label])
             if len(runs) == 1:
                 axes.fill_between(middles, values, color=colors[run.label], alpha=0.15, linewidth=0)
     use.set(title="Utilization", ylim=(0, 1.02))
     use.yaxis.set_major_formatter(ticker.PercentFormatter(1))
     queue.set(title="Jobs waiting", xlabel=f"{unit} since the first submission", xlim=(0, span / seconds))
     if len(runs) > 1:
-        use.legend(loc="lower right", bbox_to_anchor=(1, 1), ncol=min(len(runs), 6), borderaxespad=0)
+        columns = min(len(runs), 6, max(1, _LEGEND_CHARACTERS // (max(map(len, names.values())) + 5)))
+        use.legend(loc="lower right", bbox_to_anchor=(1, 1), ncol=columns, borderaxespad=0)
         if queue.get_ylim()[1] > 30:
             queue.set_yscale("symlog", linthresh=1, linscale=0.4)
     queue.set_ylim(bottom=0)
@@ -70,12 +72,12 @@ def _over_time(runs: list[Run], colors: dict[str, str]) -> Chart:
     return Chart("timeline", figure, f"Each point is the mean over {span / _STEPS / seconds:.2g} {unit}.")
 
 
-def _who_waits(runs: list[Run], colors: dict[str, str]) -> Chart:
+def _who_waits(runs: list[Run], colors: dict[str, str], names: dict[str, str]) -> Chart:
     figure, (tail, by_width) = style.figure(1, 2, height=3.5)
     for run in runs:
         values = np.sort(slowdowns(run.jobs))
         levels = np.geomspace(1, max(values[-1], 1.01), 300)
-        look = {"color": colors[run.label], "label": style.plain(run.label)}
+        look = {"color": colors[run.label], "label": names[run.label]}
         tail.plot(levels, 1 - np.searchsorted(values, levels) / len(values), **look)
         widths = 2 ** np.ceil(np.log2(run.jobs.requested_number_of_resources))
         by_width.plot(slowdowns(run.jobs).groupby(widths).mean(), marker="o", markersize=4, **look)
@@ -95,5 +97,7 @@ def _who_waits(runs: list[Run], colors: dict[str, str]) -> Chart:
 def sections(results: Results) -> Iterator[Section]:
     if runs := runs_with_jobs(results):
         colors = style.colors(run.label for run in results.runs)
-        yield Section("Slowdown", parts=[_who_waits(runs, colors)])
-        yield Section("Over time", parts=[_over_time(runs, colors)])
+        names = {label: lost_jobs.labelled(style.plain(label), mark)
+                 for label, mark in lost_jobs.marks_of_runs(runs).items()}
+        yield Section("Slowdown", parts=[_who_waits(runs, colors, names)])
+        yield Section("Over time", parts=[_over_time(runs, colors, names)])
