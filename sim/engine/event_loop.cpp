@@ -26,6 +26,8 @@ struct ActivitySlot {
   std::uint32_t use = 0;  ///< Goes up at each release, so that old ids name nothing.
   s4u::Host* from = nullptr;
   s4u::Host* to = nullptr;  ///< Null for a computation.
+  NodeId node = 0;          ///< That of `from`.
+  Seconds begin = 0;        ///< On SimGrid's clock.
   int cores = 0;
   double amount = 0;  ///< Bytes, or flop per core.
   s4u::ActivityPtr running;
@@ -82,6 +84,10 @@ struct EventLoop::State {
 
   void complete(ActivityId id) {
     if (ActivitySlot* slot = find(id)) release (*slot)();
+  }
+
+  void check(const ActivitySlot& slot, Seconds now) const {
+    if (slot.to == nullptr) platform.check_computation(slot.node, slot.begin, now - origin);
   }
 
   void cancel(ActivitySlot& slot) {
@@ -233,7 +239,10 @@ bool EventLoop::await_activities(Seconds target) {
   State& state = *state_;
   if (state.open_activities == 0 && target == kNever) return false;
   clock_.move_to(state.wait(now(), target));
-  for (const ActivityId id : state.ended) state.complete(id);
+  for (const ActivityId id : state.ended) {
+    if (const ActivitySlot* slot = state.find(id)) state.check(*slot, now());
+    state.complete(id);
+  }
   state.ended.clear();
   return true;
 }
@@ -247,8 +256,11 @@ EventLoop::ActivityId EventLoop::request(NodeId from, std::optional<NodeId> to, 
   }
   slot.from = state_->platform.host(from);
   slot.to = to ? state_->platform.host(*to) : nullptr;
+  slot.node = from;
+  slot.begin = now() - state_->origin;
   slot.cores = cores;
   slot.amount = amount;
+  state_->check(slot, now());
   state_->to_start.push_back(slot.id());
   return slot.id();
 }

@@ -1,11 +1,29 @@
 #include "sim/platform/background_load.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <sstream>
 
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
 
 namespace egret {
+
+bool is_ever_full(const BackgroundLoad& load, Seconds from, Seconds to) {
+  const auto& steps = load.steps;
+  Seconds round_start = load.period ? std::floor(from / *load.period) * *load.period : 0;
+  auto next = std::ranges::upper_bound(steps, from - round_start, {}, &BackgroundLoad::Step::time);
+  if (next != steps.begin() ? std::prev(next)->load == 1 : round_start > 0 && steps.back().load == 1) return true;
+  for (;; ++next) {
+    if (next == steps.end()) {
+      if (!load.period) return false;
+      next = steps.begin();
+      round_start += *load.period;
+    }
+    if (round_start + next->time >= to) return false;
+    if (next->load == 1) return true;
+  }
+}
 
 BackgroundLoad parse_speed_profile(const std::string& text, std::string_view file_name) {
   std::istringstream lines(text);

@@ -21,6 +21,9 @@ struct BackgroundLoad {
   std::optional<Seconds> period{};  ///< Step i comes again at its time plus each multiple of this.
 };
 
+/// Whether the load is 1 at `from`, or becomes 1 before `to`.
+bool is_ever_full(const BackgroundLoad& load, Seconds from, Seconds to);
+
 /// Reads SimGrid's profile format: lines of "TIME AVAILABLE_SHARE", and "PERIODICITY SECONDS" or "LOOPAFTER SECONDS".
 BackgroundLoad parse_speed_profile(const std::string& text, std::string_view file_name);
 BackgroundLoad read_speed_profile(const std::filesystem::path& file);

@@ -75,6 +75,9 @@ const BackgroundLoad* Platform::background_load(NodeId node) const { return sour
 std::string Platform::network_summary() const { return source_->network_summary(); }
 
 void Platform::build_network() { source_->build_network(); }
+void Platform::check_computation(NodeId node, Seconds from, Seconds to) const {
+  source_->check_computation(node, from, to);
+}
 simgrid::s4u::Host* Platform::host(NodeId node) const { return source_->host(node); }
 simgrid::s4u::Host* Platform::scheduler_host() { return source_->scheduler_host(); }
 simgrid::s4u::Engine& Platform::engine() { return source_->engine(); }

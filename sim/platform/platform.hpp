@@ -53,6 +53,8 @@ class Platform {
   /// Where the scheduler actor lives. The first call completes the platform.
   simgrid::s4u::Host* scheduler_host();
   simgrid::s4u::Engine& engine();
+  /// An InputError if SimGrid cannot compute on the node between these times of its own clock.
+  void check_computation(NodeId node, Seconds from, Seconds to) const;
 
   /// Checks that every two nodes have a route, without making hosts. A missing one is an InputError.
   void prepare_routes();

@@ -19,6 +19,7 @@ class PlatformSource {
   virtual simgrid::s4u::Host* host(NodeId node) const = 0;
   virtual simgrid::s4u::Host* scheduler_host() = 0;
   virtual simgrid::s4u::Engine& engine() = 0;
+  virtual void check_computation(NodeId /*node*/, Seconds /*from*/, Seconds /*to*/) const {}
 
   virtual void prepare_routes() = 0;
   /// This and route_links() take two different nodes.

@@ -97,6 +97,14 @@ class XmlPlatform final : public PlatformSource {
   simgrid::s4u::Host* scheduler_host() override { return hosts_.master != nullptr ? hosts_.master : host(0); }
   simgrid::s4u::Engine& engine() override { return *engine_; }
 
+  /// SimGrid reads an XML host's profile itself. It ignores a share of 0, or aborts on it.
+  void check_computation(NodeId node, Seconds from, Seconds to) const override {
+    const BackgroundLoad* load = background_load(node);
+    if (load == nullptr || !is_ever_full(*load, from, to)) return;
+    throw InputError("{}: host {} would compute while {} gives it a share of 0; write 1e-9 there instead",
+                     file_.string(), quote(node_name(node)), quote(survey_.profile_of_host.at(node_name(node))));
+  }
+
   Route route(NodeId from, NodeId to) const override {
     Route found{.bandwidth = std::numeric_limits<double>::infinity()};
     for (const simgrid::s4u::Link* link : links_between(from, to, &found.latency)) {

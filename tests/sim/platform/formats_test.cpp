@@ -48,6 +48,18 @@ TEST_F(JsonPlatform, SpeedFilesAreFoundBesideThePlatform) {
   expect_refusal([&] { Platform::load(file); }, "load.txt:2");
 }
 
+TEST(SpeedProfiles, TellWhenTheLoadIsFull) {
+  // Full from 8 to 12, from 18 to 22, and so on.
+  const BackgroundLoad load = parse_speed_profile("2 1\n8 0\nPERIODICITY 10\n", "load.txt");
+  EXPECT_FALSE(is_ever_full(load, 0, 8));
+  EXPECT_TRUE(is_ever_full(load, 0, 8.5));
+  EXPECT_TRUE(is_ever_full(load, 8, 8));
+  EXPECT_TRUE(is_ever_full(load, 11, 11));
+  EXPECT_FALSE(is_ever_full(load, 12, 18));
+  EXPECT_TRUE(is_ever_full(parse_speed_profile("2 0\n8 1\nPERIODICITY 10\n", "load.txt"), 9, 13));
+  EXPECT_FALSE(is_ever_full(parse_speed_profile("2 0\n8 1\n", "load.txt"), 9, 1e9));
+}
+
 TEST_F(JsonPlatform, CanBeResized) {
   Settings settings;
   settings.assign("platform.nodes=1024");
