@@ -20,7 +20,7 @@ get_property(modules GLOBAL PROPERTY EGRET_MODULES)
 install(TARGETS ${modules} egret_cli EXPORT egret ARCHIVE DESTINATION lib/egret OBJECTS DESTINATION lib/egret)
 # An installed header has to keep working, so those that only Egret's own sources include stay behind.
 string(JOIN "|" private_headers sorted decentralised external/messages room_for_job jobs_file row_writer shapes_file
-       stored_run lost_jobs run/results unread_settings sacct_shape workload/shapes)
+       stored_run lost_jobs run/results unread_settings sacct_shape workload/shapes inspect_platform)
 install(DIRECTORY models sim DESTINATION include/egret FILES_MATCHING PATTERN *.hpp PATTERN analyzer EXCLUDE
         REGEX "/(${private_headers})\\.hpp$" EXCLUDE)
 include(cmake/moved_headers.cmake)

@@ -31,6 +31,7 @@ struct JobShape {
   std::string partition{};
   std::string account{};
   std::string qos{};
+  std::string reservation{};  ///< The advance reservation that it asks to run in.
 
   // What the site adds on submission. Both are ascending.
   std::vector<int> classes{};       ///< The only node classes that it may use. Empty: any.

@@ -2,13 +2,10 @@
 #include <nlohmann/json.hpp>
 
 #include "models/core/error.hpp"
-#include "models/core/file.hpp"
 #include "sim/cli/command.hpp"
+#include "sim/cli/inspect_platform.hpp"
 #include "sim/cli/run_options.hpp"
 #include "sim/output/log_facts.hpp"
-#include "sim/output/result_files.hpp"
-#include "sim/platform/description.hpp"
-#include "sim/platform/quantity.hpp"
 #include "sim/run/manifest.hpp"
 #include "sim/run/run.hpp"
 #include "sim/run/single_file.hpp"
@@ -24,54 +21,6 @@ struct InspectFlags {
   std::string plot;
   bool json = false;
 };
-
-/// XML, or JSON with a key that only platforms have. A pipe cannot be read twice, so it is taken for a workload.
-bool is_platform_file(const std::string& file) {
-  char first = 0;
-  if (!std::filesystem::is_regular_file(file)) return false;
-  for (std::ifstream stream = open_input(file);
-       stream >> first && std::string_view("\xef\xbb\xbf").find(first) != std::string::npos;) {
-  }
-  if (first != '{' && first != '/') return first == '<';
-  const JsonDocument document = JsonDocument::load(file);
-  return document.root().find("classes") || document.root().find("network");
-}
-
-void print_node_classes(const Cluster& cluster) {
-  constexpr auto kRow = "  {:<14}{:>8}{:>7}{:>11}{:>11}{:>14}{:>11}{:>9}{:>12}\n";
-  fmt::print(kRow, "class", "nodes", "cores", "speed", "memory", "accelerators", "watts", "price/h", "link");
-  for (const NodeClass& nodes : cluster.classes()) {
-    const std::string accelerators =
-        fmt::format("{} x {}", nodes.accelerators, quantity_text(nodes.accelerator_speed, Quantity::kSpeed));
-    fmt::print(kRow, nodes.name, nodes.count, nodes.cores, quantity_text(nodes.speed, Quantity::kSpeed),
-               nodes.memory ? quantity_text(static_cast<double>(*nodes.memory), Quantity::kBytes) : "no limit",
-               nodes.accelerators > 0 ? accelerators : "-",
-               nodes.busy_watts > 0 ? fmt::format("{:g}-{:g}", nodes.idle_watts, nodes.busy_watts) : "-",
-               nodes.price > 0 ? fmt::format("{:g}", nodes.price) : "-",
-               nodes.bandwidth > 0 ? quantity_text(nodes.bandwidth, Quantity::kBandwidth) : "-");
-  }
-}
-
-int inspect_platform(const InspectFlags& flags) {
-  if (!flags.plot.empty() || !flags.platform.empty()) {
-    throw InputError("{}: this is a platform, and --plot and --platform are for workloads; leave them out",
-                     flags.spec.workload);
-  }
-  const Platform platform = Platform::load(flags.spec.workload, flags.spec.settings);
-  use_network_settings(flags.spec.settings);
-  report_unread(flags.spec.settings);
-  const Cluster& cluster = platform.cluster();
-  if (flags.json) {
-    Json facts = describe_cluster(cluster);
-    facts["network"] = platform.network_summary();
-    fmt::print("{}", to_text(facts));
-    return kExitDone;
-  }
-  fmt::print("{} nodes, {} cores\n", cluster.node_count(), cluster.core_count());
-  print_node_classes(cluster);
-  fmt::print("Network: {}\n", platform.network_summary());
-  return kExitDone;
-}
 
 void print_spreads(const Json& facts) {
   fmt::print("\n  {:<22}{:>10}{:>10}{:>10}{:>10}{:>10}\n", "", "min", "median", "mean", "90%", "max");
@@ -127,7 +76,14 @@ int inspect_file(InspectFlags flags) {
   flags.spec.workload = find_input(flags.spec.workload);
   if (!flags.platform.empty()) flags.spec.platform = find_input(flags.platform);
   for (const std::string& assignment : flags.assignments) flags.spec.settings.assign(assignment);
-  if (is_platform_file(flags.spec.workload)) return inspect_platform(flags);
+  if (is_platform_file(flags.spec.workload)) {
+    if (!flags.plot.empty() || !flags.platform.empty()) {
+      throw InputError("{}: this is a platform, and --plot and --platform are for workloads; leave them out",
+                       flags.spec.workload);
+    }
+    inspect_platform(flags.spec.workload, flags.spec.settings, flags.json);
+    return kExitDone;
+  }
 
   std::optional<SingleFile> picture;
   if (!flags.plot.empty()) picture.emplace(flags.plot, FileKind::kPicture, with_referenced(input_files(flags.spec)));
