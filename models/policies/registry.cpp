@@ -66,6 +66,12 @@ Registry built_in_policies() {
       decentralised("random-choice", "No central queue: each job waits for nodes drawn at random", kRandomChoice),
       {"all-knowing", "The yardstick for those three: oldest job first, with no messages", make_all_knowing,
        kYardstick},
+      {"recorded",
+       "No simulation: the log's own starts, as an ordinary result",
+       [](PolicyContext& /*context*/) -> std::unique_ptr<Policy> {
+         throw InputError("the policy 'recorded' makes no decisions to simulate; choose another for this");
+       },
+       {.reads_requests = false, .reads_priorities = false, .needs_host = true, .is_record = true}},
   };
   Registry registry;
   for (const PolicyEntry& entry : entries) registry.add(entry);

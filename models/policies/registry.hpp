@@ -16,6 +16,7 @@ struct PolicyTraits {
   bool needs_host = false;       ///< It needs PolicyContext::host, and so the engine.
   bool places_jobs = false;      ///< It finds each job's nodes itself, whatever the placement.
   bool sends_messages = false;   ///< It runs the protocol on the nodes.
+  bool is_record = false;        ///< Nothing is simulated: the result is the log's own schedule.
 };
 
 struct PolicyEntry {

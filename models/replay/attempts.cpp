@@ -125,7 +125,7 @@ void Replay::begin(RunningJob& job) {
 
   const bool is_executed = execution_ != nullptr && execution_->begin(job);
   const Seconds work = is_executed ? kNever : workload_.jobs[truth.id].run_time;
-  attempts_[job.slot] = {&truth, work, now(), is_executed, work > truth.limit};
+  attempts_[job.slot] = {&truth, work, now(), is_executed, work > truth.limit + workload_.grace};
   if (is_executed && !execution_->kills_at_limit(job)) return;
   record.run_time = cluster_.duration(std::min(work, truth.limit), job.slowest_class);
   running_.end_at(job, cluster_.grid().after(now(), record.run_time));

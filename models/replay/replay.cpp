@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "models/core/huge_pages.hpp"
+#include "models/replay/job_groups.hpp"
 
 namespace egret {
 namespace {
@@ -44,6 +45,8 @@ void Replay::reset() {
   done_ = 0;
   wake_ = kNever;
   needs_pass_ = false;
+  if (!workload_.arrays.empty()) add(make_array_throttle(*this));
+  if (!workload_.joint_jobs.empty()) add(make_joint_start(*this));
 }
 
 void Replay::set_placement(std::unique_ptr<Placement> placement) {

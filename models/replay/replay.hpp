@@ -82,6 +82,8 @@ class Replay : public Dispatcher {
   void enqueue(JobId job, const Extension& holder);
   /// For a job that an extension took over, or a waiting job that its policy has dropped.
   void reject(JobId job, const std::string& reason);
+  /// Counts a job as done. For one that an extension took over, that extension reports its record.
+  void retire(JobId job, JobState state);
   /// The true request of the job's current or last attempt.
   const JobRequest& as_run(JobId job) const { return outcome_.as_run(workload_.jobs[job].request); }
   /// The placement has found these free cores for the job's grant.
@@ -115,7 +117,6 @@ class Replay : public Dispatcher {
   void notify(JobEvent event, JobId job, std::string_view reason = {}) {
     for (const auto& extension : extensions_) extension->on_job_event(event, as_run(job), reason);
   }
-  void retire(JobId job, JobState state);
   std::string name_of(JobId job) const { return quote(workload_.job_names[job]); }
 
   // attempts.cpp: from the decision to the end.

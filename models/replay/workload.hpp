@@ -63,6 +63,19 @@ struct ParallelWork {
   double bytes;  ///< Sent to each other core.
 };
 
+/// The tasks of a job array, of which only so many may wait or run at a time.
+struct JobArray {
+  int most_active;
+  std::vector<JobId> tasks{};
+};
+
+/// What the logged machine's own scheduler did with a job. Like the run time, no policy sees it.
+struct RecordedRun {
+  Seconds start = kNever;  ///< On the log's own clock. kNever: the log does not say.
+  Seconds wait = 0;
+  std::optional<NameId> nodes{};  ///< In Workload::node_lists.
+};
+
 struct ProgramSet;
 
 struct Workload {
@@ -88,6 +101,19 @@ struct Workload {
   /// The time on the log's own clock from which every instant here and in the simulation is counted. Only what users
   /// write or read has it added, so no result depends on it.
   Seconds origin = 0;
+
+  std::vector<JobArray> arrays{};
+  std::vector<std::vector<JobId>> joint_jobs{};  ///< The parts of each heterogeneous job, which start together.
+  std::vector<RecordedRun> recorded{};           ///< By JobId, as far as there are any.
+  NameTable node_lists{};                        ///< As Slurm's hostlists.
+  /// Earlier jobs were running or waiting when the export began. They bring no load, and are not measured.
+  Seconds export_start = -kNever;
+  /// A job that the logged machine let run this much past its limit ends there too, but counts as completed.
+  Seconds grace = 0;
+
+  /// Whether it comes from a batch system's accounting: sacct, PBS or a mapped table.
+  bool is_accounting() const { return format == "sacct" || format == "PBS" || format == "table"; }
+  RecordedRun recorded_run(JobId job) const { return job < recorded.size() ? recorded[job] : RecordedRun(); }
 
   /// An instant of the log's clock, such as a failure's. Like the results, it is kept to the microsecond.
   Seconds from_log_clock(Seconds time) const {

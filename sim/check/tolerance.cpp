@@ -22,11 +22,13 @@ bool metric_matches(const std::string& pattern, const std::string& metric) {
 
 /// A metric that is not listed is a fact about the run, so any change of it counts.
 Worse usual_direction(const std::string& metric) {
-  constexpr std::array kBetterHigh{"*utilization", "fairness.users", "jobs.completed", "*speedup*", "*efficiency*"};
+  constexpr std::array kBetterHigh{"*utilization", "fairness.users", "jobs.completed",
+                                   "*speedup*",    "*efficiency*",   "recorded.correlation"};
   constexpr std::array kBetterLow{"*wait*",      "*slowdown*",     "*makespan*",  "*turnaround*",  "*response*",
                                   "*search*",    "estimate_error", "cost",        "energy.*",      "gradient.messages*",
                                   "jobs.killed", "jobs.rejected",  "jobs.failed", "failures.lost*"};
   const auto matches = [&](const char* pattern) { return metric_matches(pattern, metric); };
+  if (metric == "recorded.mean_wait") return Worse::kEither;
   if (std::ranges::any_of(kBetterHigh, matches)) return Worse::kLower;
   return std::ranges::any_of(kBetterLow, matches) ? Worse::kHigher : Worse::kEither;
 }

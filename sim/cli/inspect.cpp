@@ -10,6 +10,7 @@
 #include "sim/run/run.hpp"
 #include "sim/run/single_file.hpp"
 #include "sim/system/installation.hpp"
+#include "sim/workload/load.hpp"
 
 namespace egret {
 namespace {
@@ -113,15 +114,27 @@ Action define_inspect(CLI::App& command) {
       ->check(CLI::Range(std::int64_t{0}, std::int64_t{1} << 53).description(""));
   command.add_option("--plot", flags->plot, "Draw the workload into this .png, .svg or .pdf")->type_name("FILE");
   command.add_flag("--json", flags->json, "Print JSON");
-  return [flags] { return inspect_file(*flags); };
+  return [flags] {
+    try {
+      return inspect_file(*flags);
+    } catch (const UnmappedTable& table) {
+      if (!flags->plot.empty()) throw;
+      fmt::print("{}", table.proposal());
+      fmt::print(stderr,
+                 "egret: this table needs a mapping. Save the proposal, check its columns and units, and pass it "
+                 "with --set workload.mapping=FILE\n");
+      return kExitDone;
+    }
+  };
 }
 
-const bool kInspectRegistered = register_command(
-    {.name = "inspect",
-     .summary = "Describe a workload or a platform, and what a run would skip or repair",
-     .examples = {"egret inspect demo.swf --plot demo.png",
-                  "egret inspect demo.swf --platform heterogeneous.json --json", "egret inspect torus.json"},
-     .define = define_inspect});
+const bool kInspectRegistered =
+    register_command({.name = "inspect",
+                      .summary = "Describe a workload or a platform, and what a run would skip or repair",
+                      .examples = {"egret inspect demo.swf --plot demo.png",
+                                   "egret inspect demo.swf --platform heterogeneous.json --json",
+                                   "egret inspect torus.json", "egret inspect jobs.csv > mapping.json"},
+                      .define = define_inspect});
 
 }  // namespace
 }  // namespace egret

@@ -46,6 +46,11 @@ void print_run_summary(const std::filesystem::path& folder) {
              jobs("skipped"));
   fmt::print("  mean bounded slowdown {:12.3f}\n", summary.at("mean_bounded_slowdown").number());
   fmt::print("  mean wait             {:12.1f} s\n", summary.at("mean_wait").number());
+  if (const auto recorded = summary.find("recorded")) {
+    const auto correlation = recorded->find("correlation");
+    fmt::print("  recorded mean wait    {:12.1f} s{}\n", recorded->at("mean_wait").number(),
+               correlation ? fmt::format(", correlation {:.2f}", correlation->number()) : "");
+  }
   fmt::print("  longest wait          {:12.1f} s\n", summary.at("max_wait").number());
   fmt::print("  makespan              {:12.1f} s\n", summary.at("makespan").number());
   fmt::print("  utilization           {:12.1f} %\n", 100 * summary.at("utilization").number());

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <cmath>
 
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
 #include "sim/output/decimal.hpp"
+#include "sim/workload/cells.hpp"
 
 namespace egret {
 
@@ -31,25 +30,23 @@ CsvTable::CsvTable(const std::filesystem::path& file) : file_(file.string()) {
   if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
   bytes.erase(bytes.find_last_not_of("\r\n") + 1);
   if (bytes.empty()) throw InputError("{}: the file is empty; write it again", file_);
-  bytes += '\n';
-  bool in_quotes = false;
-  std::size_t rows = 0;
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    const char letter = bytes[i];
-    if (letter == '"') {
-      if (!in_quotes && i > 0 && bytes[i - 1] == '"') letters_ += letter;
-      in_quotes = !in_quotes;
-    } else if (in_quotes || (letter != ',' && letter != '\n')) {
-      if (in_quotes || letter != '\r') letters_ += letter;
-    } else {
+  std::vector<std::string_view> pieces;
+  for (std::size_t begin = 0, end = 0, row = 1; end < bytes.size(); begin = end + 1, ++row) {
+    // csv_text() doubles each quote of a text, so the row ends at the first line end after an even number.
+    bool is_quoted = false;
+    for (end = begin; end < bytes.size() && (is_quoted || bytes[end] != '\n'); ++end) is_quoted ^= bytes[end] == '"';
+    if (is_quoted) throw InputError("{}:{}: a quote is not closed; the file is damaged, write it again", file_, row);
+    std::string_view text = std::string_view(bytes).substr(begin, end - begin);
+    if (text.ends_with('\r')) text.remove_suffix(1);
+    cut_row(text, ",", pieces);
+    for (const std::string_view piece : pieces) {
+      letters_ += exact_text(piece);
       cell_ends_.push_back(letters_.size());
-      if (rows == 0) header_.emplace_back(cell(header_.size()));
-      if (letter == '\n' && cell_ends_.size() != ++rows * header_.size()) {
-        throw InputError("{}:{}: expected {} cells; the file is damaged, write it again", file_, rows, header_.size());
-      }
+      if (row == 1) header_.emplace_back(cell(header_.size()));
     }
+    if (pieces.empty() || pieces.size() != header_.size())
+      throw InputError("{}:{}: expected {} cells; the file is damaged, write it again", file_, row, header_.size());
   }
-  if (in_quotes) throw InputError("{}:{}: a quote is not closed; the file is damaged, write it again", file_, rows + 1);
 }
 
 std::string_view CsvTable::cell(std::size_t index) const {
@@ -66,9 +63,7 @@ std::size_t CsvTable::column(std::string_view name) const {
 
 double CsvTable::number(std::size_t row, std::size_t column) const {
   const std::string_view digits = text(row, column);
-  double value = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-  if (error == std::errc() && end == digits.data() + digits.size() && std::isfinite(value)) return value;
+  if (const auto value = parse_number(digits)) return *value;
   throw InputError("{}:{}: {} is {}, not a number; write the file again", file_, row + 2, header_[column],
                    quote(digits));
 }

@@ -13,7 +13,7 @@ constexpr std::string_view kJobColumns =
     "job_id,workload_name,submission_time,requested_number_of_resources,requested_time,success,final_state,"
     "starting_time,execution_time,finish_time,waiting_time,turnaround_time,stretch,allocated_resources,"
     "user,queue,node_class,memory_per_core,estimate,search_time,attempts,cost";
-constexpr std::string_view kShapeColumns = "nodes,gpus,partition,account";
+constexpr std::string_view kLastColumns = "nodes,gpus,partition,account,recorded_start,bounded_slowdown,measured";
 
 std::vector<std::string> as_cells(const NameTable& names) {
   std::vector<std::string> cells;
@@ -86,7 +86,7 @@ class JobTable {
   static void write_header(RowWriter& row, const Columns& columns) {
     row.cell(kJobColumns);
     for (const auto& [name, values] : columns) row.cell(name);
-    row.cell(kShapeColumns, '\n');
+    row.cell(kLastColumns, '\n');
   }
 
   void write_batch(JobBatch& batch, const Columns& columns, Summary* summary = nullptr) const {
@@ -101,7 +101,7 @@ class JobTable {
       if (!record.ran()) continue;
       write_attempt(batch.rows, request, record, cores, success_and_state(record.state));
       for (const auto& [name, values] : columns) batch.rows.number(values[request.id]);
-      write_shape(batch.rows, request, cores);
+      write_last_columns(batch.rows, request, record, cores);
       if (summary != nullptr) summary->add(request, record, cores);
     }
   }
@@ -126,12 +126,23 @@ class JobTable {
     row.number(job_cost(cluster_, cores, record.run_time));
   }
 
-  void write_shape(RowWriter& row, const JobRequest& job, std::span<const CoreRange> cores) const {
+  void write_last_columns(RowWriter& row, const JobRequest& job, const JobRecord& record,
+                          std::span<const CoreRange> cores) const {
     row.integer(cluster_.nodes_of(cores));
-    if (job.shape == nullptr) return row.cell("0,,", '\n');
-    row.integer(job.shape->gpus);
-    row.cell(csv_text(job.shape->partition));
-    row.cell(csv_text(job.shape->account), '\n');
+    if (job.shape == nullptr) {
+      row.cell("0,,");
+    } else {
+      row.integer(job.shape->gpus);
+      row.cell(csv_text(job.shape->partition));
+      row.cell(csv_text(job.shape->account));
+    }
+    if (const Seconds start = workload_.recorded_run(job.id).start; start < kNever) {
+      row.number(start);
+    } else {
+      row.cell("");
+    }
+    row.number(bounded_slowdown(record.start - job.submit, record.run_time));
+    row.cell(job.submit < workload_.measured_from ? "0" : "1", '\n');
   }
 
  private:
@@ -215,7 +226,7 @@ void write_attempts(const Workload& workload, const Cluster& cluster, const Outc
   for (const auto& [request, record, was_stopped] : outcome.lost_attempts) {
     const auto cores = outcome.cores(record);
     table.write_attempt(rows, request, record, cores, was_stopped ? "0,REQUEUED_STOPPED" : "0,REQUEUED_NODE_FAILED");
-    table.write_shape(rows, request, cores);
+    table.write_last_columns(rows, request, record, cores);
   }
   OutputFile output(file);
   rows.move_to(output);

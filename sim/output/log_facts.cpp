@@ -9,6 +9,7 @@
 #include "models/core/file.hpp"
 #include "models/replay/outcome.hpp"
 #include "sim/output/metrics.hpp"
+#include "sim/workload/lead_in.hpp"
 #include "sim/workload/offered_load.hpp"
 
 namespace egret {
@@ -62,7 +63,7 @@ Json log_facts(const Workload& workload, const Cluster& cluster) {
   const std::vector<Job>& jobs = workload.jobs;
   const auto load = offered_load(workload, cluster);
   const auto overruns = [&](const Job& job) {
-    return job.run_time > job.request.limit && cluster.can_ever_run(job.request);
+    return job.run_time > job.request.limit + workload.grace && cluster.can_ever_run(job.request);
   };
   return {{"format_version", 1},
           {"workload", workload.name},
@@ -71,7 +72,7 @@ Json log_facts(const Workload& workload, const Cluster& cluster) {
           {"jobs", jobs.size()},
           {"users", active_users(workload)},
           {"cores", cluster.core_count()},
-          {"span", jobs.back().request.submit - jobs.front().request.submit},
+          {"span", jobs.back().request.submit - jobs[carried_in(workload)].request.submit},
           {"offered_load", load ? Json(*load) : Json()},
           {"processors", spread_of(jobs, [](const Job& job) { return job.request.cores; })},
           {"run_time", spread_of(jobs, time_used)},

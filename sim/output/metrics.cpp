@@ -1,9 +1,11 @@
 #include "sim/output/metrics.hpp"
 
 #include <algorithm>
+#include <boost/math/statistics/bivariate_statistics.hpp>
 #include <cmath>
 #include <future>
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 namespace egret {
 namespace {
@@ -25,6 +27,19 @@ Json percentiles(std::vector<double>& values) {
     sorted_until = rank;
   }
   return found;
+}
+
+/// The simulated against the recorded waits of the same jobs.
+Json fit_to_record(const std::vector<double>& recorded, const std::vector<double>& simulated) {
+  const double total = std::accumulate(recorded.begin(), recorded.end(), 0.0);
+  Json fit{{"jobs", recorded.size()}, {"mean_wait", total / static_cast<double>(recorded.size())}};
+  if (total > 0) fit["wait_ratio"] = std::accumulate(simulated.begin(), simulated.end(), 0.0) / total;
+  const auto varies = [](const std::vector<double>& waits) {
+    return std::ranges::adjacent_find(waits, std::not_equal_to()) != waits.end();
+  };
+  if (varies(recorded) && varies(simulated))
+    fit["correlation"] = boost::math::statistics::correlation_coefficient(recorded, simulated);
+  return fit;
 }
 
 /// The core seconds of all attempts in [begin, end), warm-up jobs' included.
@@ -101,7 +116,9 @@ struct alignas(64) Summary::Tally {
   double cost = 0;
   std::vector<double> waits;
   std::vector<double> slowdowns;
-  std::vector<Mean> users;  ///< This and the next two are slowdowns.
+  std::vector<double> recorded_waits;
+  std::vector<double> their_waits;  ///< The simulated waits of the same jobs.
+  std::vector<Mean> users;          ///< This and the next two are slowdowns.
   Mean narrow;
   Mean wide;
   Seconds begin = kNever;
@@ -132,6 +149,8 @@ Summary::Summary(const Workload& workload, const Cluster& cluster)
   tally_->users.resize(workload.users.size());
   tally_->waits.reserve(workload.jobs.size());
   tally_->slowdowns.reserve(workload.jobs.size());
+  tally_->recorded_waits.reserve(workload.recorded.size());
+  tally_->their_waits.reserve(workload.recorded.size());
 }
 
 Summary::~Summary() = default;
@@ -142,6 +161,10 @@ void Summary::add(const JobRequest& job, const JobRecord& record, std::span<cons
   if (job.submit < workload_.measured_from) return;
   tally_->add(job, record, cluster_);
   tally_->cost += job_cost(cluster_, cores, record.run_time);
+  if (const RecordedRun run = workload_.recorded_run(job.id); run.start < kNever) {
+    tally_->recorded_waits.push_back(run.wait);
+    tally_->their_waits.push_back(tally_->waits.back());
+  }
 }
 
 Json Summary::finish(const Outcome& outcome) {
@@ -174,6 +197,7 @@ Json Summary::finish(const Outcome& outcome) {
                {"wait", percentiles(tally.waits)}};
   summary["max_wait"] = summary["wait"]["max"];
   summary["wait"].erase("max");
+  if (!tally.recorded_waits.empty()) summary["recorded"] = fit_to_record(tally.recorded_waits, tally.their_waits);
   summary["bounded_slowdown"] = slowdowns.get();
   summary["fairness"] = tally.fairness();
   summary["makespan"] = makespan;

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "models/core/file.hpp"
+#include "sim/output/csv.hpp"
 #include "sim/output/metrics.hpp"
 #include "sim/output/result_files.hpp"
 #include "sim/output/shapes_file.hpp"
@@ -35,6 +36,20 @@ Json describe_platform(const Platform& platform) {
   return description;
 }
 
+/// For the jobs whose recorded wait began at another time than the simulated one, so that a report can compare them.
+void write_logged_submissions(const Workload& workload, const Outcome& outcome, const std::filesystem::path& file) {
+  constexpr Seconds kRounding = 1e-3;
+  std::string rows;
+  if (workload.dependencies.empty() && workload.joint_jobs.empty()) return;
+  for (JobId job = 0; job < workload.recorded.size(); ++job) {
+    const RecordedRun& run = workload.recorded[job];
+    const Seconds submit = workload.origin + outcome.as_run(workload.jobs[job].request).submit;
+    if (run.start < kNever && std::abs(run.start - run.wait - submit) > kRounding)
+      rows += fmt::format("{},{}\n", csv_text(workload.job_names[job]), csv_number(run.start - run.wait));
+  }
+  if (!rows.empty()) write_file(file, "job_id,recorded_submission\n" + rows);
+}
+
 }  // namespace
 
 ResultWriter::ResultWriter(const RunSpec& spec, const Inputs& inputs, std::filesystem::path folder)
@@ -51,6 +66,7 @@ void ResultWriter::finish(const Outcome& outcome) {
     jobs_->finish(outcome);
     write_dropped(workload, outcome, folder_ / "dropped.csv");
     if (!outcome.lost_attempts.empty()) write_attempts(workload, cluster, outcome, folder_ / "attempts.csv");
+    write_logged_submissions(workload, outcome, folder_ / "submissions.csv");
     write_shapes(workload, cluster, outcome, folder_ / kShapesName);
     for (const auto& [name, contents] : outcome.files) write_file(folder_ / name, contents);
   }

@@ -5,10 +5,12 @@
 
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
+#include "models/policies/registry.hpp"
 #include "sim/engine/simulation.hpp"
 #include "sim/output/metrics.hpp"
 #include "sim/run/manifest.hpp"
 #include "sim/run/process_pool.hpp"
+#include "sim/run/recorded.hpp"
 #include "sim/run/result_folder.hpp"
 #include "sim/run/results.hpp"
 #include "sim/run/unread_settings.hpp"
@@ -27,6 +29,28 @@ std::vector<std::string> collect_notices(const Workload& workload, const Outcome
   }
   notices.insert(notices.end(), outcome.notices.begin(), outcome.notices.end());
   return notices;
+}
+
+Outcome simulate(const RunSpec& spec, Inputs& inputs, const std::filesystem::path& folder,
+                 const Scheduler::Progress& progress) {
+  Scheduler scheduler(spec, inputs.workload, inputs.platform);
+  assemble(scheduler);
+  Outcome outcome;  // Before the writer, whose thread reads it.
+  ResultWriter writer(spec, inputs, folder);
+  outcome = scheduler.run([&](std::size_t done, std::size_t total) {
+    if (!scheduler.has_extensions()) writer.write_ahead(scheduler.outcome());
+    if (progress) progress(done, total);
+  });
+  writer.finish(outcome);
+  return outcome;
+}
+
+Outcome write_record(const RunSpec& spec, const Inputs& inputs, const std::filesystem::path& folder) {
+  Outcome outcome = recorded_outcome(inputs.workload, inputs.platform);
+  if (spec.placement != RunSpec().placement)
+    outcome.notices.emplace_back("--placement has no effect on the recorded schedule");
+  ResultWriter(spec, inputs, folder).finish(outcome);
+  return outcome;
 }
 
 }  // namespace
@@ -63,16 +87,9 @@ std::vector<std::string> run(const RunSpec& spec, const std::filesystem::path& o
     folder.claim(foreseen_files(spec, folder.path()));
   }
   Inputs inputs = load_inputs_from_origin(spec);
-  Scheduler scheduler(spec, inputs.workload, inputs.platform);
-  assemble(scheduler);
-
-  Outcome outcome;  // Before the writer, whose thread reads it.
-  ResultWriter writer(spec, inputs, folder.path());
-  outcome = scheduler.run([&](std::size_t done, std::size_t total) {
-    if (!scheduler.has_extensions()) writer.write_ahead(scheduler.outcome());
-    if (progress) progress(done, total);
-  });
-  writer.finish(outcome);
+  const Outcome outcome = find_policy_entry(spec.policy)->traits.is_record
+                              ? write_record(spec, inputs, folder.path())
+                              : simulate(spec, inputs, folder.path(), progress);
   record_reads(spec.settings, manifest);
   manifest["result_files"] = folder.contents();
   manifest["wall_seconds"] = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "models/core/huge_pages.hpp"
 #include "sim/workload/cells.hpp"
@@ -14,25 +13,30 @@ namespace {
 const Parameter<std::string> kProcessorsField(
     {.name = "workload.processors",
      .help = "Which of a log's two processor counts a job gets. The other one stands in where it is missing. Unset: "
-             "allocated for sacct, else requested.",
+             "requested for SWF, else allocated. Memory, nodes and GPUs follow it.",
      .choices = {"requested", "allocated"},
-     .used_by = "on SWF and sacct logs"});
+     .used_by = "on SWF and accounting logs"});
 const Parameter<std::string> kMemoryUnit(
     {.name = "workload.memory",
-     .help =
-         "What SWF fields 7 and 10 hold. The standard says KB per processor; 'ignore' reserves none, for sacct too.",
+     .help = "What SWF fields 7 and 10 hold. The standard says KB per processor; 'ignore' reserves none, on any log.",
      .fallback = "kb-per-processor",
      .choices = {"kb-per-processor", "kb-per-job", "bytes-per-processor", "bytes-per-job", "ignore"},
-     .used_by = "on SWF logs, and on sacct logs when it is ignore"});
+     .used_by = "on SWF logs, and on accounting logs when it is ignore"});
 const Parameter<bool> kKillOverruns(
     {.name = "workload.kill_overruns",
      .help = "Kill a job that runs past its request. If false, the request is raised to the run time.",
      .fallback = true,
      .used_by = "on a log"});
+const Parameter<double> kGrace({.name = "workload.grace",
+                                .help = "A job that ran at most this past its request ends there, and counts as "
+                                        "completed. Unset: 300 on an accounting log, else 0.",
+                                .unit = "s",
+                                .max = kMaxLogSeconds,
+                                .used_by = "on SWF and accounting logs, unless workload.kill_overruns is false"});
 const Parameter<bool> kSkipBadLines({.name = "workload.skip_bad_lines",
                                      .help = "Skip and count the lines of a log that cannot be read.",
                                      .fallback = false,
-                                     .used_by = "on SWF and sacct logs"});
+                                     .used_by = "on SWF and accounting logs"});
 const Parameter<std::string> kOnlyQueues({.name = "workload.queues",
                                           .help = "Skip jobs that are not in these queues, separated by commas.",
                                           .used_by = "on a log"});
@@ -67,24 +71,24 @@ WorkloadBuilder::WorkloadBuilder(std::string file, std::string format, const Set
       partitions_(listed_names(settings.find(kOnlyPartitions))) {
   workload_.format = std::move(format);
   if (workload_.format == "Batsim") return;  // It has no lines, no memory and one count of processors.
-  const bool is_sacct = workload_.format == "sacct";
-  prefer_allocated_ = settings.find(kProcessorsField).value_or(is_sacct ? "allocated" : "requested") == "allocated";
+  const bool is_accounting = workload_.is_accounting();
+  prefer_allocated_ =
+      settings.find(kProcessorsField).value_or(is_accounting ? "allocated" : "requested") == "allocated";
   skip_bad_lines_ = settings.get(kSkipBadLines);
-  if (!is_sacct || memory_unit_ == "ignore") memory_unit_ = settings.get(kMemoryUnit);
+  if (!is_accounting || memory_unit_ == "ignore") memory_unit_ = settings.get(kMemoryUnit);
+  // Batch systems look at limits every half minute or so, and then give a job a minute or two to clean up.
+  constexpr Seconds kUsualGrace = 300;
+  if (kill_overruns_) workload_.grace = settings.find(kGrace).value_or(is_accounting ? kUsualGrace : 0);
 }
 
 void WorkloadBuilder::read_lines(TextInput& input, const std::function<void(std::string_view)>& read) {
-  while (const auto line = input.next_line()) {
-    try {
-      read(*line);
-    } catch (const BadLine& problem) {
-      if (!skip_bad_lines_) {
-        throw InputError("{}:{}: {}, or pass --set {}=true", file_, input.line_number(), problem.what(),
-                         kSkipBadLines.name());
-      }
-      skip("", input.line_number(), "bad line");
-    }
-  }
+  while (const auto line = input.next_line()) read_record(input.line_number(), [&] { read(*line); });
+}
+
+void WorkloadBuilder::refuse_or_skip(std::uint32_t line, const BadLine& problem) {
+  if (!skip_bad_lines_)
+    throw InputError("{}:{}: {}, or pass --set {}=true", file_, line, problem.what(), kSkipBadLines.name());
+  skip("", line, "bad line");
 }
 
 std::optional<int> WorkloadBuilder::cores_of(const LogRecord& record) const {
@@ -106,7 +110,10 @@ Seconds WorkloadBuilder::limit_of(const LogRecord& record) {
     ++missing_requests_;
     return std::max(*record.run_time, 1.0);
   }
-  if (kill_overruns_ || *record.run_time <= *record.limit) return *record.limit;
+  if (*record.run_time <= *record.limit) return *record.limit;
+  if (*record.run_time <= *record.limit + workload_.grace)
+    count_repair("let run a little past its limit, not counted as killed");
+  if (kill_overruns_) return *record.limit;
   count_repair("request raised to the run time");
   return *record.run_time;
 }
@@ -138,7 +145,17 @@ bool WorkloadBuilder::add(const LogRecord& record) {
   if (!record.executable.empty())
     request.executable = executable_index_.intern(record.executable, workload_.executables);
   if (!record.queue.empty()) request.queue = queue_index_.intern(record.queue, workload_.queues);
+  if (record.start) keep_recorded_run(record);
   return true;
+}
+
+void WorkloadBuilder::keep_recorded_run(const LogRecord& record) {
+  if (*record.start < *record.submit) return count_repair("recorded start before the submission, left out");
+  std::vector<RecordedRun>& runs = workload_.recorded;
+  if (runs.capacity() < workload_.jobs.size()) reserve_in_huge_pages(runs, workload_.jobs.capacity());
+  runs.resize(workload_.jobs.size());
+  runs.back() = {*record.start, *record.start - *record.submit};
+  if (!record.node_list.empty()) runs.back().nodes = workload_.node_lists.add(record.node_list);
 }
 
 void WorkloadBuilder::skip(std::string_view name, std::uint32_t line, std::string_view reason) {
@@ -147,21 +164,10 @@ void WorkloadBuilder::skip(std::string_view name, std::uint32_t line, std::strin
 
 void WorkloadBuilder::rename_duplicates() {
   const NameTable& names = workload_.job_names;
-  const auto natural = [&](JobId id) { return std::pair(names[id].size(), names[id]); };
-  JobId ascending = 1;
-  while (ascending < names.size() && natural(ascending - 1) < natural(ascending)) ++ascending;
-  if (ascending == names.size()) return;
-  std::vector<JobId> by_name(names.size());
-  std::iota(by_name.begin(), by_name.end(), 0);
-  std::ranges::stable_sort(by_name, {}, natural);
-
   std::unordered_map<JobId, std::string> new_names;
-  for (std::size_t first = 0, i = 1; i < by_name.size(); ++i) {
-    if (names[by_name[i]] != names[by_name[first]]) {
-      first = i;
-    } else {
-      new_names[by_name[i]] = fmt::format("{}#{}", names[by_name[i]], i - first + 1);
-    }
+  for (const std::vector<JobId>& namesakes : jobs_of_one_name(workload_)) {
+    for (std::size_t i = 1; i < namesakes.size(); ++i)
+      new_names[namesakes[i]] = fmt::format("{}#{}", names[namesakes[i]], i + 1);
   }
   if (new_names.empty()) return;
   workload_.repairs["repeated job id, renamed ID#2, ID#3..."] = std::ssize(new_names);

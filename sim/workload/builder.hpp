@@ -46,6 +46,8 @@ struct LogRecord {
   std::string_view queue{};
   std::string_view partition{};
   const JobShape* shape = nullptr;  ///< From WorkloadBuilder::shapes().
+  std::optional<Seconds> start{};   ///< This and the next are what the logged machine's scheduler did.
+  std::string_view node_list{};
 };
 
 /// Applies the rules that all log formats share: what is skipped, what is repaired, and the order of jobs.
@@ -55,17 +57,33 @@ class WorkloadBuilder {
 
   /// Calls `read` for each line. A BadLine that it throws ends the reading, or is counted if the user asked for that.
   void read_lines(TextInput& input, const std::function<void(std::string_view)>& read);
+  /// The same for one record, which begins on this line.
+  template <class Read>
+  void read_record(std::uint32_t line, Read read) {
+    try {
+      read();
+    } catch (const BadLine& problem) {
+      refuse_or_skip(line, problem);
+    }
+  }
 
+  bool prefers_allocated() const { return prefer_allocated_; }
   const std::string& memory_unit() const { return memory_unit_; }
   bool kills_overruns() const { return kill_overruns_; }
   /// The processors that the record's job gets.
   std::optional<int> cores_of(const LogRecord& record) const;
+  std::optional<std::string_view> reason_to_skip(const LogRecord& record) const;
   /// False if the record is skipped.
   bool add(const LogRecord& record);
   void skip(std::string_view name, std::uint32_t line, std::string_view reason);
   ShapeTable& shapes() { return workload_.shapes; }
   void count_repair(const std::string& repair) { ++workload_.repairs[repair]; }
   void add_notice(std::string notice) { workload_.notices.push_back(std::move(notice)); }
+
+  // These take the ids of so_far().
+  void link(Dependency dependency) { workload_.dependencies.push_back(dependency); }
+  void throttle(JobArray array) { workload_.arrays.push_back(std::move(array)); }
+  void start_together(std::vector<JobId> parts) { workload_.joint_jobs.push_back(std::move(parts)); }
 
   /// What has been added and skipped so far, in the file's order.
   const Workload& so_far() const { return workload_; }
@@ -74,7 +92,8 @@ class WorkloadBuilder {
   Workload finish(std::optional<int> processors);
 
  private:
-  std::optional<std::string_view> reason_to_skip(const LogRecord& record) const;
+  void refuse_or_skip(std::uint32_t line, const BadLine& problem);
+  void keep_recorded_run(const LogRecord& record);
   Seconds limit_of(const LogRecord& record);
   void rename_duplicates();
   void sort_jobs();

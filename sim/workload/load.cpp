@@ -6,6 +6,10 @@
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
 #include "sim/workload/batsim.hpp"
+#include "sim/workload/cells.hpp"
+#include "sim/workload/log_kind.hpp"
+#include "sim/workload/mapped_table.hpp"
+#include "sim/workload/pbs.hpp"
 #include "sim/workload/programs/load.hpp"
 #include "sim/workload/sacct.hpp"
 #include "sim/workload/swf.hpp"
@@ -28,21 +32,40 @@ Workload read_json_workload(TextInput& input, const Settings& settings) {
     return workload;
   }
   if (root.find("classes")) root.fail("this is a platform, not a workload; give it to --platform");
-  if (root.find("jobs") && !root.find("profiles") && root.find("meta")) {
-    root.fail("this is the output of sacct --json; run sacct with --parsable2");
-  }
+  if (root.find("jobs") && !root.find("profiles") && root.find("meta"))
+    return read_sacct_json(root, input.name(), settings);
+  if (root.find("columns"))
+    root.fail("this is a mapping; give it to --set workload.mapping=FILE, and the table to --workload");
   if (!root.find("jobs"))
     root.fail("expected Batsim's 'jobs' and 'profiles', or 'programs', 'subprograms' or 'workflow'");
   return read_batsim(root, input.name(), settings);
 }
 
+std::string_view past_blanks(std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
+}
+
 Workload read_any_format(TextInput& input, const Settings& settings) {
-  const std::size_t first = input.peek().find_first_not_of(" \t\r\n");
-  const std::string_view start = input.peek().substr(first == std::string_view::npos ? 0 : first);
+  if (const auto mapping = settings.find(kTableMapping)) {
+    const JsonDocument document = JsonDocument::load(*mapping);
+    return read_mapped_table(input, read_mapping(document.root()), settings);
+  }
+  const std::string_view start = past_blanks(input.peek());
   if (start.starts_with('<')) throw InputError("{}: this is XML or HTML, not a workload; check the file", input.name());
   if (start.starts_with('{') || start.starts_with("//") || start.starts_with("/*"))
     return read_json_workload(input, settings);
-  return looks_like_sacct(start) ? read_sacct(input, settings) : read_swf(input, settings);
+  if (looks_like_pbs(start)) return read_pbs(input, settings);
+  if (looks_like_sacct(start)) return read_sacct(input, settings);
+  if (looks_like_swf(start)) return read_swf(input, settings);
+  if (settings.peek(kSacctColumns.name())) return read_sacct(input, settings);
+  if (const auto kind = other_kind_of_text(start)) throw InputError("{}: this seems to be {}", input.name(), *kind);
+  if (const auto header = TableRows::find_header(input.peek()))
+    throw UnmappedTable(input.name(), propose_mapping(input, *header));
+  if (has_row_of_numbers(start)) return read_swf(input, settings);
+  throw InputError(
+      "{}: this is none of SWF, sacct's output, a PBS log, JSON or a table with a header: it begins {}; for a table "
+      "without a header, set {}",
+      input.name(), quote(first_lines(start, 1).front()), kSacctColumns.name());
 }
 
 }  // namespace

@@ -4,10 +4,28 @@
 #include <string>
 
 #include "models/core/cluster.hpp"
+#include "models/core/error.hpp"
 #include "models/core/parameter.hpp"
 #include "models/replay/workload.hpp"
 
 namespace egret {
+
+/// A table that needs `workload.mapping`.
+class UnmappedTable : public InputError {
+ public:
+  UnmappedTable(const std::string& file, std::string proposal)
+      : InputError(
+            "{}: this seems to be a table with columns of its own; 'egret inspect' proposes a mapping for it, "
+            "to check and pass with --set workload.mapping=FILE",
+            file),
+        proposal_(std::move(proposal)) {}
+
+  /// The text of a mapping, for the user to confirm.
+  const std::string& proposal() const { return proposal_; }
+
+ private:
+  std::string proposal_;
+};
 
 /// Reads a workload file of any format, plain or compressed. "-" is standard input.
 Workload read_workload(const std::string& file, const Settings& settings);

@@ -2,13 +2,16 @@
 
 #include <algorithm>
 
+#include "sim/workload/lead_in.hpp"
+
 namespace egret {
 
 std::optional<double> offered_load(const Workload& workload, const Cluster& cluster) {
-  const Seconds span = workload.jobs.back().request.submit - workload.jobs.front().request.submit;
+  const auto jobs = std::span(workload.jobs).subspan(carried_in(workload));
+  const Seconds span = jobs.back().request.submit - jobs.front().request.submit;
   if (span <= 0) return std::nullopt;
   double core_seconds = 0;
-  for (const Job& job : workload.jobs) {
+  for (const Job& job : jobs) {
     if (cluster.can_ever_run(job.request))
       core_seconds += job.request.cores * std::min(job.run_time, job.request.limit);
   }

@@ -6,6 +6,8 @@
 #include "models/core/error.hpp"
 #include "models/core/random.hpp"
 #include "sim/workload/builder.hpp"
+#include "sim/workload/lead_in.hpp"
+#include "sim/workload/selection.hpp"
 
 namespace egret {
 namespace {
@@ -23,9 +25,10 @@ std::vector<std::vector<JobId>> jobs_by_user(const Workload& workload) {
 }  // namespace
 
 void resample_by_user_and_week(Workload& workload, std::optional<std::int64_t> weeks, std::uint64_t seed) {
-  if (!workload.dependencies.empty()) {
+  if (!workload.dependencies.empty() && !workload.is_accounting()) {
     throw InputError("resampling would part jobs from their preceding jobs; unset workload.dependencies");
   }
+  keep_jobs(workload, carried_in(workload), workload.jobs.size());
   const Seconds origin = workload.jobs.front().request.submit;
   const auto week_of = [&](JobId id) {
     return static_cast<std::int64_t>((workload.jobs[id].request.submit - origin) / kWeek);
@@ -41,6 +44,8 @@ void resample_by_user_and_week(Workload& workload, std::optional<std::int64_t> w
   Random random = make_random(seed, "workload.resample");
   std::vector<Job> jobs;
   NameTable names;
+  Workload links;
+  const bool has_links = workload.dependencies.size() + workload.arrays.size() + workload.joint_jobs.size() > 0;
   for (std::int64_t week = 0; week < new_weeks; ++week) {
     const auto first = std::ssize(jobs);
     for (const std::vector<JobId>& own : users) {
@@ -52,15 +57,21 @@ void resample_by_user_and_week(Workload& workload, std::optional<std::int64_t> w
     }
     const auto arrival = [](const Job& job) { return std::pair(job.request.submit, job.request.id); };
     std::ranges::sort(jobs.begin() + first, jobs.end(), {}, arrival);
-    for (auto job = jobs.begin() + first; job != jobs.end(); ++job) {
-      job->request.id = names.add(fmt::format("{}@{}", workload.job_names[job->request.id], week));
+    NewIds new_ids(has_links ? workload.jobs.size() : 0);
+    for (Job& job : std::span(jobs).subspan(first)) {
+      const JobId original = job.request.id;
+      job.request.id = names.add(fmt::format("{}@{}", workload.job_names[original], week));
+      if (has_links) new_ids[original] = job.request.id;
     }
+    copy_links(workload, new_ids, links);
   }
   if (jobs.empty())
     throw InputError("resampling drew only empty weeks; raise workload.resample_weeks or change --seed");
   workload.jobs = std::move(jobs);
   workload.job_names = std::move(names);
+  take_links(links, workload);
   workload.skipped.clear();
+  workload.recorded.clear();
 }
 
 }  // namespace egret

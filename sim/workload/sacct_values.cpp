@@ -1,8 +1,9 @@
 #include "sim/workload/sacct_values.hpp"
 
+#include <fmt/chrono.h>
+
 #include <algorithm>
 #include <array>
-#include <boost/algorithm/string/predicate.hpp>
 #include <chrono>
 #include <cmath>
 
@@ -17,7 +18,8 @@ class Scanner {
   explicit Scanner(std::string_view text) : rest_(text) {}
 
   double number(double max) {
-    const std::size_t length = std::min(rest_.find_first_not_of("0123456789."), rest_.size());
+    const auto is_numeral = [](char letter) { return (letter >= '0' && letter <= '9') || letter == '.'; };
+    const std::size_t length = std::ranges::find_if_not(rest_, is_numeral) - rest_.begin();
     const auto value = parse_number(rest_.substr(0, length));
     rest_.remove_prefix(length);
     matches_ = matches_ && value && *value <= max;
@@ -75,8 +77,7 @@ Seconds utc_offset(Scanner& scanner) {
 bool is_unset(std::string_view text) {
   constexpr std::array<std::string_view, 7> kWords{"",        "Unknown", "None", "UNLIMITED", "Partition_Limit",
                                                    "INVALID", "N/A"};
-  return std::ranges::any_of(
-      kWords, [&](std::string_view word) { return text.size() == word.size() && boost::iequals(text, word); });
+  return std::ranges::any_of(kWords, [&](std::string_view word) { return is_word(text, word); });
 }
 
 std::optional<Seconds> parse_time(std::string_view text) {
@@ -95,6 +96,15 @@ std::optional<Seconds> parse_time(std::string_view text) {
   const std::chrono::year_month_day date(year, month, day);
   if (!scanner.complete() || !date.ok() || year < std::chrono::year(1970)) return std::nullopt;
   return std::max(0.0, time + 86400.0 * static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count()));
+}
+
+std::optional<Seconds> parse_time_or_date(std::string_view text) {
+  const auto time = parse_time(text);
+  return time ? time : parse_time(std::string(text) + "T00:00");
+}
+
+std::string time_text(Seconds time) {
+  return fmt::format("{:%Y-%m-%dT%H:%M:%S}", fmt::gmtime(static_cast<std::time_t>(time)));
 }
 
 std::optional<Seconds> parse_duration(std::string_view text) {
@@ -124,11 +134,21 @@ std::optional<double> parse_count(std::string_view text) {
 
 std::optional<Memory> parse_memory(std::string_view text) {
   constexpr double kMegabyte = 1 << 20;
+  constexpr double kUnsetMegabytes = 0x1p63;  // Slurm 21.08 to 23.02 prints its mark for no value as a number.
+  constexpr double kPerCoreFlag = 0x1p31;     // Up to 16.05 this bit meant "per core", and later versions show it.
   Scanner scanner(text);
-  const double number = scanner.number(kLargestSacctNumber);
-  Memory memory{number * scanner.prefix().value_or(kMegabyte), Memory::Per::kJob};
+  const double number = scanner.number(1e30);
+  const auto prefix = scanner.prefix();
+  Memory memory{number * prefix.value_or(kMegabyte), Memory::Per::kJob};
   if (const auto per = scanner.take("nc")) memory.per = *per == 0 ? Memory::Per::kNode : Memory::Per::kCore;
-  if (number == 0) scanner.take("?");  // What Slurm prints when nothing was asked for.
+  const double megabytes = memory.bytes / kMegabyte;
+  if (scanner.take("?") || megabytes >= kUnsetMegabytes) {
+    memory.bytes = 0;
+  } else if (number > kLargestSacctNumber) {
+    return std::nullopt;
+  } else if (memory.per == Memory::Per::kNode && megabytes >= kPerCoreFlag && megabytes < 2 * kPerCoreFlag) {
+    memory = {(megabytes - kPerCoreFlag) * kMegabyte, Memory::Per::kCore};
+  }
   return scanner.complete() ? std::optional(memory) : std::nullopt;
 }
 

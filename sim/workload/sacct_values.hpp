@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "models/core/job.hpp"
@@ -13,6 +14,12 @@ bool is_unset(std::string_view text);
 
 /// "2024-03-01T08:30:00", read as UTC unless it has an offset, or seconds since 1970.
 std::optional<Seconds> parse_time(std::string_view text);
+
+/// The same, or "2024-03-01" for that day's beginning.
+std::optional<Seconds> parse_time_or_date(std::string_view text);
+
+/// "2024-03-01T08:30:00", in UTC.
+std::string time_text(Seconds time);
 
 /// "[D-]HH:MM:SS", "MM:SS", "D-HH" or "D-HH:MM".
 std::optional<Seconds> parse_duration(std::string_view text);
@@ -27,7 +34,8 @@ struct Memory {
   Per per;
 };
 
-/// "4000M" for the job, "4Gn" per node or "500Mc" per core. Without a unit, megabytes.
+/// "4000M" for the job, "4Gn" per node or "500Mc" per core. Without a unit, megabytes. Slurm's ways to
+/// print no request give 0.
 std::optional<Memory> parse_memory(std::string_view text);
 
 /// The value of `key` in trackable resources such as "cpu=8,mem=16G,node=1", or no text.

@@ -8,6 +8,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "models/replay/job_groups.hpp"
+
 namespace egret {
 namespace {
 
@@ -47,19 +49,12 @@ bool drop_gpus(JobShape& shape) {
 
 bool drop_features(JobShape& shape) { return !std::exchange(shape.features, {}).empty(); }
 
-}  // namespace
+std::string jobs_text(std::size_t jobs) { return fmt::format("{} {}", jobs, jobs == 1 ? "job" : "jobs"); }
 
-void fit_shapes(Workload& workload, const Cluster& cluster, const Settings& settings) {
-  const auto has_shape = [](const Job& job) { return job.request.shape != nullptr; };
-  if (workload.shapes.empty() || std::ranges::none_of(workload.jobs, has_shape)) return;
-  if (!settings.get(kKeepShapes)) {
-    for (const auto drop : {drop_nodes, drop_gpus, drop_features}) change_shapes(workload, drop);
-    return;
-  }
+void drop_what_the_cluster_lacks(Workload& workload, const Cluster& cluster) {
   const auto drop = [&](bool (*part)(JobShape&), std::string_view what, std::string_view why) {
     if (const std::size_t jobs = change_shapes(workload, part); jobs > 0) {
-      workload.notices.push_back(
-          fmt::format("the {} of {} {} do not hold, since {}", what, jobs, jobs == 1 ? "job" : "jobs", why));
+      workload.notices.push_back(fmt::format("the {} of {} do not hold, since {}", what, jobs_text(jobs), why));
     }
   };
   const auto& classes = cluster.classes();
@@ -71,6 +66,38 @@ void fit_shapes(Workload& workload, const Cluster& cluster, const Settings& sett
   if (std::ranges::all_of(classes, [](const NodeClass& nodes) { return nodes.features.empty(); })) {
     drop(drop_features, "required features", "the platform has none; give the node classes of --platform features");
   }
+  if (std::ranges::any_of(classes, [](const NodeClass& nodes) { return nodes.memory.has_value(); })) return;
+  if (const auto jobs =
+          std::ranges::count_if(workload.jobs, [](const Job& job) { return job.request.memory_per_core > 0; })) {
+    workload.notices.push_back(fmt::format(
+        "the memory requests of {} do not hold, since the platform does not limit memory", jobs_text(jobs)));
+  }
+}
+
+void part_unlike_parts(Workload& workload) {
+  const std::size_t parted = std::erase_if(workload.joint_jobs, [&](const std::vector<JobId>& parts) {
+    return !std::ranges::all_of(parts, [&](JobId part) {
+      return can_be_joined(workload.jobs[part].request, workload.jobs[parts.front()].request);
+    });
+  });
+  if (parted == 0) return;
+  workload.notices.push_back(
+      fmt::format("the parts of {} start each by itself: Egret starts those of a heterogeneous job together only if "
+                  "they agree in partition, features and GPUs per node",
+                  jobs_text(parted)));
+}
+
+}  // namespace
+
+void fit_shapes(Workload& workload, const Cluster& cluster, const Settings& settings) {
+  const auto has_shape = [](const Job& job) { return job.request.shape != nullptr; };
+  if (workload.shapes.empty() || std::ranges::none_of(workload.jobs, has_shape)) return;
+  if (settings.get(kKeepShapes)) {
+    drop_what_the_cluster_lacks(workload, cluster);
+  } else {
+    for (const auto drop : {drop_nodes, drop_gpus, drop_features}) change_shapes(workload, drop);
+  }
+  part_unlike_parts(workload);
 }
 
 void scale_shape(JobRequest& job, double factor, ShapeTable& shapes) {

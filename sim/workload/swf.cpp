@@ -166,6 +166,7 @@ class SwfReader {
                      .queue = line.name(SwfLine::kQueue),
                      .partition = line.name(SwfLine::kPartition)};
     if (record.limit == 0) record.limit.reset();
+    if (const auto wait = line.seconds(SwfLine::kWait); wait && record.submit) record.start = *record.submit + *wait;
     const int sharers = memory_per_job_ ? builder_.cores_of(record).value_or(1) : 1;
     const auto per_core = [&](SwfLine::Field field) {
       return line.number(field) > 0 ? std::min(line.number(field), kMaxJobBytes) * memory_unit_ / sharers : 0;

@@ -5,6 +5,7 @@
 #include "models/core/random.hpp"
 #include "sim/workload/batsim.hpp"
 #include "sim/workload/builder.hpp"
+#include "sim/workload/lead_in.hpp"
 #include "sim/workload/load.hpp"
 #include "sim/workload/offered_load.hpp"
 #include "sim/workload/programs/load.hpp"
@@ -67,8 +68,11 @@ const Parameter<double> kWarmup({.name = "workload.warmup",
                                  .fallback = 0,
                                  .max = kMaxLogSeconds});
 
+/// Jobs from before the export began do not count.
+Seconds first_submission(const Workload& workload) { return workload.jobs[carried_in(workload)].request.submit; }
+
 Seconds submission_span(const Workload& workload) {
-  return workload.jobs.back().request.submit - workload.jobs.front().request.submit;
+  return workload.jobs.back().request.submit - first_submission(workload);
 }
 
 void take_window(Workload& workload, const Settings& settings) {
@@ -77,7 +81,7 @@ void take_window(Workload& workload, const Settings& settings) {
   if (index > 0 && !duration) throw InputError("workload.window needs a length; set workload.duration too");
   const auto boundary = [&](double windows) { return settings.get(kWindowStart) + windows * duration.value_or(0); };
   const auto first_from = [&](Seconds offset) {
-    const Seconds time = workload.jobs.front().request.submit + offset;
+    const Seconds time = first_submission(workload) + offset;
     const auto submit = [](const Job& job) { return job.request.submit; };
     return static_cast<std::size_t>(std::ranges::lower_bound(workload.jobs, time, {}, submit) - workload.jobs.begin());
   };
@@ -89,7 +93,7 @@ void take_window(Workload& workload, const Settings& settings) {
         "workload.start, workload.window or workload.duration",
         workload.name, boundary(index), submission_span(workload));
   }
-  keep_jobs(workload, begin, end);
+  keep_jobs(workload, boundary(index) == 0 ? 0 : begin, end);
 }
 
 void scale_sizes(Workload& workload, const Cluster& cluster, const Settings& settings) {
@@ -100,6 +104,7 @@ void scale_sizes(Workload& workload, const Cluster& cluster, const Settings& set
   if (widest_job(workload) * factor > kMaxJobCores) {
     throw InputError("workload.size_scale makes a job wider than the limit of {} processors; lower it", kMaxJobCores);
   }
+  workload.recorded.clear();
   for (Job& job : workload.jobs) {
     job.request.cores = std::max(1, static_cast<int>(std::lround(job.request.cores * factor)));
     job.request.memory_per_core = bounded_memory(static_cast<double>(job.request.memory_per_core), job.request.cores);
@@ -115,8 +120,10 @@ void scale_arrivals(Workload& workload, const Cluster& cluster, double target) {
   if (submission_span(workload) * stretch > kMaxLogSeconds) {
     throw InputError("workload.load={} stretches the log past the limit of 1e12 s; raise it", target);
   }
-  const Seconds origin = workload.jobs.front().request.submit;
-  for (Job& job : workload.jobs) job.request.submit = origin + (job.request.submit - origin) * stretch;
+  const Seconds origin = first_submission(workload);
+  for (Job& job : std::span(workload.jobs).subspan(carried_in(workload)))
+    job.request.submit = origin + (job.request.submit - origin) * stretch;
+  workload.recorded.clear();
 }
 
 /// A job that overran keeps its request, so that every job runs as long as before.
@@ -134,7 +141,7 @@ void mark_warmup(Workload& workload, Seconds warmup) {
     throw InputError("workload.warmup={} leaves no job to measure, since submissions span {} s; lower it", warmup,
                      submission_span(workload));
   }
-  workload.measured_from = workload.jobs.front().request.submit + warmup;
+  workload.measured_from = first_submission(workload) + warmup;
 }
 
 /// Some logs that look like SWF give memory in other units. The symptom is that hardly any job fits.
@@ -161,6 +168,7 @@ void count_from_first_instant(Workload& workload) {
   if (workload.jobs.empty() || workload.origin != 0) return;
   workload.origin = workload.jobs.front().request.submit;
   if (workload.origin == 0) return;
+  workload.export_start = workload.from_log_clock(workload.export_start);
   for (Job& job : workload.jobs) job.request.submit = workload.from_log_clock(job.request.submit);
 }
 
@@ -171,7 +179,8 @@ void transform_workload(Workload& workload, const Cluster& cluster, const Settin
   take_window(workload, settings);
   const auto weeks = settings.find(kResampleWeeks);
   if (settings.get(kResample) || weeks) resample_by_user_and_week(workload, weeks, seed);
-  if (const auto count = settings.find(kFirstJobs)) keep_jobs(workload, 0, std::min(*count, std::ssize(workload.jobs)));
+  if (const auto count = settings.find(kFirstJobs))
+    keep_jobs(workload, 0, std::min(carried_in(workload) + *count, workload.jobs.size()));
 
   fit_shapes(workload, cluster, settings);
   scale_sizes(workload, cluster, settings);
@@ -180,12 +189,14 @@ void transform_workload(Workload& workload, const Cluster& cluster, const Settin
   if (const std::string estimates = settings.get(kEstimates); estimates != "logged") {
     replace_estimates(workload, estimates == "noisy" ? settings.get(kEstimateNoise) : 0, seed);
   }
+  workload.measured_from = std::max(workload.measured_from, workload.export_start);
   if (const Seconds warmup = settings.get(kWarmup); warmup > 0) mark_warmup(workload, warmup);
-  if (workload.format == "sacct" && cluster.core_count() == workload.processors &&
-      cluster.node_count() == workload.processors) {
-    workload.notices.emplace_back(
-        "sacct does not give the machine's size, and this one is only as wide as the widest "
-        "job; describe yours with --platform or --set platform.nodes=N");
+  if (workload.is_accounting() && cluster.core_count() == workload.processors &&
+      cluster.node_count() == workload.processors && !settings.given().contains("platform.nodes")) {
+    workload.notices.push_back(fmt::format(
+        "{} does not give the machine's size, and this one is only as wide as the widest job; describe yours with "
+        "--platform or --set platform.nodes=N",
+        workload.format == "table" ? "a table" : workload.format));
   }
 
   expand_programs(workload, cluster, settings);

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "models/core/parameter.hpp"
+#include "models/replay/workload.hpp"
+
+namespace egret {
+
+/// An export holds the jobs that ended after it began, so it starts with a thin tail of jobs from before. This finds
+/// Workload::export_start, and lets those jobs run or wait then as they did in the log. `first_end` is kNever if
+/// unknown.
+void close_lead_in(Workload& workload, Seconds first_end, const Settings& settings);
+
+/// How many jobs are from before the export began. They come first.
+std::size_t carried_in(const Workload& workload);
+
+}  // namespace egret
