@@ -14,6 +14,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from egret import frames
 from egret.policy import Policy
 from egret.results import EgretError, Results
 
@@ -51,16 +52,18 @@ def load(folder: PathLike, table: Literal["jobs", "summary"] | None = None) -> p
     return pd.concat([one.jobs.assign(**keys) for one, keys in zip(results.runs, given)], ignore_index=True)
 
 
-def run(workload: PathLike, *, platform: PathLike | None = None, policy: str | Policy | type[Policy] = "easy",
-        placement: str = "direct", seed: int = 1, set: Mapping[str, Any] | None = None,
-        out: PathLike | None = None) -> pd.DataFrame:
+def run(workload: PathLike | pd.DataFrame, *, platform: PathLike | None = None,
+        policy: str | Policy | type[Policy] = "easy", placement: str = "direct", seed: int = 1,
+        set: Mapping[str, Any] | None = None, out: PathLike | None = None,
+        mapping: PathLike | Mapping[str, Any] | None = None) -> pd.DataFrame:
     """Simulates, and returns the jobs with the metrics in `attrs["summary"]`. Without `out`, no file is kept."""
     with tempfile.TemporaryDirectory(prefix="egret-") as scratch:
         folder = Path(scratch, "run") if out is None else out
+        workload, set = _as_files(workload, mapping, set or {}, Path(scratch))
         flags = {"workload": workload, "platform": platform, "placement": placement, "seed": seed, "out": folder,
                  "policy": policy if isinstance(policy, str) else "external"}
         command = [program(), "run", *(f"--{flag}={value}" for flag, value in flags.items() if value is not None),
-                   *(f"--set={name}={value}" for name, value in (set or {}).items() if value is not None)]
+                   *(f"--set={name}={value}" for name, value in set.items() if value is not None)]
         if isinstance(policy, str):
             _report(_call(command))
         else:
@@ -79,6 +82,20 @@ def sweep(spec: PathLike | Mapping[str, Any], out: PathLike | None = None, *, jo
                       "--", "-" if text else str(spec)], input=text)
         _report(done, tolerated=done.returncode == _EXIT_UNFINISHED and (folder / "summary.csv").is_file())
         return load(folder)
+
+
+def _as_files(workload: PathLike | pd.DataFrame, mapping: PathLike | Mapping[str, Any] | None,
+              settings: Mapping[str, Any], scratch: Path) -> tuple[PathLike, Mapping[str, Any]]:
+    """The workload's file, and the settings with that of its mapping."""
+    mapping = mapping or settings.get("workload.mapping")
+    if not isinstance(workload, str | os.PathLike):
+        mapping = mapping or frames.own_mapping(workload)
+        (scratch / "frame.csv").write_text(frames.csv_text(workload), encoding="utf-8")
+        workload = scratch / "frame.csv"
+    if isinstance(mapping, Mapping):
+        (scratch / "mapping.json").write_text(json.dumps(mapping))
+        mapping = scratch / "mapping.json"
+    return workload, {**settings, "workload.mapping": mapping}
 
 
 def _as_json(value: Any) -> Any:

@@ -16,7 +16,7 @@ RULE = "#dfe4e9"
 PALETTE = ("#2b6cb0", "#e08a1e", "#2a9d7f", "#8a5cb8", "#d1495b", "#4aa8d8", "#8c6d46", "#d67fb1", "#7a9a2e",
            "#1d3557", "#b8a11c", "#8994a0")
 _POLICY_COLORS = {"fcfs": PALETTE[11], "easy": PALETTE[0], "conservative": PALETTE[1], "fuzzy": PALETTE[3],
-                  "neuro-fuzzy": PALETTE[2], "easy-sjbf": PALETTE[5]}
+                  "neuro-fuzzy": PALETTE[2], "easy-sjbf": PALETTE[5], "recorded": INK}
 
 matplotlib.rcParams.update({
     "font.size": 9.5, "text.color": INK, "axes.labelcolor": MUTED, "xtick.color": MUTED, "ytick.color": MUTED,

@@ -62,10 +62,12 @@ Workload read_any_format(TextInput& input, const Settings& settings) {
   if (const auto header = TableRows::find_header(input.peek()))
     throw UnmappedTable(input.name(), propose_mapping(input, *header));
   if (has_row_of_numbers(start)) return read_swf(input, settings);
+  auto line = input.next_line();
+  while (line && trimmed(*line).empty()) line = input.next_line();
   throw InputError(
       "{}: this is none of SWF, sacct's output, a PBS log, JSON or a table with a header: it begins {}; for a table "
       "without a header, set {}",
-      input.name(), quote(first_lines(start, 1).front()), kSacctColumns.name());
+      input.name(), quote(line.value_or("")), kSacctColumns.name());
 }
 
 }  // namespace

@@ -68,7 +68,11 @@ class Reader {
     }
     std::vector<std::string_view> names;
     cut_row(*columns, ",", names);
-    use(Table(names, choose_delimiter(lines, names.size())), kSacctColumns.name());
+    const std::string delimiter = choose_delimiter(lines, names.size());
+    std::vector<std::string_view> cells;
+    cut_row(lines.front(), delimiter, cells);
+    if (cells.size() == names.size() + 1 && cells.back().empty()) names.emplace_back();  // sacct -p ends a row so.
+    use(Table(names, delimiter), kSacctColumns.name());
   }
 
   std::string choose_delimiter(std::span<const std::string_view> lines, std::size_t columns) const {

@@ -7,12 +7,6 @@ namespace {
 
 constexpr const char* kLettersOfNames = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 
-std::size_t count_pieces(std::string_view text, std::string_view separator) {
-  std::vector<std::string_view> pieces;
-  cut_row(text, separator, pieces);
-  return pieces.size();
-}
-
 std::string_view separator_of(std::string_view header) {
   const std::size_t begin = std::min(header.find_first_not_of(kLettersOfNames), header.size());
   return header.substr(begin, header.find_first_of(kLettersOfNames, begin) - begin);
@@ -92,9 +86,12 @@ bool Table::begins_row(std::string_view line) const {
 }
 
 bool Table::continues(std::string_view row, std::string_view line) const {
-  const std::size_t cells = count_pieces(row, separator_);
-  if (cells >= forms_.size()) return is_free_text(forms_.back()) && count_pieces(line, separator_) < forms_.size();
-  return std::ranges::any_of(std::span(forms_).first(cells), is_free_text);
+  std::vector<std::string_view> pieces;
+  cut_row(row, separator_, pieces);
+  if (pieces.size() < forms_.size() || (pieces.size() > forms_.size() && !align(pieces, separator_, forms_)))
+    return std::ranges::any_of(std::span(forms_).first(std::min(pieces.size(), forms_.size())), is_free_text);
+  cut_row(line, separator_, pieces);
+  return is_free_text(forms_.back()) && pieces.size() < forms_.size();
 }
 
 void Table::read_row(std::string_view line) {

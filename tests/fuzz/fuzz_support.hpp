@@ -26,8 +26,17 @@ inline void require_sound(const Workload& workload) {
     require(job.request.id == id && job.request.cores > 0 && job.request.memory_per_core >= 0);
     require(job.run_time >= 0 && job.request.limit > 0 && job.request.submit >= 0);
     require(std::isfinite(job.run_time + job.request.limit + job.request.submit + job.used_memory_per_core));
+    require(job.request.shape == nullptr || (job.request.shape->nodes <= job.request.cores && job.request.gpus() >= 0));
     require(!job.request.user || *job.request.user < workload.users.size());
   }
+  require(workload.recorded.size() <= workload.jobs.size() &&
+          workload.export_start <= workload.jobs.back().request.submit);
+  for (const RecordedRun& run : workload.recorded)
+    require(run.wait >= 0 && (!run.nodes || *run.nodes < workload.node_lists.size()));
+  const auto is_job = [&](JobId id) { return id < workload.jobs.size(); };
+  for (const JobArray& array : workload.arrays)
+    require(array.most_active > 0 && std::ranges::all_of(array.tasks, is_job));
+  for (const auto& parts : workload.joint_jobs) require(parts.size() > 1 && std::ranges::all_of(parts, is_job));
   for (const Dependency& link : workload.dependencies) {
     require(link.job != link.predecessor && std::max(link.job, link.predecessor) < workload.jobs.size());
   }

@@ -34,14 +34,36 @@ TEST(Sacct, TakesColumnsInAnyOrderAndSpelling) {
             "7 86400 90 4 90");
 }
 
-TEST(Sacct, JoinedExportsMayRepeatTheHeader) {
-  EXPECT_EQ(read_log_text(sample_text("sample.sacct") + sample_text("sample.sacct")).jobs.size(), 8U);
+TEST(Sacct, JoinedExportsMayOverlapAndChangeColumns) {
+  const Workload workload = read_log_text(sample_text("sample.sacct") + sample_text("sample.sacct") +
+                                          "JobID|Submit|ElapsedRaw|NCPUS\n200|1720000000|5|1\n");
+  EXPECT_EQ(workload.jobs.size(), 5U);
+  EXPECT_EQ(workload.skipped.size(), 8U);
+}
+
+TEST(Sacct, FreeTextMayHoldTheSeparatorAndLineEnds) {
+  const Workload workload = read_log_text(
+      "JobID|JobName|Submit|Constraints|SubmitLine|ElapsedRaw|NCPUS\n"
+      "1|a|b|1700000000|x|y|sbatch -C x|y --wrap ls | wc\n\n# done|60|4\n2|c|1700000001|||30|2\n");
+  EXPECT_EQ(job_lines(workload), "1 1700000000 60 4 60, 2 1700000001 30 2 30");
+  EXPECT_EQ(workload.executables[0], "a|b");
+  EXPECT_EQ(workload.jobs[0].request.shape->features, std::vector<std::string>{"x|y"});
+}
+
+TEST(Sacct, TakesAnyDelimiterAndNoHeader) {
+  const std::string jobs = "7 1700000000 60 4 60";
+  EXPECT_EQ(job_lines(read_log_text("JobID State Submit ElapsedRaw NCPUS\n7 CANCELLED by 0 1700000000 60 4\n")), jobs);
+  EXPECT_EQ(job_lines(read_log_text("JobID::Submit::ElapsedRaw::NCPUS\n7::1700000000::60::4\n")), jobs);
+  const std::string_view columns = "workload.columns=JobID%20, submit,ElapsedRaw,NCPUS";
+  EXPECT_EQ(job_lines(read_log_text("7,1700000000,60,4\n", {columns})), jobs);
+  EXPECT_EQ(job_lines(read_log_text("7|1700000000|60|4|\n", {columns})), jobs);
+  EXPECT_EQ(job_lines(read_log_text("7x1700000000x60x4\n", {columns, "workload.delimiter=x"})), jobs);
 }
 
 TEST(Sacct, RefusesWhatIsAmbiguous) {
   const std::string sample = sample_text("sample.sacct");
   const auto with = [&](const char* from, const char* to) { return boost::replace_first_copy(sample, from, to); };
-  EXPECT_TRUE(log_is_refused(with("|post|", "|po|st|"), "log:6: 15 cells under a header of 14, so a job's name"));
+  EXPECT_TRUE(log_is_refused(with("|8|8|", "|8|8|8|"), "log:2: 15 cells for 14 columns"));
   EXPECT_TRUE(log_is_refused(sample.substr(0, sample.size() - 20), "log:8: the line is cut short"));
   EXPECT_TRUE(log_is_refused(with("2024-03-01T08:00:00", "01/03/2024 08:00"), "log:2: Submit"));
   EXPECT_TRUE(log_is_refused(with("2024-03-01T08:00:00", "45352.333"), "log:2: Submit"));
@@ -49,7 +71,9 @@ TEST(Sacct, RefusesWhatIsAmbiguous) {
   EXPECT_TRUE(log_is_refused(sample + "Total|||||||||9||||\n", "log:9: 'Total' is not a job id"));
   EXPECT_TRUE(log_is_refused(with("Submit", "Eligible"), "log:1: the column Submit is missing"));
   EXPECT_TRUE(log_is_refused(sample.substr(sample.find("102_1")), "without --noheader"));
-  EXPECT_TRUE(log_is_refused("JobID    JobName\n-------- -------\n7        a\n", "--parsable2"));
+  EXPECT_TRUE(log_is_refused("JobID Submit Elapsed NCPUS\n----- ------ ------- -----\n7_10+   1000   01:00     4\n",
+                             "'7_10+' is cut short"));
+  EXPECT_TRUE(log_is_refused("JobID|JobName|Comment|Submit|Elapsed|NCPUS\n7|a|b|c|1700000000|01:00|4\n", "ambiguous"));
   const std::string header = "JobID|Submit|ElapsedRaw|NCPUS|AllocTRES\n";
   EXPECT_TRUE(log_is_refused(header + "7|0|1.400|1|cpu=1\n", "no thousands separator"));
   EXPECT_TRUE(log_is_refused(header + "7|0|60|1|gpu:2\n", "log:2: AllocTRES"));
