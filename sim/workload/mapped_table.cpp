@@ -32,13 +32,17 @@ class MappedReader {
     for (int field = 0; field < kFieldCount; ++field) {
       const auto& source = mapping.sources[field];
       if (!source) continue;
-      const auto found = std::ranges::count(names, source->column);
+      const bool is_exact = std::ranges::count(names, source->column) > 0;
+      const auto matches = [&](const std::string& name) {
+        return is_exact ? name == source->column : is_word(name, source->column);
+      };
+      const auto found = std::ranges::count_if(names, matches);
       if (found == 0)
         throw InputError("{}:{}: {}", input.name(), input.line_number(), unknown_name("column", source->column, names));
       if (found > 1)
         throw InputError("{}:{}: the column {} stands twice; keep one", input.name(), input.line_number(),
                          quote(source->column));
-      places_[field] = std::ranges::find(names, source->column) - names.begin();
+      places_[field] = std::ranges::find_if(names, matches) - names.begin();
       spellings_[field] = spelling_of(Mapping::kind_of(Field(field)), *source);
     }
   }

@@ -65,11 +65,13 @@ class JsonJob {
     const auto entries = find({"tres", key});
     for (const JsonField& field : entries ? entries->items() : std::vector<JsonField>()) {
       const JsonJob entry(field);
-      const std::string_view type = entry.text({"type"});
+      static const std::vector<std::string> types{"cpu",    "mem", "node", "gres",    "bb",    "billing",
+                                                  "energy", "fs",  "ic",   "license", "pages", "vmem"};
+      constexpr std::size_t kTypesRead = 4;
+      const std::size_t type = field.at("type").choice(types);
       const std::string_view name = entry.text({"name"});
-      if (type != "cpu" && type != "mem" && type != "node" && type != "gres") continue;
-      if (const auto count = entry.number({"count"}))
-        list += fmt::format("{}{}{}={:.0f},", type, name.empty() ? "" : "/", name, *count);
+      if (const auto count = entry.number({"count"}); count && type < kTypesRead)
+        list += fmt::format("{}{}{}={:.0f},", types[type], name.empty() ? "" : "/", name, *count);
     }
     return list;
   }
