@@ -36,8 +36,8 @@ include(cmake/data.cmake)
 
 foreach(folder models/core models/planner models/site models/replay models/presets models/fuzzy models/neurofuzzy
                models/program models/gradient models/policies
-               sim/system sim/workload sim/platform sim/output sim/engine sim/run sim/sweep sim/check sim/explain
-               sim/train sim/cli)
+               sim/system sim/workload sim/slurm sim/platform sim/output sim/engine sim/run sim/sweep sim/check
+               sim/explain sim/train sim/cli)
   add_subdirectory(${folder})
 endforeach()
 if(EGRET_ANALYZER)

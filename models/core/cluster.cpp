@@ -33,7 +33,8 @@ bool has_feature(const NodeClass& nodes, const std::string& alternatives) {
 
 }  // namespace
 
-Cluster::Cluster(std::vector<NodeClass> classes) : classes_(std::move(classes)) {
+Cluster::Cluster(std::vector<NodeClass> classes, bool spreads_jobs)
+    : classes_(std::move(classes)), spreads_jobs_(spreads_jobs) {
   for (const NodeClass& nodes : classes_) {
     by_speed_.push_back(static_cast<ClassId>(by_speed_.size()));
     first_node_.push_back(first_node_.back() + nodes.count);

@@ -76,12 +76,14 @@ class Cluster {
  public:
   static constexpr int kMaxClasses = 10'000;
 
-  explicit Cluster(std::vector<NodeClass> classes);
+  explicit Cluster(std::vector<NodeClass> classes, bool spreads_jobs = false);
 
   const std::vector<NodeClass>& classes() const { return classes_; }
   int class_count() const { return static_cast<int>(by_speed_.size()); }
   int node_count() const { return first_node_.back(); }
   int core_count() const { return first_core_.back(); }
+  /// Whether a job may mix any classes that suit it, as under Slurm. Otherwise one that fits in a class stays in one.
+  bool spreads_jobs() const { return spreads_jobs_; }
   /// Fastest first, ties in the platform's order.
   const std::vector<ClassId>& by_speed() const { return by_speed_; }
   /// The order in which the baselines fill classes: lowest weight first, then by_speed().
@@ -153,6 +155,7 @@ class Cluster {
   TimeGrid grid_;
   double reference_speed_ = 0;
   bool is_at_reference_speed_ = true;  ///< Every class is.
+  bool spreads_jobs_;
 };
 
 inline ClassSet class_bit(ClassId node_class) { return ClassSet{1} << std::min(node_class, 63); }

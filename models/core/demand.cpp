@@ -66,11 +66,12 @@ std::string_view why_it_never_fits(const JobRequest& job, const Cluster& cluster
 Demand::Demand(const JobRequest& job, const Cluster& cluster, std::span<const ClassId> order)
     : cluster_(&cluster), shape_(job.shape), cores_(job.cores), memory_per_core_(job.memory_per_core) {
   cut_slices(job);
+  const bool spreads = cluster.spreads_jobs() && nodes_ != 1 && cores_ > 1;
   Supply total{};
   for (const ClassId id : order.empty() ? std::span(cluster.by_preference()) : order) {
     if (!cluster.suits(job, id)) continue;
     const Supply idle = idle_supply(id);
-    if (is_met_by(idle)) {
+    if (!spreads && is_met_by(idle)) {
       if (std::exchange(spans_classes_, false)) classes_.clear();
       classes_.push_back(id);
     } else if (spans_classes_ && idle != Supply{}) {
@@ -79,6 +80,7 @@ Demand::Demand(const JobRequest& job, const Cluster& cluster, std::span<const Cl
     }
   }
   if (spans_classes_ && !is_met_by(total)) classes_.clear();
+  if (classes_.size() == 1) spans_classes_ = false;
   note_homes();
 }
 

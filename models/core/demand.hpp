@@ -72,7 +72,8 @@ class Demand {
   /// `order` has the preferred class first. Empty: Cluster::by_preference().
   Demand(const JobRequest& job, const Cluster& cluster, std::span<const ClassId> order = {});
 
-  /// The classes that could hold the whole job. If there is none, those over which it spreads.
+  /// The classes that could hold the whole job. If there is none, or the cluster spreads jobs, those over which it
+  /// spreads.
   Pool classes() const { return {classes_.data(), classes_.size()}; }
   bool spans_classes() const { return spans_classes_; }
   bool is_possible() const { return !classes_.empty(); }

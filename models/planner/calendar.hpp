@@ -18,6 +18,7 @@ class Calendar {
     NodeId end;
     Seconds from;
     Seconds until;
+    bool is_fence = false;  ///< It is closed to the jobs that have `id`, and to no others.
   };
 
   Calendar() = default;
@@ -26,11 +27,16 @@ class Calendar {
   bool empty() const { return entries_.empty(); }
   const std::vector<Entry>& entries() const { return entries_; }
 
+  /// Keeps the jobs of a reservation within its nodes and its time, until it has ended. A fence that falls at or before
+  /// `now` is left out.
+  void fence_in(int id, int node_count, Seconds now = -kNever);
+
   /// An entry that keeps a job of this shape off one of the nodes [first, end) during [from, until), or null.
   const Entry* obstacle(const JobShape* shape, NodeId first, NodeId end, Seconds from, Seconds until) const {
     for (const Entry& entry : entries_) {
       if (entry.until <= from || until <= entry.from || entry.end <= first || end <= entry.first) continue;
-      if (shape == nullptr || !std::ranges::binary_search(shape->reservations, entry.id)) return &entry;
+      const bool has_id = shape != nullptr && std::ranges::binary_search(shape->reservations, entry.id);
+      if (has_id == entry.is_fence) return &entry;
     }
     return nullptr;
   }

@@ -21,6 +21,7 @@ inline const Parameter<std::int64_t> kDepth(
      .used_by = "by the backfilling policies; neuro-fuzzy reads it on a log"});
 
 struct ProgramSet;
+struct Site;
 class PolicyHost;
 
 /// What a policy is made from. Only the oracle knows a true run time.
@@ -32,6 +33,7 @@ struct PolicyContext {
   std::unique_ptr<Predictor> oracle{};   ///< The engine provides it when `policy.predictor` asks for it.
   const ProgramSet* programs = nullptr;  ///< The descriptions behind the jobs, where they are subprograms.
   PolicyHost* host = nullptr;            ///< For a policy that declares PolicyTraits::needs_host.
+  const Site* site = nullptr;  ///< With the workload's names, valid for the whole run. Null if the run has no site.
 };
 
 /// The predictor that `policy.predictor` names, else `own`. Null stands for the requests.

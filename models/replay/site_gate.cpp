@@ -6,157 +6,121 @@
 namespace egret {
 namespace {
 
-NameId find_or_add_name(NameTable& names, std::string_view name) {
-  for (NameId id = 0; id < names.size(); ++id) {
-    if (names[id] == name) return id;
-  }
-  return names.add(name);
+std::vector<std::string> all_names(const NameTable& table) {
+  std::vector<std::string> names;
+  for (NameId id = 0; id < table.size(); ++id) names.emplace_back(table[id]);
+  return names;
 }
 
-Calendar calendar_of(const Site& site, const Workload& workload, Seconds now) {
-  std::vector<Calendar::Entry> entries;
-  for (int id = 0; id < std::ssize(site.reservations); ++id) {
-    const Seconds from = workload.from_log_clock(site.reservations[id].from);
-    const Seconds until = workload.from_log_clock(site.reservations[id].until);
-    if (until <= now) continue;
-    for (const auto& [first, end] : site.reservations[id].nodes) entries.push_back({id, first, end, from, until});
-  }
-  return Calendar(std::move(entries));
+/// Whether the rules come from a list of all that exist, and it lacks this one.
+template <class Rule>
+bool is_missing_from_export(const Site::ByName<Rule>& rules, const std::string& name) {
+  const auto is_exported = [](const auto& entry) { return entry.second.is_exported; };
+  return !name.empty() && !rules.contains(name) && std::ranges::any_of(rules, is_exported);
 }
 
 }  // namespace
 
-SiteGate::SiteGate(Replay& replay, Site site, HoldListener listener)
-    : replay_(replay), cluster_(replay.machine().cluster()), site_(std::move(site)), listener_(std::move(listener)) {
-  Workload& workload = replay.workload();
-  for (const QueueRule& queue : site_.queues) queue_ids_.push_back(find_or_add_name(workload.queues, queue.name));
-  for (NameId user = 0; user < workload.users.size(); ++user) {
-    const auto own = site_.users.find(workload.users[user]);
-    users_.push_back({own == site_.users.end() ? &site_.every_user : &own->second, "user"});
-  }
-  replay.set_calendar(calendar_of(site_, workload, replay.now()));
+SiteGate::SiteGate(Replay& replay, Site site, HoldListener listener, bool holds_jobs)
+    : replay_(replay),
+      cluster_(replay.machine().cluster()),
+      site_(std::move(site)),
+      listener_(std::move(listener)),
+      holds_jobs_(holds_jobs),
+      quotas_(site_),
+      admission_(site_, cluster_, quotas_, replay.workload().shapes),
+      bookings_(replay, site_) {
+  site_.user_names = all_names(replay.workload().users);
+  site_.queue_names = all_names(replay.workload().queues);
+  for (const QueueRule& queue : site_.queues) queue_id(queue.name);
 }
 
-SiteGate::Passage SiteGate::passage_of(const JobRequest& job) {
-  const auto quota_of = [](Quotas& quotas, const Site::RulesByName& rules, const std::string& name,
-                           std::string_view owner) -> Quota* {
-    const auto rule = rules.find(name);
-    return rule == rules.end() ? nullptr : &quotas.try_emplace(rule->first, Quota{&rule->second, owner}).first->second;
-  };
-  Passage passage{.quotas = {job.user ? &users_[*job.user] : nullptr}, .cores = job.cores, .gpus = job.gpus()};
-  if (job.shape == nullptr) return passage;
-  passage.quotas[1] = quota_of(accounts_, site_.accounts, job.shape->account, "account");
-  passage.quotas[2] = quota_of(qos_, site_.qos, job.shape->qos, "QOS");
-  return passage;
+NameId SiteGate::queue_id(const std::string& name) {
+  const auto known = std::ranges::find(site_.queue_names, name);
+  if (known != site_.queue_names.end()) return static_cast<NameId>(known - site_.queue_names.begin());
+  site_.queue_names.push_back(name);
+  return replay_.workload().queues.add(name);
 }
 
 bool SiteGate::admit(JobRequest& job) {
   if (!cluster_.can_ever_run(job)) return true;  // The replay rejects it, with a better reason.
-  const Passage passage = passage_of(job);
-  if (const auto reason = examine(job, passage)) {
+  const auto [refusal, queues] = examine(job);
+  if (refusal) {
     ++refused_;
-    replay_.reject(job.id, *reason);
+    replay_.reject(job.id, *refusal);
     return false;
   }
-  grant_reservations(job);
-  return go_on(job.id, passages_[job.id] = passage);
+  if (!queues.empty()) assign_queues(job, queues);
+  if (job.shape != nullptr) {
+    without_account_ += is_missing_from_export(site_.accounts, job.shape->account) ? 1 : 0;
+    without_qos_ += is_missing_from_export(site_.qos, job.shape->qos) ? 1 : 0;
+  }
+  bookings_.grant(job);
+  const std::vector<Quota>& quotas = quotas_.of(job, queues.empty() ? nullptr : queues.front());
+  if (!holds_jobs_ || quotas.empty()) return true;
+  return go_on(job.id, passages_[job.id] = {&quotas, Usage::of(job, cluster_)});
 }
 
-/// Gives the job its queue and its node classes, or returns why it is refused.
-std::optional<std::string> SiteGate::examine(JobRequest& job, const Passage& passage) {
-  const Quota nobody{&site_.every_user, "user"};
-  for (const Quota* quota :
-       std::array<const Quota*, 3>{job.user ? passage.quotas[0] : &nobody, passage.quotas[1], passage.quotas[2]}) {
-    if (quota == nullptr) continue;
-    if (const auto reason = quota->rule->objection(job, cluster_))
-      return fmt::format("{}'s limit: {}", quota->owner, *reason);
-    quota->rule->limits.confine(job, replay_.workload().shapes);
-  }
-  return site_.queues.empty() ? std::nullopt : assign_queue(job);
+Admission::Verdict SiteGate::examine(JobRequest& job) {
+  std::string_view named = job.shape != nullptr ? job.shape->partition : std::string_view();
+  if (job.queue) named = site_.queue_names[*job.queue];
+  std::vector<const QueueRule*> asked = site_.queues_named(named);
+  const bool names_unknown =
+      !named.empty() && site_.find_queue(named) == nullptr && std::ssize(asked) <= std::ranges::count(named, ',');
+  rerouted_ += names_unknown && !site_.queues.empty() ? 1 : 0;
+  return admission_.examine(job, std::move(asked), names_unknown);
 }
 
-std::optional<std::string> SiteGate::assign_queue(JobRequest& job) {
-  const auto named = std::ranges::find(queue_ids_, job.queue.value_or(~NameId{0}));
-  auto queue = site_.queues.begin() + (named - queue_ids_.begin());
-  if (named == queue_ids_.end()) {
-    rerouted_ += job.queue ? 1 : 0;
-    queue = std::ranges::find_if(site_.queues,
-                                 [&](const QueueRule& rule) { return !rule.limits.objection(job, cluster_); });
-    if (queue == site_.queues.end()) return "no queue takes a job of this size and time";
-  } else if (const auto objection = queue->limits.objection(job, cluster_)) {
-    return fmt::format("limit of queue {}: {}", quote(queue->name), *objection);
-  }
-  ShapeTable& shapes = replay_.workload().shapes;
-  job.queue = queue_ids_[queue - site_.queues.begin()];
-  queue->limits.confine(job, shapes);
-  if (job.shape != nullptr && job.shape->partition != queue->name) {
-    JobShape shape = *job.shape;
-    shape.partition = queue->name;
-    job.shape = shapes.add(shape);
-  }
-  return std::nullopt;
-}
-
-void SiteGate::grant_reservations(JobRequest& job) {
-  std::vector<int> own;
-  for (int id = 0; id < std::ssize(site_.reservations); ++id) {
-    const AdvanceReservation& reservation = site_.reservations[id];
-    if ((job.user && std::ranges::count(reservation.users, replay_.workload().users[*job.user]) > 0) ||
-        (job.shape != nullptr && std::ranges::count(reservation.accounts, job.shape->account) > 0)) {
-      own.push_back(id);
-    }
-  }
-  if (own.empty()) return;
-  JobShape shape = job.shape != nullptr ? *job.shape : JobShape();
-  shape.reservations = std::move(own);
-  job.shape = replay_.workload().shapes.add(shape);
-}
-
-bool SiteGate::try_charge(Quota& quota, Passage& passage) {
-  const UserRule& rule = *quota.rule;
-  if (rule.max_active_jobs && quota.jobs >= *rule.max_active_jobs) return false;
-  if (rule.max_active_cores && quota.cores + passage.cores > *rule.max_active_cores) return false;
-  if (rule.max_active_gpus && quota.gpus + passage.gpus > *rule.max_active_gpus) return false;
-  ++quota.jobs;
-  quota.cores += passage.cores;
-  quota.gpus += passage.gpus;
-  ++passage.passed;
-  return true;
+void SiteGate::assign_queues(JobRequest& job, const std::vector<const QueueRule*>& queues) {
+  std::string names;
+  for (const QueueRule* queue : queues) names += (names.empty() ? "" : ",") + queue->name;
+  job.queue = queue_id(names);
+  if (job.shape == nullptr || job.shape->partition == names) return;
+  reshape(job, replay_.workload().shapes, [&](JobShape& shape) { shape.partition = names; });
 }
 
 bool SiteGate::go_on(JobId job, Passage& passage) {
-  while (passage.passed < passage.quotas.size()) {
-    Quota* const quota = passage.quotas[passage.passed];
-    if (quota == nullptr) {
-      ++passage.passed;
-    } else if (!quota->held.empty() || !try_charge(*quota, passage)) {
-      quota->held.push_back(job);
-      if (!passage.held_since) ++held_;
-      passage.held_since = passage.held_since.value_or(replay_.now());
-      if (listener_)
-        listener_(replay_.as_run(job), fmt::format("until earlier jobs of this {} have ended", quota->owner));
+  for (; passage.passed < passage.quotas->size(); ++passage.passed) {
+    const Quota& quota = (*passage.quotas)[passage.passed];
+    const bool is_limited = quota.use != nullptr && quota.rule.limits_active_jobs();
+    if (is_limited && (!held_at_[quota.use].empty() || quota.obstacle(passage.usage))) {
+      hold(job, passage);
       return false;
     }
+    quota.charge(passage.usage);
   }
   time_held_ += replay_.now() - passage.held_since.value_or(replay_.now());
   return true;
 }
 
+void SiteGate::hold(JobId job, Passage& passage) {
+  const Quota& quota = (*passage.quotas)[passage.passed];
+  held_at_[quota.use].push_back(job);
+  if (!passage.held_since) ++held_;
+  passage.held_since = passage.held_since.value_or(replay_.now());
+  if (!listener_) return;
+  const auto limit = site_.first_limit_counts ? quota.obstacle(passage.usage) : std::nullopt;
+  listener_(replay_.as_run(job), fmt::format("until earlier jobs of this {} have ended{}", quota.owner(),
+                                             limit ? fmt::format(" ({})", *limit) : ""));
+}
+
 void SiteGate::on_job_event(JobEvent event, const JobRequest& job, std::string_view /*reason*/) {
+  if (event == JobEvent::kStarted) bookings_.on_start(job);
   if (event == JobEvent::kAccepted || event == JobEvent::kStarted || event == JobEvent::kRequeued) return;
   const auto left = passages_.extract(job.id);
   if (left.empty()) return;
   // The last quota first, since the jobs held there have waited longest.
-  for (auto quota = left.mapped().quotas.rbegin(); quota != left.mapped().quotas.rend(); ++quota) {
-    if (*quota == nullptr) continue;
-    --(*quota)->jobs;
-    (*quota)->cores -= left.mapped().cores;
-    (*quota)->gpus -= left.mapped().gpus;
-    std::deque<JobId>& held = (*quota)->held;
-    while (!held.empty() && try_charge(**quota, passages_.at(held.front()))) {
+  for (auto quota = left.mapped().quotas->rbegin(); quota != left.mapped().quotas->rend(); ++quota) {
+    quota->release(left.mapped().usage);
+    for (std::deque<JobId>& held = held_at_[quota->use]; !held.empty();) {
       const JobId next = held.front();
+      Passage& passage = passages_.at(next);
+      const Quota& own = (*passage.quotas)[passage.passed];
+      if (own.obstacle(passage.usage)) break;
+      own.charge(passage.usage);
+      ++passage.passed;
       held.pop_front();
-      if (go_on(next, passages_.at(next))) replay_.enqueue(next, *this);
+      if (go_on(next, passage)) replay_.enqueue(next, *this);
     }
   }
 }
@@ -165,52 +129,46 @@ void SiteGate::report(Outcome& outcome) {
   outcome.metrics["administration.refused"] = refused_;
   outcome.metrics["administration.held"] = held_;
   outcome.metrics["administration.mean_time_held"] = time_held_ / std::max<double>(1, held_);
-  if (rerouted_ > 0) {
-    outcome.notices.push_back(fmt::format(
-        "{} jobs name a queue that the rules do not have; each went to the first queue that takes it", rerouted_));
-  }
-  report_unused(outcome);
-  const Seconds origin = replay_.workload().origin;
-  for (const auto& [id, first, end, from, until] : replay_.machine().calendar().entries()) {
-    outcome.files.try_emplace("reservations.csv", "reservation,first_node,last_node,from,until\n").first->second +=
-        fmt::format("{},{},{},{},{}\n", id, first, end - 1, origin + from, origin + until);
-  }
+  const auto count = [&](std::int64_t jobs, std::string_view what) {
+    if (jobs > 0) outcome.notices.push_back(fmt::format("{} jobs {}", jobs, what));
+  };
+  count(rerouted_,
+        "name a partition that the platform does not define, or a queue that the rules do not have; each went to the "
+        "first that takes it");
+  count(without_account_, "have an account that site.associations does not list, so no account's limits hold for them");
+  count(without_qos_, "have a QOS that site.qos does not list, so it sets no limits for them");
+  report_unused_rules(outcome);
+  bookings_.report(outcome);
 }
 
-void SiteGate::report_unused(Outcome& outcome) const {
-  const auto say = [&](std::string_view kind, const std::string& name) {
+void SiteGate::report_unused_rules(Outcome& outcome) const {
+  std::set<std::string_view> accounts;
+  std::set<std::string_view> qos;
+  for (const Job& job : replay_.workload().jobs) {
+    if (job.request.shape == nullptr) continue;
+    accounts.insert(job.request.shape->account);
+    qos.insert(job.request.shape->qos);
+  }
+  for (const auto& [name, account] : site_.accounts) accounts.insert(account.parent);
+  for (const QueueRule& queue : site_.queues) qos.insert(queue.qos);
+  const std::set<std::string_view> users(site_.user_names.begin(), site_.user_names.end());
+
+  const auto check = [&](std::string_view kind, const std::string& name, const std::set<std::string_view>& used) {
+    if (used.contains(name)) return;
     outcome.notices.push_back(
         fmt::format("the rules name the {} {}, which no job of the workload has", kind, quote(name)));
   };
-  const Workload& workload = replay_.workload();
-  for (const auto& [name, rule] : site_.users) {
-    if (std::ranges::find(users_, &rule, &Quota::rule) == users_.end()) say("user", name);
-  }
+  for (const auto& [name, rule] : site_.users) check("user", name, users);
   for (const auto& [name, rule] : site_.accounts) {
-    if (!accounts_.contains(name)) say("account", name);
+    if (!rule.is_exported) check("account", name, accounts);
   }
   for (const auto& [name, rule] : site_.qos) {
-    if (!qos_.contains(name)) say("QOS", name);
+    if (!rule.is_exported) check("QOS", name, qos);
   }
-  std::set<std::string_view> users;
-  std::set<std::string_view> accounts;
-  for (NameId user = 0; user < workload.users.size(); ++user) users.insert(workload.users[user]);
-  for (const Job& job : workload.jobs) {
-    if (job.request.shape != nullptr) accounts.insert(job.request.shape->account);
-  }
-  const auto say_absent = [&](std::string_view kind, const std::vector<std::string>& names, const auto& present) {
-    for (const std::string& name : names) {
-      if (!present.contains(name)) say(kind, name);
-    }
-  };
-  const Seconds first = workload.origin + workload.jobs.front().request.submit;
   for (const AdvanceReservation& reservation : site_.reservations) {
-    say_absent("user", reservation.users, users);
-    say_absent("account", reservation.accounts, accounts);
-    if (reservation.until > first && reservation.from < workload.origin + replay_.now()) continue;
-    outcome.notices.push_back(
-        fmt::format("the reservation {} lies outside the run, which lasts from {} to {} s on the log's clock",
-                    quote(reservation.name), first, workload.origin + replay_.now()));
+    if (reservation.on_request) continue;
+    for (const std::string& name : reservation.users) check("user", name, users);
+    for (const std::string& name : reservation.accounts) check("account", name, accounts);
   }
 }
 

@@ -1,47 +1,85 @@
 #include "models/site/site.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-
-#include "models/core/demand.hpp"
+#include <boost/algorithm/string/predicate.hpp>
+#include <boost/algorithm/string/split.hpp>
 
 namespace egret {
+namespace {
 
-void JobLimits::confine(JobRequest& job, ShapeTable& shapes) const {
-  job.allowed_classes &= classes;
-  if (class_list.empty()) return;
-  JobShape shape = job.shape != nullptr ? *job.shape : JobShape();
-  if (shape.classes.empty()) shape.classes = class_list;
-  std::erase_if(shape.classes, [&](ClassId id) { return !std::ranges::binary_search(class_list, id); });
-  if (shape.classes.empty()) job.allowed_classes = 0;
-  job.shape = shapes.add(shape);
+template <class Rule>
+const Rule* find_by_name(const Site::ByName<Rule>& rules, std::string_view name) {
+  const auto found = rules.find(name);
+  return found == rules.end() ? nullptr : &found->second;
 }
 
-std::optional<std::string> JobLimits::objection(const JobRequest& job, const Cluster& cluster) const {
-  if (max_cores && job.cores > *max_cores) return fmt::format("asks for more than {} cores", *max_cores);
-  if (max_gpus && job.gpus() > *max_gpus) return fmt::format("asks for more than {} GPUs", *max_gpus);
-  if (max_time && job.limit > *max_time) return fmt::format("asks for more than {} s", *max_time);
-  JobRequest confined = job;
-  ShapeTable shapes;
-  confine(confined, shapes);
-  if (!cluster.can_ever_run(confined)) return "does not fit in the allowed node classes";
-  if (max_nodes && fewest_nodes(confined, cluster) > *max_nodes) {
-    return fmt::format("needs more than {} nodes", *max_nodes);
-  }
-  return std::nullopt;
+}  // namespace
+
+bool Qos::has_flag(std::string_view flag) const {
+  return std::ranges::any_of(flags, [&](const std::string& own) { return boost::iequals(own, flag); });
 }
 
-std::optional<std::string> UserRule::objection(const JobRequest& job, const Cluster& cluster) const {
-  if (auto reason = limits.objection(job, cluster)) return reason;
-  if (max_active_jobs == 0) return "may have no active job";
-  if (max_active_cores && job.cores > *max_active_cores) {
-    return fmt::format("asks for more than {} active cores", *max_active_cores);
+const QueueRule* Site::find_queue(std::string_view name) const {
+  const auto found = std::ranges::find(queues, name, &QueueRule::name);
+  return found == queues.end() ? nullptr : &*found;
+}
+
+const Account* Site::find_account(std::string_view name) const { return find_by_name(accounts, name); }
+const Qos* Site::find_qos(std::string_view name) const { return find_by_name(qos, name); }
+
+const Member* Site::find_member(std::string_view user, std::string_view account, std::string_view partition) const {
+  const Account* const own = find_account(account);
+  if (own == nullptr) return nullptr;
+  const Member* general = nullptr;
+  for (auto [entry, end] = own->members.equal_range(user); entry != end; ++entry) {
+    if (entry->second.partition == partition) return &entry->second;
+    if (entry->second.partition.empty()) general = &entry->second;
   }
-  if (max_active_gpus && job.gpus() > *max_active_gpus) {
-    return fmt::format("asks for more than {} active GPUs", *max_active_gpus);
+  return general;
+}
+
+std::vector<const Association*> Site::associations(std::string_view user, std::string_view account,
+                                                   std::string_view partition) const {
+  std::vector<const Association*> upwards;
+  if (const Member* member = find_member(user, account, partition)) upwards.push_back(member);
+  for (const Account* next = find_account(account); next != nullptr;) {
+    upwards.push_back(next);
+    next = next->parent.empty() ? nullptr : find_account(next->parent);
   }
-  return std::nullopt;
+  return upwards;
+}
+
+std::vector<const QueueRule*> Site::queues_named(std::string_view names) const {
+  if (const QueueRule* queue = find_queue(names)) return {queue};
+  std::vector<std::string> listed;
+  boost::split(listed, names, [](char letter) { return letter == ','; });
+  std::vector<const QueueRule*> known;
+  for (const std::string& name : listed) {
+    if (const QueueRule* queue = find_queue(name)) known.push_back(queue);
+  }
+  return known;
+}
+
+std::vector<const QueueRule*> Site::queues_of(const JobRequest& job) const {
+  return job.queue ? queues_named(queue_names[*job.queue]) : std::vector<const QueueRule*>();
+}
+
+std::string_view Site::user_of(const JobRequest& job) const {
+  return job.user ? std::string_view(user_names[*job.user]) : std::string_view();
+}
+
+bool Site::can_hold_jobs() const {
+  const auto user_can = [](const auto& entry) { return entry.second.limits_active_jobs(); };
+  const auto member_can = [&](const auto& entry) { return user_can(entry) || entry.second.max_jobs_per_user; };
+  const auto account_can = [&](const auto& entry) {
+    return member_can(entry) || std::ranges::any_of(entry.second.members, member_can);
+  };
+  const auto qos_can = [&](const auto& entry) {
+    return user_can(entry) || entry.second.per_user.limits_active_jobs() ||
+           entry.second.per_account.limits_active_jobs();
+  };
+  return every_user.limits_active_jobs() || std::ranges::any_of(users, user_can) ||
+         std::ranges::any_of(accounts, account_can) || std::ranges::any_of(qos, qos_can);
 }
 
 }  // namespace egret

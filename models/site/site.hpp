@@ -5,41 +5,40 @@
 #include <string>
 #include <vector>
 
-#include "models/core/cluster.hpp"
+#include "models/site/accounts.hpp"
 
 namespace egret {
 
-/// What one job may ask for.
-struct JobLimits {
-  std::optional<int> max_cores;
-  std::optional<int> max_nodes;
-  std::optional<Seconds> max_time;
-  ClassSet classes = kAnyClass;
-  std::vector<ClassId> class_list{};  ///< Ascending: the same, on a cluster with more classes than a set tells apart.
-  std::optional<int> max_gpus{};
+/// How jobs are given nodes. What a partition leaves unset is the site's.
+struct NodeUse {
+  static constexpr Bytes kMostDefaultMemory = Bytes{1} << 46;
 
-  /// Why the job breaks them, such as "asks for more than 16 cores". Nothing if it does not.
-  std::optional<std::string> objection(const JobRequest& job, const Cluster& cluster) const;
-  /// Keeps the job to the classes that they allow.
-  void confine(JobRequest& job, ShapeTable& shapes) const;
+  std::optional<bool> exclusive{};        ///< Unset: as each job asks.
+  std::optional<bool> reserves_memory{};  ///< If false, a job's nodes must be large enough, but may be overcommitted.
+  /// For a job that asks for none. The first counts if both are set.
+  std::optional<Bytes> default_memory_per_core{};
+  std::optional<Bytes> default_memory_per_node{};
 };
 
 /// A partition, which SWF and PBS call a queue.
 struct QueueRule {
   std::string name;
-  JobLimits limits;
-};
+  JobLimits limits;  ///< Its nodes are the classes that they allow.
+  bool is_default = false;
+  std::string state = "UP";              ///< In any other, it takes no job.
+  std::vector<std::string> allow_qos{};  ///< Empty: all but the denied.
+  std::vector<std::string> deny_qos{};
+  std::vector<std::string> allow_accounts{};  ///< With those below them.
+  std::vector<std::string> deny_accounts{};
+  std::string qos{};  ///< Its jobs count in this QOS as well as in their own.
+  NodeUse node_use{};
 
-/// What a user, an account or a QOS may use.
-struct UserRule {
-  JobLimits limits;
-  /// Over its jobs that the scheduler has, waiting or running. Further jobs are held.
-  std::optional<int> max_active_jobs;
-  std::optional<int> max_active_cores;
-  std::optional<int> max_active_gpus{};
-
-  /// Why the job could never be active under it.
-  std::optional<std::string> objection(const JobRequest& job, const Cluster& cluster) const;
+  // For a policy that follows Slurm.
+  int priority_tier = 1;
+  int priority_job_factor = 1;
+  std::string preempt_mode{};  ///< As Slurm spells it. Empty: the cluster's.
+  Seconds grace_time = 0;
+  std::string billing_weights{};  ///< TRESBillingWeights, as written.
 };
 
 /// Nodes that are kept for some users and accounts during [from, until). With none, it is a maintenance window.
@@ -50,18 +49,57 @@ struct AdvanceReservation {
   std::vector<std::pair<NodeId, NodeId>> nodes{};  ///< Half-open ranges.
   std::vector<std::string> users{};
   std::vector<std::string> accounts{};
+  /// It is open only to the jobs that name it, which run nowhere else until it ends. In a log whose jobs name none,
+  /// its users and accounts count after all.
+  bool on_request = false;
+};
+
+/// A setting of Slurm's scheduler, as written.
+struct SchedulerKey {
+  std::string name;
+  std::string value;
 };
 
 /// A site's rules of use. The replay applies them, so every policy obeys them.
 struct Site {
-  using RulesByName = std::map<std::string, UserRule, std::less<>>;
+  template <class Rule>
+  using ByName = std::map<std::string, Rule, std::less<>>;
+  using RulesByName = ByName<UserRule>;
 
   std::vector<QueueRule> queues;
   UserRule every_user;
   RulesByName users;  ///< Each stands in for `every_user`.
-  RulesByName accounts{};
-  RulesByName qos{};
+  ByName<Account> accounts{};
+  ByName<Qos> qos{};
   std::vector<AdvanceReservation> reservations{};
+  ByName<std::string> default_accounts{};  ///< By user.
+  NodeUse node_use{};
+  /// Slurm's hierarchy: of the QOS and associations that set a limit, only the first counts. If false, all do.
+  bool first_limit_counts = false;
+  bool requires_association = false;      ///< A job is refused unless its user is a member of its account.
+  bool requires_qos = false;              ///< A job is refused unless its QOS exists, and its association may use it.
+  ByName<SchedulerKey> scheduler_keys{};  ///< By their names in lower case.
+
+  // The workload's names, by NameId. SiteGate fills them in.
+  std::vector<std::string> user_names{};
+  std::vector<std::string> queue_names{};
+
+  /// These give null for an unknown name.
+  const QueueRule* find_queue(std::string_view name) const;
+  const Account* find_account(std::string_view name) const;
+  const Qos* find_qos(std::string_view name) const;
+  const Member* find_member(std::string_view user, std::string_view account, std::string_view partition = {}) const;
+  /// The user's place in the account if there is one, the account, and those above it.
+  std::vector<const Association*> associations(std::string_view user, std::string_view account,
+                                               std::string_view partition = {}) const;
+  /// The known ones of a name such as "short" or "short,long".
+  std::vector<const QueueRule*> queues_named(std::string_view names) const;
+  /// Those in which an admitted job may run, as it listed them.
+  std::vector<const QueueRule*> queues_of(const JobRequest& job) const;
+  /// Empty if the job has none.
+  std::string_view user_of(const JobRequest& job) const;
+  /// Whether it has any limit over several jobs.
+  bool can_hold_jobs() const;
 };
 
 }  // namespace egret

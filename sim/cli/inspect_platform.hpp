@@ -6,7 +6,8 @@
 
 namespace egret {
 
-/// XML, or JSON with a key that only platforms have. A pipe cannot be read twice, so it is taken for a workload.
+/// XML, Slurm's configuration, or JSON with a key that only platforms have. A pipe cannot be read twice, so it is taken
+/// for a workload.
 bool is_platform_file(const std::string& file);
 
 /// What `egret inspect` prints of a platform.

@@ -7,7 +7,8 @@ namespace egret {
 
 void RunOptions::add_to(CLI::App& command) {
   command.add_option("--workload", spec_.workload, "Log or programs to replay; - is standard input")->type_name("FILE");
-  command.add_option("--platform", platform_, "SimGrid XML or Egret's JSON (default: the log's own machine)")
+  command
+      .add_option("--platform", platform_, "slurm.conf, SimGrid XML or Egret's JSON (default: the log's own machine)")
       ->type_name("FILE");
   command.add_option("--placement", spec_.placement, "How nodes are found: direct (default) or gradient")
       ->type_name("NAME");

@@ -19,6 +19,9 @@ class Scheduler final : public Replay {
   const RunSpec& spec() const { return spec_; }
   Platform& platform() { return platform_; }
   EventLoop& loop() { return loop_; }
+  /// Null if the run has none. The extension that applies it owns it.
+  const Site* site() const { return site_; }
+  void set_site(const Site* site) { site_ = site; }
 
   /// Runs until every job is done. A job left over when nothing more can happen is a SimulationError.
   Outcome run(const Progress& progress = {});
@@ -30,6 +33,7 @@ class Scheduler final : public Replay {
   const RunSpec& spec_;
   Platform& platform_;
   EventLoop loop_;
+  const Site* site_ = nullptr;
 };
 
 }  // namespace egret

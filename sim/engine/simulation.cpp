@@ -61,6 +61,7 @@ PolicyContext policy_context(Scheduler& scheduler) {
     context.oracle = std::make_unique<Oracle>(scheduler.workload());
   }
   context.programs = scheduler.workload().programs.get();
+  context.site = scheduler.site();
   return context;
 }
 
@@ -94,7 +95,7 @@ void assemble(Scheduler& scheduler) {
   if (traits.reads_requests) spec.settings.get(kHiddenShare);  // The replay hides them from any policy.
   if (traits.reads_priorities) apply_priorities(scheduler.workload(), spec.settings);
   attach_programs(scheduler);
-  attach_administration(scheduler);
+  attach_administration(scheduler, PolicyAtSite());
   attach_failures(scheduler);
   if (spec.placement == "gradient") attach_gradient_placement(scheduler);
   if (!has_own_policy) scheduler.set_policy(engine_policy(spec.policy).make(scheduler));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "models/core/error.hpp"
 #include "sim/output/csv.hpp"
@@ -50,16 +51,21 @@ std::vector<PastJob> read_past_jobs(const std::filesystem::path& file, const Clu
   return jobs;
 }
 
-Calendar read_calendar(const std::filesystem::path& file) {
+Calendar read_calendar(const std::filesystem::path& file, const Cluster& cluster) {
   const CsvTable table(file);
+  std::set<int> on_request;
   std::vector<Calendar::Entry> entries;
   for (std::size_t row = 0; row < table.row_count(); ++row) {
     const auto number = [&](std::string_view column) { return table.number(row, table.column(column)); };
     const auto whole = [&](std::string_view column) { return static_cast<int>(std::clamp(number(column), 0.0, 1e9)); };
     entries.push_back(
         {whole("reservation"), whole("first_node"), whole("last_node") + 1, number("from"), number("until")});
+    if (std::ranges::count(table.header(), "on_request") > 0 && whole("on_request") > 0)
+      on_request.insert(entries.back().id);
   }
-  return Calendar(std::move(entries));
+  Calendar calendar(std::move(entries));
+  for (const int id : on_request) calendar.fence_in(id, cluster.node_count());
+  return calendar;
 }
 
 void read_admissions(const std::filesystem::path& file, PastSchedule& schedule) {
@@ -98,7 +104,8 @@ PastSchedule read_past_schedule(const std::filesystem::path& folder) {
   PastSchedule schedule{read_stored_cluster(folder), {}};
   const auto shapes = exists(folder / kShapesName) ? read_shapes(folder / kShapesName, schedule.shapes) : ShapesByJob();
   schedule.jobs = read_past_jobs(folder / "jobs.csv", schedule.cluster, shapes, 0);
-  if (exists(folder / "reservations.csv")) schedule.calendar = read_calendar(folder / "reservations.csv");
+  if (exists(folder / "reservations.csv"))
+    schedule.calendar = read_calendar(folder / "reservations.csv", schedule.cluster);
   if (exists(folder / "events.csv")) read_admissions(folder / "events.csv", schedule);
   if (exists(folder / "node_failures.csv")) read_node_outages(folder / "node_failures.csv", schedule);
   if (exists(folder / "attempts.csv")) {

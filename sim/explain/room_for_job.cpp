@@ -8,7 +8,6 @@ RoomForJob::RoomForJob(const PastSchedule& schedule, const JobRequest& job)
     : machine_(schedule.cluster), job_(job), demand_(job, schedule.cluster) {
   machine_.set_calendar(schedule.calendar);
   JobShape shape{.nodes = demand_.nodes(), .exclusive = demand_.is_exclusive()};
-  for (const Calendar::Entry& entry : schedule.calendar.entries()) shape.reservations.push_back(entry.id);
   trials_[0] = {WaitCause::kNodes, shape};
   shape.gpus = job.gpus();
   trials_[1] = {WaitCause::kGpus, shape};
@@ -46,7 +45,9 @@ std::optional<WaitCause> RoomForJob::shortage(Seconds now) {
     return WaitCause::kClasses;
   if (machine_.rooms().empty()) return std::nullopt;
   for (const Trial& trial : trials_) {
-    const auto fits = [&](Demand::Pool pool) { return machine_.place_by_node(trial.demand, pool, job_.limit); };
+    // No entry of the calendar stands in the way of a job that ends before all time.
+    const Seconds limit = trial.cause == WaitCause::kCalendar ? job_.limit : -kNever;
+    const auto fits = [&](Demand::Pool pool) { return machine_.place_by_node(trial.demand, pool, limit); };
     if (!demand_.first_of_pools(fits)) return trial.cause;
   }
   return std::nullopt;

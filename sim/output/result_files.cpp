@@ -45,11 +45,13 @@ Json describe_cluster(const Cluster& cluster) {
                        {"first_node", cluster.first_node(id)},
                        {"first_core", cluster.class_cores(id).begin}});
   }
-  return {{"format_version", 1},
-          {"nodes", cluster.node_count()},
-          {"cores", cluster.core_count()},
-          {"reference_speed", cluster.reference_speed()},
-          {"classes", classes}};
+  Json description{{"format_version", 1},
+                   {"nodes", cluster.node_count()},
+                   {"cores", cluster.core_count()},
+                   {"reference_speed", cluster.reference_speed()},
+                   {"classes", classes}};
+  if (cluster.spreads_jobs()) description["spread_jobs"] = true;
+  return description;
 }
 
 }  // namespace egret

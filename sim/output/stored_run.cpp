@@ -28,6 +28,8 @@ NodeClass read_stored_class(const JsonField& field, std::int64_t nodes_left, std
     nodes.memory = static_cast<Bytes>(memory.number(0, 0x1p62));
   nodes.accelerators = static_cast<int>(field.at("accelerators").integer(0, 1'000'000));
   if (const auto type = field.find("accelerator_type")) nodes.accelerator_type = type->text();
+  if (const auto weight = field.find("weight"))
+    nodes.weight = static_cast<int>(weight->integer(0, std::numeric_limits<int>::max()));
   nodes.features = stored_texts(field.find("features"));
   nodes.node_names = stored_texts(field.find("node_names"));
   if (!nodes.node_names.empty() && std::ssize(nodes.node_names) != nodes.count) {
@@ -56,7 +58,8 @@ Cluster read_stored_cluster(const std::filesystem::path& folder) {
   }
   if (classes.empty() || classes.size() > Cluster::kMaxClasses)
     root.fail("the classes are damaged; run the simulation again");
-  Cluster cluster(std::move(classes));
+  const auto spreads = root.find("spread_jobs");
+  Cluster cluster(std::move(classes), spreads && spreads->boolean());
   cluster.set_reference_speed(root.at("reference_speed").positive_number());
   return cluster;
 }

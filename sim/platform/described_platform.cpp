@@ -50,7 +50,7 @@ simgrid::kernel::profile::Profile* speed_profile(const std::string& name, const 
 class DescribedPlatform final : public PlatformSource {
  public:
   explicit DescribedPlatform(PlatformDescription description)
-      : cluster_(std::move(description.classes)),
+      : cluster_(std::move(description.classes), description.spreads_jobs),
         background_loads_(std::move(description.background_loads)),
         network_(std::move(description.network)) {}
 

@@ -4,7 +4,11 @@
 #include <unordered_set>
 
 #include "models/core/error.hpp"
+#include "models/site/rules.hpp"
+#include "sim/platform/added_nodes.hpp"
+#include "sim/platform/cluster_checks.hpp"
 #include "sim/platform/quantity.hpp"
+#include "sim/slurm/configuration.hpp"
 
 namespace egret {
 namespace {
@@ -20,7 +24,7 @@ const Parameter<std::int64_t> kPlatformNodes(
      .max = kMaxNodes});
 const Parameter<double> kPlatformBandwidth(
     {.name = "platform.bandwidth",
-     .help = "Replaces network.bandwidth of a JSON or default platform.",
+     .help = "Replaces network.bandwidth of a JSON, Slurm or default platform.",
      .unit = "bytes/s",
      .min = 1,
      .max = kLargestQuantity,
@@ -28,11 +32,16 @@ const Parameter<double> kPlatformBandwidth(
          "where data crosses the network: by the protocol's messages, by programs, and by Batsim's parallel tasks"});
 const Parameter<double> kPlatformLatency(
     {.name = "platform.latency",
-     .help = "Replaces network.latency of a JSON or default platform.",
+     .help = "Replaces network.latency of a JSON, Slurm or default platform.",
      .unit = "s",
      .max = kLongestLatency,
      .used_by =
          "where data crosses the network: by the protocol's messages, by programs, and by Batsim's parallel tasks"});
+const Parameter<std::string> kSitePartitions(
+    {.name = "site.partitions",
+     .help = "The output of scontrol show partitions, in place of the platform's own partitions.",
+     .is_file = true,
+     .used_by = "where the platform is a slurm.conf or the output of scontrol show nodes"});
 
 /// The platform is described before it is known whether the run uses its network.
 double peek_number(const Settings& settings, const Parameter<double>& parameter, double otherwise) {
@@ -76,18 +85,6 @@ void read_names_and_features(const JsonField& field, NodeClass& nodes) {
   nodes.node_names = read_words(*names);
   if (std::ssize(nodes.node_names) != nodes.count) {
     names->fail(fmt::format("{} names for {} nodes; give one for each", nodes.node_names.size(), nodes.count));
-  }
-}
-
-void check_node_names(const JsonField& list, const std::vector<NodeClass>& classes) {
-  if (std::ranges::all_of(classes, [](const NodeClass& nodes) { return nodes.node_names.empty(); })) return;
-  const Cluster cluster(classes);
-  std::unordered_set<std::string> names;
-  for (NodeId node = 0; node < cluster.node_count(); ++node) {
-    const std::string name = cluster.node_name(node);
-    if (!names.insert(name).second) list.fail(fmt::format("two nodes are named {}; rename one", quote(name)));
-    if (name == "scheduler" || name.starts_with("switch-"))
-      list.fail(fmt::format("no node can be named {}; rename it", quote(name)));
   }
 }
 
@@ -136,12 +133,6 @@ std::optional<BackgroundLoad> read_background_load(const JsonField& node_class, 
   return profile;
 }
 
-std::int64_t total_nodes(const std::vector<NodeClass>& classes) {
-  std::int64_t total = 0;
-  for (const NodeClass& nodes : classes) total += nodes.count;
-  return total;
-}
-
 /// Rounds the boundaries between classes, so that the counts add up exactly.
 void resize_classes(std::vector<NodeClass>& classes, std::int64_t new_total) {
   const std::int64_t old_total = total_nodes(classes);
@@ -149,8 +140,8 @@ void resize_classes(std::vector<NodeClass>& classes, std::int64_t new_total) {
   std::int64_t new_end = 0;
   for (NodeClass& nodes : classes) {
     if (!nodes.node_names.empty()) {
-      throw InputError("{} cannot resize the class {}, which names its nodes; edit the file", kPlatformNodes.name(),
-                       quote(nodes.name));
+      throw InputError("{} cannot resize the class {}, which names its nodes; use platform.add_nodes",
+                       kPlatformNodes.name(), quote(nodes.name));
     }
     old_end += nodes.count;
     nodes.count = static_cast<int>((old_end * new_total + old_total / 2) / old_total - new_end);
@@ -159,19 +150,6 @@ void resize_classes(std::vector<NodeClass>& classes, std::int64_t new_total) {
       throw InputError("{}={} leaves no node in the class {}; raise it", kPlatformNodes.name(), new_total,
                        quote(nodes.name));
     }
-  }
-}
-
-void check_cluster_size(const JsonField& field, const std::vector<NodeClass>& classes) {
-  std::int64_t cores = 0;
-  for (const NodeClass& nodes : classes) cores += std::int64_t{nodes.count} * nodes.cores;
-  for (const NodeClass& nodes : classes) {
-    if (static_cast<double>(nodes.memory.value_or(0)) * nodes.count <= kMaxClassBytes) continue;
-    field.fail(fmt::format("the class {} has more than 1e18 bytes; leave memory out for no limit", quote(nodes.name)));
-  }
-  if (total_nodes(classes) > kMaxNodes || cores > kMaxClusterCores) {
-    field.fail(fmt::format("{} nodes with {} cores are past the limit of {} nodes and {} cores; use fewer",
-                           total_nodes(classes), cores, kMaxNodes, kMaxClusterCores));
   }
 }
 
@@ -204,7 +182,7 @@ void use_network_settings(const Settings& settings) {
 PlatformDescription describe_platform(const JsonField& root, const std::filesystem::path& folder,
                                       const Settings& settings) {
   root.format_version(1);
-  root.allow_keys({"format_version", "description", "classes", "network"});
+  root.allow_keys({"format_version", "description", "classes", "network", "spread_jobs", "site"});
   if (const auto description = root.find("description")) description->text();
   const JsonDocument default_network = JsonDocument::parse("{}", "");
   const JsonField network = root.find("network").value_or(default_network.root());
@@ -217,15 +195,41 @@ PlatformDescription describe_platform(const JsonField& root, const std::filesyst
 
   PlatformDescription platform;
   read_classes(root.at("classes"), folder, bandwidth, platform);
+  const std::int64_t described_nodes = total_nodes(platform.classes);
   const auto new_size = settings.find(kPlatformNodes);
-  const bool resized = new_size && *new_size != total_nodes(platform.classes);
-  if (resized) resize_classes(platform.classes, *new_size);
-  check_cluster_size(root.at("classes"), platform.classes);
-  check_node_names(root.at("classes"), platform.classes);
+  if (new_size && *new_size != described_nodes) resize_classes(platform.classes, *new_size);
+  add_nodes(platform, settings);
+  if (const auto problem = problem_with(platform.classes)) root.at("classes").fail(*problem);
+  if (const auto spreads = root.find("spread_jobs")) platform.spreads_jobs = spreads->boolean();
+  if (const auto site = root.find("site")) {
+    amend_site(platform.site.rules.emplace(), *site, {Cluster(platform.classes), {}, platform.site.removed_classes});
+  }
 
-  platform.network = describe_topology(network, static_cast<int>(total_nodes(platform.classes)), resized);
+  const std::int64_t nodes = total_nodes(platform.classes);
+  platform.network = describe_topology(network, static_cast<int>(nodes), nodes != described_nodes);
   platform.network.bandwidth = bandwidth;
   platform.network.latency = peek_number(settings, kPlatformLatency, links.latency);
+  return platform;
+}
+
+PlatformDescription describe_slurm_platform(const std::string& bytes, const std::filesystem::path& file,
+                                            const Settings& settings) {
+  if (settings.find(kPlatformNodes)) {
+    throw InputError("{}: {} cannot tell which kind of node to change; use platform.add_nodes, such as n01=+4",
+                     file.string(), kPlatformNodes.name());
+  }
+  auto [classes, site, is_slurm_conf, notices] = slurm::read_configuration(bytes, file, settings.find(kSitePartitions));
+  PlatformDescription platform{
+      std::move(classes), {}, {}, true, {std::move(site), is_slurm_conf, {}, std::move(notices)}};
+  platform.background_loads.resize(platform.classes.size());
+  add_nodes(platform, settings);
+  if (const auto problem = problem_with(platform.classes)) throw InputError("{}: {}", file.string(), *problem);
+
+  const auto nodes = static_cast<int>(total_nodes(platform.classes));
+  NetworkDescription& network = platform.network = {.topology = make_star(nodes), .links = static_cast<double>(nodes)};
+  network.bandwidth = peek_number(settings, kPlatformBandwidth, network.bandwidth);
+  network.latency = peek_number(settings, kPlatformLatency, network.latency);
+  for (NodeClass& kind : platform.classes) kind.bandwidth = network.bandwidth;
   return platform;
 }
 

@@ -9,6 +9,7 @@
 #include "models/core/json.hpp"
 #include "models/core/parameter.hpp"
 #include "sim/platform/background_load.hpp"
+#include "sim/platform/platform_site.hpp"
 #include "sim/platform/topology.hpp"
 
 namespace egret {
@@ -25,16 +26,22 @@ struct NetworkDescription {
   double links = 0;           ///< At most this many.
 };
 
-/// What Egret's JSON says of a platform. It needs no SimGrid.
+/// What Egret's JSON or Slurm's configuration says of a platform. It needs no SimGrid.
 struct PlatformDescription {
   std::vector<NodeClass> classes;
   std::vector<std::optional<BackgroundLoad>> background_loads;  ///< By class.
   NetworkDescription network;
+  bool spreads_jobs = false;
+  PlatformSite site{};
 };
 
 /// Files that it names are looked for in `folder`.
 PlatformDescription describe_platform(const JsonField& root, const std::filesystem::path& folder,
                                       const Settings& settings);
+
+/// `bytes` are those of `file`: a slurm.conf, or what scontrol shows of nodes and partitions.
+PlatformDescription describe_slurm_platform(const std::string& bytes, const std::filesystem::path& file,
+                                            const Settings& settings);
 
 /// Counts `platform.bandwidth` and `platform.latency` as read. Call it where the network decides anything.
 void use_network_settings(const Settings& settings);

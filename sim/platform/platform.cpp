@@ -5,13 +5,16 @@
 #include "sim/platform/referenced_files.hpp"
 #include "sim/platform/source.hpp"
 #include "sim/platform/xml_survey.hpp"
+#include "sim/slurm/configuration.hpp"
 
 namespace egret {
 namespace {
 
+enum class PlatformFormat { kJson, kXml, kSlurm };
+
 struct PlatformText {
   std::string text;
-  bool is_xml;
+  PlatformFormat format;
 };
 
 PlatformText read_platform_text(const std::filesystem::path& file) {
@@ -19,16 +22,18 @@ PlatformText read_platform_text(const std::filesystem::path& file) {
   std::string text = read_file(file, kMaxPlatformBytes);
   const std::size_t first = text.find_first_not_of("\xef\xbb\xbf \t\r\n");
   if (first == std::string::npos) throw InputError("{}: the file is empty; describe a platform in it", file.string());
-  const bool is_xml = text[first] == '<';
-  return {std::move(text), is_xml};
+  if (text[first] == '<') return {std::move(text), PlatformFormat::kXml};
+  const bool is_slurm = text[first] != '{' && slurm::is_configuration(text);
+  return {std::move(text), is_slurm ? PlatformFormat::kSlurm : PlatformFormat::kJson};
 }
 
 }  // namespace
 
 std::vector<std::filesystem::path> referenced_profiles(const std::filesystem::path& platform_file) {
-  const auto [text, is_xml] = read_platform_text(platform_file);
+  const auto [text, format] = read_platform_text(platform_file);
+  if (format == PlatformFormat::kSlurm) return slurm::included_files(text, platform_file);
   std::vector<std::filesystem::path> files;
-  if (is_xml) {
+  if (format == PlatformFormat::kXml) {
     for (const auto& [name, profile] : survey_xml(platform_file, text).profiles)
       files.push_back(platform_file.parent_path() / name);
     return files;
@@ -41,10 +46,11 @@ std::vector<std::filesystem::path> referenced_profiles(const std::filesystem::pa
 }
 
 Platform Platform::load(const std::filesystem::path& file, const Settings& settings) {
-  const auto [text, is_xml] = read_platform_text(file);
-  if (!is_xml) {
+  const auto [text, format] = read_platform_text(file);
+  if (format == PlatformFormat::kSlurm) return Platform(describe_slurm_platform(text, file, settings));
+  if (format == PlatformFormat::kJson) {
     const JsonDocument document = JsonDocument::parse(text, file.string());
-    return Platform(make_described_platform(describe_platform(document.root(), file.parent_path(), settings)));
+    return Platform(describe_platform(document.root(), file.parent_path(), settings));
   }
   for (const auto& [name, value] : settings.given()) {
     if (name.starts_with("platform."))
@@ -61,10 +67,13 @@ Platform Platform::identical(int processors, const Settings& settings) {
   }
   const JsonDocument document =
       JsonDocument::parse(fmt::format(R"({{"classes": [{{"count": {}}}]}})", processors), "the default platform");
-  return Platform(make_described_platform(describe_platform(document.root(), {}, settings)));
+  return Platform(describe_platform(document.root(), {}, settings));
 }
 
 Platform::Platform(std::unique_ptr<PlatformSource> source) : source_(std::move(source)) {}
+Platform::Platform(PlatformDescription description) : site_(std::move(description.site)) {
+  source_ = make_described_platform(std::move(description));
+}
 Platform::Platform(Platform&& other) noexcept = default;
 Platform::~Platform() = default;
 

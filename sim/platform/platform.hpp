@@ -9,6 +9,7 @@
 #include "models/core/cluster.hpp"
 #include "models/core/parameter.hpp"
 #include "sim/platform/background_load.hpp"
+#include "sim/platform/platform_site.hpp"
 
 namespace simgrid::s4u {
 class Engine;
@@ -25,11 +26,12 @@ struct Route {
 };
 
 class PlatformSource;
+struct PlatformDescription;
 
 /// A cluster and its network in SimGrid. It owns the process's one SimGrid engine, so fork before making a second.
 class Platform {
  public:
-  /// SimGrid XML or Egret's JSON. The `platform.*` parameters override a JSON file.
+  /// SimGrid XML, Egret's JSON or Slurm's configuration. The `platform.*` parameters override all but XML.
   static Platform load(const std::filesystem::path& file, const Settings& settings = {});
   /// Single-core nodes with no memory limit, on a star.
   static Platform identical(int processors, const Settings& settings = {});
@@ -40,6 +42,7 @@ class Platform {
   Cluster& cluster();
   const Cluster& cluster() const;
   std::string node_name(NodeId node) const;
+  const PlatformSite& site() const { return site_; }
   /// Null for a node that has none. Nodes with the same profile share one object.
   const BackgroundLoad* background_load(NodeId node) const;
   /// The network in a few words, such as "10 x 10 torus, 1.25 GB/s, 50 us".
@@ -69,8 +72,10 @@ class Platform {
 
  private:
   explicit Platform(std::unique_ptr<PlatformSource> source);
+  explicit Platform(PlatformDescription description);
 
   std::unique_ptr<PlatformSource> source_;
+  PlatformSite site_;
 };
 
 }  // namespace egret

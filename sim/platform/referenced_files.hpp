@@ -5,7 +5,8 @@
 
 namespace egret {
 
-/// The speed profiles that a platform file names, which belong to a run's inputs. Makes no SimGrid engine.
+/// The speed profiles and included files that a platform file names, which belong to a run's inputs. Makes no SimGrid
+/// engine.
 std::vector<std::filesystem::path> referenced_profiles(const std::filesystem::path& platform_file);
 
 }  // namespace egret

@@ -40,6 +40,7 @@ bool has_logged_times(const Workload& workload) {
 Inputs complete_inputs(Workload workload, const RunSpec& spec) {
   Platform platform = spec.platform ? Platform::load(*spec.platform, spec.settings)
                                     : Platform::identical(workload.processors, spec.settings);
+  std::ranges::copy(platform.site().notices, std::back_inserter(workload.notices));
   if (const auto speed = spec.settings.find(kReferenceSpeed)) {
     platform.cluster().set_reference_speed(*speed);
   } else if (has_logged_times(workload)) {

@@ -6,6 +6,7 @@
 
 #include "models/core/error.hpp"
 #include "models/planner/machine.hpp"
+#include "sim/slurm/hostlist.hpp"
 
 namespace egret {
 namespace {
@@ -78,7 +79,14 @@ class Seating {
     return missing == 0 ? std::optional(std::move(place)) : std::nullopt;
   }
 
-  static std::vector<std::string> hosts_in(std::string_view list) { return {std::string(list)}; }
+  /// None if the list is malformed, as one that sacct cut short is.
+  static std::vector<std::string> hosts_in(std::string_view list) {
+    try {
+      return expand_hostlist(list);
+    } catch (const InputError&) {
+      return {};
+    }
+  }
 
   Allocation any_free_cores(const JobRequest& plain) const {
     Grant grant;

@@ -45,7 +45,7 @@ class CombinationRules final : public ListRules {
         cluster_(context.cluster),
         goal_(goal_of(context.settings)),
         choice_(context.settings.get(kShapeChoice)),
-        is_administered_(context.settings.given().contains("administration.rules")),
+        is_administered_(context.site != nullptr || context.settings.given().contains("administration.rules")),
         model_(choice_ == "classifier" ? load_resource_model(context.settings) : program::ResourceModel()),
         scale_(cluster_),
         ranks_(context),

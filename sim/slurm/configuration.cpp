@@ -1,0 +1,117 @@
+#include "sim/slurm/configuration.hpp"
+
+#include <algorithm>
+#include <sstream>
+
+#include "models/core/error.hpp"
+#include "sim/slurm/cluster_records.hpp"
+#include "sim/slurm/conf_keys.hpp"
+#include "sim/slurm/node_table.hpp"
+#include "sim/slurm/partition.hpp"
+#include "sim/workload/cells.hpp"
+#include "sim/workload/text_input.hpp"
+
+namespace egret::slurm {
+namespace {
+
+std::vector<Record> read_listed_partitions(const std::filesystem::path& file, Remarks& remarks) {
+  ClusterRecords listed = read_listed_records(read_lines(file), remarks);
+  if (listed.partitions.empty())
+    throw InputError("{}: there is no partition here; give the output of 'scontrol show partitions'", file.string());
+  return std::move(listed.partitions);
+}
+
+void add_partitions(const std::vector<Record>& records, NodeTable& nodes, Site& site, Remarks& remarks) {
+  for (const Record& record : records) {
+    if (site.queues.size() == kMaxPartitions)
+      record.head.fail(fmt::format("more than the limit of {} partitions", kMaxPartitions));
+    if (site.find_queue(record.head.value) != nullptr) record.head.fail("this partition is defined twice; remove one");
+    QueueRule queue = read_partition(record, remarks);
+    const auto earlier = std::ranges::find(site.queues, true, &QueueRule::is_default);
+    if (queue.is_default && earlier != site.queues.end()) {
+      earlier->is_default = false;
+      remarks.add("a later partition is the default in place of these, as in Slurm", earlier->name);
+    }
+    if (queue.state != "UP") remarks.add("these partitions are not up, so their jobs are refused", queue.name);
+    site.queues.push_back(std::move(queue));
+    nodes.add_partition(record.find("nodes"));
+  }
+}
+
+Configuration assemble_configuration(const ClusterRecords& records, const std::string& file, Remarks& remarks) {
+  NodeTable nodes(remarks);
+  for (const Record& record : records.nodes) nodes.add_nodes(record);
+  for (const Record& record : records.node_sets) nodes.add_node_set(record);
+  for (const Field& list : records.unusable_nodes) nodes.leave_out(list);
+  Site site;
+  add_partitions(records.partitions, nodes, site, remarks);
+  auto [classes, of_partition] = nodes.sort_into_classes();
+  if (classes.empty()) throw InputError("{}: every node is down or a future one; change their State", file);
+  if (classes.size() > Cluster::kMaxClasses)
+    throw InputError("{}: more than the limit of {} kinds of node; merge similar ones", file, Cluster::kMaxClasses);
+  for (std::size_t queue = 0; queue < site.queues.size(); ++queue) {
+    site.queues[queue].limits.allow_only(of_partition[queue], static_cast<int>(classes.size()));
+  }
+  site.node_use = read_node_use(records.settings, remarks);
+  for (const auto& [key, field] : records.settings.fields) {
+    if (is_among(key, kSchedulerKeys)) site.scheduler_keys[key] = {field.name, field.value};
+  }
+  return {std::move(classes), std::move(site), records.is_slurm_conf};
+}
+
+}  // namespace
+
+bool is_configuration(const std::string& bytes) {
+  constexpr int kLinesTried = 5;
+  try {
+    std::istringstream stream(bytes);
+    TextInput input(stream, "");
+    for (int tried = 0; tried < kLinesTried;) {
+      const std::string_view line = trimmed(input.next_line().value_or("no more"));
+      if (is_empty_row(line) || line.starts_with('#')) continue;
+      const std::string_view key = leading_key(line);
+      if (is_among(key, "NodeName PartitionName") || is_among(key, kSchedulerKeys) ||
+          is_among(key, kClusterKeys.settled) || (tried == 0 && !included_name(line).empty())) {
+        return true;
+      }
+      tried += key.empty() ? 1 : 0;
+    }
+  } catch (const InputError&) {
+    return false;  // Whoever reads it in earnest reports it.
+  }
+  return false;
+}
+
+Configuration read_configuration(const std::string& bytes, const std::filesystem::path& file,
+                                 const std::optional<std::filesystem::path>& partitions) {
+  Remarks remarks(file.filename().string());
+  const std::vector<Line> lines = split_lines(bytes, file.string());
+  ClusterRecords records = is_node_listing(lines) ? read_listed_records(lines, remarks)
+                                                  : read_conf_records(lines, file.parent_path(), remarks);
+  if (records.nodes.empty()) {
+    throw InputError(
+        "{}: no NodeName defines a node; give the whole slurm.conf, or the output of 'scontrol show nodes'",
+        file.string());
+  }
+  if (partitions) records.partitions = read_listed_partitions(*partitions, remarks);
+  if (!records.is_slurm_conf) {
+    constexpr std::string_view kAssumed = "scontrol's nodes lack the cluster's settings, so this is assumed";
+    remarks.add(kAssumed, "cores and memory are shared and consumable");
+    if (records.partitions.empty()) {
+      records.partitions = partitions_of_nodes(records.nodes);
+      remarks.add(kAssumed, "partitions have no limits (site.partitions gives them)");
+    }
+  }
+  Configuration configuration = assemble_configuration(records, file.string(), remarks);
+  remarks.append_to(configuration.notices);
+  return configuration;
+}
+
+std::vector<std::filesystem::path> included_files(const std::string& bytes, const std::filesystem::path& file) {
+  Remarks unheard("");
+  const std::vector<Line> lines = split_lines(bytes, file.string());
+  return is_node_listing(lines) ? std::vector<std::filesystem::path>()
+                                : parse_conf(lines, file.parent_path(), unheard).included;
+}
+
+}  // namespace egret::slurm
