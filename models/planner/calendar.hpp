@@ -19,6 +19,11 @@ class Calendar {
     Seconds from;
     Seconds until;
     bool is_fence = false;  ///< It is closed to the jobs that have `id`, and to no others.
+
+    bool is_closed_to(const JobShape* shape, Seconds start, Seconds finish) const {
+      if (until <= start || finish <= from) return false;
+      return is_fence == (shape != nullptr && std::ranges::binary_search(shape->reservations, id));
+    }
   };
 
   Calendar() = default;
@@ -34,9 +39,7 @@ class Calendar {
   /// An entry that keeps a job of this shape off one of the nodes [first, end) during [from, until), or null.
   const Entry* obstacle(const JobShape* shape, NodeId first, NodeId end, Seconds from, Seconds until) const {
     for (const Entry& entry : entries_) {
-      if (entry.until <= from || until <= entry.from || entry.end <= first || end <= entry.first) continue;
-      const bool has_id = shape != nullptr && std::ranges::binary_search(shape->reservations, entry.id);
-      if (has_id == entry.is_fence) return &entry;
+      if (first < entry.end && entry.first < end && entry.is_closed_to(shape, from, until)) return &entry;
     }
     return nullptr;
   }

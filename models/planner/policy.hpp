@@ -45,6 +45,12 @@ struct Ending {
   bool interrupted = false;  ///< By a failure or a stop, so the run time says nothing of the job.
 };
 
+/// How a job came to the site.
+struct Submission {
+  Seconds time;              ///< Before JobRequest::submit if the job was held, or waited for others.
+  std::string_view array{};  ///< The id of the array whose task it is. Valid for the whole run.
+};
+
 /// What a policy may see and do.
 class Dispatcher {
  public:
@@ -54,6 +60,8 @@ class Dispatcher {
   virtual const Machine& machine() const = 0;
   /// In no particular order. Starting a job invalidates the span, but not the jobs.
   virtual std::span<const RunningJob* const> running() const = 0;
+  /// Of a job that has arrived.
+  virtual Submission submission(const JobRequest& job) const { return {job.submit}; }
 
   /// Starts a waiting job where Machine::allows() it; anything else is a SimulationError. The result is valid until
   /// on_finish() returns.
@@ -65,6 +73,8 @@ class Dispatcher {
   /// Takes a job off its cores, loses its work and queues it again. The policy hears on_finish() and on_arrival()
   /// before this returns.
   virtual void stop(const RunningJob& /*job*/) { throw SimulationError("this dispatcher cannot stop a job"); }
+  /// Ends a job for good before it is done, so that it counts as failed.
+  virtual void cancel(const RunningJob& /*job*/) { throw SimulationError("this dispatcher cannot cancel a job"); }
   /// Asks for a pass at a later time even if nothing happens before. Each pass forgets earlier requests.
   virtual void wake_at(Seconds time) = 0;
 };
@@ -84,6 +94,8 @@ class Policy {
   virtual void on_machine_change() {}
   virtual void schedule(Dispatcher& dispatcher) = 0;
 
+  /// Says before the run which job explain() will be asked about.
+  virtual void watch(JobId /*job*/) {}
   /// Adds to `facts` what the policy thinks of a job that it is starting, for `egret explain`.
   virtual void explain(const JobRequest& /*job*/, const Dispatcher& /*dispatcher*/, nlohmann::json& /*facts*/) {}
 };

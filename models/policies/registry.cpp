@@ -8,6 +8,7 @@
 #include "models/policies/fuzzy/fuzzy_policies.hpp"
 #include "models/policies/lists/heft.hpp"
 #include "models/policies/lists/program_combination.hpp"
+#include "models/policies/slurm/slurm.hpp"
 
 namespace egret {
 namespace {
@@ -54,6 +55,10 @@ Registry built_in_policies() {
       {"fuzzy", "Orders and backfills by a fuzzy evaluation of each job. No learning.", make_fuzzy_policy, kFuzzy},
       {"neuro-fuzzy", "The same on the estimates of a classifier that learns from each finished job.",
        [](PolicyContext& context) { return make_neuro_fuzzy_policy(context); }, kFuzzy, make_combination},
+      {"slurm",
+       "Slurm's scheduler, under the platform's slurm.conf.",
+       make_slurm_policy,
+       {.reads_priorities = false, .explains = true, .follows_slurm = true}},
       {"heft", "Subprograms by upward rank, each on the node class where it ends first", make_heft, kBaseline},
       {"external",
        "Your own program or Python class decides; see external.program",

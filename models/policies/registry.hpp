@@ -17,6 +17,8 @@ struct PolicyTraits {
   bool places_jobs = false;      ///< It finds each job's nodes itself, whatever the placement.
   bool sends_messages = false;   ///< It runs the protocol on the nodes.
   bool is_record = false;        ///< Nothing is simulated: the result is the log's own schedule.
+  /// It reads Site::scheduler, and itself tests the site's limits over several jobs at each start.
+  bool follows_slurm = false;
 };
 
 struct PolicyEntry {

@@ -167,14 +167,15 @@ void Replay::finished(JobId job) {
   needs_pass_ = true;
 }
 
-void Replay::stop(const RunningJob& job) {
+void Replay::take_off(const RunningJob& job, End why) {
   const JobId id = job.request->id;
   if (outcome_.records[id].state != JobState::kRunning || &running_.find(id) != &job || job.cores.empty()) {
     throw SimulationError("{} stopped job {}, which is not running", options_.policy_name, name_of(id));
   }
   add_to_metric<std::int64_t>(outcome_, "stops.count", 1);
   add_to_metric(outcome_, "stops.lost_work", (now() - job.start) * job.request->cores);
-  interrupt(running_.find(id), End::kStopped);
+  if (why == End::kCancelled) add_to_metric<std::int64_t>(outcome_, "stops.cancelled", 1);
+  interrupt(running_.find(id), why);
 }
 
 void Replay::interrupt(RunningJob& job, End why) {
@@ -209,8 +210,9 @@ void Replay::end(RunningJob& job, End why, Seconds run_time) {
       retire(id, JobState::kKilled);
       return notify(JobEvent::kKilled, id);
     case End::kFailed:
+    case End::kCancelled:
       retire(id, JobState::kFailed);
-      return notify(JobEvent::kFailed, id, kNodeFailed);
+      return notify(JobEvent::kFailed, id, why == End::kCancelled ? "the policy cancelled it" : kNodeFailed);
     case End::kLostNode:
     case End::kStopped:
       record.state = JobState::kWaiting;

@@ -74,7 +74,12 @@ class Replay : public Dispatcher {
   const RunningJob& start(const JobRequest& job, const Grant& grant, Seconds estimate) final {
     return carry_out(job, {{grant}, estimate});
   }
-  void stop(const RunningJob& job) final;
+  Submission submission(const JobRequest& job) const final {
+    return {job.submit - workload_.time_held(workload_.jobs[job.id]),
+            workload_.is_accounting() ? array_of(workload_.job_names[job.id]) : std::string_view()};
+  }
+  void stop(const RunningJob& job) final { take_off(job, End::kStopped); }
+  void cancel(const RunningJob& job) final { take_off(job, End::kCancelled); }
   void wake_at(Seconds time) final;
 
   // For extensions.
@@ -109,7 +114,7 @@ class Replay : public Dispatcher {
     bool is_executed = false;   ///< By the Execution, and not from its logged time.
     bool is_cut_short = false;  ///< Its limit comes before its work is done.
   };
-  enum class End { kCompleted, kKilled, kFailed, kLostNode, kStopped };
+  enum class End { kCompleted, kKilled, kFailed, kLostNode, kStopped, kCancelled };
 
   // replay.cpp: from submission to the decision.
   void submit(JobId job, std::size_t first_extension);
@@ -124,6 +129,7 @@ class Replay : public Dispatcher {
   RunningJob& open(const JobRequest& shown, const Grant& grant, Seconds estimate);
   void begin(RunningJob& job);
   void end_due_jobs();
+  void take_off(const RunningJob& job, End why);
   void interrupt(RunningJob& job, End why);
   void end(RunningJob& job, End why, Seconds run_time);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <map>
@@ -76,6 +77,18 @@ struct RecordedRun {
   std::optional<NameId> nodes{};  ///< In Workload::node_lists.
 };
 
+/// A job that was submitted some time before it became eligible.
+struct Hold {
+  std::uint32_t line;
+  float seconds;
+};
+
+/// "7" for an accounting log's "7_3" and "7[3].server". Empty for a job of no array.
+inline std::string_view array_of(std::string_view id) {
+  const std::size_t end = id.find_first_of("_[");
+  return id.substr(0, end == std::string_view::npos ? 0 : end);
+}
+
 struct ProgramSet;
 
 struct Workload {
@@ -110,10 +123,18 @@ struct Workload {
   Seconds export_start = -kNever;
   /// A job that the logged machine let run this much past its limit ends there too, but counts as completed.
   Seconds grace = 0;
+  // These go by ascending Job::line, which no selection or resampling changes.
+  std::vector<Hold> holds{};
+  std::vector<std::uint32_t> preempted_lines{};  ///< Of the attempts that the log's own scheduler preempted.
 
   /// Whether it comes from a batch system's accounting: sacct, PBS or a mapped table.
   bool is_accounting() const { return format == "sacct" || format == "PBS" || format == "table"; }
   RecordedRun recorded_run(JobId job) const { return job < recorded.size() ? recorded[job] : RecordedRun(); }
+  bool was_preempted(const Job& job) const { return std::ranges::binary_search(preempted_lines, job.line); }
+  Seconds time_held(const Job& job) const {
+    const auto hold = std::ranges::lower_bound(holds, job.line, {}, &Hold::line);
+    return hold != holds.end() && hold->line == job.line ? hold->seconds : 0;
+  }
 
   /// An instant of the log's clock, such as a failure's. Like the results, it is kept to the microsecond.
   Seconds from_log_clock(Seconds time) const {

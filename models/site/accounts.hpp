@@ -15,6 +15,7 @@ struct Association : UserRule {
   std::string default_qos{};               ///< Empty: its parent's.
   /// The QOS that it may use. "+a" and "-a" amend its parent's list; an empty one is its parent's.
   std::vector<std::string> qos{};
+  double usage = 0;  ///< Its own when the run begins, in billed core-seconds.
 };
 
 /// A user in an account.

@@ -8,7 +8,7 @@
 namespace egret::rule_fields {
 namespace {
 
-const Keys kAssociation{"max_jobs_per_user", "shares", "priority", "default_qos", "qos"};
+const Keys kAssociation{"max_jobs_per_user", "shares", "priority", "default_qos", "qos", "usage"};
 
 std::vector<std::pair<std::string, JsonField>> section(const JsonField& rules, std::string_view key) {
   const auto found = rules.find(key);
@@ -32,6 +32,7 @@ void read_association(const JsonField& object, const RuledMachine& machine, Asso
   read(object, "priority", association.priority);
   read(object, "default_qos", association.default_qos);
   read(object, "qos", association.qos);
+  if (const auto usage = object.find("usage")) association.usage = usage->number(0, 0x1p62);
 }
 
 void read_account(const JsonField& object, const RuledMachine& machine, Account& account) {

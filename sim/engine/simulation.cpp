@@ -95,7 +95,7 @@ void assemble(Scheduler& scheduler) {
   if (traits.reads_requests) spec.settings.get(kHiddenShare);  // The replay hides them from any policy.
   if (traits.reads_priorities) apply_priorities(scheduler.workload(), spec.settings);
   attach_programs(scheduler);
-  attach_administration(scheduler, PolicyAtSite());
+  attach_administration(scheduler, traits.follows_slurm);
   attach_failures(scheduler);
   if (spec.placement == "gradient") attach_gradient_placement(scheduler);
   if (!has_own_policy) scheduler.set_policy(engine_policy(spec.policy).make(scheduler));

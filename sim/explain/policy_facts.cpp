@@ -20,6 +20,14 @@ std::string named_values_table(const char* kind, const Json& values) {
   return text_table(rows, "<<");
 }
 
+/// The header's second word is also the key of each entry's amount.
+std::string amounts_table(const std::vector<std::string>& header, const Json& entries) {
+  std::vector<std::vector<std::string>> rows{header};
+  for (const Json& entry : entries)
+    rows.push_back({entry["name"], fmt::format("{:.0f}", entry[header[1]].get<double>())});
+  return text_table(rows, "<>");
+}
+
 std::string facts_text(const Json& facts) {
   std::string text = "What the policy saw when it started the job\n";
   for (const auto& [key, value] : facts.get_ref<const Json::object_t&>()) {
@@ -30,6 +38,8 @@ std::string facts_text(const Json& facts) {
        {std::pair{"indicators", "indicator"}, {"evaluations", "evaluation"}, {"outputs", "output"}}) {
     if (facts.contains(key)) text += '\n' + named_values_table(kind, facts[key]);
   }
+  if (facts.contains("factors")) text += '\n' + amounts_table({"factor", "points"}, facts["factors"]);
+  if (facts.contains("reasons")) text += '\n' + amounts_table({"Slurm's reason", "seconds"}, facts["reasons"]);
   if (!facts.contains("rules")) return text;
   text += "\nStrongest rules\n";
   for (const Json& rule : facts["rules"]) {

@@ -11,6 +11,9 @@ Json explain_job(const RunSpec& spec, std::string_view job_name) {
   Inputs inputs = load_inputs_from_origin(spec);
   Scheduler scheduler(spec, inputs.workload, inputs.platform);
   assemble(scheduler);
+  for (JobId job = 0; job < inputs.workload.jobs.size(); ++job) {
+    if (inputs.workload.job_names[job] == job_name) scheduler.policy()->watch(job);
+  }
   Json facts = Json::object();
   scheduler.before_each_start([&](const JobRequest& job) {
     if (inputs.workload.job_names[job.id] != job_name) return;

@@ -7,6 +7,7 @@
 #include "sim/platform/what_if.hpp"
 #include "sim/slurm/accounting.hpp"
 #include "sim/slurm/reservations.hpp"
+#include "sim/slurm/scheduler_settings.hpp"
 #include "sim/workload/cells.hpp"
 #include "sim/workload/sacct_values.hpp"
 
@@ -19,6 +20,9 @@ const Parameter<std::string> kAssociations({.name = "site.associations",
 const Parameter<std::string> kQos({.name = "site.qos",
                                    .help = "QOS and their limits, from sacctmgr -P show qos.",
                                    .is_file = true});
+const Parameter<std::string> kUsage({.name = "site.usage",
+                                     .help = "The usage from which fair share starts, from sshare --all --parsable2.",
+                                     .is_file = true});
 const Parameter<std::string> kReservations({.name = "site.reservations",
                                             .help = "Reservations, from scontrol show reservation. Dates are UTC.",
                                             .is_file = true});
@@ -95,7 +99,10 @@ std::optional<Site> assemble_site(const Platform& platform, const Settings& sett
   const auto growing = [&]() -> Site& { return site ? *site : site.emplace(); };
   if (const auto file = settings.find(kAssociations)) slurm::read_associations(*file, growing(), notices);
   if (const auto file = settings.find(kQos)) slurm::read_qos(*file, growing(), notices);
-  if (platform.site().is_slurm_conf) slurm::apply_enforcement(*site, notices);
+  if (const auto file = settings.find(kUsage)) slurm::read_usage(*file, growing(), notices);
+  slurm::override_site_keys(site, settings, notices);
+  if (platform.site().is_slurm_conf || settings.given().contains("slurm.AccountingStorageEnforce"))
+    slurm::apply_enforcement(*site, notices);
   if (const auto file = settings.find(kReservations)) {
     std::ranges::move(slurm::read_reservations(*file, nodes_by_name(platform), notices),
                       std::back_inserter(growing().reservations));
@@ -111,6 +118,15 @@ std::optional<Site> assemble_site(const Platform& platform, const Settings& sett
     growing().reservations.push_back(read_window(window, platform));
   if (site) note_undefined_qos(*site, notices);
   return site;
+}
+
+bool site_preempts(const Platform& platform, const Settings& settings) {
+  std::vector<std::string> unheard;
+  // Only a rules file adds to the scheduler's keys, and the other files may be pipes.
+  Site site = (settings.find(kAdministrationRules) ? assemble_site(platform, settings, unheard) : platform.site().rules)
+                  .value_or(Site());
+  slurm::configure_scheduler(site, settings, unheard);
+  return site.scheduler.preemption.type != SchedulerConfig::PreemptType::kNone;
 }
 
 }  // namespace egret

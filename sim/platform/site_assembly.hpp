@@ -14,4 +14,7 @@ inline const Parameter<std::string> kAdministrationRules(
 std::optional<Site> assemble_site(const Platform& platform, const Settings& settings,
                                   std::vector<std::string>& notices);
 
+/// Whether Slurm's scheduler would preempt jobs there.
+bool site_preempts(const Platform& platform, const Settings& settings);
+
 }  // namespace egret

@@ -3,9 +3,12 @@
 #include <algorithm>
 
 #include "models/core/error.hpp"
+#include "models/policies/registry.hpp"
 #include "sim/platform/description.hpp"
 #include "sim/platform/quantity.hpp"
+#include "sim/platform/site_assembly.hpp"
 #include "sim/workload/load.hpp"
+#include "sim/workload/preempted.hpp"
 #include "sim/workload/programs/program_set.hpp"
 
 namespace egret {
@@ -49,6 +52,10 @@ Inputs complete_inputs(Workload workload, const RunSpec& spec) {
   if (std::ranges::any_of(workload.work, [](const ParallelWork& work) { return work.bytes > 0; })) {
     use_network_settings(spec.settings);
   }
+  settle_preempted_attempts(workload, spec.settings, [&] {
+    const PolicyEntry* const policy = find_policy_entry(spec.policy);
+    return policy != nullptr && policy->traits.follows_slurm && site_preempts(platform, spec.settings);
+  });
   transform_workload(workload, platform.cluster(), spec.settings, spec.seed);
   return {std::move(workload), std::move(platform)};
 }

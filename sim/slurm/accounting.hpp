@@ -13,6 +13,9 @@ void read_associations(const std::filesystem::path& file, Site& site, std::vecto
 /// The output of `sacctmgr -P show qos`, with any of its columns.
 void read_qos(const std::filesystem::path& file, Site& site, std::vector<std::string>& notices);
 
+/// The output of `sshare --all --parsable2`, for a site that has its accounts.
+void read_usage(const std::filesystem::path& file, Site& site, std::vector<std::string>& notices);
+
 /// For a site from a slurm.conf, once both are read: keeps only what its AccountingStorageEnforce has Slurm enforce.
 void apply_enforcement(Site& site, std::vector<std::string>& notices);
 

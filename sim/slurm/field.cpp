@@ -2,6 +2,7 @@
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/predicate.hpp>
+#include <cmath>
 
 #include "models/core/error.hpp"
 #include "sim/slurm/hostlist.hpp"
@@ -18,13 +19,18 @@ bool Field::is_unset() const {
   return value.empty() || is("(null)") || is("N/A") || is("NONE") || is("UNLIMITED") || is("INFINITE") || is("-1");
 }
 
-std::int64_t Field::count(std::int64_t min, std::int64_t max) const {
-  const auto number = sacct::parse_count(boost::to_upper_copy(value));
-  // 1.000 may be a thousand.
-  const bool has_point = value.find('.') != std::string::npos && parse_number(value);
-  if (!number || has_point || *number < static_cast<double>(min) || *number > static_cast<double>(max))
+std::int64_t Field::integer(std::int64_t min, std::int64_t max) const {
+  const auto number = parse_number(value);
+  if (!number || value.find('.') != std::string::npos || *number != std::floor(*number) ||
+      *number < static_cast<double>(min) || *number > static_cast<double>(max))
     fail(fmt::format("give a whole number from {} to {}", min, max));
   return static_cast<std::int64_t>(*number);
+}
+
+std::int64_t Field::count(std::int64_t min, std::int64_t max) const {
+  const auto number = sacct::parse_count(boost::to_upper_copy(value));
+  // A plain number is checked as it is written, since 1.000 may be a thousand.
+  return Field{name, number && !parse_number(value) ? fmt::format("{:.0f}", *number) : value, where}.integer(min, max);
 }
 
 bool Field::yes() const {

@@ -22,6 +22,8 @@ struct Field {
   /// Whether the value is empty, or one of Slurm's words for none or for no limit.
   bool is_unset() const;
 
+  std::int64_t integer(std::int64_t min, std::int64_t max) const;
+  /// It may also be written as 2K.
   std::int64_t count(std::int64_t min, std::int64_t max) const;
   bool yes() const;
   // These give nothing for an unset value.

@@ -3,7 +3,7 @@
 #include "models/core/error.hpp"
 #include "sim/slurm/accounting.hpp"
 #include "sim/slurm/limit_fields.hpp"
-#include "sim/slurm/lines.hpp"
+#include "sim/slurm/parsable.hpp"
 #include "sim/workload/cells.hpp"
 
 namespace egret::slurm {
@@ -56,45 +56,12 @@ Qos read_qos_row(const Record& row, Remarks& remarks) {
   return qos;
 }
 
-/// Replaces `columns` by the header's, and returns its separator.
-char read_qos_header(const Line& header, std::vector<std::string_view>& columns) {
-  for (const char separator : {'|', ';', '\t', ','}) {
-    split_cells(header.text, separator, columns);
-    if (std::ranges::any_of(columns, [](std::string_view name) { return is_among(name, "Name"); }) &&
-        (columns.size() > 1 || separator == ',')) {
-      return separator;
-    }
-  }
-  throw InputError("{}: expected a header such as Name|Priority|MaxWall; export it with 'sacctmgr -P show qos'",
-                   header.where);
-}
-
 }  // namespace
 
 void read_qos(const std::filesystem::path& file, Site& site, std::vector<std::string>& notices) {
-  const std::vector<Line> lines = read_lines(file);
-  if (lines.size() < 2)
-    throw InputError("{}: there is no QOS here; export them with 'sacctmgr -P show qos'", file.string());
-  std::vector<std::string_view> columns;
-  const char separator = read_qos_header(lines.front(), columns);
   Remarks remarks(file.filename().string());
   site.qos.clear();
-  std::vector<std::string_view> cells;
-  for (const Line& line : std::span(lines).subspan(1)) {
-    split_cells(line.text, separator, cells);
-    if (cells == columns) continue;
-    // Trimming a line takes its empty last cells, if tabs part them.
-    if (separator == '\t' && cells.size() < columns.size()) cells.resize(columns.size());
-    if (cells.size() != columns.size()) {
-      throw InputError("{}: {} cells under a header of {}; export it again with 'sacctmgr -P show qos'", line.where,
-                       cells.size(), columns.size());
-    }
-    Record row;
-    for (std::size_t column = 0; column < cells.size(); ++column) {
-      const Field field{std::string(columns[column]), std::string(cells[column]), line.where};
-      if (field.name.empty() && field.value.empty()) continue;
-      if (!row.fields.emplace(field.key(), field).second) field.fail("the header has this column twice; remove one");
-    }
+  for (const Record& row : read_parsable(file, "Name", "sacctmgr -P show qos")) {
     const Field& name = row.at("Name");
     if (name.value.empty()) name.fail("give the QOS a name");
     if (!site.qos.emplace(name.value, read_qos_row(row, remarks)).second)

@@ -11,12 +11,6 @@
 namespace egret {
 namespace {
 
-/// "7" for "7_3" and "7[3].server". Empty for a job of no array.
-std::string_view array_of(std::string_view id) {
-  const std::size_t end = id.find_first_of("_[");
-  return id.substr(0, end == std::string_view::npos ? 0 : end);
-}
-
 std::optional<Seconds> run_time_of(const AccountingRecord& record) {
   if (record.run_time || !record.start || !record.end) return record.run_time;
   if (*record.end - *record.start < record.suspended) {
@@ -79,6 +73,8 @@ void AccountingLog::add(const AccountingRecord& record) {
   if (const auto reason = reason_to_skip(record, job)) return builder_.skip(record.id, record.line, *reason);
   give_resources(record, job);
   if (!builder_.add(job)) return;
+  if (*job.submit > *record.submit) holds_.push_back({record.line, static_cast<float>(*job.submit - *record.submit)});
+  if (record.fate == Fate::kPreempted) preempted_lines_.push_back(record.line);
 
   const Seconds end = record.start ? *record.start + *job.run_time + record.suspended : record.end.value_or(kNever);
   first_end_ = std::min(first_end_, end);
@@ -189,6 +185,8 @@ Workload AccountingLog::finish() {
   link_attempts();
   link_groups();
   Workload workload = builder_.finish(std::nullopt);
+  workload.holds = std::move(holds_);
+  workload.preempted_lines = std::move(preempted_lines_);
   close_lead_in(workload, first_end_, settings_);
   return workload;
 }

@@ -84,6 +84,8 @@ class AccountingLog {
   std::unordered_map<std::size_t, JobId> by_identity_;  ///< By a hash of what two dumps of one attempt share.
   std::map<std::string, int, std::less<>> throttles_;   ///< By the array's id.
   std::map<std::pair<std::string, Seconds>, std::vector<JobId>> parts_;  ///< By the whole job's id and submission.
+  std::vector<Hold> holds_;
+  std::vector<std::uint32_t> preempted_lines_;
   Seconds first_end_ = kNever;
 };
 

@@ -1,6 +1,5 @@
 #include "sim/workload/cells.hpp"
 
-#include <boost/algorithm/string/replace.hpp>
 #include <charconv>
 #include <cmath>
 
@@ -64,7 +63,10 @@ std::string_view cell_of(std::string_view piece) {
 std::string exact_text(std::string_view piece) {
   if (!is_quoted(trimmed(piece))) return std::string(piece);
   piece = trimmed(piece);
-  return boost::replace_all_copy(std::string(piece.substr(1, piece.size() - 2)), "\"\"", "\"");
+  std::string text;
+  for (std::size_t next = 1; next + 1 < piece.size(); next += piece.substr(next).starts_with("\"\"") ? 2 : 1)
+    text += piece[next];
+  return text;
 }
 
 void split_cells(std::string_view line, char separator, std::vector<std::string_view>& cells) {

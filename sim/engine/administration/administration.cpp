@@ -7,6 +7,7 @@
 #include "models/replay/site_gate.hpp"
 #include "sim/engine/administration/event_log.hpp"
 #include "sim/platform/site_assembly.hpp"
+#include "sim/slurm/scheduler_settings.hpp"
 
 namespace egret {
 namespace {
@@ -31,15 +32,17 @@ std::vector<std::string> slurm_settings(const Site& site) {
   add_if_any(site.qos, "the priorities, preemption and usage factors of QOS", [](const auto& entry) {
     return entry.second.priority != 0 || !entry.second.preempts.empty() || entry.second.usage_factor != 1;
   });
-  const auto is_ranked = [](const auto& entry) { return entry.second.shares != 1 || entry.second.priority; };
-  add_if_any(site.accounts, "the accounts' shares and priorities", [&](const auto& entry) {
+  const auto is_ranked = [](const auto& entry) {
+    return entry.second.shares != 1 || entry.second.priority || entry.second.usage > 0;
+  };
+  add_if_any(site.accounts, "the accounts' shares, usage and priorities", [&](const auto& entry) {
     return is_ranked(entry) || std::ranges::any_of(entry.second.members, is_ranked);
   });
   return names;
 }
 
 /// The gate counts these itself, where there is anything to compare them with.
-void note_names_without_site(Workload& workload, const std::optional<Site>& site) {
+void note_names_without_site(Workload& workload, const std::optional<Site>& site, bool gets_one) {
   if (workload.shapes.empty()) return;
   const auto note = [&](std::string JobShape::* name, std::string_view what) {
     const auto jobs = std::ranges::count_if(workload.jobs, [&](const Job& job) {
@@ -49,35 +52,36 @@ void note_names_without_site(Workload& workload, const std::optional<Site>& site
   };
   if (!site || site->queues.empty())
     note(&JobShape::partition, "a partition that the platform does not define, and may run on any node");
-  if (!site) note(&JobShape::reservation, "a reservation, which has no effect without site.reservations");
+  if (!site && !gets_one) note(&JobShape::reservation, "a reservation, which has no effect without site.reservations");
 }
 
 }  // namespace
 
-void attach_administration(Scheduler& scheduler) { attach_administration(scheduler, {}); }
+void attach_administration(Scheduler& scheduler) { attach_administration(scheduler, false); }
 
-void attach_administration(Scheduler& scheduler, PolicyAtSite policy) {
+void attach_administration(Scheduler& scheduler, bool follows_slurm) {
   const Settings& settings = scheduler.spec().settings;
   std::vector<std::string>& notices = scheduler.workload().notices;
   std::optional<Site> site = assemble_site(scheduler.platform(), settings, notices);
-  note_names_without_site(scheduler.workload(), site);
+  note_names_without_site(scheduler.workload(), site, follows_slurm);
   // `egret explain` learns from the events how long a job was held.
-  const bool can_hold = site && !policy.keeps_quotas && site->can_hold_jobs();
+  const bool can_hold = site && !follows_slurm && site->can_hold_jobs();
   EventLog* log = nullptr;
   if (settings.find(kAdministrationEvents).value_or(can_hold || settings.find(kAdministrationRules))) {
     auto owned = std::make_unique<EventLog>(scheduler);
     log = owned.get();
     scheduler.add(std::move(owned));
   }
+  if (follows_slurm) slurm::configure_scheduler(site ? *site : site.emplace(), settings, notices);
   if (!site) return;
-  if (const auto unused = slurm_settings(*site); !unused.empty() && !policy.follows_slurm) {
+  if (const auto unused = slurm_settings(*site); !unused.empty() && !follows_slurm) {
     notices.push_back(
-        fmt::format("only Slurm's own scheduler uses these settings of the site: {}", fmt::join(unused, ", ")));
+        fmt::format("only the policy slurm uses these settings of the site: {}", fmt::join(unused, ", ")));
   }
   const auto on_hold = [log](const JobRequest& job, std::string_view reason) {
     if (log != nullptr) log->add(job, "held", reason);
   };
-  auto gate = std::make_unique<SiteGate>(scheduler, *std::move(site), on_hold, !policy.keeps_quotas);
+  auto gate = std::make_unique<SiteGate>(scheduler, *std::move(site), on_hold, !follows_slurm);
   scheduler.set_site(&gate->site());
   scheduler.add(std::move(gate));
 }

@@ -1,0 +1,212 @@
+#include "models/policies/slurm/backfill_pass.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "models/policies/slurm/node_space.hpp"
+
+namespace egret::slurm {
+namespace {
+
+/// The bf_max_job_* limits on how many jobs a pass looks at.
+class Allowances {
+ public:
+  explicit Allowances(const SchedulerConfig::Backfill& config)
+      : most_{config.most_per_user, config.most_per_partition, config.most_per_user_and_partition,
+              config.most_per_association} {}
+
+  /// Counts the job, unless one of its counts is full.
+  bool take(const Candidate& job) {
+    const std::uint64_t user = job.job->user ? *job.job->user + std::uint64_t{1} : 0;
+    const std::array<std::uint64_t, kKinds> keys{user, job.partition->index, user << 24 | job.partition->index,
+                                                 job.association};
+    for (std::size_t kind = 0; kind < kKinds; ++kind) {
+      if (most_[kind] > 0 && counts_[kind][keys[kind]] == most_[kind]) return false;
+    }
+    for (std::size_t kind = 0; kind < kKinds; ++kind) {
+      if (most_[kind] > 0) ++counts_[kind][keys[kind]];
+    }
+    return true;
+  }
+
+ private:
+  static constexpr std::size_t kKinds = 4;
+
+  std::array<int, kKinds> most_;
+  std::array<std::unordered_map<std::uint64_t, int>, kKinds> counts_;
+};
+
+/// A reservation matters only to a later job that has room now, so none is worked out until such a job comes.
+class BackfillPass {
+ public:
+  BackfillPass(Controller& controller, const Timer& resolution)
+      : controller_(controller),
+        occupancy_(controller.occupancy),
+        config_(controller.config.backfill),
+        resolution_(resolution),
+        now_(controller.now()),
+        vacancy_(occupancy_),
+        too_long_(controller.queue.kind_count(), kNever),
+        reserved_in_(controller.queue.partitions().size()) {
+    space_.reset(resolution.last(now_), resolution.last(now_ + config_.window), occupancy_.working_nodes());
+  }
+
+  bool saw_room() const { return saw_room_; }
+  bool is_table_full() const { return is_table_full_; }
+
+  /// True if it started.
+  bool consider(Candidate& job) {
+    for (; could_start(job) && !is_table_full_; ++planned_) {
+      saw_room_ = true;
+      if (planned_ == blocked_.size()) return start(job);
+      plan(*blocked_[planned_]);
+    }
+    return false;
+  }
+
+  void keep_in_view(const Candidate& job) { blocked_.push_back(&job); }
+
+ private:
+  /// Leaves in `nodes_` those that the job could have from `start` to its limit. Returns when it is worth trying again.
+  Seconds find_nodes(const Candidate& job, Seconds start) {
+    nodes_ = *job.kind->nodes;
+    nodes_ &= occupancy_.working_nodes();
+    const Seconds opening = occupancy_.obey_calendar(job, start, nodes_);
+    return std::min(opening, space_.narrow(start, start + job.limit, nodes_));
+  }
+
+  /// Under the reservations made so far. What cannot start now cannot later in the pass.
+  bool could_start(const Candidate& job) {
+    Seconds& too_long = too_long_[job.kind->index];
+    if (job.limit >= too_long) return false;
+    find_nodes(job, now_);
+    if (occupancy_.has_room(job.kind->demand, nodes_) || (job.can_preempt && has_room_by_preemption(job))) return true;
+    too_long = job.can_preempt || occupancy_.has_room(job.kind->demand, *job.kind->nodes) ? job.limit : 0;
+    return false;
+  }
+
+  bool has_room_by_preemption(const Candidate& job) {
+    vacancy_.begin(job.kind->demand, nodes_);
+    for (const auto& tenant : occupancy_.tenants()) {
+      if (job.can_preempt && controller_.preemption.can_preempt(job, *tenant, now_)) vacancy_.remove(*tenant);
+    }
+    return vacancy_.has_room();
+  }
+
+  /// A job that has to preempt waits for its victims to leave, and gets a reservation like any other.
+  bool start(Candidate& job) {
+    if (occupancy_.has_room(job.kind->demand, nodes_)) {
+      controller_.start(job, nodes_);
+      return true;
+    }
+    controller_.preemption.make_room(job, nodes_, occupancy_, now_);
+    return false;
+  }
+
+  /// When `nodes_` would have room if every job ran to its limit, or kNever if that is after `latest`. To save time,
+  /// Slurm lets jobs end in groups, each of which reaches twice as far, and so may find a later time than need be.
+  Seconds first_room(const Candidate& job, Seconds latest) {
+    constexpr Seconds kFirstGroup = 30;
+    if (job.can_preempt) {
+      has_room_by_preemption(job);
+    } else {
+      vacancy_.begin(job.kind->demand, nodes_);
+    }
+    const auto& tenants = occupancy_.tenants();
+    Seconds time = now_;
+    Seconds base = kNever;
+    Seconds reach = controller_.config.selects_whole_nodes ? 0 : kFirstGroup;
+    bool is_group_open = false;
+    for (std::size_t next = 0; next < tenants.size() && (is_group_open || !vacancy_.has_room()); ++next) {
+      const Tenant& tenant = *tenants[next];
+      if (!tenant.is_on_any(nodes_) || controller_.preemption.can_preempt(job, tenant, now_)) continue;
+      time = std::max(tenant.running->deadline, now_ + 1);
+      if (time > latest) return kNever;
+      if (base == kNever) base = Timer{resolution_.phase, kFirstGroup}.next(time);
+      vacancy_.remove(tenant);
+      const Seconds following = next + 1 < tenants.size() ? tenants[next + 1]->running->deadline - base : 0;
+      is_group_open = reach > 0 && following <= reach;
+      if (!is_group_open && reach > 0) reach = widened(reach, following);
+    }
+    return vacancy_.has_room() ? time : kNever;
+  }
+
+  Seconds widened(Seconds reach, Seconds at_least) const {
+    if (config_.window_step > 0)
+      return reach + std::ceil((at_least - reach) / config_.window_step) * config_.window_step;
+    return reach * std::exp2(std::ceil(std::log2(at_least / reach)));
+  }
+
+  /// Tries the nodes that are not reserved from now on, then from each later time at which some are released.
+  void plan(const Candidate& job) {
+    int& reserved = reserved_in_[job.partition->index];
+    if (config_.most_reserved_per_partition > 0 && reserved == config_.most_reserved_per_partition) return;
+    const Seconds horizon = now_ + config_.window;
+    for (Seconds from = now_; from <= horizon;) {
+      const Seconds later = find_nodes(job, from);
+      const bool has_nodes = std::cmp_greater_equal(nodes_.count(), job.fewest_nodes());
+      const Seconds start = has_nodes ? std::max(from, first_room(job, std::min(later, horizon))) : kNever;
+      if (start == kNever) {
+        from = later;
+        continue;
+      }
+      const Allocation place = vacancy_.choose();
+      nodes_.reset();
+      for (const NodeShare& share : place.nodes) nodes_.set(share.node);
+      const Seconds begin = resolution_.last(start);
+      const Seconds end = resolution_.last(start + job.limit);
+      if (start > from && !space_.is_free(begin, end, nodes_)) {
+        from = start;
+        continue;
+      }
+      is_table_full_ = space_.records() >= (config_.table_size > 0 ? config_.table_size : config_.most_tested);
+      space_.reserve(begin, end, nodes_);
+      ++reserved;
+      return;
+    }
+  }
+
+  Controller& controller_;
+  const Occupancy& occupancy_;
+  const SchedulerConfig::Backfill& config_;
+  const Timer& resolution_;
+  Seconds now_;
+  NodeSpace space_;
+  Vacancy vacancy_;
+  NodeSet nodes_;
+  std::vector<Seconds> too_long_;  ///< By Kind::index: the least limit with which it is known not to start.
+  std::vector<int> reserved_in_;   ///< By Partition::index.
+  std::vector<const Candidate*> blocked_;
+  std::size_t planned_ = 0;  ///< Of those.
+  bool saw_room_ = false;
+  bool is_table_full_ = false;
+};
+
+}  // namespace
+
+bool run_backfill_pass(Controller& controller, const Timer& resolution) {
+  const SchedulerConfig::Backfill& config = controller.config.backfill;
+  BackfillPass pass(controller, resolution);
+  Allowances allowances(config);
+  std::unordered_map<std::string_view, int> blocked_tasks;
+  int tested = 0;
+  int started = 0;
+  for (Candidate* job : controller.queue.in_order()) {
+    if (job->has_started || job->eligible > controller.now() || job->limit_against({.jobs = 1})) continue;
+    int* const tasks = job->submission.array.empty() ? nullptr : &blocked_tasks[job->submission.array];
+    if (tasks != nullptr && *tasks >= std::max(1, config.most_reserved_per_array)) continue;
+    if (!allowances.take(*job)) continue;
+    const bool is_within_limits = !job->limit_against(job->usage);
+    if (is_within_limits && pass.consider(*job)) {
+      if (++started == config.most_started) break;
+    } else {
+      if (tasks != nullptr) *tasks += is_within_limits ? 1 : config.most_reserved_per_array + 1;
+      if (is_within_limits && job->may_reserve(config, controller.now())) pass.keep_in_view(*job);
+    }
+    if (++tested == config.most_tested || pass.is_table_full()) break;
+  }
+  controller.queue.drop_started();
+  return pass.saw_room();
+}
+
+}  // namespace egret::slurm

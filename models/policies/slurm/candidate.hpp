@@ -1,0 +1,72 @@
+#pragma once
+
+#include <boost/dynamic_bitset.hpp>
+
+#include "models/planner/policy.hpp"
+#include "models/site/quotas.hpp"
+
+namespace egret::slurm {
+
+using NodeSet = boost::dynamic_bitset<>;
+
+template <class Visitor>
+void for_each_node(const NodeSet& nodes, Visitor visit) {
+  for (auto node = nodes.find_first(); node != NodeSet::npos; node = nodes.find_next(node))
+    visit(static_cast<NodeId>(node));
+}
+
+struct Partition {
+  const QueueRule* rule;  ///< Null for the one that a site without any is given.
+  std::size_t index;
+  NodeSet nodes;
+  int tier = 1;
+
+  std::string_view name() const { return rule != nullptr ? rule->name : std::string_view(); }
+};
+
+/// What the requests that differ only in their limit and their owner have in common.
+struct Kind {
+  std::size_t index;
+  Demand demand;
+  const NodeSet* nodes;  ///< Of its partition, as far as they could hold a part of it.
+  ClassId slowest_class;
+};
+
+/// A job in one of the partitions that it asks for.
+struct Candidate {
+  const JobRequest* job;
+  Submission submission;
+  Seconds eligible;
+  const Partition* partition;
+  const Kind* kind;
+  Seconds limit;   ///< On the slowest of its nodes.
+  const Qos* qos;  ///< Null if the site does not define it.
+  const std::vector<Quota>* quotas;
+  Usage usage;
+  std::size_t association = 0;  ///< In the FairTree.
+  double fixed_priority = 0;    ///< The part that neither age nor usage moves.
+  Seconds ranked_at = 0;
+  std::int64_t priority = 0;
+  bool can_preempt = false;
+  bool has_started = false;  ///< In any partition.
+
+  const JobShape& shape() const {
+    static const JobShape plain;
+    return job->shape != nullptr ? *job->shape : plain;
+  }
+  int fewest_nodes() const { return std::max(1, kind->demand.nodes()); }
+  bool has_reservation() const { return !shape().reservation.empty() && !shape().reservations.empty(); }
+  /// Slurm's name for the first limit that `use` would break.
+  std::optional<std::string_view> limit_against(const Usage& use) const {
+    for (const Quota& quota : *quotas) {
+      if (const auto reason = quota.obstacle(use)) return reason;
+    }
+    return std::nullopt;
+  }
+  /// Whether others have to leave room for it while it is blocked.
+  bool may_reserve(const SchedulerConfig::Backfill& config, Seconds now) const {
+    return now - eligible >= config.least_age_to_reserve && priority >= config.least_priority_to_reserve;
+  }
+};
+
+}  // namespace egret::slurm

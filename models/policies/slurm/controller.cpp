@@ -1,0 +1,39 @@
+#include "models/policies/slurm/controller.hpp"
+
+#include "models/policies/slurm/best_fit.hpp"
+
+namespace egret::slurm {
+
+Controller::Controller(const Site& site, const Cluster& cluster, Seconds now)
+    : config(site.scheduler),
+      priorities(site, cluster, now),
+      preemption(site),
+      queue(site, cluster, priorities, preemption),
+      occupancy(cluster) {}
+
+void Controller::attend(Dispatcher& dispatcher) {
+  dispatcher_ = &dispatcher;
+  occupancy.look_at(dispatcher.machine());
+}
+
+void Controller::start(Candidate& job, const NodeSet& nodes) {
+  const Allocation place = best_fit(job.kind->demand, occupancy.cluster(), nodes, occupancy.rooms()).value();
+  starting_ = &job;
+  const RunningJob& running = dispatcher_->carry_out(*job.job, {place, job.job->limit});
+  starting_ = nullptr;
+  for (const Quota& quota : *job.quotas) quota.charge(job.usage);
+  priorities.bill(job, running, 1, now());
+  occupancy.add(job, running);
+  occupancy.look_at(dispatcher_->machine());
+  queue.mark_started(job);
+}
+
+std::unique_ptr<Tenant> Controller::release(const RunningJob& job, Seconds now) {
+  std::unique_ptr<Tenant> tenant = occupancy.remove(job);
+  const Candidate& started = tenant->as_started;
+  for (const Quota& quota : *started.quotas) quota.release(started.usage);
+  priorities.bill(started, job, -1, now);
+  return tenant;
+}
+
+}  // namespace egret::slurm

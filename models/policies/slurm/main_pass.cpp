@@ -1,0 +1,88 @@
+#include "models/policies/slurm/main_pass.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace egret::slurm {
+namespace {
+
+class MainPass {
+ public:
+  explicit MainPass(Controller& controller)
+      : controller_(controller),
+        open_nodes_(controller.occupancy.working_nodes()),
+        is_closed_(controller.queue.partitions().size()),
+        open_partitions_(std::ranges::count_if(controller.queue.lengths(), [](int jobs) { return jobs > 0; })) {}
+
+  bool is_over() const { return open_partitions_ == 0; }
+
+  /// The reason for which it waits on, if it does.
+  std::optional<std::string_view> try_to_start(Candidate& job) {
+    const Occupancy& occupancy = controller_.occupancy;
+    const Demand& demand = job.kind->demand;
+    if (job.has_reservation() ? closed_reservations_.contains(job.shape().reservation)
+                              : is_closed_[job.partition->index])
+      return job.limit_against(job.usage).value_or("Priority");
+    if (const auto limit = job.limit_against(job.usage)) return limit;
+    nodes_ = job.partition->nodes;
+    if (std::cmp_less((nodes_ &= open_nodes_).count(), job.fewest_nodes())) return block(job);
+
+    nodes_ &= *job.kind->nodes;
+    occupancy.obey_calendar(job, controller_.now(), nodes_);
+    if (occupancy.has_room(demand, nodes_)) {
+      controller_.start(job, nodes_);
+      return std::nullopt;
+    }
+    // Too few of its nodes are open to it, so no end would help, and it keeps no other job waiting.
+    if (!demand.is_met_by(occupancy.supply(demand, nodes_, occupancy.idle_rooms())))
+      return job.has_reservation() ? "Reservation" : "ReqNodeNotAvail";
+    if (job.can_preempt) controller_.preemption.make_room(job, nodes_, occupancy, controller_.now());
+    return job.may_reserve(controller_.config.backfill, controller_.now()) ? block(job) : "Resources";
+  }
+
+ private:
+  std::string_view block(const Candidate& job) {
+    if (job.has_reservation()) {
+      closed_reservations_.insert(job.shape().reservation);
+    } else {
+      is_closed_[job.partition->index] = true;
+      open_nodes_ -= job.partition->nodes;
+      --open_partitions_;
+    }
+    return "Resources";
+  }
+
+  Controller& controller_;
+  NodeSet open_nodes_;
+  std::vector<bool> is_closed_;
+  std::ptrdiff_t open_partitions_;
+  std::set<std::string_view> closed_reservations_;
+  NodeSet nodes_;
+};
+
+}  // namespace
+
+bool run_main_pass(Controller& controller, bool is_full, const ReasonListener& listener) {
+  const SchedulerConfig::Main& config = controller.config.main;
+  MainPass pass(controller);
+  std::vector<int> tried_in(controller.queue.partitions().size());
+  int tried = 0;
+  bool saw_all = true;
+  for (Candidate* job : controller.queue.in_order()) {
+    if (pass.is_over()) break;
+    if (job->has_started || job->eligible > controller.now()) continue;
+    if (!is_full && config.partition_depth > 0 && ++tried_in[job->partition->index] > config.partition_depth) {
+      saw_all = false;
+      continue;
+    }
+    if (!is_full && ++tried > config.depth) {
+      saw_all = false;
+      break;
+    }
+    if (const auto reason = pass.try_to_start(*job); reason && listener) listener(*job, *reason);
+  }
+  controller.queue.drop_started();
+  return saw_all;
+}
+
+}  // namespace egret::slurm

@@ -1,0 +1,96 @@
+#include "models/policies/slurm/preemption.hpp"
+
+#include <algorithm>
+
+namespace egret::slurm {
+namespace {
+
+/// How many of the allocation's nodes the job is on.
+std::ptrdiff_t overlap(const Tenant& tenant, const Allocation& allocation) {
+  return std::ranges::count_if(tenant.running->shares, [&](const NodeShare& share) {
+    return std::ranges::binary_search(allocation.nodes, share.node, {}, &NodeShare::node);
+  });
+}
+
+}  // namespace
+
+Preemption::Mode Preemption::mode_in(std::string_view partition_or_qos) const {
+  const auto own = config_.modes.find(partition_or_qos);
+  const Mode mode = own != config_.modes.end() ? own->second : config_.mode;
+  return mode == Mode::kRequeue && !config_.can_requeue ? Mode::kCancel : mode;
+}
+
+Preemption::Mode Preemption::mode_of(const Candidate& job) const {
+  return mode_in(is_by_qos() ? job.shape().qos : job.partition->name());
+}
+
+Seconds Preemption::grace_time(const Candidate& job) const {
+  if (is_by_qos()) return job.qos != nullptr ? job.qos->grace_time : 0;
+  return job.partition->rule != nullptr ? job.partition->rule->grace_time : 0;
+}
+
+bool Preemption::can_preempt_any(const Candidate& job) const {
+  if (config_.type == SchedulerConfig::PreemptType::kNone) return false;
+  if (is_by_qos()) return job.qos != nullptr && !job.qos->preempts.empty();
+  return std::ranges::any_of(site_.queues, [&](const QueueRule& queue) {
+    return queue.priority_tier < job.partition->tier && mode_in(queue.name) != Mode::kOff;
+  });
+}
+
+bool Preemption::outranks(const Candidate& job, const Candidate& other) const {
+  if (!job.can_preempt) return false;
+  if (!is_by_qos()) return job.partition->tier > other.partition->tier;
+  // Slurm refuses QOS that preempt each other, which would do so for ever.
+  return job.qos != other.qos && std::ranges::count(job.qos->preempts, other.shape().qos) > 0;
+}
+
+bool Preemption::can_preempt(const Candidate& job, const Tenant& tenant, Seconds now) const {
+  return outranks(job, tenant.as_started) && mode_of(tenant.as_started) != Mode::kOff &&
+         !tenant.running->cores.empty() && now - tenant.running->start >= config_.exempt_time;
+}
+
+/// Those that are leaving anyway come first, then the least important, then the smallest.
+std::vector<Tenant*> Preemption::preemptable(const Candidate& job, const NodeSet& nodes, const Occupancy& occupancy,
+                                             Seconds now) const {
+  std::vector<Tenant*> tenants;
+  for (const auto& tenant : occupancy.tenants()) {
+    if (can_preempt(job, *tenant, now) && tenant->is_on_any(nodes)) tenants.push_back(tenant.get());
+  }
+  std::ranges::sort(tenants, {}, [&](const Tenant* tenant) {
+    const Candidate& own = tenant->as_started;
+    const std::int64_t importance = !is_by_qos() ? own.partition->tier : own.qos != nullptr ? own.qos->priority : 0;
+    return std::tuple(tenant->leaves_at, config_.youngest_first ? -tenant->running->start : 0, importance,
+                      tenant->running->shares.size(), own.submission.time, own.job->id);
+  });
+  return tenants;
+}
+
+/// Slurm removes jobs in turn until there is room. To stop fewer, it then starts again with the last one, and with the
+/// others by how many of the chosen nodes they are on.
+bool Preemption::make_room(const Candidate& job, const NodeSet& nodes, const Occupancy& occupancy, Seconds now) const {
+  std::vector<Tenant*> tenants = preemptable(job, nodes, occupancy, now);
+  Vacancy vacancy(occupancy);
+  for (int round = 0; !tenants.empty(); ++round) {
+    vacancy.begin(job.kind->demand, nodes);
+    const auto last = std::ranges::find_if(tenants, [&](const Tenant* tenant) {
+      vacancy.remove(*tenant);
+      return vacancy.has_room();
+    });
+    if (last == tenants.end()) return false;
+    const Allocation place = vacancy.choose();
+    if (round > config_.reorders || last == tenants.begin()) {
+      for (Tenant* tenant : std::span(tenants.begin(), last + 1)) {
+        if (overlap(*tenant, place) == 0) continue;
+        tenant->leaves_at = std::min(tenant->leaves_at, now + grace_time(tenant->as_started));
+      }
+      return true;
+    }
+    std::rotate(tenants.begin(), last, last + 1);
+    if (config_.keeps_order) continue;
+    std::ranges::stable_sort(tenants.begin() + 1, last + 1, std::greater(),
+                             [&](const Tenant* tenant) { return overlap(*tenant, place); });
+  }
+  return false;
+}
+
+}  // namespace egret::slurm

@@ -1,0 +1,221 @@
+#include "models/policies/slurm/slurm.hpp"
+
+#include <algorithm>
+#include <boost/random/uniform_int_distribution.hpp>
+#include <nlohmann/json.hpp>
+
+#include "models/core/random.hpp"
+#include "models/policies/slurm/backfill_pass.hpp"
+#include "models/policies/slurm/main_pass.hpp"
+
+namespace egret::slurm {
+namespace {
+
+/// A requeued job waits until the credential of its last attempt has expired, and a second more.
+constexpr Seconds kRequeueDelay = 121;
+/// A preempted job takes a moment to leave, and the controller looks once a second.
+constexpr Seconds kLeavingTime = 1;
+
+/// On whole seconds, as Slurm's records are.
+Timer draw_timer(const PolicyContext& context, std::string_view name, Seconds period) {
+  Random random = make_random(context.seed, name);
+  const auto phase = boost::random::uniform_int_distribution<std::int64_t>(1, std::llround(period))(random);
+  return {std::floor(context.log_start) - static_cast<Seconds>(phase), period};
+}
+
+/// Runs each of Slurm's passes when Slurm would, but for those that cannot start anything.
+class SlurmPolicy final : public Policy {
+ public:
+  SlurmPolicy(const PolicyContext& context, const Site& site)
+      : controller_(site, context.cluster, context.log_start),
+        config_(site.scheduler),
+        full_timer_(draw_timer(context, "slurm.main", config_.main.interval)),
+        backfill_timer_(draw_timer(context, "slurm.backfill", config_.backfill.interval)),
+        priority_timer_(draw_timer(context, "slurm.priority", config_.priority.period)),
+        resolution_(draw_timer(context, "slurm.resolution", config_.backfill.resolution)),
+        prioritized_at_(context.log_start) {}
+
+  void watch(JobId job) override { watched_ = job; }
+
+  void on_arrival(const JobRequest& job, const Dispatcher& dispatcher) override {
+    const Seconds now = dispatcher.now();
+    update_priorities(now);
+    const bool is_requeued = std::exchange(interrupted_, std::nullopt) == job.id;
+    const Seconds eligible = is_requeued ? now + kRequeueDelay : now;
+    if (is_requeued) last_eligible_ = eligible;
+    controller_.queue.add(job, dispatcher.submission(job), eligible, now);
+    if (job.id == watched_) note_reason(is_requeued ? "BeginTime" : "None", now);
+    ask_for_pass(std::max(now, last_pass_ + config_.main.batch_delay));
+  }
+
+  void on_finish(const RunningJob& job, const Ending& ending, const Dispatcher& dispatcher) override {
+    const Seconds now = dispatcher.now();
+    update_priorities(now);
+    const bool is_preempted = controller_.release(job, now)->leaves_at <= now;
+    if (ending.interrupted) interrupted_ = job.request->id;
+    ask_for_pass(std::max(now + (is_preempted ? kLeavingTime : 0),
+                          config_.main.defers ? last_pass_ + config_.main.batch_delay : now));
+  }
+
+  void on_delayed_start(const RunningJob& /*job*/) override {
+    controller_.occupancy.reorder();
+    note_change();
+  }
+  void on_machine_change() override { note_change(); }
+
+  void schedule(Dispatcher& dispatcher) override {
+    const Seconds now = dispatcher.now();
+    const bool is_new_instant = std::exchange(last_call_, now) < now;
+    const auto is_due = [&](const Timer& timer) { return is_new_instant && timer.last(now) == now; };
+    update_priorities(now);
+    controller_.attend(dispatcher);
+    const bool is_full = needs_full_pass_ && is_due(full_timer_);
+    if (is_full || pass_at_ <= now) run_main(is_full, now);
+    if (needs_backfill_ && is_due(backfill_timer_)) {
+      const std::uint64_t version = dispatcher.machine().version();
+      needs_backfill_ = run_backfill_pass(controller_, resolution_);
+      needs_full_pass_ = needs_full_pass_ || version != dispatcher.machine().version();
+    }
+    const Seconds next_eviction = evict(dispatcher);
+    if (depends_on_time(dispatcher)) note_change();
+    const Seconds next = std::min(next_eviction, next_pass(dispatcher));
+    if (next < kNever) dispatcher.wake_at(next);
+  }
+
+  void explain(const JobRequest& job, const Dispatcher& dispatcher, nlohmann::json& facts) override {
+    facts["started by"] = is_in_main_pass_ ? "the main scheduler" : "the backfill scheduler";
+    if (job.id == watched_) {
+      note_reason({}, dispatcher.now());
+      for (const auto& [reason, seconds] : reasons_)
+        facts["reasons"].push_back({{"name", reason}, {"seconds", seconds}});
+    }
+    const Candidate* const starting = controller_.starting();
+    if (!config_.priority.is_multifactor || starting == nullptr) return;
+    facts["priority"] = starting->priority;
+    const Priorities::Factors factors = controller_.priorities.factors(*starting);
+    for (const auto& [name, points] : {std::pair{"age", factors.age},
+                                       {"association", factors.association},
+                                       {"fair share", factors.fair_share},
+                                       {"job size", factors.size},
+                                       {"partition", factors.partition},
+                                       {"QOS", factors.qos},
+                                       {"TRES", factors.tres}}) {
+      facts["factors"].push_back({{"name", name}, {"points", points}});
+    }
+  }
+
+ private:
+  void note_change() {
+    needs_full_pass_ = true;
+    needs_backfill_ = config_.backfill.is_on;
+  }
+
+  void ask_for_pass(Seconds time) {
+    pass_at_ = std::min(pass_at_, time);
+    note_change();
+  }
+
+  /// Only the last of the periodic calculations since the previous event has any effect.
+  void update_priorities(Seconds now) {
+    const Seconds last = priority_timer_.last(now);
+    if (!controller_.priorities.change_with_time() || last <= prioritized_at_) return;
+    controller_.queue.update_priorities(prioritized_at_ = last);
+    note_change();
+  }
+
+  void run_main(bool is_full, Seconds now) {
+    std::optional<std::string_view> reason;
+    const ReasonListener listener = [&](const Candidate& job, std::string_view own) {
+      if (job.job->id == watched_ && !reason) reason = own;
+    };
+    is_in_main_pass_ = true;
+    needs_full_pass_ = !run_main_pass(controller_, is_full, watched_ ? listener : nullptr);
+    is_in_main_pass_ = false;
+    needs_backfill_ = config_.backfill.is_on;
+    last_pass_ = now;
+    pass_at_ = kNever;
+    const Candidate* const job = watched_ ? controller_.queue.find(*watched_) : nullptr;
+    if (job == nullptr || job->eligible > now) return;
+    note_reason(reason.value_or(job->limit_against(job->usage).value_or("Priority")), now);
+  }
+
+  void note_reason(std::string_view reason, Seconds now) {
+    if (!reason_.empty() && now > reason_since_) reasons_[reason_] += now - reason_since_;
+    reason_ = reason;
+    reason_since_ = now;
+  }
+
+  /// Stops the preempted jobs whose grace time is over, and returns when the next one's is.
+  Seconds evict(Dispatcher& dispatcher) {
+    Seconds next = kNever;
+    if (config_.preemption.type == SchedulerConfig::PreemptType::kNone) return next;
+    std::vector<const Tenant*> leaving;
+    for (const auto& tenant : controller_.occupancy.tenants()) {
+      if (tenant->leaves_at <= dispatcher.now()) {
+        leaving.push_back(tenant.get());
+      } else {
+        next = std::min(next, tenant->leaves_at);
+      }
+    }
+    for (const Tenant* tenant : leaving) {
+      if (controller_.preemption.mode_of(tenant->as_started) == Preemption::Mode::kRequeue) {
+        dispatcher.stop(*tenant->running);
+      } else {
+        dispatcher.cancel(*tenant->running);
+      }
+    }
+    return next;
+  }
+
+  /// Whether a pass could start a job for no other reason than that it comes later.
+  bool depends_on_time(const Dispatcher& dispatcher) const {
+    const Seconds now = dispatcher.now();
+    const Seconds longest_timer = std::max(config_.main.interval, config_.backfill.interval);
+    const auto is_ahead = [&](Seconds time) { return time + longest_timer > now; };
+    return is_ahead(last_eligible_) || (config_.preemption.exempt_time > 0 && !dispatcher.running().empty()) ||
+           std::ranges::any_of(dispatcher.machine().calendar().entries(), is_ahead, &Calendar::Entry::until);
+  }
+
+  Seconds next_pass(const Dispatcher& dispatcher) const {
+    const Seconds now = dispatcher.now();
+    if (controller_.queue.empty()) return kNever;
+    const bool reranks = controller_.priorities.change_with_time() && !dispatcher.running().empty();
+    return std::min({pass_at_, needs_full_pass_ ? full_timer_.next(now) : kNever,
+                     needs_backfill_ ? backfill_timer_.next(now) : kNever,
+                     reranks ? priority_timer_.next(now) : kNever});
+  }
+
+  Controller controller_;
+  const SchedulerConfig& config_;
+  Timer full_timer_;
+  Timer backfill_timer_;
+  Timer priority_timer_;
+  Timer resolution_;
+  Seconds prioritized_at_;
+  Seconds pass_at_ = kNever;  ///< Of the main scheduler, for a submission or an end.
+  Seconds last_pass_ = -kNever;
+  Seconds last_call_ = -kNever;
+  Seconds last_eligible_ = -kNever;
+  bool needs_full_pass_ = false;
+  bool needs_backfill_ = false;
+  std::optional<JobId> interrupted_;  ///< It arrives again at once, if it does.
+
+  // For explain().
+  std::optional<JobId> watched_;
+  bool is_in_main_pass_ = false;
+  std::string_view reason_;
+  Seconds reason_since_ = 0;
+  std::map<std::string_view, Seconds> reasons_;
+};
+
+}  // namespace
+}  // namespace egret::slurm
+
+namespace egret {
+
+std::unique_ptr<Policy> make_slurm_policy(PolicyContext& context) {
+  static const Site unconfigured;
+  return std::make_unique<slurm::SlurmPolicy>(context, context.site != nullptr ? *context.site : unconfigured);
+}
+
+}  // namespace egret

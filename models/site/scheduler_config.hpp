@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "models/core/job.hpp"
+
+namespace egret {
+
+/// A weight for each kind of resource that Slurm tracks.
+struct TresWeights {
+  double core = 0;
+  double megabyte = 0;
+  double node = 0;
+  double gpu = 0;
+  std::map<std::string, double, std::less<>> typed_gpu{};  ///< By type, on top of `gpu`.
+};
+
+/// The settings of Slurm's scheduler, with Slurm's defaults. A count of 0 is no limit.
+struct SchedulerConfig {
+  enum class PreemptMode { kOff, kRequeue, kCancel };
+  enum class PreemptType { kNone, kByPartition, kByQos };
+
+  struct Main {
+    Seconds batch_delay = 3;  ///< The least time between the passes that submissions cause.
+    bool defers = false;      ///< An end waits for that too.
+    Seconds interval = 60;    ///< Of the passes over the whole queue.
+    int depth = 100;          ///< Of the other passes.
+    int partition_depth = 0;
+  };
+
+  struct Backfill {
+    bool is_on = true;
+    Seconds interval = 30;
+    Seconds window = 86'400;
+    Seconds resolution = 60;
+    Seconds window_step = 0;  ///< By which the groups of ends widen. 0: they double.
+    int most_tested = 500;
+    int most_per_user = 0;
+    int most_per_partition = 0;
+    int most_per_user_and_partition = 0;
+    int most_per_association = 0;
+    int most_started = 0;
+    int most_reserved_per_array = 20;  ///< The first task always is.
+    int most_reserved_per_partition = 0;
+    int table_size = 0;  ///< 0: `most_tested`.
+    // Without these, a blocked job keeps no other waiting, in either scheduler.
+    Seconds least_age_to_reserve = 0;
+    std::int64_t least_priority_to_reserve = 0;
+  };
+
+  struct Priority {
+    bool is_multifactor = false;
+    Seconds period = 300;
+    Seconds half_life = 7 * 86'400;  ///< 0: usage does not decay.
+    Seconds max_age = 7 * 86'400;
+    double age_weight = 0;
+    double association_weight = 0;
+    double fair_share_weight = 0;
+    double size_weight = 0;
+    double partition_weight = 0;
+    double qos_weight = 0;
+    TresWeights tres_weights{};
+    bool favours_small = false;
+    bool size_is_per_minute = false;
+    bool ages_from_submission = false;
+    bool normalizes_association = true;
+    bool normalizes_partition = true;
+    bool normalizes_qos = true;
+    bool normalizes_tres = true;
+    bool bills_largest = false;                                 ///< Of a job's weighted resources, not their sum.
+    std::map<std::string, TresWeights, std::less<>> billing{};  ///< By partition. Elsewhere, cores are billed.
+  };
+
+  struct Preemption {
+    PreemptType type = PreemptType::kNone;
+    PreemptMode mode = PreemptMode::kOff;
+    std::map<std::string, PreemptMode, std::less<>> modes{};  ///< Of the partitions or QOS that have their own.
+    bool can_requeue = true;
+    Seconds exempt_time = 0;
+    int reorders = 1;
+    bool keeps_order = false;
+    bool youngest_first = false;
+  };
+
+  bool selects_whole_nodes = false;  ///< select/linear.
+  Main main{};
+  Backfill backfill{};
+  Priority priority{};
+  Preemption preemption{};
+};
+
+}  // namespace egret
