@@ -46,6 +46,10 @@ void print_run_summary(const std::filesystem::path& folder) {
              jobs("skipped"));
   fmt::print("  mean bounded slowdown {:12.3f}\n", summary.at("mean_bounded_slowdown").number());
   fmt::print("  mean wait             {:12.1f} s\n", summary.at("mean_wait").number());
+  if (const auto seeds = summary.find("seeds")) {
+    fmt::print("  over {:<4} seeds       {:12.1f} to {:.1f} s\n", seeds->at("count").number(),
+               seeds->at("mean_wait").at("low").number(), seeds->at("mean_wait").at("high").number());
+  }
   if (const auto recorded = summary.find("recorded")) {
     const auto correlation = recorded->find("correlation");
     fmt::print("  recorded mean wait    {:12.1f} s{}\n", recorded->at("mean_wait").number(),

@@ -13,6 +13,7 @@
 #include "sim/run/recorded.hpp"
 #include "sim/run/result_folder.hpp"
 #include "sim/run/results.hpp"
+#include "sim/run/seed_range.hpp"
 #include "sim/run/unread_settings.hpp"
 
 namespace egret {
@@ -33,6 +34,7 @@ std::vector<std::string> collect_notices(const Workload& workload, const Outcome
 
 Outcome simulate(const RunSpec& spec, Inputs& inputs, const std::filesystem::path& folder,
                  const Scheduler::Progress& progress) {
+  SeedRange range(spec, inputs);
   Scheduler scheduler(spec, inputs.workload, inputs.platform);
   assemble(scheduler);
   Outcome outcome;  // Before the writer, whose thread reads it.
@@ -41,6 +43,7 @@ Outcome simulate(const RunSpec& spec, Inputs& inputs, const std::filesystem::pat
     if (!scheduler.has_extensions()) writer.write_ahead(scheduler.outcome());
     if (progress) progress(done, total);
   });
+  range.add_to(outcome);
   writer.finish(outcome);
   return outcome;
 }

@@ -13,15 +13,18 @@
 
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
+#include "models/policies/registry.hpp"
 #include "sim/engine/simulation.hpp"
 #include "sim/run/lost_jobs.hpp"
 #include "sim/run/manifest.hpp"
 #include "sim/run/process_pool.hpp"
 #include "sim/run/result_folder.hpp"
 #include "sim/run/run.hpp"
+#include "sim/run/seed_range.hpp"
 #include "sim/run/text_table.hpp"
 #include "sim/run/unread_settings.hpp"
 #include "sim/system/installation.hpp"
+#include "sim/workload/preempted.hpp"
 
 namespace egret {
 namespace {
@@ -84,6 +87,20 @@ Contender read_contender(const RunSpec& shared, const std::string& entry) {
   return contender;
 }
 
+/// Slurm's result comes with its range, and every policy gets the jobs that Slurm gets.
+void complete_for_slurm(std::vector<Contender>& contenders) {
+  constexpr const char* kSeedsForRange = "5";
+  const auto follows_slurm = [](const Contender& one) {
+    return find_policy_entry(one.spec.policy)->traits.follows_slurm;
+  };
+  if (std::ranges::none_of(contenders, follows_slurm)) return;
+  for (Contender& one : contenders) {
+    Settings& settings = one.spec.settings;
+    if (!settings.peek(kPreemptedAttempts.name())) settings.set(kPreemptedAttempts.name(), "merge");
+    if (follows_slurm(one) && !settings.peek(kRangeSeeds.name())) settings.set(kRangeSeeds.name(), kSeedsForRange);
+  }
+}
+
 std::vector<Contender> read_contenders(const RunSpec& shared, const std::vector<std::string>& entries) {
   std::vector<Contender> contenders;
   for (const std::string& entry : entries) {
@@ -96,6 +113,7 @@ std::vector<Contender> read_contenders(const RunSpec& shared, const std::vector<
       throw InputError("--policies: {} stands twice; keep one", quote(entry));
     contenders.push_back(std::move(next));
   }
+  complete_for_slurm(contenders);
   return contenders;
 }
 
@@ -232,7 +250,18 @@ std::string comparison_text(const SummaryTable& table) {
       cells.push_back(value ? readable_number(*value) : "-");
     }
   }
-  return text_table(rows, '<' + std::string(metrics.size(), '>'));
+  std::string text = text_table(rows, '<' + std::string(metrics.size(), '>'));
+  for (const SummaryRow& row : table.rows()) {
+    const auto seeds = table.metric(row, "seeds.count");
+    const auto range = [&](const std::string& name) {
+      return fmt::format("{} to {}", readable_number(*table.metric(row, "seeds." + name + ".low")),
+                         readable_number(*table.metric(row, "seeds." + name + ".high")));
+    };
+    if (seeds)
+      text += fmt::format("{} over {} seeds: slowdown {}, mean wait {} s\n", row.folder, *seeds,
+                          range("mean_bounded_slowdown"), range("mean_wait"));
+  }
+  return text;
 }
 
 }  // namespace egret

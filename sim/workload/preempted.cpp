@@ -10,13 +10,6 @@
 namespace egret {
 namespace {
 
-const Parameter<std::string> kPreemptedAttempts(
-    {.name = "workload.preempted",
-     .help = "Replay each attempt that the log's scheduler preempted as a job, or merge the attempts into one job with "
-             "the first's submission and the last's run time. Unset: merge if the policy preempts.",
-     .choices = {"replay", "merge"},
-     .used_by = "on a log with preempted attempts"});
-
 void take_over(Workload& workload, JobId first, JobId later) {
   Job& kept = workload.jobs[first];
   const Job as_submitted = std::exchange(kept, workload.jobs[later]);

@@ -6,7 +6,7 @@ from support import ROOT, egret, read_csv, simulate, write_json, write_swf
 from test_baselines import random_jobs
 
 FAULTS = ROOT / "tests/faults"
-POLICIES = """fcfs easy easy-sjbf easy-plus-plus conservative sjf saf wfp3 f1 fuzzy neuro-fuzzy heft external
+POLICIES = """fcfs easy easy-sjbf easy-plus-plus conservative sjf saf wfp3 f1 fuzzy neuro-fuzzy slurm heft external
               extended-gradient plain-gradient random-choice all-knowing""".split()
 MIXED = {"classes": [{"count": 2, "cores": 2, "speed": "2Gf"}, {"count": 2, "cores": 4, "speed": "3Gf"},
                      {"count": 3, "cores": 1, "speed": "7Gf"}]}
@@ -23,7 +23,7 @@ def assert_moved_by(shift, moved, first):
 
 
 def test_the_list_has_every_policy():
-    assert [line.split()[0] for line in egret("list", "policies").stdout.splitlines()[1:]] == POLICIES
+    assert [line.split()[0] for line in egret("list", "policies").stdout.splitlines()[1:]] == [*POLICIES, "recorded"]
 
 
 @pytest.mark.parametrize("policy, placement", [*((policy, "direct") for policy in POLICIES), ("easy", "gradient")])

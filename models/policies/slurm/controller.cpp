@@ -28,12 +28,11 @@ void Controller::start(Candidate& job, const NodeSet& nodes) {
   queue.mark_started(job);
 }
 
-std::unique_ptr<Tenant> Controller::release(const RunningJob& job, Seconds now) {
-  std::unique_ptr<Tenant> tenant = occupancy.remove(job);
+void Controller::release(const RunningJob& job, Seconds now) {
+  const std::unique_ptr<Tenant> tenant = occupancy.remove(job);
   const Candidate& started = tenant->as_started;
   for (const Quota& quota : *started.quotas) quota.release(started.usage);
   priorities.bill(started, job, -1, now);
-  return tenant;
 }
 
 }  // namespace egret::slurm

@@ -18,8 +18,7 @@ class Controller {
   void start(Candidate& job, const NodeSet& nodes);
   /// The job that start() is starting, or null.
   const Candidate* starting() const { return starting_; }
-  /// Returns the job as it was started.
-  std::unique_ptr<Tenant> release(const RunningJob& job, Seconds now);
+  void release(const RunningJob& job, Seconds now);
 
   const SchedulerConfig& config;
   Priorities priorities;

@@ -51,10 +51,9 @@ class SlurmPolicy final : public Policy {
   void on_finish(const RunningJob& job, const Ending& ending, const Dispatcher& dispatcher) override {
     const Seconds now = dispatcher.now();
     update_priorities(now);
-    const bool is_preempted = controller_.release(job, now)->leaves_at <= now;
+    controller_.release(job, now);
     if (ending.interrupted) interrupted_ = job.request->id;
-    ask_for_pass(std::max(now + (is_preempted ? kLeavingTime : 0),
-                          config_.main.defers ? last_pass_ + config_.main.batch_delay : now));
+    ask_for_pass(config_.main.defers ? std::max(now, last_pass_ + config_.main.batch_delay) : now);
   }
 
   void on_delayed_start(const RunningJob& /*job*/) override {
@@ -164,6 +163,7 @@ class SlurmPolicy final : public Policy {
         dispatcher.cancel(*tenant->running);
       }
     }
+    if (!leaving.empty()) pass_at_ = std::max(pass_at_, dispatcher.now() + kLeavingTime);
     return next;
   }
 

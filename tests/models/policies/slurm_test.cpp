@@ -1,0 +1,277 @@
+#include "models/policies/slurm/slurm.hpp"
+
+#include <gtest/gtest.h>
+
+#include <map>
+
+#include "models/core/random.hpp"
+#include "models/policies/slurm/best_fit.hpp"
+#include "models/policies/slurm/controller.hpp"
+#include "models/policies/slurm/node_space.hpp"
+#include "models/replay/site_gate.hpp"
+#include "tests/models/replay/workloads.hpp"
+
+namespace egret::slurm {
+namespace {
+
+using egret::testing::TestJob;
+
+constexpr Bytes kMegabytes = 1 << 20;
+
+Account account_of(const char* parent, std::optional<std::int64_t> shares,
+                   std::initializer_list<std::tuple<const char*, std::optional<std::int64_t>, double>> users = {}) {
+  Account account;
+  account.parent = parent;
+  account.shares = shares;
+  for (const auto& [name, own_shares, usage] : users) {
+    Member& member = account.members.emplace(name, Member())->second;
+    member.shares = own_shares;
+    member.usage = usage;
+  }
+  return account;
+}
+
+/// The tree and the usage of tests/recordings/fairshare/sshare.txt, and its column FairShare.
+TEST(FairTree, GivesTheFactorsOfARealSlurm) {
+  Site site;
+  site.accounts = {{"root", account_of("", 1, {{"root", 1, 0}})},
+                   {"a1", account_of("root", 60)},
+                   {"a1x", account_of("a1", 3, {{"u3", 1, 68516}, {"u6", 1, 8576}})},
+                   {"a1y", account_of("a1", 1, {{"u4", 1, 28054}})},
+                   {"a2", account_of("root", 30, {{"u2", 1, 125738}, {"u5", 4, 43678}, {"u7", 1, 42225}})},
+                   {"a3", account_of("root", 10, {{"u1", 1, 139541}, {"u8", 1, 151102}})}};
+  FairTree tree(site, 3600, 0);
+  for (const auto& [user, account, factor] : {std::tuple{"root", "root", 1.0},
+                                              {"u3", "a1x", 0.777778},
+                                              {"u6", "a1x", 0.888889},
+                                              {"u4", "a1y", 0.666667},
+                                              {"u2", "a2", 0.333333},
+                                              {"u5", "a2", 0.555556},
+                                              {"u7", "a2", 0.444444},
+                                              {"u1", "a3", 0.222222},
+                                              {"u8", "a3", 0.111111}}) {
+    EXPECT_NEAR(tree.factor(tree.association(user, account)), factor, 1e-6) << user;
+  }
+}
+
+std::vector<double> factors_of(FairTree& tree, std::initializer_list<std::pair<const char*, const char*>> users) {
+  std::vector<double> factors;
+  for (const auto& [user, account] : users) factors.push_back(tree.factor(tree.association(user, account)));
+  return factors;
+}
+
+TEST(FairTree, AnAccountThatTakesItsParentsShareIsNoLevel) {
+  Site site;
+  site.accounts = {{"a", account_of("", std::nullopt, {{"ada", 1, 10}, {"bob", 1, 50}})},
+                   {"b", account_of("", 1, {{"eve", 1, 30}, {"joe", std::nullopt, 0}})}};
+  FairTree tree(site, 0, 0);
+  EXPECT_EQ(factors_of(tree, {{"ada", "a"}, {"joe", "b"}, {"eve", "b"}, {"bob", "a"}}),
+            (std::vector{1.0, 0.75, 0.5, 0.25}));
+}
+
+TEST(FairTree, AUserWhoTakesTheParentsShareComesFirstThereAndTiesShareARank) {
+  Site site;
+  site.accounts = {{"a", account_of("", 1, {{"ada", std::nullopt, 90}, {"bob", 1, 5}, {"eve", 1, 5}, {"joe", 0, 0}})}};
+  FairTree tree(site, 0, 0);
+  EXPECT_EQ(factors_of(tree, {{"ada", "a"}, {"bob", "a"}, {"eve", "a"}, {"joe", "a"}}),
+            (std::vector{1.0, 0.75, 0.75, 0.25}));
+}
+
+/// After one half-life ada has 500 left, and a rate of r has added up to r x 100 / (2 ln 2) = 72.1 r.
+TEST(FairTree, UsageDecays) {
+  Site site;
+  site.accounts = {{"a", account_of("", 1, {{"ada", 1, 1000}, {"bob", 1, 0}})}};
+  for (const auto& [rate, adas_factor] : {std::pair{6.9, 0.5}, {7.0, 1.0}}) {
+    FairTree tree(site, 100, 0);
+    tree.add_rate(tree.association("bob", "a"), rate, 0);
+    tree.recalculate(100);
+    EXPECT_EQ(tree.factor(tree.association("ada", "a")), adas_factor);
+  }
+}
+
+/// Ten nodes of 8 cores, 1,000 MB and 2 GPUs. The job has 2 nodes, 8 cores, 400 MB, 1 GPU and 10 minutes.
+class PriorityFactors : public ::testing::Test {
+ protected:
+  PriorityFactors() {
+    site_.user_names = {"ada"};
+    site_.queue_names = {"low"};
+    site_.queues = {{.name = "low", .limits = {}, .priority_job_factor = 5},
+                    {.name = "top", .limits = {}, .priority_job_factor = 20}};
+    site_.qos["some"].priority = 30;
+    site_.qos["most"].priority = 40;
+    site_.accounts = {{"a", account_of("", 1, {{"ada", 1, 9}})}, {"b", account_of("", 1, {{"bob", 1, 1}})}};
+    site_.accounts["a"].priority = 2;
+    site_.accounts["b"].priority = 10;
+    config().is_multifactor = true;
+  }
+
+  SchedulerConfig::Priority& config() { return site_.scheduler.priority; }
+
+  /// It was submitted at 0, and has been eligible since 100.
+  std::int64_t priority_at(Seconds now) {
+    Controller controller(site_, cluster_, 0);
+    controller.queue.add(job_, {0}, 100, 100);
+    controller.queue.update_priorities(now);
+    return controller.queue.in_order().front()->priority;
+  }
+
+ private:
+  Cluster cluster_{{{.name = "n", .count = 10, .cores = 8, .memory = 1000 * kMegabytes, .accelerators = 2}}};
+  Site site_;
+  JobShape shape_{.nodes = 2, .gpus = 1, .account = "a", .qos = "some"};
+  JobRequest job_{.cores = 8, .limit = 600, .memory_per_core = 50 * kMegabytes, .user = 0, .queue = 0, .shape = &shape_};
+};
+
+TEST_F(PriorityFactors, AgeGrowsToItsMaximum) {
+  config().age_weight = 1000;
+  config().max_age = 800;
+  EXPECT_EQ(priority_at(100), 1);
+  EXPECT_EQ(priority_at(300), 250);
+  EXPECT_EQ(priority_at(5000), 1000);
+  config().ages_from_submission = true;
+  EXPECT_EQ(priority_at(300), 375);
+}
+
+TEST_F(PriorityFactors, SizeIsTheMeanOfTheSharesOfNodesAndCores) {
+  config().size_weight = 1010;
+  EXPECT_EQ(priority_at(100), 151);  // (2/10 + 8/80) / 2.
+  config().favours_small = true;
+  EXPECT_EQ(priority_at(100), 858);
+  config().favours_small = false;
+  config().size_is_per_minute = true;
+  EXPECT_EQ(priority_at(100), 20);  // 2/10 over 10 minutes.
+}
+
+TEST_F(PriorityFactors, PartitionQosAndAssociationAreOverTheHighest) {
+  config().partition_weight = 1000;
+  EXPECT_EQ(priority_at(100), 250);
+  config().qos_weight = 100;
+  EXPECT_EQ(priority_at(100), 250 + 75);
+  config().association_weight = 10;
+  EXPECT_EQ(priority_at(100), 250 + 75 + 2);
+  config().normalizes_partition = config().normalizes_qos = config().normalizes_association = false;
+  EXPECT_EQ(priority_at(100), 5000 + 3000 + 20);
+}
+
+TEST_F(PriorityFactors, FairShareIsTheRankOverTheUsers) {
+  config().fair_share_weight = 1000;
+  EXPECT_EQ(priority_at(100), 500);
+}
+
+TEST_F(PriorityFactors, ResourcesAreOverThoseOfThePartition) {
+  config().tres_weights = {.core = 1000, .megabyte = 100, .node = 10, .gpu = 20};
+  EXPECT_EQ(priority_at(100), 100 + 4 + 2 + 1);
+  config().normalizes_tres = false;
+  EXPECT_EQ(priority_at(100), 8000 + 40'000 + 20 + 20);
+}
+
+std::vector<NodeId> chosen_nodes(const std::vector<int>& free_cores, int cores, int nodes, int weight_of_first = 1) {
+  const Cluster cluster({{.name = "a", .count = 1, .cores = 8, .weight = weight_of_first},
+                         {.name = "b", .count = static_cast<int>(free_cores.size()) - 1, .cores = 8}},
+                        true);
+  std::vector<Room> rooms;
+  rooms.reserve(free_cores.size());
+  for (const int free : free_cores) rooms.push_back({free, kUnlimitedMemory, 0});
+  const JobShape shape{.nodes = nodes};
+  const auto place =
+      best_fit(Demand({.cores = cores, .shape = &shape}, cluster), cluster, ~NodeSet(free_cores.size()), rooms);
+  std::vector<NodeId> chosen;
+  for (const NodeShare& share : place ? place->nodes : std::vector<NodeShare>()) chosen.push_back(share.node);
+  return chosen;
+}
+
+TEST(BestFit, TakesTheSmallestRunThatIsEnoughAndElseTheLargest) {
+  const std::vector free{8, 8, 8, 0, 8, 8, 0, 6, 3, 0, 8};
+  EXPECT_EQ(chosen_nodes(free, 16, 2), (std::vector{4, 5}));
+  EXPECT_EQ(chosen_nodes(free, 32, 4), (std::vector{0, 1, 2, 10}));
+  EXPECT_EQ(chosen_nodes(free, 9, 0), (std::vector{7, 8}));
+  EXPECT_EQ(chosen_nodes(free, 56, 7), std::vector<NodeId>());
+}
+
+TEST(BestFit, TakesTheFullestNodeOfTheLowestWeight) {
+  EXPECT_EQ(chosen_nodes({3, 8, 4, 2}, 3, 1), std::vector{0});
+  EXPECT_EQ(chosen_nodes({3, 8, 4, 2}, 3, 1, 2), std::vector{2});
+}
+
+TEST(NodeSpace, SaysWhatIsFreeAndWhenMoreWillBe) {
+  NodeSpace space;
+  space.reset(0, 1000, NodeSet(4, 0b1111));
+  space.reserve(120, 300, NodeSet(4, 0b0011));
+  space.reserve(300, 2000, NodeSet(4, 0b0110));
+  EXPECT_EQ(space.records(), 3);
+  NodeSet nodes(4, 0b1111);
+  EXPECT_EQ(space.narrow(0, 119, nodes), kNever);
+  EXPECT_EQ(nodes, NodeSet(4, 0b1111));
+  EXPECT_EQ(space.narrow(0, 120, nodes), 300);
+  EXPECT_EQ(nodes, NodeSet(4, 0b1100));
+  EXPECT_TRUE(space.is_free(300, 900, NodeSet(4, 0b1001)));
+  EXPECT_FALSE(space.is_free(299, 900, NodeSet(4, 0b1001)));
+}
+
+Site random_site(Random& random) {
+  Site site;
+  site.queues = {{.name = "low", .limits = {}, .is_default = true, .grace_time = 20.0 * (random() % 2)},
+                 {.name = "top", .limits = {.classes = 1}, .priority_tier = 2}};
+  site.qos["few"].per_user.max_active_jobs = 2;
+  site.qos["big"].max_active_cores = 12;
+  site.qos["big"].preempts = {"few"};
+  site.reservations = {{"upgrade", 300, 400, {{0, 3}}}};
+  SchedulerConfig& config = site.scheduler;
+  config.main.depth = 1 + static_cast<int>(random() % 9);
+  config.backfill.is_on = random() % 4 > 0;
+  config.backfill.most_tested = 3 + static_cast<int>(random() % 30);
+  config.priority = {.is_multifactor = true, .period = 60, .age_weight = 1e6, .fair_share_weight = 1000};
+  config.preemption = {.type = static_cast<SchedulerConfig::PreemptType>(random() % 3),
+                       .mode = static_cast<SchedulerConfig::PreemptMode>(1 + random() % 2)};
+  return site;
+}
+
+std::vector<TestJob> random_jobs(Random& random) {
+  std::vector<TestJob> jobs;
+  for (Seconds submit = 0; jobs.size() < 40; submit += static_cast<Seconds>(random() % 20)) {
+    const int nodes = static_cast<int>(random() % 4);
+    jobs.push_back({.submit = submit,
+                    .run = static_cast<Seconds>(random() % 150),
+                    .limit = 60.0 * static_cast<Seconds>(1 + random() % 3),
+                    .cores = std::max(1, nodes) + static_cast<int>(random() % 6),
+                    .memory_per_core = static_cast<Bytes>(random() % 3),
+                    .shape = {.nodes = nodes,
+                              .gpus = nodes > 0 && random() % 5 == 0 ? nodes : 0,
+                              .partition = std::array{"low", "low", "top", "top,low"}[random() % 4],
+                              .qos = random() % 2 == 0 ? "few" : "big"},
+                    .user = static_cast<NameId>(random() % 3)});
+  }
+  return jobs;
+}
+
+/// The replay itself refuses a start on what is not free, or in a reservation, and a job that is left over.
+TEST(SlurmPolicy, RandomSitesFinishWithinTheirLimits) {
+  const Cluster cluster({{.name = "gpu", .count = 3, .cores = 4, .memory = 8, .accelerators = 1},
+                         {.name = "cpu", .count = 3, .cores = 6, .memory = 8}},
+                        true);
+  std::size_t preempted = 0;
+  for (std::uint64_t seed = 0; seed < 25; ++seed) {
+    Random random = make_random(seed, "slurm");
+    Workload workload = egret::testing::workload_of(random_jobs(random));
+    Replay replay(workload, cluster);
+    auto gate = std::make_unique<SiteGate>(replay, random_site(random), nullptr, false);
+    const Settings settings;
+    PolicyContext context{.cluster = cluster, .settings = settings, .seed = seed, .site = &gate->site()};
+    replay.add(std::move(gate));
+    replay.set_policy(make_slurm_policy(context));
+    while (replay.step()) {
+      int big_cores = 0;
+      std::map<NameId, int> few_jobs;
+      for (const RunningJob* job : replay.running()) {
+        if (job->request->shape->qos == "big") big_cores += job->request->cores;
+        ASSERT_LE(few_jobs[*job->request->user] += job->request->shape->qos == "few" ? 1 : 0, 2) << seed;
+      }
+      ASSERT_LE(big_cores, 12) << seed;
+    }
+    preempted += replay.finish().lost_attempts.size();
+  }
+  EXPECT_GT(preempted, 10U);
+}
+
+}  // namespace
+}  // namespace egret::slurm
