@@ -61,6 +61,7 @@ std::optional<Seconds> Field::duration() const {
 
 std::vector<std::string> Field::list() const {
   std::vector<std::string_view> cells;
+  if (value.find(';') != std::string::npos) fail("part the list by commas");
   if (!is_unset()) split_cells(value, ',', cells);
   std::erase(cells, "");
   return {cells.begin(), cells.end()};

@@ -10,12 +10,19 @@
 namespace egret::slurm {
 namespace {
 
+/// "MaxJobsPU" for a heading that someone has respelt as "Max Jobs PU".
+std::string column_name(std::string_view heading) {
+  std::string name(heading);
+  std::erase_if(name, [](char letter) { return letter == ' ' || letter == '_'; });
+  return name;
+}
+
 /// Replaces `columns` by the header's, and returns its separator if it has all that are required.
 std::optional<char> read_header(const Line& header, std::string_view required, std::vector<std::string_view>& columns) {
   std::vector<std::string_view> needed;
   split_cells(required, '|', needed);
   const auto is_there = [&](std::string_view name) {
-    return std::ranges::any_of(columns, [&](std::string_view column) { return is_word(column, name); });
+    return std::ranges::any_of(columns, [&](std::string_view column) { return is_word(column_name(column), name); });
   };
   for (const char separator : {'|', ';', '\t', ','}) {
     split_cells(header.text, separator, columns);
@@ -47,7 +54,7 @@ std::vector<Record> read_parsable(const std::filesystem::path& file, std::string
     }
     Record& row = rows.emplace_back();
     for (std::size_t column = 0; column < cells.size(); ++column) {
-      const Field field{std::string(columns[column]), std::string(cells[column]), line.where};
+      const Field field{column_name(columns[column]), std::string(cells[column]), line.where};
       if (field.name.empty() && field.value.empty()) continue;
       if (!row.fields.emplace(field.key(), field).second) field.fail("the header has this column twice; remove one");
     }

@@ -122,7 +122,8 @@ def test_forms_that_lack_something_say_what():
 
 def test_the_recorded_schedule_is_an_ordinary_result(tmp_path):
     log = write_log(tmp_path / "log", "1|0|10|100|2|3|1|", "2|0|50|100|2|2|1|", "3|0|170|100|2|1|1|")
-    done = egret("compare", "--workload", log, "--set=platform.nodes=4", "--policies=recorded,easy", "--out", tmp_path / "out")
+    done = egret("compare", "--workload", log, "--set=platform.nodes=4", "--policies=recorded,easy",
+                 "--out", tmp_path / "out")
     recorded, easy = Result(tmp_path / "out/recorded"), Result(tmp_path / "out/easy")
     assert recorded.starts == easy.column("recorded_start") == {"1": 10, "2": 50, "3": 170}
     assert [job["allocated_resources"] for job in recorded.jobs] == ["0-2", "0 3", "0"]
@@ -144,7 +145,8 @@ def test_the_report_takes_a_recorded_wait_from_the_logged_submission(tmp_path):
 
 def test_a_policy_is_blind_to_the_record(tmp_path):
     def starts(waits, folder):
-        rows = (f"{job + 1}|{job}|{job + wait}|{40 + 37 * job % 90}|3|{1 + job % 4}|1|" for job, wait in enumerate(waits))
+        rows = (f"{job + 1}|{job}|{job + wait}|{40 + 37 * job % 90}|3|{1 + job % 4}|1|"
+                for job, wait in enumerate(waits))
         return simulate(write_log(tmp_path / "log", *rows), tmp_path / folder, "--policy=neuro-fuzzy").starts
 
     assert starts([0] * 30, "a") == starts(range(3000, 0, -100), "b")
@@ -152,7 +154,8 @@ def test_a_policy_is_blind_to_the_record(tmp_path):
 
 def test_recorded_needs_a_record(tmp_path):
     log = write_swf(tmp_path / "log.swf", [{"submit": 0, "run": 5, "cores": 1}])
-    assert "needs the log's own starts" in refusal("run", "--workload", log, "--policy=recorded", "--out", tmp_path / "out")
+    assert "needs the log's own starts" in refusal("run", "--workload", log, "--policy=recorded",
+                                                   "--out", tmp_path / "out")
 
 
 def test_inspect_proposes_a_mapping_and_run_asks_for_one(tmp_path):
@@ -160,14 +163,16 @@ def test_inspect_proposes_a_mapping_and_run_asks_for_one(tmp_path):
     assert "'egret inspect' proposes a mapping" in refusal("run", "--workload", table, "--out", tmp_path / "out")
     proposal = json.loads(egret("inspect", table).stdout)
     assert proposal["columns"]["limit"]["unit"] == "min" and "guess" in proposal["columns"]["limit"]["note"]
-    result = simulate(table, tmp_path / "out", settings={"workload.mapping": write_json(tmp_path / "map.json", proposal)})
+    mapping = write_json(tmp_path / "map.json", proposal)
+    result = simulate(table, tmp_path / "out", settings={"workload.mapping": mapping})
     assert result.column("requested_time") == {"7": 3600, "8": 7200}
 
 
 @pytest.mark.filterwarnings("ignore:a table does not give")
 def test_a_frame_is_a_workload():
     frame = pd.DataFrame({"submit": pd.to_datetime([0, 10], unit="s", utc=True), "cores": [2.0, 2.0],
-                          "run_time": pd.to_timedelta([86400, 30.5], unit="s"), "limit": [90000, 60], "user": ["=a", None]})
+                          "run_time": pd.to_timedelta([86400, 30.5], unit="s"), "limit": [90000, 60],
+                          "user": ["=a", None]})
     jobs = package.run(frame)
     assert list(jobs.finish_time) == [86400, 86430.5] and jobs.user[0] == "=a"
     with pytest.warns(UserWarning, match="columns minutes are not used"):
@@ -184,7 +189,8 @@ def columns_of(name):
 
 @pytest.mark.usefixtures("shared")
 @pytest.mark.parametrize("name, key, count", [
-    ("xdmod-phillips.log.gz", "records", 4285), ("xdmod-phillips.log.gz", "jobs", 4285 - 239), ("sonar-sacct.txt", "jobs", 55),
+    ("xdmod-phillips.log.gz", "records", 4285), ("xdmod-phillips.log.gz", "jobs", 4285 - 239),
+    ("sonar-sacct.txt", "jobs", 55),
     ("eagle-sample.csv.gz", "jobs", 1000), ("graham-2021.csv.gz", "jobs", 5392), ("des-2020.csv.gz", "records", 58067),
     ("iu-mason-2017.pbs.gz", "jobs", 16221)])
 def test_real_exports_load(name, key, count, tmp_path):

@@ -40,7 +40,8 @@ def test_scontrol_describes_the_same_site_as_the_conf():
         keys = ("node_names", "cores", "memory", "accelerators", "accelerator_type", "features")
         return sorted(json.dumps([kind.get(key) for key in keys]) for kind in facts["classes"])
 
-    conf, listed = inspect(FORMS / "slurm.conf"), inspect(FORMS / "nodes.txt", f"site.partitions={FORMS}/partitions.txt")
+    conf = inspect(FORMS / "slurm.conf")
+    listed = inspect(FORMS / "nodes.txt", f"site.partitions={FORMS}/partitions.txt")
     assert kinds(conf) == kinds(listed)
     assert conf["site"] == listed["site"]
 
@@ -65,7 +66,7 @@ def test_a_mistake_gets_its_line(line, words, tmp_path):
 
 
 def test_only_keys_that_would_matter_get_a_notice(tmp_path):
-    (tmp_path / "slurm.conf").write_text(CONF + "SlurmctldPort=1\nTopologyPlugin=topology/tree\nOverTimeLimit=0\nTypo=1")
+    (tmp_path / "slurm.conf").write_text(CONF + "SlurmdPort=1\nTopologyPlugin=topology/tree\nOverTimeLimit=0\nTypo=1")
     assert [notice.rpartition(": ")[2] for notice in inspect(tmp_path / "slurm.conf")["notices"]] == [
         "TopologyPlugin", "Typo"]
 

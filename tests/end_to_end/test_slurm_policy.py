@@ -15,6 +15,7 @@ TWO_NODES = "NodeName=n[1-2] CPUs=4 RealMemory=8000 Gres=gpu:2\n"
 PLAIN = f"{PROMPT}\n{TWO_NODES}PartitionName=main Nodes=ALL Default=YES\n"
 TIERS = (f"{PROMPT}\n{TWO_NODES}PreemptType=preempt/partition_prio\nPreemptMode=REQUEUE\n"
          "PartitionName=main Nodes=ALL Default=YES\nPartitionName=urgent Nodes=ALL PriorityTier=2 PreemptMode=OFF\n")
+ENFORCED = PLAIN + "AccountingStorageEnforce=limits"
 WIDE = {"NCPUS": 8, "NNodes": 2}
 
 
@@ -133,7 +134,8 @@ def test_fair_share_starts_from_sshare(user, factor, tmp_path):
 
 
 SMALL = {"NCPUS": 1, "Account": "lab", "QOS": "q", "AllocTRES": "gres/gpu=1,mem=1000M"}
-DUMP = "Cluster - 'c'\nParent - 'root'\nAccount - 'lab'{}\nAccount - 'far'\nParent - 'lab'\nUser - 'ada'{}\nUser - 'bob'\n"
+DUMP = ("Cluster - 'c'\nParent - 'root'\nAccount - 'lab'{}\nAccount - 'far'\n"
+        "Parent - 'lab'\nUser - 'ada'{}\nUser - 'bob'\n")
 EVERYONE, EACH_USER = [0, 600, 1200, 0], [0, 600, 0, 0]
 RESOURCES = {"cpu=1": "Cpu", "node=1": "Node", "mem=1000M": "Mem", "gres/gpu=1": "GRES"}
 
@@ -159,9 +161,8 @@ def association_limit(of_account="", of_user=""):
 def test_a_limit_holds_its_jobs_and_lets_others_pass(files, expected, reason, tmp_path):
     files = {**files, "associations": files["associations"] + "Parent - 'far'\nUser - 'eve'\n"}
     jobs = [SMALL, SMALL, {**SMALL, "User": "bob"}, {**SMALL, "User": "eve", "Account": "far", "QOS": "free"}]
-    conf = PLAIN + "AccountingStorageEnforce=limits"
-    assert starts(run_site(tmp_path, conf, jobs, "easy", files)) == expected
-    assert starts(run_site(tmp_path, conf, jobs, files=files, slurm_SchedulerType="sched/builtin")) == expected
+    assert starts(run_site(tmp_path, ENFORCED, jobs, "easy", files)) == expected
+    assert starts(run_site(tmp_path, ENFORCED, jobs, files=files, slurm_SchedulerType="sched/builtin")) == expected
     assert reason in egret("explain", tmp_path / "out", 2).stdout
     assert starts(run_site(tmp_path, PLAIN, jobs, files=files)) == [0, 0, 0, 0]
 
@@ -172,12 +173,12 @@ def test_a_limit_holds_its_jobs_and_lets_others_pass(files, expected, reason, tm
     association_limit(of_user=":MaxTRESPerJob=cpu=3")])
 def test_a_limit_on_one_job_refuses_it(files, tmp_path):
     jobs = [{**SMALL, "NCPUS": 4, "NNodes": 2, "AllocTRES": "gres/gpu=2,mem=2000M"}, {**SMALL, "TimelimitRaw": 9}]
-    assert run_site(tmp_path, PLAIN + "AccountingStorageEnforce=limits", jobs, files=files).starts == {"2": 0}
+    assert run_site(tmp_path, ENFORCED, jobs, files=files).starts == {"2": 0}
 
 
 def test_a_limit_of_the_qos_overrides_the_associations(tmp_path):
     files = {**association_limit(":MaxJobs=1"), "qos": "Name|MaxJobsPU\nq|2\n"}
-    assert starts(run_site(tmp_path, PLAIN + "AccountingStorageEnforce=limits", [SMALL] * 3, files=files)) == [0, 0, 600]
+    assert starts(run_site(tmp_path, ENFORCED, [SMALL] * 3, files=files)) == [0, 0, 600]
 
 
 def test_explain_gives_slurms_reasons(tmp_path):

@@ -85,12 +85,18 @@ class BackfillPass {
     return false;
   }
 
+  /// Leaves `vacancy_` without the jobs that this one could preempt.
   bool has_room_by_preemption(const Candidate& job) {
     vacancy_.begin(job.kind->demand, nodes_);
-    for (const auto& tenant : occupancy_.tenants()) {
-      if (job.can_preempt && controller_.preemption.can_preempt(job, *tenant, now_)) vacancy_.remove(*tenant);
+    if (!job.can_preempt) return vacancy_.has_room();
+    for (const Lease& lease : occupancy_.leases()) {
+      if (can_preempt(job, lease)) vacancy_.remove(*lease.tenant);
     }
     return vacancy_.has_room();
+  }
+
+  bool can_preempt(const Candidate& job, const Lease& lease) const {
+    return job.can_preempt && controller_.preemption.can_preempt(job, *lease.tenant, now_);
   }
 
   /// A job that has to preempt waits for its victims to leave, and gets a reservation like any other.
@@ -107,26 +113,21 @@ class BackfillPass {
   /// Slurm lets jobs end in groups, each of which reaches twice as far, and so may find a later time than need be.
   Seconds first_room(const Candidate& job, Seconds latest) {
     constexpr Seconds kFirstGroup = 30;
-    if (job.can_preempt) {
-      has_room_by_preemption(job);
-    } else {
-      vacancy_.begin(job.kind->demand, nodes_);
-    }
-    const auto& tenants = occupancy_.tenants();
+    if (has_room_by_preemption(job)) return now_;
+    const std::vector<Lease>& leases = occupancy_.leases();
     Seconds time = now_;
     Seconds base = kNever;
     Seconds reach = controller_.config.selects_whole_nodes ? 0 : kFirstGroup;
-    bool is_group_open = false;
-    for (std::size_t next = 0; next < tenants.size() && (is_group_open || !vacancy_.has_room()); ++next) {
-      const Tenant& tenant = *tenants[next];
-      if (!tenant.is_on_any(nodes_) || controller_.preemption.can_preempt(job, tenant, now_)) continue;
-      time = std::max(tenant.running->deadline, now_ + 1);
+    for (auto lease = leases.begin(); lease != leases.end(); ++lease) {
+      if (!lease->is_on_any(nodes_) || can_preempt(job, *lease)) continue;
+      time = std::max(lease->deadline, now_ + 1);
       if (time > latest) return kNever;
       if (base == kNever) base = Timer{resolution_.phase, kFirstGroup}.next(time);
-      vacancy_.remove(tenant);
-      const Seconds following = next + 1 < tenants.size() ? tenants[next + 1]->running->deadline - base : 0;
-      is_group_open = reach > 0 && following <= reach;
-      if (!is_group_open && reach > 0) reach = widened(reach, following);
+      vacancy_.remove(*lease->tenant);
+      const Seconds following = lease + 1 != leases.end() ? (lease + 1)->deadline - base : 0;
+      if (reach > 0 && following <= reach) continue;
+      if (vacancy_.has_room()) break;
+      if (reach > 0) reach = widened(reach, following);
     }
     return vacancy_.has_room() ? time : kNever;
   }

@@ -6,10 +6,10 @@
 namespace egret::slurm {
 namespace {
 
-auto place_in_queue(const Candidate* job) {
+constexpr auto kPlaceInQueue = [](const Candidate* job) {
   return std::tuple(!job->has_reservation(), -job->partition->tier, -job->priority, job->submission.time, job->job->id,
                     job->partition->index);
-}
+};
 
 NodeSet nodes_of(const Cluster& cluster, const std::vector<ClassId>& classes) {
   NodeSet nodes(cluster.node_count());
@@ -67,7 +67,7 @@ void JobQueue::add(const JobRequest& job, const Submission& submission, Seconds 
     Candidate& added = waiting_.emplace(job.id, described)->second;
     added.can_preempt = preemption_.can_preempt_any(added);
     priorities_.admit(added, now);
-    sorted_.insert(std::ranges::upper_bound(sorted_, place_in_queue(&added), {}, place_in_queue), &added);
+    sorted_.insert(std::ranges::upper_bound(sorted_, kPlaceInQueue(&added), {}, kPlaceInQueue), &added);
     ++lengths_[partition.index];
   }
   lifted_.clear();
@@ -81,7 +81,7 @@ void JobQueue::mark_started(Candidate& job) {
 void JobQueue::drop_started() {
   for (const JobId job : std::exchange(started_, {})) {
     for (auto [twin, end] = waiting_.equal_range(job); twin != end; ++twin) {
-      sorted_.erase(std::ranges::lower_bound(sorted_, place_in_queue(&twin->second), {}, place_in_queue));
+      sorted_.erase(std::ranges::lower_bound(sorted_, kPlaceInQueue(&twin->second), {}, kPlaceInQueue));
       --lengths_[twin->second.partition->index];
     }
     waiting_.erase(job);
@@ -92,8 +92,8 @@ void JobQueue::drop_started() {
 void JobQueue::update_priorities(Seconds now) {
   priorities_.recalculate(now);
   for (Candidate* job : sorted_) priorities_.update(*job, now);
-  if (std::ranges::is_sorted(sorted_, {}, place_in_queue)) return;
-  std::ranges::sort(sorted_, {}, place_in_queue);
+  if (std::ranges::is_sorted(sorted_, {}, kPlaceInQueue)) return;
+  std::ranges::sort(sorted_, {}, kPlaceInQueue);
   lifted_.clear();
 }
 

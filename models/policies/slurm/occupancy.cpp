@@ -8,7 +8,7 @@ namespace egret::slurm {
 namespace {
 
 std::pair<Seconds, JobId> end_of(const RunningJob& job) { return {job.deadline, job.request->id}; }
-std::pair<Seconds, JobId> end_of_tenant(const std::unique_ptr<Tenant>& tenant) { return end_of(*tenant->running); }
+std::pair<Seconds, JobId> end_of_lease(const Lease& lease) { return end_of(*lease.tenant->running); }
 
 }  // namespace
 
@@ -32,18 +32,22 @@ void Occupancy::look_at(const Machine& machine) {
 }
 
 void Occupancy::add(const Candidate& job, const RunningJob& running) {
-  tenants_.insert(std::ranges::upper_bound(tenants_, end_of(running), {}, end_of_tenant),
-                  std::make_unique<Tenant>(Tenant{job, &running}));
+  leases_.insert(std::ranges::upper_bound(leases_, end_of(running), {}, end_of_lease),
+                 {running.deadline, running.shares.front().node, running.shares.size() > 1,
+                  std::make_unique<Tenant>(Tenant{job, &running})});
 }
 
 std::unique_ptr<Tenant> Occupancy::remove(const RunningJob& running) {
-  const auto place = std::ranges::lower_bound(tenants_, end_of(running), {}, end_of_tenant);
-  std::unique_ptr<Tenant> tenant = std::move(*place);
-  tenants_.erase(place);
+  const auto place = std::ranges::lower_bound(leases_, end_of(running), {}, end_of_lease);
+  std::unique_ptr<Tenant> tenant = std::move(place->tenant);
+  leases_.erase(place);
   return tenant;
 }
 
-void Occupancy::reorder() { std::ranges::sort(tenants_, {}, end_of_tenant); }
+void Occupancy::reorder() {
+  for (Lease& lease : leases_) lease.deadline = lease.tenant->running->deadline;
+  std::ranges::sort(leases_, {}, end_of_lease);
+}
 
 Demand::Supply Occupancy::supply(const Demand& demand, const NodeSet& nodes, std::span<const Room> rooms) const {
   Demand::Supply total{};

@@ -17,6 +17,18 @@ struct Tenant {
   }
 };
 
+/// All that the search for a later start needs of most tenants, packed closely since it goes over them again and again.
+struct Lease {
+  Seconds deadline;
+  NodeId first_node;
+  bool has_more_nodes;
+  std::unique_ptr<Tenant> tenant;
+
+  bool is_on_any(const NodeSet& nodes) const {
+    return nodes[first_node] || (has_more_nodes && tenant->is_on_any(nodes));
+  }
+};
+
 /// The machine's nodes and the jobs on them, in the form that Slurm's passes search.
 class Occupancy {
  public:
@@ -35,7 +47,7 @@ class Occupancy {
   std::span<const Room> rooms() const { return rooms_; }
   std::span<const Room> idle_rooms() const { return idle_rooms_; }
   /// By deadline.
-  const std::vector<std::unique_ptr<Tenant>>& tenants() const { return tenants_; }
+  const std::vector<Lease>& leases() const { return leases_; }
 
   /// What these nodes would give the job, if they had these rooms.
   Demand::Supply supply(const Demand& demand, const NodeSet& nodes, std::span<const Room> rooms) const;
@@ -53,7 +65,7 @@ class Occupancy {
   std::vector<Room> rooms_;
   NodeSet working_;
   std::vector<NodeId> with_free_cores_;
-  std::vector<std::unique_ptr<Tenant>> tenants_;
+  std::vector<Lease> leases_;
 };
 
 /// Some nodes as they would be for one job if running jobs left, one after another.

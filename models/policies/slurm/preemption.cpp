@@ -53,8 +53,8 @@ bool Preemption::can_preempt(const Candidate& job, const Tenant& tenant, Seconds
 std::vector<Tenant*> Preemption::preemptable(const Candidate& job, const NodeSet& nodes, const Occupancy& occupancy,
                                              Seconds now) const {
   std::vector<Tenant*> tenants;
-  for (const auto& tenant : occupancy.tenants()) {
-    if (can_preempt(job, *tenant, now) && tenant->is_on_any(nodes)) tenants.push_back(tenant.get());
+  for (const Lease& lease : occupancy.leases()) {
+    if (lease.is_on_any(nodes) && can_preempt(job, *lease.tenant, now)) tenants.push_back(lease.tenant.get());
   }
   std::ranges::sort(tenants, {}, [&](const Tenant* tenant) {
     const Candidate& own = tenant->as_started;

@@ -149,9 +149,10 @@ class SlurmPolicy final : public Policy {
     Seconds next = kNever;
     if (config_.preemption.type == SchedulerConfig::PreemptType::kNone) return next;
     std::vector<const Tenant*> leaving;
-    for (const auto& tenant : controller_.occupancy.tenants()) {
+    for (const Lease& lease : controller_.occupancy.leases()) {
+      const Tenant* const tenant = lease.tenant.get();
       if (tenant->leaves_at <= dispatcher.now()) {
-        leaving.push_back(tenant.get());
+        leaving.push_back(tenant);
       } else {
         next = std::min(next, tenant->leaves_at);
       }

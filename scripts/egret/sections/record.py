@@ -1,6 +1,6 @@
 """Simulated against recorded waits, where the log has its own starts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -35,9 +35,13 @@ def _verdict(run: Run) -> str:
     if ratio is None:
         waited = run.summary["mean_wait"] > 0
         return f"No job waited in the record, and {'some do' if waited else 'none does'} under {run.label}."
-    is_near = _NEAR_RATIOS[0] <= ratio <= _NEAR_RATIOS[1] and (correlation or 0) >= _NEAR_CORRELATION
+    # The seeds' means are over all measured jobs, and the ratio over those with a record.
+    mean = run.summary["mean_wait"]
+    low, high = (ratio * run.summary.get(f"seeds.mean_wait.{edge}", mean) / (mean or 1) for edge in ("low", "high"))
+    is_near = low <= _NEAR_RATIOS[1] and high >= _NEAR_RATIOS[0] and (correlation or 0) >= _NEAR_CORRELATION
     size = (f"{1 / ratio:,.1f} times too low" if 0 < ratio < 0.5 else f"{ratio:,.1f} times too high" if ratio > 2
             else f"{ratio:.2f} of the recorded one")
+    size += f" ({low:.2f} to {high:.2f} over {run.summary['seeds.count']} seeds)" if low < high else ""
     pairing = "" if correlation is None else f", and the jobs' waits correlate at {correlation:.2f}"
     return f"{run.label} {'agrees' if is_near else 'disagrees'} with the record: its mean wait is {size}{pairing}."
 
@@ -67,7 +71,8 @@ def _chart(waits: dict[str, pd.DataFrame], colors: dict[str, str]) -> Chart:
     queue.set(title="Jobs waiting", xlabel=f"{unit} since the first submission", xlim=(0, span / seconds))
     queue.set_ylim(bottom=0)
     style.plain_numbers(queue.yaxis)
-    return Chart("record", figure, "Measured jobs only: those of a warm-up, or from before the export began, are left out.")
+    return Chart("record", figure,
+                 "Measured jobs only: those of a warm-up, or from before the export began, are left out.")
 
 
 def _sizes(cores: Any) -> Any:
@@ -78,9 +83,9 @@ def _sizes(cores: Any) -> Any:
 
 def _breakdown(waits: dict[str, pd.DataFrame]) -> Table:
     record = max(waits.values(), key=len)
-    groupings = {"all": lambda jobs: pd.Series("", jobs.index),
-                 "partition": lambda jobs: jobs.partition.fillna(jobs.queue),
-                 "cores": lambda jobs: _sizes(jobs.requested_number_of_resources), "user": lambda jobs: jobs.user}
+    groupings: dict[str, Callable[[pd.DataFrame], pd.Series]] = {
+        "all": lambda jobs: pd.Series("", jobs.index), "partition": lambda jobs: jobs.partition.fillna(jobs.queue),
+        "cores": lambda jobs: _sizes(jobs.requested_number_of_resources), "user": lambda jobs: jobs.user}
     blocks = []
     for kind, group in groupings.items():
         by_group = record.groupby(group(record))
