@@ -54,6 +54,17 @@ void Cluster::set_reference_speed(double speed) {
   grid_ = TimeGrid(common_divisions(classes_, speed));
 }
 
+void Cluster::stop_scaling_times() {
+  scales_times_ = false;
+  is_at_reference_speed_ = true;
+  grid_ = TimeGrid();
+}
+
+void Cluster::fill_in_order() {
+  fills_in_order_ = spreads_jobs_ = true;
+  std::ranges::sort(by_preference_);
+}
+
 ClassId Cluster::slowest_class(const Grant& grant) const {
   const auto speed = [&](const ClassShare& share) { return relative_speed_[share.node_class]; };
   return std::ranges::min_element(grant, {}, speed)->node_class;

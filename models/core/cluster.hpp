@@ -62,6 +62,8 @@ struct NodeClass {
   std::vector<std::string> features{};
   int weight = 1;                         ///< Classes of lower weight are filled first.
   std::vector<std::string> node_names{};  ///< Empty: NAME-0, NAME-1 and so on.
+  std::optional<double>
+      least_working_watts{};  ///< With any computation at all: SimGrid's epsilon. Nothing: idle_watts.
 
   int total_cores() const { return count * cores; }
   /// The cores that an idle node can give a job with this much memory for each.
@@ -91,6 +93,12 @@ class Cluster {
 
   /// Sets the speed at which logged times hold, in flop/s. It starts as the slowest class's.
   void set_reference_speed(double speed);
+  /// From now on logged times hold on every class, as Batsim's delays and walltimes do.
+  void stop_scaling_times();
+  bool scales_times() const { return scales_times_; }
+  /// From now on jobs take the lowest free nodes, whatever their class.
+  void fill_in_order();
+  bool fills_in_order() const { return fills_in_order_; }
   double reference_speed() const { return reference_speed_; }
   /// How long a job that takes `logged` at the reference speed takes on this class.
   Seconds duration(Seconds logged, ClassId node_class) const {
@@ -155,6 +163,8 @@ class Cluster {
   TimeGrid grid_;
   double reference_speed_ = 0;
   bool is_at_reference_speed_ = true;  ///< Every class is.
+  bool scales_times_ = true;
+  bool fills_in_order_ = false;
   bool spreads_jobs_;
 };
 

@@ -46,7 +46,7 @@ void FreeCores::choose(ClassShare share, CoreSet& chosen) const {
   for (std::size_t index = 0; index < ranges.size(); ++index) {
     best = std::min(best, std::uint64_t{static_cast<std::uint32_t>(ranges[index].size() - share.cores)} << 32 | index);
   }
-  if (best >> 63 != 0) {
+  if (best >> 63 != 0 || cluster_->fills_in_order()) {
     for (auto range = ranges.begin(); share.cores > 0; ++range) {
       chosen.push_back({range->begin, range->begin + std::min(share.cores, range->size())});
       share.cores -= chosen.back().size();

@@ -16,7 +16,8 @@ class FreeCores {
   void use_bits();
   bool is_free(CoreId core) const;
 
-  /// Adds the smallest range that holds the share, else the class's lowest cores. Only before use_bits().
+  /// Adds the smallest range that holds the share, else, or on a cluster that fills in order, the class's lowest
+  /// cores. Only before use_bits().
   void choose(ClassShare share, CoreSet& chosen) const;
   /// Adds the node's lowest free cores.
   void choose(const NodeShare& share, CoreSet& chosen) const;

@@ -37,11 +37,15 @@ const RunningJob& Replay::carry_out(const JobRequest& job, const Decision& decis
   RunningJob& running = open(shown, allocation->grant, decision.estimate);
   if (!allocation->nodes.empty()) running.shares = allocation->nodes;
   if (placement_ != nullptr) {
-    machine_.promise(truth, running.grant, running.shares);
-    placement_->acquire(running);
-  } else {
+    named = placement_->choose_at_once(truth, *allocation);
+    allocation = named ? &*named : nullptr;
+  }
+  if (allocation != nullptr) {
     machine_.name_cores(*allocation, running.cores);
     begin(running);
+  } else {
+    machine_.promise(truth, running.grant, running.shares);
+    placement_->acquire(running);
   }
   return running;
 }
@@ -97,6 +101,19 @@ void Replay::placed(JobId job, const CoreSet& cores, Machine::Shares shares) {
   policy_->on_delayed_start(running);
   needs_pass_ = true;
   begin(running);
+}
+
+bool Replay::try_to_place(
+    JobId job, const std::function<std::optional<Allocation>(const JobRequest&, const Allocation&)>& choose) {
+  const RunningJob& running = running_.find(job);
+  machine_.set_time(now());
+  machine_.withdraw_promise(as_run(job), running.grant, running.shares);
+  const std::optional<Allocation> chosen = choose(as_run(job), {running.grant, running.shares});
+  CoreSet cores;
+  if (chosen) machine_.name_cores(*chosen, cores);
+  machine_.promise(as_run(job), running.grant, running.shares);
+  if (chosen) placed(job, cores, running.shares.empty() ? Machine::Shares() : chosen->nodes);
+  return chosen.has_value();
 }
 
 void Replay::start_on(JobId job, const CoreSet& cores, Seconds search_time, Machine::Shares shares) {
@@ -161,9 +178,9 @@ void Replay::end_due_jobs() {
   }
 }
 
-void Replay::finished(JobId job) {
+void Replay::finished(JobId job, bool was_cut_short) {
   RunningJob& running = running_.find(job);
-  end(running, End::kCompleted, now() - running.start);
+  end(running, was_cut_short ? End::kKilled : End::kCompleted, now() - running.start);
   needs_pass_ = true;
 }
 

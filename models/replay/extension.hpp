@@ -22,6 +22,8 @@ class Extension {
   virtual void on_job_event(JobEvent /*event*/, const JobRequest& /*job*/, std::string_view /*reason*/) {}
   /// Called before the jobs on a failing node are stopped, and after a repaired node is back in the machine.
   virtual void on_node_change(NodeId /*node*/, bool /*up*/) {}
+  /// The link is named as in failures.file.
+  virtual void on_link_change(const std::string& /*link*/, bool /*up*/) {}
   /// Called once, after the last job.
   virtual void report(Outcome& /*outcome*/) {}
 };
@@ -29,6 +31,10 @@ class Extension {
 /// Finds the cores for a job that a policy has started. Without one, the replay takes them at once.
 class Placement : public Extension {
  public:
+  /// The same grant on named nodes, to start there now. Nothing: acquire() follows.
+  virtual std::optional<Allocation> choose_at_once(const JobRequest& /*job*/, const Allocation& /*granted*/) {
+    return {};
+  }
   /// Looks for cores as in `job.grant`, then calls Replay::placed() from a callback of the clock.
   virtual void acquire(const RunningJob& job) = 0;
   /// The job has left `job.cores`, whether it ended or one of its nodes failed.

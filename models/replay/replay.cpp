@@ -45,6 +45,7 @@ void Replay::reset() {
   done_ = 0;
   wake_ = kNever;
   needs_pass_ = false;
+  decides_ = true;
   if (!workload_.arrays.empty()) add(make_array_throttle(*this));
   if (!workload_.joint_jobs.empty()) add(make_joint_start(*this));
 }
@@ -90,7 +91,18 @@ void Replay::settle() {
   if (!needs_pass_ && wake_ > now()) return;
   needs_pass_ = false;
   wake_ = kNever;
-  policy_->schedule(*this);
+  if (decides_) policy_->schedule(*this);
+}
+
+void Replay::set_deciding(bool decides) {
+  decides_ = decides;
+  if (!decides) return;
+  policy_->on_machine_change();  // Its plans may have fallen due meanwhile.
+  needs_pass_ = true;
+}
+
+void Replay::link_changed(const std::string& link, bool up) {
+  for (const auto& extension : extensions_) extension->on_link_change(link, up);
 }
 
 void Replay::give_up(std::string_view why) const {

@@ -93,15 +93,23 @@ class Replay : public Dispatcher {
   const JobRequest& as_run(JobId job) const { return outcome_.as_run(workload_.jobs[job].request); }
   /// The placement has found these free cores for the job's grant.
   void placed(JobId job, const CoreSet& cores, Machine::Shares shares = {});
+  /// The same with the nodes that `choose` names, on a machine that holds nothing for the job. False if it names none.
+  bool try_to_place(JobId job,
+                    const std::function<std::optional<Allocation>(const JobRequest&, const Allocation&)>& choose);
   /// Starts a waiting job on free cores that it found for itself, with no grant and no placement.
   void start_on(JobId job, const CoreSet& cores, Seconds search_time, Machine::Shares shares = {});
   /// From now on, a replayed job does its work at this share of its nodes' speed. Its limit does not move.
   void set_rate(JobId job, double rate);
   /// The execution has completed the job.
-  void finished(JobId job);
+  void finished(JobId job) { finished(job, false); }
+  /// `was_cut_short`: it has done all that it did in the log before it was killed there.
+  void finished(JobId job, bool was_cut_short);
   /// Stops the node's jobs, counts their lost work, and takes it out of the machine.
   void node_down(NodeId node, OnFailure action);
   void node_up(NodeId node);
+  void link_changed(const std::string& link, bool up);
+  /// While it is false the policy hears of all that happens, but makes no pass.
+  void set_deciding(bool decides);
   /// Fails with a SimulationError that names the jobs left over.
   [[noreturn]] void give_up(std::string_view why) const;
 
@@ -153,6 +161,7 @@ class Replay : public Dispatcher {
   std::size_t done_ = 0;
   Seconds wake_ = kNever;
   bool needs_pass_ = false;
+  bool decides_ = true;
 };
 
 }  // namespace egret

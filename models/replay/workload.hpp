@@ -90,6 +90,7 @@ inline std::string_view array_of(std::string_view id) {
 }
 
 struct ProgramSet;
+struct TaskProfiles;
 
 struct Workload {
   std::string name;       ///< The file's name without folder and extensions.
@@ -125,7 +126,8 @@ struct Workload {
   Seconds grace = 0;
   // These go by ascending Job::line, which no selection or resampling changes.
   std::vector<Hold> holds{};
-  std::vector<std::uint32_t> preempted_lines{};  ///< Of the attempts that the log's own scheduler preempted.
+  std::vector<std::uint32_t> preempted_lines{};    ///< Of the attempts that the log's own scheduler preempted.
+  std::shared_ptr<const TaskProfiles> profiles{};  ///< Set when any job of a Batsim workload is more than a delay.
 
   /// Whether it comes from a batch system's accounting: sacct, PBS or a mapped table.
   bool is_accounting() const { return format == "sacct" || format == "PBS" || format == "table"; }

@@ -5,6 +5,7 @@
 
 #include "models/core/error.hpp"
 #include "sim/cli/command.hpp"
+#include "sim/engine/placement/placements.hpp"
 #include "sim/engine/simulation.hpp"
 #include "sim/system/installation.hpp"
 
@@ -20,8 +21,7 @@ void list_policies(bool markdown) {
 
 void list_placements(bool markdown) {
   fmt::print("{}\n", markdown ? "| Placement | What it does |\n|---|---|" : "Placements (--placement NAME)");
-  for (const auto& [name, help] : {std::pair{"direct", "The scheduler takes free cores at once."},
-                                   {"gradient", "The Extended Gradient protocol finds them over the network."}}) {
+  for (const auto& [name, help] : kPlacements) {
     fmt::print(fmt::runtime(markdown ? "| `{}` | {} |\n" : "  {:<16} {}\n"), name, help);
   }
 }

@@ -10,7 +10,9 @@ void RunOptions::add_to(CLI::App& command) {
   command
       .add_option("--platform", platform_, "slurm.conf, SimGrid XML or Egret's JSON (default: the log's own machine)")
       ->type_name("FILE");
-  command.add_option("--placement", spec_.placement, "How nodes are found: direct (default) or gradient")
+  command
+      .add_option("--placement", spec_.placement,
+                  "How nodes are found: direct (default), lowest, compact, random or gradient")
       ->type_name("NAME");
   command.add_option("--set", assignments_, "Set a parameter; 'egret list parameters' shows them")
       ->type_name("KEY=VALUE")

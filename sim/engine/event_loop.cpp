@@ -29,7 +29,8 @@ struct ActivitySlot {
   NodeId node = 0;          ///< That of `from`.
   Seconds begin = 0;        ///< On SimGrid's clock.
   int cores = 0;
-  double amount = 0;  ///< Bytes, or flop per core.
+  double amount = 0;                   ///< Bytes, or flop per core.
+  std::unique_ptr<ParallelTask> task;  ///< In place of the hosts and the amount.
   s4u::ActivityPtr running;
   EventLoop::Callback done;
 
@@ -55,7 +56,7 @@ s4u::ActivityPtr start_in_simgrid(const ActivitySlot& slot) {
 /// Activities are started and cancelled inside SimGrid's kernel, all of one instant in one call. Only then does SimGrid
 /// signal their ends on time with no actor waiting for them, which costs the same however many are in flight.
 struct EventLoop::State {
-  State(Platform& simulated, Seconds start) : platform(simulated), origin(start) {}
+  State(Platform& simulated, Seconds start) : platform(simulated), tasks(simulated), origin(start) {}
 
   ActivitySlot& open(Callback done) {
     if (free_slots.empty()) {
@@ -78,6 +79,7 @@ struct EventLoop::State {
     ++slot.use;
     --open_activities;
     slot.running = nullptr;
+    slot.task = nullptr;
     free_slots.push_back(slot.index);
     return std::exchange(slot.done, nullptr);
   }
@@ -87,7 +89,12 @@ struct EventLoop::State {
   }
 
   void check(const ActivitySlot& slot, Seconds now) const {
-    if (slot.to == nullptr) platform.check_computation(slot.node, slot.begin, now - origin);
+    if (slot.task) {
+      for (const auto& [node, flops] : slot.task->computations)
+        platform.check_computation(node, slot.begin, now - origin);
+    } else if (slot.to == nullptr) {
+      platform.check_computation(slot.node, slot.begin, now - origin);
+    }
   }
 
   void cancel(ActivitySlot& slot) {
@@ -121,7 +128,7 @@ struct EventLoop::State {
     for (const ActivityId id : to_start) {
       ActivitySlot* slot = find(id);
       if (slot == nullptr) continue;
-      slot->running = start_in_simgrid(*slot);
+      slot->running = slot->task ? tasks.start(*slot->task) : start_in_simgrid(*slot);
       slot->running->set_data(slot);
     }
     to_start.clear();
@@ -172,6 +179,7 @@ struct EventLoop::State {
   }
 
   Platform& platform;
+  TaskStarter tasks;
   Seconds origin;
   Seconds simgrid_time = origin;  ///< What SimGrid's clock shows, on the replay's clock.
 
@@ -271,6 +279,23 @@ EventLoop::ActivityId EventLoop::transfer(NodeId from, NodeId to, double bytes, 
 
 EventLoop::ActivityId EventLoop::compute(NodeId node, int cores, double flops_per_core, Callback done) {
   return request(node, std::nullopt, cores, flops_per_core, std::move(done));
+}
+
+EventLoop::ActivityId EventLoop::run_task(ParallelTask task, Callback done) {
+  ActivitySlot& slot = state_->open(std::move(done));
+  slot.task = std::make_unique<ParallelTask>(std::move(task));
+  slot.begin = now() - state_->origin;
+  state_->check(slot, now());
+  state_->to_start.push_back(slot.id());
+  return slot.id();
+}
+
+double EventLoop::share_left(ActivityId activity) const {
+  const ActivitySlot* const slot = state_->find(activity);
+  if (slot == nullptr) return 0;
+  if (!slot->running) return 1;
+  const auto& exec = dynamic_cast<const s4u::Exec&>(*slot->running);
+  return exec.get_state() == s4u::Activity::State::STARTED ? exec.get_remaining_ratio() : 0;
 }
 
 void EventLoop::cancel(ActivityId activity) {

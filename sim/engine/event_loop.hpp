@@ -7,7 +7,7 @@
 
 #include "models/core/cluster.hpp"
 #include "models/replay/clock.hpp"
-#include "sim/platform/platform.hpp"
+#include "sim/platform/parallel_task.hpp"
 
 namespace egret {
 
@@ -40,6 +40,10 @@ class EventLoop {
   ActivityId transfer(NodeId from, NodeId to, double bytes, Callback done);
   /// Computes on some of a node's cores in SimGrid. Needs Platform::build_network().
   ActivityId compute(NodeId node, int cores, double flops_per_core, Callback done);
+  /// Needs a platform that runs tasks, and Platform::build_network() or build_hosts().
+  ActivityId run_task(ParallelTask task, Callback done);
+  /// Of a task: 0 once it has ended.
+  double share_left(ActivityId activity) const;
   /// Stops an activity. Its callback is not run. One that has ended is left alone.
   void cancel(ActivityId activity);
 

@@ -9,6 +9,11 @@ Scheduler::Scheduler(const RunSpec& spec, Workload& workload, Platform& platform
       platform_(platform),
       loop_(platform, clock()) {}
 
+const FaultPlan& Scheduler::faults() {
+  if (!faults_) faults_ = read_fault_plan(spec_.settings, platform_).counted_from_origin(workload());
+  return *faults_;
+}
+
 Outcome Scheduler::run(const Progress& progress) {
   constexpr std::size_t kJobsPerProgressReport = 256;
   const std::size_t jobs = workload().jobs.size();

@@ -4,6 +4,7 @@
 
 #include "models/replay/replay.hpp"
 #include "sim/engine/event_loop.hpp"
+#include "sim/engine/failures/fault_plan.hpp"
 #include "sim/engine/run_spec.hpp"
 
 namespace egret {
@@ -19,6 +20,8 @@ class Scheduler final : public Replay {
   const RunSpec& spec() const { return spec_; }
   Platform& platform() { return platform_; }
   EventLoop& loop() { return loop_; }
+  /// On the replay's clock. It is read when first asked for.
+  const FaultPlan& faults();
   /// Null if the run has none. The extension that applies it owns it.
   const Site* site() const { return site_; }
   void set_site(const Site* site) { site_ = site; }
@@ -34,6 +37,7 @@ class Scheduler final : public Replay {
   Platform& platform_;
   EventLoop loop_;
   const Site* site_ = nullptr;
+  std::optional<FaultPlan> faults_;
 };
 
 }  // namespace egret

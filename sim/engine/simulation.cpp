@@ -10,6 +10,7 @@
 #include "sim/engine/failures/failures.hpp"
 #include "sim/engine/gradient/allocation_metrics.hpp"
 #include "sim/engine/gradient/gradient.hpp"
+#include "sim/engine/placement/placements.hpp"
 #include "sim/engine/priorities.hpp"
 #include "sim/engine/programs/programs.hpp"
 
@@ -83,9 +84,10 @@ std::vector<EnginePolicy> all_policies() {
 
 void validate(const RunSpec& spec) {
   known_policy(spec.policy);
-  if (spec.placement != "direct" && spec.placement != "gradient") {
-    throw InputError("{}", unknown_name("placement", spec.placement, {"direct", "gradient"}));
-  }
+  std::vector<std::string> names;
+  for (const auto& [name, help] : kPlacements) names.push_back(name);
+  if (std::ranges::count(names, spec.placement) == 0)
+    throw InputError("{}", unknown_name("placement", spec.placement, names));
 }
 
 void assemble(Scheduler& scheduler) {
@@ -97,7 +99,7 @@ void assemble(Scheduler& scheduler) {
   attach_programs(scheduler);
   attach_administration(scheduler, traits.follows_slurm);
   attach_failures(scheduler);
-  if (spec.placement == "gradient") attach_gradient_placement(scheduler);
+  attach_placement(scheduler, traits);
   if (!has_own_policy) scheduler.set_policy(engine_policy(spec.policy).make(scheduler));
 }
 

@@ -82,6 +82,7 @@ struct alignas(64) Summary::Tally {
     const double slowed = slowdowns.emplace_back(bounded_slowdown(waited, record.run_time));
     wait.add(waited);
     slowdown.add(slowed);
+    execution.add(record.run_time);
     turnaround.add(waited + record.run_time);
     response.add(waited + record.run_time, job.cores * record.run_time);
     const Seconds expected = std::max(cluster.duration(record.estimate, record.slowest_class), kShortestCountedRun);
@@ -110,6 +111,7 @@ struct alignas(64) Summary::Tally {
   std::int64_t killed = 0;
   Mean wait;
   Mean slowdown;
+  Mean execution;
   Mean turnaround;
   Mean response;
   Mean error;
@@ -190,6 +192,7 @@ Json Summary::finish(const Outcome& outcome) {
                {"rejections", count_by_reason(outcome.rejected)},
                {"mean_wait", tally.wait.value()},
                {"mean_bounded_slowdown", tally.slowdown.value()},
+               {"mean_execution_time", tally.execution.value()},
                {"mean_turnaround", tally.turnaround.value()},
                {"area_weighted_response", tally.response.value()},
                {"estimate_error", tally.error.value()},

@@ -51,6 +51,7 @@ Json describe_cluster(const Cluster& cluster) {
                    {"reference_speed", cluster.reference_speed()},
                    {"classes", classes}};
   if (cluster.spreads_jobs()) description["spread_jobs"] = true;
+  if (!cluster.scales_times()) description["scale_times"] = false;
   return description;
 }
 

@@ -61,6 +61,7 @@ Cluster read_stored_cluster(const std::filesystem::path& folder) {
   const auto spreads = root.find("spread_jobs");
   Cluster cluster(std::move(classes), spreads && spreads->boolean());
   cluster.set_reference_speed(root.at("reference_speed").positive_number());
+  if (const auto scales = root.find("scale_times"); scales && !scales->boolean()) cluster.stop_scaling_times();
   return cluster;
 }
 

@@ -9,20 +9,71 @@
 
 namespace egret {
 
-bool is_ever_full(const BackgroundLoad& load, Seconds from, Seconds to) {
-  const auto& steps = load.steps;
-  Seconds round_start = load.period ? std::floor(from / *load.period) * *load.period : 0;
-  auto next = std::ranges::upper_bound(steps, from - round_start, {}, &BackgroundLoad::Step::time);
-  if (next != steps.begin() ? std::prev(next)->load == 1 : round_start > 0 && steps.back().load == 1) return true;
-  for (;; ++next) {
-    if (next == steps.end()) {
-      if (!load.period) return false;
-      next = steps.begin();
-      round_start += *load.period;
-    }
-    if (round_start + next->time >= to) return false;
-    if (next->load == 1) return true;
+namespace {
+
+/// Goes through a profile from some time on.
+class LoadCursor {
+ public:
+  LoadCursor(const BackgroundLoad& profile, Seconds time)
+      : profile_(&profile), round_start_(profile.period ? std::floor(time / *profile.period) * *profile.period : 0) {
+    const auto& steps = profile.steps;
+    next_ = std::ranges::upper_bound(steps, time - round_start_, {}, &BackgroundLoad::Step::time) - steps.begin();
+    load_ = next_ > 0 ? steps[next_ - 1].load : round_start_ > 0 ? steps.back().load : 0;
+    wrap();
   }
+
+  double load() const { return load_; }
+  Seconds next_change() const {
+    return next_ < profile_->steps.size() ? round_start_ + profile_->steps[next_].time : kNever;
+  }
+  void advance() {
+    load_ = profile_->steps[next_++].load;
+    wrap();
+  }
+
+ private:
+  void wrap() {
+    if (next_ < profile_->steps.size() || !profile_->period) return;
+    next_ = 0;
+    round_start_ += *profile_->period;
+  }
+
+  const BackgroundLoad* profile_;
+  Seconds round_start_;
+  std::size_t next_ = 0;
+  double load_ = 0;
+};
+
+}  // namespace
+
+bool is_ever_full(const BackgroundLoad& load, Seconds from, Seconds to) {
+  LoadCursor cursor(load, from);
+  while (cursor.load() < 1 && cursor.next_change() < to) cursor.advance();
+  return cursor.load() == 1;
+}
+
+std::optional<Seconds> time_under_load(const std::vector<LoadedSpeed>& nodes, Seconds start, Seconds time) {
+  constexpr int kMostChanges = 100'000'000;
+  std::vector<LoadCursor> cursors;
+  cursors.reserve(nodes.size());
+  for (const LoadedSpeed& node : nodes) cursors.emplace_back(*node.load, start);
+  Seconds now = start;
+  Seconds left = time;
+  Seconds lost = 0;
+  for (int changes = 0; left > 0 && changes < kMostChanges; ++changes) {
+    double pace = 1;
+    for (std::size_t node = 0; node < nodes.size(); ++node)
+      pace = std::min(pace, nodes[node].speed * (1 - cursors[node].load()));
+    LoadCursor& first = *std::ranges::min_element(cursors, {}, &LoadCursor::next_change);
+    const Seconds span = first.next_change() - now;
+    if (pace > 0 && span * pace >= left) return time + lost + (left / pace - left);
+    if (span == kNever) return std::nullopt;
+    left -= span * pace;
+    lost += span * (1 - pace);
+    now = first.next_change();
+    first.advance();
+  }
+  return left > 0 ? std::nullopt : std::optional(time + lost);
 }
 
 BackgroundLoad parse_speed_profile(const std::string& text, std::string_view file_name) {

@@ -49,10 +49,11 @@ simgrid::kernel::profile::Profile* speed_profile(const std::string& name, const 
 
 class DescribedPlatform final : public PlatformSource {
  public:
-  explicit DescribedPlatform(PlatformDescription description)
+  DescribedPlatform(PlatformDescription description, PlatformUse use)
       : cluster_(std::move(description.classes), description.spreads_jobs),
         background_loads_(std::move(description.background_loads)),
-        network_(std::move(description.network)) {}
+        network_(std::move(description.network)),
+        runs_tasks_(use.runs_tasks) {}
 
   Cluster& cluster() override { return cluster_; }
 
@@ -91,7 +92,7 @@ class DescribedPlatform final : public PlatformSource {
   }
 
   simgrid::s4u::Engine& engine() override {
-    if (!engine_) engine_ = make_simgrid_engine();
+    if (!engine_) engine_ = make_simgrid_engine(runs_tasks_);
     return *engine_;
   }
 
@@ -117,6 +118,17 @@ class DescribedPlatform final : public PlatformSource {
     std::vector<std::string> names;
     network_.topology->for_each_link([&](Vertex low, Vertex high) { names.push_back(link_name(low, high)); });
     return names;
+  }
+
+  std::string link_name(const simgrid::s4u::Link& link) const override {
+    const std::string& ends = link.get_name();
+    return link_name(std::stoi(ends), std::stoi(ends.substr(ends.find('>') + 1)));
+  }
+
+  NetworkLayout layout() const override { return network_.topology->layout(); }
+
+  bool has_background_load() const override {
+    return std::ranges::any_of(background_loads_, [](const auto& load) { return load.has_value(); });
   }
 
   std::optional<std::vector<std::vector<NodeId>>> physical_neighbours() const override {
@@ -172,6 +184,7 @@ class DescribedPlatform final : public PlatformSource {
   Cluster cluster_;
   std::vector<std::optional<BackgroundLoad>> background_loads_;
   NetworkDescription network_;
+  bool runs_tasks_;
 
   std::unique_ptr<simgrid::s4u::Engine> engine_;  ///< Made on first use. It owns the zone and the hosts.
   TopologyZone* zone_ = nullptr;
@@ -181,8 +194,8 @@ class DescribedPlatform final : public PlatformSource {
 
 }  // namespace
 
-std::unique_ptr<PlatformSource> make_described_platform(PlatformDescription description) {
-  return std::make_unique<DescribedPlatform>(std::move(description));
+std::unique_ptr<PlatformSource> make_described_platform(PlatformDescription description, PlatformUse use) {
+  return std::make_unique<DescribedPlatform>(std::move(description), use);
 }
 
 }  // namespace egret

@@ -10,6 +10,11 @@
 namespace egret {
 namespace {
 
+const Parameter<std::string> kMasterHost(
+    {.name = "platform.master",
+     .help = "The host that does not compute. Unset: the one whose role is master, else master_host.",
+     .used_by = "on an XML platform"});
+
 enum class PlatformFormat { kJson, kXml, kSlurm };
 
 struct PlatformText {
@@ -46,20 +51,25 @@ std::vector<std::filesystem::path> referenced_profiles(const std::filesystem::pa
 }
 
 Platform Platform::load(const std::filesystem::path& file, const Settings& settings) {
+  return load(file, settings, {});
+}
+Platform Platform::identical(int processors, const Settings& settings) { return identical(processors, settings, {}); }
+
+Platform Platform::load(const std::filesystem::path& file, const Settings& settings, PlatformUse use) {
   const auto [text, format] = read_platform_text(file);
-  if (format == PlatformFormat::kSlurm) return Platform(describe_slurm_platform(text, file, settings));
+  if (format == PlatformFormat::kSlurm) return described(describe_slurm_platform(text, file, settings), use);
   if (format == PlatformFormat::kJson) {
     const JsonDocument document = JsonDocument::parse(text, file.string());
-    return Platform(describe_platform(document.root(), file.parent_path(), settings));
+    return described(describe_platform(document.root(), file.parent_path(), settings), use);
   }
   for (const auto& [name, value] : settings.given()) {
-    if (name.starts_with("platform."))
+    if (name.starts_with("platform.") && name != kMasterHost.name())
       throw InputError("{}: {} works on JSON platforms only; edit the XML", file.string(), name);
   }
-  return Platform(load_xml_platform(file, text));
+  return {load_xml_platform(file, text, use, settings.find(kMasterHost)), {}, use};
 }
 
-Platform Platform::identical(int processors, const Settings& settings) {
+Platform Platform::identical(int processors, const Settings& settings, PlatformUse use) {
   if (processors > kMaxNodes) {
     throw InputError(
         "the log's machine has {} processors, past the limit of {} nodes; give multicore ones with --platform",
@@ -67,13 +77,20 @@ Platform Platform::identical(int processors, const Settings& settings) {
   }
   const JsonDocument document =
       JsonDocument::parse(fmt::format(R"({{"classes": [{{"count": {}}}]}})", processors), "the default platform");
-  return Platform(describe_platform(document.root(), {}, settings));
+  return described(describe_platform(document.root(), {}, settings), use);
 }
 
-Platform::Platform(std::unique_ptr<PlatformSource> source) : source_(std::move(source)) {}
-Platform::Platform(PlatformDescription description) : site_(std::move(description.site)) {
-  source_ = make_described_platform(std::move(description));
+Platform::Platform(std::unique_ptr<PlatformSource> source, PlatformSite site, PlatformUse use)
+    : source_(std::move(source)), site_(std::move(site)), runs_tasks_(use.runs_tasks) {
+  if (use.fills_in_order) cluster().fill_in_order();
+  if (use.is_for_batsim) cluster().stop_scaling_times();
 }
+
+Platform Platform::described(PlatformDescription description, PlatformUse use) {
+  PlatformSite site = std::move(description.site);
+  return {make_described_platform(std::move(description), use), std::move(site), use};
+}
+
 Platform::Platform(Platform&& other) noexcept = default;
 Platform::~Platform() = default;
 
@@ -84,6 +101,21 @@ const BackgroundLoad* Platform::background_load(NodeId node) const { return sour
 std::string Platform::network_summary() const { return source_->network_summary(); }
 
 void Platform::build_network() { source_->build_network(); }
+void Platform::build_hosts() { source_->build_hosts(); }
+bool Platform::has_loopback() { return source_->has_loopback(); }
+bool Platform::has_background_load() const { return source_->has_background_load(); }
+void Platform::check_storage(const std::string& name, const std::string& other) { source_->check_storage(name, other); }
+simgrid::s4u::Host* Platform::storage(const std::string& name) const { return source_->storage(name); }
+std::string Platform::link_name(const simgrid::s4u::Link& link) const { return source_->link_name(link); }
+
+NetworkLayout Platform::layout() const {
+  NetworkLayout layout = source_->layout();
+  if (!layout.torus.empty() || !layout.gaps.empty()) return layout;
+  for (NodeId node = 0; node < cluster().node_count(); ++node)
+    layout.gaps.push_back(route(std::max(node - 1, 0), node).hops);
+  return layout;
+}
+
 void Platform::check_computation(NodeId node, Seconds from, Seconds to) const {
   source_->check_computation(node, from, to);
 }

@@ -8,7 +8,7 @@
 
 namespace egret {
 
-std::unique_ptr<simgrid::s4u::Engine> make_simgrid_engine() {
+std::unique_ptr<simgrid::s4u::Engine> make_simgrid_engine(bool runs_tasks) {
   using simgrid::s4u::Engine;
   xbt_log_control_set("root.thresh:error");
   struct sigaction on_interrupt{};
@@ -16,7 +16,8 @@ std::unique_ptr<simgrid::s4u::Engine> make_simgrid_engine() {
   auto engine = std::make_unique<Engine>("egret");
   sigaction(SIGINT, &on_interrupt, nullptr);  // SimGrid's handler would turn Ctrl-C into exit status 1.
 
-  Engine::set_config("network/model:CM02");  // The default model multiplies latencies by 13.
+  // The default model multiplies latencies by 13.
+  Engine::set_config(runs_tasks ? "host/model:ptask_L07" : "network/model:CM02");
   Engine::set_config("network/crosstraffic", false);
   Engine::set_config("network/TCP-gamma", 1e30);  // No window limits a transfer.
   Engine::set_config(simgrid_version::kTimingPrecision, kSimgridPrecision);

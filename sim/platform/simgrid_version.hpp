@@ -73,4 +73,12 @@ inline void on_activity_completion(const std::function<void(const s4u::Activity&
 
 #endif
 
+/// For a zone that is made after the platform is sealed, and so can be no part of it.
+inline void share_models(simgrid::kernel::routing::NetZoneImpl& zone, const s4u::Engine& engine) {
+  const simgrid::kernel::routing::NetZoneImpl& root = *engine.get_netzone_root()->get_impl();
+  zone.set_network_model(root.get_network_model());
+  zone.set_cpu_pm_model(root.get_cpu_pm_model());
+  zone.set_host_model(root.get_host_model());
+}
+
 }  // namespace egret::simgrid_version

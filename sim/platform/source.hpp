@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/core/error.hpp"
 #include "sim/platform/description.hpp"
 #include "sim/platform/platform.hpp"
 
@@ -27,9 +28,23 @@ class PlatformSource {
   virtual std::vector<std::string> route_links(NodeId from, NodeId to) const = 0;
   virtual std::vector<std::string> link_names() const = 0;
   virtual std::optional<std::vector<std::vector<NodeId>>> physical_neighbours() const = 0;
+
+  virtual bool has_background_load() const { return false; }
+  virtual void build_hosts() { build_network(); }
+  virtual bool has_loopback() { return false; }
+  virtual void check_storage(const std::string& name, const std::string& /*other*/) {
+    throw InputError(
+        "the workload uses the storage {}; give an XML platform with a host of that name whose role is storage",
+        quote(name));
+  }
+  virtual simgrid::s4u::Host* storage(const std::string& /*name*/) const { return nullptr; }
+  virtual std::string link_name(const simgrid::s4u::Link& /*link*/) const { return ""; }
+  /// Empty: the hops between consecutive nodes tell it.
+  virtual NetworkLayout layout() const { return {}; }
 };
 
-std::unique_ptr<PlatformSource> make_described_platform(PlatformDescription description);
-std::unique_ptr<PlatformSource> load_xml_platform(const std::filesystem::path& file, const std::string& text);
+std::unique_ptr<PlatformSource> make_described_platform(PlatformDescription description, PlatformUse use = {});
+std::unique_ptr<PlatformSource> load_xml_platform(const std::filesystem::path& file, const std::string& text,
+                                                  PlatformUse use = {}, const std::optional<std::string>& master = {});
 
 }  // namespace egret

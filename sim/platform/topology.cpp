@@ -63,6 +63,7 @@ class Torus final : public Topology {
   }
 
   bool has_switches() const override { return false; }
+  NetworkLayout layout() const override { return {sizes_}; }
   std::string summary() const override { return fmt::format("{} torus", fmt::join(sizes_, " x ")); }
 
  private:
@@ -149,6 +150,17 @@ class Dragonfly final : public Topology {
       }
       for (int other = group + 1; other < groups_; ++other) visit(gateway(group, other), gateway(other, group));
     }
+  }
+
+  /// A link between two groups may be as short a way as one within a group.
+  NetworkLayout layout() const override {
+    NetworkLayout layout;
+    for (NodeId node = 0; node < nodes_; ++node) {
+      layout.gaps.push_back(node % nodes_per_router_ > 0                        ? 0
+                            : node / nodes_per_router_ % routers_per_group_ > 0 ? 1
+                                                                                : 2);
+    }
+    return layout;
   }
 
   std::string summary() const override {

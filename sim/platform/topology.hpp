@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "models/core/cluster.hpp"
+#include "models/planner/compact.hpp"
 
 namespace egret {
 
@@ -24,6 +24,8 @@ class Topology {
   /// Visits each link once, its lower vertex first.
   virtual void for_each_link(const LinkVisitor& visit) const = 0;
   virtual bool has_switches() const { return true; }
+  /// Empty: the hops between consecutive nodes tell it.
+  virtual NetworkLayout layout() const { return {}; }
   virtual std::string summary() const = 0;
 };
 

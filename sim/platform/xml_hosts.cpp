@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string.hpp>
+#include <cstring>
 #include <simgrid/s4u/Host.hpp>
 #include <tuple>
 
@@ -40,6 +41,9 @@ void read_wattage(const Host& host, NodeClass& nodes) {
   watts = watts.substr(0, watts.find(','));
   nodes.idle_watts = number_in_property(host, key, watts.substr(0, watts.find(':')), Quantity::kSpeed);
   nodes.busy_watts = number_in_property(host, key, watts.substr(watts.rfind(':') + 1), Quantity::kSpeed);
+  const std::string middle = watts.substr(watts.find(':') + 1, watts.rfind(':') - watts.find(':') - 1);
+  if (std::ranges::count(watts, ':') == 2)
+    nodes.least_working_watts = number_in_property(host, key, middle, Quantity::kSpeed);
 }
 
 NodeClass class_of_host(const Host& host) {
@@ -63,11 +67,16 @@ NodeClass class_of_host(const Host& host) {
 
 auto class_traits(const NodeClass& nodes) {
   return std::tie(nodes.name, nodes.cores, nodes.speed, nodes.memory, nodes.accelerators, nodes.accelerator_speed,
-                  nodes.accelerator_type, nodes.features, nodes.weight, nodes.idle_watts, nodes.busy_watts,
-                  nodes.price);
+                  nodes.accelerator_type, nodes.features, nodes.weight, nodes.idle_watts, nodes.busy_watts, nodes.price,
+                  nodes.least_working_watts);
 }
 
-Host* find_master(const std::vector<Host*>& hosts) {
+Host* find_master(const std::vector<Host*>& hosts, const std::optional<std::string>& name) {
+  if (name) {
+    const auto named = std::ranges::find(hosts, *name, &Host::get_name);
+    if (named == hosts.end()) throw InputError("platform.master: there is no host {}", quote(*name));
+    return *named;
+  }
   for (Host* host : hosts) {
     if (text_property(*host, "role") == "master") return host;
   }
@@ -77,10 +86,13 @@ Host* find_master(const std::vector<Host*>& hosts) {
   return nullptr;
 }
 
-void name_classes(std::vector<NodeClass>& classes) {
+/// With `are_runs`, several classes may be of one kind.
+void name_classes(std::vector<NodeClass>& classes, bool are_runs) {
   for (auto nodes = classes.begin(); nodes != classes.end(); ++nodes) {
+    const auto is_taken = [&] { return std::ranges::count(classes.begin(), nodes, nodes->name, &NodeClass::name) > 0; };
     if (nodes->name.empty()) nodes->name = fmt::format("class{}", nodes - classes.begin());
-    if (std::ranges::count(classes.begin(), nodes, nodes->name, &NodeClass::name) > 0) {
+    if (are_runs && is_taken()) nodes->name += fmt::format("#{}", nodes - classes.begin());
+    if (is_taken()) {
       throw InputError("the hosts of the class {} differ; make them equal, or give them different classes",
                        quote(nodes->name));
     }
@@ -89,16 +101,25 @@ void name_classes(std::vector<NodeClass>& classes) {
 
 }  // namespace
 
-XmlHosts classify_hosts(const std::vector<Host*>& hosts) {
+XmlHosts classify_hosts(const std::vector<Host*>& in_file_order, PlatformUse use,
+                        const std::optional<std::string>& master) {
+  std::vector<Host*> hosts = in_file_order;
+  if (use.is_for_batsim) {
+    std::ranges::sort(
+        hosts, [](const Host* one, const Host* other) { return strverscmp(one->get_cname(), other->get_cname()) < 0; });
+  }
   XmlHosts sorted;
-  sorted.master = find_master(hosts);
+  sorted.master = find_master(hosts, master);
   std::vector<std::vector<Host*>> members;
   std::int64_t cores = 0;
   for (Host* host : hosts) {
     const std::string role = text_property(*host, "role");
+    if (role == "storage") sorted.storages.push_back(host);
     if (host == sorted.master || role == "master" || role == "storage") continue;
     const NodeClass own = class_of_host(*host);
-    const std::size_t id = std::ranges::find(sorted.classes, class_traits(own), class_traits) - sorted.classes.begin();
+    const auto first = use.fills_in_order && !members.empty() ? sorted.classes.end() - 1 : sorted.classes.begin();
+    const std::size_t id =
+        std::ranges::find(first, sorted.classes.end(), class_traits(own), class_traits) - sorted.classes.begin();
     if (id == Cluster::kMaxClasses) {
       throw InputError("more than the limit of {} kinds of host; round their speeds", Cluster::kMaxClasses);
     }
@@ -116,7 +137,7 @@ XmlHosts classify_hosts(const std::vector<Host*>& hosts) {
   }
   if (members.empty()) throw InputError("there is no compute node; add a host that is not the master");
   if (cores > kMaxClusterCores) throw InputError("more than the limit of {} cores; use fewer", kMaxClusterCores);
-  name_classes(sorted.classes);
+  name_classes(sorted.classes, use.fills_in_order);
   for (const std::vector<Host*>& nodes : members) sorted.nodes.insert(sorted.nodes.end(), nodes.begin(), nodes.end());
   return sorted;
 }

@@ -11,10 +11,12 @@ struct XmlHosts {
   std::vector<NodeClass> classes;
   std::vector<simgrid::s4u::Host*> nodes;  ///< By NodeId.
   simgrid::s4u::Host* master = nullptr;
+  std::vector<simgrid::s4u::Host*> storages{};
 };
 
 /// Hosts that agree in speed, cores and properties make a class. Classes and nodes keep the order of `hosts`. The
 /// InputErrors name the host, but not the file.
-XmlHosts classify_hosts(const std::vector<simgrid::s4u::Host*>& hosts);
+XmlHosts classify_hosts(const std::vector<simgrid::s4u::Host*>& in_file_order, PlatformUse use = {},
+                        const std::optional<std::string>& master = {});
 
 }  // namespace egret

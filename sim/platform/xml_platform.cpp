@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include "models/core/error.hpp"
@@ -39,11 +40,11 @@ std::string two_way_name(const simgrid::s4u::Link& link) {
 
 class XmlPlatform final : public PlatformSource {
  public:
-  XmlPlatform(std::filesystem::path file, XmlSurvey survey)
+  XmlPlatform(std::filesystem::path file, XmlSurvey survey, PlatformUse use, const std::optional<std::string>& master)
       : file_(std::move(file)),
         survey_(std::move(survey)),
-        engine_(make_simgrid_engine()),
-        hosts_(classify_hosts(load_hosts(*engine_, file_))),
+        engine_(make_simgrid_engine(use.runs_tasks)),
+        hosts_(classify_hosts(load_hosts(*engine_, file_), use, master)),
         cluster_(hosts_.classes) {}
 
   /// Sets each class's bandwidth to that of a route from its first node, if there are such routes.
@@ -74,14 +75,55 @@ class XmlPlatform final : public PlatformSource {
                        hosts_.master != nullptr ? ", master host " + quote(hosts_.master->get_name()) : "");
   }
 
+  bool has_background_load() const override { return !survey_.profiles.empty(); }
+
   void build_network() override {
+    build_hosts();
+    prepare_routes();
+  }
+
+  void build_hosts() override {
     for (const simgrid::s4u::Link* link : engine_->get_all_links()) {
       // SimGrid aborts at the first message, since a file cannot give the stations their rates.
       if (link->get_sharing_policy() != simgrid::s4u::Link::SharingPolicy::WIFI) continue;
       throw InputError("{}: link {} is WIFI, and this run sends messages; make it SHARED", file_.string(),
                        quote(link->get_name()));
     }
-    prepare_routes();
+  }
+
+  bool has_loopback() override {
+    if (!has_loopback_) {
+      has_loopback_ = !rehearse([this] {
+        for (NodeId node = 0; node < cluster_.node_count(); ++node) links_between(node, node);
+      });
+    }
+    return *has_loopback_;
+  }
+
+  /// As in Batsim, "pfs" also stands for the only one.
+  simgrid::s4u::Host* storage(const std::string& name) const override {
+    const auto& all = hosts_.storages;
+    const auto named = std::ranges::find(all, name, &simgrid::s4u::Host::get_name);
+    if (named != all.end() || (name == "pfs" && all.size() == 1)) return named != all.end() ? *named : all.front();
+    throw InputError("{}: the workload uses the storage {}; add a host of that name whose role is storage",
+                     file_.string(), quote(name));
+  }
+
+  void check_storage(const std::string& name, const std::string& other) override {
+    if (name == other || !checked_storages_.emplace(name, other).second) return;
+    const simgrid::s4u::Host* const own = storage(name);
+    const auto partners = other.empty() ? hosts_.nodes : std::vector{storage(other)};
+    const auto problem = rehearse([&] {
+      for (const simgrid::s4u::Host* partner : partners) {
+        std::vector<simgrid::s4u::Link*> there;
+        std::vector<simgrid::s4u::Link*> back;
+        own->route_to(partner, there, nullptr);
+        partner->route_to(own, back, nullptr);
+        if (there.empty() || back.empty())
+          throw InputError("no route between {} and {}", quote(name), quote(partner->get_name()));
+      }
+    });
+    if (problem) throw InputError("{}: {}; give the storage {} its routes", file_.string(), *problem, quote(name));
   }
 
   void prepare_routes() override {
@@ -127,14 +169,23 @@ class XmlPlatform final : public PlatformSource {
     return {names.begin(), names.end()};
   }
 
-  std::optional<Neighbours> physical_neighbours() const override {
+  std::string link_name(const simgrid::s4u::Link& link) const override { return two_way_name(link); }
+
+  /// A torus only if the nodes are all of its hosts, in its own order.
+  NetworkLayout layout() const override {
     const auto in_first_zone = [&](const simgrid::s4u::Host* node) { return zone_name(node) == zone_name(host(0)); };
     const auto cluster = survey_.torus_of_cluster.find(zone_name(host(0)));
-    if (cluster != survey_.torus_of_cluster.end()) {
-      if (cluster->second.empty() || !std::ranges::all_of(hosts_.nodes, in_first_zone)) return std::nullopt;
-      return neighbours_in(*make_torus(cluster->second), cluster_.node_count());
-    }
-    return neighbours_by_own_links();
+    if (cluster == survey_.torus_of_cluster.end() || !std::ranges::all_of(hosts_.nodes, in_first_zone)) return {};
+    const std::vector<int>& sizes = cluster->second;
+    return {std::reduce(sizes.begin(), sizes.end(), 1, std::multiplies()) == cluster_.node_count()
+                ? sizes
+                : std::vector<int>()};
+  }
+
+  std::optional<Neighbours> physical_neighbours() const override {
+    if (!survey_.torus_of_cluster.contains(zone_name(host(0)))) return neighbours_by_own_links();
+    const std::vector<int> sizes = layout().torus;
+    return sizes.empty() ? std::nullopt : std::optional(neighbours_in(*make_torus(sizes), cluster_.node_count()));
   }
 
  private:
@@ -194,21 +245,24 @@ class XmlPlatform final : public PlatformSource {
   XmlHosts hosts_;
   Cluster cluster_;
   bool routes_checked_ = false;
+  std::optional<bool> has_loopback_;
+  std::set<std::pair<std::string, std::string>> checked_storages_;
 };
 
 }  // namespace
 
-std::unique_ptr<PlatformSource> load_xml_platform(const std::filesystem::path& file, const std::string& text) {
+std::unique_ptr<PlatformSource> load_xml_platform(const std::filesystem::path& file, const std::string& text,
+                                                  PlatformUse use, const std::optional<std::string>& master) {
   const XmlSurvey survey = survey_xml(file, text);
   if (text.find("<!DOCTYPE") == std::string::npos) {
     throw InputError(
         R"({}:2: SimGrid needs the line <!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">; add it)",
         file.string());
   }
-  if (const auto problem = rehearse([&] { const XmlPlatform trial(file, survey); })) {
+  if (const auto problem = rehearse([&] { const XmlPlatform trial(file, survey, use, master); })) {
     throw InputError("{}: {}", file.string(), *problem);
   }
-  auto platform = std::make_unique<XmlPlatform>(file, survey);
+  auto platform = std::make_unique<XmlPlatform>(file, survey, use, master);
   platform->find_bandwidths();
   return platform;
 }

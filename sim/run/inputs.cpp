@@ -4,7 +4,7 @@
 
 #include "models/core/error.hpp"
 #include "models/policies/registry.hpp"
-#include "sim/platform/description.hpp"
+#include "sim/engine/tasks/communication.hpp"
 #include "sim/platform/quantity.hpp"
 #include "sim/platform/site_assembly.hpp"
 #include "sim/workload/load.hpp"
@@ -19,7 +19,8 @@ const Parameter<double> kReferenceSpeed(
      .help = "The core speed at which the logged times hold. Unset: the slowest node's.",
      .unit = "flop/s",
      .min = 1,
-     .max = 1e21});
+     .max = 1e21,
+     .used_by = "on a log or programs: Batsim's times do not scale"});
 
 /// One slow node would otherwise halve every run time unseen.
 void note_reference_speed(Workload& workload, const Cluster& cluster) {
@@ -34,28 +35,35 @@ void note_reference_speed(Workload& workload, const Cluster& cluster) {
 }
 
 bool has_logged_times(const Workload& workload) {
-  if (!workload.programs) return workload.work.size() < workload.jobs.size();
+  if (!workload.programs) return true;
   return std::ranges::any_of(workload.programs->descriptions, [](const program::Program& description) {
     return std::ranges::any_of(description.subprograms, [](const auto& part) { return part.core_seconds > 0; });
   });
 }
 
-Inputs complete_inputs(Workload workload, const RunSpec& spec) {
-  Platform platform = spec.platform ? Platform::load(*spec.platform, spec.settings)
-                                    : Platform::identical(workload.processors, spec.settings);
-  std::ranges::copy(platform.site().notices, std::back_inserter(workload.notices));
-  if (const auto speed = spec.settings.find(kReferenceSpeed)) {
-    platform.cluster().set_reference_speed(*speed);
+void set_reference_speed(Workload& workload, Cluster& cluster, const Settings& settings) {
+  if (const auto speed = settings.find(kReferenceSpeed)) {
+    cluster.set_reference_speed(*speed);
   } else if (has_logged_times(workload)) {
-    note_reference_speed(workload, platform.cluster());
+    note_reference_speed(workload, cluster);
   }
-  if (std::ranges::any_of(workload.work, [](const ParallelWork& work) { return work.bytes > 0; })) {
-    use_network_settings(spec.settings);
-  }
-  settle_preempted_attempts(workload, spec.settings, [&] {
-    const PolicyEntry* const policy = find_policy_entry(spec.policy);
-    return policy != nullptr && policy->traits.follows_slurm && site_preempts(platform, spec.settings);
-  });
+}
+
+Inputs complete_inputs(Workload workload, const RunSpec& spec) {
+  const PolicyEntry* const policy = find_policy_entry(spec.policy);
+  const PolicyTraits traits = policy != nullptr ? policy->traits : PolicyTraits();
+  const bool is_batsim = workload.format == "Batsim";
+  const bool is_log = !is_batsim && !workload.programs;
+  const PlatformUse use{
+      .runs_tasks = workload.profiles != nullptr || (is_log && CommunicationRules::are_given(spec.settings)),
+      .fills_in_order = spec.placement == "lowest" && !traits.places_jobs,
+      .is_for_batsim = is_batsim};
+  Platform platform = spec.platform ? Platform::load(*spec.platform, spec.settings, use)
+                                    : Platform::identical(workload.processors, spec.settings, use);
+  std::ranges::copy(platform.site().notices, std::back_inserter(workload.notices));
+  if (!is_batsim) set_reference_speed(workload, platform.cluster(), spec.settings);
+  settle_preempted_attempts(workload, spec.settings,
+                            [&] { return traits.follows_slurm && site_preempts(platform, spec.settings); });
   transform_workload(workload, platform.cluster(), spec.settings, spec.seed);
   return {std::move(workload), std::move(platform)};
 }

@@ -1,49 +1,46 @@
 #include "sim/workload/batsim.hpp"
 
 #include <algorithm>
-#include <array>
+#include <numeric>
 
+#include "sim/workload/batsim_profiles.hpp"
 #include "sim/workload/builder.hpp"
 
 namespace egret {
 namespace {
 
-struct BatsimProfile {
+/// Enough of a job's profile to estimate its time.
+struct Totals {
   Seconds delay = 0;
-  std::optional<ParallelWork> work{};
+  double flops = 0;  ///< Of the busiest rank of each task.
+  double sent = 0;   ///< Bytes, likewise.
 };
 
-/// Batsim has renamed its types several times, last for version 5.
-constexpr std::array kDelayTypes{"delay", "DelayProfile"};
-constexpr std::array kHomogeneousTypes{"parallel_homogeneous", "msg_par_hg", "ptask_homogeneous",
-                                       "ParallelTaskHomogeneousProfile"};
-
-/// Whether `cpu` and `com` are those of the whole task, and not of each core and each pair.
-bool gives_totals(const JsonField& profile) {
-  const auto strategy = profile.find("generation_strategy");
-  return strategy && strategy->choice({"defined_amount_used_for_each_value", "DefinedAmountsUsedForEachValue",
-                                       "defined_amount_spread_uniformly", "DefinedAmountsSpreadUniformly"}) >= 2;
-}
-
-BatsimProfile read_batsim_profile(const JsonField& profile, int cores) {
-  const std::string& type = profile.at("type").text();
-  if (std::ranges::count(kDelayTypes, type) > 0) return {.delay = profile.at("delay").number(0, kMaxLogSeconds)};
-  if (std::ranges::count(kHomogeneousTypes, type) == 0) {
-    profile.at("type").fail(
-        fmt::format("profiles of the type {} are not supported; use delay or parallel_homogeneous", quote(type)));
+Totals totals_of(const TaskProfile& profile, int ranks, const JsonField& job) {
+  using enum TaskProfile::Kind;
+  Totals totals{profile.delay, profile.flops.empty() ? 0 : std::ranges::max(profile.flops) * profile.rank_share(ranks)};
+  if (profile.kind == kHomogeneous) totals.sent = profile.bytes[0] * profile.pair_share(ranks) * (ranks - 1);
+  if (profile.kind == kStorage) totals.sent = std::ranges::max(profile.bytes) * profile.rank_share(ranks) * ranks;
+  if (profile.kind == kStaging) totals.sent = profile.bytes[0];
+  if (profile.kind == kMatrix) {
+    const auto is_sized = [](const std::vector<double>& list, std::int64_t size) {
+      return list.empty() || std::ssize(list) == size;
+    };
+    if (!is_sized(profile.flops, ranks) || !is_sized(profile.bytes, std::int64_t{ranks} * ranks))
+      job.at("res").fail(fmt::format(
+          "its profile has {} amounts of cpu and {} of com; give res of the first, and res x res of the second",
+          profile.flops.size(), profile.bytes.size()));
+    for (auto row = profile.bytes.begin(); row != profile.bytes.end(); row += ranks)
+      totals.sent = std::max(totals.sent, std::reduce(row, row + ranks));
   }
-  constexpr double kLargestAmount = 1e30;
-  ParallelWork work{0, profile.at("cpu").number(0, kLargestAmount), profile.at("com").number(0, kLargestAmount)};
-  if (gives_totals(profile)) {
-    work.flops /= cores;
-    work.bytes /= std::max(1.0, cores * (cores - 1.0));
+  std::map<const TaskProfile*, double> times;
+  for (const TaskProfile* part : profile.parts) times[part] += static_cast<double>(profile.repeat);
+  for (const TaskProfile* part : profile.parts) {
+    const double count = std::exchange(times[part], 0);
+    const Totals own = count > 0 ? totals_of(*part, ranks, job) : Totals();
+    totals = {totals.delay + count * own.delay, totals.flops + count * own.flops, totals.sent + count * own.sent};
   }
-  return {.work = work};
-}
-
-/// Batsim takes numbers and text alike for names.
-std::string batsim_name(const JsonField& field) {
-  return field.is_number() ? fmt::format("{}", field.integer(INT64_MIN, INT64_MAX)) : field.text();
+  return totals;
 }
 
 std::optional<Seconds> batsim_walltime(const JsonField& job) {
@@ -56,22 +53,21 @@ std::optional<Seconds> batsim_walltime(const JsonField& job) {
 
 Workload read_batsim(const JsonField& root, const std::string& file, const Settings& settings) {
   WorkloadBuilder builder(file, "Batsim", settings);
-  const JsonField profiles = root.at("profiles");
-  std::vector<std::optional<ParallelWork>> work_by_position;
+  const auto profiles = std::make_shared<TaskProfiles>();
+  std::vector<Totals> totals;
   for (const JsonField& job : root.at("jobs").items()) {
     const std::string name = batsim_name(job.at("id"));
-    const std::string profile_name = batsim_name(job.at("profile"));
     const std::string user = job.find("user") ? batsim_name(job.at("user")) : "";
-    const auto described = profiles.find(profile_name);
-    if (!described)
-      job.at("profile").fail(fmt::format("there is no profile {}; add it to profiles", quote(profile_name)));
+    const TaskProfile& profile = read_batsim_profile(job.at("profile"), root.at("profiles"), *profiles);
     const auto cores = static_cast<int>(job.at("res").integer(1, kMaxJobCores));
-    const BatsimProfile profile = read_batsim_profile(*described, cores);
-    work_by_position.push_back(profile.work);
+    totals.push_back(totals_of(profile, cores, job));
+    if (totals.back().delay > kMaxLogSeconds)
+      job.at("profile").fail("its delays pass the limit of 1e12 s; shorten them");
+    profiles->by_position.push_back({&profile, cores, builder.kills_overruns() ? batsim_walltime(job) : std::nullopt});
     builder.add({.name = name,
-                 .line = static_cast<std::uint32_t>(work_by_position.size()),
+                 .line = static_cast<std::uint32_t>(totals.size()),
                  .submit = job.at("subtime").number(0, kMaxLogSeconds),
-                 .run_time = profile.delay,
+                 .run_time = totals.back().delay,
                  .limit = batsim_walltime(job),
                  .requested_cores = cores,
                  .user = user});
@@ -80,13 +76,13 @@ Workload read_batsim(const JsonField& root, const std::string& file, const Setti
   const auto resources = root.find("nb_res");
   Workload workload =
       builder.finish(resources ? std::optional<int>(resources->integer(1, kMaxJobCores)) : std::nullopt);
-  const std::vector<JsonField> jobs = root.at("jobs").items();
   for (Job& job : workload.jobs) {
-    const std::optional<ParallelWork>& work = work_by_position[job.line - 1];
-    if (!work) continue;
-    workload.work.push_back({job.request.id, work->flops, work->bytes});
-    job.request.limit_known =
-        builder.kills_overruns() && batsim_walltime(jobs[job.line - 1]);  // Else it is raised later.
+    const TaskProfiles::Use& use = profiles->by_position[job.line - 1];
+    if (use.profile->kind == TaskProfile::Kind::kDelay) continue;
+    const Totals& own = totals[job.line - 1];
+    workload.work.push_back({job.request.id, own.flops, own.sent / std::max(1, use.ranks - 1)});
+    job.request.limit_known = use.walltime.has_value();  // Else it is raised later.
+    workload.profiles = profiles;
   }
   return workload;
 }
@@ -95,12 +91,8 @@ void time_parallel_work(Workload& workload, const Cluster& cluster) {
   const double bandwidth = std::ranges::min_element(cluster.classes(), {}, &NodeClass::bandwidth)->bandwidth;
   for (const ParallelWork& work : std::exchange(workload.work, {})) {
     Job& job = workload.jobs[work.job];
-    const double sent = work.bytes * (job.request.cores - 1);
-    if (sent > 0 && bandwidth == 0) {
-      throw InputError("{}: job {} communicates, but the platform's nodes have no route between them; add routes",
-                       workload.name, quote(workload.job_names[work.job]));
-    }
-    job.run_time = std::max(work.flops / cluster.reference_speed(), sent > 0 ? sent / bandwidth : 0);
+    const double sent = work.bytes * std::max(1, job.request.cores - 1);
+    job.run_time += std::max(work.flops / cluster.reference_speed(), bandwidth > 0 ? sent / bandwidth : 0);
     if (job.run_time > kMaxLogSeconds) {
       throw InputError("{}: job {} takes longer than the limit of 1e12 s; check its profile and the platform's speeds",
                        workload.name, quote(workload.job_names[work.job]));

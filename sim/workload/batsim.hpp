@@ -7,11 +7,11 @@
 
 namespace egret {
 
-/// Reads a Batsim workload whose profiles are delays or homogeneous parallel tasks.
+/// Reads a Batsim workload.
 Workload read_batsim(const JsonField& root, const std::string& file, const Settings& settings);
 
-/// Gives each parallel task the time that it takes alone: as in SimGrid, it computes and communicates at once, so the
-/// slower of the two decides.
+/// Gives each parallel task an estimate of the time that it takes alone on the slowest nodes, for the offered load, the
+/// oracle and a missing walltime.
 void time_parallel_work(Workload& workload, const Cluster& cluster);
 
 }  // namespace egret

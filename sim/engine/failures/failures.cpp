@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "models/policies/registry.hpp"
 #include "sim/engine/failures/outages.hpp"
 #include "sim/engine/gradient/gradient.hpp"
 #include "sim/output/csv.hpp"
@@ -15,17 +16,12 @@ const Parameter<std::string> kFailedJobs({.name = "failures.jobs",
                                           .choices = {"requeue", "fail"},
                                           .used_by = "where nodes fail, by failures.node_mtbf or failures.file"});
 
-/// Says which of the plan's failures had nothing to act on.
+/// Says how many of the listed failures lie outside the run.
 class UnusedFaultsNotice final : public Extension {
  public:
-  UnusedFaultsNotice(Replay& replay, FaultPlan plan, bool has_messages)
-      : replay_(replay), plan_(std::move(plan)), has_messages_(has_messages), first_(replay.now()) {}
+  UnusedFaultsNotice(Replay& replay, const FaultPlan& plan) : replay_(replay), plan_(plan), first_(replay.now()) {}
 
   void report(Outcome& outcome) override {
-    if (plan_.touches_network() && !has_messages_) {
-      outcome.notices.emplace_back(
-          "link failures and message faults had no effect: they act on the protocol's messages (--placement gradient)");
-    }
     std::size_t listed = 0;
     std::size_t outside = 0;
     const auto count = [&](const auto& fault) {
@@ -35,6 +31,7 @@ class UnusedFaultsNotice final : public Extension {
     };
     std::ranges::for_each(plan_.nodes.listed, count);
     std::ranges::for_each(plan_.links.listed, count);
+    std::ranges::for_each(plan_.scheduler.listed, count);
     std::ranges::for_each(plan_.messages, count);
     if (outside == 0) return;
     const Seconds origin = replay_.workload().origin;
@@ -46,8 +43,7 @@ class UnusedFaultsNotice final : public Extension {
 
  private:
   Replay& replay_;
-  FaultPlan plan_;
-  bool has_messages_;
+  const FaultPlan& plan_;
   Seconds first_;
 };
 
@@ -56,9 +52,28 @@ class UnusedFaultsNotice final : public Extension {
 void attach_failures(Scheduler& scheduler) {
   const Settings& settings = scheduler.spec().settings;
   Platform& platform = scheduler.platform();
-  const FaultPlan plan = read_fault_plan(settings, platform).counted_from_origin(scheduler.workload());
-  if (plan.empty()) return;
-  scheduler.add(std::make_unique<UnusedFaultsNotice>(scheduler, plan, runs_protocol(scheduler.spec())));
+  const FaultPlan& plan = scheduler.faults();
+  if (plan.empty() && plan.scheduler.empty()) return;
+  scheduler.add(std::make_unique<UnusedFaultsNotice>(scheduler, plan));
+  std::vector<std::string>& notices = scheduler.workload().notices;
+  const bool has_messages = runs_protocol(scheduler.spec());
+  const bool uses_links = has_messages || platform.runs_tasks();
+  if (!plan.messages.empty() && !has_messages)
+    notices.emplace_back("message faults had no effect: they act on the protocol's messages (--placement gradient)");
+  if (!plan.links.empty() && !uses_links) {
+    notices.emplace_back(
+        "link failures had no effect: they act on the protocol's messages (--placement gradient), and on logged jobs "
+        "and parallel tasks that communicate");
+  }
+  if (const PolicyEntry* policy = find_policy_entry(scheduler.spec().policy);
+      !plan.scheduler.empty() && policy != nullptr && policy->traits.places_jobs)
+    notices.push_back(fmt::format("failures of the scheduler had no effect on {}, which has none", policy->name));
+  if (!plan.links.empty() && uses_links) {
+    Outages::Targets links{
+        "link", static_cast<int>(plan.link_names.size()), [&plan](int link) { return plan.link_names[link]; },
+        [&scheduler, &plan](int link, bool up) { scheduler.link_changed(plan.link_names[link], up); }};
+    scheduler.add(std::make_unique<Outages>(scheduler, plan.links, std::move(links)));
+  }
   if (plan.nodes.empty()) return;
   using enum Scheduler::OnFailure;
   const auto action = settings.get(kFailedJobs) == "requeue" ? kRequeue : kFail;

@@ -41,6 +41,18 @@ const Parameter<double> kLinkRepair({.name = "failures.link_repair",
                                      .min = 1e-3,
                                      .max = 1e9,
                                      .used_by = "with failures.link_mtbf"});
+const Parameter<double> kSchedulerMtbf(
+    {.name = "failures.scheduler_mtbf",
+     .help = "Mean time between failures of the central scheduler. Unset: no random failures.",
+     .unit = "s",
+     .min = 1});
+const Parameter<double> kSchedulerRepair({.name = "failures.scheduler_repair",
+                                          .help = "Mean time until it is back after a random failure.",
+                                          .unit = "s",
+                                          .fallback = 300,
+                                          .min = 1e-3,
+                                          .max = 1e9,
+                                          .used_by = "with failures.scheduler_mtbf"});
 const Parameter<double> kMessageLoss({.name = "failures.message_loss",
                                       .help = "Chance that a protocol message is lost.",
                                       .fallback = 0,
@@ -116,12 +128,13 @@ void read_failures_file(const std::string& file, const Platform& platform, const
   const TargetNames nodes("node", all_node_names(platform));
   std::optional<TargetNames> links;
   for (const JsonField& entry : root.at("failures").items()) {
-    entry.allow_keys({"node", "link", "messages", "from", "until"});
+    entry.allow_keys({"node", "link", "messages", "scheduler", "from", "until"});
     const auto node = entry.find("node");
     const auto link = entry.find("link");
     const auto messages = entry.find("messages");
-    if (node.has_value() + link.has_value() + messages.has_value() != 1) {
-      entry.fail(R"(give exactly one of "node", "link" and "messages")");
+    const bool is_scheduler = entry.find("scheduler") && entry.at("scheduler").boolean();
+    if (node.has_value() + link.has_value() + messages.has_value() + is_scheduler != 1) {
+      entry.fail(R"(give exactly one of "node", "link", "messages" and "scheduler": true)");
     }
     Outage outage = read_outage_times(entry);
     plan.last_listed_change = std::max(plan.last_listed_change, outage.until == kNever ? outage.from : outage.until);
@@ -133,6 +146,8 @@ void read_failures_file(const std::string& file, const Platform& platform, const
       if (!links) links.emplace("link", plan.link_names = platform.link_names());
       outage.target = links->find(*link);
       plan.links.listed.push_back(outage);
+    } else if (is_scheduler) {
+      plan.scheduler.listed.push_back(outage);
     } else {
       plan.messages.push_back(read_message_faults(*messages, outage, settings));
     }
@@ -149,6 +164,7 @@ FaultPlan FaultPlan::counted_from_origin(const Workload& workload) const {
   };
   std::ranges::for_each(plan.nodes.listed, move);
   std::ranges::for_each(plan.links.listed, move);
+  std::ranges::for_each(plan.scheduler.listed, move);
   std::ranges::for_each(plan.messages, move);
   plan.last_listed_change = workload.from_log_clock(last_listed_change);
   return plan;
@@ -161,6 +177,7 @@ FaultPlan read_fault_plan(const Settings& settings, Platform& platform) {
   };
   plan.nodes = random_outages(kNodeMtbf, kNodeRepair);
   plan.links = random_outages(kLinkMtbf, kLinkRepair);
+  plan.scheduler = random_outages(kSchedulerMtbf, kSchedulerRepair);
   const double lateness = settings.get(kMessageLateness);
   const MessageFaults always{settings.get(kMessageLoss), lateness, settings.get(kMessageDuplication),
                              lateness > 0 ? settings.get(kMessageDelay) : 0};

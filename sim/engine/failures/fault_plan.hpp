@@ -43,6 +43,7 @@ struct FaultPlan {
   std::vector<std::string> link_names;  ///< By the links' `target`. Empty unless links fail.
   std::vector<MessageFaults> messages;  ///< The first that covers an instant holds.
   Seconds last_listed_change = -kNever;
+  OutagePlan scheduler{};  ///< The central one. It is no part of empty(), since the nodes do not feel it.
 
   bool touches_network() const { return !links.empty() || !messages.empty(); }
   bool empty() const { return nodes.empty() && !touches_network(); }

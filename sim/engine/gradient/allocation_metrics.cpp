@@ -46,27 +46,45 @@ void report_search_times(std::vector<double> times, Outcome& outcome) {
   }
 }
 
+/// Over the jobs on several nodes.
+double mean_hops(const Platform& platform, const Outcome& outcome) {
+  std::vector<double> hops;
+  std::vector<NodeId> nodes;
+  for (const JobRecord& record : outcome.records) {
+    if (!record.ran()) continue;
+    nodes.clear();
+    platform.cluster().for_each_node(outcome.cores(record), [&](NodeId node, int /*cores*/) {
+      if (nodes.empty() || nodes.back() != node) nodes.push_back(node);
+    });
+    if (nodes.size() > 1) hops.push_back(mean_hops_between(platform, nodes));
+  }
+  return mean_or_zero(hops);
+}
+
 }  // namespace
+
+void HopMetrics::report(Outcome& outcome) {
+  try {
+    platform_.prepare_routes();
+    outcome.metrics["placement.mean_hops"] = mean_hops(platform_, outcome);
+  } catch (const InputError&) {
+    outcome.notices.emplace_back("hops are not reported, since some nodes have no route between them");
+  }
+}
 
 void AllocationMetrics::report(Outcome& outcome) {
   const Cluster& cluster = platform_.cluster();
   std::vector<double> search_times;
-  std::vector<double> hops;
   std::vector<double> busy_time(cluster.node_count());
-  std::vector<NodeId> nodes;
   for (const JobRecord& record : outcome.records) {
     if (!record.ran()) continue;
     search_times.push_back(record.search_time);
-    nodes.clear();
-    cluster.for_each_node(outcome.cores(record), [&](NodeId node, int cores) {
-      busy_time[node] += record.run_time * cores;
-      if (nodes.empty() || nodes.back() != node) nodes.push_back(node);
-    });
-    if (nodes.size() > 1) hops.push_back(mean_hops_between(platform_, nodes));
+    cluster.for_each_node(outcome.cores(record),
+                          [&](NodeId node, int cores) { busy_time[node] += record.run_time * cores; });
   }
   for (NodeId node = 0; node < cluster.node_count(); ++node) busy_time[node] /= cluster.node_cores(node).size();
   report_search_times(std::move(search_times), outcome);
-  outcome.metrics["gradient.mean_hops"] = mean_or_zero(hops);
+  outcome.metrics["gradient.mean_hops"] = outcome.metrics["placement.mean_hops"] = mean_hops(platform_, outcome);
   outcome.metrics["gradient.load_imbalance"] = coefficient_of_variation(busy_time);
   outcome.metrics.try_emplace("gradient.messages_per_job", 0.0);
 }

@@ -34,16 +34,15 @@ class GradientPlacement final : public Placement {
 
 }  // namespace
 
-void attach_gradient_placement(Scheduler& scheduler) {
-  if (traits_of(scheduler.spec()).places_jobs) {
-    scheduler.workload().notices.push_back(
-        fmt::format("--placement gradient had no effect on {}, which finds its own nodes", scheduler.spec().policy));
-    return;
-  }
+std::unique_ptr<Placement> make_gradient_placement(Scheduler& scheduler) {
   Protocol& protocol = add_extension<Protocol>(
       scheduler, read_protocol_options(scheduler, gradient::Search::kExtendedGradient), Queue::kCentral);
   add_extension<AllocationMetrics>(scheduler);
-  scheduler.set_placement(std::make_unique<GradientPlacement>(protocol));
+  return std::make_unique<GradientPlacement>(protocol);
+}
+
+void attach_gradient_placement(Scheduler& scheduler) {
+  if (!traits_of(scheduler.spec()).places_jobs) scheduler.set_placement(make_gradient_placement(scheduler));
 }
 
 Hunters& attach_hunters(Scheduler& scheduler, gradient::Search search) {

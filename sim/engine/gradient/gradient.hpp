@@ -9,6 +9,8 @@ namespace egret {
 
 /// `--placement gradient`: the jobs that a central policy starts get their nodes by Extended Gradient.
 void attach_gradient_placement(Scheduler& scheduler);
+/// The same, but for setting the placement.
+std::unique_ptr<Placement> make_gradient_placement(Scheduler& scheduler);
 
 /// Starts the protocol for a policy with no central queue.
 Hunters& attach_hunters(Scheduler& scheduler, gradient::Search search);

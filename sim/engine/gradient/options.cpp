@@ -122,7 +122,7 @@ ProtocolOptions read_protocol_options(Scheduler& scheduler, gradient::Search sea
   options.uses_network = settings.get(kGradientTransport) == "network";
   options.uses_network ? platform.build_network() : platform.prepare_routes();
   options.neighbours = choose_neighbourhood(settings.get(kGradientNeighbourhood), platform);
-  options.faults = read_fault_plan(settings, platform).counted_from_origin(scheduler.workload());
+  options.faults = scheduler.faults();
   options.message_bytes = settings.get(kGradientMessageSize);
   if (const auto job = settings.find(kGradientTraceJob))
     options.traced_job = find_traced_job(scheduler.workload(), *job);

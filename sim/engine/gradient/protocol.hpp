@@ -30,6 +30,7 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
   }
 
   void on_node_change(NodeId node, bool up) override;
+  void on_link_change(const std::string& link, bool up) override;
   void report(Outcome& outcome) override;
 
   Seconds now() const override { return loop_.now(); }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "sim/engine/failures/outages.hpp"
 #include "sim/engine/gradient/protocol.hpp"
 
 namespace egret {
@@ -57,13 +56,11 @@ void Protocol::follow_link_failures() {
       }
     }
   }
-  const auto change = [this, &plan](int link, bool up) {
-    transport_.set_link(plan.link_names[link], up);
-    for (const auto& [a, b] : neighbours_across_[plan.link_names[link]]) refresh_link(a, b);
-  };
-  Outages::Targets links{"link", static_cast<int>(plan.link_names.size()),
-                         [&plan](int link) { return plan.link_names[link]; }, change};
-  scheduler_.add(std::make_unique<Outages>(scheduler_, plan.links, std::move(links)));
+}
+
+void Protocol::on_link_change(const std::string& link, bool up) {
+  transport_.set_link(link, up);
+  for (const auto& [a, b] : neighbours_across_[link]) refresh_link(a, b);
 }
 
 void Protocol::follow_background_loads() {

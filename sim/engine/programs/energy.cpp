@@ -39,6 +39,8 @@ EnergyMeter::EnergyMeter(Scheduler& scheduler)
       origin_(scheduler.now()),
       asks_simgrid_(scheduler.spec().settings.get(kEnergyCheck)) {
   if (scheduler.workload().programs) simulated_joules_.resize(scheduler.workload().jobs.size());
+  // Batsim's delays compute nothing.
+  if (scheduler.workload().format == "Batsim") simulated_joules_.assign(scheduler.workload().jobs.size(), 0);
   if (!asks_simgrid_) return;
   // The plugin sees only hosts that are made after it, and only jobs that compute in SimGrid.
   if (!scheduler.workload().programs || scheduler.platform().engine().get_host_count() > 0) {

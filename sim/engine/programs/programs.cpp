@@ -1,8 +1,25 @@
 #include "sim/engine/programs/programs.hpp"
 
 #include "sim/engine/programs/execution.hpp"
+#include "sim/engine/tasks/batsim_execution.hpp"
+#include "sim/engine/tasks/logged_execution.hpp"
 
 namespace egret {
+namespace {
+
+void attach_tasks(Scheduler& scheduler, EnergyMeter* meter) {
+  Workload& workload = scheduler.workload();
+  if (workload.format != "Batsim") {
+    if (auto execution = make_logged_execution(scheduler)) scheduler.set_execution(std::move(execution));
+  } else if (workload.profiles && scheduler.platform().runs_tasks()) {
+    scheduler.set_execution(make_batsim_execution(scheduler, meter));
+  } else if (workload.profiles) {
+    workload.notices.emplace_back(
+        "parallel tasks take their estimated times, since the platform was not made with PlatformUse::runs_tasks");
+  }
+}
+
+}  // namespace
 
 void attach_programs(Scheduler& scheduler) {
   EnergyMeter* meter = nullptr;
@@ -11,7 +28,7 @@ void attach_programs(Scheduler& scheduler) {
     meter = owned.get();
     scheduler.add(std::move(owned));
   }
-  if (!scheduler.workload().programs) return;
+  if (!scheduler.workload().programs) return attach_tasks(scheduler, meter);
   for (const NodeClass& nodes : scheduler.machine().cluster().classes()) {
     if (nodes.accelerators == 0 || nodes.accelerator_speed > 0) continue;
     scheduler.workload().notices.push_back(

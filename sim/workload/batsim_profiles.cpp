@@ -1,0 +1,128 @@
+#include "sim/workload/batsim_profiles.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "sim/workload/builder.hpp"
+
+namespace egret {
+namespace {
+
+using Kind = TaskProfile::Kind;
+using Spread = TaskProfile::Spread;
+
+constexpr double kLargestAmount = 1e30;
+constexpr double kMostSteps = 1e7;
+constexpr int kDeepestSequence = 100;
+
+struct ProfileType {
+  Kind kind;
+  Spread spread;
+  std::array<std::string_view, 4> names;
+};
+
+/// Batsim has renamed its types several times, last for version 5.
+constexpr std::array<ProfileType, 7> kProfileTypes{{
+    {Kind::kDelay, Spread::kEach, {"delay", "DelayProfile"}},
+    {Kind::kMatrix, Spread::kEach, {"parallel", "msg_par", "ptask", "ParallelTaskProfile"}},
+    {Kind::kHomogeneous,
+     Spread::kEach,
+     {"parallel_homogeneous", "msg_par_hg", "ptask_homogeneous", "ParallelTaskHomogeneousProfile"}},
+    {Kind::kHomogeneous, Spread::kOverRanks, {"parallel_homogeneous_total", "msg_par_hg_tot"}},
+    {Kind::kStorage,
+     Spread::kEach,
+     {"parallel_homogeneous_pfs", "msg_par_hg_pfs", "ptask_on_storage_homogeneous",
+      "ParallelTaskOnStorageHomogeneousProfile"}},
+    {Kind::kStaging,
+     Spread::kEach,
+     {"data_staging", "ptask_data_staging_between_storages", "ParallelTaskDataStagingBetweenStoragesProfile"}},
+    {Kind::kSequence, Spread::kEach, {"composed", "sequential_composition", "SequentialCompositionProfile"}},
+}};
+
+/// Batsim 5 has a second name for most keys.
+std::optional<JsonField> find_either(const JsonField& profile, std::string_view key, std::string_view newer) {
+  return profile.find(key) ? profile.find(key) : profile.find(newer);
+}
+
+JsonField either(const JsonField& profile, std::string_view key, std::string_view newer) {
+  return profile.at(profile.find(newer) ? newer : key);
+}
+
+std::vector<double> amounts(const std::optional<JsonField>& list) {
+  std::vector<double> numbers;
+  if (!list || list->is_null()) return numbers;
+  for (const JsonField& item : list->items()) numbers.push_back(item.number(0, kLargestAmount));
+  return numbers;
+}
+
+TaskProfile typed_profile(const JsonField& field) {
+  const std::string& name = field.at("type").text();
+  const auto* type = std::ranges::find_if(
+      kProfileTypes, [&](const ProfileType& one) { return !name.empty() && std::ranges::count(one.names, name) > 0; });
+  if (type == kProfileTypes.end()) {
+    field.at("type").fail(fmt::format(
+        "profiles of the type {} are not supported; use delays, parallel tasks or sequences of them", quote(name)));
+  }
+  const auto strategy = field.find("generation_strategy");
+  const bool gives_totals =
+      strategy && strategy->choice({"defined_amount_used_for_each_value", "DefinedAmountsUsedForEachValue",
+                                    "defined_amount_spread_uniformly", "DefinedAmountsSpreadUniformly"}) >= 2;
+  return {type->kind, gives_totals ? Spread::kOverPairs : type->spread};
+}
+
+void read_amounts(const JsonField& field, TaskProfile& profile) {
+  const auto amount = [](const std::optional<JsonField>& number) {
+    return number ? number->number(0, kLargestAmount) : 0;
+  };
+  if (profile.kind == Kind::kDelay) profile.delay = field.at("delay").number(0, kMaxLogSeconds);
+  if (profile.kind == Kind::kMatrix) {
+    profile.flops = amounts(either(field, "cpu", "computation_vector"));
+    profile.bytes = amounts(either(field, "com", "communication_matrix"));
+  } else if (profile.kind == Kind::kHomogeneous) {
+    profile.flops = {amount(either(field, "cpu", "computation_amount"))};
+    profile.bytes = {amount(either(field, "com", "communication_amount"))};
+  } else if (profile.kind == Kind::kStorage) {
+    profile.bytes = {amount(field.find("bytes_to_write") ? field.find("bytes_to_read") : field.at("bytes_to_read")),
+                     amount(field.find("bytes_to_write"))};
+    const auto storage = find_either(field, "storage", "storage_name");
+    profile.storage = storage ? storage->text() : "pfs";
+  } else if (profile.kind == Kind::kStaging) {
+    profile.bytes = {amount(either(field, "nb_bytes", "bytes_to_transfer"))};
+    profile.storage = either(field, "from", "emitter_storage_name").text();
+    profile.destination = either(field, "to", "receiver_storage_name").text();
+  }
+}
+
+const TaskProfile& read_profile(const JsonField& name, const JsonField& described, TaskProfiles& profiles, int depth) {
+  const std::string own = batsim_name(name);
+  if (const auto known = profiles.by_name.find(own); known != profiles.by_name.end()) return known->second;
+  const auto field = described.find(own);
+  if (!field) name.fail(fmt::format("there is no profile {}; add it to profiles", quote(own)));
+  if (depth > kDeepestSequence)
+    name.fail(fmt::format("sequences nest past the limit of {}; does one hold itself?", kDeepestSequence));
+  TaskProfile profile = typed_profile(*field);
+  read_amounts(*field, profile);
+  if (profile.kind == Kind::kSequence) {
+    const auto repeat = field->find("nb") ? field->find("nb") : find_either(*field, "repeat", "repetition_count");
+    profile.repeat = repeat ? repeat->integer(1, std::llround(kMostSteps)) : 1;
+    for (const JsonField& part : either(*field, "seq", "profile_ids").items()) {
+      profile.parts.push_back(&read_profile(part, described, profiles, depth + 1));
+      profile.steps += static_cast<double>(profile.repeat) * profile.parts.back()->steps;
+    }
+    if (profile.steps > kMostSteps)
+      field->fail(fmt::format("it comes to more than the limit of {:.0f} steps; repeat less", kMostSteps));
+  }
+  return profiles.by_name[own] = std::move(profile);
+}
+
+}  // namespace
+
+std::string batsim_name(const JsonField& field) {
+  return field.is_number() ? fmt::format("{}", field.integer(INT64_MIN, INT64_MAX)) : field.text();
+}
+
+const TaskProfile& read_batsim_profile(const JsonField& name, const JsonField& described, TaskProfiles& profiles) {
+  return read_profile(name, described, profiles, 0);
+}
+
+}  // namespace egret

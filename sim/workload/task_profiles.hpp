@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/core/job.hpp"
+
+namespace egret {
+
+/// What a job of a Batsim workload does. Each of its cores is a rank.
+struct TaskProfile {
+  enum class Kind { kDelay, kMatrix, kHomogeneous, kStorage, kStaging, kSequence };
+  /// Whether an amount is each rank's or pair's own, or is divided by the number of ranks or of pairs.
+  enum class Spread { kEach, kOverRanks, kOverPairs };
+
+  Kind kind = Kind::kDelay;
+  Spread spread = Spread::kEach;
+  Seconds delay = 0;
+  std::vector<double> flops{};  ///< By rank, or one for all.
+  /// From rank to rank, row by row; or one for all pairs; or those read and written; or those staged.
+  std::vector<double> bytes{};
+  std::string storage{};      ///< That is read and written, or that data is staged from.
+  std::string destination{};  ///< Of staged data.
+  std::vector<const TaskProfile*> parts{};
+  std::int64_t repeat = 1;
+  double steps = 1;  ///< That it comes to, through all of its parts.
+
+  double rank_share(int ranks) const { return spread == Spread::kEach ? 1 : 1.0 / ranks; }
+  double pair_share(int ranks) const {
+    return spread == Spread::kOverPairs && ranks > 1 ? rank_share(ranks) / (ranks - 1) : rank_share(ranks);
+  }
+};
+
+struct TaskProfiles {
+  struct Use {
+    const TaskProfile* profile;
+    int ranks;
+    std::optional<Seconds> walltime;  ///< At which it is killed.
+  };
+
+  std::map<std::string, TaskProfile> by_name;  ///< Those that any job uses.
+  std::vector<Use> by_position;                ///< By Job::line, less 1.
+};
+
+}  // namespace egret
