@@ -3,6 +3,7 @@
 #include <cmath>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "models/gradient/message.hpp"
 
@@ -11,7 +12,7 @@ namespace egret::gradient {
 enum class Variant { kPaper, kTuned };
 
 /// How a job comes by its nodes.
-enum class Search { kExtendedGradient, kPlainGradient, kRandomChoice };
+enum class Search { kExtendedGradient, kPlainGradient, kRandomChoice, kBatchSampling };
 
 /// The same on every node.
 struct Config {
@@ -25,7 +26,10 @@ struct Config {
   bool faulty = false;     ///< Nodes or messages can fail. Otherwise there are no acks, time-outs or leases.
   Seconds timeout = 1;
   Seconds lease = 300;
+  Proximity horizon = kNoLightNode;  ///< News of a light node goes no farther, so that a change costs few adverts.
+  bool remembers = false;            ///< A hunter keeps in mind what its jobs freed after the gradient shows it too.
 
+  bool has_gradient() const { return search == Search::kExtendedGradient || search == Search::kPlainGradient; }
   bool tuned() const { return variant == Variant::kTuned; }
   /// The tuned gm samples its load once a tick, but passes its neighbours' news on four times as often.
   Seconds relay_period() const { return tuned() ? tick / 4 : tick; }
@@ -53,6 +57,10 @@ class Environment {
   virtual void wake_at(NodeId node, Seconds time) = 0;
   /// Uniform in [0, count).
   virtual int draw(int count) = 0;
+  /// How far apart two nodes are, in any unit. Every node knows the wiring, which never changes.
+  virtual double distance(NodeId /*from*/, NodeId /*to*/) { return 0; }
+  /// By the same knowledge: parts that add up to `cores` and lie near each other, in the order in which to fill them.
+  virtual std::vector<Part> close_together(const std::vector<Part>& parts, int /*cores*/) { return parts; }
   /// Whether the site's calendar would let the hunt's job start on the node now.
   virtual bool is_open(NodeId /*node*/, HuntId /*hunt*/) const { return true; }
   /// Starts the hunt's job on these parts, with Node::occupy(). If a node has crashed or closed since it made its

@@ -47,7 +47,7 @@ Leads Gm::leads(const Port& port, ClassId node_class, NodeId except) const {
 
 void Gm::set_load(Port& port, Load load) {
   const Config& config = port.config();
-  if (config.search == Search::kRandomChoice) return;
+  if (!config.has_gradient()) return;
   load_ = load;
   const bool light = is_light(config);
   was_heavy_ = was_heavy_ || !light;
@@ -72,7 +72,7 @@ void Gm::listen(Port& port, const Message& message) {
 }
 
 void Gm::set_link(Port& port, NodeId neighbour, bool up) {
-  if (port.config().search == Search::kRandomChoice) return;
+  if (!port.config().has_gradient()) return;
   for (ClassId node_class = 0; node_class < std::ssize(surfaces_); ++node_class) {
     Link& link = *std::ranges::find(links(node_class), neighbour, &Link::neighbour);
     if (link.up == up) continue;
@@ -165,7 +165,7 @@ Status Gm::downhill(const Config& config, ClassId node_class) const {
     if (heard.proximity < best.proximity || (heard.proximity == best.proximity && heard.target == current))
       best = heard;
   }
-  if (best.proximity >= config.diameter) return {};
+  if (best.proximity >= std::min(config.diameter, config.horizon)) return {};
   ++best.proximity;
   return best;
 }
@@ -181,8 +181,10 @@ bool Gm::worth_telling(const Config& config, const Link& link, const Advert& new
 
 void Gm::advertise(Port& port, ClassId node_class) {
   const Config& config = port.config();
+  // At the horizon a proximity is of no use to the neighbours.
+  const Status told = status(node_class).proximity < config.horizon ? status(node_class) : Status();
   for (Link& link : links(node_class)) {
-    const Advert news{status(node_class), link.told.serial + 1, sampled_level_};
+    const Advert news{told, link.told.serial + 1, sampled_level_};
     if (!link.up || !worth_telling(config, link, news)) continue;
     link.told = news;
     link.must_tell = false;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <algorithm>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -8,41 +8,29 @@
 
 namespace egret::gradient {
 
-/// The cores that this node's p_release freed so recently that the gradient may not show them yet. The tuned hunter
-/// asks for those first: a node that passes from job to job within a tick causes no advert at all.
+/// The cores that the jobs of this node's hunters have freed. The tuned hunter asks for those first: the gradient may
+/// not show them yet, and a node that passes from job to job within a tick causes no advert at all. They are only
+/// hints, since another node's hunter may have taken them since.
 class HandOver {
  public:
-  void add(const Port& port, Part part) {
-    forget_old(port);
-    const Config& config = port.config();
-    const Seconds spread = 2 * config.tick + config.diameter * config.relay_period();
-    freed_.push_back({part, port.world().cluster().class_of_node(part.node), port.now() + spread});
-  }
+  void add(const Port& port, Part part);
 
-  /// The node of the class that was freed last. Up to `cores` of what it freed are struck off.
-  std::optional<NodeId> take(const Port& port, ClassId node_class, int cores) {
-    const auto found = std::ranges::find(freed_.rbegin(), freed_.rend(), node_class, &Freed::node_class);
-    if (found == freed_.rend() || found->until < port.now()) return std::nullopt;
-    const NodeId node = found->part.node;
-    found->part.cores -= cores;
-    if (found->part.cores <= 0) freed_.erase(std::next(found).base());
-    return node;
-  }
+  /// A node of the class. Up to `cores` of what it freed are struck off.
+  std::optional<NodeId> take(const Port& port, ClassId node_class, int cores);
+  /// Strikes off and returns cores for the request, on nodes that lie close together. All there are, if too few.
+  std::vector<Part> take_together(const Port& port, ClassId node_class, const Request& request);
+  /// The hunter asks the node for cores on another lead.
+  void strike(Part part);
 
   void clear() { freed_.clear(); }
 
  private:
   struct Freed {
-    Part part;
-    ClassId node_class;
-    Seconds until;
+    int cores = 0;
+    Seconds until = 0;
   };
 
-  void forget_old(const Port& port) {
-    freed_.erase(freed_.begin(), std::ranges::lower_bound(freed_, port.now(), {}, &Freed::until));
-  }
-
-  std::vector<Freed> freed_;  ///< Oldest first.
+  std::map<NodeId, Freed> freed_;
 };
 
 }  // namespace egret::gradient

@@ -23,7 +23,8 @@ ClassHunt::ClassHunt(Port& port, const Quarry& quarry, ClassShare share, std::pm
     : request_{.hunt = quarry.hunt,
                .hunter = port.self(),
                .memory_per_core = quarry.memory_per_core,
-               .slice = slice_for(quarry, share)},
+               .slice = slice_for(quarry, share),
+               .rank = quarry.rank},
       class_(share.node_class),
       first_node_(port.world().cluster().first_node(class_)),
       node_count_(port.world().cluster().classes()[class_].count),
@@ -35,8 +36,9 @@ ClassHunt::ClassHunt(Port& port, const Quarry& quarry, ClassShare share, std::pm
       contacts_(&memory),
       contact_index_(&memory),
       questions_(&memory),
-      leads_(std::pmr::polymorphic_allocator<RankedLead>(&memory)) {
-  add_lead({quarry.starts_at_home ? port.self() : first_node_ + claim_offset_, 0});
+      leads_(&memory),
+      anchors_(&memory) {
+  add_lead(port, {quarry.starts_at_home ? port.self() : first_node_ + claim_offset_, 0});
   if (port.config().faulty) port.remind(renew_at_ = began_ + port.config().lease / kRenewalsPerLease);
 }
 
@@ -47,11 +49,12 @@ void ClassHunt::receive(Port& port, const Message& message) {
   node.silences = 0;
   if (message.holding.serial > node.holding.serial) believe(port, node, message);
   if (message.kind != Kind::kConfirm && message.kind != Kind::kRefuse) return;
+  if (before == 0 && node.holding.cores > 0 && !claiming_ && !is_complete()) add_anchor(port, node.holding.node);
   if (asked > 0 && node.holding.cores - before == asked && node.holding.cores < per_node_) {
     node.visited = false;  // It gave all that was asked, and may have more.
-    add_lead({node.holding.node, 0});
+    add_lead(port, {node.holding.node, 0});
   }
-  for (const Lead& lead : message.leads) add_lead(lead);
+  for (const Lead& lead : message.leads) add_lead(port, lead);
 }
 
 void ClassHunt::believe(Port& port, Contact& node, const Message& statement) {

@@ -2,7 +2,7 @@
 
 #include <memory_resource>
 #include <optional>
-#include <queue>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -18,6 +18,7 @@ struct Quarry {
   Bytes memory_per_core = 0;
   bool starts_at_home = false;  ///< The tuned search begins on the hunter's own node, not on a random one.
   std::vector<Room> slices{};   ///< For a job that binds nodes, by share of the grant: what it takes of each node.
+  double rank = 0;              ///< See Request::turn().
 };
 
 /// A hunter's search for the cores that a job needs from one class.
@@ -62,21 +63,27 @@ class ClassHunt {
   };
   struct RankedLead {
     Lead lead;
+    double remoteness;
     int order;
 
-    /// The nearest to a light node comes first, then the newest.
+    /// The nearest to a light node comes first, then the nearest to what the hunt holds, then the newest.
     bool operator<(const RankedLead& other) const {
-      return lead.proximity != other.lead.proximity ? lead.proximity > other.lead.proximity : order < other.order;
+      return std::tie(other.lead.proximity, other.remoteness, order) <
+             std::tie(lead.proximity, remoteness, other.order);
     }
   };
 
   // hunt_strategies.cpp: whom to ask.
   void spawn_h_nodes(Port& port);
   void follow_leads(Port& port, HandOver& hand_over);
-  std::optional<NodeId> next_lead(const Port& port, HandOver& hand_over);
-  void add_lead(Lead lead);
+  std::optional<NodeId> next_lead(const Port& port);
+  std::optional<NodeId> next_probe(const Port& port);
+  void add_lead(const Port& port, Lead lead);
+  void add_anchor(const Port& port, NodeId node);
+  double remoteness(const Port& port, NodeId node) const;
   void claim_in_turn(Port& port);
   void claim_at_random(Port& port);
+  void sample_batch(Port& port);
   void send_work(Port& port);
 
   // hunt.cpp: what was asked and answered.
@@ -106,6 +113,7 @@ class ClassHunt {
   int claim_offset_ = 0;
   int claims_sent_ = 0;
   int leads_seen_ = 0;
+  int probes_sent_ = 0;
   Seconds began_;
   Seconds last_gain_;
   Seconds renew_at_ = kNever;
@@ -114,7 +122,8 @@ class ClassHunt {
   std::pmr::unordered_map<NodeId, std::size_t> contact_index_;
   std::pmr::vector<Question> questions_;  ///< By ticket, from 1.
   std::size_t oldest_open_ = 0;
-  std::priority_queue<RankedLead, std::pmr::vector<RankedLead>> leads_;
+  std::pmr::vector<RankedLead> leads_;  ///< A heap.
+  std::pmr::vector<NodeId> anchors_;    ///< Some of the nodes that it holds. It looks for more near them.
 };
 
 /// The paper's hunter, for one job.

@@ -8,6 +8,12 @@ namespace {
 
 /// The tuned search sends one scout over heavy ground for this many nodes that it lacks.
 constexpr int kNodesPerScout = 4;
+/// It has one more question open for this many nodes that it holds.
+constexpr int kNodesPerQuestion = 4;
+/// It measures distances from at most this many of its nodes.
+constexpr std::size_t kMostAnchors = 16;
+/// Sparrow's probe ratio (Ousterhout, Wendell, Zaharia and Stoica, 2013).
+constexpr int kProbesPerNode = 2;
 
 }  // namespace
 
@@ -16,6 +22,7 @@ void ClassHunt::advance(Port& port, HandOver& hand_over) {
   const Config& config = port.config();
   if (config.search == Search::kPlainGradient) return send_work(port);
   if (config.search == Search::kRandomChoice) return claim_at_random(port);
+  if (config.search == Search::kBatchSampling) return sample_batch(port);
   if (!claiming_) config.tuned() ? follow_leads(port, hand_over) : spawn_h_nodes(port);
   if (claiming_) claim_in_turn(port);
 }
@@ -29,29 +36,62 @@ void ClassHunt::spawn_h_nodes(Port& port) {
 }
 
 // Tuned: every answer names the neighbours that lie downhill, so the hunter goes on without waiting for a tick.
+// It asks few nodes at once while it holds few, so that each can be chosen near the others.
 void ClassHunt::follow_leads(Port& port, HandOver& hand_over) {
-  while (unasked() > 0) {
-    const std::optional<NodeId> node = next_lead(port, hand_over);
+  if (questions_.empty()) {
+    for (const auto [node, cores] : hand_over.take_together(port, class_, request_.asking(need_))) {
+      contact(node).visited = true;
+      ask(port, Kind::kInquire, node, cores);
+    }
+  }
+  while (unasked() > 0 && open_ <= nodes_for(held_) / kNodesPerQuestion) {
+    const std::optional<NodeId> node = next_lead(port);
     if (!node) break;
-    if (!std::exchange(contact(*node).visited, true)) ask(port, Kind::kInquire, *node, std::min(per_node_, unasked()));
+    if (std::exchange(contact(*node).visited, true)) continue;
+    const int cores = std::min(per_node_, unasked());
+    hand_over.strike({*node, cores});
+    ask(port, Kind::kInquire, *node, cores);
   }
   claiming_ = open_ == 0;
 }
 
-std::optional<NodeId> ClassHunt::next_lead(const Port& port, HandOver& hand_over) {
-  if (const auto freed = hand_over.take(port, class_, unasked())) {
-    contact(*freed).visited = false;
-    return freed;
-  }
-  if (leads_.empty()) return std::nullopt;
-  const Lead best = leads_.top().lead;
+std::optional<NodeId> ClassHunt::next_lead(const Port& port) {
+  if (leads_.empty()) return next_probe(port);
+  const Lead best = leads_.front().lead;
   if (best.proximity > 0 && open_ > nodes_for(need_ - held_) / kNodesPerScout) return std::nullopt;
-  leads_.pop();
+  std::pop_heap(leads_.begin(), leads_.end());
+  leads_.pop_back();
   return best.node;
 }
 
-void ClassHunt::add_lead(Lead lead) {
-  if (lead.proximity < kNoLightNode) leads_.push({lead, leads_seen_++});
+// Beyond the horizon the gradient says nothing, so the hunter asks at random. On a plane, each node that it asks sees
+// 2h(h + 1) + 1 nodes, and it asks enough to see the class twice over. Their number doubles with each round trip.
+std::optional<NodeId> ClassHunt::next_probe(const Port& port) {
+  const Config& config = port.config();
+  if (config.horizon >= config.diameter || open_ > probes_sent_ / 2) return std::nullopt;
+  const std::int64_t seen = 2LL * config.horizon * (config.horizon + 1) + 1;
+  if (probes_sent_ * seen >= 2LL * node_count_) return std::nullopt;
+  ++probes_sent_;
+  return first_node_ + port.world().draw(node_count_);
+}
+
+void ClassHunt::add_lead(const Port& port, Lead lead) {
+  if (lead.proximity >= kNoLightNode) return;
+  leads_.push_back({lead, remoteness(port, lead.node), leads_seen_++});
+  std::push_heap(leads_.begin(), leads_.end());
+}
+
+void ClassHunt::add_anchor(const Port& port, NodeId node) {
+  if (anchors_.size() == kMostAnchors) return;
+  anchors_.push_back(node);
+  for (RankedLead& ranked : leads_) ranked.remoteness += port.world().distance(node, ranked.lead.node);
+  std::make_heap(leads_.begin(), leads_.end());
+}
+
+double ClassHunt::remoteness(const Port& port, NodeId node) const {
+  double sum = 0;
+  for (const NodeId anchor : anchors_) sum += port.world().distance(anchor, node);
+  return sum;
 }
 
 // The window grows with the claims sent, so a class of n nodes is covered in O(log n) round trips.
@@ -70,6 +110,18 @@ void ClassHunt::claim_at_random(Port& port) {
     Contact& node = contact(first_node_ + port.world().draw(node_count_));
     const int cores = std::min(per_node_, node.claim + need_ - claimed_);
     if (cores == node.claim) continue;
+    set_claim(node, cores);
+    node.silences = 0;
+    ask(port, Kind::kClaim, node.holding.node, cores);
+  }
+}
+
+// Batch sampling with late binding: the job queues on more nodes than it needs, and takes the first that come free.
+void ClassHunt::sample_batch(Port& port) {
+  const int cores = std::min(per_node_, need_);
+  while (claimed_ / cores < std::min(node_count_, kProbesPerNode * nodes_for(need_))) {
+    Contact& node = contact(first_node_ + port.world().draw(node_count_));
+    if (node.claim > 0) continue;
     set_claim(node, cores);
     node.silences = 0;
     ask(port, Kind::kClaim, node.holding.node, cores);

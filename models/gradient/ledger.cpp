@@ -12,14 +12,14 @@ int Ledger::reserved_for(HuntId hunt) const {
 }
 
 int Ledger::claimed_by(HuntId hunt) const {
-  const auto found = claims_.find(hunt);
-  return found == claims_.end() ? 0 : found->second.cores;
+  const auto rank = ranks_.find(hunt);
+  return rank == ranks_.end() ? 0 : claims_.at({rank->second, hunt}).cores;
 }
 
 int Ledger::reserve(Port& port, const Request& request) {
-  for (const auto& [hunt, claim] : claims_) {
-    if (hunt >= request.hunt) break;
-    if (reserved_for(hunt) < claim.cores) return 0;
+  for (const auto& [turn, claim] : claims_) {
+    if (turn >= request.turn()) break;
+    if (reserved_for(claim.hunt) < claim.cores) return 0;
   }
   const Reservation* existing = find(request.hunt);
   return existing && existing->is_used() ? 0 : add(port, request, request.cores);
@@ -31,7 +31,8 @@ void Ledger::claim(Port& port, const Request& request) {
     renew(port, *existing);
   }
   if (request.cores > claimed_by(request.hunt)) {
-    Request& queued = claims_[request.hunt] = request;
+    Request& queued = claims_[request.turn()] = request;
+    ranks_[request.hunt] = request.rank;
     queued.ticket = 0;
     reserve(port, request.asking(request.cores - reserved_for(request.hunt)));
   }
@@ -57,13 +58,13 @@ void Ledger::yield(HuntId hunt, std::uint32_t serial) {
 }
 
 void Ledger::release(HuntId hunt) {
-  claims_.erase(hunt);
+  drop_claim(hunt);
   Reservation* reservation = find(hunt);
   if (reservation && reservation->stage != Stage::kRunning) erase(*reservation);
 }
 
 void Ledger::occupy(HuntId hunt, int cores) {
-  claims_.erase(hunt);
+  drop_claim(hunt);
   Reservation& reservation = *find(hunt);
   resize(reservation, cores);
   reservation.stage = Stage::kRunning;
@@ -89,11 +90,11 @@ void Ledger::vacate(Port& port, HuntId hunt) {
 }
 
 void Ledger::serve(Port& port) {
-  for (const auto& [hunt, claim] : claims_) {
-    const int missing = claim.cores - reserved_for(hunt);
+  for (const auto& [turn, claim] : claims_) {
+    const int missing = claim.cores - reserved_for(claim.hunt);
     const int added = add(port, claim, missing);
     if (added > 0) report(port, claim);
-    if (added < missing) return recall_younger_than(port, hunt);
+    if (added < missing) return recall_later_than(port, turn);
   }
 }
 
@@ -112,6 +113,7 @@ void Ledger::expire(Port& port) {
 void Ledger::crash() {
   reservations_.clear();
   claims_.clear();
+  ranks_.clear();
   reserved_ = {};
 }
 
@@ -170,10 +172,14 @@ void Ledger::report(Port& port, const Request& request) {
       {.kind = Kind::kReport, .node_class = own_class_, .request = request, .holding = state(port, request.hunt)});
 }
 
-void Ledger::recall_younger_than(Port& port, HuntId hunt) {
+void Ledger::drop_claim(HuntId hunt) {
+  if (const auto rank = ranks_.extract(hunt)) claims_.erase({rank.mapped(), hunt});
+}
+
+void Ledger::recall_later_than(Port& port, Request::Turn turn) {
   for (Reservation& reservation : reservations_) {
     const Request& request = reservation.request;
-    if (request.hunt <= hunt || reservation.stage != Stage::kHeld) continue;
+    if (request.turn() <= turn || reservation.stage != Stage::kHeld) continue;
     const Holding holding = state(port, request.hunt);
     reservation.stage = Stage::kRecalled;
     port.send(request.hunter,

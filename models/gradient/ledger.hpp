@@ -9,8 +9,8 @@ namespace egret::gradient {
 
 /// One node's reservations, and the hunts that queue for it.
 ///
-/// Claims are served strictly oldest first, and an older claim recalls what younger hunts hold and do not use yet. So
-/// the oldest hunt waits only for running jobs, and none can deadlock or starve.
+/// Claims are served strictly in turn, and a claim recalls what later hunts hold and do not use yet. So the first hunt
+/// waits only for running jobs, and none can deadlock. None starves if only finitely many can come before it.
 class Ledger {
  public:
   Ledger(const NodeClass& hardware, ClassId own_class) : hardware_(&hardware), own_class_(own_class) {}
@@ -20,7 +20,7 @@ class Ledger {
   int claimed_by(HuntId hunt) const;
   bool empty() const { return reservations_.empty() && claims_.empty(); }
 
-  /// Reserves up to `request.cores` more, unless an older claim is waiting. Returns how many.
+  /// Reserves up to `request.cores` more, unless an earlier claim is waiting. Returns how many.
   int reserve(Port& port, const Request& request);
   /// Queues the hunt for `request.cores` in all (0: leaves that as it is), renews its lease and reports to its hunter.
   void claim(Port& port, const Request& request);
@@ -62,12 +62,14 @@ class Ledger {
   void erase(Reservation& reservation);
   void renew(Port& port, Reservation& reservation);
   void report(Port& port, const Request& request);
-  void recall_younger_than(Port& port, HuntId hunt);
+  void recall_later_than(Port& port, Request::Turn turn);
+  void drop_claim(HuntId hunt);
 
   const NodeClass* hardware_;
   ClassId own_class_;
   std::vector<Reservation> reservations_;
-  std::map<HuntId, Request> claims_;
+  std::map<Request::Turn, Request> claims_;
+  std::map<HuntId, double> ranks_;  ///< Of the claims.
   Room reserved_;
   std::uint32_t serial_ = 0;  ///< Survives a crash.
 };

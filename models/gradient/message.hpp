@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <string_view>
+#include <utility>
 
 #include "models/core/demand.hpp"
 
@@ -34,7 +35,7 @@ enum class Kind : std::uint8_t {
   kRefuse,   ///< egm_an to egm_in: nothing reserved.
   kReport,   ///< To hunter: what a node now holds and queues for it.
   kClaim,    ///< hunter to a node: queue me for cores, and renew my lease.
-  kRecall,   ///< A node to hunter: an older hunt needs what you hold here.
+  kRecall,   ///< A node to hunter: a hunt whose turn comes first needs what you hold here.
   kYield,    ///< hunter's answer: take it.
   kRelease,  ///< p_release to p_enable: the hunt needs nothing more.
   kWork,     ///< The plain gradient model: the part of a job that has no node yet.
@@ -50,15 +51,19 @@ struct Request {
   std::uint32_t ticket = 0;  ///< Pairs an answer with its question. 0: nobody waits for the answer.
   int cores = 0;
   Bytes memory_per_core = 0;
-  Room slice{};  ///< If it has cores, a node gives the hunt all of this or nothing.
+  Room slice{};     ///< If it has cores, a node gives the hunt all of this or nothing.
+  double rank = 0;  ///< Fixed when the hunt begins.
 
+  /// Nodes serve the lower rank first, and then the older hunt. Every node sees this same total order.
+  using Turn = std::pair<double, HuntId>;
+  Turn turn() const { return {rank, hunt}; }
   /// The most cores that one node of the class can give.
   int cores_per_node(const NodeClass& nodes) const {
     return slice.cores > 0 ? slice.cores : nodes.usable_cores(memory_per_core);
   }
   /// The same hunt, with another question.
   Request asking(int wanted, std::uint32_t new_ticket = 0) const {
-    return {hunt, hunter, new_ticket, wanted, memory_per_core, slice};
+    return {hunt, hunter, new_ticket, wanted, memory_per_core, slice, rank};
   }
 };
 

@@ -19,7 +19,10 @@ std::vector<Node> Node::boot_cluster(Environment& world, const Neighbourhood& ne
   for (ClassId node_class = 0; node_class < cluster.class_count(); ++node_class) {
     std::vector<NodeId> members(cluster.classes()[node_class].count);
     std::iota(members.begin(), members.end(), cluster.first_node(node_class));
-    const std::vector<Status> statuses = nearest(neighbours, members);
+    std::vector<Status> statuses = nearest(neighbours, members);
+    for (Status& status : statuses) {
+      if (status.proximity > world.config().horizon) status = {};
+    }
     for (Node& node : nodes) node.gm_.preset(node.port_, node_class, statuses);
   }
   return nodes;

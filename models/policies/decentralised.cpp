@@ -1,16 +1,27 @@
 #include "models/policies/decentralised.hpp"
 
 #include "models/policies/backfill/baselines.hpp"
+#include "models/policies/fuzzy/fuzzy_policies.hpp"
 
 namespace egret {
 namespace {
 
+const Parameter<std::string> kGradientRank(
+    {.name = "gradient.rank",
+     .help = "Which hunt a node serves first: the oldest, or the smallest by neuro-fuzzy's estimate, allowing for age.",
+     .fallback = "age",
+     .choices = {"age", "estimate"},
+     .used_by = "by a policy with no central queue that sends messages"});
+
 class Decentralised final : public Policy {
  public:
-  Decentralised(const Cluster& cluster, Hunters& hunters, bool has_gradient)
-      : cluster_(cluster), idle_(cluster), hunters_(hunters), has_gradient_(has_gradient) {}
+  /// Without a predictor, all hunts have one rank.
+  Decentralised(const Cluster& cluster, Hunters& hunters, bool has_gradient, std::unique_ptr<Predictor> predictor)
+      : cluster_(cluster), idle_(cluster), hunters_(hunters), has_gradient_(has_gradient), predictor_(std::move(predictor)) {
+    if (predictor_) hunters_.on_launch([this](const RunningJob& job) { predictor_->on_start(job); });
+  }
 
-  void on_arrival(const JobRequest& job, const Dispatcher& /*dispatcher*/) override {
+  void on_arrival(const JobRequest& job, const Dispatcher& dispatcher) override {
     const NodeId home = hunters_.draw(cluster_.node_count());
     const Demand demand(job, cluster_);
     const ClassId chosen = demand.spans_classes() ? 0 : choose_class(job, demand, home);
@@ -19,14 +30,23 @@ class Decentralised final : public Policy {
     Allocation example;
     demand.count_out(pool, all_cores, &example.grant);
     hunters_.hunt_like(job.id, job.binds_nodes() ? idle_.place_by_node(demand, pool, job.limit).value() : example,
-                       home);
+                       home, rank_of(job, dispatcher.now()));
   }
-  void on_finish(const RunningJob& job, const Ending& /*ending*/, const Dispatcher& /*dispatcher*/) override {
+  void on_finish(const RunningJob& job, const Ending& ending, const Dispatcher& dispatcher) override {
+    if (predictor_) predictor_->on_finish(job, ending, dispatcher.now());
     hunters_.release(job.request->id);
   }
   void schedule(Dispatcher& /*dispatcher*/) override {}
 
  private:
+  /// The arrival, put off by Smith's ratio: the core-seconds that the job takes, over what its waiting adds to the
+  /// slowdown. No rank is below the arrival, so only the jobs of a bounded time can overtake a hunt.
+  double rank_of(const JobRequest& job, Seconds now) const {
+    if (!predictor_) return 0;
+    const Estimate estimate = predictor_->predict(job, now);
+    return now + job.cores * estimate.mean_run_time / estimate.urgency;
+  }
+
   /// The first class that holds the job and, as far as its home knows, has a light node. Else a random one, by size.
   ClassId choose_class(const JobRequest& job, const Demand& demand, NodeId home) {
     ClassId drawn = 0;
@@ -43,6 +63,7 @@ class Decentralised final : public Policy {
   const Machine idle_;
   Hunters& hunters_;
   bool has_gradient_;
+  std::unique_ptr<Predictor> predictor_;
 };
 
 }  // namespace
@@ -50,7 +71,13 @@ class Decentralised final : public Policy {
 std::unique_ptr<Policy> make_decentralised(PolicyContext& context, gradient::Search search) {
   Hunters& hunters = context.host->start_hunters(search);
   context.host->measure_allocations();
-  return std::make_unique<Decentralised>(context.cluster, hunters, search != gradient::Search::kRandomChoice);
+  std::unique_ptr<Predictor> predictor;
+  if (context.settings.get(kGradientRank) == "estimate") {
+    predictor = context.settings.find(kPredictor) ? choose_predictor(context, nullptr) : make_neuro_fuzzy_predictor(context);
+    if (!predictor) predictor = make_request_predictor();
+  }
+  return std::make_unique<Decentralised>(context.cluster, hunters, gradient::Config{.search = search}.has_gradient(),
+                                         std::move(predictor));
 }
 
 std::unique_ptr<Policy> make_all_knowing(PolicyContext& context) {

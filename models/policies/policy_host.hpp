@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "models/gradient/environment.hpp"
@@ -16,8 +17,10 @@ class Hunters {
   virtual int draw(int count) = 0;
   /// Whether this node has heard of a light node of the class.
   virtual bool knows_light_node(NodeId node, ClassId node_class) const = 0;
-  /// Has `home` look for nodes like those of the allocation, and start the job once it has them.
-  virtual void hunt_like(JobId job, const Allocation& allocation, NodeId home) = 0;
+  /// Has `home` look for nodes like those of the allocation, and start the job once it has them. Nodes serve hunts
+  /// of lower rank first, and those of one rank oldest first.
+  virtual void hunt_like(JobId job, const Allocation& allocation, NodeId home, double rank) = 0;
+  virtual void on_launch(std::function<void(const RunningJob&)> listener) = 0;
   virtual void release(JobId job) = 0;
 };
 

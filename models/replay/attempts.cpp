@@ -116,7 +116,7 @@ bool Replay::try_to_place(
   return chosen.has_value();
 }
 
-void Replay::start_on(JobId job, const CoreSet& cores, Seconds search_time, Machine::Shares shares) {
+const RunningJob& Replay::start_on(JobId job, const CoreSet& cores, Seconds search_time, Machine::Shares shares) {
   if (outcome_.records[job].state != JobState::kWaiting) {
     throw SimulationError("{} started job {}, which is not waiting", options_.policy_name, name_of(job));
   }
@@ -126,6 +126,7 @@ void Replay::start_on(JobId job, const CoreSet& cores, Seconds search_time, Mach
   running.cores = cores;
   running.shares.assign(shares.begin(), shares.end());
   begin(running);
+  return running;
 }
 
 void Replay::begin(RunningJob& job) {

@@ -97,7 +97,7 @@ class Replay : public Dispatcher {
   bool try_to_place(JobId job,
                     const std::function<std::optional<Allocation>(const JobRequest&, const Allocation&)>& choose);
   /// Starts a waiting job on free cores that it found for itself, with no grant and no placement.
-  void start_on(JobId job, const CoreSet& cores, Seconds search_time, Machine::Shares shares = {});
+  const RunningJob& start_on(JobId job, const CoreSet& cores, Seconds search_time, Machine::Shares shares = {});
   /// From now on, a replayed job does its work at this share of its nodes' speed. Its limit does not move.
   void set_rate(JobId job, double rate);
   /// The execution has completed the job.

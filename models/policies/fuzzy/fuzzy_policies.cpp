@@ -77,12 +77,14 @@ std::unique_ptr<Policy> make_fuzzy_policy(PolicyContext& context) {
   });
 }
 
+std::unique_ptr<Predictor> make_neuro_fuzzy_predictor(const PolicyContext& context, ExampleSink sink) {
+  const Settings& settings = context.settings;
+  const auto learning = settings.get(kLearning) ? std::optional(online_learning(settings)) : std::nullopt;
+  return make_classifier_predictor(context.cluster, starting_model(settings), learning, std::move(sink));
+}
+
 std::unique_ptr<Policy> make_neuro_fuzzy_policy(PolicyContext& context, ExampleSink sink) {
-  return combine(context, [&] {
-    const Settings& settings = context.settings;
-    const auto learning = settings.get(kLearning) ? std::optional(online_learning(settings)) : std::nullopt;
-    return make_classifier_predictor(context.cluster, starting_model(settings), learning, std::move(sink));
-  });
+  return combine(context, [&] { return make_neuro_fuzzy_predictor(context, std::move(sink)); });
 }
 
 }  // namespace egret

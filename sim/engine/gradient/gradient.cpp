@@ -7,11 +7,6 @@
 namespace egret {
 namespace {
 
-PolicyTraits traits_of(const RunSpec& spec) {
-  const PolicyEntry* entry = find_policy_entry(spec.policy);
-  return entry != nullptr ? entry->traits : PolicyTraits();
-}
-
 template <class Part, class... Arguments>
 Part& add_extension(Scheduler& scheduler, Arguments&&... arguments) {
   auto part = std::make_unique<Part>(scheduler, std::forward<Arguments>(arguments)...);
@@ -25,7 +20,7 @@ class GradientPlacement final : public Placement {
  public:
   explicit GradientPlacement(Protocol& protocol) : protocol_(protocol) {}
 
-  void acquire(const RunningJob& job) override { protocol_.hunt_like(job.request->id, {job.grant, job.shares}, 0); }
+  void acquire(const RunningJob& job) override { protocol_.hunt_like(job.request->id, {job.grant, job.shares}, 0, 0); }
   void release(const RunningJob& job) override { protocol_.release(job.request->id); }
 
  private:

@@ -9,6 +9,7 @@ namespace {
 constexpr double kShortestProtocolTime = 1e-3;
 constexpr double kLongestProtocolTime = 1e6;
 constexpr int kPatienceInCrossings = 4;
+constexpr int kHorizon = 2;
 constexpr int kTimeoutsPerLease = 4;
 constexpr double kMostGradientValues = 2e7;
 constexpr const char* kByTheProtocol =
@@ -39,6 +40,18 @@ const Parameter<double> kGradientTick({.name = "gradient.tick",
                                        .min = kShortestProtocolTime,
                                        .max = kLongestProtocolTime,
                                        .used_by = kByTheProtocol});
+const Parameter<std::int64_t> kGradientHorizon(
+    {.name = "gradient.horizon",
+     .help = "How far news of a light node spreads. Unset: 2, but no limit where jobs choose their class by it.",
+     .unit = "hops",
+     .min = 1,
+     .max = 1e6,
+     .used_by = "by tuned Extended Gradient: under --placement gradient, or the policy extended-gradient"});
+const Parameter<bool> kGradientMemory(
+    {.name = "gradient.memory",
+     .help = "A hunter remembers which nodes its own jobs have freed, and asks the closest of them first.",
+     .fallback = true,
+     .used_by = "by tuned Extended Gradient under --placement gradient"});
 const Parameter<double> kGradientThreshold(
     {.name = "gradient.threshold",
      .help = "A node with a free core is light while its reserved share plus its background load is below this.",
@@ -107,6 +120,11 @@ JobId find_traced_job(const Workload& workload, const std::string& name) {
 
 }  // namespace
 
+PolicyTraits traits_of(const RunSpec& spec) {
+  const PolicyEntry* entry = find_policy_entry(spec.policy);
+  return entry != nullptr ? entry->traits : PolicyTraits();
+}
+
 ProtocolOptions read_protocol_options(Scheduler& scheduler, gradient::Search search) {
   const Settings& settings = scheduler.spec().settings;
   Platform& platform = scheduler.platform();
@@ -134,6 +152,13 @@ ProtocolOptions read_protocol_options(Scheduler& scheduler, gradient::Search sea
   config.threshold = settings.get(kGradientThreshold);
   config.adaptive = settings.get(kGradientAdaptive);
   config.diameter = gradient::diameter(options.neighbours);
+  if (search == gradient::Search::kExtendedGradient && config.tuned()) {
+    const bool has_queue = !traits_of(scheduler.spec()).places_jobs;
+    const bool chooses_class = !has_queue && platform.cluster().class_count() > 1;
+    config.remembers = has_queue && settings.get(kGradientMemory);
+    config.horizon =
+        static_cast<int>(settings.find(kGradientHorizon).value_or(chooses_class ? gradient::kNoLightNode : kHorizon));
+  }
   config.faulty = !options.faults.empty();
   config.patience = kPatienceInCrossings * (config.diameter + 1) * config.tick;
   if (search == gradient::Search::kPlainGradient ? config.faulty

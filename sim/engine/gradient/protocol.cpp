@@ -16,6 +16,7 @@ Protocol::Protocol(Scheduler& scheduler, ProtocolOptions options, Queue queue)
       random_(make_random(scheduler.spec().seed, "gradient")),
       transport_(scheduler, options_, *this),
       recorder_(scheduler, options_),
+      compact_(scheduler.platform().layout()),
       nodes_(gradient::Node::boot_cluster(*this, options_.neighbours)),
       is_up_(nodes_.size(), true),
       job_on_core_(cluster().core_count()),
@@ -25,15 +26,15 @@ Protocol::Protocol(Scheduler& scheduler, ProtocolOptions options, Queue queue)
   follow_link_failures();
 }
 
-void Protocol::hunt_like(JobId job, const Allocation& allocation, NodeId home) {
+void Protocol::hunt_like(JobId job, const Allocation& allocation, NodeId home, double rank) {
   if (open_hunts_.empty()) last_progress_ = now();
-  begin({job, allocation, home, now()});
+  begin({job, allocation, home, now(), rank});
 }
 
 // A job that binds nodes asks each node of a class for the largest slice that it needs there.
 gradient::Quarry Protocol::quarry_of(const OpenHunt& hunt) {
   const JobRequest& job = scheduler_.as_run(hunt.job);
-  gradient::Quarry quarry{++hunts_begun_, hunt.like.grant, job.memory_per_core, queue_ == Queue::kNone};
+  gradient::Quarry quarry{++hunts_begun_, hunt.like.grant, job.memory_per_core, queue_ == Queue::kNone, {}, hunt.rank};
   if (!job.binds_nodes()) return quarry;
   for (ClassShare& share : quarry.grant) {
     Room& slice = quarry.slices.emplace_back();
@@ -57,6 +58,14 @@ std::vector<NodeShare> Protocol::shares_on(const OpenHunt& hunt, std::span<const
   std::ranges::sort(ascending, {}, &gradient::Part::node);
   for (std::size_t index = 0; index < shares.size(); ++index) shares[index].node = ascending[index].node;
   return shares;
+}
+
+std::vector<gradient::Part> Protocol::close_together(const std::vector<gradient::Part>& parts, int cores) {
+  std::vector<int> supply(nodes_.size());
+  for (const gradient::Part& part : parts) supply[part.node] = part.cores;
+  std::vector<gradient::Part> chosen;
+  for (const NodeId id : compact_(supply, cores)) chosen.push_back({id, supply[id]});
+  return chosen;
 }
 
 bool Protocol::is_open(NodeId node, gradient::HuntId hunt) const {
@@ -100,8 +109,12 @@ std::optional<NodeId> Protocol::launch(gradient::HuntId hunt, std::span<const gr
   recorder_.on_launch(hunt, nodes_);
   const CoreSet cores = take_cores(found.job, used);
   launched_[found.job] = {hunt, found.home, std::move(used)};
-  queue_ == Queue::kCentral ? scheduler_.placed(found.job, cores, shares)
-                            : scheduler_.start_on(found.job, cores, now() - found.began, shares);
+  if (queue_ == Queue::kCentral) {
+    scheduler_.placed(found.job, cores, shares);
+  } else {
+    const RunningJob& job = scheduler_.start_on(found.job, cores, now() - found.began, shares);
+    if (on_launch_) on_launch_(job);
+  }
   return std::nullopt;
 }
 

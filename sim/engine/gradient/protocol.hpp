@@ -22,8 +22,9 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
 
   const gradient::Node& node(NodeId id) const { return nodes_[id]; }
   /// Starts the job once its cores are found. The hunter runs on `home`, or the next node that is up.
-  void hunt_like(JobId job, const Allocation& allocation, NodeId home) override;
-  void hunt(JobId job, const Grant& grant, NodeId home) { hunt_like(job, {grant}, home); }
+  void hunt_like(JobId job, const Allocation& allocation, NodeId home, double rank) override;
+  void hunt(JobId job, const Grant& grant, NodeId home) { hunt_like(job, {grant}, home, 0); }
+  void on_launch(std::function<void(const RunningJob&)> listener) override { on_launch_ = std::move(listener); }
   void release(JobId job) override;
   bool knows_light_node(NodeId id, ClassId node_class) const override {
     return nodes_[id].gm().status(node_class).proximity != gradient::kNoLightNode;
@@ -37,6 +38,8 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
   void send(const gradient::Message& message) override;
   void wake_at(NodeId node, Seconds time) override { transport_.wake_at(node, time); }
   int draw(int count) override;
+  double distance(NodeId from, NodeId to) override { return transport_.latency(from, to); }
+  std::vector<gradient::Part> close_together(const std::vector<gradient::Part>& parts, int cores) override;
   bool is_open(NodeId node, gradient::HuntId hunt) const override;
   std::optional<NodeId> launch(gradient::HuntId hunt, std::span<const gradient::Part> parts) override;
 
@@ -46,6 +49,7 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
     Allocation like;
     NodeId home;
     Seconds began;
+    double rank;
   };
   struct LaunchedJob {
     gradient::HuntId hunt;
@@ -77,6 +81,7 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
   Random random_;
   Transport transport_;
   Recorder recorder_;
+  CompactChoice compact_;
   std::vector<gradient::Node> nodes_;
   std::vector<bool> is_up_;
   std::vector<std::optional<JobId>> job_on_core_;
@@ -87,6 +92,7 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
   std::map<gradient::HuntId, OpenHunt> open_hunts_;
   std::vector<OpenHunt> homeless_hunts_;  ///< Every node is down.
   std::unordered_map<JobId, LaunchedJob> launched_;
+  std::function<void(const RunningJob&)> on_launch_;
   Seconds last_progress_;
   bool is_watching_ = false;
   std::int64_t refusals_ = 0;

@@ -55,7 +55,7 @@ void Recorder::on_delivery(const gradient::Message& message) {
 
 void Recorder::on_launch(gradient::HuntId hunt, std::span<const gradient::Node> nodes) {
   if (hunt == traced_.hunt) traced_.launched = scheduler_.now();
-  if (launches_++ % launches_per_frame_ == 0 && options_.config.search != gradient::Search::kRandomChoice)
+  if (launches_++ % launches_per_frame_ == 0 && options_.config.has_gradient())
     add_frame(nodes);
 }
 

@@ -32,6 +32,8 @@ class Transport {
   /// Routes are fixed, as in SimGrid, so a message is lost if any link on its route is down.
   bool is_cut(NodeId from, NodeId to) const;
 
+  Seconds latency(NodeId from, NodeId to) { return from == to ? 0 : latencies_.between(from, to); }
+
   void report(Outcome& outcome) const;
 
  private:
