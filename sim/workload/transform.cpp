@@ -48,6 +48,13 @@ const Parameter<bool> kSizeToPlatform(
     {.name = "workload.size_to_platform",
      .help = "Multiply each job's processors by the platform's cores over the logged machine's.",
      .fallback = false});
+const Parameter<double> kMeanRunTime(
+    {.name = "workload.mean_run_time",
+     .help =
+         "Scale run times and requests by one factor, to give this mean. Submissions stay, or follow workload.load.",
+     .unit = "s",
+     .min = 1e-3,
+     .max = 1e7});
 const Parameter<double> kTargetLoad({.name = "workload.load",
                                      .help = "Stretch or squeeze the submission times to give this offered load.",
                                      .min = 1e-6,
@@ -110,6 +117,20 @@ void scale_sizes(Workload& workload, const Cluster& cluster, const Settings& set
     job.request.memory_per_core = bounded_memory(static_cast<double>(job.request.memory_per_core), job.request.cores);
     scale_shape(job.request, factor, workload.shapes);
   }
+}
+
+void scale_run_times(Workload& workload, Seconds target) {
+  Seconds total = 0;
+  for (const Job& job : workload.jobs) total += job.run_time;
+  if (workload.programs || workload.profiles || total == 0)
+    throw InputError("{}: it has no logged run times to scale; unset workload.mean_run_time", workload.name);
+  const double factor = target * static_cast<double>(workload.jobs.size()) / total;
+  for (Job& job : workload.jobs) {
+    job.run_time = std::min(job.run_time * factor, kMaxLogSeconds);
+    job.request.limit = std::min(job.request.limit * factor, kMaxLogSeconds);
+  }
+  workload.grace *= factor;
+  workload.recorded.clear();
 }
 
 void scale_arrivals(Workload& workload, const Cluster& cluster, double target) {
@@ -185,6 +206,7 @@ void transform_workload(Workload& workload, const Cluster& cluster, const Settin
   fit_shapes(workload, cluster, settings);
   scale_sizes(workload, cluster, settings);
   if (workload.format == "SWF") check_memory_unit(workload, cluster);
+  if (const auto mean = settings.find(kMeanRunTime)) scale_run_times(workload, *mean);
   if (const auto load = settings.find(kTargetLoad)) scale_arrivals(workload, cluster, *load);
   if (const std::string estimates = settings.get(kEstimates); estimates != "logged") {
     replace_estimates(workload, estimates == "noisy" ? settings.get(kEstimateNoise) : 0, seed);

@@ -1,41 +1,52 @@
-"""Sweeps of the protocol: messages and delay against the cluster's size, the tick and the load."""
+"""Sweeps of the protocol: delay and messages against job length, cluster size, tick, load and scheduler failures."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
 from egret import lost_jobs, style
 from egret.page import Chart, Section
-from egret.results import Results
+from egret.results import Results, value_text
 
-ORDER = 60
-CONDITIONS = {"platform.nodes": "nodes", "gradient.tick": "tick (s)", "workload.load": "offered load"}
+ORDER = 10
+CONDITIONS = {"workload.mean_run_time": "mean run time (s)", "platform.nodes": "nodes", "gradient.tick": "tick (s)",
+              "workload.load": "offered load", "failures.scheduler_mtbf": "time between scheduler failures (s)"}
 MESSAGES = "gradient.messages_per_job"
 YARDSTICK = "all-knowing"
+UNSET = -1.0  # A condition that a run leaves at its default.
+MARKERS = "osD^vP*X"
 
 
 def sections(results: Results) -> Iterator[Section]:
     if results.kind != "sweep" or MESSAGES not in results.finished:
         return
     conditions = [key for key in CONDITIONS if key in results.axes]
-    rows = results.finished.dropna(subset=[MESSAGES, *conditions])
+    rows = results.finished.fillna(dict.fromkeys(conditions, UNSET))
     if conditions and (rows.policy != YARDSTICK).any():
         others = [axis for axis in results.axes if axis not in (*conditions, "seed", "policy")]
-        labels = [", ".join([row["policy"], *(str(row[axis]) for axis in others if pd.notna(row[axis]))])
-                  for row in rows.to_dict("records")]
-        yield Section("Messages and delay", parts=[_chart(rows.assign(series=labels), conditions)])
+        yield Section("Delay and messages", parts=[_chart(rows.assign(series=_labels(rows, others)), conditions)])
+
+
+def _labels(rows: pd.DataFrame, axes: list[str]) -> list[str]:
+    """The policy, and whatever else tells its runs apart."""
+    varies = rows.groupby("policy")[axes].nunique(dropna=False) > 1
+    return [", ".join([row["policy"], *(value_text(row[axis]) for axis in axes if varies.at[row["policy"], axis])])
+            for row in rows.to_dict("records")]
 
 
 def _with_delay(rows: pd.DataFrame, conditions: list[str]) -> tuple[pd.DataFrame, str]:
     """With no central queue a search includes the wait for busy cores, which the yardstick takes out again."""
     is_yardstick = rows.policy == YARDSTICK
-    if not is_yardstick.any():
-        return rows.assign(delay=rows["gradient.mean_search_time"]), "mean time to find nodes (s)"
-    least = rows[is_yardstick].groupby(conditions).mean_wait.mean().rename("least_wait")
-    others = rows[~is_yardstick].join(least, on=conditions)
-    return others.assign(delay=others.mean_wait - others.least_wait), f"mean wait beyond {YARDSTICK} (s)"
+    if is_yardstick.any():
+        least = rows[is_yardstick].groupby(conditions).mean_wait.mean().rename("least_wait")
+        others = rows[~is_yardstick].join(least, on=conditions)
+        return others.assign(delay=others.mean_wait - others.least_wait), f"mean wait beyond {YARDSTICK} (s)"
+    if rows[MESSAGES].isna().any():
+        return rows.assign(delay=rows.mean_wait), "mean wait (s)"
+    return rows.assign(delay=rows["gradient.mean_search_time"]), "mean time to find nodes (s)"
 
 
 def _most_lost(rows: pd.DataFrame, conditions: list[str]) -> pd.Series:
@@ -44,33 +55,53 @@ def _most_lost(rows: pd.DataFrame, conditions: list[str]) -> pd.Series:
     return (points.groupby("series").max() - points.min()).apply(lost_jobs.in_words, axis="columns")
 
 
+def _held(rows: pd.DataFrame, key: str, conditions: list[str]) -> dict[str, float]:
+    """The values of the other conditions at which this one takes the most."""
+    others = [other for other in conditions if other != key]
+    if not others:
+        return {}
+    counts = rows.groupby(others)[key].nunique().reset_index()
+    return dict(counts.loc[counts[key].idxmax(), others])
+
+
+def _draw(axes: Any, points: pd.Series, **look: Any) -> None:
+    """A series for which the condition was never set does not depend on it."""
+    given = points[points.index != UNSET]
+    if len(given):
+        axes.plot(given.index, given, markersize=4, **look)
+    else:
+        axes.axhline(points.iloc[0], color=look["color"], linestyle="--")
+
+
 def _chart(rows: pd.DataFrame, conditions: list[str]) -> Chart:
     lost = _most_lost(rows, conditions)
     rows, delay_title = _with_delay(rows, conditions)
-    measures = {MESSAGES: "messages a job", "delay": delay_title}
-    usual = {key: rows[key].mode().iloc[0] for key in conditions}
-    colors = style.colors(rows.series)
-    canvas, grid = style.figure(2, len(conditions), height=6.4, squeeze=False, sharex="col", sharey="row")
+    measures = {"delay": delay_title, MESSAGES: "messages a job"}
+    looks = {series: {"color": color, "marker": MARKERS[index % len(MARKERS)]}
+             for index, (series, color) in enumerate(style.colors(rows.series).items())}
+    canvas, grid = style.figure(2, len(conditions), height=6.4, squeeze=False, sharex="col", sharey="row",
+                                height_ratios=(3, 2))
     for column, key in enumerate(conditions):
-        held = {other: value for other, value in usual.items() if other != key}
-        means = rows[(rows[list(held)] == pd.Series(held, dtype=float)).all(axis="columns")]
-        means = means.groupby(["series", key])[list(measures)].mean()
+        held = _held(rows, key, conditions)
+        shown = rows[(rows[list(held)] == pd.Series(held, dtype=float)).all(axis="columns")]
+        means = shown.groupby(["series", key])[list(measures)].mean()
         for axes, measure in zip(grid[:, column], measures):
-            for series, points in means[measure][means[measure] > 0].groupby("series"):
-                axes.plot(points.index.get_level_values(key), points, "o-", markersize=4, color=colors[series])
             axes.set(xscale="linear" if key == "workload.load" else "log", yscale="log")
-        grid[0, column].set_title(", ".join(f"{CONDITIONS[other]} = {value:g}" for other, value in held.items()))
-        ticks = sorted(rows[key].unique())
+            for series, points in means[measure][means[measure] > 0].groupby("series"):
+                _draw(axes, points.droplevel("series"), **looks[series])
+        grid[0, column].set_title("\n".join(f"{CONDITIONS[other]} = {value:,g}" for other, value in held.items()
+                                            if value != UNSET), size=9)
+        ticks = sorted(set(shown[key]) - {UNSET})
         ticks = ticks[::1 + len(ticks) // 9]
         grid[-1, column].set(xlabel=CONDITIONS[key], xticks=ticks, xticklabels=[f"{tick:,g}" for tick in ticks])
         grid[-1, column].tick_params(axis="x", which="minor", labelbottom=False)
     for axes, title in zip(grid[:, 0], measures.values()):
         axes.set_ylabel(title)
         style.plain_numbers(axes.yaxis)
-    marks = [grid[0, 0].plot([], [], "o-", markersize=4, color=color)[0] for color in colors.values()]
+    marks = [grid[0, 0].plot([], [], markersize=4, **look)[0] for look in looks.values()]
     canvas.get_layout_engine().set(rect=(0, 0, 1, 0.95), wspace=0.05)
-    names = [lost_jobs.labelled(style.plain(series), lost[series] and f"up to {lost[series]}") for series in colors]
+    names = [lost_jobs.labelled(style.plain(series), lost[series] and f"up to {lost[series]}") for series in looks]
     canvas.legend(marks, names, loc="upper center", ncol=min(len(marks), 5))
     return Chart("messages-and-delay", canvas,
-                 "Means over the seeds. Each column varies one condition and holds the others at their most common "
-                 "value. Only figures above 0 are drawn." + (lost_jobs.CAPTION if lost.any() else ""))
+                 "Means over the seeds. Each column varies one condition and holds the others. A dashed line does not "
+                 "depend on it. Only figures above 0 are drawn." + (lost_jobs.CAPTION if lost.any() else ""))

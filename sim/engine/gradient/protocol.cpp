@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/random/uniform_int_distribution.hpp>
+#include <nlohmann/json.hpp>
 
 #include "models/core/error.hpp"
 
@@ -82,7 +83,9 @@ void Protocol::begin(OpenHunt hunt) {
   if (!home) return homeless_hunts_.push_back(std::move(hunt));
   hunt.home = *home;
   const gradient::Quarry quarry = quarry_of(hunt);
-  recorder_.on_hunt(hunt.job, quarry, *home);
+  if (recorder_.on_hunt(hunt.job, quarry, *home)) film_.restart();
+  film_.name_hunt(quarry.hunt, hunt.job);
+  film_.add("hunt", *home, *home, quarry.hunt);
   open_hunts_.emplace(quarry.hunt, std::move(hunt));
   nodes_[*home].hunter(quarry);
   if (config().faulty && !std::exchange(is_watching_, true)) watch_for_stall();
@@ -96,6 +99,7 @@ std::optional<NodeId> Protocol::launch(gradient::HuntId hunt, std::span<const gr
     return id;
   }
   const OpenHunt found = std::move(open_hunts_.extract(hunt).mapped());
+  film_.add("launch", found.home, found.home, hunt);
   const std::vector<NodeShare> shares = shares_on(found, parts);
   std::vector<gradient::Part> used;
   for (const auto& [id, room] : shares) {
@@ -141,6 +145,7 @@ CoreSet Protocol::take_cores(JobId job, std::span<const gradient::Part> parts) {
 
 void Protocol::release(JobId job) {
   auto [hunt, home, parts] = std::move(launched_.extract(job).mapped());
+  film_.add("end", home, home, hunt);
   for (const gradient::Part& part : parts) {
     const CoreRange cores = cluster().node_cores(part.node);
     for (CoreId core = cores.begin; core < cores.end; ++core) {
@@ -172,6 +177,8 @@ void Protocol::send(const gradient::Message& message) {
 void Protocol::deliver(const gradient::Message& message) {
   if (!is_up_[message.to]) return;
   if (message.is_about_a_hunt()) recorder_.on_delivery(message);
+  film_.add(gradient::kKindNames[static_cast<std::size_t>(message.kind)], message.from, message.to,
+            message.request.hunt);
   nodes_[message.to].receive(message);
 }
 
@@ -179,7 +186,7 @@ int Protocol::draw(int count) { return boost::random::uniform_int_distribution(0
 
 void Protocol::report(Outcome& outcome) {
   transport_.report(outcome);
-  recorder_.report(outcome);
+  recorder_.report(outcome, film_.finish());
   outcome.metrics["gradient.refused_confirmations"] = refusals_;
   if (config().faulty) outcome.metrics["gradient.restarted_hunts"] = restarts_;
 }

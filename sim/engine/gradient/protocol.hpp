@@ -6,6 +6,7 @@
 
 #include "models/gradient/node.hpp"
 #include "models/policies/policy_host.hpp"
+#include "sim/engine/gradient/film.hpp"
 #include "sim/engine/gradient/recorder.hpp"
 #include "sim/engine/gradient/transport.hpp"
 
@@ -58,7 +59,10 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
   };
 
   void deliver(const gradient::Message& message) override;
-  void ring(NodeId node) override { nodes_[node].tick(); }
+  void ring(NodeId node) override {
+    film_.add("tick", node, node);
+    nodes_[node].tick();
+  }
 
   void begin(OpenHunt hunt);
   std::optional<NodeId> next_up_node(NodeId from) const;
@@ -83,6 +87,7 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
   Recorder recorder_;
   CompactChoice compact_;
   std::vector<gradient::Node> nodes_;
+  Film film_{scheduler_, options_, nodes_};
   std::vector<bool> is_up_;
   std::vector<std::optional<JobId>> job_on_core_;
   std::map<const BackgroundLoad*, std::vector<NodeId>> loaded_nodes_;

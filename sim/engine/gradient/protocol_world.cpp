@@ -14,6 +14,7 @@ constexpr int kRepairsOfAStall = 50;
 }  // namespace
 
 void Protocol::on_node_change(NodeId node, bool up) {
+  film_.add("node", node, node);
   is_up_[node] = up;
   up ? nodes_[node].reboot() : nodes_[node].crash();
   for (const NodeId neighbour : options_.neighbours[node]) refresh_link(node, neighbour);

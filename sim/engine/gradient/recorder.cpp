@@ -27,12 +27,13 @@ Recorder::Recorder(Scheduler& scheduler, const ProtocolOptions& options)
       most_frames_(
           2 * std::clamp(kMostSurfaceCells / shown_nodes_ / cluster_.class_count() / 2, 1, kMostSurfaceFrames / 2)) {}
 
-void Recorder::on_hunt(JobId job, const gradient::Quarry& quarry, NodeId home) {
-  if (traced_.is_final || job != options_.traced_job.value_or(job)) return;
+bool Recorder::on_hunt(JobId job, const gradient::Quarry& quarry, NodeId home) {
+  if (traced_.is_final || job != options_.traced_job.value_or(job)) return false;
   int nodes = 0;
   for (const auto [id, cores] : quarry.grant) nodes += (cores - 1) / cluster_.classes()[id].cores + 1;
   const bool is_final = options_.traced_job || (nodes >= kFewestTracedNodes && nodes <= kMostTracedNodes);
   if (is_final || traced_.hunt == 0) traced_ = {quarry.hunt, job, home, is_final, scheduler_.now()};
+  return traced_.hunt == quarry.hunt;
 }
 
 void Recorder::on_send(const gradient::Message& message) {
@@ -55,8 +56,7 @@ void Recorder::on_delivery(const gradient::Message& message) {
 
 void Recorder::on_launch(gradient::HuntId hunt, std::span<const gradient::Node> nodes) {
   if (hunt == traced_.hunt) traced_.launched = scheduler_.now();
-  if (launches_++ % launches_per_frame_ == 0 && options_.config.has_gradient())
-    add_frame(nodes);
+  if (launches_++ % launches_per_frame_ == 0 && options_.config.has_gradient()) add_frame(nodes);
 }
 
 // When the album is full, every other frame goes, and frames are taken half as often.
@@ -73,7 +73,9 @@ void Recorder::add_frame(std::span<const gradient::Node> nodes) {
   }
 }
 
-void Recorder::report(Outcome& outcome) const {
+void Recorder::report(Outcome& outcome) const { report(outcome, {}); }
+
+void Recorder::report(Outcome& outcome, Json film) const {
   const auto on_log_clock = [&](std::optional<Seconds> time) {
     return time ? Json(scheduler_.workload().origin + *time) : Json();
   };
@@ -98,7 +100,8 @@ void Recorder::report(Outcome& outcome) const {
               {"diameter", options_.config.diameter},
               {"width", width_},
               {"frames", std::move(frames)},
-              {"hunt", nullptr}};
+              {"hunt", nullptr},
+              {"film", std::move(film)}};
   if (traced_.hunt != 0) {
     record["hunt"] = {{"job_id", scheduler_.workload().job_names[traced_.job]},
                       {"hunter", traced_.home},

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "models/core/json.hpp"
 #include "models/gradient/node.hpp"
 #include "sim/engine/gradient/options.hpp"
 
@@ -15,11 +16,13 @@ class Recorder {
  public:
   Recorder(Scheduler& scheduler, const ProtocolOptions& options);
 
-  void on_hunt(JobId job, const gradient::Quarry& quarry, NodeId home);
+  /// True if this is now the hunt that is traced.
+  bool on_hunt(JobId job, const gradient::Quarry& quarry, NodeId home);
   void on_send(const gradient::Message& message);
   void on_delivery(const gradient::Message& message);
   void on_launch(gradient::HuntId hunt, std::span<const gradient::Node> nodes);
   void report(Outcome& outcome) const;
+  void report(Outcome& outcome, Json film) const;
 
  private:
   struct Frame {
