@@ -1,5 +1,7 @@
 #include "models/policies/decentralised.hpp"
 
+#include <algorithm>
+
 #include "models/policies/backfill/baselines.hpp"
 #include "models/policies/fuzzy/fuzzy_policies.hpp"
 
@@ -13,11 +15,23 @@ const Parameter<std::string> kGradientRank(
      .choices = {"age", "estimate"},
      .used_by = "by a policy with no central queue that sends messages"});
 
+const Parameter<double> kRankDelay({.name = "gradient.rank_delay",
+                                    .help = "A hunt is overtaken only by jobs that arrive within this of it.",
+                                    .unit = "s",
+                                    .fallback = 14 * 86400,
+                                    .used_by = "with gradient.rank=estimate"});
+
 class Decentralised final : public Policy {
  public:
   /// Without a predictor, all hunts have one rank.
-  Decentralised(const Cluster& cluster, Hunters& hunters, bool has_gradient, std::unique_ptr<Predictor> predictor)
-      : cluster_(cluster), idle_(cluster), hunters_(hunters), has_gradient_(has_gradient), predictor_(std::move(predictor)) {
+  Decentralised(const Cluster& cluster, Hunters& hunters, bool has_gradient, std::unique_ptr<Predictor> predictor,
+                Seconds longest_delay)
+      : cluster_(cluster),
+        idle_(cluster),
+        hunters_(hunters),
+        has_gradient_(has_gradient),
+        predictor_(std::move(predictor)),
+        longest_delay_(longest_delay) {
     if (predictor_) hunters_.on_launch([this](const RunningJob& job) { predictor_->on_start(job); });
   }
 
@@ -29,8 +43,8 @@ class Decentralised final : public Policy {
     const auto all_cores = [&](ClassId id) { return cluster_.classes()[id].total_cores(); };
     Allocation example;
     demand.count_out(pool, all_cores, &example.grant);
-    hunters_.hunt_like(job.id, job.binds_nodes() ? idle_.place_by_node(demand, pool, job.limit).value() : example,
-                       home, rank_of(job, dispatcher.now()));
+    hunters_.hunt_like(job.id, job.binds_nodes() ? idle_.place_by_node(demand, pool, job.limit).value() : example, home,
+                       rank_of(job, dispatcher.now()));
   }
   void on_finish(const RunningJob& job, const Ending& ending, const Dispatcher& dispatcher) override {
     if (predictor_) predictor_->on_finish(job, ending, dispatcher.now());
@@ -44,7 +58,7 @@ class Decentralised final : public Policy {
   double rank_of(const JobRequest& job, Seconds now) const {
     if (!predictor_) return 0;
     const Estimate estimate = predictor_->predict(job, now);
-    return now + job.cores * estimate.mean_run_time / estimate.urgency;
+    return now + std::min(longest_delay_, job.cores * estimate.mean_run_time / estimate.urgency);
   }
 
   /// The first class that holds the job and, as far as its home knows, has a light node. Else a random one, by size.
@@ -64,6 +78,7 @@ class Decentralised final : public Policy {
   Hunters& hunters_;
   bool has_gradient_;
   std::unique_ptr<Predictor> predictor_;
+  Seconds longest_delay_;
 };
 
 }  // namespace
@@ -72,12 +87,15 @@ std::unique_ptr<Policy> make_decentralised(PolicyContext& context, gradient::Sea
   Hunters& hunters = context.host->start_hunters(search);
   context.host->measure_allocations();
   std::unique_ptr<Predictor> predictor;
+  Seconds longest_delay = 0;
   if (context.settings.get(kGradientRank) == "estimate") {
-    predictor = context.settings.find(kPredictor) ? choose_predictor(context, nullptr) : make_neuro_fuzzy_predictor(context);
+    predictor =
+        context.settings.find(kPredictor) ? choose_predictor(context, nullptr) : make_neuro_fuzzy_predictor(context);
     if (!predictor) predictor = make_request_predictor();
+    longest_delay = context.settings.get(kRankDelay);
   }
   return std::make_unique<Decentralised>(context.cluster, hunters, gradient::Config{.search = search}.has_gradient(),
-                                         std::move(predictor));
+                                         std::move(predictor), longest_delay);
 }
 
 std::unique_ptr<Policy> make_all_knowing(PolicyContext& context) {

@@ -123,7 +123,7 @@ class Results:
     @cached_property
     def study_options(self) -> dict[str, Any]:
         """How the report reads a sweep: the arguments of egret.study.Study."""
-        return {name: value for name, value in self.spec.get("report", {}).items() if name != "picture"}
+        return {name: value for name, value in self.spec.get("report", {}).items() if name not in ("picture", "brief")}
 
     @cached_property
     def table(self) -> pd.DataFrame:

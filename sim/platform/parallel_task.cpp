@@ -92,11 +92,12 @@ class TaskStarter::LoadZone final : public simgrid::kernel::routing::NetZoneImpl
 };
 
 boost::intrusive_ptr<simgrid::s4u::Exec> TaskStarter::start(const ParallelTask& task) {
+  constexpr Seconds kShortestTask = 2e-7;                          // SimGrid never ends one whose rate overflows.
   if (zone_ == nullptr) zone_ = new LoadZone(platform_.engine());  // SimGrid points at it until the process ends.
   const auto stand_ins = zone_->route_for(task);
   std::vector<simgrid::s4u::Host*> hosts(stand_ins.begin(), stand_ins.end());
   std::vector<double> flops(hosts.size());
-  flops[0] = task.least_time;
+  flops[0] = std::max(task.least_time, kShortestTask);
   for (const auto& [node, amount] : task.computations) {
     hosts.push_back(platform_.host(node));
     flops.push_back(amount);

@@ -50,11 +50,6 @@ std::vector<std::filesystem::path> referenced_profiles(const std::filesystem::pa
   return files;
 }
 
-Platform Platform::load(const std::filesystem::path& file, const Settings& settings) {
-  return load(file, settings, {});
-}
-Platform Platform::identical(int processors, const Settings& settings) { return identical(processors, settings, {}); }
-
 Platform Platform::load(const std::filesystem::path& file, const Settings& settings, PlatformUse use) {
   const auto [text, format] = read_platform_text(file);
   if (format == PlatformFormat::kSlurm) return described(describe_slurm_platform(text, file, settings), use);

@@ -42,11 +42,9 @@ struct PlatformDescription;
 class Platform {
  public:
   /// SimGrid XML, Egret's JSON or Slurm's configuration. The `platform.*` parameters override all but XML.
-  static Platform load(const std::filesystem::path& file, const Settings& settings = {});
-  static Platform load(const std::filesystem::path& file, const Settings& settings, PlatformUse use);
+  static Platform load(const std::filesystem::path& file, const Settings& settings = {}, PlatformUse use = {});
   /// Single-core nodes with no memory limit, on a star.
-  static Platform identical(int processors, const Settings& settings = {});
-  static Platform identical(int processors, const Settings& settings, PlatformUse use);
+  static Platform identical(int processors, const Settings& settings = {}, PlatformUse use = {});
 
   Platform(Platform&& other) noexcept;
   ~Platform();

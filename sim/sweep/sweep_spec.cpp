@@ -194,10 +194,11 @@ void SweepSpec::tell_files_apart() {
 }
 
 void SweepSpec::check_report(const JsonField& report) const {
-  report.allow_keys({"metric", "compare", "baseline", "x", "over", "picture"});
+  report.allow_keys({"metric", "compare", "baseline", "x", "over", "picture", "brief"});
   for (const auto& [key, field] : report.members()) {
     if (key == "compare" || key == "x") field.choice(keys_);
     if (key == "metric" || key == "picture") field.text();
+    if (key == "brief") field.boolean();
     if (key != "over") continue;
     for (const JsonField& axis : field.items()) axis.choice(keys_);
   }

@@ -83,11 +83,12 @@ def test_bad_rules_are_refused(tmp_path, rules, words):
     assert "rules.json" in message and words in message
 
 
-@pytest.mark.parametrize("example, parameter, platform, metric", [
-    (0, "administration.rules", "heterogeneous.json", "held"), (1, "failures.file", "torus.json", "link_failures")])
-def test_the_manuals_examples(tmp_path, example, parameter, platform, metric):
-    manual = (ROOT / "docs/administration-and-failures.md").read_text()
-    (tmp_path / "example.json").write_text(re.findall(r"```json\n(.*?)```", manual, re.S)[example])
+@pytest.mark.parametrize("page, parameter, platform, metric", [
+    ("sites.md", "administration.rules", "heterogeneous.json", "held"),
+    ("administration-and-failures.md", "failures.file", "torus.json", "scheduler_failures")])
+def test_the_manuals_examples(tmp_path, page, parameter, platform, metric):
+    manual = (ROOT / "docs" / page).read_text()
+    (tmp_path / "example.json").write_text(re.findall(r"```json\n(.*?)```", manual, re.S)[0])
     result = simulate("demo.swf", tmp_path / "out", "--platform", platform, "--placement", "gradient",
                       settings={parameter: tmp_path / "example.json", "workload.jobs": 300})
     assert result.summary[parameter.partition(".")[0]][metric] > 0

@@ -7,7 +7,7 @@ from test_baselines import random_jobs
 
 FAULTS = ROOT / "tests/faults"
 POLICIES = """fcfs easy easy-sjbf easy-plus-plus conservative sjf saf wfp3 f1 fuzzy neuro-fuzzy slurm heft external
-              extended-gradient plain-gradient random-choice all-knowing""".split()
+              extended-gradient plain-gradient random-choice sparrow all-knowing""".split()
 MIXED = {"classes": [{"count": 2, "cores": 2, "speed": "2Gf"}, {"count": 2, "cores": 4, "speed": "3Gf"},
                      {"count": 3, "cores": 1, "speed": "7Gf"}]}
 EPOCH = 1_700_000_000

@@ -9,7 +9,7 @@ import pytest
 from support import egret, refusal, simulate, write_json, write_swf
 
 GRADIENT = ("--placement", "gradient")
-SEARCHES = ("extended-gradient", "plain-gradient", "random-choice")
+SEARCHES = ("extended-gradient", "plain-gradient", "random-choice", "sparrow")
 KTH_START = {"workload.jobs": 3000, "gradient.transport": "latency"}
 
 
@@ -153,3 +153,35 @@ def test_all_of_kth_with_lost_messages_and_a_failure_a_day(tmp_path, shared):
     assert summary["failures"]["messages_lost"] == pytest.approx(0.01 * summary["gradient"]["messages"], rel=0.05)
     assert summary["failures"]["node_failures"] == pytest.approx(summary["makespan"] / 86400, rel=0.2)
     subprocess.run([sys.executable, shared / "tools/check_schedule.py", result.folder / "jobs.csv"], check=True)
+
+
+def test_sparrow_takes_the_first_of_its_nodes_to_come_free(tmp_path):
+    # Each job queues on both nodes, so none is ever committed to the one that job 1 keeps.
+    log = write_swf(tmp_path / "log.swf", [{"submit": 0, "run": 1000, "cores": 1},
+                                           *({"submit": 10 + job, "run": 10, "cores": 1} for job in range(8))])
+    result = simulate(log, tmp_path / "out", "--policy", "sparrow", settings={"platform.nodes": 2})
+    assert list(result.starts.values()) == pytest.approx([0, *range(10, 90, 10)], abs=0.01)
+
+
+@pytest.mark.parametrize("late, order", [(20, "132"), (5000, "123")])
+def test_a_ranked_hunt_is_overtaken_only_for_a_bounded_time(tmp_path, late, order):
+    # Job 2 has the rank 10 + 200 / (10 / 200) = 4,010, and job 3 its arrival + 10.
+    log = write_swf(tmp_path / "log.swf", [{"submit": submit, "run": run, "limit": run, "cores": 1}
+                                           for submit, run in ((0, 9000), (10, 200), (late, 10))], processors=1)
+    starts = simulate(log, tmp_path / "out", "--policy", "extended-gradient",
+                      settings={"gradient.rank": "estimate", "policy.predictor": "request"}).starts
+    assert "".join(sorted(starts, key=starts.get)) == order
+
+
+def test_ranked_hunts_have_a_quarter_of_the_slowdown(shared, tmp_path):
+    oldest, ranked = (simulate(shared / "traces/kth-sp2.swf.gz", tmp_path / rank, "--policy", "extended-gradient",
+                               "--platform", "torus.json", settings=KTH_START | {"gradient.rank": rank}
+                               ).summary["mean_bounded_slowdown"] for rank in ("age", "estimate"))
+    assert ranked <= oldest / 4
+
+
+@pytest.mark.parametrize("memory", ["true", "false"])
+def test_a_job_costs_at_most_100_messages(shared, tmp_path, memory):
+    result = simulate(shared / "traces/kth-sp2.swf.gz", tmp_path / "out", *GRADIENT, "--policy", "fcfs", "--platform",
+                      "torus.json", settings=KTH_START | {"gradient.memory": memory})
+    assert result.summary["gradient"]["messages_per_job"] <= 100

@@ -68,7 +68,8 @@ def test_batsim_files_run_as_they_are(tmp_path):
     result = simulate(SAMPLES / "batsim_workload.json", tmp_path / "o", "--platform", SAMPLES / "batsim_platform.xml",
                       "--policy", "fcfs")
     assert result.starts == {"two": 0, "1": 20.5, "3": 26.5, "4": 26.5}
-    assert result.column("execution_time") == {"two": 20.5, "1": 6, "3": 2 * 5e8 / 125e6, "4": 5}
+    latency = 6e-4
+    assert result.column("execution_time") == {"two": 20.5, "1": 6, "3": 2 * 5e8 / 125e6 + latency, "4": 5}
 
 
 def test_a_schedule_written_as_swf_can_be_replayed(tmp_path):

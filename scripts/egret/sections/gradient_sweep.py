@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from egret import lost_jobs, style
-from egret.page import Chart, Section
+from egret.page import Chart, Section, Table
 from egret.results import Results, value_text
 
 ORDER = 10
@@ -27,7 +27,15 @@ def sections(results: Results) -> Iterator[Section]:
     rows = results.finished.fillna(dict.fromkeys(conditions, UNSET))
     if conditions and (rows.policy != YARDSTICK).any():
         others = [axis for axis in results.axes if axis not in (*conditions, "seed", "policy")]
-        yield Section("Delay and messages", parts=[_chart(rows.assign(series=_labels(rows, others)), conditions)])
+        rows = rows.assign(series=_labels(rows, others))
+        yield Section("Delay and messages", parts=[_chart(rows, conditions), _waits(rows, conditions)])
+
+
+def _waits(rows: pd.DataFrame, conditions: list[str]) -> Table:
+    means = rows.pivot_table("mean_wait", index=conditions, columns="series", sort=False).sort_index()
+    least = frozenset((row, waits.idxmin()) for row, (_, waits) in enumerate(means.iterrows()) if waits.count() > 1)
+    frame = means.reset_index().replace(dict.fromkeys(conditions, UNSET), float("nan")).rename(columns=CONDITIONS)
+    return Table("mean-waits", frame, "Mean wait in seconds, over the seeds. The least of each row is stressed.", least)
 
 
 def _labels(rows: pd.DataFrame, axes: list[str]) -> list[str]:

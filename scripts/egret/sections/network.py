@@ -29,7 +29,8 @@ def sections(results: Results) -> Iterator[Section]:
     parts: list[Chart | Table] = [Table("network", pd.DataFrame(rows))]
     if sending := [run for run in runs if run.has("links.csv")]:
         parts.append(_busiest_links(sending[:MOST_RUNS]))
-    yield Section("Network", "How far apart the jobs' nodes were, and the time that this and other traffic added.", parts)
+    yield Section("Network", "How far apart the jobs' nodes were, and the time that this and other traffic added.",
+                  parts)
 
 
 def _busiest_links(runs: list[Run]) -> Chart:

@@ -20,6 +20,8 @@ def _ranges(results: Results) -> pd.DataFrame:
     rows = rows.set_axis([describe(row) for row in rows[keys].to_dict("records")])
     if not sweep or "seed" not in results.axes:
         return rows.dropna(subset=["seeds.count"]) if "seeds.count" in rows else pd.DataFrame()
+    if not (rows.policy == "slurm").any():
+        return pd.DataFrame()
     return rows[rows.policy == "slurm"].groupby(level=0, sort=False).agg(**{
         "seeds.count": ("seed", "size"),
         **{f"seeds.{name}.{edge}": (name, extreme) for name in _METRICS

@@ -54,6 +54,8 @@ def _unequal_work(study: Study) -> str:
 def sections(results: Results) -> Iterator[Section]:
     if results.kind != "sweep" or results.finished.empty:
         return
+    if results.spec.get("report", {}).get("brief") and not results.study_options:
+        return
     from egret.study import Study  # SciPy is slow to load.
 
     study = Study(results, **results.study_options)

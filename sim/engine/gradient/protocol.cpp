@@ -186,7 +186,8 @@ int Protocol::draw(int count) { return boost::random::uniform_int_distribution(0
 
 void Protocol::report(Outcome& outcome) {
   transport_.report(outcome);
-  recorder_.report(outcome, film_.finish());
+  const Json film = film_.finish();
+  recorder_.report(outcome, &film);
   outcome.metrics["gradient.refused_confirmations"] = refusals_;
   if (config().faulty) outcome.metrics["gradient.restarted_hunts"] = restarts_;
 }

@@ -73,9 +73,7 @@ void Recorder::add_frame(std::span<const gradient::Node> nodes) {
   }
 }
 
-void Recorder::report(Outcome& outcome) const { report(outcome, {}); }
-
-void Recorder::report(Outcome& outcome, Json film) const {
+void Recorder::report(Outcome& outcome, const Json* film) const {
   const auto on_log_clock = [&](std::optional<Seconds> time) {
     return time ? Json(scheduler_.workload().origin + *time) : Json();
   };
@@ -101,7 +99,7 @@ void Recorder::report(Outcome& outcome, Json film) const {
               {"width", width_},
               {"frames", std::move(frames)},
               {"hunt", nullptr},
-              {"film", std::move(film)}};
+              {"film", film != nullptr ? *film : Json()}};
   if (traced_.hunt != 0) {
     record["hunt"] = {{"job_id", scheduler_.workload().job_names[traced_.job]},
                       {"hunter", traced_.home},

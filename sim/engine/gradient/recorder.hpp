@@ -21,8 +21,7 @@ class Recorder {
   void on_send(const gradient::Message& message);
   void on_delivery(const gradient::Message& message);
   void on_launch(gradient::HuntId hunt, std::span<const gradient::Node> nodes);
-  void report(Outcome& outcome) const;
-  void report(Outcome& outcome, Json film) const;
+  void report(Outcome& outcome, const Json* film = nullptr) const;
 
  private:
   struct Frame {

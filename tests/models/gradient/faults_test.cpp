@@ -21,7 +21,7 @@ Cluster random_cluster(std::uint64_t seed, int phantom_cores) {
   return Cluster(classes);
 }
 
-void submit_random_job(TestWorld& world, const Cluster& hardware) {
+void submit_random_job(TestWorld& world, const Cluster& hardware, bool is_ranked) {
   JobRequest job{.memory_per_core = world.draw(5)};
   Grant grant;
   const bool spans_classes = world.draw(4) == 0;
@@ -29,7 +29,8 @@ void submit_random_job(TestWorld& world, const Cluster& hardware) {
   for (ClassId id = 0; id < hardware.class_count(); ++id) {
     if (spans_classes || id == only) grant.push_back({id, 1 + world.draw(hardware.capacity(job, id))});
   }
-  world.submit(world.draw(hardware.node_count()), grant, 5 * world.chance(), job.memory_per_core);
+  world.submit(world.draw(hardware.node_count()), grant, 5 * world.chance(), job.memory_per_core,
+               is_ranked ? world.now() + 20 * world.chance() : 0);
 }
 
 void plan_faults(TestWorld& world) {
@@ -44,22 +45,25 @@ void plan_faults(TestWorld& world) {
 }
 
 /// Competing hunts on a random cluster, with every variant and search in turn. Returns what went wrong, if anything.
-std::string run_schedule(std::uint64_t seed, bool faulty, int phantom_cores = 0) {
+std::string run_schedule(std::uint64_t seed, bool faulty, int phantom_cores = 0, bool is_ranked = false) {
   const Cluster hardware = random_cluster(seed, 0);
   const Cluster believed = random_cluster(seed, phantom_cores);
   const Neighbourhood neighbours = std::array{ring, torus, hypercube}[seed % 3](hardware.node_count());
   const Config config{.variant = seed % 2 == 0 ? Variant::kTuned : Variant::kPaper,
-                      .search = seed % 7 < 3 ? static_cast<Search>(seed % 7) : Search::kExtendedGradient,
+                      .search = seed % 7 < 4 ? static_cast<Search>(seed % 7) : Search::kExtendedGradient,
                       .threshold = seed % 11 == 0 ? 0.5 : 1,
                       .adaptive = seed % 5 == 0,
                       .diameter = diameter(neighbours),
                       .patience = 8,
                       .faulty = faulty,
                       .timeout = 2,
-                      .lease = 12};
+                      .lease = 12,
+                      .horizon = seed % 4 == 0 && seed % 7 != 1 ? 1 + static_cast<int>(seed / 4 % 2) : kNoLightNode,
+                      .remembers = seed % 13 < 6};
   TestWorld world(believed, hardware, neighbours, config, seed);
   if (faulty) plan_faults(world);
-  for (int job = 0; job < 5; ++job) world.at(10 * world.chance(), [&] { submit_random_job(world, hardware); });
+  for (int job = 0; job < 5; ++job)
+    world.at(10 * world.chance(), [&] { submit_random_job(world, hardware, is_ranked); });
   world.run_until(kLongAfter);
 
   if (!world.violation.empty()) return world.violation;
@@ -69,7 +73,7 @@ std::string run_schedule(std::uint64_t seed, bool faulty, int phantom_cores = 0)
     const Node& node = world.nodes[id];
     if (!node.ledger().empty() || node.ledger().reserved_cores() != 0) return "a reservation leaked";
     if (!node.is_quiet()) return "a process leaked";
-    if (config.search == Search::kRandomChoice) continue;
+    if (!config.has_gradient()) continue;
     if (node.gm().status(hardware.class_of_node(id)).proximity != 0) return "an idle node is not light";
   }
   return "";
@@ -77,6 +81,13 @@ std::string run_schedule(std::uint64_t seed, bool faulty, int phantom_cores = 0)
 
 TEST(Faults, NoCoreIsReservedTwiceNoneLeaksAndEveryHuntEnds) {
   for (std::uint64_t seed = 0; seed < 1000; ++seed) ASSERT_EQ(run_schedule(seed, true), "") << "seed " << seed;
+}
+
+TEST(Faults, NorWhenLaterHuntsCanRankFirst) {
+  for (std::uint64_t seed = 0; seed < 1000; ++seed) {
+    ASSERT_EQ(run_schedule(seed, true, 0, true), "") << "seed " << seed;
+    ASSERT_EQ(run_schedule(seed, false, 0, true), "") << "seed " << seed;
+  }
 }
 
 TEST(Faults, ReliableNetworksNeedNoTimeOuts) {

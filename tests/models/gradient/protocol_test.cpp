@@ -155,6 +155,32 @@ TEST(TunedVariant, ANodePassedFromJobToJobCausesNoAdvert) {
   EXPECT_EQ(world.sent.size(), 16) << "an inquiry and a confirmation for each of the other 8 nodes";
 }
 
+TEST(TunedVariant, NewsStopsAtTheHorizonAndAHuntLooksBeyondIt) {
+  const Cluster cluster({{.name = "n", .count = 12}});
+  TestWorld world(cluster, cluster, ring(12), {.diameter = 6, .horizon = 2});
+  for (NodeId node = 1; node < 12; ++node) world.nodes[node].set_background_load(1);
+  world.run_until(100);
+  for (NodeId node = 0; node < 12; ++node) {
+    const int hops = std::min(node, 12 - node);
+    EXPECT_EQ(world.nodes[node].gm().status(0).proximity, hops <= 2 ? hops : kNoLightNode) << node;
+  }
+  world.submit(6, {{0, 1}}, 1000);
+  world.run_until(101);
+  EXPECT_EQ(world.launches.size(), 1);
+}
+
+TEST(Ranks, AYoungerHuntOfLowerRankRecallsWhatAnOlderHolds) {
+  const Cluster cluster({{.name = "n", .count = 4}});
+  TestWorld world(cluster, cluster, ring(4), {.diameter = 2});
+  world.submit(0, {{0, 1}}, 100);
+  world.at(5, [&] { world.submit(1, {{0, 4}}, 10, 0, 50); });
+  world.at(10, [&] { world.submit(2, {{0, 3}}, 10, 0, 20); });
+  world.run_until(1000);
+  ASSERT_EQ(world.launches.size(), 3);
+  EXPECT_EQ(world.launches[1].first, 3);
+  EXPECT_LT(world.launches[1].second, 11);
+}
+
 TEST(AdaptiveThreshold, OnlyTheLeastLoadedOfANeighbourhoodAreLight) {
   const Cluster cluster({{.name = "n", .count = 4}});
   TestWorld world(cluster, cluster, ring(4), {.adaptive = true, .diameter = 2});

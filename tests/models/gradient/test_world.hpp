@@ -70,9 +70,9 @@ class TestWorld : public Environment {
 
   void at(Seconds time, std::function<void()> action) { script_.emplace(time, std::move(action)); }
 
-  void submit(NodeId home, const Grant& grant, Seconds run_time, Bytes memory_per_core = 0) {
+  void submit(NodeId home, const Grant& grant, Seconds run_time, Bytes memory_per_core = 0, double rank = 0) {
     if (!is_up(home)) return;
-    const Quarry quarry{++last_hunt_, grant, memory_per_core, true};
+    const Quarry quarry{++last_hunt_, grant, memory_per_core, true, {}, rank};
     jobs_[quarry.hunt] = {quarry, home, run_time, {}};
     nodes[home].hunter(quarry);
   }
