@@ -69,9 +69,9 @@ Registry built_in_policies() {
       decentralised("plain-gradient", "No central queue: work moves down the gradient, and reserves nothing",
                     kPlainGradient),
       decentralised("random-choice", "No central queue: each job waits for nodes drawn at random", kRandomChoice),
-      decentralised("sparrow", "No central queue: each job queues on twice the nodes it needs, and takes the first", kBatchSampling),
-      {"all-knowing", "The yardstick for those four: oldest job first, with no messages", make_all_knowing,
-       kYardstick},
+      decentralised("sparrow", "No central queue: each job queues on twice the nodes it needs, and takes the first",
+                    kBatchSampling),
+      {"all-knowing", "The yardstick for those four: oldest job first, with no messages", make_all_knowing, kYardstick},
       {"recorded",
        "No simulation: the log's own starts, as an ordinary result",
        [](PolicyContext& /*context*/) -> std::unique_ptr<Policy> {

@@ -119,7 +119,8 @@ class PriorityFactors : public ::testing::Test {
   Cluster cluster_{{{.name = "n", .count = 10, .cores = 8, .memory = 1000 * kMegabytes, .accelerators = 2}}};
   Site site_;
   JobShape shape_{.nodes = 2, .gpus = 1, .account = "a", .qos = "some"};
-  JobRequest job_{.cores = 8, .limit = 600, .memory_per_core = 50 * kMegabytes, .user = 0, .queue = 0, .shape = &shape_};
+  JobRequest job_{
+      .cores = 8, .limit = 600, .memory_per_core = 50 * kMegabytes, .user = 0, .queue = 0, .shape = &shape_};
 };
 
 TEST_F(PriorityFactors, AgeGrowsToItsMaximum) {
