@@ -106,6 +106,10 @@ class DescribedPlatform final : public PlatformSource {
     return {network_.latency * hops, narrowest, hops};
   }
 
+  Seconds latency(NodeId from, NodeId to) const override {
+    return network_.latency * network_.topology->hops(from, to);
+  }
+
   std::vector<std::string> route_links(NodeId from, NodeId to) const override {
     const VertexPath path = network_.topology->path(from, to);
     std::vector<std::string> names;

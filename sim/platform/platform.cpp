@@ -124,6 +124,8 @@ Route Platform::route(NodeId from, NodeId to) const {
   return from == to ? Route{.bandwidth = std::numeric_limits<double>::infinity()} : source_->route(from, to);
 }
 
+Seconds Platform::latency(NodeId from, NodeId to) const { return from == to ? 0 : source_->latency(from, to); }
+
 std::vector<std::string> Platform::route_links(NodeId from, NodeId to) const {
   return from == to ? std::vector<std::string>() : source_->route_links(from, to);
 }

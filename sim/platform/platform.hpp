@@ -84,6 +84,8 @@ class Platform {
   void prepare_routes();
   /// Needs prepare_routes() or build_network(). From a node to itself: no latency, no hops, infinite bandwidth.
   Route route(NodeId from, NodeId to) const;
+  /// That route's alone, which is quicker to find.
+  Seconds latency(NodeId from, NodeId to) const;
   /// The links on that route, in order, named the same in both directions: "A:B" after their ends on a JSON platform.
   std::vector<std::string> route_links(NodeId from, NodeId to) const;
   /// Every name that route_links() can give.

@@ -25,6 +25,7 @@ class PlatformSource {
   virtual void prepare_routes() = 0;
   /// This and route_links() take two different nodes.
   virtual Route route(NodeId from, NodeId to) const = 0;
+  virtual Seconds latency(NodeId from, NodeId to) const { return route(from, to).latency; }
   virtual std::vector<std::string> route_links(NodeId from, NodeId to) const = 0;
   virtual std::vector<std::string> link_names() const = 0;
   virtual std::optional<std::vector<std::vector<NodeId>>> physical_neighbours() const = 0;

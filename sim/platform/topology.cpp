@@ -49,6 +49,17 @@ class Torus final : public Topology {
     return vertices;
   }
 
+  int hops(NodeId from, NodeId to) const override {
+    int sum = 0;
+    for (const int size : sizes_) {
+      const int apart = std::abs(from % size - to % size);
+      sum += std::min(apart, size - apart);
+      from /= size;
+      to /= size;
+    }
+    return sum;
+  }
+
   void for_each_link(const LinkVisitor& visit) const override {
     const int nodes = std::reduce(sizes_.begin(), sizes_.end(), 1, std::multiplies());
     for (NodeId node = 0; node < nodes; ++node) {

@@ -21,6 +21,7 @@ class Topology {
 
   /// The vertices from one node to another one, both included.
   virtual VertexPath path(NodeId from, NodeId to) const = 0;
+  virtual int hops(NodeId from, NodeId to) const { return static_cast<int>(path(from, to).size()) - 1; }
   /// Visits each link once, its lower vertex first.
   virtual void for_each_link(const LinkVisitor& visit) const = 0;
   virtual bool has_switches() const { return true; }

@@ -17,7 +17,7 @@ class RouteLatencies {
       : platform_(platform), recent_(std::bit_ceil(std::max(kFewestRecent, kRecentPerNode * neighbours.size()))) {
     for (NodeId from = 0; from < std::ssize(neighbours); ++from) {
       first_neighbour_.push_back(static_cast<std::uint32_t>(to_neighbours_.size()));
-      for (const NodeId to : neighbours[from]) to_neighbours_.push_back({from, to, platform.route(from, to).latency});
+      for (const NodeId to : neighbours[from]) to_neighbours_.push_back({from, to, platform.latency(from, to)});
     }
   }
 
@@ -29,7 +29,7 @@ class RouteLatencies {
   /// `from` and `to` differ.
   Seconds between(NodeId from, NodeId to) {
     Known& known = recent_[(from * (first_neighbour_.size() | 1U) + to) & (recent_.size() - 1)];
-    if (known.from != from || known.to != to) known = {from, to, platform_.route(from, to).latency};
+    if (known.from != from || known.to != to) known = {from, to, platform_.latency(from, to)};
     return known.latency;
   }
 
