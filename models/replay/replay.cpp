@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "models/core/huge_pages.hpp"
 #include "models/replay/job_groups.hpp"
 
 namespace egret {
@@ -39,9 +38,8 @@ void Replay::reset() {
   concealment_.emplace(options_.hidden_share, options_.seed);
   shown_molds_.clear();
   outcome_ = {};
-  reserve_in_huge_pages(outcome_.records, workload_.jobs.size());
   outcome_.records.resize(workload_.jobs.size());
-  reserve_in_huge_pages(outcome_.ranges, 2 * workload_.jobs.size());
+  outcome_.ranges.reserve(2 * workload_.jobs.size());
   done_ = 0;
   wake_ = kNever;
   needs_pass_ = false;

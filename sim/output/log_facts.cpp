@@ -22,13 +22,14 @@ template <class Figure>
 Json spread_of(const std::vector<Job>& jobs, Figure figure) {
   std::vector<double> values(jobs.size());
   std::ranges::transform(jobs, values.begin(), figure);
-  std::ranges::sort(values);
-  const auto percentile = [&](std::size_t percent) { return values[(values.size() * percent + 99) / 100 - 1]; };
-  return {{"min", values.front()},
-          {"median", percentile(50)},
-          {"mean", std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size())},
-          {"p90", percentile(90)},
-          {"max", values.back()}};
+  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+  const auto percentile = [&](std::ptrdiff_t percent) {
+    const auto place = values.begin() + (std::ssize(values) * percent + 99) / 100 - 1;
+    std::nth_element(values.begin(), place, values.end());
+    return *place;
+  };
+  const auto [least, most] = std::ranges::minmax(values);
+  return {{"min", least}, {"median", percentile(50)}, {"mean", mean}, {"p90", percentile(90)}, {"max", most}};
 }
 
 Json count_with_first_line(const std::vector<DroppedJob>& records) {

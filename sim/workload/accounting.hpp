@@ -1,8 +1,9 @@
 #pragma once
 
+#include <tsl/robin_map.h>
+
 #include <map>
 #include <string>
-#include <unordered_map>
 
 #include "sim/workload/builder.hpp"
 #include "sim/workload/sacct_shape.hpp"
@@ -80,9 +81,9 @@ class AccountingLog {
 
   const Settings& settings_;
   WorkloadBuilder builder_;
-  std::vector<Attempt> attempts_;                       ///< By JobId.
-  std::unordered_map<std::size_t, JobId> by_identity_;  ///< By a hash of what two dumps of one attempt share.
-  std::map<std::string, int, std::less<>> throttles_;   ///< By the array's id.
+  std::vector<Attempt> attempts_;                      ///< By JobId.
+  tsl::robin_map<std::size_t, JobId> by_identity_;     ///< By a hash of what two dumps of one attempt share.
+  std::map<std::string, int, std::less<>> throttles_;  ///< By the array's id.
   std::map<std::pair<std::string, Seconds>, std::vector<JobId>> parts_;  ///< By the whole job's id and submission.
   std::vector<Hold> holds_;
   std::vector<std::uint32_t> preempted_lines_;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "models/core/huge_pages.hpp"
 #include "sim/workload/cells.hpp"
 #include "sim/workload/selection.hpp"
 
@@ -58,7 +57,7 @@ bool is_selected(const std::vector<std::string>& selection, std::string_view nam
 /// Growing eightfold keeps the copy small beside the final list; room that is never written costs no memory.
 void make_room_for_one(std::vector<Job>& jobs) {
   if (jobs.size() < jobs.capacity()) return;
-  reserve_in_huge_pages(jobs, std::clamp<std::size_t>(8 * jobs.size(), 64, kMaxJobs));
+  jobs.reserve(std::clamp<std::size_t>(8 * jobs.size(), 64, kMaxJobs));
 }
 
 }  // namespace
@@ -152,7 +151,7 @@ bool WorkloadBuilder::add(const LogRecord& record) {
 void WorkloadBuilder::keep_recorded_run(const LogRecord& record) {
   if (*record.start < *record.submit) return count_repair("recorded start before the submission, left out");
   std::vector<RecordedRun>& runs = workload_.recorded;
-  if (runs.capacity() < workload_.jobs.size()) reserve_in_huge_pages(runs, workload_.jobs.capacity());
+  if (runs.capacity() < workload_.jobs.size()) runs.reserve(workload_.jobs.capacity());
   runs.resize(workload_.jobs.size());
   runs.back() = {*record.start, *record.start - *record.submit};
   if (!record.node_list.empty()) runs.back().nodes = workload_.node_lists.add(record.node_list);

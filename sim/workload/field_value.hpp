@@ -14,14 +14,19 @@ auto field_value(std::string_view field, std::string_view text, Parser parse, st
   throw BadLine("{}: cannot read {}; write it as {}", field, quote(text), spelling);
 }
 
-/// Of cores, nodes or GPUs. Nothing for 0.
+/// Of cores, nodes or GPUs. 0 for a field that is unset. A plain int, since copying an optional one stalls the
+/// processor.
+inline int count_or_zero(std::string_view field, std::string_view text) {
+  if (sacct::is_unset(text)) return 0;
+  const double count = sacct::parse_count(text).value_or(-1);
+  if (count >= 0 && count <= kMaxJobCores) return static_cast<int>(count);
+  throw BadLine("{}: cannot read {}; write it as a whole number up to 1e8", field, quote(text));
+}
+
+/// The same, but nothing for 0.
 inline std::optional<int> field_count(std::string_view field, std::string_view text) {
-  const auto parse = [](std::string_view digits) {
-    const auto number = sacct::parse_count(digits);
-    return number && *number <= kMaxJobCores ? std::optional(static_cast<int>(*number)) : std::nullopt;
-  };
-  const auto count = field_value(field, text, parse, "a whole number up to 1e8");
-  return count > 0 ? count : std::nullopt;
+  const int count = count_or_zero(field, text);
+  return count > 0 ? std::optional(count) : std::nullopt;
 }
 
 /// "1.400", where a spreadsheet of some regions means 1400.

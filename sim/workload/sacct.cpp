@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "sim/workload/record_batches.hpp"
 #include "sim/workload/sacct_row.hpp"
 
 namespace egret {
@@ -33,6 +34,7 @@ class Reader {
     find_columns();
     while (const auto line = input_.next_line()) read_line(*line);
     end_row();
+    batches_.finish();
     const Workload& so_far = log_.builder().so_far();
     if (steps_ > 0 && so_far.jobs.empty() && so_far.skipped.empty()) {
       throw InputError("{}: every id has a dot, which marks a job step; write jobs' ids as 7, not 7.0", input_.name());
@@ -152,22 +154,23 @@ class Reader {
   }
 
   void end_row() {
-    if (!row_.empty()) log_.builder().read_record(row_line_, [this] { read_row(); });
+    if (!row_.empty()) batches_.add(row_line_, row_, [this](std::string_view row) { return read_row(row); });
     row_.clear();
   }
 
-  void read_row() {
-    table_.read_row(row_);
+  std::optional<AccountingRecord> read_row(std::string_view row) {
+    table_.read_row(row);
     const std::string_view id = table_[table_.id_column()];
     if (id.empty() || id.front() < '0' || id.front() > '9')
       throw BadLine("{} is not a job id; correct it or delete the row", quote(id));
     if (id.find('.') != std::string_view::npos) {
       ++steps_;
-      return;
+      return std::nullopt;
     }
     if (table_.is_aligned()) check_widths();
-    log_.add(to_record(table_, row_line_));
+    const AccountingRecord record = to_record(table_, row_line_);
     if (table_.had_separator_in_text()) note("rows in which a free text is taken to hold the separator");
+    return record;
   }
 
   /// Aligned output ends a value that is too long with a plus sign.
@@ -189,6 +192,7 @@ class Reader {
   TextInput& input_;
   const Settings& settings_;
   AccountingLog log_;
+  RecordBatches batches_{log_};
   Table table_;
   std::string row_;
   std::uint32_t row_line_ = 0;

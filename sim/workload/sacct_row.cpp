@@ -32,15 +32,18 @@ std::optional<Seconds> duration_in(const Table& row, Column raw, Seconds raw_uni
   return plain ? plain : long_form;
 }
 
+void take_counts(const Table& row, std::initializer_list<Column> columns, std::optional<int>& count) {
+  for (const Column column : columns) {
+    if (const int own = row.has(column) ? count_or_zero(column_name(column), row[column]) : 0; own > 0) count = own;
+  }
+}
+
 /// The trackable resources, completed by the columns that came before Slurm had those.
 Resources resources_in(const Table& row, Column trackable, std::initializer_list<Column> cores,
                        std::initializer_list<Column> nodes, Column generic) {
   Resources resources = read_resources(column_name(trackable), row[trackable]);
-  for (const auto& [count, columns] : {std::pair{&resources.cores, cores}, {&resources.nodes, nodes}}) {
-    for (const Column column : columns) {
-      if (const auto own = field_count(column_name(column), row[column])) *count = own;
-    }
-  }
+  take_counts(row, cores, resources.cores);
+  take_counts(row, nodes, resources.nodes);
   if (resources.gpus.value_or(Gpus{}).count == 0 && row.has(generic)) {
     resources.gpus = field_value(column_name(generic), row[generic], parse_generic_gpus, "gpu:2 or gpu:TYPE:2");
     resources.gpus_are_per_node = generic == kReqGres;
@@ -58,19 +61,21 @@ Fate fate_in(const Table& row) {
 }  // namespace
 
 Resources read_resources(std::string_view column, std::string_view text) {
-  return {.cores = field_count(column, resource(text, "cpu")),
-          .nodes = field_count(column, resource(text, "node")),
-          .memory = memory_in(column, resource(text, "mem")),
-          .gpus = field_value(column, text, parse_gpus, "cpu=4,gres/gpu=2 or gres/gpu:TYPE=2")};
+  Resources resources{.memory = memory_in(column, resource(text, "mem")),
+                      .gpus = field_value(column, text, parse_gpus, "cpu=4,gres/gpu=2 or gres/gpu:TYPE=2")};
+  if (const int cores = count_or_zero(column, resource(text, "cpu")); cores > 0) resources.cores = cores;
+  if (const int nodes = count_or_zero(column, resource(text, "node")); nodes > 0) resources.nodes = nodes;
+  return resources;
 }
 
 AccountingRecord to_record(const Table& row, std::uint32_t line) {
+  const std::optional<Seconds> submit = time_in(row, kSubmit);
   AccountingRecord record{
       .id = row[row.id_column()],
       .line = line,
       .fate = fate_in(row),
-      .submit = time_in(row, kSubmit),
-      .eligible = time_in(row, kEligible),
+      .submit = submit,
+      .eligible = row[kEligible] == row[kSubmit] ? submit : time_in(row, kEligible),
       .start = time_in(row, kStart),
       .end = time_in(row, kEnd),
       .run_time = duration_in(row, kElapsedRaw, 1, kElapsed),

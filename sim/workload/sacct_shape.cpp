@@ -23,7 +23,7 @@ std::optional<Gpus> parse_gpus(std::string_view resources) {
   constexpr std::string_view kKey = "gres/gpu";
   if (resources.find('=') == std::string_view::npos) return std::nullopt;
   if (resources.find(kKey) == std::string_view::npos) return Gpus{};
-  std::vector<std::string_view> entries;
+  thread_local std::vector<std::string_view> entries;  // Kept, since a log has millions of rows.
   split_cells(resources, ',', entries);
   Gpus gpus;
   double typed = 0;

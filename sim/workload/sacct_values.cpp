@@ -18,12 +18,18 @@ class Scanner {
   explicit Scanner(std::string_view text) : rest_(text) {}
 
   double number(double max) {
-    const auto is_numeral = [](char letter) { return (letter >= '0' && letter <= '9') || letter == '.'; };
-    const std::size_t length = std::ranges::find_if_not(rest_, is_numeral) - rest_.begin();
-    const auto value = parse_number(rest_.substr(0, length));
+    constexpr std::size_t kMostExactDigits = 15;
+    const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+    std::uint64_t whole = 0;
+    std::size_t digits = 0;
+    for (; digits < rest_.size() && is_digit(rest_[digits]); ++digits) whole = 10 * whole + (rest_[digits] - '0');
+    std::size_t length = digits;
+    while (length < rest_.size() && (is_digit(rest_[length]) || rest_[length] == '.')) ++length;
+    const bool is_whole = length == digits && digits > 0 && digits <= kMostExactDigits;
+    const double value = is_whole ? static_cast<double>(whole) : parse_number(rest_.substr(0, length)).value_or(kNever);
     rest_.remove_prefix(length);
-    matches_ = matches_ && value && *value <= max;
-    return matches_ ? *value : 0;
+    matches_ = matches_ && value <= max;
+    return matches_ ? value : 0;
   }
 
   int whole_number(int max) {
@@ -34,8 +40,9 @@ class Scanner {
 
   /// Takes the next character if it is one of these, and returns its place among them.
   std::optional<std::size_t> take(std::string_view letters) {
-    const std::size_t place = rest_.empty() ? std::string_view::npos : letters.find(rest_.front());
-    if (place == std::string_view::npos) return std::nullopt;
+    const std::size_t place =
+        rest_.empty() ? letters.size() : std::ranges::find(letters, rest_.front()) - letters.begin();
+    if (place == letters.size()) return std::nullopt;
     rest_.remove_prefix(1);
     return place;
   }
@@ -75,13 +82,15 @@ Seconds utc_offset(Scanner& scanner) {
 }  // namespace
 
 bool is_unset(std::string_view text) {
+  if (!text.empty() && text.front() >= '0' && text.front() <= '9') return false;
   constexpr std::array<std::string_view, 7> kWords{"",        "Unknown", "None", "UNLIMITED", "Partition_Limit",
                                                    "INVALID", "N/A"};
   return std::ranges::any_of(kWords, [&](std::string_view word) { return is_word(text, word); });
 }
 
 std::optional<Seconds> parse_time(std::string_view text) {
-  if (const auto epoch = parse_number(text)) {
+  const bool is_date = text.size() > 13 && text[13] == ':';  // Spares the attempt at a number.
+  if (const auto epoch = is_date ? std::nullopt : parse_number(text)) {
     const bool is_spreadsheet_day = *epoch < 1e5 && *epoch != std::floor(*epoch);
     return *epoch >= 0 && *epoch <= kLargestSacctNumber && !is_spreadsheet_day ? epoch : std::nullopt;
   }
@@ -125,7 +134,10 @@ std::optional<Seconds> parse_duration(std::string_view text) {
 }
 
 std::optional<double> parse_count(std::string_view text) {
-  if (const auto plain = parse_number(text)) return *plain >= 0 && *plain == std::floor(*plain) ? plain : std::nullopt;
+  if (const auto plain = parse_number(text)) {
+    if (*plain < 0 || *plain != std::floor(*plain)) return std::nullopt;
+    return *plain;
+  }
   Scanner scanner(text);
   const double number = scanner.number(kLargestSacctNumber);
   const double factor = scanner.prefix().value_or(1);
@@ -153,10 +165,9 @@ std::optional<Memory> parse_memory(std::string_view text) {
 }
 
 std::string_view resource(std::string_view resources, std::string_view key) {
-  for (std::size_t begin = 0, end = 0; end < resources.size(); begin = end + 1) {
-    end = resources.find(',', begin);
-    const std::string_view entry = resources.substr(begin, end - begin);
-    if (entry.starts_with(key) && entry.substr(key.size()).starts_with('=')) return entry.substr(key.size() + 1);
+  for (std::size_t at = resources.find(key); at != std::string_view::npos; at = resources.find(key, at + 1)) {
+    const std::string_view rest = resources.substr(at + key.size());
+    if ((at == 0 || resources[at - 1] == ',') && rest.starts_with('=')) return rest.substr(1, rest.find(',') - 1);
   }
   return {};
 }
