@@ -23,7 +23,7 @@ string(JOIN "|" private_headers sorted decentralised external/messages room_for_
        stored_run lost_jobs run/results unread_settings sacct_shape workload/shapes inspect_platform
        job_groups accounting field_value lead_in log_kind mapped_table mapping pbs sacct_row table_rows recorded
        rule_fields added_nodes cluster_checks what_if preempted seed_range batsim_profiles rearrange
-       record_batches "(tasks|placement)/[a-z_]+" site_assembly "slurm/[a-z_]+")
+       record_batches backfill/trials ranking trial_runs tuning_spec "(tasks|placement)/[a-z_]+" site_assembly "slurm/[a-z_]+")
 install(DIRECTORY models sim DESTINATION include/egret FILES_MATCHING PATTERN *.hpp PATTERN analyzer EXCLUDE
         REGEX "/(${private_headers})\\.hpp$" EXCLUDE)
 include(cmake/moved_headers.cmake)
@@ -50,7 +50,8 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(run_time_packages "")
 if(EGRET_PYTHON)
-  list(APPEND run_time_packages "python3 (>= 3.11)" python3-matplotlib python3-pandas python3-scipy python3-jinja2)
+  list(APPEND run_time_packages "python3 (>= 3.11)" python3-matplotlib python3-pandas python3-scipy python3-jinja2
+       python3-cmaes)
 endif()
 if(TARGET egret-analyze) # The headers that analyzed programs include; mpi.h is SimGrid's.
   list(APPEND run_time_packages libclang-common-19-dev libstdc++-12-dev libsimgrid-dev)

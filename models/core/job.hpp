@@ -65,6 +65,7 @@ struct JobRequest {
   std::optional<NameId> queue{};
   float priority = 1;               ///< Multiplies the job's score, under the policies that have one.
   bool limit_known = true;          ///< False when `limit` is only the site's maximum.
+  bool takes_trials = true;         ///< False if its user or queue has opted out of trial runs.
   const JobShape* shape = nullptr;  ///< From a ShapeTable. Null: a plain count of cores.
 
   bool binds_nodes() const { return shape != nullptr && shape->binds_nodes(); }

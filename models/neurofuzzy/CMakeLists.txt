@@ -1,1 +1,1 @@
-egret_module(neurofuzzy DEPENDS egret::fuzzy Eigen3::Eigen)
+egret_module(neurofuzzy HOT DEPENDS egret::fuzzy Eigen3::Eigen)

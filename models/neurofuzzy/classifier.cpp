@@ -1,5 +1,6 @@
 #include "models/neurofuzzy/classifier.hpp"
 
+#include <algorithm>
 #include <cassert>
 #include <cmath>
 #include <limits>
@@ -11,6 +12,15 @@ namespace egret::neurofuzzy {
 namespace {
 
 double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
+
+/// From the derivative by an output's sum to those by its weights and by the rules' strengths.
+EGRET_WIDE void spread_slope(double by_sum, std::span<const double> strengths, std::span<const double> omega,
+                             std::span<double> by_omega, std::span<double> by_strength) {
+  for (std::size_t rule = 0; rule < strengths.size(); ++rule) {
+    by_omega[rule] = by_sum * strengths[rule];
+    by_strength[rule] += by_sum * omega[rule];
+  }
+}
 
 }  // namespace
 
@@ -41,6 +51,22 @@ std::optional<int> Classifier::find_output(std::string_view name) const {
   const auto found = std::ranges::find(architecture_.outputs, name);
   if (found == architecture_.outputs.end()) return std::nullopt;
   return static_cast<int>(found - architecture_.outputs.begin());
+}
+
+Classifier Classifier::without(std::span<const int> outputs) const {
+  Architecture smaller = architecture_;
+  smaller.outputs.clear();
+  Parameters kept{.a = parameters_.a, .b = parameters_.b, .omega = {}, .c = {}, .d = {}};
+  for (int output = 0; output < architecture_.output_count(); ++output) {
+    if (std::ranges::count(outputs, output) > 0) continue;
+    smaller.outputs.push_back(architecture_.outputs[output]);
+    kept.omega.insert(kept.omega.end(), omega(output).begin(), omega(output).end());
+    kept.c.push_back(parameters_.c[output]);
+    kept.d.push_back(parameters_.d[output]);
+  }
+  Classifier copy(std::move(smaller));
+  copy.parameters_ = std::move(kept);
+  return copy;
 }
 
 // Layer 1: mu = exp(-(x - a)^2 / 2b^2). An interval's membership is the possibility that it is the term: the greatest
@@ -105,16 +131,20 @@ void Classifier::differentiate(std::span<const Interval> inputs, std::span<const
   const std::span strengths = signals_.rules.strengths();
   std::ranges::fill(signals_.by_strength, 0);
   for (int output = 0; output < std::ssize(targets); ++output) {
+    const auto by_omega = std::span(gradient.omega).subspan(output * strengths.size(), strengths.size());
+    if (!targets[output]) {
+      gradient.c[output] = gradient.d[output] = 0;
+      std::ranges::fill(by_omega, 0);
+      continue;
+    }
     const double excess = dot(omega(output), strengths) - parameters_.c[output];
     const double y = sigmoid(parameters_.d[output] * excess);
-    const double miss = weight * (y - targets[output].value_or(y));
+    const double miss = weight * (y - *targets[output]);
     const double by_exponent = loss == Loss::kSquared ? miss * y * (1 - y) : miss;
     const double by_sum = by_exponent * parameters_.d[output];
     gradient.c[output] = -by_sum;
     gradient.d[output] = by_exponent * excess;
-    as_array(std::span(gradient.omega).subspan(output * strengths.size(), strengths.size())) =
-        by_sum * as_const_array(strengths);
-    as_array(signals_.by_strength) += by_sum * as_const_array(omega(output));
+    spread_slope(by_sum, strengths, omega(output), by_omega, signals_.by_strength);
   }
   signals_.rules.propagate_back(signals_.memberships, signals_.by_strength, signals_.by_membership);
   for (int input = 0; input < std::ssize(inputs); ++input) differentiate_terms(input, gradient);

@@ -51,6 +51,8 @@ class Classifier {
   Parameters& parameters() { return parameters_; }
   std::span<const double> omega(int output) const;
   std::optional<int> find_output(std::string_view name) const;
+  /// A copy that lacks these outputs.
+  Classifier without(std::span<const int> outputs) const;
 
   /// Gives each output a value in (0, 1). A shorter `outputs` takes only the first ones, and saves the others' work.
   void predict(std::span<const Interval> inputs, std::span<double> outputs) const;

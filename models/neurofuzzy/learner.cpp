@@ -1,8 +1,23 @@
 #include "models/neurofuzzy/learner.hpp"
 
+#include <cmath>
+
 #include "models/neurofuzzy/vectors.hpp"
 
 namespace egret::neurofuzzy {
+namespace {
+
+EGRET_WIDE void take_adagrad_step(std::span<double> values, std::span<const double> gradient, std::span<double> squares,
+                                  const LearningOptions& options, double rate) {
+  const double kept = 1 - options.forgetting;
+  const double least = options.forgetting * options.damping;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    squares[i] = kept * squares[i] + least + gradient[i] * gradient[i];
+    values[i] -= rate * gradient[i] / std::sqrt(squares[i]);
+  }
+}
+
+}  // namespace
 
 Learner::Learner(const Classifier& classifier, const LearningOptions& options)
     : options_(options), gradient_(classifier.parameters()), squares_(gradient_) {
@@ -31,14 +46,11 @@ void Learner::learn(Classifier& classifier, std::span<const Interval> inputs, st
 
 void Learner::descend(std::span<double> values, std::span<const double> gradient, std::span<double> squares,
                       double share) const {
-  const auto slope = as_const_array(gradient);
   if (options_.method == Method::kBackprop) {
-    as_array(values) -= options_.rate * slope;
+    as_array(values) -= options_.rate * as_const_array(gradient);
     return;
   }
-  auto sums = as_array(squares);
-  sums = (1 - options_.forgetting) * sums + options_.forgetting * options_.damping + slope.square();
-  as_array(values) -= options_.rate * share * slope / sums.sqrt();
+  take_adagrad_step(values, gradient, squares, options_, options_.rate * share);
 }
 
 }  // namespace egret::neurofuzzy

@@ -10,7 +10,7 @@
 namespace egret::neurofuzzy {
 namespace {
 
-constexpr int kModelFormat = 1;
+constexpr int kModelFormat = 2;
 
 TrainingRecord read_training_record(const JsonField& field) {
   field.allow_keys({"workload", "sha256", "window", "method", "examples", "epochs"});
@@ -31,6 +31,19 @@ std::string training_record_json(const TrainingRecord& record) {
                                    {"method", text(record.method)},
                                    {"examples", std::to_string(record.examples)},
                                    {"epochs", std::to_string(record.epochs)}});
+}
+
+NamedNumbers read_numbers(const std::optional<JsonField>& section) {
+  NamedNumbers numbers;
+  if (!section) return numbers;
+  for (const auto& [name, field] : section->members()) numbers[name] = field.number();
+  return numbers;
+}
+
+std::string numbers_json(const NamedNumbers& numbers) {
+  fuzzy::json_text::Members members;
+  for (const auto& [name, value] : numbers) members.emplace_back(name, fuzzy::json_text::number(value));
+  return fuzzy::json_text::object(members);
 }
 
 /// The same characteristics, in the order of the classifier's inputs.
@@ -58,7 +71,8 @@ Model read_model(const JsonField& file, const std::vector<std::string>& indicato
   if (file.find("characteristics")) {
     file.fail(R"(this is an evaluation model alone; put it under "evaluation", beside a "classifier")");
   }
-  file.allow_keys({"format_version", "description", "trained_on", "evaluation", "classifier"});
+  file.allow_keys({"format_version", "description", "trained_on", "evaluation", "classifier",
+                   std::string(kCombinationKey), std::string(kTrialCombinationKey)});
   const fuzzy::EvaluationModel evaluation = fuzzy::read_evaluation_model(file.at("evaluation"), indicators);
   Classifier classifier = read_classifier(file.at("classifier"));
   Model model{match_inputs(evaluation, classifier.architecture().inputs, file.at("classifier").at("inputs")),
@@ -67,6 +81,8 @@ Model read_model(const JsonField& file, const std::vector<std::string>& indicato
   if (const auto records = file.find("trained_on")) {
     for (const JsonField& record : records->items()) model.trained_on.push_back(read_training_record(record));
   }
+  model.combination = read_numbers(file.find(kCombinationKey));
+  model.trial_combination = read_numbers(file.find(kTrialCombinationKey));
   return model;
 }
 
@@ -77,7 +93,9 @@ std::string to_json_text(const Model& model) {
                                    {"description", fuzzy::json_text::text(model.description)},
                                    {"trained_on", fuzzy::json_text::list(records)},
                                    {"evaluation", fuzzy::to_json_text(model.evaluation)},
-                                   {"classifier", to_json_text(model.classifier)}}) +
+                                   {"classifier", to_json_text(model.classifier)},
+                                   {std::string(kCombinationKey), numbers_json(model.combination)},
+                                   {std::string(kTrialCombinationKey), numbers_json(model.trial_combination)}}) +
          '\n';
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,6 +22,11 @@ struct TrainingRecord {
   std::int64_t epochs = 0;
 };
 
+using NamedNumbers = std::map<std::string, double>;
+
+inline constexpr std::string_view kCombinationKey = "combination";
+inline constexpr std::string_view kTrialCombinationKey = "combination_with_trials";
+
 /// The paper's neural-fuzzy analysis module. A classifier means nothing without the evaluation that feeds it, so one
 /// file holds both. The classifier's inputs are the evaluation's characteristics, in the same order.
 struct Model {
@@ -28,6 +34,8 @@ struct Model {
   Classifier classifier;
   std::string description{};
   std::vector<TrainingRecord> trained_on{};  ///< Oldest first.
+  NamedNumbers combination{};                ///< The constants of the step that uses its outputs.
+  NamedNumbers trial_combination{};          ///< Those that take their place where there are trial runs.
 
   /// Evaluates the indicators and classifies the results.
   std::vector<double> predict(std::span<const Interval> indicators) const {

@@ -7,6 +7,10 @@
 namespace egret::neurofuzzy {
 namespace {
 
+std::string conditions_text(const std::vector<std::string>& conditions) {
+  return conditions.empty() ? "ALWAYS" : fmt::format("IF {} THEN", fmt::join(conditions, " AND "));
+}
+
 std::string premise_text(const Architecture& architecture, int rule) {
   std::vector<std::string> conditions;
   for (const auto& [input, term, weight] : architecture.premise(rule)) {
@@ -14,7 +18,7 @@ std::string premise_text(const Architecture& architecture, int rule) {
     conditions.push_back(fmt::format("{} is {}", variable.name, variable.terms[term]));
     if (weight > 0) conditions.back() += fmt::format(" (weight {})", weight);
   }
-  return conditions.empty() ? "ALWAYS" : fmt::format("IF {} THEN", fmt::join(conditions, " AND "));
+  return conditions_text(conditions);
 }
 
 }  // namespace
@@ -34,7 +38,29 @@ std::string rule_text(const Classifier& classifier, int rule) {
   return fmt::format("{} {}", premise_text(architecture, rule), fmt::join(conclusions, ", "));
 }
 
-std::string describe(const Classifier& classifier) {
+std::vector<std::string> written_rules(const JsonField& field, const Architecture& architecture) {
+  const auto rules = field.find("rules");
+  if (!rules || !architecture.is_grid()) return {};
+  std::vector<std::string> texts;
+  bool spells_out_grid = std::ssize(rules->items()) == architecture.rule_count();
+  for (const JsonField& rule : rules->items()) {
+    std::vector<std::string> conditions;
+    for (const Input& input : architecture.inputs) {
+      if (const auto term = rule.at("if").find(input.name)) conditions.push_back(input.name + " is " + term->text());
+    }
+    std::vector<std::string> conclusions;
+    for (const std::string& output : architecture.outputs) {
+      if (const auto omega = rule.at("then").find(output))
+        conclusions.push_back(output +
+                              (omega->is_text() ? " is " + omega->text() : fmt::format(" {:+}", omega->number())));
+    }
+    spells_out_grid = spells_out_grid && conditions.size() == architecture.inputs.size();
+    texts.push_back(fmt::format("{} {}", conditions_text(conditions), fmt::join(conclusions, ", ")));
+  }
+  return spells_out_grid ? std::vector<std::string>() : texts;
+}
+
+std::string describe(const Classifier& classifier, const std::vector<std::string>& written) {
   const Architecture& architecture = classifier.architecture();
   const Parameters& parameters = classifier.parameters();
   std::string text = "Terms (centre a, width b)\n";
@@ -51,6 +77,11 @@ std::string describe(const Classifier& classifier) {
   for (int output = 0; output < architecture.output_count(); ++output) {
     text += fmt::format("  {} ({:.3f}, {:.3f})\n", architecture.outputs[output], parameters.c[output],
                         parameters.d[output]);
+  }
+  if (!written.empty()) {
+    text += fmt::format("\nRules as written. Each adds to the weights of those of the grid's {} rules that it covers\n",
+                        architecture.rule_count());
+    return text + fmt::format("  {}\n", fmt::join(written, "\n  "));
   }
   text += "\nRules (in brackets, the output if the rule fired alone)\n";
   for (int rule = 0; rule < architecture.rule_count(); ++rule) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "models/core/json.hpp"
 #include "models/neurofuzzy/classifier.hpp"
 
 namespace egret::neurofuzzy {
@@ -21,7 +22,10 @@ inline constexpr std::array<Verdict, 5> kVerdicts{
 /// fired, with strength 1.
 std::string rule_text(const Classifier& classifier, int rule);
 
-/// The terms, the sigmoids and every rule, one a line.
-std::string describe(const Classifier& classifier);
+/// The terms, the sigmoids and every rule, one a line. `written` takes the place of a grid's own rules.
+std::string describe(const Classifier& classifier, const std::vector<std::string>& written = {});
+
+/// The rules of a "classifier" object as they stand there, if they are a shorthand for its grid.
+std::vector<std::string> written_rules(const JsonField& field, const Architecture& architecture);
 
 }  // namespace egret::neurofuzzy

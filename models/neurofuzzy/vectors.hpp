@@ -3,6 +3,13 @@
 #include <Eigen/Core>
 #include <span>
 
+// A function so marked is also compiled for wider registers. With no sum in it, both versions give the same bits.
+#if defined(__x86_64__) && defined(__GLIBC__)
+#define EGRET_WIDE __attribute__((target_clones("avx2", "default")))
+#else
+#define EGRET_WIDE
+#endif
+
 /// Eigen's view of plain arrays. For this folder's source files alone: Eigen is slow to compile.
 namespace egret::neurofuzzy {
 

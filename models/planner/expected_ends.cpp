@@ -13,9 +13,9 @@ Seconds corrected_estimate(Seconds first_estimate, int corrections, Seconds limi
   return std::min(first_estimate + 60 * kMinutesAdded[corrections], limit);
 }
 
-void ExpectedEnds::add(const RunningJob& job, Seconds estimate) {
+void ExpectedEnds::add(const RunningJob& job, Seconds estimate, bool is_firm) {
   if (job.slot >= watched_.size()) watched_.resize(job.slot + 1);
-  expect(watched_[job.slot] = {.job = &job, .first_estimate = estimate});
+  expect(watched_[job.slot] = {.job = &job, .first_estimate = estimate, .is_firm = is_firm});
 }
 
 void ExpectedEnds::remove(const RunningJob& job) {
@@ -26,7 +26,7 @@ void ExpectedEnds::remove(const RunningJob& job) {
 void ExpectedEnds::restart(const RunningJob& job) {
   ++revision_;
   remove(job);
-  add(job, watched_[job.slot].first_estimate);
+  add(job, watched_[job.slot].first_estimate, watched_[job.slot].is_firm);
 }
 
 void ExpectedEnds::expect(Watched& watched) {
@@ -34,7 +34,7 @@ void ExpectedEnds::expect(Watched& watched) {
   const Seconds estimate = corrected_estimate(watched.first_estimate, watched.corrections, job.request->limit);
   watched.end = cluster_.end_time(job.start, estimate, job.slowest_class);
   add_release(watched, 1);
-  if (watched.end < job.deadline) expiries_.emplace(watched.end, job.slot);
+  if (watched.end < job.deadline && !watched.is_firm) expiries_.emplace(watched.end, job.slot);
 }
 
 bool ExpectedEnds::correct(Seconds now) {
@@ -43,7 +43,7 @@ bool ExpectedEnds::correct(Seconds now) {
     const auto [time, slot] = expiries_.top();
     expiries_.pop();
     Watched& watched = watched_[slot];
-    if (watched.job == nullptr || watched.end != time) continue;
+    if (watched.job == nullptr || watched.end != time || watched.is_firm) continue;
     add_release(watched, -1);
     ++watched.corrections;
     expect(watched);

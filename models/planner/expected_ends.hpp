@@ -25,8 +25,8 @@ class ExpectedEnds {
 
   explicit ExpectedEnds(const Cluster& cluster) : cluster_(cluster), passed_cores_(cluster.class_count()) {}
 
-  /// `estimate` is at the reference speed.
-  void add(const RunningJob& job, Seconds estimate);
+  /// `estimate` is at the reference speed. A firm one is never corrected, since the policy can stop the job then.
+  void add(const RunningJob& job, Seconds estimate, bool is_firm = false);
   void remove(const RunningJob& job);
   /// The job's start has moved.
   void restart(const RunningJob& job);
@@ -59,6 +59,7 @@ class ExpectedEnds {
     const RunningJob* job = nullptr;
     Seconds first_estimate = 0;
     int corrections = 0;
+    bool is_firm = false;
     Seconds end = 0;
   };
 

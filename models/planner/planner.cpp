@@ -34,6 +34,12 @@ void Planner::on_start(const RunningJob& job, Seconds estimate, const Reservatio
   add(*job.request, held, -1);
 }
 
+void Planner::on_trial(const RunningJob& job, Seconds length) {
+  ends_.add(job, length, /*is_firm=*/true);
+  shadow_.follow(job, 1);
+  if (planning_ != Planning::kNone) add(*job.request, holding_of(job, now_), -1);
+}
+
 void Planner::on_finish(const RunningJob& job, Seconds now) {
   if (planning_ != Planning::kNone && ends_.end_of(job) > now) {
     const Reservation rest = holding_of(job, now);
@@ -141,6 +147,19 @@ bool Planner::place_beside_head(const Inquiry& asked, Demand::Pool pool, Allocat
   is_safe = head_reservation_ || end <= shadow_.time() || shadow_.spares_head(asked.job, place) ||
             (by_node_ && take_if_found(pick_sparing_head(asked, pool), place));
   return true;
+}
+
+bool Planner::keep_beside_head(const RunningJob& job, Seconds estimate, Allocation& place, bool& is_safe) {
+  place.grant = job.grant;
+  if (by_node_) for_each_share(job, cluster_, [&](const NodeShare& share) { place.nodes.push_back(share); });
+  const Seconds end = cluster_.end_time(job.start, estimate, job.slowest_class);
+  const auto is_unreserved = [&](const NodeShare& share) {
+    return nodes_.least(share.node, now_, end).holds(share.room);
+  };
+  if (planning_ == Planning::kByCount && !counts_.has_room(*job.request, job.grant, now_, end)) return false;
+  if (planning_ == Planning::kByNode && !std::ranges::all_of(place.nodes, is_unreserved)) return false;
+  is_safe = head_reservation_ || end <= shadow_.time() || shadow_.spares_head(*job.request, place);
+  return is_safe || shadow_.time() > now_;  // A head that can start now is not put at risk.
 }
 
 void Planner::plan_afresh() {

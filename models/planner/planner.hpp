@@ -29,6 +29,8 @@ class Planner {
   void on_arrival(const JobRequest& job, const Demand& demand);
   /// `reserved` is the reservation that it starts on, if any.
   void on_start(const RunningJob& job, Seconds estimate, const Reservation* reserved = nullptr);
+  /// The job's nodes count as free after `length`, until the policy says otherwise.
+  void on_trial(const RunningJob& job, Seconds length);
   void on_delayed_start(const RunningJob& job) { ends_.restart(job); }
   void on_finish(const RunningJob& job, Seconds now);
   /// Comes before any question of a pass.
@@ -62,6 +64,13 @@ class Planner {
       return place_beside_head(asked, pool, place, is_safe) && accepts(is_safe);
     });
   }
+  /// The same for a job whose trial is over, on the nodes that it has. `estimate` counts from its start.
+  template <class Accepts>
+  bool stays_beside_head(const RunningJob& job, Seconds estimate, Accepts accepts) {
+    Allocation place;
+    bool is_safe = false;
+    return keep_beside_head(job, estimate, place, is_safe) && accepts(place, is_safe);
+  }
 
   // Later: a plan of any number of reservations. It lasts until the next plan_afresh() or protect().
   /// Begins a plan that holds only the running jobs.
@@ -86,6 +95,7 @@ class Planner {
   std::optional<Allocation> pick_in(const Inquiry& asked, Demand::Pool pool, Shadow* spared) const;
   std::optional<Allocation> pick_sparing_head(const Inquiry& asked, Demand::Pool pool);
   bool place_beside_head(const Inquiry& asked, Demand::Pool pool, Allocation& place, bool& is_safe);
+  bool keep_beside_head(const RunningJob& job, Seconds estimate, Allocation& place, bool& is_safe);
   Reservation earliest_by_node(const Inquiry& asked, Seconds from, Seconds before, std::uint64_t searched_at) const;
   bool could_move_up(const Inquiry& asked, Seconds from, const Reservation& held) const;
   void add(const JobRequest& job, const Reservation& reservation, int sign);

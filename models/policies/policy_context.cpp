@@ -9,6 +9,16 @@ const Parameter<double> kStarvation(
      .unit = "s",
      .used_by = "by a policy with an order other than arrival, such as sjf, easy-sjbf or neuro-fuzzy, on a log"});
 
+constexpr Seconds kUsualTrialLength = 180;
+
+const Parameter<double> kTrialLength(
+    {.name = "policy.trial_length",
+     .help = "How long a trial lasts under the plain rule.",
+     .unit = "s",
+     .fallback = kUsualTrialLength,
+     .min = 1,
+     .used_by = "with policy.trials, where no classifier with run-time classes chooses the length"});
+
 }  // namespace
 
 std::unique_ptr<Predictor> choose_predictor(PolicyContext& context, std::unique_ptr<Predictor> own) {
@@ -24,6 +34,10 @@ std::unique_ptr<Policy> configure_backfilling(PolicyContext& context, Backfillin
   rules.depth = static_cast<int>(context.settings.find(kDepth).value_or(rules.depth));
   const bool has_order = rules.queue_order || rules.backfill_order || rules.priority || rules.arbiter;
   if (has_order) rules.starvation = context.settings.find(kStarvation).value_or(rules.starvation);
+  if (context.settings.get(kTrials)) {
+    const bool is_plain = !rules.predictor || !rules.predictor->chooses_trials();
+    rules.trial_length = is_plain ? context.settings.get(kTrialLength) : kUsualTrialLength;
+  }
   return make_backfilling(context.cluster, std::move(rules));
 }
 

@@ -20,6 +20,13 @@ inline const Parameter<std::int64_t> kDepth(
      .max = 1e9,
      .used_by = "by the backfilling policies; neuro-fuzzy reads it on a log"});
 
+inline const Parameter<bool> kTrials(
+    {.name = "policy.trials",
+     .help = "Whether a job may be run for a short time, stopped, and queued again with its place. Its work is then "
+             "lost, so jobs must be able to start over.",
+     .fallback = false,
+     .used_by = "by the backfilling policies; conservative needs policy.depth for it, and neuro-fuzzy a log"});
+
 struct ProgramSet;
 struct Site;
 class PolicyHost;

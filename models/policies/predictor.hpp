@@ -23,6 +23,20 @@ struct Estimate {
   bool operator==(const Estimate&) const = default;
 };
 
+/// A short run, after which a job that has not ended may be stopped.
+struct Trial {
+  Seconds length = 0;   ///< At the reference speed, and below the limit. 0: the job gets none.
+  Estimate estimate{};  ///< Of that run alone.
+
+  bool operator==(const Trial&) const = default;
+};
+
+/// What to expect of a job if it is run whole, and if it is tried.
+struct Forecast {
+  Estimate whole;
+  Trial trial{};
+};
+
 /// Estimates run times from requests and from the past.
 class Predictor {
  public:
@@ -31,6 +45,10 @@ class Predictor {
   virtual Estimate predict(const JobRequest& job, Seconds now) = 0;
   /// True if a user's waiting jobs are to be estimated again whenever one of that user's jobs ends.
   virtual bool revises() const { return false; }
+  /// True if forecast() decides who gets a trial. Otherwise the plain rule does.
+  virtual bool chooses_trials() const { return false; }
+  /// For a job that has outlasted a trial of `survived` seconds, or 0.
+  virtual Forecast forecast(const JobRequest& job, Seconds now, Seconds /*survived*/) { return {predict(job, now)}; }
 
   virtual void on_start(const RunningJob& /*job*/) {}
   virtual void on_finish(const RunningJob& /*job*/, const Ending& /*ending*/, Seconds /*now*/) {}

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <functional>
 #include <memory>
@@ -47,7 +48,7 @@ class Replay : public Dispatcher {
   void set_placement(std::unique_ptr<Placement> placement);
   void set_execution(std::unique_ptr<Execution> execution);
   void add(std::unique_ptr<Extension> extension) { extensions_.push_back(std::move(extension)); }
-  bool has_extensions() const { return !extensions_.empty(); }
+  bool may_amend_jobs() const { return std::ranges::any_of(extensions_, &Extension::amends_jobs); }
   void set_calendar(Calendar calendar);
   /// Sees each job that the policy starts, as the policy saw it.
   void before_each_start(std::function<void(const JobRequest&)> watcher) { start_watcher_ = std::move(watcher); }

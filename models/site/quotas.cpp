@@ -121,7 +121,7 @@ const std::vector<Quota>& Quotas::of(const JobRequest& job, const QueueRule* que
 
 std::vector<Quota> Quotas::gather(const Standing& standing) {
   const auto& [user_id, account, qos_name, queue] = standing;
-  const std::string user = user_id ? site_.user_names[*user_id] : "";
+  const std::string user(site_.user_of({.user = user_id}));
   std::vector<Quota> quotas;
   // A job with no user, or no account, is in nobody's sum.
   const auto add = [&](Kind kind, const UserRule& rule, const UserRule* owner, std::string_view each,

@@ -61,11 +61,11 @@ std::vector<const QueueRule*> Site::queues_named(std::string_view names) const {
 }
 
 std::vector<const QueueRule*> Site::queues_of(const JobRequest& job) const {
-  return job.queue ? queues_named(queue_names[*job.queue]) : std::vector<const QueueRule*>();
+  return job.queue && !queue_names.empty() ? queues_named(queue_names[*job.queue]) : std::vector<const QueueRule*>();
 }
 
 std::string_view Site::user_of(const JobRequest& job) const {
-  return job.user ? std::string_view(user_names[*job.user]) : std::string_view();
+  return job.user && !user_names.empty() ? std::string_view(user_names[*job.user]) : std::string_view();
 }
 
 bool Site::can_hold_jobs() const {

@@ -82,7 +82,7 @@ struct Site {
   ByName<SchedulerKey> scheduler_keys{};  ///< By their names in lower case.
   SchedulerConfig scheduler{};  ///< Those keys as values. The engine fills it in for a policy that follows Slurm.
 
-  // The workload's names, by NameId. SiteGate fills them in.
+  // The workload's names, by NameId. SiteGate fills them in. Without them, no job has a name.
   std::vector<std::string> user_names{};
   std::vector<std::string> queue_names{};
 

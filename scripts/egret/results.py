@@ -163,18 +163,26 @@ class Results:
     def by_policy(self) -> pd.DataFrame:
         """The finished rows of a run or a comparison, where `policy` includes the policy's own settings."""
         rows = self.finished
-        return rows.assign(policy=rows.folder.fillna(rows.policy)) if self.kind == "comparison" else rows
+        names = rows.folder.fillna(rows.policy) if self.kind == "comparison" else rows.policy
+        return rows.assign(policy=list(map(with_trials, names, rows.to_dict("records"))))
 
     @cached_property
     def runs(self) -> list[Run]:
         """The runs that finished and whose files are kept, in the table's order."""
         if self.kind == "run":
-            return [Run(self.folder, str(read_json(self.folder / "summary.json")["policy"]))]
+            summary = flatten(read_json(self.folder / "summary.json"))
+            return [Run(self.folder, with_trials(str(summary["policy"]), summary))]
         rows = self.finished.dropna(subset=["folder"]).to_dict("records")
         if self.kind == "comparison":
-            return [Run(self.folder / row["folder"], row["folder"]) for row in rows]
-        return [Run(self.folder / row["folder"], describe({axis: row[axis] for axis in self.axes or ["policy"]}))
-                for row in rows]
+            return [Run(self.folder / row["folder"], with_trials(row["folder"], row)) for row in rows]
+        return [Run(self.folder / row["folder"],
+                    with_trials(describe({axis: row[axis] for axis in self.axes or ["policy"]}), row)) for row in rows]
+
+
+def with_trials(name: str, run: dict[str, Any]) -> str:
+    """Marks the name of a run that made trials, since its figures assume that jobs can start over."""
+    made_trials = run.get("trials.wasted_share", -1) >= 0
+    return f"{name} (trials)" if made_trials and "policy.trials=" not in name else name
 
 
 def value_text(value: Any) -> str:

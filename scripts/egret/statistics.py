@@ -51,6 +51,11 @@ def mean_interval(values: Sequence[float], least: float = -math.inf, most: float
     return Interval(mean, float(low), float(high))
 
 
+def geometric_interval(values: Sequence[float]) -> Interval:
+    """The geometric mean of positive values, with Student's interval on their logarithms."""
+    return Interval(*map(math.exp, mean_interval(np.log(values).tolist())))
+
+
 def paired_bootstrap(values: Sequence[float], baseline: Sequence[float]) -> Comparison:
     """The mean of `values - baseline`, where equal positions are the same replicate."""
     differences = np.subtract(values, baseline, dtype=float)

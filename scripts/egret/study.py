@@ -11,8 +11,8 @@ import pandas as pd
 
 from egret import lost_jobs
 from egret.metrics import value_range
-from egret.results import EgretError, Results, describe, value_text
-from egret.statistics import mean_interval, paired_bootstrap
+from egret.results import EgretError, Results, describe, value_text, with_trials
+from egret.statistics import geometric_interval, mean_interval, paired_bootstrap
 
 _REPLICATE_AXES = ("seed", "workload.window", "workload.start")
 
@@ -64,7 +64,8 @@ class Study:
                     for row in records]
 
         records = rows[[self.compare, *self._free, *self.over]].to_dict("records")
-        return pd.DataFrame({"series": names([self.compare, *own], own), "panel": names(shared),
+        series = list(map(with_trials, names([self.compare, *own], own), rows.to_dict("records")))
+        return pd.DataFrame({"series": series, "panel": names(shared),
                              "x": rows[self.x].astype(float) if self.x else float("nan"), "replicate": names(self.over),
                              "value": rows[self.metric], "max_wait": rows["max_wait"], "in_baseline": in_baseline,
                              **lost_jobs.counts(rows)})
@@ -93,18 +94,34 @@ class Study:
         return means.assign(mark=lost_jobs.marks(means, workloads))
 
     @cached_property
+    def _pairs(self) -> list[tuple[str, float, str, pd.DataFrame]]:
+        """Each cell's runs beside the baseline's, over the replicates that both finished."""
+        base = {(panel, value_text(x)): rows for panel, x, _, rows in self._cells(self.runs[self.runs.in_baseline])}
+        cells = [(panel, x, series, rows.merge(base.get((panel, value_text(x)), base.get((panel, "default"), rows[:0])),
+                                               on="replicate", suffixes=("", "_base")))
+                 for panel, x, series, rows in self._cells(self.runs[~self.runs.in_baseline])]
+        return [cell for cell in cells if not cell[-1].empty]
+
+    @cached_property
+    def ratios(self) -> pd.DataFrame:
+        """The geometric mean of each run's ratio to the baseline's, with its interval, and that of the longest wait.
+
+        A series with a figure of 0 has none.
+        """
+        return pd.DataFrame([{"panel": panel, "x": x, "series": series, "pairs": len(pairs),
+                              **geometric_interval((pairs.value / pairs.value_base).to_numpy())._asdict(),
+                              "longest wait": geometric_interval((pairs.max_wait / pairs.max_wait_base).to_numpy()).mean}
+                             for panel, x, series, pairs in self._pairs
+                             if (pairs[["value", "value_base", "max_wait", "max_wait_base"]] > 0).all(axis=None)])
+
+    @cached_property
     def comparisons(self) -> pd.DataFrame:
         """Each series against the baseline, over the replicates that both finished.
 
         `rejected`, `skipped` and `killed` are how many more jobs it lost than the baseline, as means over the pairs.
         """
-        base = {(panel, value_text(x)): rows for panel, x, _, rows in self._cells(self.runs[self.runs.in_baseline])}
         found = []
-        for panel, x, series, rows in self._cells(self.runs[~self.runs.in_baseline]):
-            partners = base.get((panel, value_text(x)), base.get((panel, "default"), rows[:0]))
-            pairs = rows.merge(partners, on="replicate", suffixes=("", "_base"))
-            if pairs.empty:
-                continue
+        for panel, x, series, pairs in self._pairs:
             difference, verdict = paired_bootstrap(pairs.value.to_numpy(), pairs.value_base.to_numpy())
             reference = abs(pairs.value_base.mean())
             found.append({"panel": panel, "x": x, "series": series, "pairs": len(pairs),

@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "models/core/error.hpp"
+#include "models/core/file.hpp"
 #include "sim/cli/run_options.hpp"
 #include "sim/run/single_file.hpp"
 #include "sim/system/installation.hpp"
@@ -15,13 +16,27 @@ struct ModelFlags {
   std::vector<std::string> inputs;
   std::string structure_picture;
   std::string terms_picture;
+  std::string copy;
+  bool shows_grid = false;
   bool estimate_coherence = false;
   RunOptions log;
   std::string out;
 };
 
+int export_model(const std::string& file, const std::string& copy) {
+  ModelDocument::load(file);
+  if (std::error_code ignored; std::filesystem::is_regular_file(copy, ignored))
+    throw InputError("{}: it exists, and may hold your edits; choose another name", copy);
+  SingleFile destination(copy, FileKind::kModel);
+  write_file(destination.path(), read_file(file, JsonDocument::kMaxBytes));
+  destination.commit();
+  fmt::print(stderr, "egret: edit {0}, and check it with: egret model {0}\n", copy);
+  return kExitDone;
+}
+
 int show_model(const ModelFlags& flags) {
   const std::string file = find_input(flags.file);
+  if (!flags.copy.empty()) return export_model(file, flags.copy);
   if (flags.estimate_coherence) {
     for (const std::string& picture : {flags.structure_picture, flags.terms_picture}) {
       if (!picture.empty()) SingleFile::claim(picture, FileKind::kPicture);
@@ -30,7 +45,8 @@ int show_model(const ModelFlags& flags) {
     fmt::print("{}", estimate_log_coherence(file, spec, flags.out));
     report_unread(spec.settings);
   }
-  const ModelDocument model = ModelDocument::load(flags.estimate_coherence ? flags.out : file);
+  ModelDocument model = ModelDocument::load(flags.estimate_coherence ? flags.out : file);
+  if (flags.shows_grid) model.written_rules.clear();
   if (!model.draw(flags.structure_picture, flags.terms_picture)) return kExitBadInput;
   if (!flags.inputs.empty()) {
     fmt::print("{}", model.evaluate(flags.inputs));
@@ -60,13 +76,18 @@ Action define_model(CLI::App& command) {
   for (const char* name : {"--workload", "--platform", "--placement", "--set", "--seed", "--out"}) {
     command.get_option(name)->needs(estimate);
   }
+  command.add_flag("--grid", flags->shows_grid, "Print every rule of the grid, by the numbers that explain gives");
+  auto* const copy =
+      command.add_option("--export", flags->copy, "Copy it to a new file, for editing")->type_name("FILE");
+  for (const char* name : {"--input", "--draw", "--draw-terms", "--estimate-coherence", "--grid"}) copy->excludes(name);
   return [flags] { return show_model(*flags); };
 }
 
 const bool kModelRegistered = register_command(
     {.name = "model",
-     .summary = "Print, draw or try a fuzzy model, or measure its coherence on a log",
+     .summary = "Print, export, draw or try a fuzzy model, or measure its coherence on a log",
      .examples = {"egret model job-classifier --draw structure.png --draw-terms terms.png",
+                  "egret model job-classifier --export mine.json",
                   "egret model job-classifier --input request=0.8 --input user_last=0.1:0.3",
                   "egret model job-evaluation --estimate-coherence --workload demo.swf --out estimated.json"},
      .define = define_model});

@@ -58,6 +58,8 @@ void print_run_summary(const std::filesystem::path& folder) {
   fmt::print("  longest wait          {:12.1f} s\n", summary.at("max_wait").number());
   fmt::print("  makespan              {:12.1f} s\n", summary.at("makespan").number());
   fmt::print("  utilization           {:12.1f} %\n", 100 * summary.at("utilization").number());
+  if (const auto trials = summary.find("trials"))
+    fmt::print("  wasted by trial runs  {:12.2f} %\n", 100 * trials->at("wasted_share").number());
   fmt::print("Results are in {}\n", folder.string());
 }
 

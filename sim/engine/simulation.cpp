@@ -13,6 +13,7 @@
 #include "sim/engine/placement/placements.hpp"
 #include "sim/engine/priorities.hpp"
 #include "sim/engine/programs/programs.hpp"
+#include "sim/engine/trial_runs.hpp"
 
 namespace egret {
 namespace {
@@ -101,6 +102,7 @@ void assemble(Scheduler& scheduler) {
   attach_failures(scheduler);
   attach_placement(scheduler, traits);
   if (!has_own_policy) scheduler.set_policy(engine_policy(spec.policy).make(scheduler));
+  attach_trials(scheduler);
 }
 
 }  // namespace egret

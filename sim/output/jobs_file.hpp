@@ -15,7 +15,7 @@ class JobsFile {
   ~JobsFile();
 
   /// Begins on the jobs that are done, if there are enough in a row and the thread is free. Not for a run with
-  /// extensions, which may add columns at its end.
+  /// extensions that may add columns at its end.
   /// That thread also adds them to `summary`, which nothing else may touch until after wait().
   void write_ahead(const Outcome& so_far, Summary* summary = nullptr);
   void wait();

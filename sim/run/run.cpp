@@ -40,7 +40,7 @@ Outcome simulate(const RunSpec& spec, Inputs& inputs, const std::filesystem::pat
   Outcome outcome;  // Before the writer, whose thread reads it.
   ResultWriter writer(spec, inputs, folder);
   outcome = scheduler.run([&](std::size_t done, std::size_t total) {
-    if (!scheduler.has_extensions()) writer.write_ahead(scheduler.outcome());
+    if (!scheduler.may_amend_jobs()) writer.write_ahead(scheduler.outcome());
     if (progress) progress(done, total);
   });
   range.add_to(outcome);

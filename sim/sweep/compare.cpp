@@ -239,12 +239,18 @@ std::string comparison_text(const SummaryTable& table) {
     metrics.insert(metrics.end(), {"programs.mean_turnaround", "cost"});
     rows.front().insert(rows.front().end(), {"program turnaround (s)", "cost"});
   }
+  if (std::ranges::count(table.metric_names(), "trials.wasted_share") > 0) {
+    metrics.emplace_back("trials.wasted_share");
+    rows.front().emplace_back("share wasted");
+  }
   for (const UnevenLoss& loss : uneven_losses(table)) {
     metrics.push_back(loss.metric);
     rows.front().push_back("jobs " + loss.fate);
   }
   for (const SummaryRow& row : table.rows()) {
     auto& cells = rows.emplace_back(1, row.ok() ? row.folder : std::string(table.label(row, "policy")));
+    if (table.metric(row, "trials.wasted_share") && cells[0].find("policy.trials") == std::string::npos)
+      cells[0] += " (trials)";
     for (const std::string& name : metrics) {
       const auto value = table.metric(row, name);
       cells.push_back(value ? readable_number(*value) : "-");

@@ -41,16 +41,6 @@ void assign_key(RunSpec& spec, const std::string& key, const std::string& value)
   }
 }
 
-/// Puts the field's place in the spec before any complaint of `check`.
-template <class Check>
-auto blaming(const JsonField& field, Check check) {
-  try {
-    return check();
-  } catch (const InputError& error) {
-    field.fail(error.what());
-  }
-}
-
 struct WrittenValue {
   JsonField field;
   std::optional<std::string> text;
@@ -102,10 +92,11 @@ std::vector<std::string> flags_and(std::vector<std::string> others) {
 
 }  // namespace
 
-SweepSpec::SweepSpec(const std::filesystem::path& file)
+SweepSpec::SweepSpec(const std::filesystem::path& file, std::vector<std::string> other_keys)
     : file_(file), document_(JsonDocument::load(file == "-" ? "/dev/stdin" : file)), keys_(run_flags()) {
   root().format_version(kFormatVersion);
-  root().allow_keys(flags_and({"set", "cases", "format_version", "title", "description", "slow", "report"}));
+  other_keys.insert(other_keys.end(), {"set", "cases", "format_version", "title", "description"});
+  root().allow_keys(flags_and(std::move(other_keys)));
   if (const auto cases = root().find("cases")) {
     if (cases->items().empty()) cases->fail("the list is empty, so nothing would run; add a case or remove the key");
     for (const JsonField& overrides : cases->items()) {

@@ -5,10 +5,21 @@
 #include <string>
 #include <vector>
 
+#include "models/core/error.hpp"
 #include "models/core/json.hpp"
 #include "sim/engine/run_spec.hpp"
 
 namespace egret {
+
+/// Puts the field's place in its spec before any complaint of `check`.
+template <class Check>
+auto blaming(const JsonField& field, Check check) {
+  try {
+    return check();
+  } catch (const InputError& error) {
+    field.fail(error.what());
+  }
+}
 
 /// A sweep spec, checked whole. Its runs are numbered, and made when asked for, so that a large one stays small.
 class SweepSpec {
@@ -17,7 +28,9 @@ class SweepSpec {
   static constexpr std::size_t kMaxRuns = 10'000'000;
 
   /// "-" is standard input, whose relative paths start at the working folder.
-  explicit SweepSpec(const std::filesystem::path& file);
+  explicit SweepSpec(const std::filesystem::path& file) : SweepSpec(file, {"slow", "report"}) {}
+  /// For a spec that has `other_keys` beside those that give its runs.
+  SweepSpec(const std::filesystem::path& file, std::vector<std::string> other_keys);
 
   std::size_t size() const { return size_; }
   RunSpec run(std::size_t index) const;

@@ -75,6 +75,17 @@ std::string classification_text(const neurofuzzy::Classifier& classifier, const 
   return text;
 }
 
+std::string constants_table(const neurofuzzy::NamedNumbers& plain, const neurofuzzy::NamedNumbers& with_trials) {
+  std::map<std::string, std::vector<std::string>> by_name;
+  for (const auto& [column, constants] : {std::pair{1, &plain}, {2, &with_trials}}) {
+    for (const auto& [name, value] : *constants)
+      by_name.try_emplace(name, std::vector<std::string>{name, "", ""}).first->second[column] = fmt::to_string(value);
+  }
+  std::vector<std::vector<std::string>> rows{{"Constant of the combination", "without trials", "with trials"}};
+  for (const auto& [name, row] : by_name) rows.push_back(row);
+  return text_table(rows, "<<<");
+}
+
 std::string classifier_heading(const std::string& name) {
   return name.empty() ? "" : fmt::format("Classifier {}\n", quote(name));
 }
@@ -101,7 +112,13 @@ ModelDocument ModelDocument::load(const std::string& file, const std::vector<std
     root.fail(R"(this is no model; one has "characteristics", or an "evaluation" and a "classifier")");
   }
   const neurofuzzy::Model model = neurofuzzy::read_model(root, indicators);
-  return {model.evaluation, {{"", model.classifier}}, model.description, model.trained_on};
+  return {model.evaluation,
+          {{"", model.classifier}},
+          model.description,
+          model.trained_on,
+          neurofuzzy::written_rules(root.at("classifier"), model.classifier.architecture()),
+          model.combination,
+          model.trial_combination};
 }
 
 std::string ModelDocument::describe() const {
@@ -114,7 +131,9 @@ std::string ModelDocument::describe() const {
   }
   if (evaluation) sections.push_back(fuzzy::describe(*evaluation));
   for (const auto& [name, classifier] : classifiers)
-    sections.push_back(classifier_heading(name) + neurofuzzy::describe(classifier));
+    sections.push_back(classifier_heading(name) + neurofuzzy::describe(classifier, written_rules));
+  if (!combination.empty() || !trial_combination.empty())
+    sections.push_back(constants_table(combination, trial_combination));
   return fmt::format("{}", fmt::join(sections, "\n"));
 }
 

@@ -15,6 +15,9 @@ struct ModelDocument {
   std::vector<std::pair<std::string, neurofuzzy::Classifier>> classifiers{};
   std::string description{};
   std::vector<neurofuzzy::TrainingRecord> trained_on{};
+  std::vector<std::string> written_rules{};  ///< Of the one classifier. Empty: describe() gives its grid's.
+  neurofuzzy::NamedNumbers combination{};
+  neurofuzzy::NamedNumbers trial_combination{};
 
   /// For `indicators`, see read_evaluation_model().
   static ModelDocument load(const std::string& file, const std::vector<std::string>& indicators = {});

@@ -30,6 +30,12 @@ const Parameter<std::int64_t> kWindowIndex({.name = "workload.window",
                                             .help = "Move the start on by this many times workload.duration.",
                                             .fallback = 0,
                                             .max = 1e9});
+const Parameter<double> kFromPercent({.name = "workload.from_percent",
+                                      .help = "Leave out this percentage of the jobs, from the first on.",
+                                      .max = 100});
+const Parameter<double> kToPercent({.name = "workload.to_percent",
+                                    .help = "Leave out the jobs after this percentage of them.",
+                                    .max = 100});
 const Parameter<bool> kResample(
     {.name = "workload.resample",
      .help = "Build a new log in which, each week, every user repeats a random week of theirs.",
@@ -101,6 +107,23 @@ void take_window(Workload& workload, const Settings& settings) {
         workload.name, boundary(index), submission_span(workload));
   }
   keep_jobs(workload, boundary(index) == 0 ? 0 : begin, end);
+}
+
+void take_percentages(Workload& workload, const Settings& settings) {
+  const double from = settings.find(kFromPercent).value_or(0);
+  const double to = settings.find(kToPercent).value_or(100);
+  if (from == 0 && to == 100) return;
+  const std::size_t carried = carried_in(workload);
+  const std::size_t jobs = workload.jobs.size() - carried;
+  const auto position = [&](double percent) {
+    return carried + std::llround(percent / 100 * static_cast<double>(jobs));
+  };
+  if (position(from) >= position(to)) {
+    throw InputError(
+        "{}: from {}% to {}% of its {} jobs there is none; widen workload.from_percent and workload.to_percent",
+        workload.name, from, to, jobs);
+  }
+  keep_jobs(workload, from == 0 ? 0 : position(from), position(to));
 }
 
 void scale_sizes(Workload& workload, const Cluster& cluster, const Settings& settings) {
@@ -198,6 +221,7 @@ void transform_workload(Workload& workload, const Cluster& cluster, const Settin
   time_parallel_work(workload, cluster);
 
   take_window(workload, settings);
+  take_percentages(workload, settings);
   const auto weeks = settings.find(kResampleWeeks);
   if (settings.get(kResample) || weeks) resample_by_user_and_week(workload, weeks, seed);
   if (const auto count = settings.find(kFirstJobs))

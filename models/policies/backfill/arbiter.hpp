@@ -23,6 +23,7 @@ class QueuePriority {
   virtual OrderBasis basis() const { return OrderBasis::kAnything; }
   /// The part of a job's score that does not change as it waits. It is kept as Cohort::weight.
   virtual double weigh(const JobRequest& /*job*/, const Estimate& /*estimate*/) const { return 0; }
+  virtual double weigh_trial(const JobRequest& job, const Trial& trial) const { return weigh(job, trial.estimate); }
   /// Called before each pass that could start a job. It may narrow Cohort::homes.
   virtual void begin_pass(const WaitingQueue& /*queue*/, const Dispatcher& /*dispatcher*/) {}
   /// Of a job of this cohort: highest first, ties by arrival.
@@ -43,6 +44,8 @@ class BackfillRule {
   virtual bool admits(const Cohort& /*cohort*/, const Allocation& /*allocation*/, bool is_safe) { return is_safe; }
 
   virtual void on_start(const RunningJob& /*job*/, const Estimate& /*estimate*/) {}
+  /// In the place of on_start(). A job that goes on after its trial is reported as interrupted, and as starting again.
+  virtual void on_trial(const RunningJob& job, const Trial& trial) { on_start(job, trial.estimate); }
   virtual void on_delayed_start(const RunningJob& /*job*/) {}
   virtual void on_finish(const RunningJob& /*job*/, const Ending& /*ending*/) {}
 };

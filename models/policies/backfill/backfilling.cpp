@@ -1,14 +1,14 @@
 #include "models/policies/backfill/backfilling.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "models/planner/planner.hpp"
+#include "models/policies/backfill/ranking.hpp"
+#include "models/policies/backfill/trials.hpp"
 
 namespace egret {
 namespace {
-
-/// The highest score, which leaves the order to the tickets.
-constexpr double kByArrival = std::numeric_limits<double>::infinity();
 
 /// A QueueOrder as a priority.
 class OrderPriority final : public QueuePriority {
@@ -27,35 +27,28 @@ class OrderPriority final : public QueuePriority {
   Seconds now_ = -kNever;
 };
 
-/// By Order. Null: by arrival.
-using Priorities = std::array<std::shared_ptr<QueuePriority>, 2>;
-
-OrderBasis basis_of(const Priorities& priorities) {
-  OrderBasis basis = OrderBasis::kRequest;
-  for (const auto& priority : priorities) basis = priority ? std::min(basis, priority->basis()) : basis;
-  return basis;
-}
-
 class Backfilling final : public Policy {
  public:
-  Backfilling(const Cluster& cluster, BackfillingRules rules, Priorities priorities, std::shared_ptr<BackfillRule> rule)
+  Backfilling(const Cluster& cluster, BackfillingRules rules, Ranking::Priorities priorities,
+              std::shared_ptr<BackfillRule> rule)
       : cluster_(cluster),
-        priorities_(std::move(priorities)),
+        ranking_(std::move(priorities), rules.starvation),
         rule_(std::move(rule)),
         predictor_(std::move(rules.predictor)),
         depth_(rules.depth),
-        starvation_(rules.starvation),
         is_strict_(rule_->is_strict()),
         revises_(predictor_ && predictor_->revises()),
-        is_kept_in_order_(basis_of(priorities_) == OrderBasis::kRequest && starvation_ == kNever && !revises_),
-        queue_(revises_, basis_of(priorities_) != OrderBasis::kAnything, std::move(rules.class_order)),
-        planner_(cluster) {}
+        is_kept_in_order_(ranking_.basis() == OrderBasis::kRequest && !revises_ && !rules.trial_length),
+        queue_(revises_, ranking_.basis() != OrderBasis::kAnything, std::move(rules.class_order)),
+        planner_(cluster) {
+    if (rules.trial_length) trials_.emplace(cluster, *rules.trial_length);
+  }
 
   void on_arrival(const JobRequest& job, const Dispatcher& dispatcher) override {
-    const auto estimate = predictor_ ? predictor_->predict(job, dispatcher.now()) : Estimate::of(job, job.limit);
-    Cohort& cohort = queue_.push(job, estimate, cluster_);
+    const Seconds survived = trials_ ? trials_->survived(job) : 0;
+    Cohort& cohort = queue_.push(job, forecast(job, dispatcher.now(), survived), survived, returning_, cluster_);
     planner_.on_arrival(job, *cohort.demand);
-    weigh(cohort);
+    ranking_.weigh(cohort);
     keep_in_order(cohort);
   }
 
@@ -63,6 +56,8 @@ class Backfilling final : public Policy {
     planner_.on_finish(job, dispatcher.now());
     rule_->on_finish(job, ending);
     if (predictor_) predictor_->on_finish(job, ending, dispatcher.now());
+    if (returning_) return;
+    if (const auto place = trials_ ? trials_->drop(job) : std::nullopt) queue_.hold(*place, false);
     const auto user = job.request->user;
     if (revises_ && user && std::ranges::count(users_with_news_, *user) == 0) users_with_news_.push_back(*user);
   }
@@ -70,27 +65,23 @@ class Backfilling final : public Policy {
   void on_delayed_start(const RunningJob& job) override {
     planner_.on_delayed_start(job);
     rule_->on_delayed_start(job);
+    if (trials_) trials_->on_delayed_start(job);
   }
 
   void schedule(Dispatcher& dispatcher) override {
     dispatcher_ = &dispatcher;
     machine_ = &dispatcher.machine();
     if (queue_.empty()) users_with_news_.clear();
-    if (!some_job_is_narrow_enough()) return;
-    now_ = dispatcher.now();
-    planner_.begin_pass(dispatcher);
-    revise_estimates();
-    for_each_priority([&](QueuePriority& priority) { priority.begin_pass(queue_, dispatcher); });
-    const Cohort* const head = start_in_queue_order();
-    if (head == nullptr || depth_ == 0 || !find_groups_with_room()) return;
-    planner_.protect(inquiry(*head));
-    rule_->set_head(*head, queue_, dispatcher);
-    if (depth_ > 1 && find_candidates()) reserve_deeper();
-    if (find_candidates()) backfill();
+    if (trials_ && trials_->next_end() <= dispatcher.now()) review_trials();
+    if (some_job_is_narrow_enough()) pass();
+    if (trials_ && trials_->next_end() < kNever) dispatcher.wake_at(trials_->next_end());
   }
 
   void explain(const JobRequest& job, const Dispatcher& dispatcher, nlohmann::json& facts) override {
     if (predictor_) predictor_->explain(job, dispatcher.now(), facts);
+    if (!trials_) return;
+    facts["started"] = starting_->is_on_trial ? fmt::format("on a trial of {} s", starting_->trial.length) : "whole";
+    if (starting_->survived > 0) facts["longest trial outlasted before (s)"] = starting_->survived;
   }
 
  private:
@@ -103,35 +94,57 @@ class Backfilling final : public Policy {
 
   bool some_job_is_narrow_enough() const { return !queue_.empty() && queue_.narrowest() <= machine_->free_cores(); }
 
-  template <class Visitor>
-  void for_each_priority(Visitor visit) const {
-    if (priorities_[kQueueOrder]) visit(*priorities_[kQueueOrder]);
-    if (priorities_[kBackfillOrder] && priorities_[kBackfillOrder] != priorities_[kQueueOrder])
-      visit(*priorities_[kBackfillOrder]);
+  void begin_pass() {
+    now_ = dispatcher_->now();
+    planner_.begin_pass(*dispatcher_);
+    revise_estimates();
+    ranking_.begin_pass(queue_, *dispatcher_);
   }
 
-  void weigh(Cohort& cohort) const {
-    if (priorities_[kQueueOrder]) cohort.weight = priorities_[kQueueOrder]->weigh(*cohort.oldest, cohort.estimate);
+  void pass() {
+    begin_pass();
+    const Cohort* const head = start_in_queue_order();
+    if (head == nullptr || depth_ == 0 || !find_groups_with_room()) return;
+    protect(*head);
+    if (depth_ > 1 && find_candidates()) reserve_deeper();
+    if (find_candidates()) backfill();
+  }
+
+  void protect(const Cohort& head) {
+    ranking_.in_form(kQueueOrder, head, [&](const Cohort& form) {
+      planner_.protect(inquiry(form));
+      rule_->set_head(form, queue_, *dispatcher_);
+      return true;
+    });
+  }
+
+  Forecast forecast(const JobRequest& job, Seconds now, Seconds survived) const {
+    if (trials_) return trials_->forecast(predictor_.get(), job, now, survived);
+    return {predictor_ ? predictor_->predict(job, now) : Estimate::of(job, job.limit)};
+  }
+
+  void estimate_again(Cohort& cohort) const {
+    const Forecast revised = forecast(*cohort.oldest, now_, cohort.survived);
+    cohort.estimate = revised.whole;
+    cohort.trial = revised.trial;
+    ranking_.weigh(cohort);
   }
 
   void keep_in_order(Cohort& cohort) const {
-    if (!is_kept_in_order_ || (!priorities_[kQueueOrder] && !priorities_[kBackfillOrder])) return;
-    WaitingQueue::set_scores(cohort, {rank(kQueueOrder, cohort).score, rank(kBackfillOrder, cohort).score});
+    if (!is_kept_in_order_ || ranking_.is_by_arrival()) return;
+    WaitingQueue::set_scores(cohort,
+                             {ranking_.rank(kQueueOrder, cohort).score, ranking_.rank(kBackfillOrder, cohort).score});
   }
 
   void revise_estimates() {
-    for (const NameId user : users_with_news_) {
-      queue_.for_each_of(user, [&](Cohort& cohort) {
-        cohort.estimate = predictor_->predict(*cohort.oldest, now_);
-        weigh(cohort);
-      });
-    }
+    for (const NameId user : users_with_news_)
+      queue_.for_each_of(user, [&](Cohort& cohort) { estimate_again(cohort); });
     users_with_news_.clear();
   }
 
   /// The run time that reservations count on, at the reference speed.
   Seconds planned_time(const Cohort& cohort) const {
-    return is_strict_ ? cohort.estimate.run_time : cohort.oldest->limit;
+    return is_strict_ && !cohort.is_on_trial ? cohort.estimate.run_time : cohort.limit();
   }
 
   /// Valid until the next one.
@@ -141,73 +154,140 @@ class Backfilling final : public Policy {
     return {*cohort.oldest, is_narrowed ? narrowed_ : *cohort.demand, planned_time(cohort)};
   }
 
-  RankedJob rank(Order order, Cohort& cohort, const JobRequest& job, Ticket ticket) const {
-    const bool by_arrival = !priorities_[order] || now_ - job.submit >= starvation_;
-    return {by_arrival ? kByArrival : priorities_[order]->score(cohort, job), ticket, &cohort};
-  }
-
-  RankedJob rank(Order order, Cohort& cohort) const { return rank(order, cohort, *cohort.oldest, cohort.first); }
-
   Cohort& first_in_queue_order() const {
-    RankedJob best = rank(kQueueOrder, queue_.oldest());
-    if (best.score == kByArrival) return *best.cohort;
+    RankedJob best = ranking_.rank(kQueueOrder, queue_.oldest());
+    if (best.score == Ranking::kByArrival) return *best.cohort;
     if (is_kept_in_order_) {
       queue_.for_each_group(cluster_.core_count(), [&](const Group& group) {
         best = std::max(best, group.cohorts.first(kQueueOrder, kNever));
       });
     } else {
-      queue_.for_each_unordered([&](Cohort& cohort) { best = std::max(best, rank(kQueueOrder, cohort)); });
+      queue_.for_each_unordered([&](Cohort& cohort) { best = std::max(best, ranking_.rank(kQueueOrder, cohort)); });
     }
     return *best.cohort;
   }
 
-  /// Starts the cohort's oldest job in the place just found. False if that was its last.
-  bool start(Cohort& cohort) {
+  /// Starts the cohort's oldest job in this form, in the place just found.
+  void start(Cohort& cohort, const Cohort& form) {
+    starting_ = &form;
     decision_.estimate = cohort.estimate.run_time;
     const RunningJob& job = dispatcher_->carry_out(*cohort.oldest, decision_);
-    planner_.on_start(job, planned_time(cohort));
     if (predictor_) predictor_->on_start(job);
-    rule_->on_start(job, cohort.estimate);
-    if (!queue_.pop(cohort)) return false;
-    keep_in_order(cohort);
-    return true;
+    count_on(job, form);
+    if (queue_.pop(cohort)) keep_in_order(cohort);
+  }
+
+  void count_on(const RunningJob& job, const Cohort& form) {
+    if (trials_) queue_.hold(form.first, form.is_on_trial);
+    if (form.is_on_trial) {
+      trials_->begin(job, form);
+      planner_.on_trial(job, form.trial.length);
+      rule_->on_trial(job, form.trial);
+    } else {
+      planner_.on_start(job, planned_time(form));
+      rule_->on_start(job, form.estimate);
+    }
   }
 
   /// Returns the blocked head, or null if no waiting job could be backfilled anyway.
   Cohort* start_in_queue_order() {
     while (some_job_is_narrow_enough()) {
       Cohort& head = first_in_queue_order();
-      if (head.oldest->cores > machine_->free_cores() || !planner_.fit(inquiry(head), decision_.allocation))
-        return &head;
-      start(head);
+      const auto starts = [&](const Cohort& form) {
+        if (!planner_.fit(inquiry(form), decision_.allocation)) return false;
+        start(head, form);
+        return true;
+      };
+      if (head.oldest->cores > machine_->free_cores() || !ranking_.in_form(kQueueOrder, head, starts)) return &head;
     }
     return nullptr;
   }
 
-  /// Finds a place for the cohort's oldest job that the rule admits, and that delays no later reservation.
-  bool fit_beside_head(const Cohort& cohort) {
+  /// Starts the cohort's oldest job if the rule admits it to a place that delays no later reservation.
+  bool start_beside_head(Cohort& cohort) {
     Allocation& place = decision_.allocation;
-    const auto admits = [&](bool is_safe) { return rule_->admits(cohort, place, is_safe); };
-    return cohort.oldest->cores <= machine_->free_cores() && planner_.fit_beside_head(inquiry(cohort), place, admits);
+    return cohort.oldest->cores <= machine_->free_cores() && ranking_.in_either_form(cohort, [&](const Cohort& form) {
+      const auto admits = [&](bool is_safe) { return rule_->admits(form, place, is_safe); };
+      if (!planner_.fit_beside_head(inquiry(form), place, admits)) return false;
+      start(cohort, form);
+      return true;
+    });
+  }
+
+  /// Each job whose trial is over goes on if it would be started now, and otherwise returns to its place.
+  void review_trials() {
+    begin_pass();
+    std::vector<Trials::Tried*>& over = trials_->end_those_due(now_);
+    int cores = 0;
+    for (Trials::Tried* tried : over) {
+      estimate_again(tried->cohort);
+      tried->rank = ranking_.rank(kQueueOrder, tried->cohort);
+      cores += tried->job->request->cores;
+    }
+    std::ranges::sort(over, [](const auto* one, const auto* other) { return other->rank < one->rank; });
+
+    start_in_queue_order();
+    Cohort* const head = queue_.empty() ? nullptr : &first_in_queue_order();
+    const auto go_on = [&](const RunningJob& job, const Cohort& form) {
+      planner_.on_finish(job, now_);
+      rule_->on_finish(job, {.run_time = form.survived, .interrupted = true});
+      count_on(job, form);
+      cores -= job.request->cores;
+      return true;
+    };
+    std::erase_if(over, [&](const Trials::Tried* tried) {
+      if (head != nullptr && tried->rank < ranking_.rank(kQueueOrder, *head)) return false;
+      return ranking_.in_form(kQueueOrder, tried->cohort, [&](const Cohort& form) { return go_on(*tried->job, form); });
+    });
+    if (!over.empty() && depth_ > 0) {
+      protect(*head);
+      if (depth_ > 1) reserve_deeper(/*starts=*/false);
+      std::erase_if(over, [&](Trials::Tried* tried) {
+        return !is_displaced(tried->cohort, machine_->free_cores() + cores) &&
+               ranking_.in_either_form(tried->cohort, [&](const Cohort& form) {
+                 const auto admits = [&](const Allocation& place, bool is_safe) {
+                   return rule_->admits(form, place, is_safe);
+                 };
+                 return planner_.stays_beside_head(*tried->job, planned_time(form), admits) && go_on(*tried->job, form);
+               });
+      });
+    }
+    for (const Trials::Tried* tried : over) {
+      returning_ = tried->cohort.first;
+      dispatcher_->stop(*tried->job);
+      returning_.reset();
+    }
+  }
+
+  /// Whether so many cores leave the job no room, once the jobs before it that surely end in the head's time have
+  /// theirs.
+  bool is_displaced(Cohort& cohort, int cores) const {
+    const RankedJob own = ranking_.rank(kBackfillOrder, cohort);
+    queue_.for_each_group(cores, [&](const Group& group) {
+      group.cohorts.for_each(0, kNever, [&](Cohort& other) {
+        const int width = other.oldest->cores;
+        const Seconds time = ranking_.may_be_tried(other) ? other.trial.length : planned_time(other);
+        if (width > cores || now_ + time > planner_.shadow_time() || ranking_.rank(kBackfillOrder, other) < own) return;
+        cores -= width * std::min(other.size, cores / width);
+      });
+    });
+    return cores < cohort.oldest->cores;
   }
 
   /// Goes down the queue, starting or reserving for each job, until `depth` jobs hold reservations.
-  void reserve_deeper() {
+  void reserve_deeper(bool starts = true) {
     planner_.plan_afresh();
     heap_.clear();
-    queue_.for_each_unordered([&](Cohort& cohort) { heap_.push_back({rank(kQueueOrder, cohort)}); });
+    queue_.for_each_unordered([&](Cohort& cohort) { heap_.push_back({ranking_.rank(kQueueOrder, cohort)}); });
     std::make_heap(heap_.begin(), heap_.end());
-    for (int reserved = 0; reserved < depth_ && !heap_.empty() && some_job_is_narrow_enough();) {
+    for (int reserved = 0; reserved < depth_ && !heap_.empty() && (!starts || some_job_is_narrow_enough());) {
       const Candidate next = pop_first();
       Cohort& cohort = *next.cohort;
       if (next.ticket != cohort.last) {
         const Ticket follower = queue_.follower(next.ticket);
-        push({rank(kQueueOrder, cohort, queue_.job(follower), follower)});
+        push({ranking_.rank(kQueueOrder, cohort, queue_.job(follower), follower)});
       }
-      if (next.ticket == cohort.first && fit_beside_head(cohort)) {
-        start(cohort);
-        continue;
-      }
+      if (starts && next.ticket == cohort.first && start_beside_head(cohort)) continue;
       Reservation reservation;
       planner_.move_up(inquiry(cohort), now_, reservation);
       ++reserved;
@@ -241,8 +321,9 @@ class Backfilling final : public Policy {
           heap_.push_back({first, ceiling});
         continue;
       }
-      group->cohorts.for_each(0, revises_ ? kNever : ceiling, [&](Cohort& cohort) {
-        if (cohort.estimate.run_time <= ceiling) heap_.push_back({rank(kBackfillOrder, cohort)});
+      group->cohorts.for_each(0, revises_ || trials_ ? kNever : ceiling, [&](Cohort& cohort) {
+        if (cohort.estimate.run_time <= ceiling || (cohort.trial.length > 0 && cohort.trial.length <= ceiling))
+          heap_.push_back({ranking_.rank(kBackfillOrder, cohort)});
       });
     }
     return !heap_.empty();
@@ -254,11 +335,11 @@ class Backfilling final : public Policy {
       const Candidate next = pop_first();
       Cohort& cohort = *next.cohort;
       const Group& group = WaitingQueue::group_of(cohort);
-      const bool fits = fit_beside_head(cohort);
-      const Seconds ceiling = fits ? next.ceiling : cohort.estimate.run_time;
-      const bool has_more = fits && start(cohort);
+      const bool has_more = cohort.size > 1;
+      const bool has_started = start_beside_head(cohort);
+      const Seconds ceiling = has_started ? next.ceiling : cohort.estimate.run_time;
       if (!tries_by_group()) {
-        if (has_more) push({rank(kBackfillOrder, cohort)});
+        if (has_started && has_more) push({ranking_.rank(kBackfillOrder, cohort)});
       } else if (group.demand.cores() <= machine_->free_cores()) {
         if (const RankedJob first = group.cohorts.first(kBackfillOrder, ceiling); first.cohort != nullptr)
           push({first, ceiling});
@@ -279,17 +360,18 @@ class Backfilling final : public Policy {
   }
 
   const Cluster& cluster_;
-  Priorities priorities_;
+  Ranking ranking_;
   std::shared_ptr<BackfillRule> rule_;
   std::unique_ptr<Predictor> predictor_;
   int depth_;
-  Seconds starvation_;
   bool is_strict_;
   bool revises_;
   bool is_kept_in_order_;
   WaitingQueue queue_;
   Planner planner_;
   std::vector<NameId> users_with_news_;  ///< One of their jobs has ended since their waiting ones were estimated.
+  std::optional<Trials> trials_;
+  std::optional<Ticket> returning_;  ///< The place of the job that is being stopped.
 
   // Of the current pass.
   Dispatcher* dispatcher_ = nullptr;
@@ -297,6 +379,7 @@ class Backfilling final : public Policy {
   Seconds now_ = 0;
   Demand narrowed_;
   Decision decision_;
+  const Cohort* starting_ = nullptr;  ///< Valid while the dispatcher starts its job.
   std::vector<const Group*> groups_;  ///< Those that had room when the head was found blocked.
   std::vector<Candidate> heap_;
 };
@@ -307,7 +390,7 @@ std::unique_ptr<Policy> make_backfilling(const Cluster& cluster, BackfillingRule
   const auto by = [&](QueueOrder& order) {
     return order ? std::make_shared<OrderPriority>(std::move(order), rules.order_basis) : nullptr;
   };
-  Priorities priorities{by(rules.queue_order), by(rules.backfill_order)};
+  Ranking::Priorities priorities{by(rules.queue_order), by(rules.backfill_order)};
   std::shared_ptr<BackfillRule> rule = rules.rule ? std::move(rules.rule) : std::make_unique<BackfillRule>();
   if (rules.priority) priorities.fill(std::move(rules.priority));
   if (const std::shared_ptr<Arbiter> both = std::move(rules.arbiter)) {

@@ -22,6 +22,8 @@ struct BackfillingRules {
   OrderBasis order_basis = OrderBasis::kAnything;  ///< What the two orders look at.
   std::unique_ptr<QueuePriority> priority{};       ///< Replaces both orders.
   std::unique_ptr<BackfillRule> rule{};            ///< Null: the head is never delayed.
+  /// Allows trial runs. It is their length under the plain rule, which a predictor may replace by its own.
+  std::optional<Seconds> trial_length{};
 };
 
 /// Starts jobs in queue order while they fit, reserves for the first blocked ones, and then starts any other job that

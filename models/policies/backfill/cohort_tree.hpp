@@ -22,6 +22,22 @@ struct Cohort {
   double weight = 0;   ///< QueuePriority::weigh().
   ClassSet homes = 0;  ///< Demand::homes(), which a priority may narrow.
   const Demand* demand = nullptr;
+
+  Seconds survived = 0;     ///< The longest trial that its jobs have outlasted.
+  Trial trial{};            ///< The one that they may get next.
+  double trial_weight = 0;  ///< QueuePriority::weigh_trial().
+  bool is_on_trial = false;
+
+  /// Its jobs as they would be on that trial, for a priority or a rule to judge like any others.
+  Cohort on_trial() const {
+    Cohort tried = *this;
+    tried.estimate = trial.estimate;
+    tried.weight = trial_weight;
+    tried.is_on_trial = true;
+    return tried;
+  }
+  /// The longest that a job may run once it starts.
+  Seconds limit() const { return is_on_trial ? trial.length : oldest->limit; }
 };
 
 /// The two orders of backfilling.
@@ -44,7 +60,7 @@ class CohortTree {
  public:
   struct Node : Cohort {
     Seconds time = 0;
-    Ticket born = 0;  ///< Orders equal times.
+    std::uint64_t born = 0;  ///< Orders equal times.
     std::array<double, 2> scores{};
     std::array<const Node*, 2> first_below{};
     std::array<Node*, 2> children{};

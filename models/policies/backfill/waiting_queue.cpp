@@ -38,38 +38,48 @@ WaitingQueue::Group& WaitingQueue::group_for(const JobRequest& job, const Cluste
   return *group;
 }
 
-bool WaitingQueue::belongs(const JobRequest& job, Estimate estimate, const Cohort& cohort) const {
+bool WaitingQueue::belongs(const JobRequest& job, const Forecast& forecast, const Cohort& cohort) const {
   const JobRequest& other = *cohort.oldest;
-  if (job.limit != other.limit || job.priority != other.priority || job.submit < this->job(cohort.last).submit)
+  if (job.limit != other.limit || job.priority != other.priority || job.takes_trials != other.takes_trials ||
+      job.submit < this->job(cohort.last).submit)
     return false;
-  if (!by_user_) return estimate == cohort.estimate;
+  if (!by_user_) return forecast.whole == cohort.estimate && forecast.trial == cohort.trial;
   return job.user == other.user && job.executable == other.executable && job.queue == other.queue &&
          job.limit_known == other.limit_known;
 }
 
-Cohort& WaitingQueue::push(const JobRequest& job, Estimate estimate, const Cluster& cluster) {
-  const Ticket ticket = first_ticket_ + entries_.size();
-  const Seconds time = by_user_ ? job.limit : estimate.run_time;
+Cohort& WaitingQueue::push(const JobRequest& job, const Forecast& forecast, Seconds survived,
+                           std::optional<Ticket> place, const Cluster& cluster) {
+  const Ticket ticket = place.value_or(first_ticket_ + entries_.size());
+  Entry& entry = place ? entries_[ticket - first_ticket_] : entries_.emplace_back();
+  oldest_ = std::min<std::size_t>(oldest_, ticket - first_ticket_);
+  const Seconds time = by_user_ ? job.limit : forecast.whole.run_time;
   Group& group = group_for(job, cluster);
 
   Cohort* like = nullptr;
   if (merges_) {
     group.cohorts.for_each(time, time, [&](Cohort& cohort) {
-      if (like == nullptr && belongs(job, estimate, cohort)) like = &cohort;
+      if (like == nullptr && cohort.survived == survived && cohort.last < ticket && belongs(job, forecast, cohort))
+        like = &cohort;
     });
   }
   if (like != nullptr) {
     entries_[like->last - first_ticket_].follower = ticket;
-    entries_.push_back({&job, like, ticket});
+    entry = {&job, like, ticket};
     like->last = ticket;
-    like->estimate = estimate;
+    like->estimate = forecast.whole;
+    like->trial = forecast.trial;
     ++like->size;
     return *like;
   }
   Member& member = members_.take();
   member = {
-      {{&job, ticket, ticket, 1, estimate, 0, group.demand.homes(), &group.demand}, time, ticket}, &group, all_.size()};
-  entries_.push_back({&job, &member, ticket});
+      {{&job, ticket, ticket, 1, forecast.whole, 0, group.demand.homes(), &group.demand, survived, forecast.trial},
+       time,
+       births_++},
+      &group,
+      all_.size()};
+  entry = {&job, &member, ticket};
   all_.push_back(&member);
   group.cohorts.insert(member);
   if (by_user_ && job.user) {
@@ -110,9 +120,11 @@ bool WaitingQueue::pop(Cohort& cohort) {
     members_.give_back(member);
   }
   while (oldest_ < entries_.size() && entries_[oldest_].cohort == nullptr) ++oldest_;
-  if (oldest_ > kFewestEntriesDropped + entries_.size() / 2) {
-    entries_.erase(entries_.begin(), entries_.begin() + static_cast<std::ptrdiff_t>(oldest_));
-    first_ticket_ += std::exchange(oldest_, 0);
+  while (done_ < oldest_ && !entries_[done_].is_held) ++done_;
+  if (done_ > kFewestEntriesDropped + entries_.size() / 2) {
+    entries_.erase(entries_.begin(), entries_.begin() + static_cast<std::ptrdiff_t>(done_));
+    oldest_ -= done_;
+    first_ticket_ += std::exchange(done_, 0);
   }
   return has_more;
 }

@@ -24,7 +24,14 @@ class WaitingQueue {
       : by_user_(by_user), merges_(merges), class_order_(std::move(class_order)) {}
 
   bool empty() const { return all_.empty(); }
-  Cohort& push(const JobRequest& job, Estimate estimate, const Cluster& cluster);
+  Cohort& push(const JobRequest& job, Estimate estimate, const Cluster& cluster) {
+    return push(job, Forecast{estimate}, 0, std::nullopt, cluster);
+  }
+  /// A job whose `place` was held takes it again.
+  Cohort& push(const JobRequest& job, const Forecast& forecast, Seconds survived, std::optional<Ticket> place,
+               const Cluster& cluster);
+  /// Whether the place of a job that leaves is kept for its return.
+  void hold(Ticket place, bool is_held) { entries_[place - first_ticket_].is_held = is_held; }
   /// Removes the cohort's oldest job. False if that was its last, and the cohort is gone.
   bool pop(Cohort& cohort);
   /// The scores of the cohort's oldest job in the two orders, for its group's tree. They are 0 until this is called.
@@ -84,6 +91,7 @@ class WaitingQueue {
     const JobRequest* job;
     Cohort* cohort;  ///< Null once the job has left.
     Ticket follower;
+    bool is_held = false;
   };
   struct Key {
     int cores;
@@ -96,7 +104,7 @@ class WaitingQueue {
   /// Where the job's group is, or belongs.
   std::vector<Key>::iterator place_of(const JobRequest& job);
   Group& group_for(const JobRequest& job, const Cluster& cluster);
-  bool belongs(const JobRequest& job, Estimate estimate, const Cohort& cohort) const;
+  bool belongs(const JobRequest& job, const Forecast& forecast, const Cohort& cohort) const;
 
   bool by_user_;
   bool merges_;
@@ -105,6 +113,8 @@ class WaitingQueue {
   std::vector<Entry> entries_;  ///< By ticket, from first_ticket_ on.
   Ticket first_ticket_ = 0;
   std::size_t oldest_ = 0;  ///< The jobs of the entries before it have left.
+  std::size_t done_ = 0;    ///< Those before it will not return either.
+  std::uint64_t births_ = 0;
   std::vector<Key> index_;  ///< Narrowest first.
   std::vector<Member*> all_;
   std::vector<std::vector<Cohort*>> of_user_;

@@ -6,6 +6,7 @@
 
 #include "models/core/error.hpp"
 #include "models/neurofuzzy/explanation.hpp"
+#include "models/policies/fuzzy/constants.hpp"
 #include "models/policies/fuzzy/indicators.hpp"
 
 namespace egret {
@@ -17,16 +18,20 @@ constexpr double kMemoryDoublings = 12;
 class ClassifierPredictor final : public Predictor {
  public:
   ClassifierPredictor(const Cluster& cluster, neurofuzzy::Model model,
-                      const std::optional<neurofuzzy::LearningOptions>& learning, ExampleSink sink)
+                      const std::optional<neurofuzzy::LearningOptions>& learning, ExampleSink sink,
+                      RunTimeClasses::Terms trial_terms)
       : model_(std::move(model)),
         indicators_(cluster, model_.evaluation),
         sink_(std::move(sink)),
+        classes_(model_.classifier.architecture()),
+        trial_terms_(trial_terms),
         run_time_(*model_.classifier.find_output("run_time")),
         urgency_(model_.classifier.find_output("urgency")),
         share_(model_.classifier.find_output("share")),
         memory_(model_.classifier.find_output("memory")),
         inputs_(model_.evaluation.characteristics().size()),
-        outputs_(1 + std::max({run_time_, urgency_.value_or(0), share_.value_or(0)})),
+        outputs_(classes_.empty() ? 1 + std::max({run_time_, urgency_.value_or(0), share_.value_or(0)})
+                                  : model_.classifier.architecture().output_count()),
         targets_(model_.classifier.architecture().outputs.size()) {
     if (learning) learner_.emplace(model_.classifier, *learning);
   }
@@ -41,6 +46,12 @@ class ClassifierPredictor final : public Predictor {
   }
 
   bool revises() const override { return true; }
+  bool chooses_trials() const override { return !classes_.empty(); }
+
+  Forecast forecast(const JobRequest& job, Seconds now, Seconds survived) override {
+    const Estimate untried = predict(job, now);
+    return classes_.forecast(job, untried, outputs_, survived, trial_terms_);
+  }
 
   void on_start(const RunningJob& job) override {
     if (job.slot >= lessons_.size()) lessons_.resize(job.slot + 1);
@@ -55,11 +66,24 @@ class ClassifierPredictor final : public Predictor {
 
   void on_finish(const RunningJob& job, const Ending& ending, Seconds now) override {
     indicators_.on_finish(job, ending, now);
-    if (ending.interrupted) return;
+    if (ending.interrupted && classes_.empty()) return;
+    const JobRequest& request = *job.request;
     const Lesson& lesson = lessons_[job.slot];
-    set_targets(*job.request, ending, lesson.usual_memory);
+    if (ending.interrupted) {
+      std::ranges::fill(targets_, std::nullopt);
+    } else {
+      set_targets(request, ending, lesson.usual_memory);
+    }
+    if (!classes_.empty()) {
+      // Each class is taught once, by the first attempt that reaches it.
+      if (request.id >= survived_.size()) survived_.resize(request.id + 1);
+      classes_.set_targets(request, survived_[request.id], ending.run_time, !ending.interrupted, targets_);
+      survived_[request.id] = std::max(survived_[request.id], ending.run_time);
+    }
     if (learner_) learner_->learn(model_.classifier, lesson.inputs, targets_);
-    if (sink_) sink_(job, now, lesson.indicators, targets_);
+    if (!sink_ || ending.interrupted) return;
+    classes_.set_targets(request, 0, ending.run_time, true, targets_);
+    sink_(job, now, lesson.indicators, targets_);
   }
 
   void explain(const JobRequest& job, Seconds now, Json& facts) override {
@@ -95,6 +119,8 @@ class ClassifierPredictor final : public Predictor {
   Indicators indicators_;
   std::optional<neurofuzzy::Learner> learner_;
   ExampleSink sink_;
+  RunTimeClasses classes_;
+  RunTimeClasses::Terms trial_terms_;
 
   // Positions among the outputs.
   int run_time_;
@@ -105,7 +131,8 @@ class ClassifierPredictor final : public Predictor {
   std::vector<fuzzy::Interval> inputs_;
   std::vector<double> outputs_;
   std::vector<neurofuzzy::Target> targets_;
-  std::vector<Lesson> lessons_;  ///< By slot.
+  std::vector<Lesson> lessons_;    ///< By slot.
+  std::vector<Seconds> survived_;  ///< By job: its longest attempt so far.
 };
 
 }  // namespace
@@ -113,18 +140,20 @@ class ClassifierPredictor final : public Predictor {
 neurofuzzy::Model read_job_model(const JsonField& file) {
   neurofuzzy::Model model = neurofuzzy::read_model(file, Indicators::names());
   const JsonField outputs = file.at("classifier").at("outputs");
-  const std::vector<std::string> known{"run_time", "urgency", "share", "memory"};
+  const std::vector<std::string> known{"run_time", "urgency", "share", "memory", "within_60"};
   for (const std::string& name : model.classifier.architecture().outputs) {
-    if (std::ranges::count(known, name) == 0) outputs.fail(unknown_name("output", name, known));
+    if (std::ranges::count(known, name) == 0 && !RunTimeClasses::bound_of(name))
+      outputs.fail(unknown_name("output", name, known));
   }
   if (!model.classifier.find_output("run_time")) outputs.fail("the output 'run_time' is missing; add it");
+  check_constants(file);
   return model;
 }
 
 std::unique_ptr<Predictor> make_classifier_predictor(const Cluster& cluster, neurofuzzy::Model model,
                                                      const std::optional<neurofuzzy::LearningOptions>& learning,
-                                                     ExampleSink sink) {
-  return std::make_unique<ClassifierPredictor>(cluster, std::move(model), learning, std::move(sink));
+                                                     ExampleSink sink, RunTimeClasses::Terms trial_terms) {
+  return std::make_unique<ClassifierPredictor>(cluster, std::move(model), learning, std::move(sink), trial_terms);
 }
 
 }  // namespace egret

@@ -6,11 +6,12 @@
 
 #include "models/neurofuzzy/learner.hpp"
 #include "models/neurofuzzy/model.hpp"
-#include "models/policies/predictor.hpp"
+#include "models/policies/fuzzy/run_time_classes.hpp"
 
 namespace egret {
 
-/// Reads a model over Indicators::names(). Its outputs are run_time, and any of urgency, share and memory.
+/// Reads a model over Indicators::names(). Its outputs are run_time, and any of urgency, share, memory and
+/// RunTimeClasses.
 neurofuzzy::Model read_job_model(const JsonField& file);
 
 /// Is shown each finished job: its indicators when it started, and its targets in the order of the model's outputs.
@@ -21,6 +22,6 @@ using ExampleSink =
 /// Estimates by evaluation and classifier. With `learning`, it takes one training step for each job that finishes.
 std::unique_ptr<Predictor> make_classifier_predictor(const Cluster& cluster, neurofuzzy::Model model,
                                                      const std::optional<neurofuzzy::LearningOptions>& learning,
-                                                     ExampleSink sink = {});
+                                                     ExampleSink sink = {}, RunTimeClasses::Terms trial_terms = {});
 
 }  // namespace egret

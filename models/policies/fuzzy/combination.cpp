@@ -10,29 +10,6 @@
 namespace egret {
 namespace {
 
-const Parameter<double> kPatience(
-    {.name = "policy.patience",
-     .help = "How long fuzzy and neuro-fuzzy let a job be overtaken, in multiples of the machine's time scale plus its "
-             "longest backlog. Lower shortens the longest wait and raises the mean slowdown.",
-     .fallback = 1.4,
-     .min = 0.01,
-     .max = 1e6,
-     .used_by = "by fuzzy and neuro-fuzzy, on a log"});
-
-// One setting for all logs, chosen on resampled windows as docs/neuro-fuzzy.md describes.
-constexpr double kTypicalTimeExponent = 0.45;
-constexpr double kMeanTimeExponent = 0.65;
-constexpr double kWidthExponent = 0.35;
-constexpr double kHeadStart = 1.5;           // Time scales of wait with which every job is credited.
-constexpr double kWideJobImpatience = 0.25;  // The share of its patience that a machine-wide job needs for draining.
-constexpr double kRiskWindow = 1.15;         // In patiences.
-constexpr double kEstimateMargin = 6;        // Running jobs are counted on to end within this many mean estimates.
-constexpr double kGapDiscount = 0.3;         // How much a longer gap shortens the expected delay.
-constexpr double kCongestionCharge = 0.55;
-constexpr double kIdleCoreUrgency = 0.04;  // Of using the whole machine where it would stand idle.
-constexpr double kLeastHeadUrgency = 0.002;
-constexpr double kLeastGap = 0.005;  // In time scales.
-
 constexpr double kEvenUrgency = 0.002;   // Every job's, when the strategy is not slowdown.
 constexpr double kThriftyShare = 0.5;    // Of its patience, for which a job waits for its cheapest class.
 constexpr double kOverdueScore = 1e100;  // Above any other.
@@ -46,11 +23,11 @@ double class_cost(const NodeClass& nodes, const std::string& strategy) {
 
 class Combination final : public Arbiter {
  public:
-  Combination(const Cluster& cluster, const Settings& settings)
+  Combination(const Cluster& cluster, const Settings& settings, const CombinationConstants& constants)
       : cluster_(cluster),
         share_of_one_core_(1.0 / cluster.core_count()),
         minimizes_slowdown_(settings.get(kStrategy) == "slowdown"),
-        patience_factor_(settings.get(kPatience)),
+        constants_(constants),
         class_order_(cluster.by_preference()),
         pace_(cluster.core_count()),
         planner_(cluster) {
@@ -61,16 +38,20 @@ class Combination final : public Arbiter {
   const std::vector<ClassId>& class_order() const { return class_order_; }
 
   double weigh(const JobRequest& job, const Estimate& estimate) const override {
-    const double size = kTypicalTimeExponent * std::log(std::max(estimate.run_time, kSlowdownBound)) +
-                        kMeanTimeExponent * std::log(std::max(estimate.mean_run_time, kSlowdownBound)) +
-                        kWidthExponent * std::log(job.cores);
+    const double size = constants_.typical_time_exponent * std::log(std::max(estimate.run_time, kSlowdownBound)) +
+                        constants_.mean_time_exponent * std::log(std::max(estimate.mean_run_time, kSlowdownBound)) +
+                        constants_.width_exponent * std::log(job.cores);
     return cost_of_waiting(job, estimate) * std::exp(-size);
+  }
+
+  double weigh_trial(const JobRequest& job, const Trial& trial) const override {
+    return weigh(job, trial.estimate) / (1 + constants_.trial_width_charge * share_of(job));
   }
 
   void begin_pass(const WaitingQueue& queue, const Dispatcher& dispatcher) override {
     now_ = dispatcher.now();
     time_scale_ = pace_.time_scale();
-    patience_ = patience_factor_ * (time_scale_ + pace_.longest_backlog(now_));
+    patience_ = constants_.patience * (time_scale_ + pace_.longest_backlog(now_));
     if (class_costs_[class_order_.front()] < class_costs_[class_order_.back()]) {
       queue.for_each([&](Cohort& cohort) { cohort.homes = affordable_homes(cohort, dispatcher.machine()); });
     }
@@ -80,18 +61,18 @@ class Combination final : public Arbiter {
     const Seconds wait = now_ - job.submit;
     const Seconds patience = patience_of(job);
     if (wait >= patience) return kOverdueScore * (1 + wait - patience);
-    return cohort.weight * (wait + kHeadStart * time_scale_) * patience / (patience - wait);
+    return cohort.weight * (wait + constants_.head_start * time_scale_) * patience / (patience - wait);
   }
 
   void set_head(const Cohort& head, const WaitingQueue& queue, const Dispatcher& dispatcher) override {
     planner_.begin_pass(dispatcher);
     planner_.protect({*head.oldest, head.demand->within_homes(head.homes), head.estimate.run_time});
-    head_cost_ = cost_of_waiting(*head.oldest, head.estimate) + kLeastHeadUrgency;
-    risk_deadline_ = head.oldest->submit + kRiskWindow * patience_;
+    head_cost_ = cost_of_waiting(*head.oldest, head.estimate) + constants_.least_head_urgency;
+    risk_deadline_ = head.oldest->submit + constants_.risk_window * patience_;
     blocked_cost_ = 0;
     queue.for_each([&, free = dispatcher.machine().free_cores()](const Cohort& cohort) {
       const JobRequest& job = *cohort.oldest;
-      if (job.cores <= free || &cohort == &head || now_ - job.submit >= patience_) return;
+      if (job.cores <= free || cohort.first == head.first || now_ - job.submit >= patience_) return;
       // Like jobs follow each other onto the same cores, so a burst counts for less than its size.
       blocked_cost_ += cost_of_waiting(job, cohort.estimate) * std::sqrt(cohort.size);
     });
@@ -104,23 +85,29 @@ class Combination final : public Arbiter {
   bool admits(const Cohort& cohort, const Allocation& allocation, bool is_safe) override {
     const JobRequest& job = *cohort.oldest;
     const ClassId node_class = cluster_.slowest_class(allocation.grant);
-    const Seconds limit = cluster_.duration(job.limit, node_class);
+    const Seconds limit = cluster_.duration(cohort.limit(), node_class);
     if (!is_safe && now_ + limit > risk_deadline_) return false;
 
     const Seconds mean = cluster_.duration(cohort.estimate.mean_run_time, node_class);
     const Seconds gap = planner_.shadow_time() - now_;
-    const double gain =
-        (cost_of_waiting(job, cohort.estimate) + kIdleCoreUrgency * share_of(job)) * (gap + kLeastGap * time_scale_);
+    const double gain = (cost_of_waiting(job, cohort.estimate) + constants_.idle_core_urgency * share_of(job)) *
+                        (gap + constants_.least_gap * time_scale_);
     const bool is_overdue = now_ - job.submit >= patience_of(job);
-    if (!is_overdue && gain < kCongestionCharge * blocked_cost_ * mean * share_of(job)) return false;
+    if (is_overdue && cohort.is_on_trial) return false;
+    if (!is_overdue && gain < constants_.congestion_charge * blocked_cost_ * mean * share_of(job)) return false;
     if (limit <= gap) return true;
-    const Seconds head_delay = mean * mean / (mean + kGapDiscount * gap) * (1 - gap / limit);
+    const Seconds head_delay = mean * mean / (mean + constants_.gap_discount * gap) * (1 - gap / limit);
     return gain >= head_cost_ * head_delay || planner_.spares_head(job, allocation);
   }
 
   void on_start(const RunningJob& job, const Estimate& estimate) override {
-    planner_.on_start(job, kEstimateMargin * estimate.mean_run_time);
+    planner_.on_start(job, constants_.estimate_margin * estimate.mean_run_time);
     pace_.on_start(job, estimate.mean_run_time);
+  }
+
+  void on_trial(const RunningJob& job, const Trial& trial) override {
+    planner_.on_trial(job, trial.length);
+    pace_.on_start(job, trial.length);
   }
 
   void on_delayed_start(const RunningJob& job) override { planner_.on_delayed_start(job); }
@@ -132,7 +119,9 @@ class Combination final : public Arbiter {
 
  private:
   double share_of(const JobRequest& job) const { return job.cores * share_of_one_core_; }
-  Seconds patience_of(const JobRequest& job) const { return patience_ * (1 - kWideJobImpatience * share_of(job)); }
+  Seconds patience_of(const JobRequest& job) const {
+    return patience_ * (1 - constants_.wide_job_impatience * share_of(job));
+  }
 
   double cost_of_waiting(const JobRequest& job, const Estimate& estimate) const {
     return job.priority * (minimizes_slowdown_ ? estimate.urgency : kEvenUrgency);
@@ -156,7 +145,7 @@ class Combination final : public Arbiter {
   const Cluster& cluster_;
   double share_of_one_core_;
   bool minimizes_slowdown_;
-  double patience_factor_;
+  CombinationConstants constants_;
   std::vector<double> class_costs_;
   std::vector<ClassId> class_order_;
   MachinePace pace_;
@@ -174,8 +163,10 @@ class Combination final : public Arbiter {
 }  // namespace
 
 BackfillingRules combination_rules(const Cluster& cluster, const Settings& settings,
-                                   std::unique_ptr<Predictor> predictor) {
-  auto combination = std::make_unique<Combination>(cluster, settings);
+                                   std::unique_ptr<Predictor> predictor,
+                                   const std::optional<CombinationConstants>& constants) {
+  auto combination = std::make_unique<Combination>(
+      cluster, settings, constants ? *constants : combination_constants(settings, nullptr, false));
   return {
       .predictor = std::move(predictor), .class_order = combination->class_order(), .arbiter = std::move(combination)};
 }

@@ -43,11 +43,24 @@ JsonDocument file_or_preset(const Settings& settings, const Parameter<std::strin
   return path ? JsonDocument::load(*path) : load_preset(preset);
 }
 
-/// The policy's own predictor is not made where `policy.predictor` replaces it, so its settings are not read.
-template <class MakePredictor>
-std::unique_ptr<Policy> combine(PolicyContext& context, MakePredictor make_own) {
-  auto predictor = context.settings.find(kPredictor) ? make_last_two_predictor(/*revises=*/true) : make_own();
-  return configure_backfilling(context, combination_rules(context.cluster, context.settings, std::move(predictor)));
+/// A policy's own predictor is not made where `policy.predictor` replaces it, so that its settings are not read.
+std::unique_ptr<Predictor> stand_in() { return make_last_two_predictor(/*revises=*/true); }
+
+std::unique_ptr<Predictor> own_fuzzy_predictor(const PolicyContext& context) {
+  const JsonDocument document = file_or_preset(context.settings, kEvaluation, "job-evaluation.json");
+  fuzzy::EvaluationModel model = read_job_evaluation(document.root());
+  model.use_weighted_means(context.settings.get(kConvolution) == "mean");
+  return make_fuzzy_predictor(context.cluster, std::move(model));
+}
+
+/// Only trials use the run-time classes, and only training needs them besides.
+std::unique_ptr<Predictor> own_classifier(const PolicyContext& context, neurofuzzy::Model model, ExampleSink sink,
+                                          RunTimeClasses::Terms trial_terms) {
+  const Settings& settings = context.settings;
+  if (!sink && settings.peek(kTrials.name()) != ParameterValue(true))
+    model.classifier = model.classifier.without(RunTimeClasses(model.classifier.architecture()).outputs());
+  const auto learning = settings.get(kLearning) ? std::optional(online_learning(settings)) : std::nullopt;
+  return make_classifier_predictor(context.cluster, std::move(model), learning, std::move(sink), trial_terms);
 }
 
 }  // namespace
@@ -69,22 +82,24 @@ neurofuzzy::LearningOptions online_learning(const Settings& settings) {
 }
 
 std::unique_ptr<Policy> make_fuzzy_policy(PolicyContext& context) {
-  return combine(context, [&] {
-    const JsonDocument document = file_or_preset(context.settings, kEvaluation, "job-evaluation.json");
-    fuzzy::EvaluationModel model = read_job_evaluation(document.root());
-    model.use_weighted_means(context.settings.get(kConvolution) == "mean");
-    return make_fuzzy_predictor(context.cluster, std::move(model));
-  });
+  auto predictor = context.settings.find(kPredictor) ? stand_in() : own_fuzzy_predictor(context);
+  return configure_backfilling(context, combination_rules(context.cluster, context.settings, std::move(predictor)));
 }
 
 std::unique_ptr<Predictor> make_neuro_fuzzy_predictor(const PolicyContext& context, ExampleSink sink) {
-  const Settings& settings = context.settings;
-  const auto learning = settings.get(kLearning) ? std::optional(online_learning(settings)) : std::nullopt;
-  return make_classifier_predictor(context.cluster, starting_model(settings), learning, std::move(sink));
+  return own_classifier(context, starting_model(context.settings), std::move(sink), {});
 }
 
 std::unique_ptr<Policy> make_neuro_fuzzy_policy(PolicyContext& context, ExampleSink sink) {
-  return combine(context, [&] { return make_neuro_fuzzy_predictor(context, std::move(sink)); });
+  const Settings& settings = context.settings;
+  if (settings.find(kPredictor))
+    return configure_backfilling(context, combination_rules(context.cluster, settings, stand_in()));
+  neurofuzzy::Model model = starting_model(settings);
+  const bool has_classes = !RunTimeClasses(model.classifier.architecture()).empty();
+  const CombinationConstants constants = combination_constants(settings, &model, has_classes);
+  auto predictor = own_classifier(context, std::move(model), std::move(sink),
+                                  {constants.trial_overhead, constants.trial_optimism, constants.longest_trial});
+  return configure_backfilling(context, combination_rules(context.cluster, settings, std::move(predictor), constants));
 }
 
 }  // namespace egret

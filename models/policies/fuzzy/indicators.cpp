@@ -12,6 +12,7 @@ enum OwnIndicator { kRequest, kWidth, kTimeOfDay, kOwnCount };
 enum KinIndicator { kLast, kSecondLast, kMean, kShare, kRecentSurvival, kSurvival, kPause, kRunning, kPerKin };
 
 constexpr double kLogOfLongestTime = 13.815510557964274;  // ln 1e6
+constexpr std::size_t kRecentJobs = 1024;
 constexpr Seconds kDay = 86'400;
 
 // The newest job's part in each moving average.
@@ -35,41 +36,63 @@ Seconds from_time_scale(double value) { return std::exp(value * kLogOfLongestTim
 const std::vector<std::string>& Indicators::names() {
   static const std::vector<std::string> all = [] {
     std::vector<std::string> found{"request", "width", "time_of_day"};
-    for (const std::string kin : {"user_", "twin_", "sibling_", "executable_"}) {
+    for (const std::string kin : {"user_", "twin_", "sibling_", "executable_", "namesake_", "account_", "partition_"}) {
       for (const char* fact :
            {"last", "second_last", "mean", "share", "recent_survival", "survival", "pause", "running"}) {
         found.push_back(kin + fact);
       }
     }
+    found.emplace_back("gpus");
     return found;
   }();
   return all;
 }
 
 Indicators::Indicators(const Cluster& cluster, const fuzzy::EvaluationModel& model)
-    : log_of_machine_(std::log(cluster.core_count() + 1.0)), values_(names().size()) {
+    : log_of_machine_(std::log(cluster.core_count() + 1.0)),
+      recent_(kRecentJobs, {{.cores = 0}, {}}),
+      values_(names().size(), fuzzy::kUnknown) {
   for (int indicator = 0; indicator < std::ssize(names()); ++indicator) {
     is_used_.push_back(static_cast<char>(model.uses(indicator)));
-    if (indicator >= kOwnCount && model.uses(indicator)) uses_kin_[(indicator - kOwnCount) / kPerKin] = true;
+  }
+  for (int kin = 0; kin < kKinCount; ++kin) {
+    if (std::ranges::count(std::span(is_used_).subspan(kOwnCount + kin * kPerKin, kPerKin), 0) < kPerKin)
+      used_kin_.push_back(static_cast<Kin>(kin));
   }
 }
 
 Indicators::History* Indicators::history_of(const JobRequest& job, Kin kin) {
-  const std::optional<NameId> owner = kin == kExecutable ? job.executable : job.user;
+  std::optional<NameId> owner = kin == kExecutable ? job.executable : kin == kPartition ? job.queue : job.user;
+  if (kin == kAccount) {
+    if (job.shape == nullptr || job.shape->account.empty()) return nullptr;
+    owner = accounts_.try_emplace(job.shape->account, accounts_.size()).first->second;
+  }
   // Jobs of unknown users can still be twins of each other.
-  if (!uses_kin_[kin] || (!owner && kin != kTwin)) return nullptr;
+  if ((!owner && kin != kTwin) || (kin == kNamesake && !job.executable)) return nullptr;
   const Seconds request = (kin == kTwin || kin == kSibling) && job.limit_known ? job.limit : 0;
-  return &histories_[{kin, owner ? *owner + 1L : 0L, kin == kTwin ? job.cores : 0, request}];
+  const std::int64_t detail = kin == kTwin ? job.cores : kin == kNamesake ? std::int64_t{*job.executable} : 0;
+  return &histories_[{kin, owner ? *owner + 1L : 0L, detail, request}];
+}
+
+const Indicators::Family& Indicators::family_of(const JobRequest& job) {
+  auto& [known, family] = recent_[job.id % kRecentJobs];
+  if (known == job) return family;
+  known = job;
+  for (const Kin kin : used_kin_) family[kin] = history_of(job, kin);
+  return family;
 }
 
 std::span<const fuzzy::Interval> Indicators::measure(const JobRequest& job, Seconds now) {
-  std::ranges::fill(values_, fuzzy::kUnknown);
   values_[kRequest] = crisp(to_time_scale(job.limit));
   if (!job.limit_known) values_[kRequest].low = 0;
   values_[kWidth] = crisp(std::log(job.cores) / log_of_machine_);
+  values_.back() = crisp(job.gpus() / (job.gpus() + 1.0));
   if (is_used_[kTimeOfDay] != 0) values_[kTimeOfDay] = crisp(job.submit / kDay - std::floor(job.submit / kDay));
-  for (const Kin kin : {kUser, kTwin, kSibling, kExecutable}) {
-    if (const History* history = history_of(job, kin)) measure_kin(*history, job, now, kOwnCount + kin * int{kPerKin});
+  const Family& family = family_of(job);
+  for (const Kin kin : used_kin_) {
+    const int first = kOwnCount + kin * int{kPerKin};
+    std::fill_n(values_.begin() + first, kPerKin, fuzzy::kUnknown);
+    if (family[kin] != nullptr) measure_kin(*family[kin], job, now, first);
   }
   return values_;
 }
@@ -100,9 +123,8 @@ std::optional<Bytes> Indicators::usual_memory(const JobRequest& job) const {
 void Indicators::on_start(const RunningJob& job) {
   if (job.slot >= started_.size()) started_.resize(job.slot + 1);
   Started& started = started_[job.slot];
-  started.time = job.start;
-  for (const Kin kin : {kUser, kTwin, kSibling, kExecutable}) {
-    History* const history = started.histories[kin] = history_of(*job.request, kin);
+  started = {job.start, family_of(*job.request)};
+  for (History* history : started.histories) {
     if (history == nullptr) continue;
     if (history->starts.empty() || history->starts.back().first < job.start) history->starts.emplace_back(job.start, 0);
     ++history->starts.back().second;

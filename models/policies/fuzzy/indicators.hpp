@@ -16,7 +16,7 @@ namespace egret {
 double to_time_scale(Seconds duration);
 Seconds from_time_scale(double value);
 
-/// What a log tells of a job before it runs: its request, and the finished and running jobs of four kinds of kin.
+/// What a log tells of a job before it runs: its request, and the finished and running jobs of several kinds of kin.
 /// Each indicator lies in [0, 1], and one with no evidence is unknown. docs/neuro-fuzzy.md defines them.
 class Indicators {
  public:
@@ -34,8 +34,9 @@ class Indicators {
   void on_finish(const RunningJob& job, const Ending& ending, Seconds now);
 
  private:
-  /// A twin has the job's user, request and size. A sibling has its user and request.
-  enum Kin { kUser, kTwin, kSibling, kExecutable, kKinCount };
+  /// A twin has the job's user, request and size. A sibling has its user and request, a namesake its user and
+  /// executable.
+  enum Kin { kUser, kTwin, kSibling, kExecutable, kNamesake, kAccount, kPartition, kKinCount };
 
   struct History {
     int finished = 0;
@@ -48,22 +49,25 @@ class Indicators {
     Seconds last_finish = 0;
     std::vector<std::pair<Seconds, int>> starts;  ///< Of the running jobs, ascending, with how many began then.
   };
+  using Family = std::array<History*, kKinCount>;  ///< Null where the kin is unknown, or of no use to the model.
   struct Started {
     Seconds time = 0;
-    std::array<History*, kKinCount> histories{};
+    Family histories{};
   };
-  using Key = std::tuple<int, std::int64_t, int, Seconds>;  ///< Kin, user or executable, cores, request.
+  using Key = std::tuple<int, std::int64_t, std::int64_t, Seconds>;  ///< Kin, owner, cores or executable, request.
 
-  /// Null if the job's kin of this kind is unknown, or of no use to the model.
   History* history_of(const JobRequest& job, Kin kin);
+  const Family& family_of(const JobRequest& job);
   void measure_kin(const History& history, const JobRequest& job, Seconds now, std::size_t first);
 
   double log_of_machine_;
   std::vector<char> is_used_;  ///< By indicator.
-  std::array<bool, kKinCount> uses_kin_{};
+  std::vector<Kin> used_kin_;
+  std::unordered_map<std::string, NameId> accounts_;
   std::unordered_map<Key, History, boost::hash<Key>> histories_;
-  std::vector<std::optional<Bytes>> last_memory_;  ///< By user.
-  std::vector<Started> started_;                   ///< By slot.
+  std::vector<std::pair<JobRequest, Family>> recent_;  ///< By JobId, modulo its size: a job is measured many times.
+  std::vector<std::optional<Bytes>> last_memory_;      ///< By user.
+  std::vector<Started> started_;                       ///< By slot.
   std::vector<fuzzy::Interval> values_;
 };
 

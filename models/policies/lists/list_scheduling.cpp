@@ -1,6 +1,7 @@
 #include "models/policies/lists/list_scheduling.hpp"
 
 #include <map>
+#include <nlohmann/json.hpp>
 
 #include "models/planner/planner.hpp"
 
@@ -53,6 +54,13 @@ class ListScheduling final : public Policy {
     }
   }
 
+  void explain(const JobRequest& job, const Dispatcher& /*dispatcher*/, nlohmann::json& facts) override {
+    facts["cores asked for"] = job.cores;
+    facts["shape chosen"] = shape_text(chosen_.shape, cluster_);
+    facts["expected run time (s)"] = chosen_.time;
+    rules_->explain(job, facts);
+  }
+
  private:
   static constexpr int kPlanDepth = 256;  ///< Waiting jobs that one pass looks at, which bounds its time.
 
@@ -102,6 +110,7 @@ class ListScheduling final : public Policy {
       planner_.hold(best->request, reservation);
       return false;
     }
+    chosen_ = best->option;
     planner_.on_start(dispatcher.carry_out(*candidate.job, decision), best->estimate);
     return true;
   }
@@ -111,9 +120,15 @@ class ListScheduling final : public Policy {
   std::unique_ptr<ListRules> rules_;
   Planner planner_;
   std::map<std::pair<ListRules::Rank, JobId>, Candidate> queue_;
+  ShapeOption chosen_{};  ///< For the job that is starting.
 };
 
 }  // namespace
+
+std::string shape_text(program::Shape shape, const Cluster& cluster) {
+  return fmt::format("{} core{} of {}", shape.cores, shape.cores == 1 ? "" : "s",
+                     quote(cluster.classes()[shape.node_class].name));
+}
 
 std::unique_ptr<Policy> make_list_scheduling(const PolicyContext& context, std::unique_ptr<ListRules> rules) {
   return std::make_unique<ListScheduling>(context, std::move(rules));

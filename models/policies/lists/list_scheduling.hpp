@@ -31,6 +31,9 @@ class ProgramView {
   std::optional<SubprogramRequests> requests_;
 };
 
+/// Such as "8 cores of gpu".
+std::string shape_text(program::Shape shape, const Cluster& cluster);
+
 /// One way to run a job.
 struct ShapeOption {
   program::Shape shape;
@@ -51,6 +54,8 @@ class ListRules {
   virtual std::vector<ShapeOption> options(const JobRequest& /*job*/, std::vector<ShapeOption> asked) { return asked; }
   /// How bad it is to take this option after `wait`. The least wins.
   virtual double penalty(const ShapeOption& option, Seconds wait) const = 0;
+  /// As Policy::explain().
+  virtual void explain(const JobRequest& /*job*/, nlohmann::json& /*facts*/) {}
 };
 
 /// At each pass, takes the waiting jobs by rank. Each reserves its best option in the gaps that those before it left,

@@ -1,7 +1,9 @@
 #include "models/policies/lists/program_combination.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
+#include "models/neurofuzzy/explanation.hpp"
 #include "models/policies/lists/heft.hpp"
 #include "models/policies/strategy.hpp"
 #include "models/presets/presets.hpp"
@@ -97,6 +99,22 @@ class CombinationRules final : public ListRules {
     return kWaitWeight * wait + option.time * (1 + (present_ - 1) * share);
   }
 
+  void explain(const JobRequest& job, Json& facts) override {
+    const ProgramRun* run = programs_.run_of(job.id);
+    if (run == nullptr) return;
+    if (const auto proposal = propose(job.id, *run))
+      facts["shape proposed for an idle cluster"] = shape_text(*proposal, cluster_);
+    facts["other programs present"] = present_ - 1;
+    if (choice_ != "classifier") return;
+    const neurofuzzy::Classifier& classifier = model_.classifiers[static_cast<std::size_t>(goal_)];
+    const std::vector<fuzzy::Interval> inputs = inputs_of(job.id, *run);
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      facts[i < program::kCharacteristicNames.size() ? "evaluations" : "indicators"].push_back(
+          {{"name", classifier.architecture().inputs[i].name}, {"low", inputs[i].low}, {"high", inputs[i].high}});
+    }
+    neurofuzzy::explain(classifier, inputs, facts);
+  }
+
  private:
   struct Progress {
     Seconds work_left = 0;  ///< On one core at the reference speed.
@@ -119,10 +137,13 @@ class CombinationRules final : public ListRules {
       for (const program::Shape shape : shapes) usages.push_back(estimate(subprogram, cluster_, shape));
       return shapes[program::best_usage(usages, goal_)];
     }
+    return scale_.nearest_shape(subprogram, model_.classify(inputs_of(job, run), goal_), goal_);
+  }
+
+  std::vector<fuzzy::Interval> inputs_of(JobId job, const ProgramRun& run) {
     auto& characteristics = characteristics_[run.description];
     if (!characteristics) characteristics = characteristics_of(programs_.program_of(run));
-    const auto inputs = classifier_inputs(*characteristics, subprogram, cluster_.reference_speed());
-    return scale_.nearest_shape(subprogram, model_.classify(inputs, goal_), goal_);
+    return classifier_inputs(*characteristics, *programs_.subprogram_of(job), cluster_.reference_speed());
   }
 
   /// How far the state of the cluster may move a subprogram from its proposal. Idle nodes draw power too, so for least

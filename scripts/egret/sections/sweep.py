@@ -72,8 +72,11 @@ def sections(results: Results) -> Iterator[Section]:
         method = (f"Runs are paired by {over}. The interval is a bootstrap of their mean difference, and one that "
                   "holds 0 is within the noise. About one equal pair in twenty will seem to differ." if over else "")
         lost = {kind: f"more jobs {kind}" for kind in lost_jobs.KINDS if study.comparisons[kind].any()}
-        yield Section(f"Against {study.baseline}", _verdicts(study) + _unequal_work(study),
-                      [Table("comparisons", _for_reading(study, study.comparisons, "change (%)", lost), method)])
+        tables = [Table("comparisons", _for_reading(study, study.comparisons, "change (%)", lost), method)]
+        if len(study.ratios) and study.ratios.pairs.max() > 1:
+            ratios = _for_reading(study, study.ratios.rename(columns={"mean": "ratio"}), "ratio", {})
+            tables.append(Table("ratios", ratios, f"Geometric means of each run's ratio to {study.baseline}."))
+        yield Section(f"Against {study.baseline}", _verdicts(study) + _unequal_work(study), tables)
     if heat_map := sweep_charts.heat_map(study):
         yield Section("Heat map", parts=[heat_map])
     if study.metric != "max_wait":

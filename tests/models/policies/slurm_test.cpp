@@ -211,8 +211,9 @@ TEST(NodeSpace, SaysWhatIsFreeAndWhenMoreWillBe) {
 
 Site random_site(Random& random) {
   Site site;
-  site.queues = {{.name = "low", .limits = {}, .is_default = true, .grace_time = 20.0 * (random() % 2)},
-                 {.name = "top", .limits = {.classes = 1}, .priority_tier = 2}};
+  site.queues = {
+      {.name = "low", .limits = {}, .is_default = true, .grace_time = 20.0 * (random() % 2)},
+      {.name = "top", .limits = {.max_cores = {}, .max_nodes = {}, .max_time = {}, .classes = 1}, .priority_tier = 2}};
   site.qos["few"].per_user.max_active_jobs = 2;
   site.qos["big"].max_active_cores = 12;
   site.qos["big"].preempts = {"few"};

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "models/policies/backfill/arbiter.hpp"
+
+namespace egret {
+
+/// The two orders of backfilling. A job that may get a trial has two forms, and ranks by the better.
+class Ranking {
+ public:
+  /// By Order. Null: by arrival.
+  using Priorities = std::array<std::shared_ptr<QueuePriority>, 2>;
+
+  /// The highest score, which leaves the order to the tickets.
+  static constexpr double kByArrival = std::numeric_limits<double>::infinity();
+
+  /// Jobs that have waited for `starvation` go first, and get no trial.
+  Ranking(Priorities priorities, Seconds starvation) : priorities_(std::move(priorities)), starvation_(starvation) {}
+
+  OrderBasis basis() const {
+    OrderBasis basis = starvation_ == kNever ? OrderBasis::kRequest : OrderBasis::kRequestAndAge;
+    for (const auto& priority : priorities_) basis = priority ? std::min(basis, priority->basis()) : basis;
+    return basis;
+  }
+  bool is_by_arrival() const { return !priorities_[kQueueOrder] && !priorities_[kBackfillOrder]; }
+
+  void begin_pass(const WaitingQueue& queue, const Dispatcher& dispatcher) {
+    now_ = dispatcher.now();
+    if (priorities_[kQueueOrder]) priorities_[kQueueOrder]->begin_pass(queue, dispatcher);
+    if (priorities_[kBackfillOrder] && priorities_[kBackfillOrder] != priorities_[kQueueOrder])
+      priorities_[kBackfillOrder]->begin_pass(queue, dispatcher);
+  }
+
+  void weigh(Cohort& cohort) const {
+    const QueuePriority* const priority = priorities_[kQueueOrder].get();
+    if (priority == nullptr) return;
+    cohort.weight = priority->weigh(*cohort.oldest, cohort.estimate);
+    if (cohort.trial.length > 0) cohort.trial_weight = priority->weigh_trial(*cohort.oldest, cohort.trial);
+  }
+
+  RankedJob rank(Order order, Cohort& cohort) const { return rank(order, cohort, *cohort.oldest, cohort.first); }
+  RankedJob rank(Order order, Cohort& cohort, const JobRequest& job, Ticket ticket) const {
+    const double whole = score(order, cohort, job);
+    return {cohort.trial.length > 0 ? std::max(whole, score(order, cohort.on_trial(), job)) : whole, ticket, &cohort};
+  }
+
+  bool may_be_tried(const Cohort& cohort) const { return cohort.trial.length > 0 && !is_starving(*cohort.oldest); }
+
+  /// Calls act() with the form to which the cohort owes its rank.
+  template <class Action>
+  bool in_form(Order order, const Cohort& cohort, Action act) const {
+    if (!may_be_tried(cohort)) return act(cohort);
+    const Cohort tried = cohort.on_trial();
+    return act(score(order, tried, *cohort.oldest) > score(order, cohort, *cohort.oldest) ? tried : cohort);
+  }
+
+  /// The same for backfilling, where a job that is refused whole may still pass on trial.
+  template <class Action>
+  bool in_either_form(const Cohort& cohort, Action act) const {
+    return in_form(kBackfillOrder, cohort, [&](const Cohort& form) {
+      return act(form) || (!form.is_on_trial && may_be_tried(cohort) && act(cohort.on_trial()));
+    });
+  }
+
+ private:
+  bool is_starving(const JobRequest& job) const { return now_ - job.submit >= starvation_; }
+  double score(Order order, const Cohort& form, const JobRequest& job) const {
+    return !priorities_[order] || is_starving(job) ? kByArrival : priorities_[order]->score(form, job);
+  }
+
+  Priorities priorities_;
+  Seconds starvation_;
+  Seconds now_ = 0;
+};
+
+}  // namespace egret

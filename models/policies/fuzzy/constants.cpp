@@ -1,0 +1,107 @@
+#include "models/policies/fuzzy/constants.hpp"
+
+#include <algorithm>
+
+#include "models/policies/policy_context.hpp"
+#include "models/presets/presets.hpp"
+
+namespace egret {
+namespace {
+
+enum class Need : std::uint8_t { kAlways, kTrials, kClasses };
+
+struct Constant {
+  Constant(std::string name, double CombinationConstants::* place, const std::string& help, double least, double most,
+           Need when = Need::kAlways)
+      : key(name.substr(name.find('.') + 1)),
+        member(place),
+        need(when),
+        parameter({.name = std::move(name),
+                   .help = help + " Unset: the model's.",
+                   .min = least,
+                   .max = most,
+                   .used_by = when == Need::kAlways   ? "by fuzzy and neuro-fuzzy, on a log"
+                              : when == Need::kTrials ? "by fuzzy and neuro-fuzzy, with policy.trials"
+                                                      : "with policy.trials, by a classifier with run-time classes"}) {}
+
+  std::string key;  ///< In a model file.
+  double CombinationConstants::* member;
+  Need need;
+  Parameter<double> parameter;
+};
+
+using C = CombinationConstants;
+
+const std::vector<Constant> kConstants{
+    {"policy.patience", &C::patience,
+     "How long fuzzy and neuro-fuzzy let a job be overtaken, in multiples of the machine's time scale plus its longest "
+     "backlog. Lower shortens the longest wait and raises the mean slowdown.",
+     0.01, 1e6},
+    {"combination.typical_time_exponent", &C::typical_time_exponent, "How much the typical run time lowers a score.", 0,
+     10},
+    {"combination.mean_time_exponent", &C::mean_time_exponent, "How much the mean run time lowers a score.", 0, 10},
+    {"combination.width_exponent", &C::width_exponent, "How much the cores lower a score.", 0, 10},
+    {"combination.head_start", &C::head_start, "The time scales of wait with which every job is credited.", 0, 1e6},
+    {"combination.wide_job_impatience", &C::wide_job_impatience,
+     "The share of its patience that a job as wide as the machine needs for draining it.", 0, 1},
+    {"combination.risk_window", &C::risk_window,
+     "The patiences from the head's submission within which a job that may delay it must end.", 0, 1e6},
+    {"combination.estimate_margin", &C::estimate_margin,
+     "The mean run times within which a running job is counted on to end.", 0.01, 1e6},
+    {"combination.gap_discount", &C::gap_discount, "How much a longer gap shortens the head's expected delay.", 0, 1e6},
+    {"combination.congestion_charge", &C::congestion_charge,
+     "The weight of what a backfilled job costs the other blocked jobs.", 0, 1e6},
+    {"combination.idle_core_urgency", &C::idle_core_urgency,
+     "The urgency of using the whole machine where it would stand idle.", 0, 1e6},
+    {"combination.least_head_urgency", &C::least_head_urgency, "What is added to the head's urgency.", 0, 1e6},
+    {"combination.least_gap", &C::least_gap, "The time scales that are added to the gap before the head's start.", 0,
+     1e6},
+    {"combination.trial_width_charge", &C::trial_width_charge,
+     "A trial's score is divided by 1 plus this times its share of the machine.", 0, 1e6, Need::kTrials},
+    {"combination.trial_overhead", &C::trial_overhead,
+     "The seconds that a trial is charged beyond its expected length. More makes trials longer and rarer.", 0, 1e6,
+     Need::kClasses},
+    {"combination.longest_trial", &C::longest_trial, "No trial reaches into a class beyond this many seconds.", 0, 1e9,
+     Need::kClasses},
+    {"combination.trial_optimism", &C::trial_optimism, "Multiplies the urgency of ending within a trial.", 0, 1e6,
+     Need::kClasses}};
+
+}  // namespace
+
+void check_constants(const JsonField& model_file) {
+  std::vector<std::string> keys(kConstants.size());
+  std::ranges::transform(kConstants, keys.begin(), &Constant::key);
+  for (const std::string_view section : {neurofuzzy::kCombinationKey, neurofuzzy::kTrialCombinationKey}) {
+    const auto given = model_file.find(section);
+    if (!given) continue;
+    given->allow_keys(keys);
+    for (const Constant& constant : kConstants) {
+      const ParameterInfo& range = find_parameter(constant.parameter.name());
+      if (const auto value = given->find(constant.key)) value->number(range.min, range.max);
+    }
+  }
+}
+
+CombinationConstants combination_constants(const Settings& settings, const neurofuzzy::Model* model, bool has_classes) {
+  const bool has_trials = settings.get(kTrials);
+  const JsonDocument document = load_preset("job-classifier.json");
+  const JsonField preset =
+      document.root().at(has_trials ? neurofuzzy::kTrialCombinationKey : neurofuzzy::kCombinationKey);
+  const neurofuzzy::NamedNumbers none;
+  const neurofuzzy::NamedNumbers& own = model == nullptr ? none
+                                        : has_trials     ? model->trial_combination
+                                                         : model->combination;
+
+  const Need served = !has_trials ? Need::kAlways : has_classes ? Need::kClasses : Need::kTrials;
+  CombinationConstants constants;
+  for (const Constant& constant : kConstants) {
+    if (constant.need > served) continue;
+    const auto in_model = own.find(constant.key);
+    constants.*constant.member =
+        settings.find(constant.parameter)
+            .value_or(in_model != own.end() ? in_model->second : preset.at(constant.key).number());
+  }
+  return constants;
+}
+
+}  // namespace egret

@@ -1,0 +1,63 @@
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "models/core/error.hpp"
+#include "models/core/file.hpp"
+#include "sim/cli/sweep.hpp"
+#include "sim/sweep/tuning_spec.hpp"
+#include "sim/system/installation.hpp"
+
+namespace egret {
+namespace {
+
+struct TuneFlags {
+  std::string spec;
+  std::filesystem::path out;
+  SweepLimits limits;
+  bool slurm = false;
+  std::vector<std::string> sbatch;
+};
+
+int tune(const TuneFlags& flags) {
+  const Json plan = read_tuning_plan(flags.spec);
+  const auto plan_file = flags.out / ".tuning.json";
+  std::error_code error;
+  if (exists(flags.out, error) && !exists(plan_file, error) && !(is_directory(flags.out) && is_empty(flags.out)))
+    throw InputError("{}: it holds something other than a tuning; choose another --out", flags.out.string());
+  create_directories(flags.out, error);
+  if (error) throw InputError("{}: cannot make the folder ({})", flags.out.string(), error.message());
+  write_file(plan_file, to_text(plan));
+
+  std::vector<std::string> arguments{absolute(plan_file), flags.out, fmt::format("--jobs={}", flags.limits.workers)};
+  if (flags.slurm) arguments.insert(arguments.end(), {"--slurm", "--sbatch=--wait"});
+  for (const std::string& option : flags.sbatch) arguments.push_back("--sbatch=" + option);
+  return run_python("tune", arguments);
+}
+
+Action define_tune(CLI::App& command) {
+  const auto flags = std::make_shared<TuneFlags>();
+  command.add_option("spec", flags->spec, "A sweep spec with the parameters to search")
+      ->type_name("SPEC.json")
+      ->required();
+  command.add_option("--out", flags->out, "Folder for the results; runs already there are kept")
+      ->type_name("DIR")
+      ->required();
+  add_workers_option(command, flags->limits.workers);
+  auto* const slurm = command.add_flag("--slurm", flags->slurm, "Submit each generation as a job array, and wait");
+  command.add_option("--sbatch", flags->sbatch, "An option for sbatch, such as --sbatch=--time=30")
+      ->type_name("OPTION")
+      ->allow_extra_args(false)
+      ->needs(slurm);
+  return [flags] { return tune(*flags); };
+}
+
+const bool kTuneRegistered = register_command(
+    {.name = "tune",
+     .summary = "Search parameters on the first part of a log, and report the gain on the rest",
+     .examples =
+         {R"(echo '{"workload": "demo.swf", "policy": "saf", "search": {"policy.starvation": {"from": 1e3, "to": 1e6}}, "generations": 3}' > tune.json)",
+          "egret tune tune.json --out tuning"},
+     .define = define_tune});
+
+}  // namespace
+}  // namespace egret
