@@ -19,10 +19,9 @@ from egret.page import Table
 from egret.results import EgretError, read_json
 from egret.statistics import paired_bootstrap
 from egret.tables import to_csv
-from egret.tuning import Candidate, Limit, Part, Range, log_ratios, ratio
+from egret.tuning import Candidate, Limit, Part, Range, column, has_metric, log_ratios, ratio
 
 _FIRST_SPREAD = 0.2  # Of each range.
-_PENALTY = 3  # Passing a limit by 1% counts as a metric that is 3% worse.
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,10 @@ class Judged:
     excess: float = math.inf
     loss: float = math.inf
 
+    def rank(self) -> tuple[float, float]:
+        """Lowest first: those within the limits by their loss, then the others by how near they come."""
+        return self.excess, self.loss
+
 
 class Tuning:
     def __init__(self, plan: Mapping[str, Any], out: Path, sweep_flags: Sequence[str]) -> None:
@@ -41,9 +44,10 @@ class Tuning:
         self.sign = -1 if plan["maximizes"] else 1
         self.ranges = [Range(low=one.pop("from"), high=one.pop("to"), **one) for one in plan["search"]]
         self.limits = [Limit(**one) for one in plan["limits"]]
-        self.start = {one.name: one.start for one in self.ranges if one.start is not None}
+        self.start = {one.name: one.as_typed(one.start) for one in self.ranges if one.start is not None}
         self.training = Part(plan, self.ranges, "training", out, sweep_flags)
         self.validation = Part(plan, self.ranges, "validation", out, sweep_flags)
+        self.is_relative = True  # False for a metric that the baseline lacks, whose plain mean is the goal.
         self.history: list[Judged] = []
 
     def label(self, metric: str, is_ratio: bool = True) -> str:
@@ -52,13 +56,13 @@ class Tuning:
     def judge(self, generation: int, candidate: Candidate, runs: pd.DataFrame, baseline: pd.DataFrame) -> Judged:
         if (runs.status != "ok").any():
             return Judged(generation, candidate, {})
-        figures = {self.label(self.metric): ratio(runs, baseline, self.metric)}
-        loss = self.sign * math.log(figures[self.label(self.metric)])
+        goal = ratio(runs, baseline, self.metric) if self.is_relative else float(column(runs, self.metric).mean())
+        figures = {self.label(self.metric, self.is_relative): goal}
         excess = 0.0
         for limit in self.limits:
             value = figures[self.label(limit.metric, limit.is_ratio)] = limit.measure(runs, baseline)
             excess += limit.excess(value)
-        return Judged(generation, candidate, figures, excess, loss + _PENALTY * excess)
+        return Judged(generation, candidate, figures, excess, self.sign * goal)
 
     def run_whole(self, part: Part, *candidates: Candidate) -> list[pd.DataFrame]:
         """The baseline's runs and these candidates', none of which may fail."""
@@ -68,11 +72,11 @@ class Tuning:
         return frames
 
     def best(self) -> Judged:
-        """The first of the best within the limits, or else the nearest to them."""
-        return min(self.history, key=lambda judged: (judged.excess, judged.loss))
+        return min(self.history, key=Judged.rank)
 
     def search(self) -> None:
         baseline, untuned = self.run_whole(self.training, self.start)
+        self.is_relative = has_metric(baseline, self.metric)
         self.history.append(self.judge(0, self.start, untuned, baseline))
         # The library needs two dimensions, so a lone parameter gets an idle one.
         mean = np.array([one.start_position() for one in self.ranges] + [0.5] * (len(self.ranges) == 1))
@@ -84,7 +88,11 @@ class Tuning:
             frames = self.training.run([self.training.cases(candidate) for candidate in candidates])
             judged = [self.judge(generation, *pair, baseline) for pair in zip(candidates, frames)]
             self.history += judged
-            optimizer.tell([(point, min(one.loss, sys.float_info.max)) for point, one in zip(points, judged)])
+            for notice in self.training.notices:
+                if notice.partition(" had no effect")[0] in candidates[0]:
+                    raise EgretError(notice)
+            ranks = sorted(one.rank() for one in judged)
+            optimizer.tell([(point, ranks.index(one.rank())) for point, one in zip(points, judged)])
             print(f"generation {generation} of {self.plan['generations']}: {figures_text(self.best().figures)}",
                   file=sys.stderr, flush=True)
 
@@ -92,8 +100,8 @@ class Tuning:
         best = self.best()
         baseline, *frames = self.run_whole(self.validation, self.start, best.candidate)
         untuned, tuned = (self.judge(0, {}, runs, baseline) for runs in frames)
-        logs = [log_ratios(runs, baseline, self.metric).tolist() for runs in frames]
-        change, verdict = paired_bootstrap(logs[1], logs[0])
+        changes = log_ratios(frames[1], frames[0], self.metric).tolist()
+        change, verdict = paired_bootstrap(changes, [0.0] * len(changes))
         mean, low, high = (None if math.isnan(end) else math.exp(end) for end in change)
         given = self.plan["cases"][0].get("set", {})
         found = self.training.settings(given, best.candidate)

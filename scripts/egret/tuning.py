@@ -48,7 +48,10 @@ class Range:
         scale = exact if self.is_log else self.high - self.low
         decimals = _DIGITS - 1 - math.floor(math.log10(scale))
         rounded = min(max(round(float(exact), decimals), self.low), self.high)
-        return round(rounded) if self.is_integer or rounded == int(rounded) else rounded
+        return self.as_typed(rounded)
+
+    def as_typed(self, value: float) -> float:
+        return round(value) if self.is_integer or value == int(value) else value
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ class Limit:
 
 
 def column(runs: pd.DataFrame, metric: str) -> pd.Series:
-    if metric not in runs or runs[metric].dtype.kind not in "if" or runs[metric].isna().any():
+    if not has_metric(runs, metric):
         raise EgretError(f"the runs of {runs.policy.iloc[0]} have no metric {metric!r}; name a number of summary.json")
     return runs[metric]
 
@@ -78,6 +81,10 @@ def log_ratios(runs: pd.DataFrame, others: pd.DataFrame, metric: str) -> np.ndar
     own, other = column(runs, metric).to_numpy(float), column(others, metric).to_numpy(float)
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.asarray(np.log(np.clip(np.where(own == other, 1, own / other), 1 / _WIDEST_RATIO, _WIDEST_RATIO)))
+
+
+def has_metric(runs: pd.DataFrame, metric: str) -> bool:
+    return metric in runs and runs[metric].dtype.kind in "if" and bool(runs[metric].notna().all())
 
 
 def ratio(runs: pd.DataFrame, others: pd.DataFrame, metric: str) -> float:
@@ -122,13 +129,14 @@ class Part:
 
     def run(self, groups: Sequence[list[Case]]) -> list[pd.DataFrame]:
         """A frame for each group, with a row for each replicate."""
-        spec = {"cases": [case for group in groups for case in group]}
+        rows: dict[str, int] = {}  # A sweep gives a case that stands twice one row.
+        wanted = [[rows.setdefault(json.dumps(case, sort_keys=True), len(rows)) for case in group] for group in groups]
         done = subprocess.run([program(), "sweep", f"--out={self.folder}", *self._sweep_flags, "-"], text=True,
-                              input=json.dumps(spec), capture_output=True, errors="replace")
+                              input=f'{{"cases": [{",".join(rows)}]}}', capture_output=True, errors="replace")
         messages = [line.removeprefix("egret: ") for line in done.stderr.splitlines()]
         if not (self.folder / "summary.csv").is_file() or done.returncode not in (0, 3):
-            raise EgretError("; ".join(messages) or "some runs were lost; repeat the command to go on")
+            raise EgretError("; ".join(messages) or "some runs are not done; repeat the command to go on")
         if done.returncode == 0:
             self.notices.update(dict.fromkeys(messages))
-        table, size = Results(self.folder).table, len(self.replicates)
-        return [table.iloc[first:first + size] for first in range(0, len(table), size)]
+        table = Results(self.folder).table
+        return [table.iloc[group] for group in wanted]

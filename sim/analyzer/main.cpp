@@ -1,10 +1,12 @@
-// egret-analyze json|text SOURCE... -- COMPILER_FLAGS, as `egret analyze` runs it.
+// egret-analyze json|text SECONDS SOURCE... -- COMPILER_FLAGS, as `egret analyze` runs it.
 
 #include <llvm/Support/thread.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <filesystem>
+#include <future>
+#include <mutex>
 
 #include "models/core/error.hpp"
 #include "sim/analyzer/clang/frontend.hpp"
@@ -13,11 +15,27 @@
 namespace egret::analyzer {
 namespace {
 
-std::string analyze_sources(const std::vector<std::string>& arguments) {
+/// What the analysis is doing, for the thread that watches it.
+class Status {
+ public:
+  void set(std::string text) {
+    const std::scoped_lock lock(mutex_);
+    text_ = std::move(text);
+  }
+  std::string get() {
+    const std::scoped_lock lock(mutex_);
+    return text_;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::string text_ = "reading the sources";
+};
+
+std::string analyze_sources(const std::vector<std::string>& arguments, Status& status) {
   const auto flags = std::ranges::find(arguments, "--");
-  if (flags == arguments.end() || flags - arguments.begin() < 2) throw InputError("run this through `egret analyze`");
   Sources sources{{}, std::nullopt, {flags + 1, arguments.end()}};
-  for (auto file = arguments.begin() + 1; file != flags; ++file) {
+  for (auto file = arguments.begin() + 2; file != flags; ++file) {
     if (!file->ends_with(".json")) {
       sources.files.push_back(*file);
     } else if (std::exchange(sources.database, *file)) {
@@ -25,15 +43,19 @@ std::string analyze_sources(const std::vector<std::string>& arguments) {
     }
   }
   const Module module = read_sources(sources);
-  const Analysis analysis = analyze(module);
-  const std::filesystem::path named = module.main ? module.functions[*module.main].file : arguments[1];
+  const Analysis analysis = analyze(module, [&](const Function& function, std::size_t judged) {
+    status.set(
+        fmt::format("{} of {} loops judged, now those below {}", judged, module.loops.size(), quote(function.name)));
+  });
+  status.set("describing the program");
+  const std::filesystem::path named = module.main ? module.functions[*module.main].file : arguments[2];
   const Description description = describe(module, analysis, named.stem().string());
   return (arguments[0] == "json" ? json_report : text_report)(module, analysis, description);
 }
 
-int run(const std::vector<std::string>& arguments) {
+int print_analysis(std::future<std::string>& analysis) {
   try {
-    fmt::print("{}", analyze_sources(arguments));
+    fmt::print("{}", analysis.get());
     if (std::fflush(stdout) != 0) throw SimulationError("cannot write the analysis");
     return 0;
   } catch (const InputError& error) {
@@ -45,13 +67,37 @@ int run(const std::vector<std::string>& arguments) {
   }
 }
 
+/// Waits for the analysis and says how far it is. At the time limit it ends the process, since Clang cannot be stopped.
+void watch(const std::future<std::string>& analysis, Status& status, double seconds) {
+  constexpr double kSecondsBetweenReports = 5;
+  for (double waited = 0; waited < seconds;) {
+    if (waited > 0) fmt::print(stderr, "egret: after {} s: {}\n", waited, status.get());
+    const double step = std::min(kSecondsBetweenReports, seconds - waited);
+    if (analysis.wait_for(std::chrono::duration<double>(step)) == std::future_status::ready) return;
+    waited += step;
+  }
+  fmt::print(stderr, "egret: the analysis passed its limit of {} s ({}); raise --timeout, or give fewer sources\n",
+             seconds, status.get());
+  std::_Exit(3);
+}
+
 }  // namespace
 }  // namespace egret::analyzer
 
 int main(int argc, char** argv) {
+  const std::vector<std::string> arguments(argv + 1, argv + argc);
+  if (const auto flags = std::ranges::find(arguments, "--");
+      flags == arguments.end() || flags - arguments.begin() < 3) {
+    std::fputs("egret: run this through `egret analyze`\n", stderr);
+    return 2;
+  }
+  egret::analyzer::Status status;
+  std::packaged_task<std::string()> task([&] { return egret::analyzer::analyze_sources(arguments, status); });
+  std::future<std::string> analysis = task.get_future();
   // Trees are walked by recursion, and generated sources hold expressions of many thousands of terms.
   constexpr std::optional<unsigned> kStackBytes = 1U << 30;
-  int status = 0;
-  llvm::thread(kStackBytes, [&] { status = egret::analyzer::run({argv + 1, argv + argc}); }).join();
-  return status;
+  llvm::thread worker(kStackBytes, [&] { task(); });
+  egret::analyzer::watch(analysis, status, std::strtod(arguments[1].c_str(), nullptr));
+  worker.join();
+  return egret::analyzer::print_analysis(analysis);
 }

@@ -11,6 +11,7 @@ struct AnalyzeOptions {
   std::vector<std::string> sources;
   std::vector<std::string> flags;
   bool json = false;
+  double timeout = 120;
 };
 
 int run_analyzer(const AnalyzeOptions& options) {
@@ -24,7 +25,8 @@ int run_analyzer(const AnalyzeOptions& options) {
   const auto first_flag =
       std::ranges::find_if(options.sources, [](const std::string& word) { return word.starts_with('-'); });
   if (first_flag == options.sources.begin()) throw InputError("give at least one source before --; see --help");
-  std::vector<std::string> command{analyzer.string(), options.json ? "json" : "text"};
+  std::vector<std::string> command{analyzer.string(), options.json ? "json" : "text",
+                                   fmt::format("{}", options.timeout)};
   std::transform(options.sources.begin(), first_flag, std::back_inserter(command), find_input);
   command.emplace_back("--");
   command.insert(command.end(), first_flag, options.sources.end());
@@ -41,6 +43,9 @@ Action define_analyze(CLI::App& command) {
       ->required();
   command.add_option("compiler-flags", options->flags, "After --, as for Clang: -I, -D, -std=");
   command.add_flag("--json", options->json, "Print the program description, which a workload can use");
+  command.add_option("--timeout", options->timeout, "Give up after this long, by the wall clock (default: 120)")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(1e-3, 1e9).description(""));
   return [=] { return run_analyzer(*options); };
 }
 

@@ -74,7 +74,7 @@ JobExplanation explain_from_results(const std::filesystem::path& folder, const s
     text += "\nNote: jobs.csv does not say which node classes the job was allowed, so all count.\n";
   }
   const PolicyEntry* entry = find_policy_entry(policy);
-  return {text, found->granted, entry != nullptr && entry->traits.explains};
+  return {text, found->granted, entry != nullptr && (entry->traits.explains || summary.find("trials"))};
 }
 
 }  // namespace egret

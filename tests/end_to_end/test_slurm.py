@@ -147,6 +147,16 @@ def test_a_job_whose_id_sbatch_does_not_print_is_found_by_its_script(tmp_path):
     assert len(jobs) == 1 and f"as job {jobs[0]}," in first and "Submitted" not in second
 
 
+def test_a_tuning_gives_the_same_bytes_as_here(tmp_path):
+    spec = write_json(tmp_path / "spec.json", {
+        "workload": "demo.swf", "policy": "saf", "search": {"policy.starvation": {"from": 1e3, "to": 1e6}},
+        "training": {"windows": 1}, "validation": {"windows": 1}, "generations": 1, "population": 4})
+    egret("tune", spec, "--out", tmp_path / "here")
+    egret("tune", spec, "--out", tmp_path / "there", "--slurm")
+    assert (tmp_path / "there/training/slurm/2/0.log").exists()
+    assert (tmp_path / "there/tuned.json").read_bytes() == (tmp_path / "here/tuned.json").read_bytes()
+
+
 def test_options_that_sbatch_refuses_are_bad_usage(tmp_path):
     spec = write_json(tmp_path / "spec.json", {"workload": "demo.swf"})
     done = egret("sweep", spec, "--out", tmp_path / "out", "--slurm", "--sbatch=--partition=none", status=2)

@@ -30,41 +30,46 @@ struct Constant {
   Parameter<double> parameter;
 };
 
-using C = CombinationConstants;
+using Constants = CombinationConstants;
 
 const std::vector<Constant> kConstants{
-    {"policy.patience", &C::patience,
+    {"policy.patience", &Constants::patience,
      "How long fuzzy and neuro-fuzzy let a job be overtaken, in multiples of the machine's time scale plus its longest "
      "backlog. Lower shortens the longest wait and raises the mean slowdown.",
      0.01, 1e6},
-    {"combination.typical_time_exponent", &C::typical_time_exponent, "How much the typical run time lowers a score.", 0,
+    {"combination.typical_time_exponent", &Constants::typical_time_exponent,
+     "How much the typical run time lowers a score.", 0, 10},
+    {"combination.mean_time_exponent", &Constants::mean_time_exponent, "How much the mean run time lowers a score.", 0,
      10},
-    {"combination.mean_time_exponent", &C::mean_time_exponent, "How much the mean run time lowers a score.", 0, 10},
-    {"combination.width_exponent", &C::width_exponent, "How much the cores lower a score.", 0, 10},
-    {"combination.head_start", &C::head_start, "The time scales of wait with which every job is credited.", 0, 1e6},
-    {"combination.wide_job_impatience", &C::wide_job_impatience,
-     "The share of its patience that a job as wide as the machine needs for draining it.", 0, 1},
-    {"combination.risk_window", &C::risk_window,
-     "The patiences from the head's submission within which a job that may delay it must end.", 0, 1e6},
-    {"combination.estimate_margin", &C::estimate_margin,
-     "The mean run times within which a running job is counted on to end.", 0.01, 1e6},
-    {"combination.gap_discount", &C::gap_discount, "How much a longer gap shortens the head's expected delay.", 0, 1e6},
-    {"combination.congestion_charge", &C::congestion_charge,
-     "The weight of what a backfilled job costs the other blocked jobs.", 0, 1e6},
-    {"combination.idle_core_urgency", &C::idle_core_urgency,
-     "The urgency of using the whole machine where it would stand idle.", 0, 1e6},
-    {"combination.least_head_urgency", &C::least_head_urgency, "What is added to the head's urgency.", 0, 1e6},
-    {"combination.least_gap", &C::least_gap, "The time scales that are added to the gap before the head's start.", 0,
+    {"combination.width_exponent", &Constants::width_exponent, "How much the cores lower a score.", 0, 10},
+    {"combination.head_start", &Constants::head_start, "The time scales of wait with which every job is credited.", 0,
      1e6},
-    {"combination.trial_width_charge", &C::trial_width_charge,
+    {"combination.wide_job_impatience", &Constants::wide_job_impatience,
+     "The share of its patience that a job as wide as the machine needs for draining it.", 0, 1},
+    {"combination.risk_window", &Constants::risk_window,
+     "The patiences from the head's submission within which a job that may delay it must end.", 0, 1e6},
+    {"combination.estimate_margin", &Constants::estimate_margin,
+     "The mean run times within which a running job is counted on to end.", 0.01, 1e6},
+    {"combination.gap_discount", &Constants::gap_discount, "How much a longer gap shortens the head's expected delay.",
+     0, 1e6},
+    {"combination.congestion_charge", &Constants::congestion_charge,
+     "The weight of what a backfilled job costs the other blocked jobs.", 0, 1e6},
+    {"combination.idle_core_urgency", &Constants::idle_core_urgency,
+     "The urgency of using the whole machine where it would stand idle.", 0, 1e6},
+    {"combination.least_head_urgency", &Constants::least_head_urgency, "What is added to the head's urgency.", 0, 1e6},
+    {"combination.least_gap", &Constants::least_gap,
+     "The time scales that are added to the gap before the head's start.", 0, 1e6},
+    {"combination.trial_width_charge", &Constants::trial_width_charge,
      "A trial's score is divided by 1 plus this times its share of the machine.", 0, 1e6, Need::kTrials},
-    {"combination.trial_overhead", &C::trial_overhead,
+    {"combination.trial_overhead", &Constants::trial_overhead,
      "The seconds that a trial is charged beyond its expected length. More makes trials longer and rarer.", 0, 1e6,
      Need::kClasses},
-    {"combination.longest_trial", &C::longest_trial, "No trial reaches into a class beyond this many seconds.", 0, 1e9,
-     Need::kClasses},
-    {"combination.trial_optimism", &C::trial_optimism, "Multiplies the urgency of ending within a trial.", 0, 1e6,
-     Need::kClasses}};
+    {"combination.longest_trial", &Constants::longest_trial, "No trial reaches into a class beyond this many seconds.",
+     0, 1e9, Need::kClasses},
+    {"combination.least_trial_chance", &Constants::least_trial_chance,
+     "A job gets no trial within which it is less likely than this to end.", 0, 1, Need::kClasses},
+    {"combination.trial_optimism", &Constants::trial_optimism, "Multiplies the urgency of ending within a trial.", 0,
+     1e6, Need::kClasses}};
 
 }  // namespace
 

@@ -25,6 +25,7 @@ struct CombinationConstants {
   double trial_overhead = 0;
   double trial_optimism = 0;
   double longest_trial = 0;
+  double least_trial_chance = 0;
 };
 
 /// Refuses a name or a value that is none of them.

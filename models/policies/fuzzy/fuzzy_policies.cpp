@@ -97,8 +97,9 @@ std::unique_ptr<Policy> make_neuro_fuzzy_policy(PolicyContext& context, ExampleS
   neurofuzzy::Model model = starting_model(settings);
   const bool has_classes = !RunTimeClasses(model.classifier.architecture()).empty();
   const CombinationConstants constants = combination_constants(settings, &model, has_classes);
-  auto predictor = own_classifier(context, std::move(model), std::move(sink),
-                                  {constants.trial_overhead, constants.trial_optimism, constants.longest_trial});
+  auto predictor = own_classifier(
+      context, std::move(model), std::move(sink),
+      {constants.trial_overhead, constants.trial_optimism, constants.longest_trial, constants.least_trial_chance});
   return configure_backfilling(context, combination_rules(context.cluster, settings, std::move(predictor), constants));
 }
 

@@ -69,7 +69,7 @@ Forecast RunTimeClasses::forecast(const JobRequest& job, Estimate untried, std::
     time += membership * middle;
     if (survived > 0) log_time += membership * std::log(middle);
     const Seconds cost = time + left * bound + terms.overhead;
-    if (is_last || bound > terms.longest || urgency / cost <= best_rate) continue;
+    if (is_last || bound > terms.longest || 1 - left < terms.least_chance || urgency / cost <= best_rate) continue;
     best_rate = urgency / cost;
     forecast.trial = {bound, {cost, cost, terms.optimism * urgency}};
   }

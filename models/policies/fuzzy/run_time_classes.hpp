@@ -18,6 +18,7 @@ class RunTimeClasses {
     Seconds overhead = 0;
     double optimism = 1;
     Seconds longest = kNever;
+    double least_chance = 0;
   };
 
   /// The N of such an output's name.

@@ -111,6 +111,7 @@ class ListScheduling final : public Policy {
       return false;
     }
     chosen_ = best->option;
+    rules_->on_start(*candidate.job, chosen_);
     planner_.on_start(dispatcher.carry_out(*candidate.job, decision), best->estimate);
     return true;
   }

@@ -37,7 +37,8 @@ std::string shape_text(program::Shape shape, const Cluster& cluster);
 /// One way to run a job.
 struct ShapeOption {
   program::Shape shape;
-  Seconds time;  ///< Expected, on that class.
+  Seconds time;          ///< Expected, on that class.
+  Seconds handover = 0;  ///< What its class adds to the time in which its successors get their data.
 };
 
 /// What makes list scheduling one policy or another.
@@ -49,6 +50,7 @@ class ListRules {
   virtual ~ListRules() = default;
 
   virtual Rank on_arrival(const JobRequest& job) = 0;
+  virtual void on_start(const JobRequest& /*job*/, const ShapeOption& /*option*/) {}
   virtual void on_finish(const JobRequest& /*job*/, const Ending& /*ending*/) {}
   /// `asked` is the user's width on each class that holds it.
   virtual std::vector<ShapeOption> options(const JobRequest& /*job*/, std::vector<ShapeOption> asked) { return asked; }

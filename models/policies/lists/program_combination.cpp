@@ -28,6 +28,9 @@ const Parameter<std::string> kShapeChoice(
      .choices = {"classifier", "estimate", "request"},
      .used_by = "by neuro-fuzzy on a workload of programs"});
 
+/// A program that waits for nothing now may still come to want the same cores. It counts this much.
+constexpr double kShareOfRivals = 0.25;
+
 Goal goal_of(const Settings& settings) {
   const std::string strategy = settings.get(kStrategy);
   if (strategy == "cost") return Goal::kCost;
@@ -51,13 +54,16 @@ class CombinationRules final : public ListRules {
         model_(choice_ == "classifier" ? load_resource_model(context.settings) : program::ResourceModel()),
         scale_(cluster_),
         ranks_(context),
-        characteristics_(context.programs->descriptions.size()) {}
+        characteristics_(context.programs->descriptions.size()),
+        output_bytes_(characteristics_.size()),
+        uses_network_(context.settings.get(kProgramsNetwork)) {}
 
   /// The program with the least work left goes first. Its submission time is added, so that none waits for ever.
   Rank on_arrival(const JobRequest& job) override {
     const ProgramRun* run = programs_.run_of(job.id);
     if (run == nullptr) {
       ++present_;
+      ++waiting_;
       return {job.submit + job.limit * job.cores / job.priority, 0};
     }
     const auto [entry, is_new] = progress_.try_emplace(run);
@@ -65,8 +71,16 @@ class CombinationRules final : public ListRules {
     if (is_new) {
       for (const auto& subprogram : programs_.program_of(*run).subprograms) progress.work_left += core_time(subprogram);
     }
+    if (progress.jobs_waiting++ == 0) ++waiting_;
     if (progress.jobs_present++ == 0) ++present_;
     return {run->submit + progress.work_left / job.priority, -ranks_.of(job)};
+  }
+
+  void on_start(const JobRequest& job, const ShapeOption& option) override {
+    if (job.id >= classes_.size()) classes_.resize(job.id + 1);
+    const ProgramRun* run = programs_.run_of(job.id);
+    if (run == nullptr || --progress_[run].jobs_waiting == 0) --waiting_;
+    classes_[job.id] = option.shape.node_class;
   }
 
   void on_finish(const JobRequest& job, const Ending& ending) override {
@@ -85,7 +99,7 @@ class CombinationRules final : public ListRules {
       if (is_administered_ && (shape.cores > job.cores || !contains(job.allowed_classes, shape.node_class))) continue;
       const Seconds time = programs_.requests().expected_time(subprogram, shape);
       if (subprogram.limit && time > cluster_.duration(*subprogram.limit, shape.node_class)) continue;
-      if (is_alternative(shape, *proposal, subprogram)) offered.push_back({shape, time});
+      if (is_alternative(shape, *proposal, subprogram)) offered.push_back(with_transfers({shape, time}, job.id, *run));
     }
     return offered.empty() ? most_frugal(std::move(asked)) : offered;
   }
@@ -94,9 +108,10 @@ class CombinationRules final : public ListRules {
   double penalty(const ShapeOption& option, Seconds wait) const override {
     const double share =
         static_cast<double>(option.shape.cores) / cluster_.classes()[option.shape.node_class].total_cores();
-    // A planned wait is only a lower bound, since smaller programs keep arriving and go first.
-    constexpr double kWaitWeight = 10;
-    return kWaitWeight * wait + option.time * (1 + (present_ - 1) * share);
+    const int others = present_ - 1;
+    const double rivals = kShareOfRivals * others + (1 - kShareOfRivals) * (waiting_ - 1);
+    // A planned wait is only a lower bound, since the others' later subprograms may go first.
+    return (1 + kShareOfRivals * others) * wait + option.time * (1 + rivals * share) + option.handover;
   }
 
   void explain(const JobRequest& job, Json& facts) override {
@@ -118,11 +133,38 @@ class CombinationRules final : public ListRules {
  private:
   struct Progress {
     Seconds work_left = 0;  ///< On one core at the reference speed.
-    int jobs_present = 0;   ///< Waiting or running.
+    int jobs_waiting = 0;
+    int jobs_present = 0;  ///< Waiting or running.
   };
 
   Seconds core_time(const program::Subprogram& subprogram) const {
     return subprogram.flops(cluster_.reference_speed()) / cluster_.reference_speed();
+  }
+
+  /// Data moves at the pace of the slower of two links, so the classes of a subprogram's neighbours matter too.
+  ShapeOption with_transfers(ShapeOption option, JobId job, const ProgramRun& run) {
+    if (!uses_network_) return option;
+    const auto pace = [&](ClassId id) {
+      const double bandwidth = cluster_.classes()[id].bandwidth;
+      return bandwidth > 0 ? 1 / bandwidth : 0;
+    };
+    const double own = pace(option.shape.node_class);
+    for (const auto& [from, bytes] : programs_.subprogram_of(job)->inputs)
+      option.time += bytes * std::max(0.0, pace(classes_[run.first_job + from]) - own);
+    option.handover = output_bytes(run)[job - run.first_job] * own;
+    return option;
+  }
+
+  /// By subprogram.
+  const std::vector<double>& output_bytes(const ProgramRun& run) {
+    std::vector<double>& bytes = output_bytes_[run.description];
+    if (!bytes.empty()) return bytes;
+    const auto& subprograms = programs_.program_of(run).subprograms;
+    bytes.resize(subprograms.size());
+    for (const program::Subprogram& subprogram : subprograms) {
+      for (const program::Input& input : subprogram.inputs) bytes[input.from] += input.bytes;
+    }
+    return bytes;
   }
 
   /// The shape for an idle cluster. Nothing: keep the user's request.
@@ -176,8 +218,12 @@ class CombinationRules final : public ListRules {
   program::ResourceScale scale_;
   ProgramRanks ranks_;
   std::vector<std::optional<program::Characteristics>> characteristics_;  ///< By description.
+  std::vector<std::vector<double>> output_bytes_;                         ///< The same.
+  bool uses_network_;
+  std::vector<ClassId> classes_;  ///< By job: where it last started.
   std::unordered_map<const ProgramRun*, Progress> progress_;
   int present_ = 0;  ///< Programs and plain jobs that wait or run.
+  int waiting_ = 0;  ///< Those of them that wait, wholly or in part.
 };
 
 }  // namespace

@@ -9,7 +9,8 @@ constexpr std::size_t kStepsOnceExhausted = 50'000;
 
 class Survey {
  public:
-  explicit Survey(const Module& module) : module_(module), loops_(module.loops.size()) {}
+  Survey(const Module& module, const Progress& progress)
+      : module_(module), progress_(progress), loops_(module.loops.size()) {}
 
   Analysis run() {
     if (module_.main) walk(*module_.main, Role::kEntry);
@@ -59,7 +60,13 @@ class Survey {
   void note(LoopId loop, const Verdict& verdict, Role role) {
     if (role != Role::kUnreached) reached_.insert(loop);
     if (role == Role::kUnreached && reached_.contains(loop)) return;
+    if (!loops_[loop]) ++judged_;
     if (!loops_[loop] || (loops_[loop]->is_independent() && !verdict.is_independent())) loops_[loop] = verdict;
+  }
+
+  Verdict verdict_on(const Trace& trace, const Visit& visit) const {
+    if (module_.loops[visit.loop].is_launch) return {Finding::kIndependent, "a kernel's threads"};
+    return judge(trace, visit);
   }
 
   void walk(FunctionId id, Role role) {
@@ -76,9 +83,11 @@ class Survey {
     Entry entry{trace_function(module_, id, max_steps_), {}};
     if (entry.trace.steps > max_steps_) max_steps_ = kStepsOnceExhausted;
     for (const Visit& visit : entry.trace.visits) {
-      entry.verdicts.push_back(module_.loops[visit.loop].is_launch
-                                   ? Verdict{Finding::kIndependent, "a kernel's threads"}
-                                   : judge(entry.trace, visit));
+      progress_(function, judged_);
+      // Only an entry's verdicts are kept by visit, so elsewhere one obstacle settles a loop.
+      const std::optional<Verdict>& known = loops_[visit.loop];
+      entry.verdicts.push_back(
+          role != Role::kEntry && known && !known->is_independent() ? *known : verdict_on(entry.trace, visit));
       note(visit.loop, entry.verdicts.back(), role);
     }
     const std::set<FunctionId> not_followed = entry.trace.not_followed;
@@ -87,6 +96,8 @@ class Survey {
   }
 
   const Module& module_;
+  const Progress& progress_;
+  std::size_t judged_ = 0;
   std::size_t max_steps_ = kStepsPerWalk;
   Analysis analysis_;
   std::vector<std::optional<Verdict>> loops_;
@@ -96,6 +107,6 @@ class Survey {
 
 }  // namespace
 
-Analysis analyze(const Module& module) { return Survey(module).run(); }
+Analysis analyze(const Module& module, const Progress& progress) { return Survey(module, progress).run(); }
 
 }  // namespace egret::analyzer

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "sim/analyzer/verdict/verdict.hpp"
 
 namespace egret::analyzer {
@@ -15,6 +17,9 @@ struct Analysis {
   std::vector<Verdict> loops;  ///< By LoopId. A loop is independent only if it is so wherever it is reached from.
 };
 
-Analysis analyze(const Module& module);
+/// Hears of the function being walked, and of how many loops have a verdict.
+using Progress = std::function<void(const Function& function, std::size_t loops_judged)>;
+
+Analysis analyze(const Module& module, const Progress& progress);
 
 }  // namespace egret::analyzer

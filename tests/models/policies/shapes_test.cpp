@@ -231,6 +231,47 @@ TEST(EveryPolicy, KeepsToShapesNodesAndWindows) {
   }
 }
 
+/// The replay refuses a start on what is not free or in a window, and a job that is left over.
+TEST(EveryPolicy, StopsOnlyTrialsAndEndsEveryJob) {
+  const Cluster cluster = mixed_cluster(/*gpu_speed=*/1);
+  std::size_t stopped = 0;
+  for (const char* policy : {"easy", "easy-plus-plus", "saf", "wfp3", "fuzzy", "neuro-fuzzy"}) {
+    for (int seed = 0; seed < seeds(6); ++seed) {
+      SCOPED_TRACE(policy + (", seed " + std::to_string(seed)));
+      const auto jobs = random_shapes(seed, seed % 2 * 8, false);
+      Settings settings;
+      settings.set("policy.trials", "true");
+      settings.set("policy.trial_length", "15");
+      settings.set("combination.longest_trial", "15");
+      if (seed % 4 == 1) settings.set("policy.depth", "3");
+      const Outcome outcome =
+          simulate(cluster, jobs, policy, seed % 3 == 2 ? random_windows(seed) : Windows(), settings);
+      std::set<JobId> tried;
+      for (const LostAttempt& lost : outcome.lost_attempts) {
+        EXPECT_EQ(lost.record.run_time, 15);
+        EXPECT_TRUE(tried.insert(lost.request.id).second);
+      }
+      stopped += tried.size();
+    }
+  }
+  EXPECT_GT(stopped, 30U);
+}
+
+// With exact requests nothing ends early, so the first job that has to wait starts at its reservation.
+TEST(Reservations, NoTrialDelaysTheHeadOfEasy) {
+  const Cluster cluster = mixed_cluster(/*gpu_speed=*/1);
+  Settings settings;
+  settings.set("policy.trials", "true");
+  settings.set("policy.trial_length", "5");
+  for (int seed = 0; seed < seeds(20); ++seed) {
+    const auto jobs = random_shapes(seed, seed % 4 * 5, true);
+    const auto plain = starts_of(simulate(cluster, jobs, "easy"));
+    std::size_t head = 0;
+    while (head + 1 < jobs.size() && (plain[head] == jobs[head].submit || plain[head] == kNever)) ++head;
+    EXPECT_LE(starts_of(simulate(cluster, jobs, "easy", {}, settings))[head], plain[head]) << "seed " << seed;
+  }
+}
+
 TEST(QueueOrder, ThatSaysNothingOfWhatItReadsSeesEveryJob) {
   const Cluster cluster({{.name = "p"}});
   Workload workload = workload_of({{.run = 10}, {.submit = 1, .run = 10}, {.submit = 2, .run = 10, .user = 2}});
