@@ -9,13 +9,19 @@ const Parameter<double> kStarvation(
      .unit = "s",
      .used_by = "by a policy with an order other than arrival, such as sjf, easy-sjbf or neuro-fuzzy, on a log"});
 
-constexpr Seconds kUsualTrialLength = 180;
+const Parameter<double> kTrialWaste(
+    {.name = "policy.trial_waste",
+     .help =
+         "The share of all work that stopped trials may waste. A run counts as at least a week of the whole machine.",
+     .fallback = TrialRules().most_waste,
+     .max = 1,
+     .used_by = "with policy.trials"});
 
 const Parameter<double> kTrialLength(
     {.name = "policy.trial_length",
      .help = "How long a trial lasts under the plain rule.",
      .unit = "s",
-     .fallback = kUsualTrialLength,
+     .fallback = TrialRules().plain_length,
      .min = 1,
      .used_by = "with policy.trials, where no classifier with run-time classes chooses the length"});
 
@@ -35,8 +41,9 @@ std::unique_ptr<Policy> configure_backfilling(PolicyContext& context, Backfillin
   const bool has_order = rules.queue_order || rules.backfill_order || rules.priority || rules.arbiter;
   if (has_order) rules.starvation = context.settings.find(kStarvation).value_or(rules.starvation);
   if (context.settings.get(kTrials)) {
-    const bool is_plain = !rules.predictor || !rules.predictor->chooses_trials();
-    rules.trial_length = is_plain ? context.settings.get(kTrialLength) : kUsualTrialLength;
+    rules.trials = {.most_waste = context.settings.get(kTrialWaste)};
+    if (!rules.predictor || !rules.predictor->chooses_trials())
+      rules.trials->plain_length = context.settings.get(kTrialLength);
   }
   return make_backfilling(context.cluster, std::move(rules));
 }

@@ -48,6 +48,13 @@ def test_users_and_queues_can_opt_out(settings, start, stops, tmp_path):
     assert (result.starts["3"], len(stopped(result))) == (start, stops)
 
 
+@pytest.mark.parametrize("policy", ["saf", "neuro-fuzzy"])
+def test_the_waste_stays_within_its_limit(policy, tmp_path):
+    tight, loose = (simulate("demo.swf", tmp_path / "out", "--policy", policy, settings={
+        "policy.trials": "true", "policy.trial_waste": most}).summary["trials"]["wasted_share"] for most in (0.001, 1))
+    assert 0.0005 < tight <= 0.001 < loose
+
+
 def test_settings_that_do_nothing_say_so(tmp_path):
     def notices(policy, *settings):
         return egret("run", "--workload", write_swf(tmp_path / "log.swf", JOBS, 4), "--policy", policy, "--out",

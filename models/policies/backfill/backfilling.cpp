@@ -38,10 +38,10 @@ class Backfilling final : public Policy {
         depth_(rules.depth),
         is_strict_(rule_->is_strict()),
         revises_(predictor_ && predictor_->revises()),
-        is_kept_in_order_(ranking_.basis() == OrderBasis::kRequest && !revises_ && !rules.trial_length),
+        is_kept_in_order_(ranking_.basis() == OrderBasis::kRequest && !revises_ && !rules.trials),
         queue_(revises_, ranking_.basis() != OrderBasis::kAnything, std::move(rules.class_order)),
         planner_(cluster) {
-    if (rules.trial_length) trials_.emplace(cluster, *rules.trial_length);
+    if (rules.trials) trials_.emplace(cluster, *rules.trials);
   }
 
   void on_arrival(const JobRequest& job, const Dispatcher& dispatcher) override {
@@ -56,8 +56,11 @@ class Backfilling final : public Policy {
     planner_.on_finish(job, dispatcher.now());
     rule_->on_finish(job, ending);
     if (predictor_) predictor_->on_finish(job, ending, dispatcher.now());
-    if (returning_) return;
-    if (const auto place = trials_ ? trials_->drop(job) : std::nullopt) queue_.hold(*place, false);
+    if (trials_) {
+      if (const auto place = trials_->on_finish(job, dispatcher.now(), returning_.has_value()))
+        queue_.hold(*place, false);
+      if (returning_) return;
+    }
     const auto user = job.request->user;
     if (revises_ && user && std::ranges::count(users_with_news_, *user) == 0) users_with_news_.push_back(*user);
   }
@@ -99,6 +102,7 @@ class Backfilling final : public Policy {
     planner_.begin_pass(*dispatcher_);
     revise_estimates();
     ranking_.begin_pass(queue_, *dispatcher_);
+    if (trials_) ranking_.limit_trials(trials_->largest_stake());
   }
 
   void pass() {
@@ -181,6 +185,7 @@ class Backfilling final : public Policy {
     if (trials_) queue_.hold(form.first, form.is_on_trial);
     if (form.is_on_trial) {
       trials_->begin(job, form);
+      ranking_.limit_trials(trials_->largest_stake());
       planner_.on_trial(job, form.trial.length);
       rule_->on_trial(job, form.trial);
     } else {

@@ -11,6 +11,11 @@ namespace egret {
 /// A waiting job's score: highest first, ties by arrival. Empty: order of arrival.
 using QueueOrder = std::function<double(const JobRequest& job, const Estimate& estimate, Seconds now)>;
 
+struct TrialRules {
+  Seconds plain_length = 180;  ///< Unless the predictor chooses trials.
+  double most_waste = 0.01;    ///< As a share of the work done, which counts as at least a week of the whole machine.
+};
+
 struct BackfillingRules {
   QueueOrder queue_order{};
   QueueOrder backfill_order{};
@@ -22,8 +27,7 @@ struct BackfillingRules {
   OrderBasis order_basis = OrderBasis::kAnything;  ///< What the two orders look at.
   std::unique_ptr<QueuePriority> priority{};       ///< Replaces both orders.
   std::unique_ptr<BackfillRule> rule{};            ///< Null: the head is never delayed.
-  /// Allows trial runs. It is their length under the plain rule, which a predictor may replace by its own.
-  std::optional<Seconds> trial_length{};
+  std::optional<TrialRules> trials{};
 };
 
 /// Starts jobs in queue order while they fit, reserves for the first blocked ones, and then starts any other job that

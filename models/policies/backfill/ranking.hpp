@@ -33,6 +33,8 @@ class Ranking {
       priorities_[kBackfillOrder]->begin_pass(queue, dispatcher);
   }
 
+  void limit_trials(double core_seconds) { largest_trial_ = core_seconds; }
+
   void weigh(Cohort& cohort) const {
     const QueuePriority* const priority = priorities_[kQueueOrder].get();
     if (priority == nullptr) return;
@@ -43,10 +45,13 @@ class Ranking {
   RankedJob rank(Order order, Cohort& cohort) const { return rank(order, cohort, *cohort.oldest, cohort.first); }
   RankedJob rank(Order order, Cohort& cohort, const JobRequest& job, Ticket ticket) const {
     const double whole = score(order, cohort, job);
-    return {cohort.trial.length > 0 ? std::max(whole, score(order, cohort.on_trial(), job)) : whole, ticket, &cohort};
+    return {may_be_tried(cohort) ? std::max(whole, score(order, cohort.on_trial(), job)) : whole, ticket, &cohort};
   }
 
-  bool may_be_tried(const Cohort& cohort) const { return cohort.trial.length > 0 && !is_starving(*cohort.oldest); }
+  bool may_be_tried(const Cohort& cohort) const {
+    return cohort.trial.length > 0 && cohort.trial.length * cohort.oldest->cores <= largest_trial_ &&
+           !is_starving(*cohort.oldest);
+  }
 
   /// Calls act() with the form to which the cohort owes its rank.
   template <class Action>
@@ -73,6 +78,7 @@ class Ranking {
   Priorities priorities_;
   Seconds starvation_;
   Seconds now_ = 0;
+  double largest_trial_ = 0;
 };
 
 }  // namespace egret

@@ -3,6 +3,21 @@
 #include <algorithm>
 
 namespace egret {
+namespace {
+
+int cores_held(const RunningJob& job) {
+  int cores = 0;
+  for (const ClassShare& share : job.grant) cores += share.cores;
+  return cores;
+}
+
+}  // namespace
+
+double Trials::largest_stake() const {
+  constexpr Seconds kWeek = 7 * 86'400;
+  constexpr double kShareForOne = 0.1;
+  return kShareForOne * (rules_.most_waste * std::max(work_, kWeek * cluster_.core_count()) - wasted_ - at_stake_);
+}
 
 Forecast Trials::forecast(Predictor* predictor, const JobRequest& job, Seconds now, Seconds survived) const {
   Forecast forecast{Estimate::of(job, job.limit)};
@@ -11,7 +26,8 @@ Forecast Trials::forecast(Predictor* predictor, const JobRequest& job, Seconds n
   } else {
     const Estimate estimate = predictor != nullptr ? predictor->predict(job, now) : forecast.whole;
     if (estimate.run_time > survived) forecast.whole = estimate;
-    if (survived == 0 && job.limit > plain_length_) forecast.trial = {plain_length_, Estimate::of(job, plain_length_)};
+    if (survived == 0 && job.limit > rules_.plain_length)
+      forecast.trial = {rules_.plain_length, Estimate::of(job, rules_.plain_length)};
   }
   if (!job.takes_trials) forecast.trial = {};
   return forecast;
@@ -29,6 +45,8 @@ void Trials::begin(const RunningJob& job, const Cohort& form) {
                   .homes = form.homes,
                   .demand = &tried.demand,
                   .survived = form.trial.length};
+  tried.stake = cores_held(job) * cluster_.duration(form.trial.length, job.slowest_class);
+  at_stake_ += tried.stake;
   time(tried);
 }
 
@@ -51,10 +69,14 @@ void Trials::on_delayed_start(const RunningJob& job) {
   time(*tried);
 }
 
-std::optional<Ticket> Trials::drop(const RunningJob& job) {
+std::optional<Ticket> Trials::on_finish(const RunningJob& job, Seconds now, bool was_stopped) {
+  const double work = cores_held(job) * (now - job.start);
+  work_ += work;
+  wasted_ += was_stopped ? work : 0;
   const Tried* const tried = find(job);
   if (tried == nullptr) return std::nullopt;
   ends_.erase({tried->end, job.slot});
+  at_stake_ -= tried->stake;
   return tried->cohort.first;
 }
 
@@ -62,6 +84,7 @@ std::vector<Trials::Tried*>& Trials::end_those_due(Seconds now) {
   due_.clear();
   for (; next_end() <= now; ends_.erase(ends_.begin())) {
     const Cohort& cohort = due_.emplace_back(&running_[ends_.begin()->second])->cohort;
+    at_stake_ -= due_.back()->stake;
     if (cohort.oldest->id >= survived_.size()) survived_.resize(cohort.oldest->id + 1);
     survived_[cohort.oldest->id] = cohort.survived;
   }

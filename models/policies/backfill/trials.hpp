@@ -5,7 +5,7 @@
 #include <set>
 #include <vector>
 
-#include "models/policies/backfill/cohort_tree.hpp"
+#include "models/policies/backfill/backfilling.hpp"
 
 namespace egret {
 
@@ -17,10 +17,11 @@ class Trials {
     Cohort cohort;  ///< Of this job alone, with its place in the queue.
     Demand demand;
     Seconds end = kNever;
-    RankedJob rank;  ///< For the policy's use.
+    double stake = 0;  ///< The core-seconds that are lost if it is stopped.
+    RankedJob rank;    ///< For the policy's use.
   };
 
-  Trials(const Cluster& cluster, Seconds plain_length) : cluster_(cluster), plain_length_(plain_length) {}
+  Trials(const Cluster& cluster, TrialRules rules) : cluster_(cluster), rules_(rules) {}
 
   /// The longest trial that the job has outlasted, or 0.
   Seconds survived(const JobRequest& job) const { return job.id < survived_.size() ? survived_[job.id] : 0; }
@@ -30,8 +31,10 @@ class Trials {
   /// `form` is the job's cohort, on trial.
   void begin(const RunningJob& job, const Cohort& form);
   void on_delayed_start(const RunningJob& job);
-  /// The job has left its cores. Returns its place in the queue if it was on trial.
-  std::optional<Ticket> drop(const RunningJob& job);
+  /// The job has left its cores. Returns its place in the queue if its trial was still under way.
+  std::optional<Ticket> on_finish(const RunningJob& job, Seconds now, bool was_stopped);
+  /// The core-seconds that the next trial may put at stake. As the allowance runs out, wide jobs lose theirs first.
+  double largest_stake() const;
 
   Seconds next_end() const { return ends_.empty() ? kNever : ends_.begin()->first; }
   /// Their jobs still run. Each stays valid until its job begins another trial or leaves its cores.
@@ -42,7 +45,10 @@ class Trials {
   void time(Tried& tried);
 
   const Cluster& cluster_;
-  Seconds plain_length_;
+  TrialRules rules_;
+  double work_ = 0;  ///< Core-seconds of the attempts that have ended, like the next two.
+  double wasted_ = 0;
+  double at_stake_ = 0;                             ///< In the trials under way.
   std::vector<Seconds> survived_;                   ///< By job.
   std::deque<Tried> running_;                       ///< By slot.
   std::set<std::pair<Seconds, std::size_t>> ends_;  ///< With their slots.
