@@ -68,8 +68,8 @@ std::vector<std::string> python_command() {
 int run_python(const std::string& module, const std::vector<std::string>& arguments) {
   if (!std::filesystem::exists(data_directory() / "python/egret")) {
     throw InputError(
-        "this needs Egret's Python side: install python3-matplotlib, python3-pandas, python3-scipy and python3-jinja2, "
-        "and build with -DEGRET_PYTHON=ON");
+        "this needs Egret's Python side: install python3-matplotlib, python3-pandas, python3-scipy, python3-jinja2 "
+        "and python3-cmaes, and build with -DEGRET_PYTHON=ON");
   }
   std::vector<std::string> command = python_command();
   // -P keeps the files of the user's working folder from shadowing modules.
