@@ -55,9 +55,9 @@ JobExplanation explain_from_results(const std::filesystem::path& folder, const s
   if (found == schedule.jobs.end()) return {dropped_job_text(folder, job)};
 
   const std::string& policy = summary.at("policy").text();
-  std::string text =
-      fmt::format("Job {} of {} under {}\n{}\n{}", quote(job), quote(summary.at("workload").text()), policy,
-                  job_text(schedule.cluster, *found), wait_text(*found, analyze_wait(schedule, *found)));
+  std::string text = fmt::format("Job {} of {} under {}\n{}\n{}", quote(job), quote(summary.at("workload").text()),
+                                 policy, job_text(schedule.cluster, *found, summary.find("programs").has_value()),
+                                 wait_text(*found, analyze_wait(schedule, *found)));
   if (const auto namesakes = std::ranges::count(schedule.jobs, job, &PastJob::name); namesakes > 1) {
     text += fmt::format("\nNote: {} jobs have this id, and this is the first.\n", namesakes);
   }

@@ -97,7 +97,7 @@ std::string spoken_duration(Seconds duration) {
   return "forever";
 }
 
-std::string job_text(const Cluster& cluster, const PastJob& job) {
+std::string job_text(const Cluster& cluster, const PastJob& job, bool is_subprogram) {
   const JobRequest& request = job.request;
   const ClassId slowest = cluster.slowest_class(cluster.grant_of(job.cores));
   const Seconds truth = job.run_time() / cluster.duration(1, slowest);
@@ -106,7 +106,7 @@ std::string job_text(const Cluster& cluster, const PastJob& job) {
     text += fmt::format("  {:<10} {}\n", label, value);
   };
   if (!job.user.empty()) line("user", shown_name(job.user));
-  line("asked for", request_text(request));
+  line(is_subprogram ? "was given" : "asked for", request_text(request));
   line("submitted", fmt::format("at {} s", csv_number(request.submit)));
   line("started", fmt::format("at {} s, on class {}{}", csv_number(job.start), shown_name(job.node_class),
                               job.attempts > 1 ? fmt::format(", at attempt {}", job.attempts) : ""));

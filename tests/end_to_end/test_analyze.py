@@ -1,6 +1,7 @@
 """`egret analyze`: its inputs, and the program description against figures worked out by hand."""
 
 import json
+import os
 import shutil
 import subprocess
 
@@ -145,6 +146,13 @@ def test_a_source_that_does_not_compile_gets_clangs_message(tmp_path, flags, mes
     (tmp_path / "broken.c").write_text(SHIFT)
     done = egret("analyze", tmp_path / "broken.c", "--json", *flags, status=2)
     assert message in done.stderr and done.stdout == ""
+
+
+def test_an_analysis_that_passes_its_time_limit_gives_up(tmp_path):
+    os.mkfifo(tmp_path / "never.h")  # Nobody writes to it, so the analysis cannot end.
+    (tmp_path / "program.c").write_text('#include "never.h"\nint main(void) {}\n')
+    result = egret("analyze", "program.c", "--timeout", "0.5", cwd=tmp_path, status=3)
+    assert "passed its limit of 0.5 s" in result.stderr and not result.stdout
 
 
 def test_bad_inputs_are_refused_by_name(tmp_path):

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support import ROOT, egret, refusal, simulate, write_json, write_swf
+from support import ROOT, egret, read_csv, refusal, simulate, write_json, write_swf
 
 GIB = 2**20  # in the KB of SWF
 
@@ -145,6 +145,18 @@ def test_the_fuzzy_policy_shows_evaluations_and_no_rules(tmp_path):
     text = explain(result.folder, 50)
     assert re.search(r"^evaluation +value\n.*\nrun_time +\[?0\.", text, re.MULTILINE)
     assert "Strongest rules" not in text
+
+
+def test_a_subprogram_shows_its_characteristics_rules_and_shape(tmp_path):
+    result = simulate("random-programs.json", tmp_path / "out", "--platform", "hybrid.json", "--policy", "neuro-fuzzy")
+    first = read_csv(result.folder / "jobs.csv")[0]
+    text = explain(result.folder, first["job_id"])
+    shown = text.split("\nevaluation ")[1].split("\n\n")[0].splitlines()[2:]
+    assert [row.split()[0] for row in shown] == [
+        "parallelism", "independent_loops", "serial_code", "technologies", "data_dependencies"]
+    assert len(re.findall(r"^  0\.\d+  \d+\. IF .* THEN cores is ", text, re.MULTILINE)) == 5
+    cores = first["requested_number_of_resources"]
+    assert f"shape chosen: {cores} cores of '{first['node_class']}'" in text and f"was given  {cores} cores" in text
 
 
 def test_a_changed_or_missing_log_costs_only_the_policys_view(learned):

@@ -128,8 +128,12 @@ def test_the_manuals_session_is_what_the_program_prints(tmp_path):
 def test_the_manuals_written_rules_print_and_run(log, tmp_path):
     model = tmp_path / "rules.json"
     model.write_text((ROOT / "docs/classifier.md").read_text().split("```json\n")[1].split("```")[0])
+    assert egret("model", model).stdout.splitlines()[-3:] == [
+        "  IF request is low THEN run_time is low",
+        "  IF habit is brief THEN run_time is low, urgency is very-high",
+        "  IF request is high AND habit is long THEN run_time +1.5, urgency -4"]
     # Only the first rule covers this cell of the grid: 1 / (1 + e^0.85).
-    assert "IF request is low AND habit is usual THEN run_time is low (0.30)" in egret("model", model).stdout
+    assert "IF request is low AND habit is usual THEN run_time is low (0.30)" in egret("model", model, "--grid").stdout
     assert len(simulate(log, tmp_path / "out", "--policy", "neuro-fuzzy", settings={"policy.model": model}).jobs) == 200
 
 

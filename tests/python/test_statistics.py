@@ -58,6 +58,15 @@ def test_a_study_pairs_by_seed_within_each_condition(tmp_path):
         ["sjf", 1, 5, -1, "lower"], ["sjf", 2, 6, -1, "lower"]]
 
 
+def test_ratios_are_geometric_means_over_the_pairs(tmp_path):
+    rows = [(policy, seed, 1, None, value) for policy, values in (("easy", (8, 80, 800)), ("sjf", (1, 20, 400)))
+            for seed, value in enumerate(values)]
+    found = Study(sweep_folder(tmp_path, rows)).ratios.iloc[0]
+    factor = 2 ** (4.303 / math.sqrt(3))  # The ratios' binary logarithms are -3, -2 and -1; t has 2 degrees of freedom.
+    assert found[["mean", "low", "high", "longest wait"]].tolist() == pytest.approx(
+        [0.25, 0.25 / factor, 0.25 * factor, 1], rel=1e-3)
+
+
 def test_a_parameter_of_one_policy_is_compared_with_the_plain_baseline(tmp_path):
     results = sweep_folder(tmp_path, [("easy", 1, load, None, 10) for load in (1, 2)] +
                            [("deep", 1, load, depth, depth) for load in (1, 2) for depth in (4, 8)])
