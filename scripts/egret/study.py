@@ -64,7 +64,9 @@ class Study:
                     for row in records]
 
         records = rows[[self.compare, *self._free, *self.over]].to_dict("records")
-        series = list(map(with_trials, names([self.compare, *own], own), rows.to_dict("records")))
+        series = names([self.compare, *own], own)
+        if "policy.trials" not in shared:  # Otherwise the condition says it.
+            series = list(map(with_trials, series, rows.to_dict("records")))
         return pd.DataFrame({"series": series, "panel": names(shared),
                              "x": rows[self.x].astype(float) if self.x else float("nan"), "replicate": names(self.over),
                              "value": rows[self.metric], "max_wait": rows["max_wait"], "in_baseline": in_baseline,

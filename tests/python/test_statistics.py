@@ -67,6 +67,15 @@ def test_ratios_are_geometric_means_over_the_pairs(tmp_path):
         [0.25, 0.25 / factor, 0.25 * factor, 1], rel=1e-3)
 
 
+def test_trials_as_a_condition_leave_the_series_whole(tmp_path):
+    pd.DataFrame([{"policy": policy, "seed": seed, "policy.trials": trials, "status": "ok", "max_wait": 100,
+                   "mean_bounded_slowdown": value, "trials.wasted_share": 0.01 if trials else None}
+                  for policy, value in (("easy", 4), ("sjf", 2)) for seed in (1, 2) for trials in (False, True)]
+                 ).assign(reason="", folder="", format_version=1).to_csv(tmp_path / "summary.csv", index=False)
+    assert Study(Results(tmp_path)).ratios[["panel", "series", "mean"]].values.tolist() == [
+        ["policy.trials=false", "sjf", 0.5], ["policy.trials=true", "sjf", 0.5]]
+
+
 def test_a_parameter_of_one_policy_is_compared_with_the_plain_baseline(tmp_path):
     results = sweep_folder(tmp_path, [("easy", 1, load, None, 10) for load in (1, 2)] +
                            [("deep", 1, load, depth, depth) for load in (1, 2) for depth in (4, 8)])
