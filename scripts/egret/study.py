@@ -112,7 +112,8 @@ class Study:
         """
         return pd.DataFrame([{"panel": panel, "x": x, "series": series, "pairs": len(pairs),
                               **geometric_interval((pairs.value / pairs.value_base).to_numpy())._asdict(),
-                              "longest wait": geometric_interval((pairs.max_wait / pairs.max_wait_base).to_numpy()).mean}
+                              "longest wait":
+                                  geometric_interval((pairs.max_wait / pairs.max_wait_base).to_numpy()).mean}
                              for panel, x, series, pairs in self._pairs
                              if (pairs[["value", "value_base", "max_wait", "max_wait_base"]] > 0).all(axis=None)])
 

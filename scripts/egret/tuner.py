@@ -147,8 +147,9 @@ def tune(plan_file: str, folder: str, *sweep_flags: str) -> None:
     tuning = Tuning(read_json(Path(plan_file)), out, sweep_flags)
     tuning.search()
     result = tuning.validate()
-    history = [{"generation": one.generation, **one.candidate, **one.figures, "format_version": 1}
-               for one in tuning.history]
+    history: list[dict[str, Any]] = [
+        {"generation": one.generation, **one.candidate, **one.figures, "format_version": 1}
+        for one in tuning.history]
     (out / "history.csv").write_text(to_csv(Table("history", pd.DataFrame(history, columns=max(history, key=len)))))
     (out / "tuned.json").write_text(json.dumps(result, indent=2) + "\n")
     for notice in tuning.training.notices:
