@@ -42,7 +42,9 @@ std::vector<Part> HandOver::take_together(const Port& port, ClassId node_class, 
 
 void HandOver::strike(Part part) {
   const auto found = freed_.find(part.node);
-  if (found != freed_.end() && (found->second.cores -= part.cores) <= 0) freed_.erase(found);
+  if (found == freed_.end()) return;
+  found->second.cores -= part.cores;
+  if (found->second.cores <= 0) freed_.erase(found);
 }
 
 }  // namespace egret::gradient

@@ -58,6 +58,7 @@ std::vector<NodeId> CompactChoice::operator()(std::span<const int> supply, int n
 
 std::vector<NodeId> CompactChoice::box_around(NodeId centre, std::span<const int> supply, int need) const {
   std::vector<int> origin;
+  origin.reserve(layout_.torus.size());
   for (const int size : layout_.torus) origin.push_back(std::exchange(centre, centre / size) % size);
   std::vector<NodeId> box;
   for (auto step = steps_.begin(); need > 0;) {

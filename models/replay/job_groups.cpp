@@ -158,7 +158,8 @@ class JointStart final : public Extension {
         const int taken = is_last ? left.front().size() : std::min(missing, left.front().size());
         outcome.ranges.push_back({left.front().begin, left.front().begin + taken});
         missing -= taken;
-        if ((left.front().begin += taken) == left.front().end) left.pop_front();
+        left.front().begin += taken;
+        if (left.front().begin == left.front().end) left.pop_front();
       }
       record.range_count = static_cast<std::uint32_t>(outcome.ranges.size()) - record.first_range;
       part.submit = workload_.jobs[joint.leader].request.submit;

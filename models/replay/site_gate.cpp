@@ -8,6 +8,7 @@ namespace {
 
 std::vector<std::string> all_names(const NameTable& table) {
   std::vector<std::string> names;
+  names.reserve(table.size());
   for (NameId id = 0; id < table.size(); ++id) names.emplace_back(table[id]);
   return names;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
+#include <ranges>
 
 #include "models/core/demand.hpp"
 #include "models/core/error.hpp"
@@ -29,10 +30,10 @@ bool is_listed_or_below(const Site& site, const std::vector<std::string>& names,
 /// Empty if no association lists any.
 std::vector<std::string> usable_qos(const std::vector<const Association*>& upwards) {
   std::vector<std::string> usable;
-  for (auto association = upwards.rbegin(); association != upwards.rend(); ++association) {
+  for (const Association* association : std::views::reverse(upwards)) {
     const auto amends = [](const std::string& name) { return name.starts_with('+') || name.starts_with('-'); };
-    if (!std::ranges::all_of((*association)->qos, amends)) usable.clear();
-    for (const std::string& entry : (*association)->qos) {
+    if (!std::ranges::all_of(association->qos, amends)) usable.clear();
+    for (const std::string& entry : association->qos) {
       const std::string name = entry.substr(amends(entry) ? 1 : 0);
       std::erase(usable, name);
       if (!entry.starts_with('-')) usable.push_back(name);

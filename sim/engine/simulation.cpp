@@ -86,6 +86,7 @@ std::vector<EnginePolicy> all_policies() {
 void validate(const RunSpec& spec) {
   known_policy(spec.policy);
   std::vector<std::string> names;
+  names.reserve(kPlacements.size());
   for (const auto& [name, help] : kPlacements) names.push_back(name);
   if (std::ranges::count(names, spec.placement) == 0)
     throw InputError("{}", unknown_name("placement", spec.placement, names));

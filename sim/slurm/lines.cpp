@@ -17,7 +17,8 @@ std::vector<Line> split_lines(const std::string& bytes, const std::string& file_
   TextInput input(stream, file_name);
   std::size_t size = 0;
   while (const auto line = input.next_line()) {
-    if ((size += line->size() + 1) > kMaxFileBytes)
+    size += line->size() + 1;
+    if (size > kMaxFileBytes)
       throw InputError("{}: larger than the limit of {} bytes; use a smaller file", file_name, kMaxFileBytes);
     // Files that were joined keep their byte-order marks, and pasted text has non-breaking blanks.
     std::string text = boost::replace_all_copy(std::string(*line), "\xef\xbb\xbf", "");

@@ -97,7 +97,8 @@ std::vector<std::size_t> NodeTable::look_up(const Field& list) {
 }
 
 void NodeTable::count_mentions(const Field& list, std::size_t more) {
-  if ((mentions_ += more) > kMaxMentions)
+  mentions_ += more;
+  if (mentions_ > kMaxMentions)
     list.fail(fmt::format("the lists name more than the limit of {} nodes in all", kMaxMentions));
 }
 

@@ -92,14 +92,15 @@ bool is_empty_row(std::string_view line) {
 std::optional<double> parse_number(std::string_view text) {
   constexpr std::size_t kMostExactDigits = 15;
   if (text.starts_with('+')) text.remove_prefix(1);
-  const char* const end = text.data() + text.size();
+  const char* const begin = text.data();
+  const char* const end = begin + text.size();
   // Whole numbers are most of any log, and are read several times as fast.
   if (std::uint64_t whole = 0;
-      !text.empty() && text.size() <= kMostExactDigits && std::from_chars(text.data(), end, whole).ptr == end) {
+      !text.empty() && text.size() <= kMostExactDigits && std::from_chars(begin, end, whole).ptr == end) {
     return static_cast<double>(whole);
   }
   double number = 0;
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  const auto [stop, error] = std::from_chars(begin, end, number);
   if (error != std::errc() || stop != end || !std::isfinite(number)) return std::nullopt;
   return number;
 }

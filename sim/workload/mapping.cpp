@@ -104,6 +104,7 @@ Mapping read_mapping(const JsonField& root) {
   if (const auto decimal = root.find("decimal")) mapping.has_decimal_comma = decimal->choice({".", ","}) == 1;
 
   std::vector<std::string> names;
+  names.reserve(Mapping::kFieldCount);
   for (int field = 0; field < Mapping::kFieldCount; ++field)
     names.emplace_back(Mapping::name_of(Mapping::Field(field)));
   const JsonField columns = root.at("columns");

@@ -27,6 +27,7 @@ void take_over(Workload& workload, JobId first, JobId later) {
 /// Returns how many attempts were merged into earlier ones.
 std::size_t merge_attempts(Workload& workload) {
   std::vector<bool> was_preempted;
+  was_preempted.reserve(workload.jobs.size());
   for (const Job& job : workload.jobs) was_preempted.push_back(workload.was_preempted(job));
   std::vector<JobId> first_attempt(workload.jobs.size());
   std::iota(first_attempt.begin(), first_attempt.end(), 0);

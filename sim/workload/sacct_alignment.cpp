@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "sim/workload/cells.hpp"
 #include "sim/workload/sacct_values.hpp"
@@ -150,11 +151,11 @@ std::optional<Alignment> align(Pieces pieces, std::string_view separator, std::s
   found.latest.back() = pieces.size();
   std::vector<bool> leads_to_end(is_reached.size());
   leads_to_end.back() = true;
-  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-    if (!leads_to_end[state(step->column + 1, step->after)]) continue;
-    leads_to_end[state(step->column, step->before)] = true;
-    found.earliest[step->column] = std::min(found.earliest[step->column], step->column + step->before);
-    found.latest[step->column] = std::max(found.latest[step->column], step->column + step->before);
+  for (const auto& step : std::views::reverse(steps)) {
+    if (!leads_to_end[state(step.column + 1, step.after)]) continue;
+    leads_to_end[state(step.column, step.before)] = true;
+    found.earliest[step.column] = std::min(found.earliest[step.column], step.column + step.before);
+    found.latest[step.column] = std::max(found.latest[step.column], step.column + step.before);
   }
   return found;
 }

@@ -50,7 +50,7 @@ std::optional<Table> Table::from_header(std::string_view line) {
   for (const std::string_view separator : std::array<std::string_view, 5>{"|", ",", ";", "\t", separator_of(line)}) {
     if (separator.empty()) continue;
     cut_row(line, separator, names);
-    const Table table(names, separator);
+    Table table(names, separator);
     // The title row of an SWF log may have JobID and Submit too, but has neither '|' nor these.
     const bool has_run_time = table.has(kElapsed) || table.has(kElapsedRaw) || table.has(kEnd);
     const bool has_job = table.has(kJobId) || table.has(kJobIdRaw) || table.has(kSubmit);

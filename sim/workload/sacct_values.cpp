@@ -136,7 +136,7 @@ std::optional<Seconds> parse_duration(std::string_view text) {
 std::optional<double> parse_count(std::string_view text) {
   if (const auto plain = parse_number(text)) {
     if (*plain < 0 || *plain != std::floor(*plain)) return std::nullopt;
-    return *plain;
+    return plain;
   }
   Scanner scanner(text);
   const double number = scanner.number(kLargestSacctNumber);

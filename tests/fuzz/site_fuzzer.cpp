@@ -48,7 +48,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   require_clean_end([&] { slurm::read_configuration("NodeName=n[01-06],g[01-02]", file, file); });
   for (const auto read : {slurm::read_associations, slurm::read_qos, slurm::read_usage}) {
     require_clean_end([&] {
-      Site site{.scheduler_keys = {{"preempttype", {"PreemptType", "qos"}}}};
+      Site site;
+      site.scheduler_keys = {{"preempttype", {"PreemptType", "qos"}}};
       site.accounts["a2"].members.emplace("u2", Member());
       read(file, site, notices);
       slurm::require_sound_site(site);

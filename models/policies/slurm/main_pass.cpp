@@ -25,7 +25,8 @@ class MainPass {
       return job.limit_against(job.usage).value_or("Priority");
     if (const auto limit = job.limit_against(job.usage)) return limit;
     nodes_ = job.partition->nodes;
-    if (std::cmp_less((nodes_ &= open_nodes_).count(), job.fewest_nodes())) return block(job);
+    nodes_ &= open_nodes_;
+    if (std::cmp_less(nodes_.count(), job.fewest_nodes())) return block(job);
 
     nodes_ &= *job.kind->nodes;
     occupancy.obey_calendar(job, controller_.now(), nodes_);

@@ -21,7 +21,8 @@ Seconds NodeSpace::narrow(Seconds begin, Seconds end, NodeSet& nodes) {
     nodes &= spans_[span].free;
     if (release < kNever || span + 1 == spans_.size()) continue;
     free_next_ = offered_;
-    if (!(free_next_ &= spans_[span + 1].free).is_subset_of(nodes)) release = spans_[span + 1].begin;
+    free_next_ &= spans_[span + 1].free;
+    if (!free_next_.is_subset_of(nodes)) release = spans_[span + 1].begin;
   }
   return release;
 }
