@@ -29,6 +29,16 @@ std::string refusal_of_json(const std::string& text) {
   });
 }
 
+TEST(Messages, ASuggestionIgnoresCase) {
+  EXPECT_EQ(unknown_name("policy", "SAF", {"sjf", "saf"}),
+            "unknown policy 'SAF'; did you mean 'saf'? (known: sjf, saf)");
+}
+
+TEST(Messages, ALongQuoteIsCutBetweenCharacters) {
+  const std::string start(79, 'a');
+  EXPECT_EQ(quote(start + "\xc3\xa9"), "'" + start + "...'");
+}
+
 TEST(Json, AcceptsAByteOrderMarkAndComments) {
   EXPECT_EQ(refusal_of_json("\xEF\xBB\xBF{\"classes\": [{\"count\": 2.0}] // two\r\n}"), "accepted");
 }
