@@ -15,10 +15,11 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON) # For the Python module.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 # Fused multiply-add would make results depend on the processor.
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off -fno-math-errno)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off -fno-math-errno -fno-semantic-interposition)
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang) # It finds these inside GCC 12's std::stable_sort and Boost 1.74's hash.
   add_compile_options(-Wno-deprecated-declarations)
 endif()
@@ -35,11 +36,14 @@ include(cmake/module.cmake)
 include(cmake/data.cmake)
 
 foreach(folder models/core models/planner models/site models/replay models/presets models/fuzzy models/neurofuzzy
-               models/program models/gradient models/policies
+               models/program models/gradient models/policies models/agent
                sim/system sim/workload sim/slurm sim/platform sim/output sim/engine sim/run sim/sweep sim/check
                sim/explain sim/train sim/cli)
   add_subdirectory(${folder})
 endforeach()
+if(EGRET_PYTHON AND NOT EGRET_SANITIZE)
+  add_subdirectory(sim/python)
+endif()
 if(EGRET_ANALYZER)
   add_subdirectory(sim/analyzer)
 endif()

@@ -1,7 +1,11 @@
 # `cmake --install` and CPack. Everything is found relative to the program, so the prefix can be chosen at any time.
 include(CMakePackageConfigHelpers)
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program) # What pip installs.
 install(TARGETS egret DESTINATION bin)
+if(TARGET egret_queue)
+  install(TARGETS egret_queue DESTINATION lib/egret)
+endif()
 if(TARGET egret-analyze)
   set_target_properties(egret-analyze PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS egret-analyze DESTINATION bin)
@@ -11,6 +15,8 @@ install(DIRECTORY models/presets DESTINATION share/egret FILES_MATCHING PATTERN 
 if(EGRET_PYTHON)
   install(DIRECTORY scripts/egret DESTINATION share/egret/python PATTERN __pycache__ EXCLUDE)
 endif()
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME rest)
 install(FILES README.md LICENSE CITATION.cff DESTINATION share/doc/egret)
 install(DIRECTORY docs DESTINATION share/doc/egret)
 install(FILES packaging/egret.1 DESTINATION share/man/man1)
@@ -23,7 +29,7 @@ string(JOIN "|" private_headers sorted decentralised external/messages room_for_
        stored_run lost_jobs run/results unread_settings sacct_shape workload/shapes inspect_platform
        job_groups accounting field_value lead_in log_kind mapped_table mapping pbs sacct_row table_rows recorded
        rule_fields added_nodes cluster_checks what_if preempted seed_range batsim_profiles rearrange
-       record_batches backfill/trials ranking trial_runs tuning_spec "(tasks|placement)/[a-z_]+" site_assembly "slurm/[a-z_]+")
+       record_batches backfill/trials ranking formula agent_policy user_program "agent/[a-z_]+" dates blame variant trial_runs tuning_spec "(tasks|placement)/[a-z_]+" site_assembly "slurm/[a-z_]+")
 install(DIRECTORY models sim DESTINATION include/egret FILES_MATCHING PATTERN *.hpp PATTERN analyzer EXCLUDE
         REGEX "/(${private_headers})\\.hpp$" EXCLUDE)
 include(cmake/moved_headers.cmake)
@@ -59,5 +65,5 @@ endif()
 list(JOIN run_time_packages ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
 # For find_package(egret).
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS g++ cmake pkg-config libsimgrid-dev libeigen3-dev nlohmann-json3-dev libfmt-dev
-       libboost-iostreams-dev libexpat1-dev libssl-dev)
+       libboost-iostreams-dev libexpat1-dev libssl-dev libmuparser-dev)
 include(CPack)

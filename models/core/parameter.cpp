@@ -1,6 +1,7 @@
 #include "models/core/parameter.hpp"
 
 #include <fmt/format.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
@@ -44,7 +45,8 @@ std::string ParameterInfo::range() const {
   if (std::holds_alternative<bool>(type)) return "true or false";
   if (std::holds_alternative<std::int64_t>(type))
     return fmt::format("a whole number from {:.10g} to {:.10g}", min, max);
-  if (std::holds_alternative<double>(type)) return fmt::format("a number from {:.10g} to {:.10g}", min, max);
+  if (std::holds_alternative<double>(type))
+    return fmt::format("{}a number from {:.10g} to {:.10g}", takes_date ? "a date, or " : "", min, max);
   if (!choices.empty()) return fmt::format("{}", fmt::join(choices, ", "));
   return is_file ? "a file" : "text";
 }
@@ -54,6 +56,7 @@ ParameterValue ParameterInfo::parse(std::string_view text) const {
     if (choices.empty() || std::ranges::find(choices, text) != choices.end()) return std::string(text);
     throw InputError("{}: {}", name, unknown_name("value", text, choices));
   }
+  if (takes_date && fnmatch("[0-9][0-9][0-9][0-9]-*", std::string(text).c_str(), 0) == 0) return std::string(text);
   if (std::holds_alternative<bool>(type)) {
     if (boost::iequals(text, "true") || text == "1") return true;
     if (boost::iequals(text, "false") || text == "0") return false;

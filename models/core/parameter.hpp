@@ -25,6 +25,7 @@ struct ParameterInfo {
   std::vector<std::string> choices;
   bool is_file = false;
   std::string used_by{};
+  bool takes_date = false;
 
   /// The values that it takes, in words.
   std::string range() const;
@@ -51,6 +52,7 @@ struct ParameterDeclaration {
   std::vector<std::string> choices{};  ///< Text only. Empty: any text.
   bool is_file = false;                ///< Text only. The file's hash goes into the manifest.
   std::string used_by{};               ///< Completes "it is used only ...", for a parameter that some runs do not read.
+  bool takes_date = false;  ///< Numbers only. A date stays text, so read the parameter with Settings::value().
 };
 
 /// Declares a parameter. Define it as a constant at namespace scope, in the file that reads it:
@@ -63,7 +65,8 @@ class Parameter {
  public:
   explicit Parameter(const ParameterDeclaration<T>& declared)
       : info_(&declare_parameter({declared.name, declared.help, declared.unit, T{}, declared.fallback, declared.min,
-                                  declared.max, declared.choices, declared.is_file, declared.used_by})) {}
+                                  declared.max, declared.choices, declared.is_file, declared.used_by,
+                                  declared.takes_date})) {}
 
   const std::string& name() const { return info_->name; }
 

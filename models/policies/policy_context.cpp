@@ -1,5 +1,7 @@
 #include "models/policies/policy_context.hpp"
 
+#include "models/policies/backfill/formula.hpp"
+
 namespace egret {
 namespace {
 
@@ -38,6 +40,13 @@ std::unique_ptr<Predictor> choose_predictor(PolicyContext& context, std::unique_
 std::unique_ptr<Policy> configure_backfilling(PolicyContext& context, BackfillingRules rules) {
   rules.predictor = choose_predictor(context, std::move(rules.predictor));
   rules.depth = static_cast<int>(context.settings.find(kDepth).value_or(rules.depth));
+  if (const auto text = rules.arbiter || rules.priority ? std::nullopt : context.settings.find(kScore)) {
+    const Formula formula = read_formula(*text, &context.cluster, context.log_start);
+    const bool keeps_backfill_order = rules.backfill_order && !rules.queue_order;
+    rules.order_basis = keeps_backfill_order ? std::min(rules.order_basis, formula.basis) : formula.basis;
+    rules.queue_order = formula.order;
+    if (!keeps_backfill_order) rules.backfill_order = formula.order;
+  }
   const bool has_order = rules.queue_order || rules.backfill_order || rules.priority || rules.arbiter;
   if (has_order) rules.starvation = context.settings.find(kStarvation).value_or(rules.starvation);
   if (context.settings.get(kTrials)) {

@@ -20,6 +20,12 @@ inline const Parameter<std::int64_t> kDepth(
      .max = 1e9,
      .used_by = "by the backfilling policies; neuro-fuzzy reads it on a log"});
 
+inline const Parameter<std::string> kScore(
+    {.name = "policy.score",
+     .help = "A formula for the queue order, highest first, over wait, estimate, request, cores, nodes, gpus, memory, "
+             "submit and priority.",
+     .used_by = "by the backfilling baselines; conservative needs policy.depth for it"});
+
 inline const Parameter<bool> kTrials(
     {.name = "policy.trials",
      .help = "Whether a job may be run for a short time, stopped, and queued again with its place. Its work is then "

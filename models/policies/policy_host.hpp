@@ -35,6 +35,8 @@ class PolicyHost {
   virtual void measure_allocations() = 0;
   /// Starts the user's program, and returns the policy that passes on its decisions.
   virtual std::unique_ptr<Policy> connect_external_policy() = 0;
+  /// The same for a program that only picks the next job.
+  virtual std::unique_ptr<Policy> connect_agent() = 0;
 };
 
 }  // namespace egret

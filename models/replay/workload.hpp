@@ -128,6 +128,7 @@ struct Workload {
   std::vector<Hold> holds{};
   std::vector<std::uint32_t> preempted_lines{};    ///< Of the attempts that the log's own scheduler preempted.
   std::shared_ptr<const TaskProfiles> profiles{};  ///< Set when any job of a Batsim workload is more than a delay.
+  std::optional<Seconds> unix_start_time{};        ///< Of an SWF header: when the log's clock read 0.
 
   /// Whether it comes from a batch system's accounting: sacct, PBS or a mapped table.
   bool is_accounting() const { return format == "sacct" || format == "PBS" || format == "table"; }

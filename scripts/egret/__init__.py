@@ -1,7 +1,17 @@
 """Egret from Python: run simulations, load results as pandas frames, and write scheduling policies."""
 
-from egret.api import load, run, sweep
-from egret.policy import Cluster, Job, Policy
+import importlib
+from types import ModuleType
+
+from egret.api import compare, load, run, sweep, tune
+from egret.policy import Agent, Cluster, Job, Policy
 from egret.results import EgretError, Results
 
-__all__ = ["Cluster", "EgretError", "Job", "Policy", "Results", "load", "run", "sweep"]
+__all__ = ["Agent", "Cluster", "EgretError", "Job", "Policy", "Results", "compare", "load", "run", "sweep", "tune"]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """`egret.study` and `egret.gym` load on first use, since their libraries are slow to."""
+    if name in ("study", "gym"):
+        return importlib.import_module(f"egret.{name}")
+    raise AttributeError(f"module 'egret' has no attribute {name!r}")

@@ -1,4 +1,4 @@
-"""`egret run` and `egret sweep` as functions that return pandas frames."""
+"""The commands that simulate, as functions that return pandas frames."""
 
 from __future__ import annotations
 
@@ -7,16 +7,17 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import threading
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from egret import frames
-from egret.policy import Policy
-from egret.results import EgretError, Results
+from egret.inputs import Document, Files, as_json
+from egret.policy import Agent, Policy, Served
+from egret.results import EgretError, Results, read_json
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,11 +29,18 @@ _EXIT_UNFINISHED = 3
 def program() -> str:
     """$EGRET_PROGRAM, else the program that this package was installed or built with, else the one on PATH."""
     package = Path(__file__).parent
-    nearby = os.pathsep.join([str(package / "../../../../bin"), str(package / "../../build/bin")])
+    if (package / "home").is_dir():  # pip put it there, beside the libraries that reports need.
+        os.environ.setdefault("EGRET_PYTHON", sys.executable)
+    nearby = os.pathsep.join(str(package / folder) for folder in ("home/bin", "../../../../bin", "../../build/bin"))
     found = os.environ.get("EGRET_PROGRAM") or shutil.which("egret", path=nearby) or shutil.which("egret")
     if not found:
         raise EgretError("cannot find the program egret; put it on PATH, or name it in EGRET_PROGRAM")
     return found
+
+
+def main() -> None:
+    """The command `egret` of a pip installation."""
+    os.execv(program(), ["egret", *sys.argv[1:]])
 
 
 def load(folder: PathLike, table: Literal["jobs", "summary"] | None = None) -> pd.DataFrame:
@@ -43,67 +51,97 @@ def load(folder: PathLike, table: Literal["jobs", "summary"] | None = None) -> p
     is_run = results.kind == "run"
     if table not in ("jobs", "summary", None):
         raise EgretError(f"unknown table {table!r}; ask for 'jobs' or 'summary'")
-    if table == "summary" or (table is None and not (is_run and results.runs[0].has("jobs.csv"))):
-        return results.table
     if is_run:
+        if table == "summary" or (table is None and not results.runs[0].has("jobs.csv")):
+            return results.table
         results.runs[0].jobs.attrs["summary"] = results.runs[0].summary
         return results.runs[0].jobs
-    given = results.finished[results.keys].to_dict("records")
+    rows = results.table
+    rows = rows.assign(variant=rows.folder.fillna(rows.policy) if results.kind == "comparison" else rows.policy)
+    if table != "jobs":
+        return rows
+    given = rows.loc[results.finished.index, [*results.keys, "variant"]].to_dict("records")
     return pd.concat([one.jobs.assign(**keys) for one, keys in zip(results.runs, given)], ignore_index=True)
 
 
-def run(workload: PathLike | pd.DataFrame, *, platform: PathLike | None = None,
-        policy: str | Policy | type[Policy] = "easy", placement: str = "direct", seed: int = 1,
-        set: Mapping[str, Any] | None = None, out: PathLike | None = None,
-        mapping: PathLike | Mapping[str, Any] | None = None) -> pd.DataFrame:
-    """Simulates, and returns the jobs with the metrics in `attrs["summary"]`. Without `out`, no file is kept."""
+def _flags(values: Mapping[str, Any]) -> list[str]:
+    return [f"--{flag}={value}" for flag, value in values.items() if value is not None]
+
+
+def _run_flags(files: Files, workload: PathLike | pd.DataFrame, platform: Document | None, placement: str, seed: int,
+               set: Mapping[str, Any] | None, mapping: Document | None) -> list[str]:
+    log, settings = files.workload(workload, mapping, set or {})
+    return _flags({"workload": log, "platform": files.value("platform", platform), "placement": placement, "seed": seed,
+                   **{f"set={name}": value for name, value in settings.items()}})
+
+
+def simulate(workload: PathLike | pd.DataFrame, out: PathLike, *, platform: Document | None = None,
+             policy: str | Served | type[Policy] = "easy", placement: str = "direct", seed: int = 1,
+             set: Mapping[str, Any] | None = None, mapping: Document | None = None) -> None:
+    """As run(), but it only writes the folder."""
     with tempfile.TemporaryDirectory(prefix="egret-") as scratch:
-        folder = Path(scratch, "run") if out is None else out
-        workload, set = _as_files(workload, mapping, set or {}, Path(scratch))
-        flags = {"workload": workload, "platform": platform, "placement": placement, "seed": seed, "out": folder,
-                 "policy": policy if isinstance(policy, str) else "external"}
-        command = [program(), "run", *(f"--{flag}={value}" for flag, value in flags.items() if value is not None),
-                   *(f"--set={name}={value}" for name, value in set.items() if value is not None)]
+        name = policy if isinstance(policy, str) else "agent" if isinstance(policy, Agent) else "external"
+        command = [program(), "run", f"--policy={name}", f"--out={out}",
+                   *_run_flags(Files(Path(scratch)), workload, platform, placement, seed, set, mapping)]
         if isinstance(policy, str):
             _report(_call(command))
         else:
             _report(_call_serving(command, policy() if isinstance(policy, type) else policy))
+
+
+def run(workload: PathLike | pd.DataFrame, *, platform: Document | None = None,
+        policy: str | Served | type[Policy] = "easy", placement: str = "direct", seed: int = 1,
+        set: Mapping[str, Any] | None = None, out: PathLike | None = None,
+        mapping: Document | None = None) -> pd.DataFrame:
+    """Simulates, and returns the jobs with the metrics in `attrs["summary"]`. Without `out`, no file is kept."""
+    with tempfile.TemporaryDirectory(prefix="egret-") as scratch:
+        folder = Path(scratch, "run") if out is None else out
+        simulate(workload, folder, platform=platform, policy=policy, placement=placement, seed=seed, set=set,
+                 mapping=mapping)
         return load(folder)
 
 
-def sweep(spec: PathLike | Mapping[str, Any], out: PathLike | None = None, *, jobs: int | None = None,
+def compare(workload: PathLike | pd.DataFrame, policies: Sequence[str], *, platform: Document | None = None,
+            placement: str = "direct", seed: int = 1, set: Mapping[str, Any] | None = None,
+            out: PathLike | None = None, mapping: Document | None = None) -> pd.DataFrame:
+    """Returns one row per policy. A failed run is a row, and a warning."""
+    with tempfile.TemporaryDirectory(prefix="egret-") as scratch:
+        folder = Path(scratch, "comparison") if out is None else Path(out)
+        names = [policies] if isinstance(policies, str) else policies
+        return _table_of([program(), "compare", "--no-report", f"--out={folder}", f"--policies={','.join(names)}",
+                          *_run_flags(Files(Path(scratch)), workload, platform, placement, seed, set, mapping)], folder)
+
+
+def sweep(spec: Document, out: PathLike | None = None, *, jobs: int | None = None,
           timeout: float | None = None) -> pd.DataFrame:
     """Runs a spec, given as a file or a dict, and returns one row per run. A failed run is a row, and a warning."""
     with tempfile.TemporaryDirectory(prefix="egret-") as scratch:
-        folder = Path(scratch if out is None else out)
-        flags = {"out": folder, "jobs": jobs, "timeout": timeout}
-        text = json.dumps(spec, default=_as_json) if isinstance(spec, Mapping) else None
-        done = _call([program(), "sweep", *(f"--{flag}={value}" for flag, value in flags.items() if value is not None),
-                      "--", "-" if text else str(spec)], input=text)
-        _report(done, tolerated=done.returncode == _EXIT_UNFINISHED and (folder / "summary.csv").is_file())
-        return load(folder)
+        folder = Path(scratch, "sweep") if out is None else Path(out)
+        name, text = _spec_input(spec, Files(Path(scratch)))
+        return _table_of([program(), "sweep", *_flags({"out": folder, "jobs": jobs, "timeout": timeout}), "--", name],
+                         folder, text)
 
 
-def _as_files(workload: PathLike | pd.DataFrame, mapping: PathLike | Mapping[str, Any] | None,
-              settings: Mapping[str, Any], scratch: Path) -> tuple[PathLike, Mapping[str, Any]]:
-    """The workload's file, and the settings with that of its mapping."""
-    mapping = mapping or settings.get("workload.mapping")
-    if not isinstance(workload, str | os.PathLike):
-        mapping = mapping or frames.own_mapping(workload)
-        (scratch / "frame.csv").write_text(frames.csv_text(workload), encoding="utf-8")
-        workload = scratch / "frame.csv"
-    if isinstance(mapping, Mapping):
-        (scratch / "mapping.json").write_text(json.dumps(mapping))
-        mapping = scratch / "mapping.json"
-    return workload, {**settings, "workload.mapping": mapping}
+def tune(spec: Document, out: PathLike | None = None, *, jobs: int | None = None) -> dict[str, Any]:
+    """Returns tuned.json."""
+    with tempfile.TemporaryDirectory(prefix="egret-") as scratch:
+        folder = Path(scratch, "tuning") if out is None else Path(out)
+        name, text = _spec_input(spec, Files(Path(scratch)))
+        done = _call([program(), "tune", *_flags({"out": folder, "jobs": jobs}), "--", name], input=text)
+        done.stderr = "".join(line for line in done.stderr.splitlines(True) if not line.startswith("generation "))
+        _report(done)
+        return dict(read_json(folder / "tuned.json"))
 
 
-def _as_json(value: Any) -> Any:
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    if isinstance(value, Policy | type):
-        raise EgretError("a sweep runs a Python policy from its file: use the policy 'external' and external.program")
-    return value.tolist() if hasattr(value, "tolist") else list(value)  # NumPy's values, and ranges.
+def _spec_input(spec: Document, files: Files) -> tuple[str, str | None]:
+    """The name to give, and the standard input."""
+    return ("-", json.dumps(files.spec(spec), default=as_json)) if isinstance(spec, Mapping) else (str(spec), None)
+
+
+def _table_of(command: list[str], folder: Path, input: str | None = None) -> pd.DataFrame:
+    done = _call(command, input=input)
+    _report(done, tolerated=done.returncode == _EXIT_UNFINISHED and (folder / "summary.csv").is_file())
+    return load(folder)
 
 
 def _call(command: list[str], input: str | None = None, **options: Any) -> subprocess.CompletedProcess[str]:
@@ -118,7 +156,7 @@ def _call(command: list[str], input: str | None = None, **options: Any) -> subpr
     return subprocess.CompletedProcess(command, process.returncode, output, errors)
 
 
-def _call_serving(command: list[str], policy: Policy) -> subprocess.CompletedProcess[str]:
+def _call_serving(command: list[str], policy: Served) -> subprocess.CompletedProcess[str]:
     """Serves the policy from a thread of this process, so that it keeps its state and a hang cannot block us."""
     ours, theirs = socket.socketpair()
     errors: list[BaseException] = []

@@ -7,8 +7,9 @@ import contextlib
 import json
 import math
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TextIO
+from typing import Any, SupportsInt, TextIO
 
 from egret.results import EgretError
 
@@ -192,7 +193,41 @@ class Cluster:
         return True
 
 
-class Policy:
+class Served:
+    """What the simulator can talk to."""
+
+    def converse(self, events: TextIO, answers: TextIO) -> None:
+        raise NotImplementedError
+
+    def serve(self) -> None:
+        """Acts as `external.program`. What it prints goes to standard error."""
+        answers = sys.stdout
+        with contextlib.redirect_stdout(sys.stderr):
+            self.converse(sys.stdin, answers)
+
+
+@dataclass
+class Agent(Served):
+    """The policy `agent`: `act(observation, mask)` gives each action, as in egret.gym with this `window`."""
+
+    act: Callable[[Any, Any], SupportsInt]
+    window: int = 32
+
+    def converse(self, events: TextIO, answers: TextIO) -> None:
+        import numpy as np
+
+        for question in map(json.loads, events):
+            if question.get("type") == "hello":
+                raise EgretError("an Agent serves --policy agent, not --policy external")
+            if "observation" in question:
+                mask = np.arange(self.window) < question["choices"]
+                answer = {"action": int(self.act(np.array(question["observation"], np.float32), mask))}
+            else:
+                answer = {"window": self.window}
+            print(json.dumps(answer), file=answers, flush=True)
+
+
+class Policy(Served):
     """Derive from it and write schedule(). Each instant brings its finishes, then its arrivals, then one pass."""
 
     def on_finish(self, job: Job, cluster: Cluster) -> None:
@@ -203,12 +238,6 @@ class Policy:
 
     def schedule(self, cluster: Cluster) -> None:
         raise NotImplementedError(f"{type(self).__name__} needs a method schedule(self, cluster)")
-
-    def serve(self) -> None:
-        """Acts as the program of `--policy external`. What the policy prints goes to standard error."""
-        answers = sys.stdout
-        with contextlib.redirect_stdout(sys.stderr):
-            self.converse(sys.stdin, answers)
 
     def converse(self, events: TextIO, answers: TextIO) -> None:
         hello = events.readline()

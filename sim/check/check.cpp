@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/math/distributions/students_t.hpp>
+#include <boost/math/statistics/univariate_statistics.hpp>
 #include <cmath>
 #include <map>
 #include <set>
@@ -24,6 +26,31 @@ Verdict judge_metric(double baseline, std::optional<double> result, const Tolera
   return (*result > baseline) == (tolerance.worse == Worse::kHigher) ? Verdict::kWorse : Verdict::kBetter;
 }
 
+bool is_replicate_key(const std::string& key) {
+  return key == "seed" || key == "workload.window" || key == "workload.start";
+}
+
+/// One metric of several pairs of runs. A change counts only if it is beyond both the tolerance and the noise.
+MetricCheck judge_means(const std::vector<MetricCheck>& pairs) {
+  std::vector<double> before;
+  std::vector<double> changes;
+  for (const MetricCheck& pair : pairs) {
+    if (!pair.result) return pair;
+    before.push_back(pair.baseline);
+    changes.push_back(*pair.result - pair.baseline);
+  }
+  MetricCheck means{pairs[0].name, boost::math::statistics::mean(before), std::nullopt, pairs[0].tolerance};
+  means.result = means.baseline + boost::math::statistics::mean(changes);
+  if (const auto count = static_cast<double>(pairs.size()); count > 1) {
+    const double variance = std::max(0.0, boost::math::statistics::sample_variance(changes));
+    means.noise = quantile(boost::math::students_t(count - 1), 0.975) * std::sqrt(variance / count);
+  }
+  Tolerance with_noise = means.tolerance;
+  with_noise.absolute = std::max(with_noise.absolute, means.noise);
+  means.verdict = judge_metric(means.baseline, means.result, with_noise);
+  return means;
+}
+
 class Checker {
  public:
   Checker(const std::filesystem::path& baseline, const std::filesystem::path& result, const CheckOptions& options)
@@ -32,6 +59,7 @@ class Checker {
         baseline_(SummaryTable::load(baseline)),
         result_(SummaryTable::load(result)),
         exact_(options.exact) {
+    report_.is_of_means = options.means;
     if (baseline_.is_single_run() != result_.is_single_run()) {
       throw InputError("{} is one run and {} is several; name two of a kind, such as a run's folder within the latter",
                        (baseline_.is_single_run() ? baseline : result).string(),
@@ -42,6 +70,9 @@ class Checker {
     }
     read_tolerances(options);
     choose_keys();
+    pair_policies(options.pairs);
+    if (options.means && std::ranges::none_of(baseline_.axes(), is_replicate_key))
+      throw InputError("--means: {} has no runs that differ in their seed or window; leave it out", baseline.string());
     result_keeps_runs_ =
         std::ranges::any_of(result_.rows(), [&](const SummaryRow& row) { return has_own_summary(row); });
   }
@@ -66,11 +97,61 @@ class Checker {
     }
     if (const std::size_t extra = result_.rows().size() - matched.size(); extra > 0) {
       report_.notes.push_back(fmt::format("the result has {} that the baseline lacks", counted(extra, "run")));
+      if (matched.size() < baseline_.rows().size() && policies_of(baseline_) != policies_of(result_) &&
+          renamed_.empty())
+        report_.notes.emplace_back("the policies differ; --pair OLD=NEW checks one against another");
     }
+    if (report_.is_of_means) take_means();
     return std::move(report_);
   }
 
  private:
+  static std::set<std::string, std::less<>> policies_of(const SummaryTable& table) {
+    std::set<std::string, std::less<>> names;
+    for (const SummaryRow& row : table.rows()) names.emplace(table.label(row, "policy"));
+    return names;
+  }
+
+  /// A policy that all runs share may differ, as a shared parameter may. Others are paired only on request.
+  void pair_policies(const std::vector<std::string>& pairs) {
+    const auto before = policies_of(baseline_);
+    const auto after = policies_of(result_);
+    if (before.size() == 1 && after.size() == 1 && pairs.empty()) renamed_[*before.begin()] = *after.begin();
+    for (const std::string& pair : pairs) {
+      // Either name may be a variant's, with a "=" of its own.
+      const auto old_name = std::ranges::find_if(before, [&](const std::string& name) {
+        return pair.starts_with(name + '=') && after.contains(pair.substr(name.size() + 1));
+      });
+      if (old_name == before.end())
+        throw InputError("--pair {}: write a policy of the baseline, '=', and one of the result", quote(pair));
+      renamed_[*old_name] = pair.substr(old_name->size() + 1);
+      report_.notes.push_back(fmt::format("{} stands for {}", quote(renamed_[*old_name]), quote(*old_name)));
+    }
+  }
+
+  /// Replaces the checks of the baseline's rows by one for each group of replicates.
+  void take_means() {
+    std::vector<std::string> keys = naming_keys_;
+    std::erase_if(keys, is_replicate_key);
+    std::map<std::string, std::map<std::string, std::vector<MetricCheck>>> pairs;  // By group and metric.
+    std::vector<RunCheck> groups;
+    for (std::size_t row = 0; row < report_.runs.size(); ++row) {
+      const RunCheck& run = report_.runs[row];
+      const std::string name = baseline_.describe(baseline_.rows()[row], keys);
+      if (run.problem) groups.push_back(run);
+      if (!run.problem && !pairs.contains(name)) groups.push_back({name});
+      for (const MetricCheck& metric : run.metrics) pairs[name][metric.name].push_back(metric);
+    }
+    for (RunCheck& group : groups) {
+      for (const auto& [name, tolerance] : tolerances_) {
+        if (group.problem || !pairs[group.name].contains(name)) continue;
+        MetricCheck& means = group.metrics.emplace_back(judge_means(pairs[group.name][name]));
+        if (exact_ && means.verdict == Verdict::kBetter) means.verdict = Verdict::kChanged;
+      }
+    }
+    report_.runs = std::move(groups);
+  }
+
   void read_tolerances(const CheckOptions& options) {
     Tolerances rules;
     const auto file = options.tolerances_file.value_or(baseline_folder_ / "tolerances.json");
@@ -106,7 +187,11 @@ class Checker {
   std::vector<std::string_view> key_of(const SummaryTable& table, const SummaryRow& row) const {
     std::vector<std::string_view> labels;
     labels.reserve(matching_keys_.size());
-    for (const std::string& key : matching_keys_) labels.push_back(table.label(row, key));
+    for (const std::string& key : matching_keys_) {
+      const auto paired =
+          key == "policy" && &table == &baseline_ ? renamed_.find(table.label(row, key)) : renamed_.end();
+      labels.push_back(paired != renamed_.end() ? std::string_view(paired->second) : table.label(row, key));
+    }
     return labels;
   }
 
@@ -157,8 +242,8 @@ class Checker {
     if (!checked.failed() && result_keeps_runs_ && !actual.folder.empty()) check_own_files(expected, actual, checked);
     const auto expected_jobs = baseline_folder_ / expected.folder / "jobs.csv";
     const auto actual_jobs = result_folder_ / actual.folder / "jobs.csv";
-    if (checked.differs() && std::filesystem::exists(expected_jobs) && std::filesystem::exists(actual_jobs) &&
-        divergences_left_[checked.failed() ? 1 : 0]-- > 0) {
+    if (!report_.is_of_means && checked.differs() && std::filesystem::exists(expected_jobs) &&
+        std::filesystem::exists(actual_jobs) && divergences_left_[checked.failed() ? 1 : 0]-- > 0) {
       checked.divergence = first_divergence(expected_jobs, actual_jobs);
     }
     return checked;
@@ -173,6 +258,7 @@ class Checker {
   std::vector<std::pair<std::string, Tolerance>> tolerances_;
   std::vector<std::string> matching_keys_;
   std::vector<std::string> naming_keys_;
+  std::map<std::string, std::string, std::less<>> renamed_;  ///< The result's policy for one of the baseline.
   std::array<int, 2> divergences_left_{kMostDivergences, kMostDivergences};  ///< For runs that pass, and that fail.
   CheckResult report_;
 };

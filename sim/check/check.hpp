@@ -17,6 +17,7 @@ struct MetricCheck {
   std::optional<double> result;
   Tolerance tolerance;
   Verdict verdict = Verdict::kSame;
+  double noise = 0;  ///< For means: half of the 95% interval of their difference.
 
   bool failed() const { return verdict >= Verdict::kWorse; }
 };
@@ -34,6 +35,7 @@ struct RunCheck {
 struct CheckResult {
   std::vector<RunCheck> runs;
   std::vector<std::string> notes;
+  bool is_of_means = false;  ///< Each of `runs` then stands for several.
 
   bool failed() const;
 };
@@ -42,6 +44,8 @@ struct CheckOptions {
   std::optional<std::filesystem::path> tolerances_file{};  ///< Without one, the baseline's tolerances.json if any.
   std::vector<std::string> tolerances{};                   ///< As Tolerances::assign takes them.
   bool exact = false;                                      ///< A change for the better fails too.
+  bool means = false;                                      ///< Judge means over seeds and windows, with their noise.
+  std::vector<std::string> pairs{};  ///< "OLD=NEW": the result's policy NEW stands for the baseline's OLD.
 };
 
 /// Checks every run and metric of a baseline. The folders are those of two runs, or of comparisons or sweeps.

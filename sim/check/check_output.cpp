@@ -29,6 +29,8 @@ std::string change_text(const MetricCheck& metric) {
 std::string allowance_text(const MetricCheck& metric) {
   const Tolerance& tolerance = metric.tolerance;
   if (tolerance.advisory) return "any";
+  if (metric.noise > tolerance.allowance(metric.baseline))
+    return fmt::format("{} (noise)", readable_number(metric.noise));
   if (tolerance.relative * std::abs(metric.baseline) <= tolerance.absolute) return readable_number(tolerance.absolute);
   return fmt::format("{:g}%", 100 * tolerance.relative);
 }
@@ -92,7 +94,7 @@ std::string check_text(const CheckResult& result) {
   if (shown < differing.size()) {
     text += fmt::format("... and {}; --junit lists every failure.\n", counted(differing.size() - shown, "other run"));
   }
-  const std::string runs = counted(result.runs.size(), "run");
+  const std::string runs = counted(result.runs.size(), result.is_of_means ? "group" : "run");
   if (failed > 0)
     return text + fmt::format("FAILED: {} of {}. If this is intended, repeat with --accept.\n", failed, runs);
   return text + fmt::format("Passed: {} of {}{}.\n", counted(metrics, "metric"), runs,

@@ -49,6 +49,10 @@ Action define_check(CLI::App& command) {
       .add_option("--tolerances", flags->tolerances_file, "The same as JSON (default: the baseline's tolerances.json)")
       ->type_name("FILE");
   command.add_flag("--exact", flags->options.exact, "Fail on a change for the better, too");
+  command.add_flag("--means", flags->options.means, "Judge means over seeds and windows, and allow for their noise");
+  command.add_option("--pair", flags->options.pairs, "Check the result's policy NEW against the baseline's OLD")
+      ->type_name("OLD=NEW")
+      ->allow_extra_args(false);
   command.add_option("--junit", flags->junit, "Write JUnit XML")->type_name("FILE");
   auto* const accept = command.add_flag("--accept", flags->accept, "Make the result the new baseline");
   command.add_flag("--summary-only", flags->summary_only, "Keep no per-job files in it")->needs(accept);

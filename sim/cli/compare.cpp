@@ -1,4 +1,5 @@
 #include "sim/sweep/compare.hpp"
+#include "sim/engine/variant.hpp"
 
 #include <memory>
 
@@ -20,9 +21,13 @@ struct CompareFlags {
 
 int compare_policies(const CompareFlags& flags) {
   if (!flags.no_report) claim_report(flags.out);
+  std::vector<std::string> policies;
+  for (const std::string& list : flags.policies)
+    std::ranges::move(Variant::split_list(list), std::back_inserter(policies));
+  if (policies.empty()) throw InputError("--policies: name at least one");
   const Comparison comparison = [&] {
     ProgressBar bar("compare");
-    return compare(flags.shared.spec(), flags.policies, flags.out, flags.workers,
+    return compare(flags.shared.spec(), policies, flags.out, flags.workers,
                    [&](std::size_t done, std::size_t total) { bar.show(done, total); });
   }();
   for (const std::string& notice : comparison.notices) fmt::print(stderr, "egret: {}\n", notice);
@@ -37,8 +42,7 @@ Action define_compare(CLI::App& command) {
   command
       .add_option("--policies,--policy", flags->policies,
                   "Policies, each with any :KEY=VALUE of its own (default: fcfs,easy,conservative,fuzzy,neuro-fuzzy)")
-      ->type_name("A,B,C")
-      ->delimiter(',');
+      ->type_name("A,B,C");
   add_workers_option(command, flags->workers);
   command.add_flag("--no-report", flags->no_report, "Leave out report.html");
   command.add_option("--out", flags->out, "Folder for the results")->type_name("DIR")->required();

@@ -8,10 +8,11 @@
 #include <optional>
 #include <thread>
 
-#include "models/core/error.hpp"
+#include "models/core/blame.hpp"
 #include "sim/cli/command.hpp"
 #include "sim/output/csv.hpp"
 #include "sim/output/occupation.hpp"
+#include "sim/workload/dates.hpp"
 
 namespace egret {
 namespace {
@@ -25,8 +26,8 @@ constexpr std::chrono::milliseconds kReplayPause(100);
 struct MonitorOptions {
   std::string folder;
   std::optional<std::string> nodes;
-  std::optional<Seconds> at;
-  std::optional<Seconds> until;
+  std::optional<std::string> at;
+  std::optional<std::string> until;
   std::optional<Seconds> step;
   bool replay = false;
 };
@@ -97,16 +98,21 @@ class BarStack {
   int digits_ = 1;
 };
 
-Seconds time_within_run(std::string_view flag, std::optional<Seconds> time, Seconds fallback, const Occupation& run) {
-  if (!time || (*time >= std::min(0.0, run.first_submission()) && *time <= run.last_finish()))
-    return time.value_or(fallback);
-  throw InputError("{} {}: the run lasts from {} to {} s on the log's clock; choose a time in between", flag, *time,
+Seconds time_within_run(const MonitorOptions& options, std::string_view flag, Seconds fallback, const Occupation& run) {
+  const auto& text = flag == "--at" ? options.at : options.until;
+  if (!text) return fallback;
+  const JsonDocument machine = JsonDocument::load(std::filesystem::path(options.folder) / "cluster.json");
+  const auto zero = machine.root().find("unix_start_time");
+  const LogDates dates{zero ? std::optional(zero->number()) : std::nullopt};
+  const Seconds time = blaming(flag, [&] { return dates.on_clock(*text); });
+  if (time >= std::min(0.0, run.first_submission()) && time <= run.last_finish()) return time;
+  throw InputError("{} {}: the run lasts from {} to {} s on the log's clock; choose a time in between", flag, *text,
                    csv_number(run.first_submission()), csv_number(run.last_finish()));
 }
 
 void replay_occupation(const MonitorOptions& options, const Occupation& run, const BarStack& bars) {
-  const Seconds from = time_within_run("--at", options.at, run.first_submission(), run);
-  const Seconds until = time_within_run("--until", options.until, run.last_finish(), run);
+  const Seconds from = time_within_run(options, "--at", run.first_submission(), run);
+  const Seconds until = time_within_run(options, "--until", run.last_finish(), run);
   if (until < from) throw InputError("--until must not be before the replay's start, {} s", csv_number(from));
   const Seconds step = options.step.value_or(std::max(1.0, std::ceil((until - from) / kUsualReplayFrames)));
   if (!(step > 0 && (until - from) / step <= kMostReplayFrames && step < kNever)) {
@@ -131,7 +137,7 @@ int show_occupation(const MonitorOptions& options) {
     replay_occupation(options, run, bars);
   } else {
     const Seconds middle = std::midpoint(run.first_submission(), run.last_finish());
-    fmt::print("{}", bars.draw(time_within_run("--at", options.at, middle, run), monitor_terminal(), false));
+    fmt::print("{}", bars.draw(time_within_run(options, "--at", middle, run), monitor_terminal(), false));
   }
   return kExitDone;
 }
@@ -141,10 +147,12 @@ Action define_monitor(CLI::App& command) {
   command.add_option("folder", options->folder, "The result folder of one run")->required()->type_name("RUN_DIR");
   command.add_option("--nodes", options->nodes, "Numbers, ranges, names and classes, with commas (default: all)")
       ->type_name("LIST");
-  command.add_option("--at", options->at, "Time on the log's clock (default: the middle; for a replay, the start)")
-      ->type_name("SECONDS");
+  command
+      .add_option("--at", options->at,
+                  "Seconds on the log's clock, or a date (default: the middle; for a replay, the start)")
+      ->type_name("TIME");
   CLI::Option* replay = command.add_flag("--replay", options->replay, "Play the run, ten frames a second");
-  command.add_option("--until", options->until, "Where the replay ends")->type_name("SECONDS")->needs(replay);
+  command.add_option("--until", options->until, "Where the replay ends")->type_name("TIME")->needs(replay);
   command.add_option("--step", options->step, "Simulated time between frames (default: 200 frames in all)")
       ->type_name("SECONDS")
       ->needs(replay);

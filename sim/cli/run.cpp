@@ -5,6 +5,7 @@
 #include "models/core/error.hpp"
 #include "sim/cli/progress_bar.hpp"
 #include "sim/cli/run_options.hpp"
+#include "sim/engine/variant.hpp"
 #include "sim/run/manifest.hpp"
 #include "sim/run/result_folder.hpp"
 #include "sim/system/installation.hpp"
@@ -65,7 +66,7 @@ void print_run_summary(const std::filesystem::path& folder) {
 
 int run_once(const RunFlags& flags) {
   RunSpec spec = flags.manifest.empty() ? flags.shared.spec() : spec_to_repeat(flags);
-  if (flags.manifest.empty()) spec.policy = flags.policy;
+  if (flags.manifest.empty()) Variant::parse(flags.policy, find_input).apply_to(spec);
   std::vector<std::string> notices;
   {
     ProgressBar bar(spec.policy);

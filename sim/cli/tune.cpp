@@ -31,7 +31,7 @@ int tune(const TuneFlags& flags) {
   std::vector<std::string> arguments{absolute(plan_file), flags.out, fmt::format("--jobs={}", flags.limits.workers)};
   if (flags.slurm) arguments.insert(arguments.end(), {"--slurm", "--sbatch=--wait"});
   for (const std::string& option : flags.sbatch) arguments.push_back("--sbatch=" + option);
-  return run_python("tune", arguments);
+  return run_python("tuner", arguments);
 }
 
 Action define_tune(CLI::App& command) {

@@ -6,10 +6,11 @@
 namespace egret {
 namespace {
 
-const Parameter<std::string> kPriorities({.name = "policy.priorities",
-                                          .help = "Priorities by job, user and queue, for fuzzy and neuro-fuzzy.",
-                                          .is_file = true,
-                                          .used_by = "by fuzzy, neuro-fuzzy and external"});
+const Parameter<std::string> kPriorities(
+    {.name = "policy.priorities",
+     .help = "Priorities by job, user and queue, for fuzzy and neuro-fuzzy.",
+     .is_file = true,
+     .used_by = "by fuzzy, neuro-fuzzy, external, and a policy.score that names the priority"});
 
 constexpr double kHighestPriority = 1e9;
 

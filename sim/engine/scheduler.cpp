@@ -10,7 +10,7 @@ Scheduler::Scheduler(const RunSpec& spec, Workload& workload, Platform& platform
       loop_(platform, clock()) {}
 
 const FaultPlan& Scheduler::faults() {
-  if (!faults_) faults_ = read_fault_plan(spec_.settings, platform_).counted_from_origin(workload());
+  if (!faults_) faults_ = read_fault_plan(spec_.settings, platform_, &workload()).counted_from_origin(workload());
   return *faults_;
 }
 

@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "models/core/error.hpp"
+#include "models/policies/backfill/formula.hpp"
 #include "models/policies/policy_host.hpp"
 #include "models/policies/registry.hpp"
 #include "sim/engine/administration/administration.hpp"
+#include "sim/engine/external/agent_policy.hpp"
 #include "sim/engine/external/external_policy.hpp"
 #include "sim/engine/failures/failures.hpp"
 #include "sim/engine/gradient/allocation_metrics.hpp"
@@ -42,6 +44,7 @@ class EngineHost final : public PolicyHost {
     scheduler_.add(std::make_unique<AllocationMetrics>(scheduler_));
   }
   std::unique_ptr<Policy> connect_external_policy() override { return make_external_policy(scheduler_); }
+  std::unique_ptr<Policy> connect_agent() override { return make_agent_policy(scheduler_); }
 
  private:
   Scheduler& scheduler_;
@@ -52,6 +55,11 @@ const PolicyEntry& known_policy(const std::string& name) {
   std::vector<std::string> names;
   for (const PolicyEntry& entry : policy_registry()) names.push_back(entry.name);
   throw InputError("{}", unknown_name("policy", name, names));
+}
+
+std::optional<Formula> formula_in(const Settings& settings) {
+  const auto text = settings.peek(kScore.name());
+  return text ? std::optional(read_formula(to_text(*text))) : std::nullopt;
 }
 
 }  // namespace
@@ -85,6 +93,7 @@ std::vector<EnginePolicy> all_policies() {
 
 void validate(const RunSpec& spec) {
   known_policy(spec.policy);
+  formula_in(spec.settings);
   std::vector<std::string> names;
   for (const auto& [name, help] : kPlacements) names.push_back(name);
   if (std::ranges::count(names, spec.placement) == 0)
@@ -96,7 +105,9 @@ void assemble(Scheduler& scheduler) {
   const bool has_own_policy = scheduler.policy() != nullptr;
   const PolicyTraits traits = has_own_policy ? PolicyTraits() : known_policy(spec.policy).traits;
   if (traits.reads_requests) spec.settings.get(kHiddenShare);  // The replay hides them from any policy.
-  if (traits.reads_priorities) apply_priorities(scheduler.workload(), spec.settings);
+  const auto formula = formula_in(spec.settings);
+  if (traits.reads_priorities || (formula && formula->reads_priority))
+    apply_priorities(scheduler.workload(), spec.settings);
   attach_programs(scheduler);
   attach_administration(scheduler, traits.follows_slurm);
   attach_failures(scheduler);

@@ -2,14 +2,12 @@
 
 #include <algorithm>
 
-#include "models/core/error.hpp"
+#include "models/core/blame.hpp"
 #include "models/site/rules.hpp"
 #include "sim/platform/what_if.hpp"
 #include "sim/slurm/accounting.hpp"
 #include "sim/slurm/reservations.hpp"
 #include "sim/slurm/scheduler_settings.hpp"
-#include "sim/workload/cells.hpp"
-#include "sim/workload/sacct_values.hpp"
 
 namespace egret {
 namespace {
@@ -51,24 +49,19 @@ void change_time_limit(const slurm::Field& change, Site& site) {
   queue->limits.max_time = change.duration();
 }
 
-/// Also a day alone, and a time of day with no colon, which a variant of `compare` cannot hold.
-std::optional<Seconds> parse_window_edge(std::string text) {
-  constexpr std::size_t kDayLength = std::string_view("2024-03-04").size();
-  if (text.size() == kDayLength && !parse_number(text)) text += "T0000";
-  if (text.size() == kDayLength + std::string_view("T1000").size()) text.insert(text.size() - 2, ":");
-  return sacct::parse_time(text);
-}
-
-AdvanceReservation read_window(const std::string& text, const Platform& platform) {
+AdvanceReservation read_window(const std::string& text, const Platform& platform, LogDates dates) {
   const std::string times = text.substr(0, text.find('@'));
   const std::size_t slash = times.find('/');
-  const auto from = parse_window_edge(times.substr(0, slash));
-  const auto until = slash == std::string::npos ? std::nullopt : parse_window_edge(times.substr(slash + 1));
-  if (!from || !until || *until <= *from) {
+  const auto edge = [&](const std::string& part) {
+    return blaming(kMaintenance.name(), [&] { return dates.on_clock(part); });
+  };
+  const Seconds from = edge(times.substr(0, slash));
+  const Seconds until = slash == std::string::npos ? from : edge(times.substr(slash + 1));
+  if (until <= from) {
     throw InputError("{}: {} is not a start and a later end; write it like 2024-03-04T10:00/2024-03-04T12:00",
                      kMaintenance.name(), quote(times));
   }
-  if (times == text) return {"maintenance", *from, *until, {{0, platform.cluster().node_count()}}};
+  if (times == text) return {"maintenance", from, until, {{0, platform.cluster().node_count()}}};
   const slurm::NodesByName known = nodes_by_name(platform);
   std::vector<NodeId> nodes;
   for (const std::string& name : slurm::Field{"", text.substr(times.size() + 1), kMaintenance.name()}.hosts()) {
@@ -80,7 +73,7 @@ AdvanceReservation read_window(const std::string& text, const Platform& platform
     nodes.push_back(node->second);
   }
   if (nodes.empty()) throw InputError("{}: name nodes after the @, or leave it out", kMaintenance.name());
-  return {"maintenance", *from, *until, slurm::node_ranges(std::move(nodes))};
+  return {"maintenance", from, until, slurm::node_ranges(std::move(nodes))};
 }
 
 void note_undefined_qos(const Site& site, std::vector<std::string>& notices) {
@@ -93,8 +86,8 @@ void note_undefined_qos(const Site& site, std::vector<std::string>& notices) {
 
 }  // namespace
 
-std::optional<Site> assemble_site(const Platform& platform, const Settings& settings,
-                                  std::vector<std::string>& notices) {
+std::optional<Site> assemble_site(const Platform& platform, const Settings& settings, std::vector<std::string>& notices,
+                                  LogDates dates) {
   std::optional<Site> site = platform.site().rules;
   const auto growing = [&]() -> Site& { return site ? *site : site.emplace(); };
   if (const auto file = settings.find(kAssociations)) slurm::read_associations(*file, growing(), notices);
@@ -104,8 +97,11 @@ std::optional<Site> assemble_site(const Platform& platform, const Settings& sett
   if (platform.site().is_slurm_conf || settings.given().contains("slurm.AccountingStorageEnforce"))
     slurm::apply_enforcement(*site, notices);
   if (const auto file = settings.find(kReservations)) {
-    std::ranges::move(slurm::read_reservations(*file, nodes_by_name(platform), notices),
-                      std::back_inserter(growing().reservations));
+    for (AdvanceReservation& reservation : slurm::read_reservations(*file, nodes_by_name(platform), notices)) {
+      reservation.from -= dates.zero.value_or(0);
+      reservation.until -= dates.zero.value_or(0);
+      growing().reservations.push_back(std::move(reservation));
+    }
   }
   if (const auto file = settings.find(kAdministrationRules)) {
     const JsonDocument document = JsonDocument::load(*file);
@@ -115,7 +111,7 @@ std::optional<Site> assemble_site(const Platform& platform, const Settings& sett
   for (const slurm::Field& change : named_changes(settings, kTimeLimits, "long=2-00"))
     change_time_limit(change, growing());
   for (const std::string& window : listed_changes(settings, kMaintenance))
-    growing().reservations.push_back(read_window(window, platform));
+    growing().reservations.push_back(read_window(window, platform, dates));
   if (site) note_undefined_qos(*site, notices);
   return site;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/platform/platform.hpp"
+#include "sim/workload/dates.hpp"
 
 namespace egret {
 
@@ -11,8 +12,8 @@ inline const Parameter<std::string> kAdministrationRules(
 
 /// The platform's site with the `site.*` files, then the rules file, then the `site.*` changes. Nothing if there is
 /// none of them.
-std::optional<Site> assemble_site(const Platform& platform, const Settings& settings,
-                                  std::vector<std::string>& notices);
+std::optional<Site> assemble_site(const Platform& platform, const Settings& settings, std::vector<std::string>& notices,
+                                  LogDates dates = {});
 
 /// Whether Slurm's scheduler would preempt jobs there.
 bool site_preempts(const Platform& platform, const Settings& settings);

@@ -9,6 +9,7 @@
 #include "sim/output/result_files.hpp"
 #include "sim/output/shapes_file.hpp"
 #include "sim/output/swf_schedule.hpp"
+#include "sim/workload/dates.hpp"
 
 namespace egret {
 namespace {
@@ -74,7 +75,9 @@ void ResultWriter::finish(const Outcome& outcome) {
   Json summary = summarized.get();
   summary["policy"] = spec_.policy;
   write_file(folder_ / "summary.json", to_text(summary));
-  write_file(folder_ / "cluster.json", to_text(describe_platform(inputs_.platform)));
+  Json machine = describe_platform(inputs_.platform);
+  if (const auto zero = LogDates::of(workload).zero) machine["unix_start_time"] = *zero;
+  write_file(folder_ / "cluster.json", to_text(machine));
 }
 
 }  // namespace egret

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <boost/algorithm/string/split.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <cstring>
 #include <set>
@@ -15,6 +14,7 @@
 #include "models/core/file.hpp"
 #include "models/policies/registry.hpp"
 #include "sim/engine/simulation.hpp"
+#include "sim/engine/variant.hpp"
 #include "sim/run/lost_jobs.hpp"
 #include "sim/run/manifest.hpp"
 #include "sim/run/process_pool.hpp"
@@ -69,15 +69,9 @@ class SharedProgress {
 
 Contender read_contender(const RunSpec& shared, const std::string& entry) {
   Contender contender{shared, boost::trim_copy(entry)};
-  std::vector<std::string> parts;
-  boost::split(parts, contender.folder, [](char letter) { return letter == ':'; });
-  contender.spec.policy = parts.front();
-  Settings own;
-  for (std::size_t i = 1; i < parts.size(); ++i) own.assign(parts[i]);
-  for (const auto& [name, value] : own.given()) {
-    contender.own_parameters.push_back(name);
-    contender.spec.settings.set(name, find_parameter(name).is_file ? find_input(to_text(value)) : to_text(value));
-  }
+  const Variant variant = Variant::parse(contender.folder, find_input);
+  variant.apply_to(contender.spec);
+  for (const auto& [name, value] : variant.settings.given()) contender.own_parameters.push_back(name);
   validate(contender.spec);
   for (const auto& [role, file] : input_files(contender.spec)) {
     if (input_hash(file) || (role == "workload" && file == "-")) continue;

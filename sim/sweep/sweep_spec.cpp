@@ -7,9 +7,10 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "models/core/error.hpp"
+#include "models/core/blame.hpp"
 #include "models/core/file.hpp"
 #include "sim/engine/simulation.hpp"
+#include "sim/engine/variant.hpp"
 #include "sim/run/summary_table.hpp"
 #include "sim/system/installation.hpp"
 
@@ -31,7 +32,7 @@ void assign_key(RunSpec& spec, const std::string& key, const std::string& value)
   } else if (key == "platform") {
     spec.platform = value;
   } else if (key == "policy") {
-    spec.policy = value;
+    Variant::parse(value).apply_to(spec);
   } else if (key == "placement") {
     spec.placement = value;
   } else if (key == "seed") {
@@ -148,19 +149,22 @@ SweepSpec::Axis SweepSpec::read_axis(const std::string& key, const JsonField& fi
 }
 
 SweepSpec::Choice SweepSpec::read_choice(const std::string& key, const std::string& text) const {
-  if (names_a_file(key)) {
-    const auto beside = file_.parent_path() / text;
-    const auto bundled = find_bundled(text);
+  const auto find_file = [&](const std::string& name) {
+    const auto beside = file_.parent_path() / name;
+    const auto bundled = find_bundled(name);
     const auto path = std::filesystem::is_regular_file(beside) || !bundled ? beside : *bundled;
-    if (std::filesystem::is_other(path)) throw InputError("{}: many runs read it, so it must be a plain file", text);
+    if (std::filesystem::is_other(path)) throw InputError("{}: many runs read it, so it must be a plain file", name);
     open_input(path);
-    return {std::filesystem::absolute(path).string(), text};
-  }
+    return std::filesystem::absolute(path).string();
+  };
+  if (names_a_file(key)) return {find_file(text), text};
   if (key == "policy" || key == "placement") {
+    const std::string value = key == "policy" ? Variant::parse(text, find_file).text() : text;
     RunSpec trial;
-    assign_key(trial, key, text);
+    assign_key(trial, key, value);
+    trial.settings = {};  // They are checked with each run's others.
     validate(trial);
-    return {text, text};
+    return {value, text};
   }
   const std::string value = to_text((key == "seed" ? seed_syntax() : find_parameter(key)).parse(text));
   return {value, value};

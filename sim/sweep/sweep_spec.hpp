@@ -5,21 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "models/core/error.hpp"
 #include "models/core/json.hpp"
 #include "sim/engine/run_spec.hpp"
 
 namespace egret {
-
-/// Puts the field's place in its spec before any complaint of `check`.
-template <class Check>
-auto blaming(const JsonField& field, Check check) {
-  try {
-    return check();
-  } catch (const InputError& error) {
-    field.fail(error.what());
-  }
-}
 
 /// A sweep spec, checked whole. Its runs are numbered, and made when asked for, so that a large one stays small.
 class SweepSpec {

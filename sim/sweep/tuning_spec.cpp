@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "models/core/error.hpp"
+#include "models/core/blame.hpp"
 #include "sim/engine/simulation.hpp"
 #include "sim/sweep/sweep_spec.hpp"
 

@@ -44,6 +44,7 @@ class SwfReader {
     builder_.read_lines(input_, [this](std::string_view line) { read_line(trimmed(line)); });
     add_preempted_jobs();
     Workload workload = builder_.finish(max_procs_ ? max_procs_ : max_nodes_);
+    if (unix_start_time_ > 0) workload.unix_start_time = unix_start_time_;
     link_preceding_jobs(workload, preceding_);
     if (ignored_dependencies_ > 0) {
       workload.notices.push_back(fmt::format("preceding jobs are ignored ({} named); --set {}=true honours them",
@@ -112,6 +113,8 @@ class SwfReader {
     value.remove_prefix(std::min(value.find_first_not_of(kPadding), value.size()));
     if (boost::iequals(key, "MaxProcs")) read_size(key, value, max_procs_);
     if (boost::iequals(key, "MaxNodes")) read_size(key, value, max_nodes_);
+    if (boost::iequals(key, "UnixStartTime") && !unix_start_time_)
+      unix_start_time_ = parse_number(value.substr(0, value.find_first_of(kPadding)));
     if (boost::iequals(key, "Preemption")) only_parts_ = boost::istarts_with(value, "Yes");
   }
 
@@ -223,6 +226,7 @@ class SwfReader {
   bool memory_per_job_;
   std::optional<bool> honour_dependencies_;  ///< Read when the first job names another.
 
+  std::optional<Seconds> unix_start_time_;
   std::optional<int> max_procs_;
   std::optional<int> max_nodes_;
   bool only_parts_ = false;  ///< `Preemption: Yes`: a preempted job has no summary record.

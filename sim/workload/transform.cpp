@@ -2,9 +2,11 @@
 #include <boost/random/uniform_01.hpp>
 #include <cmath>
 
+#include "models/core/blame.hpp"
 #include "models/core/random.hpp"
 #include "sim/workload/batsim.hpp"
 #include "sim/workload/builder.hpp"
+#include "sim/workload/dates.hpp"
 #include "sim/workload/lead_in.hpp"
 #include "sim/workload/load.hpp"
 #include "sim/workload/offered_load.hpp"
@@ -16,11 +18,13 @@
 namespace egret {
 namespace {
 
-const Parameter<double> kWindowStart({.name = "workload.start",
-                                      .help = "Leave out the jobs submitted less than this after the log's first.",
-                                      .unit = "s",
-                                      .fallback = 0,
-                                      .max = kMaxLogSeconds});
+const Parameter<double> kWindowStart(
+    {.name = "workload.start",
+     .help = "Leave out the jobs submitted less than this after the log's first, or before this date.",
+     .unit = "s",
+     .fallback = 0,
+     .max = kMaxLogSeconds,
+     .takes_date = true});
 const Parameter<double> kWindowDuration({.name = "workload.duration",
                                          .help = "Take only the jobs submitted within this of workload.start.",
                                          .unit = "s",
@@ -88,11 +92,20 @@ Seconds submission_span(const Workload& workload) {
   return workload.jobs.back().request.submit - first_submission(workload);
 }
 
+/// From the first submission.
+Seconds window_start(const Workload& workload, const Settings& settings) {
+  const ParameterValue start = *settings.value(kWindowStart.name());
+  if (const double* seconds = std::get_if<double>(&start)) return *seconds;
+  const Seconds time = blaming(kWindowStart.name(), [&] { return LogDates::of(workload).on_clock(to_text(start)); });
+  return workload.from_log_clock(time) - first_submission(workload);
+}
+
 void take_window(Workload& workload, const Settings& settings) {
   const auto duration = settings.find(kWindowDuration);
   const auto index = static_cast<double>(settings.get(kWindowIndex));
   if (index > 0 && !duration) throw InputError("workload.window needs a length; set workload.duration too");
-  const auto boundary = [&](double windows) { return settings.get(kWindowStart) + windows * duration.value_or(0); };
+  const Seconds start = window_start(workload, settings);
+  const auto boundary = [&](double windows) { return start + windows * duration.value_or(0); };
   const auto first_from = [&](Seconds offset) {
     const Seconds time = first_submission(workload) + offset;
     const auto submit = [](const Job& job) { return job.request.submit; };
@@ -106,7 +119,7 @@ void take_window(Workload& workload, const Settings& settings) {
         "workload.start, workload.window or workload.duration",
         workload.name, boundary(index), submission_span(workload));
   }
-  keep_jobs(workload, boundary(index) == 0 ? 0 : begin, end);
+  keep_jobs(workload, boundary(index) <= 0 ? 0 : begin, end);
 }
 
 void take_percentages(Workload& workload, const Settings& settings) {

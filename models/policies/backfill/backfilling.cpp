@@ -39,7 +39,9 @@ class Backfilling final : public Policy {
         is_strict_(rule_->is_strict()),
         revises_(predictor_ && predictor_->revises()),
         is_kept_in_order_(ranking_.basis() == OrderBasis::kRequest && !revises_ && !rules.trials),
-        queue_(revises_, ranking_.basis() != OrderBasis::kAnything, std::move(rules.class_order)),
+        queue_(revises_, ranking_.basis() != OrderBasis::kAnything && !rules.head_choice.choose,
+               std::move(rules.class_order)),
+        head_choice_(std::move(rules.head_choice)),
         planner_(cluster) {
     if (rules.trials) trials_.emplace(cluster, *rules.trials);
   }
@@ -178,6 +180,7 @@ class Backfilling final : public Policy {
     const RunningJob& job = dispatcher_->carry_out(*cohort.oldest, decision_);
     if (predictor_) predictor_->on_start(job);
     count_on(job, form);
+    if (&cohort == chosen_) chosen_ = nullptr;
     if (queue_.pop(cohort)) keep_in_order(cohort);
   }
 
@@ -194,10 +197,23 @@ class Backfilling final : public Policy {
     }
   }
 
+  /// False if the choice is put off.
+  bool choose_head() {
+    if (chosen_ != nullptr || queue_.cohort_count() < 2) return true;
+    std::vector<Cohort*> cohorts;
+    std::vector<const JobRequest*> jobs;
+    queue_.for_oldest(head_choice_.window,
+                      [&](Cohort& cohort) { jobs.push_back(cohorts.emplace_back(&cohort)->oldest); });
+    const auto position = head_choice_.choose(jobs, queue_.cohort_count(), *dispatcher_);
+    if (position) chosen_ = cohorts.at(*position);
+    return position.has_value();
+  }
+
   /// Returns the blocked head, or null if no waiting job could be backfilled anyway.
   Cohort* start_in_queue_order() {
     while (some_job_is_narrow_enough()) {
-      Cohort& head = first_in_queue_order();
+      if (head_choice_.choose && !choose_head()) break;
+      Cohort& head = chosen_ != nullptr ? *chosen_ : first_in_queue_order();
       const auto starts = [&](const Cohort& form) {
         if (!planner_.fit(inquiry(form), decision_.allocation)) return false;
         start(head, form);
@@ -373,6 +389,8 @@ class Backfilling final : public Policy {
   bool revises_;
   bool is_kept_in_order_;
   WaitingQueue queue_;
+  HeadChoice head_choice_;
+  Cohort* chosen_ = nullptr;
   Planner planner_;
   std::vector<NameId> users_with_news_;  ///< One of their jobs has ended since their waiting ones were estimated.
   std::optional<Trials> trials_;

@@ -11,6 +11,15 @@ namespace egret {
 /// A waiting job's score: highest first, ties by arrival. Empty: order of arrival.
 using QueueOrder = std::function<double(const JobRequest& job, const Estimate& estimate, Seconds now)>;
 
+/// Picks the job that goes next, which then stays the head until it starts.
+struct HeadChoice {
+  std::size_t window = 0;  ///< It is shown so many of the oldest waiting jobs, if there are at least two.
+  /// Gives a position among them. Nothing ends the pass, for a caller who will make it again.
+  std::function<std::optional<std::size_t>(std::span<const JobRequest* const> jobs, std::size_t waiting,
+                                           const Dispatcher&)>
+      choose{};
+};
+
 struct TrialRules {
   Seconds plain_length = 180;  ///< Unless the predictor chooses trials.
   double most_waste = 0.01;    ///< As a share of the work done, which counts as at least a week of the whole machine.
@@ -28,6 +37,7 @@ struct BackfillingRules {
   std::unique_ptr<QueuePriority> priority{};       ///< Replaces both orders.
   std::unique_ptr<BackfillRule> rule{};            ///< Null: the head is never delayed.
   std::optional<TrialRules> trials{};
+  HeadChoice head_choice{};  ///< Replaces the queue order. Not with trials, or a depth above 1.
 };
 
 /// Starts jobs in queue order while they fit, reserves for the first blocked ones, and then starts any other job that

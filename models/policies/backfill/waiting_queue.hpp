@@ -41,6 +41,17 @@ class WaitingQueue {
   Cohort& oldest() const { return *entries_[oldest_].cohort; }
   int narrowest() const { return index_.front().cores; }
 
+  std::size_t cohort_count() const { return all_.size(); }
+  /// Visits the cohorts of the oldest `count` jobs, in their order.
+  template <class Visitor>
+  void for_oldest(std::size_t count, Visitor visit) const {
+    for (std::size_t i = oldest_; i < entries_.size() && count > 0; ++i) {
+      if (entries_[i].cohort == nullptr) continue;
+      visit(*entries_[i].cohort);
+      --count;
+    }
+  }
+
   const JobRequest& job(Ticket ticket) const { return *entries_[ticket - first_ticket_].job; }
   /// The next job of the same cohort. There must be one.
   Ticket follower(Ticket ticket) const { return entries_[ticket - first_ticket_].follower; }

@@ -62,7 +62,7 @@ void attach_administration(Scheduler& scheduler) { attach_administration(schedul
 void attach_administration(Scheduler& scheduler, bool follows_slurm) {
   const Settings& settings = scheduler.spec().settings;
   std::vector<std::string>& notices = scheduler.workload().notices;
-  std::optional<Site> site = assemble_site(scheduler.platform(), settings, notices);
+  std::optional<Site> site = assemble_site(scheduler.platform(), settings, notices, LogDates::of(scheduler.workload()));
   note_names_without_site(scheduler.workload(), site, follows_slurm);
   // `egret explain` learns from the events how long a job was held.
   const bool can_hold = site && !follows_slurm && site->can_hold_jobs();

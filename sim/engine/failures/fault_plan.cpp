@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "models/core/error.hpp"
-#include "models/core/json.hpp"
+#include "models/core/blame.hpp"
+#include "sim/workload/dates.hpp"
 
 namespace egret {
 namespace {
@@ -105,10 +105,15 @@ MessageFaults read_message_faults(const JsonField& field, const Outage& when, co
           .until = when.until};
 }
 
-Outage read_outage_times(const JsonField& entry) {
-  Outage outage{.from = entry.at("from").number(0, kLatestFault)};
+Outage read_outage_times(const JsonField& entry, LogDates dates) {
+  const auto time = [&](const JsonField& field) {
+    if (!field.is_text()) return field.number(0, kLatestFault);
+    const std::string& text = field.text();
+    return std::min(blaming(field, [&] { return dates.on_clock(text); }), kLatestFault);
+  };
+  Outage outage{.from = time(entry.at("from"))};
   if (const auto until = entry.find("until"); until && !until->is_null()) {
-    outage.until = until->number(0, kLatestFault);
+    outage.until = time(*until);
     if (outage.until <= outage.from) until->fail("must be later than \"from\": it is a time, not a duration");
   }
   return outage;
@@ -120,7 +125,8 @@ std::vector<std::string> all_node_names(const Platform& platform) {
   return names;
 }
 
-void read_failures_file(const std::string& file, const Platform& platform, const Settings& settings, FaultPlan& plan) {
+void read_failures_file(const std::string& file, const Platform& platform, const Settings& settings, LogDates dates,
+                        FaultPlan& plan) {
   const JsonDocument document = JsonDocument::load(file);
   const JsonField root = document.root();
   root.format_version(kFailuresFormatVersion);
@@ -136,7 +142,7 @@ void read_failures_file(const std::string& file, const Platform& platform, const
     if (node.has_value() + link.has_value() + messages.has_value() + is_scheduler != 1) {
       entry.fail(R"(give exactly one of "node", "link", "messages" and "scheduler": true)");
     }
-    Outage outage = read_outage_times(entry);
+    Outage outage = read_outage_times(entry, dates);
     plan.last_listed_change = std::max(plan.last_listed_change, outage.until == kNever ? outage.from : outage.until);
     if (node) {
       const int last = platform.cluster().node_count() - 1;
@@ -170,7 +176,7 @@ FaultPlan FaultPlan::counted_from_origin(const Workload& workload) const {
   return plan;
 }
 
-FaultPlan read_fault_plan(const Settings& settings, Platform& platform) {
+FaultPlan read_fault_plan(const Settings& settings, Platform& platform, const Workload* workload) {
   FaultPlan plan;
   const auto random_outages = [&](const Parameter<double>& mtbf, const Parameter<double>& repair) {
     return OutagePlan{{}, settings.find(mtbf), settings.find(mtbf) ? settings.get(repair) : 0};
@@ -182,7 +188,9 @@ FaultPlan read_fault_plan(const Settings& settings, Platform& platform) {
   const MessageFaults always{settings.get(kMessageLoss), lateness, settings.get(kMessageDuplication),
                              lateness > 0 ? settings.get(kMessageDelay) : 0};
   if (plan.links.mtbf) plan.link_names = platform.link_names();
-  if (const auto file = settings.find(kFailuresFile)) read_failures_file(*file, platform, settings, plan);
+  if (const auto file = settings.find(kFailuresFile))
+    read_failures_file(*file, platform, settings,
+                       workload != nullptr ? LogDates::of(*workload) : LogDates{std::nullopt}, plan);
   if (always.loss + always.lateness + always.duplication > 0) plan.messages.push_back(always);
   return plan;
 }

@@ -52,6 +52,6 @@ struct FaultPlan {
 };
 
 /// From the `failures.*` parameters, and the file that one of them names.
-FaultPlan read_fault_plan(const Settings& settings, Platform& platform);
+FaultPlan read_fault_plan(const Settings& settings, Platform& platform, const Workload* workload = nullptr);
 
 }  // namespace egret

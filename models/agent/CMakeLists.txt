@@ -1,0 +1,1 @@
+egret_module(agent DEPENDS egret::policies egret::replay)

@@ -1,0 +1,80 @@
+#include "models/policies/backfill/formula.hpp"
+
+#include <muParser.h>
+
+#include <boost/algorithm/string/trim.hpp>
+#include <cmath>
+#include <regex>
+
+namespace egret {
+namespace {
+
+/// The parser, and the variables whose addresses it holds.
+struct Evaluator {
+  mu::Parser parser;
+  double wait = 1, estimate = 1, request = 1, cores = 1, nodes = 1, gpus = 1, memory = 1, submit = 1, priority = 1;
+};
+
+const std::vector<std::pair<std::string, double Evaluator::*>> kFormulaVariables{
+    {"wait", &Evaluator::wait},     {"estimate", &Evaluator::estimate}, {"request", &Evaluator::request},
+    {"cores", &Evaluator::cores},   {"nodes", &Evaluator::nodes},       {"gpus", &Evaluator::gpus},
+    {"memory", &Evaluator::memory}, {"submit", &Evaluator::submit},     {"priority", &Evaluator::priority}};
+
+[[noreturn]] void refuse_formula(const std::string& text, std::size_t position, const std::string& problem) {
+  throw InputError("policy.score: at position {} of {}: {}", std::min(position, text.size()) + 1, quote(text), problem);
+}
+
+std::string problem_in(const mu::ParserError& error, const mu::Parser& parser) {
+  const std::string token = boost::trim_copy(error.GetToken());
+  if (error.GetCode() == mu::ecUNASSIGNABLE_TOKEN && std::regex_match(token, std::regex(R"(\w+)"))) {
+    std::vector<std::string> names;
+    for (const auto& [name, address] : parser.GetVar()) names.push_back(name);
+    for (const auto& [name, function] : parser.GetFunDef()) names.push_back(name);
+    return unknown_name("name", token, names);
+  }
+  return std::regex_replace(error.GetMsg(), std::regex(R"(( found)? at (expression )?position -?\d+|\.$)"), "");
+}
+
+void compile(const std::string& text, Evaluator& evaluator) {
+  if (std::smatch found; std::regex_search(text, found, std::regex("(^|[^<>=!])(=)(?!=)")))
+    refuse_formula(text, found.position(2), "write == to compare");
+  try {
+    for (const auto& [name, member] : kFormulaVariables) evaluator.parser.DefineVar(name, &(evaluator.*member));
+    evaluator.parser.SetExpr(text);
+    evaluator.parser.Eval();
+  } catch (const mu::ParserError& error) {
+    refuse_formula(text, error.GetPos(), problem_in(error, evaluator.parser));
+  }
+  if (evaluator.parser.GetNumResults() > 1) refuse_formula(text, text.rfind(','), "write decimals with a point");
+}
+
+}  // namespace
+
+Formula read_formula(const std::string& text, const Cluster* cluster, Seconds log_start) {
+  const auto evaluator = std::make_shared<Evaluator>();
+  compile(text, *evaluator);
+  const mu::varmap_type used = evaluator->parser.GetUsedVar();
+  const auto order = [=, counts_nodes = used.contains("nodes")](const JobRequest& job, const Estimate& estimate,
+                                                                Seconds now) {
+    Evaluator& values = *evaluator;
+    values.wait = now - job.submit;
+    values.estimate = estimate.run_time;
+    values.request = job.limit;
+    values.cores = job.cores;
+    values.nodes = counts_nodes ? fewest_nodes(job, *cluster) : 0;
+    values.gpus = job.gpus();
+    values.memory = static_cast<double>(job.memory_per_core) * job.cores;
+    values.submit = job.submit - log_start;
+    values.priority = job.priority;
+    const double score = values.parser.Eval();
+    if (!std::isnan(score)) return score;
+    throw InputError(
+        "policy.score: {} has no value for a job with wait={}, estimate={}, cores={}, gpus={}, memory={} and "
+        "submit={}; avoid 0/0 and the logarithm of a negative number",
+        quote(text), values.wait, values.estimate, values.cores, values.gpus, values.memory, values.submit);
+  };
+  const bool reads_age = used.contains("wait") || used.contains("submit");
+  return {order, reads_age ? OrderBasis::kAnything : OrderBasis::kRequest, used.contains("priority")};
+}
+
+}  // namespace egret

@@ -1,0 +1,107 @@
+"""The Gymnasium environment `egret/Queue-v0`, which importing this module registers."""
+
+from __future__ import annotations
+
+import importlib.machinery
+import importlib.util
+import json
+import os
+import sys
+import tempfile
+import warnings
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+import numpy as np
+
+from egret.api import PathLike, program, simulate
+from egret.inputs import Document, Files
+from egret.results import EgretError, flatten
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Array = np.ndarray[Any, Any]
+REWARDS = ("slowdown", "wait", "turnaround")
+
+
+def _home() -> Path:
+    return Path(program()).resolve().parents[1]
+
+
+@cache
+def _native() -> Any:
+    spec = importlib.machinery.PathFinder.find_spec("egret_queue", [str(_home() / "lib/egret")])
+    if spec is None or spec.loader is None:
+        raise EgretError(f"Egret has no environment for Python {sys.version_info.major}.{sys.version_info.minor}; "
+                         "run `pip install .` in its source folder with this Python")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+class QueueEnv(gymnasium.Env):  # type: ignore[misc]
+    """The agent picks the next job among the `window` oldest, and EASY's backfilling goes on around it."""
+
+    def __init__(self, workload: PathLike | pd.DataFrame, *, platform: Document | None = None,
+                 set: Mapping[str, Any] | None = None, mapping: Document | None = None, window: int = 32,
+                 reward: str = "slowdown", episode_jobs: int | None = None, workload_seed: int = 1) -> None:
+        if reward not in REWARDS or window < 1 or (episode_jobs is not None and episode_jobs < 1):
+            raise EgretError(f"give a reward of {', '.join(REWARDS)}, and a window and episode_jobs of at least 1")
+        with tempfile.TemporaryDirectory(prefix="egret-") as scratch:
+            log, settings = Files(Path(scratch)).workload(workload, mapping, set or {})
+            bundled = _home() / "share/egret/workloads" / log
+            log = log if os.path.exists(log) or not bundled.exists() else str(bundled)
+            own = {name: str(value) for name, value in settings.items() if name.startswith("workload.")}
+            if others := [name for name in settings if not name.startswith(("workload.", "platform."))]:
+                raise EgretError(f"{others[0]}: the environment takes only workload.* and platform.* settings")
+            machine = None
+            if platform is not None or len(own) < len(settings):  # Only the program reads platforms.
+                machine = f"{scratch}/run"
+                simulate(log, machine, platform=platform, policy="fcfs", set={**settings, "workload.jobs": 1})
+            try:
+                self._queue = _native().Queue(log, own, machine, workload_seed, window)
+            except RuntimeError as error:
+                raise EgretError(str(error)) from None
+        for notice in self._queue.notices():
+            warnings.warn(notice, stacklevel=2)
+        self.observation_space = gymnasium.spaces.Box(0, 1, (_native().observation_size(window),), np.float32)
+        self.action_space = gymnasium.spaces.Discrete(window)
+        self._positions = np.arange(window)
+        self._reward = REWARDS.index(reward)
+        self._jobs = min(episode_jobs or sys.maxsize, self._queue.jobs())
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
+        """Starts on an empty machine, at a random job of the log or at `options["first_job"]`."""
+        super().reset(seed=seed)
+        last = self._queue.jobs() - self._jobs
+        first = (options or {}).get("first_job", int(self.np_random.integers(last + 1)))
+        if not 0 <= first <= last:
+            raise EgretError(f"first_job: give a number from 0 to {last}")
+        self._queue.begin(first, self._jobs)
+        return self._queue.observation(), {"action_mask": self.action_masks(), "first_job": first}
+
+    def step(self, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        choices = self._queue.choices()
+        is_masked = not 0 <= action < max(choices, 1)
+        if choices:
+            self._queue.pick(0 if is_masked else int(action))
+        info = {"action_mask": self.action_masks(), "was_masked": is_masked}
+        is_over = self._queue.choices() == 0
+        if is_over:
+            info["summary"] = flatten(json.loads(self._queue.summary()))
+        return self._queue.observation(), -self._queue.take_costs()[self._reward] / self._jobs, is_over, False, info
+
+    def action_masks(self) -> Array:
+        mask: Array = self._positions < max(self._queue.choices(), 1)
+        return mask
+
+    def starts(self) -> dict[str, float]:
+        """Of the episode's jobs so far, by job_id and on the log's clock."""
+        return dict(self._queue.starts())
+
+
+gymnasium.register("egret/Queue-v0", entry_point=QueueEnv)

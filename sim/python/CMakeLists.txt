@@ -1,0 +1,12 @@
+# The module behind egret.gym. It is built for the Python that EGRET_PYTHON_EXECUTABLE names.
+set(Python_EXECUTABLE "${EGRET_PYTHON_EXECUTABLE}")
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
+find_package(pybind11 2.10 CONFIG QUIET)
+if(NOT Python_FOUND OR NOT pybind11_FOUND)
+  message(WARNING "egret.gym is left out: it needs pybind11 and Python's headers")
+  return()
+endif()
+pybind11_add_module(egret_queue NO_EXTRAS queue_module.cpp)
+target_link_libraries(egret_queue PRIVATE egret::agent egret::output)
+target_compile_options(egret_queue PRIVATE $<$<CONFIG:Release>:-O1>)
+set_target_properties(egret_queue PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/egret")
