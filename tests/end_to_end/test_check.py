@@ -176,3 +176,35 @@ def test_each_experiment_gives_its_expected_summary(name, tmp_path, request):
         assert int(planned.split()[0]) == len(read_csv(folder / "summary.csv"))
         pytest.skip("slow; set EGRET_SLOW_TESTS=1")
     assert "Passed" in egret("reproduce", folder, "--out", tmp_path, "--no-report").stdout
+
+
+def table_of(folder, waits, policies=("easy",)):
+    """A summary.csv with one run of each policy for each wait."""
+    folder.mkdir()
+    (folder / "summary.csv").write_text(
+        "workload,platform,policy,placement,seed,status,reason,mean_wait,folder,format_version\n" + "".join(
+            f"log.swf,,{policy},direct,{seed},ok,,{wait},,1\n" for policy in policies for seed, wait in enumerate(waits)))
+    return folder
+
+
+# The changes +4, -2, +4, -2 have a mean of 1 and a standard error of 1.732, so Student's 3.182 gives a noise of 5.512.
+@pytest.mark.parametrize("waits, flags, status, text", [
+    ([104, 98, 104, 98], ["--tolerance=*=2%"], 1, "FAILED: 2 of 4 runs"),
+    ([104, 98, 104, 98], ["--means"], 0, "5.512 (noise)"),
+    ([109, 103, 109, 103], ["--means"], 1, "FAILED: 1 of 1 group"),
+    ([109, 103, 109, 103], ["--means", "--tolerance=*=7%"], 0, "tolerated"),
+    ([101, 101, 101, 101], ["--means"], 1, "WORSE"), ([90, 90, 90, 90], ["--means", "--exact"], 1, "CHANGED"),
+    ([100, 100, 100], ["--means"], 1, "seed=3: missing")])
+def test_means_are_judged_with_their_noise(waits, flags, status, text, tmp_path):
+    assert text in egret("check", table_of(tmp_path / "a", [100] * 4), table_of(tmp_path / "b", waits), *flags,
+                         status=status).stdout
+
+
+def test_a_sweep_whose_policy_changed_is_compared(tmp_path):
+    printed = egret("check", table_of(tmp_path / "a", [9, 9]), table_of(tmp_path / "b", [8, 8], ["saf"])).stdout
+    assert "policy was 'easy' and is now 'saf'" in printed and "better" in printed
+    old = table_of(tmp_path / "c", [9], ["easy", "saf:policy.depth=2"])
+    new = table_of(tmp_path / "d", [9], ["easy", "f1"])
+    assert "--pair OLD=NEW" in egret("check", old, new, status=1).stdout
+    assert "all as in the baseline" in egret("check", old, new, "--pair", "saf:policy.depth=2=f1").stdout
+    assert "--pair" in refusal("check", old, new, "--pair", "saf=f1")

@@ -154,3 +154,18 @@ def test_the_documented_easy_is_short_and_gives_the_built_in_schedule(tmp_path):
 
 def test_the_documented_easy_gives_the_built_in_schedule_on_kth(shared, tmp_path):
     assert_same_as_built_in_easy(shared / "traces/kth-sp2.swf.gz", tmp_path)
+
+
+def test_frames_and_dicts_stand_for_files(tmp_path):
+    import pandas as pd
+
+    frame = pd.DataFrame({"submit": [0, 0], "run_time": [100, 100], "cores": [2, 2], "limit": [100, 100]})
+    small, large = ({"classes": [{"name": "n", "count": count, "speed": 1e9}]} for count in (2, 4))
+    failure = {"failures.file": {"failures": [{"node": 0, "from": 0, "until": 7}]}}
+    assert list(egret.run(frame, platform=small, set=failure).starting_time) == [7, 107]
+    runs = egret.sweep({"workload": frame, "platform": [small, large], "seed": {"from": 1, "to": 2}}, tmp_path / "out")
+    assert list(runs.max_wait) == [100, 100, 0, 0]
+    assert egret.study.Study(egret.Results(tmp_path / "out")).means.runs.tolist() == [2, 2]
+    tuned = egret.tune({"workload": "demo.swf", "policy": "saf", "generations": 1, "population": 4,
+                        "search": {"policy.starvation": {"from": 1e4, "to": 1e6, "start": 1e4}}})
+    assert 1e4 < tuned["set"]["policy.starvation"] <= 1e6
