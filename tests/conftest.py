@@ -19,6 +19,16 @@ def shared():
     return SHARED
 
 
+@pytest.fixture
+def browser():
+    if not shutil.which("chromedriver"):
+        pytest.skip("needs chromium, chromium-driver and python3-selenium")
+    from browsers import chromium
+
+    with chromium() as driver:
+        yield driver
+
+
 @pytest.fixture(scope="session")
 def public_folder():
     """pytest's own folders are closed to other users."""

@@ -54,11 +54,11 @@ def load(folder: PathLike, table: Literal["jobs", "summary"] | None = None) -> p
     if is_run:
         if table == "summary" or (table is None and not results.runs[0].has("jobs.csv")):
             return results.table
-        results.runs[0].jobs.attrs["summary"] = results.runs[0].summary
+        results.runs[0].jobs.attrs.update(summary=results.runs[0].summary, cluster=results.runs[0].cluster)
         return results.runs[0].jobs
-    rows = results.table
-    rows = rows.assign(variant=rows.folder.fillna(rows.policy) if results.kind == "comparison" else rows.policy)
+    rows = results.table.assign(variant=results.variants)
     if table != "jobs":
+        rows.attrs.update(kind=results.kind, spec=results.spec)
         return rows
     given = rows.loc[results.finished.index, [*results.keys, "variant"]].to_dict("records")
     return pd.concat([one.jobs.assign(**keys) for one, keys in zip(results.runs, given)], ignore_index=True)

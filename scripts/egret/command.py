@@ -17,6 +17,11 @@ PICTURE_FORMATS = ("png", "svg", "pdf")
 _INTERRUPTIONS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
+def dots_per_inch(figure: Figure) -> float:
+    """A narrow figure is for print, which needs more."""
+    return float(max(150, 1000 / figure.get_figwidth()))
+
+
 def save_picture(figure: Figure, file: Path) -> None:
     """Saves a picture that the user has named, undated, with the mark that lets the program replace it later."""
     mark = "Egret, with Matplotlib"
@@ -25,7 +30,7 @@ def save_picture(figure: Figure, file: Path) -> None:
     image_format = file.suffix[1:].lower()
     if image_format not in PICTURE_FORMATS:
         raise EgretError(f"{file.name}: end the name in .png, .svg or .pdf")
-    figure.savefig(file, format=image_format, dpi=150, metadata=metadata[image_format])
+    figure.savefig(file, format=image_format, dpi=dots_per_inch(figure), metadata=metadata[image_format])
 
 
 def _leave(number: int, _frame: object) -> None:

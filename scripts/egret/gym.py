@@ -82,7 +82,7 @@ class QueueEnv(gymnasium.Env):  # type: ignore[misc]
         if not 0 <= first <= last:
             raise EgretError(f"first_job: give a number from 0 to {last}")
         self._queue.begin(first, self._jobs)
-        return self._queue.observation(), {"action_mask": self.action_masks(), "first_job": first}
+        return self._observation(), {"action_mask": self.action_masks(), "first_job": first}
 
     def step(self, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         choices = self._queue.choices()
@@ -93,7 +93,10 @@ class QueueEnv(gymnasium.Env):  # type: ignore[misc]
         is_over = self._queue.choices() == 0
         if is_over:
             info["summary"] = flatten(json.loads(self._queue.summary()))
-        return self._queue.observation(), -self._queue.take_costs()[self._reward] / self._jobs, is_over, False, info
+        return self._observation(), -self._queue.take_costs()[self._reward] / self._jobs, is_over, False, info
+
+    def _observation(self) -> Array:
+        return np.frombuffer(self._queue.observation(), np.float32)
 
     def action_masks(self) -> Array:
         mask: Array = self._positions < max(self._queue.choices(), 1)

@@ -1,6 +1,8 @@
 """What a report knows of metrics: those that it leads with, and the range of each."""
 
 import math
+import re
+from collections.abc import Collection
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -19,7 +21,15 @@ HEADLINES = {
     "fairness.users": Metric("Fairness to users", higher_is_better=True),
 }
 
+TURNAROUND = "programs.mean_turnaround"
+
+_TITLES = {
+    **{name: metric.title for name, metric in HEADLINES.items()}, TURNAROUND: "Mean program turnaround (s)",
+    "programs.max_turnaround": "Longest program turnaround (s)", "mean_turnaround": "Mean turnaround (s)",
+    "mean_execution_time": "Mean execution time (s)", "area_weighted_response": "Area-weighted response (s)",
+    "cost": "Cost", "energy.total": "Energy (J)"}
 _RANGES = {"*bounded_slowdown*": (1, math.inf), "utilization": (0, 1), "fairness.users": (0, 1)}
+_HIGHER_IS_BETTER = ("*utilization", "*speedup", "*efficiency", "fairness.users", "*.completed")
 
 
 def value_range(metric: str) -> tuple[float, float]:
@@ -27,9 +37,18 @@ def value_range(metric: str) -> tuple[float, float]:
     return next((ends for pattern, ends in _RANGES.items() if fnmatchcase(metric, pattern)), (0, math.inf))
 
 
+def higher_is_better(metric: str) -> bool:
+    return any(fnmatchcase(metric, pattern) for pattern in _HIGHER_IS_BETTER)
+
+
+def leading(known: Collection[str]) -> str:
+    """The metric that a report opens with. The jobs of a program matter only together."""
+    return TURNAROUND if TURNAROUND in known else "mean_bounded_slowdown"
+
+
 def title(metric: str) -> str:
-    return HEADLINES[metric].title if metric in HEADLINES else metric
+    return _TITLES.get(metric, metric)
 
 
 def in_prose(metric: str) -> str:
-    return title(metric).lower().removesuffix(" (s)") if metric in HEADLINES else metric
+    return re.sub(r" \(\w+\)$", "", title(metric)).lower() if metric in _TITLES else metric

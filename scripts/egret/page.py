@@ -25,6 +25,7 @@ class Chart:
     name: str  # Of its file under `egret plot`.
     figure: Figure
     caption: str
+    is_on_page: bool = True  # Otherwise it only goes to its file.
 
     @cached_property
     def png(self) -> bytes:
@@ -33,6 +34,15 @@ class Chart:
         image = io.BytesIO()
         style.save(self.figure, image)
         return image.getvalue()
+
+    def _repr_png_(self) -> bytes:
+        return self.png
+
+    def save(self, file: str | Path) -> None:
+        """As PNG, SVG or PDF, by the end of its name."""
+        from egret.command import save_picture
+
+        save_picture(self.figure, Path(file))
 
     @property
     def data_uri(self) -> str:
@@ -45,6 +55,8 @@ class Table:
     frame: pd.DataFrame
     caption: str = ""
     best: frozenset[tuple[int, str]] = frozenset()  # The row positions and columns of the cells to stress.
+    metric: str = ""  # What its figures are of, where its columns do not say.
+    is_on_page: bool = True  # Otherwise it only goes to its file.
 
     @property
     def numeric(self) -> list[bool]:

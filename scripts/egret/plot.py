@@ -30,25 +30,46 @@ def export(sections: list[Section], folder: Path, formats: list[str]) -> None:
                 style.save(part.figure, file, suffix)
 
 
-def picture(results: Results, sections: list[Section]) -> Chart:
-    """The chart that a sweep's spec names, or else its first."""
+def picture(results: Results, sections: list[Section], name: str | None = None) -> Chart:
+    """The chart of that name, else the one that a sweep's spec names, else the first."""
     charts = {part.name: part for section in sections for part in section.parts if isinstance(part, Chart)}
-    name = results.spec.get("report", {}).get("picture", next(iter(charts), ""))
+    name = name or results.spec.get("report", {}).get("picture", next(iter(charts), ""))
     if name not in charts:
-        raise EgretError(f"report.picture: the report has no chart {name!r}; it has {', '.join(charts) or 'none'}")
+        raise EgretError(f"picture: the report has no chart {name!r}; it has {', '.join(charts) or 'none'}")
     return charts[name]
+
+
+def _choose(results: Results, options: argparse.Namespace) -> None:
+    chosen = {name: value for name in _STUDY_OPTIONS if (value := getattr(options, name)) is not None}
+    if (for_sweeps := [name for name in chosen if name != "metric"]) and results.kind != "sweep":
+        raise EgretError(f"--{for_sweeps[0]} is for sweeps, and this is a {results.kind}; leave it out")
+    results.study_options.update(chosen)
+    results.breakdowns = getattr(options, "by", None) or results.breakdowns
+    for renaming in getattr(options, "name", None) or []:
+        old, _, new = map(str.strip, renaming.rpartition("="))
+        if not old or not new:
+            raise EgretError(f"--name {renaming}: write a policy, '=', and what to call it")
+        results.names[old] = new
+
+
+def _export_at_widths(results: Results, sections: list[Section], options: argparse.Namespace) -> None:
+    """`sections` are the report's. A PDF is for a paper, so it is a column wide unless the user says otherwise."""
+    formats: dict[float, list[str]] = {}
+    for suffix in options.format:
+        width = getattr(options, "width", None) or ("column" if suffix == "pdf" else "report")
+        formats.setdefault(style.inches("report" if suffix in tables.WRITERS else width), []).append(suffix)
+    for inches, suffixes in formats.items():
+        with style.at_width(inches):
+            export(sections if inches == style.WIDTHS["report"] else all_sections(results), options.out, suffixes)
 
 
 def plot(options: argparse.Namespace) -> None:
     results = Results(options.folder)
-    chosen = {name: value for name in _STUDY_OPTIONS if (value := getattr(options, name)) is not None}
-    if chosen and results.kind != "sweep":
-        raise EgretError(f"--{next(iter(chosen))} is for sweeps, and this is a {results.kind}; leave it out")
-    results.study_options.update(chosen)
+    _choose(results, options)
     sections = all_sections(results)
     write_report(results, sections, options.report or options.folder / "report.html")
     if options.format:
-        export(sections, options.out, options.format)
+        _export_at_widths(results, sections, options)
     if options.picture:
         options.picture.write_bytes(picture(results, sections).png)
 
@@ -59,9 +80,10 @@ def main() -> int:
     parser.add_argument("--out", type=Path)
     parser.add_argument("--report", type=Path)
     parser.add_argument("--picture", type=Path)
-    parser.add_argument("--format", action="append")
-    for name in _STUDY_OPTIONS:
-        parser.add_argument(f"--{name}", action="append" if name == "over" else "store")
+    for name in ("format", "metric", "over", "by", "name"):
+        parser.add_argument(f"--{name}", action="append")
+    for name in ("compare", "baseline", "x", "width"):
+        parser.add_argument(f"--{name}")
     warnings.filterwarnings("ignore", "Glyph .* missing from current font")
     return exit_status(lambda: plot(parser.parse_args()))
 

@@ -26,7 +26,10 @@ def _facts(results: Results) -> dict[str, str]:
     return facts
 
 
-def write_report(results: Results, sections: list[Section], file: Path) -> None:
-    page = render("report.html", title=_title(results), description=results.spec.get("description", ""),
+def report_text(results: Results, sections: list[Section]) -> str:
+    return render("report.html", title=_title(results), description=results.spec.get("description", ""),
                   kind=results.kind, facts=_facts(results), sections=sections)
-    file.write_text(page, encoding="utf-8")
+
+
+def write_report(results: Results, sections: list[Section], file: Path) -> None:
+    file.write_text(report_text(results, sections), encoding="utf-8")

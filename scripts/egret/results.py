@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import difflib
 import json
 import os
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,16 +14,28 @@ from typing import TYPE_CHECKING, Any, Literal
 if TYPE_CHECKING:
     import pandas as pd
 
+    from egret.page import Chart
+
 FORMAT_VERSION = 1
 FLAGS = ("workload", "platform", "policy", "placement", "seed")
-_BOOKKEEPING = ("status", "reason", "folder", "format_version")
+_BOOKKEEPING = ("status", "reason", "folder", "variant", "format_version")
+_REPORT_OPTIONS = ("picture", "brief", "names", "by")  # Those that are no arguments of a Study.
+SHORTEST_RUN = 10  # Seconds, as in the bounded slowdown.
 _TEXT_COLUMNS = ("job_id", "workload_name", "final_state", "allocated_resources", "user", "queue", "node_class",
                  "partition", "account", "workload", "platform", "policy", "placement", "status", "reason",
-                 "folder")
+                 "folder", "variant")
 
 
 class EgretError(Exception):
     """Bad input, or a run that failed. The message is one line."""
+
+
+def one_of(option: str, name: str, known: Collection[str]) -> str:
+    if name in known:
+        return name
+    nearest = ", ".join(difflib.get_close_matches(name, known, cutoff=0))
+    raise EgretError(f"{option}: these results have no {name!r} to offer there; " +
+                     (f"the nearest: {nearest}" if nearest else "leave the option out"))
 
 
 def read_json(file: Path) -> Any:
@@ -80,7 +94,12 @@ class Run:
     def jobs(self) -> pd.DataFrame:
         if not self.has("jobs.csv"):
             raise EgretError(f"{self.folder}: it has no jobs.csv; run again without output.jobs=false")
-        return read_csv(self.folder / "jobs.csv")
+        jobs = read_csv(self.folder / "jobs.csv")
+        if "measured" not in jobs:  # Version 0.1 wrote neither column.
+            warmup = self.manifest["parameters"].get("workload.warmup") if self.has("manifest.json") else 0
+            jobs["bounded_slowdown"] = slowdowns(jobs)
+            jobs["measured"] = (jobs.submission_time >= jobs.submission_time.min() + (warmup or 0)).astype(int)
+        return jobs
 
     @cached_property
     def lost_attempts(self) -> pd.DataFrame:
@@ -98,12 +117,31 @@ class Run:
         return (self.folder / file_name).is_file()
 
 
+class _FrameRun(Run):
+    """A run of which only the frame that egret.run() returned is left."""
+
+    def __init__(self, jobs: pd.DataFrame) -> None:
+        super().__init__(Path(), with_trials(jobs.attrs["summary"]["policy"], jobs.attrs["summary"]))
+        vars(self).update(jobs=jobs, summary=jobs.attrs["summary"], cluster=jobs.attrs["cluster"])
+
+    def has(self, file_name: str) -> bool:
+        return file_name == "jobs.csv"
+
+
+def slowdowns(jobs: Any) -> Any:
+    return (jobs.turnaround_time / jobs.execution_time.clip(lower=SHORTEST_RUN)).clip(lower=1)
+
+
 class Results:
-    """A run, a comparison or a sweep."""
+    """A run, a comparison or a sweep: its folder, or the frame that Egret returned. A notebook shows its plots."""
 
     kind: Literal["run", "comparison", "sweep"]
 
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
+    def __init__(self, folder: str | os.PathLike[str] | pd.DataFrame) -> None:
+        self.known_names: dict[str, None] = {}  # All that label() was given.
+        if not isinstance(folder, str | os.PathLike):
+            self._take_frame(folder)
+            return
         self.folder = Path(folder)
         if (self.folder / "summary.json").is_file():
             self.kind = "run"
@@ -114,6 +152,28 @@ class Results:
             by_policy = not (self.folder / "sweep.json").exists() and any(self.folder.glob("*/manifest.json"))
             self.kind = "comparison" if by_policy else "sweep"
 
+    def _take_frame(self, frame: pd.DataFrame) -> None:
+        self.folder = Path()
+        if "cluster" in frame.attrs:
+            self.kind = "run"
+            vars(self).update(spec={}, runs=[_FrameRun(frame)])
+        elif {"status", "format_version"} <= set(frame):
+            self.kind = frame.attrs.get("kind", "sweep")
+            vars(self).update(spec=frame.attrs.get("spec", {}), runs=[], table=frame.reset_index(drop=True))
+        else:
+            raise EgretError("this frame is not one that egret.run, compare or sweep returned; give the folder")
+
+    def plot(self, name: str | None = None, width: str | float = "report") -> Chart:
+        """One plot of the report, by default the first. A notebook shows it, and `.save(FILE)` writes it."""
+        from egret import notebook
+
+        return notebook.chart(self, name, width)
+
+    def _repr_html_(self) -> str:
+        from egret import notebook
+
+        return notebook.framed_report(self)
+
     @cached_property
     def spec(self) -> dict[str, Any]:
         """The spec of a sweep, or of an experiment. Empty for the other kinds."""
@@ -123,7 +183,24 @@ class Results:
     @cached_property
     def study_options(self) -> dict[str, Any]:
         """How the report reads a sweep: the arguments of egret.study.Study."""
-        return {name: value for name, value in self.spec.get("report", {}).items() if name not in ("picture", "brief")}
+        return {name: value for name, value in self.spec.get("report", {}).items() if name not in _REPORT_OPTIONS}
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """What the report calls a policy, or any other series, in place of its own name."""
+        return dict(self.spec.get("report", {}).get("names", {}))
+
+    @cached_property
+    def breakdowns(self) -> list[str]:
+        """The kinds of job that the report is asked to tell apart. Empty: it chooses."""
+        return list(self.spec.get("report", {}).get("by", []))
+
+    @property
+    def chosen_metrics(self) -> list[str]:
+        """Those that the report is asked to show. Empty: it chooses."""
+        chosen = self.study_options.get("metric", [])
+        names = [chosen] if isinstance(chosen, str) else chosen
+        return [one_of("metric", name, self.metrics) for name in dict.fromkeys(names)]
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -159,30 +236,44 @@ class Results:
     def finished(self) -> pd.DataFrame:
         return self.table[self.table.status == "ok"]
 
+    @cached_property
+    def variants(self) -> pd.Series:
+        """Each row's policy with its own settings, as the user wrote it."""
+        rows = self.table
+        usual = rows.folder.fillna(rows.policy) if self.kind == "comparison" else rows.policy
+        return rows.variant.fillna(usual) if "variant" in rows else usual
+
+    def label(self, name: str, run: dict[str, Any]) -> str:
+        """What the report calls the run that has this name."""
+        self.known_names[name] = None
+        return self.names.get(name) or with_trials(name, run)
+
     @property
     def by_policy(self) -> pd.DataFrame:
         """The finished rows of a run or a comparison, where `policy` includes the policy's own settings."""
         rows = self.finished
-        names = rows.folder.fillna(rows.policy) if self.kind == "comparison" else rows.policy
-        return rows.assign(policy=list(map(with_trials, names, rows.to_dict("records"))))
+        return rows.assign(policy=list(map(self.label, self.variants[rows.index], rows.to_dict("records"))))
 
     @cached_property
     def runs(self) -> list[Run]:
         """The runs that finished and whose files are kept, in the table's order."""
         if self.kind == "run":
             summary = flatten(read_json(self.folder / "summary.json"))
-            return [Run(self.folder, with_trials(str(summary["policy"]), summary))]
-        rows = self.finished.dropna(subset=["folder"]).to_dict("records")
-        if self.kind == "comparison":
-            return [Run(self.folder / row["folder"], with_trials(row["folder"], row)) for row in rows]
-        return [Run(self.folder / row["folder"],
-                    with_trials(describe({axis: row[axis] for axis in self.axes or ["policy"]}), row)) for row in rows]
+            return [Run(self.folder, self.label(str(summary["policy"]), summary))]
+        rows = self.finished.dropna(subset=["folder"])
+        records = rows.to_dict("records")
+        names = self.variants[rows.index] if self.kind == "comparison" else [
+            describe({axis: row[axis] for axis in self.axes or ["policy"]}) for row in records]
+        return [Run(self.folder / row["folder"], self.label(name, row)) for name, row in zip(names, records)]
 
 
 def with_trials(name: str, run: dict[str, Any]) -> str:
-    """Marks the name of a run that made trials, since its figures assume that jobs can start over."""
+    """Marks the name of a run that made trials, since its figures assume that jobs can start over.
+
+    `run["panel"]` is any text that stands beside the name, and may say it already.
+    """
     made_trials = run.get("trials.wasted_share", -1) >= 0
-    return f"{name} (trials)" if made_trials and "policy.trials=" not in name else name
+    return f"{name} (trials)" if made_trials and "policy.trials=" not in name + run.get("panel", "") else name
 
 
 def value_text(value: Any) -> str:

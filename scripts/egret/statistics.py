@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,7 @@ class Comparison(NamedTuple):
     verdict: str
 
 
+@cache
 def _student(size: int) -> float:
     return float(stats.t.ppf((1 + CONFIDENCE) / 2, size - 1))
 
@@ -38,9 +40,21 @@ def mean_interval(values: Sequence[float], least: float = -math.inf, most: float
     mean = float(np.mean(values))
     if len(values) < 2:
         return Interval(mean)
-    margin = _student(len(values)) * float(stats.sem(values))
+    return _interval(mean, values, least if min(values) >= least else -math.inf, most)
+
+
+def pooled_interval(sums: Sequence[float], counts: Sequence[float], least: float = -math.inf) -> Interval:
+    """The mean over jobs that come in batches. Jobs of one batch depend on each other, so only batches count."""
+    mean = float(np.sum(sums) / np.sum(counts))
+    if len(sums) < 2:
+        return Interval(mean)
+    return _interval(mean, (np.subtract(sums, np.multiply(mean, counts)) / np.mean(counts)).tolist(), least, math.inf)
+
+
+def _interval(mean: float, values: Sequence[float], least: float, most: float) -> Interval:
+    margin = _student(len(values)) * float(np.std(values, ddof=1)) / math.sqrt(len(values))
     margins = np.array([-margin, margin])
-    if least == -math.inf or not least < mean < most or min(values) < least:
+    if least == -math.inf or not least < mean < most:
         low, high = mean + margins
     elif most == math.inf:
         low, high = least + (mean - least) * np.exp(margins / (mean - least))

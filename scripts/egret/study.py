@@ -2,52 +2,49 @@
 
 from __future__ import annotations
 
-import difflib
+import os
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
-from egret import lost_jobs
-from egret.metrics import value_range
-from egret.results import EgretError, Results, describe, value_text, with_trials
+from egret import lost_jobs, metrics
+from egret.results import Results, describe, one_of, value_text
 from egret.statistics import geometric_interval, mean_interval, paired_bootstrap
 
 _REPLICATE_AXES = ("seed", "workload.window", "workload.start")
 
 
-def _one_of(option: str, name: str, known: Sequence[str]) -> str:
-    if name in known:
-        return name
-    nearest = ", ".join(difflib.get_close_matches(name, known, cutoff=0))
-    raise EgretError(f"{option}: this sweep has no {name!r} to offer there; " +
-                     (f"the nearest: {nearest}" if nearest else "leave the option out"))
-
-
 class Study:
     """Each argument names columns of summary.csv. Those left out are chosen from the sweep's axes."""
 
-    def __init__(self, results: Results, metric: str = "mean_bounded_slowdown", compare: str | None = None,
-                 baseline: Any = None, x: str | None = None, over: Sequence[str] | None = None) -> None:
-        self.metric = _one_of("metric", metric, results.metrics)
-        self._rows = results.finished.dropna(subset=[metric])
+    def __init__(self, results: Results | str | os.PathLike[str] | pd.DataFrame, metric: str | None = None,
+                 compare: str | None = None, baseline: Any = None, x: str | None = None,
+                 over: Sequence[str] | None = None) -> None:
+        results = results if isinstance(results, Results) else Results(results)
+        metric = metric or metrics.leading(results.metrics)
+        self.metric = one_of("metric", metric, results.metrics)
+        self.names = results.names
+        self._label = results.label
+        self._rows = results.finished.assign(policy=results.variants).dropna(subset=[metric])
         if over is None:
             over = [axis for axis in results.axes if axis in _REPLICATE_AXES and axis not in (compare, x)]
-        self.over = [_one_of("over", axis, results.keys) for axis in over]
+        self.over = [one_of("over", axis, results.keys) for axis in over]
         free = [axis for axis in results.axes if axis not in (*self.over, compare)]
         numeric = [key for key in results.keys if self._rows[key].dtype.kind in "if" and key not in self.over]
         numeric = [key for key in numeric if key != compare]
         first_numeric = next((axis for axis in free if axis in numeric and self._rows[axis].nunique() > 1), None)
-        self.x = _one_of("x", x, numeric) if x else first_numeric
+        self.x = one_of("x", x, numeric) if x else first_numeric
         free = [axis for axis in free if axis != self.x]
         candidates = [axis for axis in free if axis not in ("workload", "platform")]
-        self.compare = (_one_of("compare", compare, [key for key in results.keys if key not in self.over]) if compare
+        self.compare = (one_of("compare", compare, [key for key in results.keys if key not in self.over]) if compare
                         else next(iter(candidates), "policy"))
         self._free = [axis for axis in free if axis != self.compare]
         values = self._rows[self.compare].map(value_text)
         usual = next((value for value in ("easy", "default") if value in set(values)), values.iloc[0])
-        self._baseline_value = usual if baseline is None else _one_of("baseline", value_text(baseline), values.unique())
+        self._baseline_value = usual if baseline is None else one_of("baseline", value_text(baseline), values.unique())
 
     @cached_property
     def runs(self) -> pd.DataFrame:
@@ -64,13 +61,16 @@ class Study:
                     for row in records]
 
         records = rows[[self.compare, *self._free, *self.over]].to_dict("records")
-        series = names([self.compare, *own], own)
-        if "policy.trials" not in shared:  # Otherwise the condition says it.
-            series = list(map(with_trials, series, rows.to_dict("records")))
-        return pd.DataFrame({"series": series, "panel": names(shared),
+        panels = names(shared)
+        series = list(map(self._label, names([self.compare, *own], own), rows.assign(panel=panels).to_dict("records")))
+        return pd.DataFrame({"series": series, "panel": panels,
                              "x": rows[self.x].astype(float) if self.x else float("nan"), "replicate": names(self.over),
                              "value": rows[self.metric], "max_wait": rows["max_wait"], "in_baseline": in_baseline,
                              **lost_jobs.counts(rows)})
+
+    def condition(self, panel: str, x: float) -> str:
+        """Both in words."""
+        return ", ".join(filter(None, [panel, self.x and f"{self.x}={value_text(x)}"]))
 
     @property
     def baseline(self) -> str:
@@ -90,7 +90,7 @@ class Study:
         """
         cells = self._cells(self.runs)
         means = pd.DataFrame([{"panel": panel, "x": x, "series": series, "runs": len(rows),
-                               **mean_interval(rows.value.to_numpy(), *value_range(self.metric))._asdict(),
+                               **mean_interval(rows.value.to_numpy(), *metrics.value_range(self.metric))._asdict(),
                                **rows[["max_wait", *lost_jobs.KINDS]].mean()} for panel, x, series, rows in cells])
         workloads = [self._rows.workload[rows.index[0]] for *_, rows in cells] if "workload" in self._free else None
         return means.assign(mark=lost_jobs.marks(means, workloads))
@@ -133,3 +133,20 @@ class Study:
                           "verdict": verdict,
                           **{kind: (pairs[kind] - pairs[f"{kind}_base"]).mean() for kind in lost_jobs.KINDS}})
         return pd.DataFrame(found)
+
+    @cached_property
+    def wins(self) -> pd.DataFrame:
+        """A row for each series: the conditions in which it `won`, `lost` or `tied` against the baseline, or that are
+        `undecided` for want of replicates, and the same for single pairs of runs, noise included."""
+        sign = -1 if metrics.higher_is_better(self.metric) else 1
+        outcomes = {"lower": "won", "higher": "lost"} if sign > 0 else {"lower": "lost", "higher": "won"}
+        outcomes |= {"identical": "tied", "within the noise": "tied"}
+        found: dict[str, Counter[str]] = {}
+        for (*_, series, pairs), verdict in zip(self._pairs, self.comparisons.get("verdict", [])):
+            change = sign * (pairs.value - pairs.value_base)
+            found.setdefault(series, Counter()).update({
+                outcomes.get(verdict, "undecided"): 1, "runs won": (change < 0).sum(), "runs lost": (change > 0).sum(),
+                "runs tied": (change == 0).sum()})
+        columns = ["won", "lost", "tied", "undecided", "runs won", "runs lost", "runs tied"]
+        return pd.DataFrame([[series, *(counts[name] for name in columns)] for series, counts in found.items()],
+                            columns=["series", *columns])

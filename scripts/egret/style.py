@@ -2,51 +2,148 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import textwrap
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, Any
 
 import matplotlib
 from matplotlib import ticker
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from egret.command import dots_per_inch
+from egret.results import EgretError
 
 INK = "#1d2733"
 MUTED = "#66727f"
 RULE = "#dfe4e9"
 PALETTE = ("#2b6cb0", "#e08a1e", "#2a9d7f", "#8a5cb8", "#d1495b", "#4aa8d8", "#8c6d46", "#d67fb1", "#7a9a2e",
            "#1d3557", "#b8a11c", "#8994a0")
-_POLICY_COLORS = {"fcfs": PALETTE[11], "easy": PALETTE[0], "conservative": PALETTE[1], "fuzzy": PALETTE[3],
-                  "neuro-fuzzy": PALETTE[2], "easy-sjbf": PALETTE[5], "recorded": INK}
+WIDTHS = {"column": 3.33, "page": 7.0, "report": 10.0}  # Inches. The first two fit ACM's and IEEE's two columns.
+
+Look = dict[str, str]  # A series' color and marker, as arguments of Axes.plot.
+
+_POLICY_LOOKS = {
+    "easy": (PALETTE[0], "o"), "neuro-fuzzy": (PALETTE[2], "D"), "conservative": (PALETTE[1], "s"),
+    "fuzzy": (PALETTE[3], "^"), "fcfs": (PALETTE[11], "v"), "saf": (PALETTE[4], "P"), "easy-sjbf": (PALETTE[5], "X"),
+    "f1": (PALETTE[6], "<"), "sjf": (PALETTE[7], ">"), "wfp3": (PALETTE[8], "p"), "easy-plus-plus": (PALETTE[9], "d"),
+    "slurm": (PALETTE[10], "*"), "recorded": (INK, "h"), "heft": ("#b5482a", "H"), "external": ("#0f8b9e", "8"),
+    "agent": ("#c2338b", "h"), "extended-gradient": ("#146c43", "s"), "plain-gradient": ("#f2a65a", "^"),
+    "random-choice": ("#b0a89f", "v"), "sparrow": ("#5b3f9e", "P"), "all-knowing": ("#000000", "X")}
+_OTHER_COLORS = ("#e4572e", "#6a3d9a", "#f2b705", "#9e0059", "#00b4c4", "#4d4d4d", "#ff7aa2", "#55a630", "#6f86ff",
+                 "#a15c00")
+_MARKERS = "sD^vPX*<>pdoh"
+
+_PAPER = {"font.size": 8, "axes.titlesize": 8, "axes.labelcolor": INK, "xtick.color": INK, "ytick.color": INK,
+          "axes.edgecolor": MUTED, "axes.linewidth": 0.6, "lines.linewidth": 1.2, "lines.markersize": 4}
+_PAPER_HEIGHT = 0.68  # As a share of the height in the report.
+_width = ContextVar("width", default=WIDTHS["report"])
 
 matplotlib.rcParams.update({
     "font.size": 9.5, "text.color": INK, "axes.labelcolor": MUTED, "xtick.color": MUTED, "ytick.color": MUTED,
     "axes.edgecolor": RULE, "axes.spines.top": False, "axes.spines.right": False, "axes.axisbelow": True,
     "axes.grid": True, "grid.color": RULE, "grid.linewidth": 0.6, "axes.titlesize": 10, "axes.titleweight": "bold",
     "axes.titlelocation": "left", "xtick.major.size": 0, "ytick.major.size": 0, "xtick.minor.size": 0,
-    "ytick.minor.size": 0, "legend.frameon": False, "lines.linewidth": 1.7,
+    "ytick.minor.size": 0, "legend.frameon": False, "lines.linewidth": 1.7, "lines.markersize": 5.5,
     "axes.prop_cycle": matplotlib.cycler(color=PALETTE), "svg.hashsalt": "egret", "pdf.fonttype": 42,
 })
 
 
-def figure(rows: int = 1, columns: int = 1, height: float = 3.4, **options: Any) -> tuple[Figure, Any]:
-    """A figure as wide as the report, and its axes as `subplots` gives them. `height` is in inches."""
-    canvas = Figure(figsize=(10, height), layout="constrained")
-    return canvas, canvas.subplots(rows, columns, **options)
+def inches(width: str | float) -> float:
+    """A name of WIDTHS, or a number of inches."""
+    try:
+        if 2 <= (number := float(WIDTHS.get(str(width), width))) <= 20:
+            return number
+    except ValueError:
+        pass
+    raise EgretError(f"width: {width!r} is none of {', '.join(WIDTHS)}, nor a number of inches from 2 to 20")
+
+
+@contextmanager
+def at_width(width: str | float) -> Iterator[None]:
+    """Figures made within it are laid out for that width. Those narrower than the report are made for print."""
+    before = _width.set(inches(width))
+    try:
+        with matplotlib.rc_context(_PAPER if _width.get() < WIDTHS["report"] else {}):
+            yield
+    finally:
+        _width.reset(before)
+
+
+def figure(rows: int = 1, columns: int = 1, height: float = 3.4, *, panel_width: float = 1.7, least_width: float = 0,
+           **options: Any) -> tuple[Figure, Any]:
+    """A figure and its axes as `subplots` gives them. `height` is that in the report; all sizes are inches.
+
+    In print, panels that would be narrower than `panel_width` stand below each other.
+    """
+    width = max(_width.get(), least_width)
+    is_print = width < WIDTHS["report"]
+    if not is_print or width >= columns * panel_width or columns == 1:
+        canvas = Figure(figsize=(width, height * (_PAPER_HEIGHT if is_print else 1)), layout="constrained")
+        return canvas, canvas.subplots(rows, columns, **options)
+    canvas = Figure(figsize=(width, height * _PAPER_HEIGHT * (0.2 + 0.8 * columns)), layout="constrained")
+    grid = canvas.subplots(rows * columns, sharey=options.get("sharey", False)).reshape(rows, columns)
+    return canvas, grid.squeeze() if options.get("squeeze", True) else grid
+
+
+def characters(canvas: Figure, share: float = 1) -> int:
+    """About how many fit into that share of its width."""
+    return max(1, int(share * canvas.get_figwidth() * 72 / (0.64 * matplotlib.rcParams["font.size"])))
+
+
+def wrapped(canvas: Figure, text: object, share: float = 1) -> str:
+    """A user's text, in lines that fit into that share of the width."""
+    return textwrap.fill(plain(text, 160).replace(r"\$", "\0"), characters(canvas, share)).replace("\0", r"\$")
+
+
+def legend(canvas: Figure, entries: Iterable[tuple[str, Look]], line: str = "-") -> None:
+    """Above the panels, in as many rows as it needs. The figure grows to hold it."""
+    texts, marks = zip(*((wrapped(canvas, name, 0.86), Line2D([], [], linestyle=line, **look))
+                         for name, look in entries))
+    longest = max(len(row) for text in texts for row in text.split("\n"))
+    box = canvas.legend(marks, texts, loc="upper center", ncol=max(1, characters(canvas) // (longest + 4)),
+                        borderaxespad=0.1, columnspacing=1.2, handlelength=1.5, handletextpad=0.4)
+    added = box.get_window_extent().height / canvas.dpi + 0.03
+    canvas.set_figheight(canvas.get_figheight() + added)
+    canvas.get_layout_engine().set(rect=(0, 0, 1, 1 - added / canvas.get_figheight()))
 
 
 def save(canvas: Figure, target: Path | IO[bytes], image_format: str = "png") -> None:
     """Leaves out the date, so that the same results give the same bytes."""
     undated = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}[image_format]
-    canvas.savefig(target, format=image_format, dpi=150, metadata=undated)
+    canvas.savefig(target, format=image_format, dpi=dots_per_inch(canvas), metadata=undated)
 
 
-def colors(labels: Iterable[str]) -> dict[str, str]:
-    """A colour for each label. The main policies keep theirs from plot to plot."""
-    distinct = list(dict.fromkeys(labels))
-    chosen = {label: _POLICY_COLORS[label] for label in distinct if label in _POLICY_COLORS}
-    spare = [color for color in PALETTE if color not in chosen.values()]
-    others = [label for label in distinct if label not in chosen]
-    return chosen | {label: spare[index % len(spare)] for index, label in enumerate(others)}
+def _first_free(choices: Sequence[str], label: str, taken: Sequence[str]) -> str:
+    first = zlib.crc32(label.encode(errors="replace"))
+    return min((choices[(first + step) % len(choices)] for step in range(len(choices))), key=taken.count)
+
+
+def looks(labels: Iterable[str], names: Mapping[str, str] | None = None) -> dict[str, Look]:
+    """Each policy has its own everywhere. Any other label's follows from its text, unless a neighbour has that one.
+
+    `names` gives the labels that policies were renamed to.
+    """
+    origins = {new: old for old, new in (names or {}).items()}
+    known = {label: origins.get(label, label) for label in labels}
+    chosen = {label: _POLICY_LOOKS[name] for label, name in known.items() if name in _POLICY_LOOKS}
+    for label in sorted(known.keys() - chosen.keys(), key=known.__getitem__):
+        taken = [part for look in chosen.values() for part in look]
+        chosen[label] = _first_free(_OTHER_COLORS, known[label], taken), _first_free(_MARKERS, known[label], taken)
+    return {label: {"color": chosen[label][0], "marker": chosen[label][1]} for label in known}
+
+
+def colors(labels: Iterable[str], names: Mapping[str, str] | None = None) -> dict[str, str]:
+    return {label: look["color"] for label, look in looks(labels, names).items()}
+
+
+def sparse_marks(place: int, count: int) -> dict[str, tuple[float, float]]:
+    """For a line of many points: a few markers, which fall between those of the other `count` lines."""
+    return {"markevery": (0.2 * (place + 0.5) / count, 0.2)}
 
 
 def plain(text: object, longest: int = 60) -> str:
@@ -67,5 +164,6 @@ def plain_numbers(axis: Any) -> None:
     axis.set_major_formatter(ticker.StrMethodFormatter("{x:,.10g}"))
     if axis.get_scale() == "log":
         low, high = sorted(axis.get_view_interval())
-        axis.set_major_locator(ticker.LogLocator(subs=(1,) if high > 300 * low else (1, 2, 5)))
+        is_short = axis.axis_name == "x" and axis.figure.get_figwidth() / axis.axes.get_gridspec().ncols < 3
+        axis.set_major_locator(ticker.LogLocator(subs=(1,) if high > (20 if is_short else 300) * low else (1, 2, 5)))
         axis.set_minor_formatter(ticker.NullFormatter())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import shlex
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -105,7 +106,9 @@ class Tuning:
         mean, low, high = (None if math.isnan(end) else math.exp(end) for end in change)
         given = self.plan["cases"][0].get("set", {})
         found = self.training.settings(given, best.candidate)
+        variants = {self.training.variant(case, best.candidate) for case in self.plan["cases"]}
         return {"format_version": 1, "values": best.candidate,
+                **({"variant": variants.pop()} if len(variants) == 1 else {}),
                 "set": {name: value for name, value in found.items() if value != given.get(name)},
                 "training": {"runs": len(self.training.replicates), "untuned": self.history[0].figures,
                              "tuned": best.figures, "within_limits": best.excess == 0},
@@ -127,7 +130,7 @@ def result_text(tuning: Tuning, result: Mapping[str, Any]) -> str:
     verdict = {better: "The gain holds.", worse: "Tuning made it worse.", "identical": "Tuning changed nothing.",
                "within the noise": "That is within the noise."}.get(
                    later["verdict"], f"That may be noise: {later['verdict']}. Give the validation more windows.")
-    lines = [*(f"--set {name}={value}" for name, value in result["set"].items()), "",
+    lines = [*(f"--set {shlex.quote(f'{name}={value}')}" for name, value in result["set"].items()), "",
              table.to_string(float_format="{:.3g}".format), "",
              f"Over {later['runs']} runs on later jobs, tuning changes {tuning.metric} by {mean}" +
              (f" (95% interval {low} to {high})" if low else "") + f". {verdict}"]

@@ -118,6 +118,13 @@ class Part:
                 settings[name] = value
         return settings
 
+    def variant(self, case: Case, candidate: Candidate) -> str:
+        """The case's policy with the settings that are its own or were searched."""
+        given = case.get("set", {})
+        own = {name: value for name, value in self.settings(given, candidate).items()
+               if name.startswith(_POLICYS_OWN) or value != given.get(name)}
+        return ":".join([case["policy"], *(f"{name}={value}" for name, value in sorted(own.items()))])
+
     def cases(self, candidate: Candidate) -> list[Case]:
         return [{**case, "set": self.settings(case["set"], candidate)} for case in self.replicates]
 

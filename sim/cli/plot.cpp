@@ -13,9 +13,8 @@ namespace {
 struct PlotFlags {
   std::string folder;
   std::string out;
-  std::vector<std::string> formats{"png", "csv"};
-  std::vector<std::string> over;
-  std::map<std::string, std::string> study;
+  std::map<std::string, std::vector<std::string>> lists{{"--format", {"png", "csv"}}};
+  std::map<std::string, std::string> values;
 };
 
 /// With --out, everything goes there, and the result's own report and plots stay as they are.
@@ -42,9 +41,10 @@ int plot_results(const PlotFlags& flags) {
   };
   std::vector<std::string> arguments{"--out=" + plots_in(folder.path()).string(),
                                      "--report=" + (folder.path() / kReportName).string()};
-  for (const std::string& format : flags.formats) arguments.push_back("--format=" + format);
-  for (const std::string& axis : flags.over) arguments.push_back("--over=" + axis);
-  for (const auto& [option, value] : flags.study) {
+  for (const auto& [option, values] : flags.lists) {
+    for (const std::string& value : values) arguments.push_back(fmt::format("{}={}", option, value));
+  }
+  for (const auto& [option, value] : flags.values) {
     if (!value.empty()) arguments.push_back(fmt::format("{}={}", option, value));
   }
   arguments.insert(arguments.end(), {"--", flags.folder});
@@ -62,32 +62,36 @@ Action define_plot(CLI::App& command) {
   command.add_option("folder", flags->folder, "A run, a comparison or a sweep")->type_name("DIR")->required();
   command.add_option("--out", flags->out, "Folder for the report, plots and tables (default: DIR and DIR/plots)")
       ->type_name("DIR");
-  command.add_option("--format", flags->formats, "png, svg, pdf for plots; csv, md, tex for tables (default: png,csv)")
-      ->type_name("A,B")
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->check(CLI::IsMember({"png", "svg", "pdf", "csv", "md", "tex"}).description(""));
-  const auto add_study_option = [&](const char* name, const char* help) {
-    command.add_option(name, flags->study[name], help)->type_name("NAME")->group("For sweeps");
+  const auto add_list = [&](const char* name, const char* help) {
+    return command.add_option(name, flags->lists[name], help)
+        ->type_name("A,B")
+        ->delimiter(',')
+        ->allow_extra_args(false);
   };
-  add_study_option("--metric", "Column of summary.csv to show (default: mean_bounded_slowdown)");
-  add_study_option("--compare", "Axis whose values are compared (default: policy)");
-  add_study_option("--baseline", "Value that the others are compared with (default: easy, else the first)");
-  add_study_option("--x", "Numeric axis to draw lines along (default: the first)");
-  command.add_option("--over", flags->over, "Axes that are replicates (default: seed and the window's start)")
-      ->type_name("A,B")
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->group("For sweeps");
+  const auto add_value = [&](const char* name, const char* help) {
+    return command.add_option(name, flags->values[name], help)->type_name("NAME");
+  };
+  add_list("--format", "png, svg, pdf for plots; csv, md, tex for tables (default: png,csv)")
+      ->check(CLI::IsMember({"png", "svg", "pdf", "csv", "md", "tex"}).description(""));
+  add_value("--width", "Of the plots: column, page, report, or inches (default: column for pdf, else report)");
+  add_list("--metric", "Columns of summary.csv to show (default: mean_bounded_slowdown, or programs' turnaround)");
+  add_list("--by", "Breakdowns: run-time, size, user, partition, gpus (default: those in which jobs differ)");
+  add_list("--name", "What to call a policy; may be repeated")->type_name("POLICY=NAME")->delimiter('\0');
+  for (CLI::Option* option :
+       {add_value("--compare", "Axis whose values are compared (default: policy)"),
+        add_value("--baseline", "Value that the others are compared with (default: easy, else the first)"),
+        add_value("--x", "Numeric axis to draw lines along (default: the first)"),
+        add_list("--over", "Axes that are replicates (default: seed and the window's start)")})
+    option->group("For sweeps");
   return [flags] { return plot_results(*flags); };
 }
 
-const bool kPlotRegistered =
-    register_command({.name = "plot",
-                      .summary = "Write the report, plots and tables of a run, a comparison or a sweep",
-                      .examples = {"egret plot comparison",
-                                   "egret plot sweep --metric mean_wait --baseline fcfs --format pdf,tex --out paper"},
-                      .define = define_plot});
+const bool kPlotRegistered = register_command(
+    {.name = "plot",
+     .summary = "Write the report, plots and tables of a run, a comparison or a sweep",
+     .examples = {"egret plot comparison",
+                  "egret plot sweep --metric mean_wait,max_wait --baseline fcfs --format pdf,tex --out paper"},
+     .define = define_plot});
 
 }  // namespace
 }  // namespace egret

@@ -8,7 +8,7 @@
 
 namespace egret {
 
-/// A policy with settings of its own, such as "saf:policy.starvation=200000".
+/// A policy with settings of its own, such as "saf:policy.starvation=200000". A tuned.json may stand for the policy.
 struct Variant {
   /// `find_file` gives the path of a file that a setting names.
   static Variant parse(const std::string& text,

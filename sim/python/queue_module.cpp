@@ -1,6 +1,5 @@
 // egret_queue: episodes of models/agent for scripts/egret/gym.py, in the calling process and with no SimGrid.
 
-#include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
@@ -92,7 +91,8 @@ PYBIND11_MODULE(egret_queue, module) {
       .def("observation",
            [](const Queue& queue) {
              const std::vector<float>& values = queue.episode().observation();
-             return py::array_t<float>(std::ssize(values), values.data());
+             // As bytes, since the arrays of pybind11 before 2.12 are silently wrong under NumPy 2.
+             return py::bytearray(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float));
            })
       .def("take_costs", [](const Queue& queue) {
         const auto [slowdown, wait, turnaround] = queue.episode().take_costs();

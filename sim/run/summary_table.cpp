@@ -83,6 +83,7 @@ SummaryTable SummaryTable::load_csv(const std::filesystem::path& file) {
   const std::size_t reason = csv.column("reason");
   const std::size_t folder = csv.column("folder");
   const std::size_t version = csv.column("format_version");
+  const auto variant = static_cast<std::size_t>(std::ranges::find(csv.header(), "variant") - csv.header().begin());
   for (const std::string& flag : run_flags()) {
     if (csv.column(flag) > status) throw InputError("{}:1: {} must come before status; move it", file.string(), flag);
   }
@@ -100,7 +101,8 @@ SummaryTable SummaryTable::load_csv(const std::filesystem::path& file) {
     }
     for (std::size_t column = 0; column < csv.header().size(); ++column) {
       if (column < status) row.labels.push_back(label_as_written(csv.text(line, column)));
-      if (column <= status || column == reason || column == folder || column == version) continue;
+      if (column == variant) row.variant = csv.text(line, column);
+      if (column <= status || column == reason || column == folder || column == variant || column == version) continue;
       if (!csv.text(line, column).empty()) table.set_metric(row, csv.header()[column], csv.number(line, column));
     }
     table.add(std::move(row));
@@ -169,7 +171,8 @@ std::string SummaryTable::to_csv() const {
   const std::vector<std::string> names = metric_names();
   std::string csv = fmt::format("{},status,reason,", fmt::join(keys_, ","));
   for (const std::string& name : names) csv += csv_text(name) + ',';
-  csv += "folder,format_version\n";
+  const bool has_variants = std::ranges::any_of(rows_, [](const SummaryRow& row) { return !row.variant.empty(); });
+  csv += has_variants ? "variant,folder,format_version\n" : "folder,format_version\n";
   for (const SummaryRow& row : rows_) {
     for (const std::string& text : row.labels) csv += label_cell(text) + ',';
     csv += fmt::format("{},{},", row.status, csv_text(row.reason));
@@ -177,6 +180,7 @@ std::string SummaryTable::to_csv() const {
       if (const auto value = metric(row, name)) csv += fmt::to_string(*value);
       csv += ',';
     }
+    if (has_variants) csv += csv_text(row.variant) + ',';
     csv += fmt::format("{},{}\n", csv_text(row.folder), kFormatVersion);
   }
   return csv;

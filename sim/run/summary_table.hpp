@@ -23,6 +23,7 @@ struct SummaryRow {
   std::string reason{};
   std::string folder{};                          ///< From the table's own folder. Empty: the run's files are not kept.
   std::vector<std::optional<double>> metrics{};  ///< Read them through the table.
+  std::string variant{};  ///< In a comparison: the policy as the user wrote it, if neither folder nor label says it.
 
   bool ok() const { return status == "ok"; }
 };

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <boost/algorithm/string/trim.hpp>
+#include <boost/crc.hpp>
 #include <cstring>
 #include <set>
 #include <utility>
@@ -31,7 +32,8 @@ namespace {
 
 struct Contender {
   RunSpec spec;
-  std::string folder;
+  std::string name;
+  std::string folder{};
   std::vector<std::string> own_parameters{};
   TaskEnd end{};
 };
@@ -67,9 +69,19 @@ class SharedProgress {
   std::size_t reported_ = 0;
 };
 
+/// A file's name has no slash, and at most 255 bytes.
+std::string folder_for(std::string name) {
+  constexpr std::size_t kLongestName = 240;
+  std::ranges::replace(name, '/', '_');
+  if (name.size() <= kLongestName) return name;
+  boost::crc_32_type check;
+  check.process_bytes(name.data(), name.size());
+  return fmt::format("{}-{:08x}", name.substr(0, std::min(name.find(':'), kLongestName)), check.checksum());
+}
+
 Contender read_contender(const RunSpec& shared, const std::string& entry) {
   Contender contender{shared, boost::trim_copy(entry)};
-  const Variant variant = Variant::parse(contender.folder, find_input);
+  const Variant variant = Variant::parse(contender.name, find_input);
   variant.apply_to(contender.spec);
   for (const auto& [name, value] : variant.settings.given()) contender.own_parameters.push_back(name);
   validate(contender.spec);
@@ -77,7 +89,7 @@ Contender read_contender(const RunSpec& shared, const std::string& entry) {
     if (input_hash(file) || (role == "workload" && file == "-")) continue;
     throw InputError("{}: every policy reads it, so it cannot be a pipe; give a file", file);
   }
-  std::ranges::replace(contender.folder, '/', '_');
+  contender.folder = folder_for(contender.name);
   return contender;
 }
 
@@ -119,8 +131,9 @@ SummaryTable tabulate(const std::vector<Contender>& contenders, const std::files
   std::vector<std::string> keys = run_flags();
   keys.insert(keys.end(), parameters.begin(), parameters.end());
   SummaryTable table(keys);
-  for (const auto& [spec, folder, own_parameters, end] : contenders) {
+  for (const auto& [spec, variant, folder, own_parameters, end] : contenders) {
     SummaryRow row{.labels = flag_labels(spec)};
+    if (variant != (end.kind == TaskEnd::Kind::kDone ? folder : spec.policy)) row.variant = variant;
     for (const std::string& name : parameters) {
       const std::string value = spec.settings.given().contains(name) ? to_text(*spec.settings.peek(name)) : "";
       row.labels.push_back(find_parameter(name).is_file ? std::filesystem::path(value).filename().string() : value);
@@ -129,7 +142,7 @@ SummaryTable tabulate(const std::vector<Contender>& contenders, const std::files
       row.folder = folder;
       table.add_finished(std::move(row), parent);
     } else {
-      table.add({.labels = row.labels, .status = "failed", .reason = end.text});
+      table.add({.labels = row.labels, .status = "failed", .reason = end.text, .variant = row.variant});
     }
   }
   return table;
@@ -178,7 +191,7 @@ void add_unread(const RunSpec& shared, const std::vector<Contender>& contenders,
     by_all.add(inherited, parent / contender.folder);
     UnreadSettings own;
     own.add(contender.own_parameters, parent / contender.folder);
-    for (const std::string& notice : own.notices()) notices.push_back(printable(contender.folder) + ": " + notice);
+    for (const std::string& notice : own.notices()) notices.push_back(printable(contender.name) + ": " + notice);
   }
   std::ranges::move(by_all.notices(), std::back_inserter(notices));
   for (const auto& [name, value] : shared.settings.given()) {
@@ -241,8 +254,12 @@ std::string comparison_text(const SummaryTable& table) {
     metrics.push_back(loss.metric);
     rows.front().push_back("jobs " + loss.fate);
   }
+  const auto name_of = [&](const SummaryRow& row) {
+    if (!row.variant.empty()) return row.variant;
+    return row.ok() ? row.folder : std::string(table.label(row, "policy"));
+  };
   for (const SummaryRow& row : table.rows()) {
-    auto& cells = rows.emplace_back(1, row.ok() ? row.folder : std::string(table.label(row, "policy")));
+    auto& cells = rows.emplace_back(1, name_of(row));
     if (table.metric(row, "trials.wasted_share") && cells[0].find("policy.trials") == std::string::npos)
       cells[0] += " (trials)";
     for (const std::string& name : metrics) {
@@ -258,7 +275,7 @@ std::string comparison_text(const SummaryTable& table) {
                          readable_number(*table.metric(row, "seeds." + name + ".high")));
     };
     if (seeds)
-      text += fmt::format("{} over {} seeds: slowdown {}, mean wait {} s\n", row.folder, *seeds,
+      text += fmt::format("{} over {} seeds: slowdown {}, mean wait {} s\n", name_of(row), *seeds,
                           range("mean_bounded_slowdown"), range("mean_wait"));
   }
   return text;

@@ -5,10 +5,13 @@
 #include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <regex>
 #include <set>
 
 #include "models/core/blame.hpp"
 #include "models/core/file.hpp"
+#include "models/policies/backfill/formula.hpp"
+#include "models/policies/policy_context.hpp"
 #include "sim/engine/simulation.hpp"
 #include "sim/engine/variant.hpp"
 #include "sim/run/summary_table.hpp"
@@ -40,6 +43,14 @@ void assign_key(RunSpec& spec, const std::string& key, const std::string& value)
   } else {
     spec.settings.set(key, value);
   }
+}
+
+/// A tuning will put a number in the place of each "{name}". One of the same length keeps a mistake's position.
+void check_formula(std::string text) {
+  static const std::regex kPlaceholder(R"(\{\w+\})");
+  for (std::smatch found; std::regex_search(text, found, kPlaceholder);)
+    text.replace(found.position(), found.length(), found.length(), '1');
+  read_formula(text);
 }
 
 struct WrittenValue {
@@ -162,10 +173,11 @@ SweepSpec::Choice SweepSpec::read_choice(const std::string& key, const std::stri
     const std::string value = key == "policy" ? Variant::parse(text, find_file).text() : text;
     RunSpec trial;
     assign_key(trial, key, value);
-    trial.settings = {};  // They are checked with each run's others.
+    if (const auto formula = std::exchange(trial.settings, {}).peek(kScore.name())) check_formula(to_text(*formula));
     validate(trial);
     return {value, text};
   }
+  if (key == kScore.name()) check_formula(text);
   const std::string value = to_text((key == "seed" ? seed_syntax() : find_parameter(key)).parse(text));
   return {value, value};
 }
@@ -189,13 +201,17 @@ void SweepSpec::tell_files_apart() {
 }
 
 void SweepSpec::check_report(const JsonField& report) const {
-  report.allow_keys({"metric", "compare", "baseline", "x", "over", "picture", "brief"});
+  report.allow_keys({"metric", "compare", "baseline", "x", "over", "picture", "brief", "names", "by"});
   for (const auto& [key, field] : report.members()) {
     if (key == "compare" || key == "x") field.choice(keys_);
-    if (key == "metric" || key == "picture") field.text();
+    if (key == "picture") field.text();
     if (key == "brief") field.boolean();
-    if (key != "over") continue;
-    for (const JsonField& axis : field.items()) axis.choice(keys_);
+    if (key == "names") {
+      for (const auto& [name, shown] : field.members()) shown.text();
+    }
+    if (key != "over" && key != "by" && key != "metric") continue;
+    for (const JsonField& item : key == "metric" && field.is_text() ? std::vector{field} : field.items())
+      key == "over" ? void(item.choice(keys_)) : void(item.text());
   }
   const auto baseline = report.find("baseline");
   const auto compared = report.find("compare");

@@ -17,7 +17,7 @@ Seconds LogDates::on_clock(std::string_view text) const {
   std::string date(trimmed(text));
   if (const auto seconds = parse_number(date)) return *seconds;
   if (date.size() == std::string_view("2024-03-04T1000").size() && date.find(':') == std::string::npos)
-    date.insert(date.size() - 2, ":");
+    date.insert(date.end() - 2, ':');
   const auto time = sacct::parse_time_or_date(date);
   if (!time)
     throw InputError("{} is no time; write seconds on the log's clock, or a date like 2024-03-04T10:00", quote(text));

@@ -183,7 +183,8 @@ def table_of(folder, waits, policies=("easy",)):
     folder.mkdir()
     (folder / "summary.csv").write_text(
         "workload,platform,policy,placement,seed,status,reason,mean_wait,folder,format_version\n" + "".join(
-            f"log.swf,,{policy},direct,{seed},ok,,{wait},,1\n" for policy in policies for seed, wait in enumerate(waits)))
+            f"log.swf,,{policy},direct,{seed},ok,,{wait},,1\n"
+            for policy in policies for seed, wait in enumerate(waits)))
     return folder
 
 

@@ -23,7 +23,8 @@ oldest = lambda observation, mask: 0
 shortest = lambda observation, mask: int(observation[2:6 * mask.sum():6].argmin())
 """
 # Job 1 holds the one core while the others arrive.
-JOBS = [dict(submit=i, run=run, cores=1, limit=limit) for i, (run, limit) in enumerate([(100, 100), (50, 999), (20, 99)])]
+JOBS = [dict(submit=i, run=run, cores=1, limit=limit)
+        for i, (run, limit) in enumerate([(100, 100), (50, 999), (20, 99)])]
 
 
 def python(*arguments, needs="gymnasium"):

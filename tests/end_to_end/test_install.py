@@ -95,3 +95,17 @@ def test_the_man_page_and_the_reference_name_every_command(prefix):
     reference = (ROOT / "docs/commands.md").read_text()
     for command in commands:
         assert re.search(rf"^ +{command}\b", manual, re.MULTILINE) and f"`egret {command}" in reference, command
+
+
+def test_pip_gives_the_package_and_the_program(tmp_path):
+    """With the build that the tests already have, and Debian's libraries in place of downloads."""
+    source = shutil.copytree(ROOT, tmp_path / "source", ignore=shutil.ignore_patterns("build*", ".git", "tests"))
+    output_of("/usr/bin/python3", "-m", "venv", "--system-site-packages", tmp_path / "own")
+    options = dict(cwd=tmp_path, env={"PATH": f"{tmp_path}/own/bin:/usr/bin:/bin", "HOME": str(tmp_path),
+                                      "EGRET_BUILD": str(BUILD)})
+    output_of("pip", "install", "--no-index", "--no-build-isolation", source, **options)
+    shutil.rmtree(source)
+    output_of(*COMPARISON, **options)
+    assert "neuro-fuzzy" in (tmp_path / "demo/report.html").read_text()
+    script = "import egret; print(len(egret.run('demo.swf', set={'workload.jobs': 7})), egret.api.program())"
+    assert output_of("python", "-c", script, **options).startswith(f"7 {tmp_path}/own/")

@@ -1,11 +1,9 @@
 """The occupation monitor, in the terminal and in the report."""
 
-import html
 import json
 import os
 import pty
 import re
-import shutil
 import subprocess
 
 import pytest
@@ -78,27 +76,17 @@ def test_other_folders_are_refused(tmp_path):
     assert "folder of one run" in refusal("monitor", tmp_path)
 
 
-def seen_in_a_browser(folder, tmp_path, driver):
+def seen_in_a_browser(folder, browser, driver):
     """What the script leaves, as JSON, in the body of the folder's report."""
-    browser = shutil.which("chromium")
-    if browser is None:
-        pytest.skip("needs chromium")
     egret("plot", folder)
-    report = (folder / "report.html").read_text()
-    assert "The gradient surface" in report and "The hunt for job 2" in report
-    page = tmp_path / "driven.html"
-    page.write_text(report.replace("</body>", driver + "</body>"))
-    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-             "--disable-component-update", "--disable-sync", f"--user-data-dir={tmp_path / 'profile'}",
-             *["--no-sandbox"] * (os.geteuid() == 0)]
-    dom = subprocess.run([browser, *flags, "--dump-dom", page.as_uri()], capture_output=True, text=True, check=True,
-                         timeout=120).stdout
-    return json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom, re.S)[1]))
+    browser.get((folder / "report.html").as_uri())
+    assert "The gradient surface" in browser.page_source and "The hunt for job 2" in browser.page_source
+    return json.loads(browser.execute_script(re.sub("</?script>", "", driver) + "return document.body.textContent"))
 
 
-def test_stepping_through_the_protocol_in_a_browser(folder, tmp_path):
+def test_stepping_through_the_protocol_in_a_browser(folder, browser):
     # Job 2 hunts once node 2 is back at 80 s, and starts when it holds all three nodes.
-    texts, rings = zip(*seen_in_a_browser(folder, tmp_path, """<script>
+    texts, rings = zip(*seen_in_a_browser(folder, browser, """<script>
         const page = document.getElementById("film");
         const seen = Array.from({length: +page.querySelector("[name=step]").max + 1}, () => {
           const shown = [page.querySelector("output").textContent, page.querySelectorAll("[stroke='#1d2733']").length];
@@ -112,8 +100,8 @@ def test_stepping_through_the_protocol_in_a_browser(folder, tmp_path):
     assert (rings[0], rings[launch]) == (0, 3)
 
 
-def test_the_monitor_in_a_browser(folder, tmp_path):
+def test_the_monitor_in_a_browser(folder, browser):
     first, second = f"{ODD_NAME}-0", f"{ODD_NAME}-1"
-    assert seen_in_a_browser(folder, tmp_path, DRIVER) == [
+    assert seen_in_a_browser(folder, browser, DRIVER) == [
         ["wide-03/4", f"{first}0/1", f"{second}down"], ["wide-04/4", f"{first}1/1", f"{second}1/1"],
         [f"{first}1/1", f"{second}1/1"], ["wide-04/4"]]

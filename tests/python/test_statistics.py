@@ -20,7 +20,7 @@ def sweep_folder(folder, rows):
     """Each row is a policy, a seed, a load, a depth and a slowdown. A slowdown of None is a failed run."""
     frame = pd.DataFrame(rows, columns=["policy", "seed", "load", "depth", "mean_bounded_slowdown"])
     frame.insert(4, "status", np.where(frame.mean_bounded_slowdown.isna(), "failed", "ok"))
-    frame.assign(max_wait=100, reason="", folder="", format_version=1).to_csv(folder / "summary.csv", index=False)
+    frame.assign(max_wait=100 + frame.index, reason="", folder="", format_version=1).to_csv(folder / "summary.csv", index=False)
     return Results(folder)
 
 
@@ -64,7 +64,7 @@ def test_ratios_are_geometric_means_over_the_pairs(tmp_path):
     found = Study(sweep_folder(tmp_path, rows)).ratios.iloc[0]
     factor = 2 ** (4.303 / math.sqrt(3))  # The ratios' binary logarithms are -3, -2 and -1; t has 2 degrees of freedom.
     assert found[["mean", "low", "high", "longest wait"]].tolist() == pytest.approx(
-        [0.25, 0.25 / factor, 0.25 * factor, 1], rel=1e-3)
+        [0.25, 0.25 / factor, 0.25 * factor, 1.0297], rel=1e-3)
 
 
 def test_trials_as_a_condition_leave_the_series_whole(tmp_path):
@@ -95,7 +95,7 @@ def test_a_sweep_is_exported_in_every_format(tmp_path):
     plot.export(sections, tmp_path, ["svg", "md"])
     plot.export(sections[:1], tmp_path, ["png", "pdf", "csv", "tex"])
     starts = {"lines.png": b"\x89PNG", "lines.pdf": b"%PDF", "heat-map.svg": b"<?xml", "trade-off.svg": b"<?xml",
-              "means.csv": b"load,policy,runs,mean", "means.tex": rb"\begin{tabular}", "comparisons.md": b"| load |"}
+              "means.csv": b"load,policy,runs,mean", "means.tex": rb"\providecommand", "comparisons.md": b"| load |"}
     assert {name: (tmp_path / name).read_bytes()[:len(start)] for name, start in starts.items()} == starts
 
 
@@ -110,7 +110,7 @@ def test_names_stay_text_in_tables():
     table = Table("names", pd.DataFrame({"user": ["=1+1", r"\input{x}_$&%", "[a](b)|<i>\n"], "@n": [-1, 2, 3]}))
     assert list(csv.reader(io.StringIO(tables.to_csv(table))))[:2] == [["user", "'@n"], ["'=1+1", "-1"]]
     assert tables.to_markdown(table).splitlines()[-1] == r"| \[a\](b)\|\<i\>  | 3 |"
-    assert tables.to_latex(table).splitlines()[5:7] == [
+    assert tables.to_latex(table).splitlines()[6:8] == [
         r"\textbackslash{}input\{x\}\_\$\&\% & 2 \\", r"{[}a{]}(b)\textbar{}\textless{}i\textgreater{}  & 3 \\"]
 
 

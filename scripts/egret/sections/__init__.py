@@ -8,10 +8,15 @@ import importlib
 import pkgutil
 
 from egret.page import Section
-from egret.results import Results
+from egret.results import EgretError, Results, one_of
 
 
 def all_sections(results: Results) -> list[Section]:
     modules = [importlib.import_module(f"{__name__}.{found.name}") for found in pkgutil.iter_modules(__path__)]
     modules.sort(key=lambda module: int(module.ORDER))
-    return [section for module in modules for section in module.sections(results)]
+    if len(set(results.names.values())) < len(results.names):
+        raise EgretError("names: two policies get the same name; give each its own")
+    sections = [section for module in modules for section in module.sections(results)]
+    for name in results.names:
+        one_of("names", name, {*results.known_names, *results.variants})
+    return sections

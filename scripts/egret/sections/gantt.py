@@ -1,4 +1,4 @@
-"""Which job held which cores."""
+"""Which job held which cores: an explorer on the page, and a picture for the files."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,15 +7,16 @@ import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
 
-from egret import style
-from egret.page import Chart, Section
+from egret import explorer, lost_jobs, style
+from egret.allocations import core_ranges
+from egret.page import Chart, Section, render
 from egret.results import Results, Run
-from egret.sections.timeline import runs_with_jobs, slowdowns
+from egret.sections.timeline import runs_with_jobs
 
 ORDER = 30
 _LEGIBLE_JOBS = 1000  # On a small machine, more would be thinner than a pixel.
 _LOST = "#8c8c8c"
-_SHADES = LinearSegmentedColormap.from_list("slowdown", ["#9cc7d9", "#5fae9f", "#f0c35a", "#e07b39", "#a62644"])
+_SHADES = ["#9cc7d9", "#5fae9f", "#f0c35a", "#e07b39", "#a62644"]  # From a slowdown of 1 to one of 100.
 
 
 def _window(runs: list[Run]) -> tuple[float, float, bool]:
@@ -33,18 +34,12 @@ def _window(runs: list[Run]) -> tuple[float, float, bool]:
 
 
 def _boxes(jobs: Any, all_cores: int, origin: float, seconds: float, scale: LogNorm) -> PolyCollection:
-    corners, shades = [], []
-    for start, finish, ranges, slowdown in zip((jobs.starting_time - origin) / seconds,
-                                               (jobs.finish_time - origin) / seconds,
-                                               jobs.allocated_resources.fillna(""), slowdowns(jobs)):
-        for cores in ranges.split():
-            first, _, last = cores.partition("-")
-            low, high = int(first), int(last or first) + 1
-            corners.append([(start, low), (finish, low), (finish, high), (start, high)])
-            shades.append(slowdown)
-    boxes = np.reshape(corners, (-1, 4, 2))
-    outlines = np.where(boxes[:, 2, 1] - boxes[:, 0, 1] > all_cores / 200, 0.2, 0)  # They would blacken thinner boxes.
-    return PolyCollection(boxes, array=shades, cmap=_SHADES, norm=scale, edgecolors="#00000030", linewidths=outlines,
+    rows, low, size = core_ranges(jobs.allocated_resources)
+    start, finish = (((times - origin) / seconds).to_numpy()[rows] for times in (jobs.starting_time, jobs.finish_time))
+    boxes = np.transpose([(start, low), (finish, low), (finish, low + size), (start, low + size)], (2, 0, 1))
+    outlines = np.where(size > all_cores / 200, 0.2, 0)  # They would blacken thinner boxes.
+    return PolyCollection(boxes, array=jobs.bounded_slowdown.to_numpy(float)[rows], norm=scale, edgecolors="#00000030",
+                          cmap=LinearSegmentedColormap.from_list("slowdown", _SHADES), linewidths=outlines,
                           antialiased=outlines > 0, rasterized=len(boxes) > 20_000)
 
 
@@ -59,10 +54,7 @@ def _mark_classes(axes: Any, cluster: Any) -> None:
             axes.axhline(entry["first_core"], color=style.INK, linewidth=0.6)
 
 
-def sections(results: Results) -> Iterator[Section]:
-    runs = runs_with_jobs(results)
-    if not runs:
-        return
+def _picture(runs: list[Run], names: dict[str, str]) -> Chart:
     begin, end, is_whole = _window(runs)
     origin = runs[0].jobs.submission_time.min()
     seconds, unit = style.time_unit(end - begin)
@@ -74,15 +66,32 @@ def sections(results: Results) -> Iterator[Section]:
         lost.set(array=None, facecolor=_LOST)
         for collection in (lost, boxes):
             axes.add_collection(collection, autolim=False)
-        axes.set_title(style.plain(run.label))
+        axes.set_title(style.wrapped(figure, names[run.label], 0.6))
         _mark_classes(axes, run.cluster)
     axes.set(xlim=((begin - origin) / seconds, (end - origin) / seconds), xlabel=f"{unit} since the first submission")
     legend = figure.colorbar(boxes, ax=panels, label="bounded slowdown", extend="max", shrink=min(1, 2 / len(runs)),
                              aspect=30, pad=0.015)
     style.plain_numbers(legend.ax.yaxis)
-    caption = "Each box is a job on a range of cores; white is idle."
-    if any(len(run.lost_attempts) for run in runs):
-        caption += " Grey is an attempt that was lost."
-    if not is_whole:
-        caption += f" These are {(end - begin) / seconds:,.1f} {unit} from the middle of the run."
-    yield Section("Schedule", parts=[Chart("gantt", figure, caption)])
+    stretch = "" if is_whole else f" These are {(end - begin) / seconds:,.1f} {unit} from the middle of the run."
+    return Chart("gantt", figure, _meaning(runs) + stretch, is_on_page=False)
+
+
+def _meaning(runs: list[Run]) -> str:
+    lost = " Grey is an attempt that was lost." * any(len(run.lost_attempts) for run in runs)
+    return "Each box is a job on a range of cores; white is idle." + lost
+
+
+def sections(results: Results) -> Iterator[Section]:
+    runs = runs_with_jobs(results)
+    if not runs:
+        return
+    names = {label: lost_jobs.labelled(label, mark) for label, mark in lost_jobs.marks_of_runs(runs).items()}
+    data = explorer.pack(runs)
+    for run in data["runs"]:
+        run["label"] = names[run["label"]]
+    text = _meaning(runs)
+    if left_out := data["runs"][0]["left_out"]:
+        text += f" The {left_out:,} jobs that started last do not fit on this page."
+    if len(data["runs"]) < len(runs):
+        text += f" It has room for {len(data['runs'])} of the {len(runs)} runs. For another, plot its folder."
+    yield Section("Schedule", text, [render("explorer.html", data=data, shades=_SHADES), _picture(runs, names)])

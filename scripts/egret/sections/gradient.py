@@ -64,7 +64,8 @@ def _surface(run: Run, record: Any) -> Chart:
     classes = run.cluster["classes"][:SURFACE_CLASSES]
     farthest = max([1] + [hops for frame in frames for row in frame["proximity"] for hops in row if hops is not None])
     shades = matplotlib.colormaps["YlGnBu"].resampled(farthest + 1).with_extremes(over=style.RULE)
-    canvas, grid = style.figure(len(classes), count, height=0.4 + 1.75 * len(classes), squeeze=False)
+    canvas, grid = style.figure(len(classes), count, height=0.4 + 1.75 * len(classes), squeeze=False,
+                                panel_width=0, least_width=style.WIDTHS["page"])
     for (row, column), axes in np.ndenumerate(grid):
         cells = _as_grid(frames[column]["proximity"][row], record["width"], farthest + 1)
         image = axes.imshow(cells, cmap=shades, vmin=-0.5, vmax=farthest + 0.5, interpolation="nearest")
@@ -113,7 +114,7 @@ def _sequence_chart(run: Run, hunt: Any) -> Chart:
                     + [(message["arrived"], index, "then") for index, message in enumerate(messages)
                        if message["arrived"] is not None and message["from"] != message["to"]])
     rows = {(index, end): row for row, (_, index, end) in enumerate(events)}
-    canvas, axes = style.figure(height=min(1.3 + 0.13 * len(events), 14))
+    canvas, axes = style.figure(height=min(1.3 + 0.13 * len(events), 14), least_width=style.WIDTHS["report"])
     for index, message in enumerate(messages):
         sent = rows[index, "sent"]
         _draw_message(axes, message, (nodes.index(message["from"]), sent),

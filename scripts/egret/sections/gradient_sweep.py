@@ -17,7 +17,6 @@ CONDITIONS = {"workload.mean_run_time": "mean run time (s)", "platform.nodes": "
 MESSAGES = "gradient.messages_per_job"
 YARDSTICK = "all-knowing"
 UNSET = -1.0  # A condition that a run leaves at its default.
-MARKERS = "osD^vP*X"
 
 
 def sections(results: Results) -> Iterator[Section]:
@@ -27,8 +26,8 @@ def sections(results: Results) -> Iterator[Section]:
     rows = results.finished.fillna(dict.fromkeys(conditions, UNSET))
     if conditions and (rows.policy != YARDSTICK).any():
         others = [axis for axis in results.axes if axis not in (*conditions, "seed", "policy")]
-        rows = rows.assign(series=_labels(rows, others))
-        yield Section("Delay and messages", parts=[_chart(rows, conditions), _waits(rows, conditions)])
+        rows = rows.assign(series=[results.names.get(label, label) for label in _labels(rows, others)])
+        yield Section("Delay and messages", parts=[_chart(rows, conditions, results.names), _waits(rows, conditions)])
 
 
 def _waits(rows: pd.DataFrame, conditions: list[str]) -> Table:
@@ -76,19 +75,18 @@ def _draw(axes: Any, points: pd.Series, **look: Any) -> None:
     """A series for which the condition was never set does not depend on it."""
     given = points[points.index != UNSET]
     if len(given):
-        axes.plot(given.index, given, markersize=4, **look)
+        axes.plot(given.index, given, **look)
     else:
         axes.axhline(points.iloc[0], color=look["color"], linestyle="--")
 
 
-def _chart(rows: pd.DataFrame, conditions: list[str]) -> Chart:
+def _chart(rows: pd.DataFrame, conditions: list[str], names: dict[str, str]) -> Chart:
     lost = _most_lost(rows, conditions)
     rows, delay_title = _with_delay(rows, conditions)
     measures = {"delay": delay_title, MESSAGES: "messages a job"}
-    looks = {series: {"color": color, "marker": MARKERS[index % len(MARKERS)]}
-             for index, (series, color) in enumerate(style.colors(rows.series).items())}
+    looks = style.looks(rows.series, names)
     canvas, grid = style.figure(2, len(conditions), height=6.4, squeeze=False, sharex="col", sharey="row",
-                                height_ratios=(3, 2))
+                                height_ratios=(3, 2), panel_width=0, least_width=min(10, 2.3 * len(conditions)))
     for column, key in enumerate(conditions):
         held = _held(rows, key, conditions)
         shown = rows[(rows[list(held)] == pd.Series(held, dtype=float)).all(axis="columns")]
@@ -106,10 +104,9 @@ def _chart(rows: pd.DataFrame, conditions: list[str]) -> Chart:
     for axes, title in zip(grid[:, 0], measures.values()):
         axes.set_ylabel(title)
         style.plain_numbers(axes.yaxis)
-    marks = [grid[0, 0].plot([], [], markersize=4, **look)[0] for look in looks.values()]
-    canvas.get_layout_engine().set(rect=(0, 0, 1, 0.95), wspace=0.05)
-    names = [lost_jobs.labelled(style.plain(series), lost[series] and f"up to {lost[series]}") for series in looks]
-    canvas.legend(marks, names, loc="upper center", ncol=min(len(marks), 5))
+    canvas.get_layout_engine().set(wspace=0.05)
+    style.legend(canvas, ((lost_jobs.labelled(series, lost[series] and f"up to {lost[series]}"), look)
+                          for series, look in looks.items()))
     return Chart("messages-and-delay", canvas,
                  "Means over the seeds. Each column varies one condition and holds the others. A dashed line does not "
                  "depend on it. Only figures above 0 are drawn." + (lost_jobs.CAPTION if lost.any() else ""))

@@ -28,14 +28,14 @@ def sections(results: Results) -> Iterator[Section]:
             | {title: run.summary[key] for key, title in FIGURES.items() if key in run.summary} for run in runs]
     parts: list[Chart | Table] = [Table("network", pd.DataFrame(rows))]
     if sending := [run for run in runs if run.has("links.csv")]:
-        parts.append(_busiest_links(sending[:MOST_RUNS]))
+        colors = style.colors((run.label for run in results.runs), results.names)
+        parts.append(_busiest_links(sending[:MOST_RUNS], colors))
     yield Section("Network", "How far apart the jobs' nodes were, and the time that this and other traffic added.",
                   parts)
 
 
-def _busiest_links(runs: list[Run]) -> Chart:
-    canvas, grid = style.figure(1, len(runs), height=3.8, squeeze=False, sharex=True)
-    colors = style.colors(run.label for run in runs)
+def _busiest_links(runs: list[Run], colors: dict[str, str]) -> Chart:
+    canvas, grid = style.figure(1, len(runs), height=3.8, squeeze=False, sharex=True, panel_width=2.5)
     for axes, run in zip(grid[0], runs):
         links = read_csv(run.folder / "links.csv").head(MOST_LINKS)
         axes.barh(range(len(links)), 100 * links.busy_time / run.summary["makespan"], color=colors[run.label])

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from egret.allocations import core_ranges
 from egret.page import Section, render
 from egret.results import Results, Run, read_csv
+from egret.sections.timeline import runs_with_jobs
 
 ORDER = 55
 FRAMES = 121
@@ -18,7 +20,7 @@ DOWN = -1
 
 
 def sections(results: Results) -> Iterator[Section]:
-    runs = [] if results.kind == "sweep" else [run for run in results.runs if run.has("jobs.csv") and len(run.jobs)]
+    runs = runs_with_jobs(results)
     if not runs:
         return
     text = "How many of each node's cores run a job. egret monitor shows the same in a terminal, at any time."
@@ -53,7 +55,6 @@ def occupation(run: Run) -> dict[str, Any]:
 
 def _busy_cores(allocations: Any, bounds: Any) -> Any:
     is_busy = np.zeros(bounds[-1], dtype=int)
-    for part in " ".join(allocations).split():
-        first, _, last = part.partition("-")
-        is_busy[int(first):int(last or first) + 1] = 1
+    for _, first, size in zip(*core_ranges(allocations)):
+        is_busy[first:first + size] = 1
     return np.add.reduceat(is_busy, bounds[:-1])

@@ -13,7 +13,7 @@ from egret import lost_jobs, style
 from egret.page import Chart, Section, Table, cell_text
 from egret.results import Results, Run, describe, read_json
 
-ORDER = 35
+ORDER = 11
 FORMS_DRAWN = 3
 LABELLED_WIDTH = 7  # Subprograms in a tier, and tiers, up to which their names fit.
 LABELLED_HEIGHT = 12
@@ -45,12 +45,13 @@ def sections(results: Results) -> Iterator[Section]:
 def _sweep_section(results: Results) -> Section:
     """Means over the seeds."""
     axes = [axis for axis in results.axes if axis != "seed"] or ["policy"]
-    keys = [key for key in _TOTALS if key in results.finished]
+    keys = [key for key in _TOTALS if key in results.finished and (key != "cost" or results.finished.cost.any())]
     runs = results.finished.join(lost_jobs.counts(results.finished))
     means = runs.groupby(axes, dropna=False, sort=False)[keys + lost_jobs.KINDS].mean().reset_index()
     marks = lost_jobs.marks(means, means.get("workload"))
     caption = "Means over the seeds." + (lost_jobs.CAPTION if marks.any() else "")
     labels = [describe({axis: row[axis] for axis in axes if pd.notna(row[axis])}) for row in means.to_dict("records")]
+    labels = [results.names.get(label, label) for label in labels]
     table = pd.DataFrame({"run": list(map(lost_jobs.labelled, labels, marks))}
                          | {_TOTALS[key][0]: means[key] / _TOTALS[key][1] for key in keys})
     parts: list[Chart | Table] = [Table("programs", table, caption)]
@@ -58,8 +59,9 @@ def _sweep_section(results: Results) -> Section:
         titles = [title for title in ("mean turnaround (s)", "cost", "cluster energy (kWh)") if title in table]
         policies = list(means["policy"]) if "policy" in means else [""] * len(means)
         colors = style.colors(policies)
-        names = [lost_jobs.labelled(style.plain(label, 70), mark) for label, mark in zip(labels, marks)]
         canvas, panels = style.figure(1, len(titles), 0.8 + 0.27 * len(table), sharey=True, squeeze=False)
+        room = style.characters(canvas, 0.6)
+        names = [lost_jobs.labelled(style.plain(label, room), mark) for label, mark in zip(labels, marks)]
         for panel, title in zip(panels[0], titles):
             bars = panel.barh(range(len(table)), table[title], color=[colors[policy] for policy in policies])
             panel.bar_label(bars, [cell_text(value) for value in table[title]], padding=3, fontsize=8)
@@ -75,7 +77,8 @@ def _totals(runs: list[Run]) -> Table:
     rows = [{"run": lost_jobs.labelled(run.label, marks[run.label])}
             | {title: run.summary[key] / unit for key, (title, unit) in _TOTALS.items() if key in run.summary}
             for run in runs]
-    return Table("programs", pd.DataFrame(rows))
+    frame = pd.DataFrame(rows)
+    return Table("programs", frame if frame.cost.any() else frame.drop(columns="cost"))
 
 
 def _characteristics(graphs: list[Any]) -> Table:
@@ -125,7 +128,8 @@ def _tiered_form(number: int, graph: Any, run: Run) -> Chart:
     colors = style.colors(nodes["name"] for nodes in run.cluster["classes"])
     is_labelled = form["width"] <= LABELLED_WIDTH and form["height"] <= LABELLED_HEIGHT
 
-    canvas, axes = style.figure(height=min(1.1 + (0.75 if is_labelled else 0.4) * form["height"], 10))
+    canvas, axes = style.figure(height=min(1.1 + (0.75 if is_labelled else 0.4) * form["height"], 10),
+                                least_width=style.WIDTHS["report"] if is_labelled else 0)
     _draw_edges(axes, description, places)
     for part, job_id in zip(description["subprograms"], graph["jobs"]):
         job = job_by_id.get(job_id)

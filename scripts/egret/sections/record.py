@@ -1,13 +1,13 @@
 """Simulated against recorded waits, where the log has its own starts."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 from matplotlib import ticker
 
 from egret import style
+from egret.breakdown import GROUPINGS
 from egret.page import Chart, Section, Table
 from egret.results import Results, Run, read_csv
 from egret.sections.timeline import runs_with_jobs, time_average
@@ -46,28 +46,28 @@ def _verdict(run: Run) -> str:
     return f"{run.label} {'agrees' if is_near else 'disagrees'} with the record: its mean wait is {size}{pairing}."
 
 
-def _chart(waits: dict[str, pd.DataFrame], colors: dict[str, str]) -> Chart:
+def _chart(waits: dict[str, pd.DataFrame], looks: dict[str, style.Look]) -> Chart:
     record = max(waits.values(), key=len)
-    lines = [("recorded", style.INK, record.recorded_submission, record.recorded_start),
-             *((style.plain(label), colors[label], jobs.submission_time, jobs.starting_time)
-               for label, jobs in waits.items())]
+    lines = [("recorded", looks["recorded"], record.recorded_submission, record.recorded_start),
+             *((label, looks[label], jobs.submission_time, jobs.starting_time) for label, jobs in waits.items())]
     first = min(begin.min() for _, _, begin, _ in lines)
     span = max(max(end.max() for *_, end in lines) - first, 1)
     edges = np.linspace(first, first + span, _STEPS + 1)
     seconds, unit = style.time_unit(span)
     levels = np.geomspace(1, max(10, *((end - begin).max() for _, _, begin, end in lines)), 300)
     figure, (spread, queue) = style.figure(1, 2, height=3.5, gridspec_kw={"width_ratios": [2, 3]})
-    for label, color, begin, end in lines:
-        spread.plot(levels, 1 - np.searchsorted(np.sort(end - begin), levels) / len(end), color=color, label=label)
+    for place, (_, look, begin, end) in enumerate(lines):
+        marked = look | style.sparse_marks(place, len(lines))
+        spread.plot(levels, 1 - np.searchsorted(np.sort(end - begin), levels) / len(end), **marked)
         queue.plot(((edges[1:] + edges[:-1]) / 2 - first) / seconds,
-                   time_average(begin, end, np.ones(len(end)), edges), color=color, linewidth=1.2)
-    spread.set(title="Share of jobs that waited at least this long", xscale="log", ylim=(0, 1.02))
+                   time_average(begin, end, np.ones(len(end)), edges), linewidth=1.2, **marked)
+    spread.set(title="Jobs that waited at least this long", xscale="log", ylim=(0, 1.02))
     marks = {1: "1 s", 60: "1 min", 3600: "1 h", 86400: "1 day", 30 * 86400: "30 days"}
     shown = [mark for mark in marks if mark <= levels[-1]]
     spread.set_xticks(shown, [marks[mark] for mark in shown])
     spread.xaxis.set_minor_formatter(ticker.NullFormatter())
     spread.yaxis.set_major_formatter(ticker.PercentFormatter(1))
-    spread.legend()
+    style.legend(figure, (line[:2] for line in lines))
     queue.set(title="Jobs waiting", xlabel=f"{unit} since the first submission", xlim=(0, span / seconds))
     queue.set_ylim(bottom=0)
     style.plain_numbers(queue.yaxis)
@@ -75,26 +75,17 @@ def _chart(waits: dict[str, pd.DataFrame], colors: dict[str, str]) -> Chart:
                  "Measured jobs only: those of a warm-up, or from before the export began, are left out.")
 
 
-def _sizes(cores: Any) -> Any:
-    """1, 2 to 4, 5 to 16 and so on."""
-    tops = (4 ** np.ceil(np.log2(cores) / 2)).astype(int)
-    return tops.map({top: f"{top // 4 + 1:,} to {top:,}" if top > 1 else "1" for top in tops.unique()})
-
-
 def _breakdown(waits: dict[str, pd.DataFrame]) -> Table:
     record = max(waits.values(), key=len)
-    groupings: dict[str, Callable[[pd.DataFrame], pd.Series]] = {
-        "all": lambda jobs: pd.Series("", jobs.index), "partition": lambda jobs: jobs.partition.fillna(jobs.queue),
-        "cores": lambda jobs: _sizes(jobs.requested_number_of_resources), "user": lambda jobs: jobs.user}
+    groupings = {"all": lambda jobs: pd.Series("", jobs.index), "partition": GROUPINGS["partition"],
+                 "cores": GROUPINGS["size"], "user": GROUPINGS["user"]}
     blocks = []
     for kind, group in groupings.items():
-        by_group = record.groupby(group(record))
+        by_group = record.groupby(group(record), observed=True)
         block = pd.DataFrame({"Jobs": by_group.size(), "Recorded (s)": by_group.recorded_wait.mean(),
                               **{f"{label} (s)": jobs.waiting_time.groupby(group(jobs)).mean()
-                                 for label, jobs in waits.items()}}).dropna(subset=["Jobs"])
-        if kind == "cores":
-            block = block.loc[by_group.requested_number_of_resources.min().sort_values().index]
-        else:
+                                 for label, jobs in waits.items()}}).dropna(subset=["Jobs"]).sort_index()
+        if kind != "cores":
             block = block.sort_values("Jobs", ascending=False, kind="stable").head(_GROUPS_SHOWN)
         if kind == "all" or len(block) > 1:
             blocks.append(block.rename_axis("Group").reset_index().assign(By=kind))
@@ -106,12 +97,12 @@ def _breakdown(waits: dict[str, pd.DataFrame]) -> Table:
 def sections(results: Results) -> Iterator[Section]:
     runs = [run for run in runs_with_jobs(results)
             if "recorded.mean_wait" in run.summary and run.summary["policy"] != "recorded"]
-    if not runs:
+    if not any(run.summary["recorded.mean_wait"] or run.summary["mean_wait"] for run in runs):
         return
     waits = {run.label: _paired_waits(run) for run in runs}
     text = " ".join(map(_verdict, runs)) + (
         f" Agreeing takes {_NEAR_RATIOS[0]} to {_NEAR_RATIOS[1]} of the recorded mean, and a correlation of "
         f"{_NEAR_CORRELATION}. Where the site's own policy disagrees, something of the site is missing from the "
         "simulation, so compare policies with each other and not with the record.")
-    colors = style.colors(run.label for run in results.runs)
-    yield Section("Against the record", text, [_chart(waits, colors), _breakdown(waits)])
+    looks = style.looks(["recorded", *(run.label for run in results.runs)], results.names)
+    yield Section("Against the record", text, [_chart(waits, looks), _breakdown(waits)])

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from egret import lost_jobs, metrics, sweep_charts
-from egret.page import Section, Table
+from egret.page import Chart, Section, Table, render
 from egret.results import Results, value_text
+from egret.tables import best_in_rows
 
 if TYPE_CHECKING:
     from egret.study import Study
@@ -27,6 +29,36 @@ def _for_reading(study: Study, frame: pd.DataFrame, figure: str, lost: dict[str,
     frame = frame.drop(columns=unused, errors="ignore").dropna(axis="columns", how="all")
     return frame.rename(columns={"panel": "condition", "x": study.x, "series": study.compare, "low": "95% low",
                                  "high": "95% high"})
+
+
+def _pivoted(studies: list[Study]) -> Table:
+    """A column for each series, and a row for each metric and condition. Lost jobs get rows where they differ."""
+    first = studies[0]
+    lost = lost_jobs.differing(first.means) if first.means.mark.any() else []
+    blocks = [*((study.metric, metrics.title(study.metric), study.means, "mean") for study in studies),
+              *((kind, f"Jobs {kind}", first.means, kind) for kind in lost)]
+    rows: dict[tuple[str, ...], dict[str, float]] = {}
+    for metric, title, means, column in blocks:
+        for panel, x, series, value in means[["panel", "x", "series", column]].to_numpy():
+            rows.setdefault((metric, title, panel, value_text(x)), {})[series] = value
+    values = pd.DataFrame(rows.values())
+    labels = pd.DataFrame(rows.keys(), columns=["name", "Metric", "Condition", first.x])
+    is_shown = {"Metric": len(blocks) > 1, "Condition": labels.Condition.any(), first.x: first.x}
+    shown = list(filter(is_shown.get, is_shown))
+    return Table("by-policy", pd.concat([labels[shown], values], axis="columns"),
+                 "Means. The best of each row is in bold, whether or not that is beyond the noise.",
+                 best_in_rows(values, labels.name), first.metric if len(blocks) == 1 else "")
+
+
+def _wins_line(study: Study, wins: dict[str, Any]) -> str:
+    decided, undecided = wins["won"] + wins["lost"] + wins["tied"], wins["undecided"]
+    runs = sum(wins[f"runs {outcome}"] for outcome in ("won", "lost", "tied"))
+    line = f"{wins['series']} against {study.baseline}: "
+    if decided:
+        line += (f"won {wins['won']:,}, lost {wins['lost']:,} and tied {wins['tied']:,} of {decided + undecided:,} "
+                 f"condition{'s' * (decided + undecided > 1)}; run by run, ")
+    return line + (f"won {wins['runs won']:,}, lost {wins['runs lost']:,} and tied {wins['runs tied']:,} of {runs:,}" +
+                   ("." if decided else f" run{'s' * (runs > 1)}, which may be noise."))
 
 
 def _verdicts(study: Study) -> str:
@@ -51,33 +83,61 @@ def _unequal_work(study: Study) -> str:
             f"different work. The largest gap is {lost_jobs.in_words(largest)} for {largest.series}.")
 
 
-def sections(results: Results) -> Iterator[Section]:
+def _means(study: Study) -> Section:
+    means = study.means
+    spread = (f"Means over {' and '.join(study.over)}, with 95% confidence intervals." if means.runs.max() > 1 else
+              "One run for each figure, so no intervals: add seeds or windows to tell a difference from noise.")
+    if means.mark.any():
+        spread += " Some runs rejected, skipped or killed more jobs than others, so their figures cover less work."
+    lost = {kind: f"jobs {kind}" for kind in lost_jobs.differing(means)}
+    return Section(metrics.title(study.metric), spread,
+                   [sweep_charts.lines(study) if study.x else sweep_charts.means(study),
+                    Table("means", _for_reading(study, means, "mean", lost), metric=study.metric)])
+
+
+def _against_baseline(study: Study) -> Section:
+    method = (f"Runs are paired by {' and '.join(study.over)}. The interval is a bootstrap of their mean difference, "
+              "and one that holds 0 is within the noise, which is a tie. About one equal pair in twenty will seem to "
+              "differ." if study.over else "")
+    lost = {kind: f"more jobs {kind}" for kind in lost_jobs.KINDS if study.comparisons[kind].any()}
+    tables = [Table("wins", study.wins.rename(columns={"series": study.compare}), is_on_page=False),
+              Table("comparisons", _for_reading(study, study.comparisons, "change (%)", lost), method)]
+    if len(study.ratios) and study.ratios.pairs.max() > 1:
+        ratios = _for_reading(study, study.ratios.rename(columns={"mean": "ratio"}), "ratio", {})
+        tables.append(Table("ratios", ratios, f"Geometric means of each run's ratio to {study.baseline}."))
+    lines = render("lines.html", lines=[_wins_line(study, wins) for wins in study.wins.to_dict("records")])
+    return Section(f"Against {study.baseline}", _verdicts(study) + _unequal_work(study),
+                   [lines, *(replace(table, metric=study.metric) for table in tables)])
+
+
+def _of_later_metric(section: Section, metric: str) -> Section:
+    """Its files get names of their own."""
+    parts = [replace(part, name=f"{part.name}-{metric}") if isinstance(part, Chart | Table) else part
+             for part in section.parts]
+    is_named = section.title == metrics.title(metric)
+    return Section(section.title if is_named else f"{section.title}: {metrics.in_prose(metric)}", section.text, parts)
+
+
+def studies(results: Results) -> list[Study]:
+    """One for each metric that the report shows."""
     if results.kind != "sweep" or results.finished.empty:
-        return
-    if results.spec.get("report", {}).get("brief") and not results.study_options:
-        return
+        return []
     from egret.study import Study  # SciPy is slow to load.
 
-    study = Study(results, **results.study_options)
-    over = " and ".join(study.over)
-    spread = (f"Means over {over}, with 95% confidence intervals." if study.means.runs.max() > 1 else
-              "One run for each figure, so no intervals: add seeds or windows to tell a difference from noise.")
-    main = sweep_charts.lines(study) if study.x else sweep_charts.means(study)
-    lost = {kind: f"jobs {kind}" for kind in lost_jobs.differing(study.means)}
-    if study.means.mark.any():
-        spread += " Some runs rejected, skipped or killed more jobs than others, so their figures cover less work."
-    yield Section(metrics.title(study.metric), spread,
-                  [main, Table("means", _for_reading(study, study.means, "mean", lost))])
-    if len(study.comparisons):
-        method = (f"Runs are paired by {over}. The interval is a bootstrap of their mean difference, and one that "
-                  "holds 0 is within the noise. About one equal pair in twenty will seem to differ." if over else "")
-        lost = {kind: f"more jobs {kind}" for kind in lost_jobs.KINDS if study.comparisons[kind].any()}
-        tables = [Table("comparisons", _for_reading(study, study.comparisons, "change (%)", lost), method)]
-        if len(study.ratios) and study.ratios.pairs.max() > 1:
-            ratios = _for_reading(study, study.ratios.rename(columns={"mean": "ratio"}), "ratio", {})
-            tables.append(Table("ratios", ratios, f"Geometric means of each run's ratio to {study.baseline}."))
-        yield Section(f"Against {study.baseline}", _verdicts(study) + _unequal_work(study), tables)
-    if heat_map := sweep_charts.heat_map(study):
+    return [Study(results, **results.study_options | {"metric": metric})
+            for metric in results.chosen_metrics or [metrics.leading(results.metrics)]]
+
+
+def sections(results: Results) -> Iterator[Section]:
+    if results.spec.get("report", {}).get("brief") and not results.study_options or not (found := studies(results)):
+        return
+    first = found[0]
+    for study in found:
+        for section in [_means(study), *([_against_baseline(study)] if len(study.comparisons) else [])]:
+            yield section if study is first else _of_later_metric(section, study.metric)
+    if len(found) > 1 or first.means.series.nunique() > 1:
+        yield Section("Side by side", parts=[_pivoted(found)])
+    if heat_map := sweep_charts.heat_map(first):
         yield Section("Heat map", parts=[heat_map])
-    if study.metric != "max_wait":
-        yield Section("Against the longest wait", parts=[sweep_charts.trade_off(study)])
+    if first.metric != "max_wait" and first.means.groupby("panel").max_wait.nunique().max() > 1:
+        yield Section("Against the longest wait", parts=[sweep_charts.trade_off(first)])

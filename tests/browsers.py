@@ -1,0 +1,34 @@
+"""A real browser, for the tests and the benchmark of the report's pages."""
+
+import os
+import shutil
+
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.support.wait import WebDriverWait
+
+
+def chromium():
+    options = webdriver.ChromeOptions()
+    for flag in ("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+                 "--disable-component-update", "--disable-sync", "--window-size=1280,900",
+                 *["--no-sandbox"] * (os.geteuid() == 0)):
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
+    return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
+
+
+def settle(driver):
+    """Waits until the explorer has its jobs, and has drawn what it was asked for."""
+    WebDriverWait(driver, 60, 0.05).until(lambda _: driver.execute_script("return explorer.ariaBusy") == "false")
+    driver.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
+
+
+def open_explorer(driver, report, is_phone=False):
+    if is_phone:
+        driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
+                               {"width": 360, "height": 740, "deviceScaleFactor": 3, "mobile": True})
+        driver.execute_cdp_cmd("Emulation.setTouchEmulationEnabled", {"enabled": True})
+    driver.get(report.as_uri())
+    driver.execute_script("explorer.scrollIntoView({block: 'center'})")
+    settle(driver)
