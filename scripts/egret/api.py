@@ -129,7 +129,7 @@ def tune(spec: Document, out: PathLike | None = None, *, jobs: int | None = None
         name, text = _spec_input(spec, Files(Path(scratch)))
         done = _call([program(), "tune", *_flags({"out": folder, "jobs": jobs}), "--", name], input=text)
         done.stderr = "".join(line for line in done.stderr.splitlines(True) if not line.startswith("generation "))
-        _report(done)
+        _report(done, depth=1)
         return dict(read_json(folder / "tuned.json"))
 
 
@@ -181,10 +181,10 @@ def _call_serving(command: list[str], policy: Served) -> subprocess.CompletedPro
     return done
 
 
-def _report(done: subprocess.CompletedProcess[str], tolerated: bool = False) -> None:
-    """A failure raises. Anything else that the program said on standard error becomes a warning."""
+def _report(done: subprocess.CompletedProcess[str], tolerated: bool = False, depth: int = 2) -> None:
+    """A failure raises. Anything else on standard error becomes a warning, for the user who is `depth` calls up."""
     message = done.stderr.strip().removeprefix("egret: ")
     if done.returncode != 0 and not tolerated:
         raise EgretError(message or f"egret ended with status {done.returncode}")
     if message:
-        warnings.warn(message, stacklevel=3)
+        warnings.warn(message, stacklevel=depth + 2)

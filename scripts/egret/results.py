@@ -187,7 +187,7 @@ class Results:
 
     @cached_property
     def names(self) -> dict[str, str]:
-        """What the report calls a policy, or any other series, in place of its own name."""
+        """What the report calls a policy, any other series or the numeric axis, in place of its own name."""
         return dict(self.spec.get("report", {}).get("names", {}))
 
     @cached_property

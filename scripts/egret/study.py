@@ -68,9 +68,13 @@ class Study:
                              "value": rows[self.metric], "max_wait": rows["max_wait"], "in_baseline": in_baseline,
                              **lost_jobs.counts(rows)})
 
+    @property
+    def x_title(self) -> str:
+        return self._label(self.x, {}) if self.x else ""
+
     def condition(self, panel: str, x: float) -> str:
         """Both in words."""
-        return ", ".join(filter(None, [panel, self.x and f"{self.x}={value_text(x)}"]))
+        return ", ".join(filter(None, [panel, self.x and f"{self.x_title}={value_text(x)}"]))
 
     @property
     def baseline(self) -> str:

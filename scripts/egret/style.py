@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import textwrap
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import IO, Any
 
 import matplotlib
 from matplotlib import ticker
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
@@ -36,7 +38,8 @@ _POLICY_LOOKS = {
     "random-choice": ("#b0a89f", "v"), "sparrow": ("#5b3f9e", "P"), "all-knowing": ("#000000", "X")}
 _OTHER_COLORS = ("#e4572e", "#6a3d9a", "#f2b705", "#9e0059", "#00b4c4", "#4d4d4d", "#ff7aa2", "#55a630", "#6f86ff",
                  "#a15c00")
-_MARKERS = "sD^vPX*<>pdoh"
+_MARKERS = "sD^vPX*<>po"
+_ALIKE = 0.25  # Colours that are nearer in the unit cube of red, green and blue.
 
 _PAPER = {"font.size": 8, "axes.titlesize": 8, "axes.labelcolor": INK, "xtick.color": INK, "ytick.color": INK,
           "axes.edgecolor": MUTED, "axes.linewidth": 0.6, "lines.linewidth": 1.2, "lines.markersize": 4}
@@ -104,9 +107,12 @@ def legend(canvas: Figure, entries: Iterable[tuple[str, Look]], line: str = "-")
     """Above the panels, in as many rows as it needs. The figure grows to hold it."""
     texts, marks = zip(*((wrapped(canvas, name, 0.86), Line2D([], [], linestyle=line, **look))
                          for name, look in entries))
-    longest = max(len(row) for text in texts for row in text.split("\n"))
-    box = canvas.legend(marks, texts, loc="upper center", ncol=max(1, characters(canvas) // (longest + 4)),
-                        borderaxespad=0.1, columnspacing=1.2, handlelength=1.5, handletextpad=0.4)
+    for rows in range(1, len(marks) + 1):
+        box = canvas.legend(marks, texts, loc="upper center", ncol=math.ceil(len(marks) / rows), borderaxespad=0.1,
+                            columnspacing=1.2, handlelength=1.5, handletextpad=0.4)
+        if rows == len(marks) or box.get_window_extent().width <= canvas.bbox.width:
+            break
+        box.remove()
     added = box.get_window_extent().height / canvas.dpi + 0.03
     canvas.set_figheight(canvas.get_figheight() + added)
     canvas.get_layout_engine().set(rect=(0, 0, 1, 1 - added / canvas.get_figheight()))
@@ -118,13 +124,22 @@ def save(canvas: Figure, target: Path | IO[bytes], image_format: str = "png") ->
     canvas.savefig(target, format=image_format, dpi=dots_per_inch(canvas), metadata=undated)
 
 
-def _first_free(choices: Sequence[str], label: str, taken: Sequence[str]) -> str:
+def _first_free(choices: Sequence[str], label: str, clashes: Callable[[str], int]) -> str:
     first = zlib.crc32(label.encode(errors="replace"))
-    return min((choices[(first + step) % len(choices)] for step in range(len(choices))), key=taken.count)
+    return min((choices[(first + step) % len(choices)] for step in range(len(choices))), key=clashes)
+
+
+def _free_look(label: str, taken: Collection[tuple[str, str]]) -> tuple[str, str]:
+    def like_colors(color: str) -> int:
+        distances = [math.dist(to_rgb(color), to_rgb(other)) for other, _ in taken]
+        return sum(10 if distance == 0 else distance < _ALIKE for distance in distances)
+
+    return (_first_free(_OTHER_COLORS, label, like_colors),
+            _first_free(_MARKERS, label, lambda marker: sum(marker.lower() == other.lower() for _, other in taken)))
 
 
 def looks(labels: Iterable[str], names: Mapping[str, str] | None = None) -> dict[str, Look]:
-    """Each policy has its own everywhere. Any other label's follows from its text, unless a neighbour has that one.
+    """Each policy has its own everywhere. Any other label's follows from its text, unless a neighbour's is alike.
 
     `names` gives the labels that policies were renamed to.
     """
@@ -132,8 +147,7 @@ def looks(labels: Iterable[str], names: Mapping[str, str] | None = None) -> dict
     known = {label: origins.get(label, label) for label in labels}
     chosen = {label: _POLICY_LOOKS[name] for label, name in known.items() if name in _POLICY_LOOKS}
     for label in sorted(known.keys() - chosen.keys(), key=known.__getitem__):
-        taken = [part for look in chosen.values() for part in look]
-        chosen[label] = _first_free(_OTHER_COLORS, known[label], taken), _first_free(_MARKERS, known[label], taken)
+        chosen[label] = _free_look(known[label], chosen.values())
     return {label: {"color": chosen[label][0], "marker": chosen[label][1]} for label in known}
 
 
@@ -141,9 +155,10 @@ def colors(labels: Iterable[str], names: Mapping[str, str] | None = None) -> dic
     return {label: look["color"] for label, look in looks(labels, names).items()}
 
 
-def sparse_marks(place: int, count: int) -> dict[str, tuple[float, float]]:
+def sparse_marks(place: int, count: int, points: int) -> dict[str, tuple[int, int]]:
     """For a line of many points: a few markers, which fall between those of the other `count` lines."""
-    return {"markevery": (0.2 * (place + 0.5) / count, 0.2)}
+    step = max(1, points // 5)
+    return {"markevery": (int(step * (place + 0.5) / count), step)}
 
 
 def plain(text: object, longest: int = 60) -> str:

@@ -53,7 +53,7 @@ def lines(study: Study) -> Chart:
     caption = "Bands are 95% confidence intervals." if grid.means.low.notna().any() else "One run for each point."
     if grid.means.x.isna().any():
         caption += f" A dashed line leaves {study.x} at its default."
-    return grid.chart("lines", str(study.x), metrics.title(study.metric), caption)
+    return grid.chart("lines", study.x_title, metrics.title(study.metric), caption)
 
 
 def means(study: Study) -> Chart:
@@ -120,14 +120,16 @@ def heat_map(study: Study) -> Chart | None:
     means, across = study.means, "x" if study.x else "panel"
     rows = min(means.series.nunique(), MOST_SERIES)
     cells = means.series.nunique() * len(means[["panel", "x"]].drop_duplicates())
-    caption = f"{metrics.title(study.metric)}; darker is higher."
+    caption = "Darker is higher."
     if rows < 2 or means[across].nunique() < 2 or 2 * len(means) <= cells:
         return None
     if study.x is None:
         figure, axes = style.figure(height=1 + 0.4 * rows)
         _paint_cells(axes, means, means.panel, means["mean"])
+        figure.suptitle(style.plain(metrics.title(study.metric)), size="medium")
         return Chart("heat-map", figure, caption + (lost_jobs.CAPTION if means.mark.any() else ""))
     grid = Panels(means, study.names, height=0.6 + 0.4 * rows, has_labels=True)
     for axes, points in grid.panels:
         _paint_cells(axes, points, points.x.map(value_text), grid.means["mean"])
-    return grid.chart("heat-map", study.x, "", caption, line=None)
+    grid.figure.suptitle(style.plain(metrics.title(study.metric)), size="medium")
+    return grid.chart("heat-map", study.x_title, "", caption, line=None)

@@ -14,6 +14,16 @@ def test_a_formula_gives_the_starts_of_the_policy_that_it_spells(formula, policy
             simulate("demo.swf", tmp_path / "b", "--policy", policy).starts)
 
 
+def test_safs_formula_gives_its_schedule_on_every_real_log(shared, tmp_path):
+    logs = sorted((shared / "traces").glob("*.swf*"))
+    for log in logs:
+        memory = ["--set=workload.memory=ignore"] * log.name.startswith("metacentrum")
+        for name, flag in (("saf", "--policy=saf"), ("formula", "--set=policy.score=-estimate * cores")):
+            egret("run", "--workload", log, flag, *memory, "--out", tmp_path / name)
+        assert (tmp_path / "saf/jobs.csv").read_bytes() == (tmp_path / "formula/jobs.csv").read_bytes(), log
+    assert len(logs) >= 10
+
+
 @pytest.mark.parametrize("formula, first", [("-wait", "5"), ("nodes", "3"), ("gpus", "4"), ("memory", "5"),
                                             ("priority", "4"), ("cores == 8 ? 1 : 0", "2")])
 def test_each_variable(formula, first, tmp_path):
@@ -55,3 +65,25 @@ def test_in_a_sweep_a_variant_overrides_the_settings_and_finds_its_files_beside_
         "easy", "easy:policy.score=priority:policy.priorities=third.json"]})
     egret("sweep", spec, "--out", tmp_path / "out")
     assert [row["max_wait"] for row in read_csv(tmp_path / "out/summary.csv")] == ["198", "199"]
+
+
+def test_a_sweep_refuses_a_mistake_before_it_runs(tmp_path):
+    for spec in ({"set": {"policy.score": ["wait", "wait * * 2"]}}, {"policy": "easy:policy.score=wait * * 2"}):
+        file = write_json(tmp_path / "spec.json", {"workload": "demo.swf", **spec})
+        assert "position 8" in refusal("sweep", file, "--out", tmp_path / "out")
+
+
+def test_a_name_that_no_folder_can_have_is_kept(tmp_path):
+    names = ["easy:policy.score=wait / cores", "easy:policy.score=wait" + " + cores" * 40]
+    printed = egret("compare", "--workload=demo.swf", "--policies", ",".join(names), "--no-report", "--out", tmp_path)
+    assert list(package.load(tmp_path).variant) == names and all(name in printed.stdout for name in names)
+    assert "all as in the baseline" in egret("check", tmp_path, tmp_path).stdout
+
+
+def test_a_tuning_stands_for_its_policy(tmp_path):
+    tuned = package.tune({"workload": "demo.swf", "set": {"policy.score": "-estimate^{a}", "policy.depth": 2},
+                          "search": {"a": {"from": -1, "to": 1, "start": -0.1}}, "generations": 2, "population": 4},
+                         tmp_path)
+    assert tuned["variant"] == f"easy:policy.depth=2:policy.score=-estimate^{tuned['values']['a']}"
+    waits = package.compare("demo.swf", [str(tmp_path / "tuned.json"), "sjf:policy.depth=2", "easy"]).mean_wait
+    assert waits[0] == waits[1] != waits[2]

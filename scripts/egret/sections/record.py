@@ -57,10 +57,10 @@ def _chart(waits: dict[str, pd.DataFrame], looks: dict[str, style.Look]) -> Char
     levels = np.geomspace(1, max(10, *((end - begin).max() for _, _, begin, end in lines)), 300)
     figure, (spread, queue) = style.figure(1, 2, height=3.5, gridspec_kw={"width_ratios": [2, 3]})
     for place, (_, look, begin, end) in enumerate(lines):
-        marked = look | style.sparse_marks(place, len(lines))
-        spread.plot(levels, 1 - np.searchsorted(np.sort(end - begin), levels) / len(end), **marked)
-        queue.plot(((edges[1:] + edges[:-1]) / 2 - first) / seconds,
-                   time_average(begin, end, np.ones(len(end)), edges), linewidth=1.2, **marked)
+        spread.plot(levels, 1 - np.searchsorted(np.sort(end - begin), levels) / len(end), **look,
+                    **style.sparse_marks(place, len(lines), len(levels)))
+        queue.plot(((edges[1:] + edges[:-1]) / 2 - first) / seconds, time_average(begin, end, np.ones(len(end)), edges),
+                   linewidth=1.2, **look, **style.sparse_marks(place, len(lines), _STEPS))
     spread.set(title="Jobs that waited at least this long", xscale="log", ylim=(0, 1.02))
     marks = {1: "1 s", 60: "1 min", 3600: "1 h", 86400: "1 day", 30 * 86400: "30 days"}
     shown = [mark for mark in marks if mark <= levels[-1]]

@@ -27,8 +27,8 @@ def _for_reading(study: Study, frame: pd.DataFrame, figure: str, lost: dict[str,
     unused = ["max_wait", "mark", *lost_jobs.KINDS, *(["x"] if study.x is None else []),
               *([] if frame.panel.any() else ["panel"])]
     frame = frame.drop(columns=unused, errors="ignore").dropna(axis="columns", how="all")
-    return frame.rename(columns={"panel": "condition", "x": study.x, "series": study.compare, "low": "95% low",
-                                 "high": "95% high"})
+    return frame.rename(columns={"panel": "condition", "x": study.x_title, "series": study.compare,
+                                 "low": "95% low", "high": "95% high"})
 
 
 def _pivoted(studies: list[Study]) -> Table:
@@ -42,8 +42,8 @@ def _pivoted(studies: list[Study]) -> Table:
         for panel, x, series, value in means[["panel", "x", "series", column]].to_numpy():
             rows.setdefault((metric, title, panel, value_text(x)), {})[series] = value
     values = pd.DataFrame(rows.values())
-    labels = pd.DataFrame(rows.keys(), columns=["name", "Metric", "Condition", first.x])
-    is_shown = {"Metric": len(blocks) > 1, "Condition": labels.Condition.any(), first.x: first.x}
+    labels = pd.DataFrame(rows.keys(), columns=["name", "Metric", "Condition", first.x_title])
+    is_shown = {"Metric": len(blocks) > 1, "Condition": labels.Condition.any(), first.x_title: first.x}
     shown = list(filter(is_shown.get, is_shown))
     return Table("by-policy", pd.concat([labels[shown], values], axis="columns"),
                  "Means. The best of each row is in bold, whether or not that is beyond the noise.",

@@ -46,7 +46,7 @@ class Lines:
                         for label, mark in lost_jobs.marks_of_runs(runs).items()}
 
     def draw(self, axes: Any, label: str, x: Any, y: Any, **options: Any) -> None:
-        marks = style.sparse_marks(list(self.entries).index(label), len(self.entries))
+        marks = style.sparse_marks(list(self.entries).index(label), len(self.entries), len(x))
         axes.plot(x, y, **self.entries[label][1] | (marks if len(self.entries) > 1 else {"marker": ""}), **options)
 
     def name_in(self, figure: Any) -> None:
