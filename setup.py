@@ -15,9 +15,8 @@ ROOT = Path(__file__).parent
 
 class BuildProgram(build_ext):  # type: ignore[misc]
     def run(self) -> None:
-        build = os.environ.get("EGRET_BUILD")  # A finished build for this version of Python.
-        if not build:
-            build = self.build_temp
+        build = os.environ.get("EGRET_BUILD", self.build_temp)  # That names a finished one, for this Python's version.
+        if build == self.build_temp:
             pybind11 = importlib.util.find_spec("pybind11")
             places = ";".join(pybind11.submodule_search_locations or []) if pybind11 else ""
             subprocess.run(["cmake", "-S", ROOT, "-B", build, "-DCMAKE_UNITY_BUILD=ON", f"-DCMAKE_PREFIX_PATH={places}",

@@ -61,6 +61,12 @@ def write_sacct(file, jobs):
     return file
 
 
+def program_for(policy):
+    """The setting that a policy needs to run."""
+    name = {"external": "first_fit.py", "agent": "youngest.py"}.get(policy)
+    return {"external.program": ROOT / "tests/samples" / name} if name else {}
+
+
 class Result:
     """A folder written by `egret run`."""
 

@@ -6,6 +6,8 @@ import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from matplotlib import rcParams
+
 from egret import lost_jobs, style
 from egret.page import Chart
 
@@ -70,7 +72,7 @@ class Panels:
                 self.panels[0][0].set(**{f"{axis}label": label})
             elif label:
                 getattr(self.figure, f"sup{axis}label")(label, size="medium",
-                                                        color=style.matplotlib.rcParams["axes.labelcolor"])
+                                                        color=rcParams["axes.labelcolor"])
         if line is not None and len(self.series) > 1:
             style.legend(self.figure, ((lost_jobs.labelled(series, (marks or {}).get(series, "")), look)
                                        for series, look in self.looks.items()), line)

@@ -155,7 +155,7 @@ def colors(labels: Iterable[str], names: Mapping[str, str] | None = None) -> dic
     return {label: look["color"] for label, look in looks(labels, names).items()}
 
 
-def sparse_marks(place: int, count: int, points: int) -> dict[str, tuple[int, int]]:
+def sparse_marks(place: int, count: int, points: int) -> dict[str, Any]:
     """For a line of many points: a few markers, which fall between those of the other `count` lines."""
     step = max(1, points // 5)
     return {"markevery": (int(step * (place + 0.5) / count), step)}

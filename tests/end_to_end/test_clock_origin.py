@@ -2,12 +2,12 @@
 
 import pytest
 
-from support import ROOT, egret, read_csv, simulate, write_json, write_swf
+from support import ROOT, program_for, egret, read_csv, simulate, write_json, write_swf
 from test_baselines import random_jobs
 
 FAULTS = ROOT / "tests/faults"
 POLICIES = """fcfs easy easy-sjbf easy-plus-plus conservative sjf saf wfp3 f1 fuzzy neuro-fuzzy slurm heft external
-              extended-gradient plain-gradient random-choice sparrow all-knowing""".split()
+              agent extended-gradient plain-gradient random-choice sparrow all-knowing""".split()
 MIXED = {"classes": [{"count": 2, "cores": 2, "speed": "2Gf"}, {"count": 2, "cores": 4, "speed": "3Gf"},
                      {"count": 3, "cores": 1, "speed": "7Gf"}]}
 EPOCH = 1_700_000_000
@@ -32,8 +32,7 @@ def test_moving_every_submission_moves_the_schedule_and_nothing_else(policy, pla
         log = write_swf(tmp_path / "log.swf", [dict(job, submit=job["submit"] + shift) for job in random_jobs(seed)])
         outage = {"failures": [{"node": 1, "from": 3000 + shift, "until": 4000.25 + shift}]}
         settings = [{}, {"workload.load": 0.8, "failures.file": write_json(tmp_path / "outage.json", outage)}][seed]
-        if policy == "external":
-            settings["external.program"] = ROOT / "tests/samples/first_fit.py"
+        settings |= program_for(policy)
         return simulate(log, tmp_path / "out", "--policy", policy, "--placement", placement,
                         "--platform", write_json(tmp_path / "mixed.json", MIXED), settings=settings)
 

@@ -27,6 +27,8 @@ def show(name, value):
 for name in egret.__all__:
     show(f"egret.{name}", getattr(egret, name))
 for found in pkgutil.walk_packages(egret.__path__, "egret."):
+    if found.name == "egret.gym":  # It needs Gymnasium, which this Python may lack.
+        continue
     module = importlib.import_module(found.name)
     defined = re.findall(r"^(?:def |class )?(\w+)", inspect.getsource(module), re.MULTILINE)
     for name, value in vars(module).items():

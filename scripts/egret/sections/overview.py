@@ -92,7 +92,7 @@ def _bars(runs: pd.DataFrame, names: list[str], colors: dict[str, str]) -> Chart
     for axes, name in zip(panels.flat, names):
         title = metrics.title(name)
         seconds, unit = style.time_unit(runs[name].median()) if title.endswith("(s)") else (1, "")
-        _draw_bars(axes, list(map(colors.get, runs.policy)), runs[name].fillna(0) / seconds)
+        _draw_bars(axes, [colors[policy] for policy in runs.policy], runs[name].fillna(0) / seconds)
         share = 0.55 if axes.get_gridspec().ncols == 1 else 0.75 / len(names)
         axes.set_title(style.wrapped(figure, title.replace("(s)", f"({unit})"), share), size="medium")
         axes.set(yticks=range(len(runs)), yticklabels=labels, ylim=(len(runs) - 0.4, -0.6))
