@@ -35,7 +35,7 @@ include(cmake/dependencies.cmake)
 include(cmake/module.cmake)
 include(cmake/data.cmake)
 
-foreach(folder models/core models/planner models/site models/replay models/presets models/fuzzy models/neurofuzzy
+foreach(folder models/core models/planner models/site models/replay models/power models/presets models/fuzzy models/neurofuzzy
                models/program models/gradient models/policies models/agent
                sim/system sim/workload sim/slurm sim/platform sim/output sim/engine sim/run sim/sweep sim/check
                sim/explain sim/train sim/cli)

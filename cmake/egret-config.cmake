@@ -7,7 +7,7 @@ include("${CMAKE_CURRENT_LIST_DIR}/egret-targets.cmake")
 
 if(NOT TARGET egret::models)
   add_library(egret::models INTERFACE IMPORTED)
-  target_link_libraries(egret::models INTERFACE egret::policies egret::replay)
+  target_link_libraries(egret::models INTERFACE egret::policies egret::power egret::replay)
   target_link_libraries(egret::core INTERFACE egret::planner) # Release 0.1 had Machine and Profile in egret::core.
   add_library(egret::simulator INTERFACE IMPORTED)
   target_link_libraries(egret::simulator INTERFACE egret::sweep egret::check egret::explain egret::train)

@@ -20,6 +20,7 @@ set(EGRET_MOVED_HEADERS
     "sim/engine/administration/rules.hpp models/site/rules.hpp"
     "sim/engine/arrivals.hpp models/replay/arrivals.hpp"
     "sim/engine/concealment.hpp models/replay/concealment.hpp"
+    "sim/engine/programs/energy.hpp sim/engine/power/energy.hpp"
     "sim/engine/extension.hpp models/replay/extension.hpp"
     "sim/engine/programs/combination.hpp sim/engine/programs/list_policies.hpp"
     "sim/engine/programs/heft.hpp sim/engine/programs/list_policies.hpp"

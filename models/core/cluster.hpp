@@ -45,6 +45,19 @@ struct ClassShare {
 /// How many cores a job takes from each class, by ascending class: one share, unless the job is wider than every class.
 using Grant = boost::container::small_vector<ClassShare, 2>;
 
+inline bool overlaps(std::span<const CoreRange> cores, CoreRange other) {
+  return std::ranges::any_of(cores, [&](CoreRange own) { return own.begin < other.end && other.begin < own.end; });
+}
+
+/// A speed at which a node can run, and its power then.
+struct PowerState {
+  double speed;  ///< Flop/s per core.
+  double idle_watts;
+  double busy_watts;
+
+  bool operator==(const PowerState&) const = default;
+};
+
 /// Identical nodes.
 struct NodeClass {
   std::string name;
@@ -63,8 +76,15 @@ struct NodeClass {
   int weight = 1;                         ///< Classes of lower weight are filled first.
   std::vector<std::string> node_names{};  ///< Empty: NAME-0, NAME-1 and so on.
   std::optional<double>
-      least_working_watts{};  ///< With any computation at all: SimGrid's epsilon. Nothing: idle_watts.
+      least_working_watts{};            ///< With any computation at all: SimGrid's epsilon. Nothing: idle_watts.
+  double accelerator_watts = 0;         ///< What each adds while a job holds it.
+  std::optional<double> sleep_watts{};  ///< Nothing: idle_watts.
+  Seconds wake_time = 0;
+  std::vector<PowerState> slower_states{};  ///< Each is slower than the one before, and draws no more.
+  Seconds sleep_after = kNever;             ///< The site's own setting.
+  std::set<std::string> sleepless{};        ///< Of node_names: those that the site never lets sleep.
 
+  double sleep_saving() const { return idle_watts - sleep_watts.value_or(idle_watts); }
   int total_cores() const { return count * cores; }
   /// The cores that an idle node can give a job with this much memory for each.
   int usable_cores(Bytes memory_per_core) const {

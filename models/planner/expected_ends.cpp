@@ -76,6 +76,7 @@ const std::set<ExpectedEnds::End>& ExpectedEnds::jobs_by_end() {
 void ExpectedEnds::add_release(const Watched& watched, int sign) {
   if (jobs_by_end_ && sign > 0) jobs_by_end_->emplace(watched.end, watched.job->slot);
   if (jobs_by_end_ && sign < 0) jobs_by_end_->erase({watched.end, watched.job->slot});
+  if (watched.job->draw != 0) load_.add_until(watched.end, -sign * watched.job->draw);
   for (const ClassShare& share : watched.job->grant) {
     auto release = first_not(releases_, [&](const Release& other) { return other.time < watched.end; });
     while (release != releases_.end() && release->time == watched.end && release->node_class < share.node_class)

@@ -37,6 +37,8 @@ class ExpectedEnds {
   Seconds end_of(const RunningJob& job) const { return watched_[job.slot].end; }
   /// By time, then class.
   const std::vector<Release>& releases() const { return releases_; }
+  /// What the jobs take of a PowerBudget until then.
+  const Profile& load() const { return load_; }
   /// The jobs themselves, in order. They are kept so only from the first call on.
   const std::set<End>& jobs_by_end();
   const RunningJob& job_of(const End& end) const { return *watched_[end.second].job; }
@@ -74,6 +76,7 @@ class ExpectedEnds {
   std::uint64_t revision_ = 0;
   std::size_t passed_ = 0;
   std::vector<int> passed_cores_;
+  Profile load_;
 };
 
 }  // namespace egret

@@ -39,6 +39,12 @@ bool FreeCores::is_free(CoreId core) const {
   return holder != ranges.end() && holder->begin <= core;
 }
 
+int FreeCores::count(ClassId node_class) const {
+  int cores = 0;
+  for (const CoreRange& range : ranges_[node_class]) cores += range.size();
+  return cores;
+}
+
 void FreeCores::choose(ClassShare share, CoreSet& chosen) const {
   const CoreSet& ranges = ranges_[share.node_class];
   // By the cores left over, then the position. Those of a range that is too small wrap around to the highest numbers.

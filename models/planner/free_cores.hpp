@@ -15,6 +15,8 @@ class FreeCores {
 
   void use_bits();
   bool is_free(CoreId core) const;
+  /// Only before use_bits().
+  int count(ClassId node_class) const;
 
   /// Adds the smallest range that holds the share, else, or on a cluster that fills in order, the class's lowest
   /// cores. Only before use_bits().

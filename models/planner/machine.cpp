@@ -22,7 +22,7 @@ Machine::Machine(const Cluster& cluster)
 }
 
 Room Machine::room(NodeId node) const {
-  return rooms_.empty() ? Room{cores_.is_free(node) ? 1 : 0, kUnlimitedMemory} : rooms_[node];
+  return rooms_.empty() ? Room{cores_.is_free(node) || is_asleep(node) ? 1 : 0, kUnlimitedMemory} : rooms_[node];
 }
 
 void Machine::work_by_node() {
@@ -41,9 +41,50 @@ void Machine::set_calendar(Calendar calendar) {
 
 void Machine::name_cores(const Allocation& allocation, CoreSet& chosen) const {
   chosen.clear();
+  if (sleeping_cores_) [[unlikely]]
+    return name_cores_awake_first(allocation, chosen);
   for (const NodeShare& share : allocation.nodes) cores_.choose(share, chosen);
   if (!allocation.nodes.empty()) return;
   for (const ClassShare& share : allocation.grant) cores_.choose(share, chosen);
+}
+
+void Machine::name_cores_awake_first(const Allocation& allocation, CoreSet& chosen) const {
+  for (const NodeShare& share : allocation.nodes)
+    (is_asleep(share.node) ? *sleeping_cores_ : cores_).choose(share, chosen);
+  if (!allocation.nodes.empty()) return;
+  for (const auto [id, cores] : allocation.grant) {
+    const int awake = sleeping_cores(id) > 0 ? std::min(cores, cores_.count(id)) : cores;
+    if (awake > 0) cores_.choose(ClassShare{id, awake}, chosen);
+    if (awake == cores) continue;
+    sleeping_cores_->choose(ClassShare{id, cores - awake}, chosen);
+    std::ranges::sort(chosen, {}, &CoreRange::begin);
+  }
+}
+
+Seconds Machine::longest_wake(const Allocation& allocation) const {
+  Seconds longest = 0;
+  const auto wait_for = [&](ClassId id) { longest = std::max(longest, cluster_->classes()[id].wake_time); };
+  for (const NodeShare& share : allocation.nodes) {
+    if (is_asleep(share.node)) wait_for(cluster_->class_of_node(share.node));
+  }
+  for (const auto [id, cores] : allocation.grant) {
+    if (allocation.nodes.empty() && sleeping_cores(id) > 0 && free_cores(id) - sleeping_cores(id) < cores) wait_for(id);
+  }
+  return longest;
+}
+
+void Machine::set_asleep(NodeId first, NodeId end, bool asleep) {
+  if (!sleeping_cores_) {
+    sleeping_cores_.emplace(*cluster_);
+    for (ClassId id = 0; id < cluster_->class_count(); ++id) sleeping_cores_->remove(cluster_->class_cores(id), id);
+    asleep_.resize(cluster_->node_count());
+  }
+  const ClassId id = cluster_->class_of_node(first);
+  const CoreRange cores{cluster_->node_cores(first).begin, cluster_->node_cores(end - 1).end};
+  (asleep ? cores_ : *sleeping_cores_).remove(cores, id);
+  (asleep ? *sleeping_cores_ : cores_).add(cores, id);
+  pools_[id].sleeping += asleep ? cores.size() : -cores.size();
+  std::fill(asleep_.begin() + first, asleep_.begin() + end, asleep ? 1 : 0);
 }
 
 void Machine::take(const JobRequest& job, std::span<const CoreRange> cores, Shares shares) {

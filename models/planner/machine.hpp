@@ -8,6 +8,7 @@
 #include "models/planner/calendar.hpp"
 #include "models/planner/counting.hpp"
 #include "models/planner/free_cores.hpp"
+#include "models/planner/power_budget.hpp"
 #include "models/planner/room_index.hpp"
 
 namespace egret {
@@ -33,6 +34,17 @@ class Machine {
   /// The same by node. Empty while every node is just one core.
   const std::vector<Room>& rooms() const { return rooms_; }
   bool is_up(NodeId node) const { return down_.empty() || !down_[node]; }
+  /// The cores of a sleeping node are free, but jobs get them last, and must wait for it to wake.
+  bool is_asleep(NodeId node) const { return !asleep_.empty() && asleep_[node] != 0; }
+  int sleeping_cores(ClassId node_class) const { return pools_[node_class].sleeping; }
+  /// How long a job there would wait for that.
+  Seconds wake_time(const Allocation& allocation) const { return asleep_.empty() ? 0 : longest_wake(allocation); }
+  /// Null if no cap holds jobs back.
+  const PowerBudget* power() const { return power_ ? &*power_ : nullptr; }
+  /// The other questions leave power out. A job that is started without it waits on its cores.
+  bool has_power(const JobRequest& job, const Grant& grant) const {
+    return !power_ || power_->allows(power_->claim(job, grant, job.limit), now_);
+  }
   const Calendar& calendar() const { return calendar_; }
   bool works_by_node() const { return index_.has_value(); }
   /// Whether the free cores of these classes tell exactly where the job fits.
@@ -43,16 +55,19 @@ class Machine {
   std::uint64_t version() const { return version_; }
 
   /// Calls visit(node, room) for the class's nodes that could give the job something from now to `until`, lowest
-  /// first, until that is true.
+  /// first and sleeping ones last, until that is true.
   template <class Visitor>
   bool for_each_room(const Demand& demand, ClassId node_class, Seconds until, Visitor visit) const {
     const Room least = demand.least(node_class);
     const NodeId end = cluster_->first_node(node_class + 1);
-    for (NodeId node = cluster_->first_node(node_class); (node = next_room(node, end, least)) < end;) {
-      if (const auto* closed = calendar_.obstacle(demand.shape(), node, node + 1, now_, until)) {
-        node = closed->end;
-      } else if (const NodeId found = node++; visit(found, room(found))) {
-        return true;
+    const int rounds = sleeping_cores(node_class) > 0 ? 2 : 1;
+    for (int round = 0; round < rounds; ++round) {
+      for (NodeId node = cluster_->first_node(node_class); (node = next_room(node, end, least)) < end;) {
+        if (const auto* closed = calendar_.obstacle(demand.shape(), node, node + 1, now_, until)) {
+          node = closed->end;
+        } else if (const NodeId found = node++; (rounds == 1 || asleep_[found] == round) && visit(found, room(found))) {
+          return true;
+        }
       }
     }
     return false;
@@ -93,6 +108,9 @@ class Machine {
   /// The node must hold no job.
   void take_down(NodeId node);
   void bring_up(NodeId node);
+  /// The nodes [first, end) of one class, which hold no job. Wake them before any is taken, or taken down.
+  void set_asleep(NodeId first, NodeId end, bool asleep);
+  PowerBudget& set_power(PowerBudget budget) { return power_.emplace(std::move(budget)); }
   void set_calendar(Calendar calendar);
   /// The calendar is read from this time on.
   void set_time(Seconds now) { now_ = now; }
@@ -101,9 +119,12 @@ class Machine {
   struct Pool {
     int free = 0;  ///< Less the promised cores, so below 0 when a node fails during a search.
     int working = 0;
+    int sleeping = 0;
   };
 
   NodeId next_room(NodeId from, NodeId end, const Room& least) const;
+  Seconds longest_wake(const Allocation& allocation) const;
+  void name_cores_awake_first(const Allocation& allocation, CoreSet& chosen) const;
   bool can_count_grant(const JobRequest& job, const Grant& grant) const;
   bool is_memory_heavy(const JobRequest& job) const { return job.memory_per_core > least_memory_per_core_; }
   void work_by_node();
@@ -127,6 +148,9 @@ class Machine {
   int heavy_jobs_ = 0;  ///< Jobs on the machine that ask for more than that.
   int promises_ = 0;
   int total_free_;
+  std::optional<FreeCores> sleeping_cores_;  ///< These are not among cores_.
+  std::vector<std::uint8_t> asleep_;         ///< Per node. Empty until one sleeps.
+  std::optional<PowerBudget> power_;
 };
 
 }  // namespace egret

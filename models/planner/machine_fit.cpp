@@ -102,6 +102,7 @@ std::optional<Allocation> Machine::place_in(const JobRequest& job, const Grant& 
     if (!for_each_room(demand, share.node_class, until, offer)) return std::nullopt;
     allocation.nodes.insert(allocation.nodes.end(), picker.shares().begin(), picker.shares().end());
   }
+  std::ranges::sort(allocation.nodes, {}, &NodeShare::node);
   return allocation;
 }
 

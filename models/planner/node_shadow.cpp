@@ -21,6 +21,13 @@ Seconds NodeShadow::reserve(const Demand& head, const Machine& machine) {
   return head_fits() ? cursor_ : kNever;
 }
 
+void NodeShadow::postpone(Seconds time) {
+  const auto& ends = ends_.jobs_by_end();
+  for (auto next = ends.upper_bound({cursor_, kLastSlot}); next != ends.end() && next->first <= time; ++next)
+    pass(*next, 1);
+  cursor_ = time;
+}
+
 bool NodeShadow::is_current(std::uint64_t changes) const {
   return machine_ != nullptr && machine_->version() == machine_version_ + changes && ends_.revision() == ends_revision_;
 }

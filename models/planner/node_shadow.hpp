@@ -14,6 +14,8 @@ class NodeShadow {
 
   /// Moves the cursor to the first end by which the head fits, and returns it. -kNever: it fits already.
   Seconds reserve(const Demand& head, const Machine& machine);
+  /// Moves it on to a later time.
+  void postpone(Seconds time);
   /// The machine has just taken (1) or released (-1) the job, and `ends` knows it.
   void follow(const RunningJob& job, int sign);
 

@@ -13,6 +13,7 @@ struct Reservation {
   Grant grant;
   std::vector<NodeShare> nodes{};  ///< Empty where counting is exact.
   std::uint64_t searched_at = 0;   ///< NodePlan::version() when it was last known to be the earliest.
+  Microwatts draw = 0;
 };
 
 /// The cores and memory that each class will have free, given the running jobs and any number of reservations. Where

@@ -27,8 +27,11 @@ void Planner::on_start(const RunningJob& job, Seconds estimate, const Reservatio
   if (planning_ == Planning::kNone) return;
   const Reservation held = holding_of(job, now_);
   if (reserved != nullptr) {
-    if (reserved->end == held.end && reserved->grant == held.grant && reserved->nodes == held.nodes) return;
-    add(*job.request, *reserved, 1);  // A spread job may not need the slowest class that it was planned for.
+    if (reserved->end == held.end && reserved->grant == held.grant && reserved->nodes == held.nodes &&
+        reserved->draw == held.draw)
+      return;
+    if (job.start > now_) --planned_revision_;  // Its nodes must wake, so it may be in the next reservation's way.
+    add(*job.request, *reserved, 1);            // A spread job may not need the slowest class that it was planned for.
     for (const NodeShare& share : reserved->nodes) nodes_.announce(share.node);
   }
   add(*job.request, held, -1);
@@ -52,6 +55,7 @@ void Planner::on_finish(const RunningJob& job, Seconds now) {
 
 Reservation Planner::holding_of(const RunningJob& job, Seconds from) const {
   Reservation held{from, ends_.end_of(job), job.grant};
+  held.draw = job.draw;
   if (planning_ != Planning::kByNode) return held;
   for_each_share(job, cluster_, [&](const NodeShare& share) { held.nodes.push_back(share); });
   return held;
@@ -59,6 +63,7 @@ Reservation Planner::holding_of(const RunningJob& job, Seconds from) const {
 
 void Planner::add(const JobRequest& job, const Reservation& reservation, int sign) {
   sign > 0 ? counts_.release(job, reservation) : counts_.hold(job, reservation);
+  if (reservation.draw != 0) load_.add(reservation.start, reservation.end, sign * reservation.draw);
   if (planning_ != Planning::kByNode) return;
   for (const NodeShare& share : reservation.nodes) nodes_.add(share, reservation.start, reservation.end, sign);
 }
@@ -79,7 +84,8 @@ bool Planner::has_room(const Demand& demand) const {
 bool Planner::fit(const Inquiry& asked, Allocation& place) const {
   return asked.demand.first_of_pools([&](Demand::Pool pool) {
     return count_in(asked.demand, pool, &place.grant) &&
-           (!by_node_ || take_if_found(machine_->place_by_node(asked.demand, pool, asked.job.limit), place));
+           (!by_node_ || take_if_found(machine_->place_by_node(asked.demand, pool, asked.job.limit), place)) &&
+           machine_->has_power(asked.job, place.grant);
   });
 }
 
@@ -126,6 +132,7 @@ void Planner::protect(const Inquiry& head) {
   planning_ = Planning::kNone;
   head_reservation_.reset();
   shadow_.protect(head.demand, by_node_, *dispatcher_);
+  if (power_ != nullptr) shadow_.claim_power(power_->most_claim(head.demand, head.job.limit), now_);
 
   // A shadow knows nothing of the calendar, so where that matters the head gets named nodes.
   const Calendar& calendar = machine_->calendar();
@@ -142,11 +149,23 @@ void Planner::protect(const Inquiry& head) {
 bool Planner::place_beside_head(const Inquiry& asked, Demand::Pool pool, Allocation& place, bool& is_safe) {
   if (!count_in(asked.demand, pool, &place.grant)) return false;
   if (by_node_ && !take_if_found(pick_in(asked, pool, nullptr), place)) return false;
-  const Seconds end = cluster_.end_time(now_, asked.estimate, cluster_.slowest_class(place.grant));
+  if (!machine_->has_power(asked.job, place.grant)) return false;
+  const Seconds end =
+      cluster_.end_time(now_ + machine_->wake_time(place), asked.estimate, cluster_.slowest_class(place.grant));
   if (planning_ == Planning::kByCount && !counts_.has_room(asked.job, place.grant, now_, end)) return false;
-  is_safe = head_reservation_ || end <= shadow_.time() || shadow_.spares_head(asked.job, place) ||
-            (by_node_ && take_if_found(pick_sparing_head(asked, pool), place));
+  if (!has_planned_power(asked.job, place.grant, end)) return false;
+  is_safe = head_reservation_ || end <= shadow_.time() ||
+            (spares_power(asked.job, place.grant, end) &&
+             (shadow_.spares_head(asked.job, place) ||
+              (by_node_ && take_if_found(pick_sparing_head(asked, pool), place) &&
+               machine_->has_power(asked.job, place.grant) && spares_power(asked.job, place.grant, end))));
   return true;
+}
+
+bool Planner::has_planned_power(const JobRequest& job, const Grant& grant, Seconds end) const {
+  if (power_ == nullptr || planning_ == Planning::kNone) return true;
+  const PowerClaim claim = power_->claim(job, grant, job.limit);
+  return power_->fits({claim.draw, end - now_}, now_, load_) || power_->is_hopeless(claim, now_);
 }
 
 bool Planner::keep_beside_head(const RunningJob& job, Seconds estimate, Allocation& place, bool& is_safe) {
@@ -158,7 +177,9 @@ bool Planner::keep_beside_head(const RunningJob& job, Seconds estimate, Allocati
   };
   if (planning_ == Planning::kByCount && !counts_.has_room(*job.request, job.grant, now_, end)) return false;
   if (planning_ == Planning::kByNode && !std::ranges::all_of(place.nodes, is_unreserved)) return false;
-  is_safe = head_reservation_ || end <= shadow_.time() || shadow_.spares_head(*job.request, place);
+  if (!has_planned_power(*job.request, job.grant, end)) return false;
+  is_safe = head_reservation_ || end <= shadow_.time() ||
+            (spares_power(*job.request, job.grant, end) && shadow_.spares_head(*job.request, place));
   return is_safe || shadow_.time() > now_;  // A head that can start now is not put at risk.
 }
 
@@ -168,16 +189,31 @@ void Planner::plan_afresh() {
   planned_revision_ = ends_.revision();
   counts_.rebuild(*dispatcher_, ends_);
   if (by_node_) nodes_.rebuild(*dispatcher_, ends_);
+  if (power_ != nullptr) load_ = ends_.load();
 }
 
 bool Planner::correct_plan() {
   ends_.correct(now_);
   counts_.forget_before(now_);
   nodes_.forget_before(now_);
+  load_.forget_before(now_);
   return planning_ == Planning::kNone || ends_.revision() != planned_revision_;
 }
 
 Reservation Planner::earliest(const Inquiry& asked, Seconds from) const {
+  while (true) {
+    Reservation room = earliest_room(asked, from);
+    if (power_ == nullptr || room.start == kNever) return room;
+    const PowerClaim claim = power_->claim(asked.job, room.grant, asked.job.limit);
+    if (power_->is_hopeless(claim, now_)) return room;
+    from = power_->earliest(claim, room.start, load_);
+    if (from == kNever) return {};
+    room.draw = claim.draw;
+    if (from == room.start) return room;
+  }
+}
+
+Reservation Planner::earliest_room(const Inquiry& asked, Seconds from) const {
   if (planning_ == Planning::kByNode) return earliest_by_node(asked, from, kNever, 0);
   const Demand& demand = asked.demand;
   if (demand.spans_classes()) return counts_.earliest_spread(asked.job, demand, asked.estimate, from);
@@ -232,6 +268,11 @@ bool Planner::could_move_up(const Inquiry& asked, Seconds from, const Reservatio
 }
 
 void Planner::move_up(const Inquiry& asked, Seconds from, Reservation& reservation) {
+  if (power_ != nullptr) {  // Watts that are freed on any node may let it move, so there is no shortcut.
+    add(asked.job, reservation, 1);
+    if (Reservation found = earliest(asked, from); found.start < reservation.start) reservation = std::move(found);
+    return add(asked.job, reservation, -1);
+  }
   if (planning_ != Planning::kByNode)
     return counts_.move_up(asked.job, asked.demand, asked.estimate, from, reservation);
   if (could_move_up(asked, from, reservation)) {
@@ -249,6 +290,7 @@ void Planner::move_up(const Inquiry& asked, Seconds from, Reservation& reservati
 void Planner::hold_by_node(const Inquiry& asked, Reservation& reservation) {
   if (reservation.start == kNever) return;
   Reservation named{reservation.start, reservation.end, reservation.grant};
+  named.draw = reservation.draw;
   const NodePlan::Stay stay{named.end - named.start, 0};
   for (const ClassShare& share : reservation.grant) {
     // Its part in this class is a job of its own: so many cores, or so many whole nodes.

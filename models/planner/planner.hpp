@@ -16,7 +16,8 @@ struct Inquiry {
   Seconds estimate;  ///< At the reference speed: how long others may count on it to run.
 };
 
-/// What fits where, now and later. A policy tells it of each arrival, start and end, and asks it for places.
+/// What fits where, now and later, in cores, memory, GPUs and watts. A policy tells it of each arrival, start and end,
+/// and asks it for places.
 ///
 /// It counts the cores of each class while that is exact. Once a job has arrived for which it is not, or if the site
 /// has a calendar, it works node by node.
@@ -37,6 +38,7 @@ class Planner {
   void begin_pass(const Dispatcher& dispatcher) {
     dispatcher_ = &dispatcher;
     machine_ = &dispatcher.machine();
+    power_ = machine_->power();
     now_ = dispatcher.now();
     by_node_ = by_node_ || machine_->works_by_node();
   }
@@ -54,7 +56,9 @@ class Planner {
   Seconds shadow_time() const { return head_reservation_ ? head_reservation_->start : shadow_.time(); }
   /// No wider job can run past shadow_time().
   int spare_cores() const { return head_reservation_ ? machine_->free_cores() : shadow_.spare_cores(); }
-  bool spares_head(const JobRequest& job, const Allocation& allocation) { return shadow_.spares_head(job, allocation); }
+  bool spares_head(const JobRequest& job, const Allocation& allocation) {
+    return spares_power(job, allocation.grant, kNever) && shadow_.spares_head(job, allocation);
+  }
   /// Finds a place now that delays no reservation of the plan, and that accepts(is_safe) takes. It is safe if it also
   /// leaves the head its time.
   template <class Accepts>
@@ -96,6 +100,11 @@ class Planner {
   std::optional<Allocation> pick_sparing_head(const Inquiry& asked, Demand::Pool pool);
   bool place_beside_head(const Inquiry& asked, Demand::Pool pool, Allocation& place, bool& is_safe);
   bool keep_beside_head(const RunningJob& job, Seconds estimate, Allocation& place, bool& is_safe);
+  bool spares_power(const JobRequest& job, const Grant& grant, Seconds end) const {
+    return power_ == nullptr || shadow_.spares_power(power_->claim(job, grant, 0).draw, end);
+  }
+  bool has_planned_power(const JobRequest& job, const Grant& grant, Seconds end) const;
+  Reservation earliest_room(const Inquiry& asked, Seconds from) const;
   Reservation earliest_by_node(const Inquiry& asked, Seconds from, Seconds before, std::uint64_t searched_at) const;
   bool could_move_up(const Inquiry& asked, Seconds from, const Reservation& held) const;
   void add(const JobRequest& job, const Reservation& reservation, int sign);
@@ -116,9 +125,11 @@ class Planner {
   std::uint64_t planned_revision_ = 0;
   Plan counts_;
   NodePlan nodes_;
+  Profile load_;  ///< What the plan takes of the power budget.
 
   const Dispatcher* dispatcher_ = nullptr;
   const Machine* machine_ = nullptr;
+  const PowerBudget* power_ = nullptr;
   Seconds now_ = 0;
 };
 

@@ -13,14 +13,15 @@ namespace egret {
 struct RunningJob {
   const JobRequest* request = nullptr;
   std::size_t slot = 0;  ///< Small, and unique among running jobs: an index for a policy's own tables.
-  Seconds start = 0;     ///< Until its cores are found, the time of the decision.
+  Seconds start = 0;     ///< Until its cores are found, the time of the decision. In the future while its nodes wake.
   Seconds deadline = 0;  ///< When it reaches its limit.
   Grant grant;
   ClassId slowest_class = 0;
   CoreSet cores;  ///< Empty until they are found.
   /// What it holds, or is promised, of each node. Empty if no node was named: see for_each_share().
   std::vector<NodeShare> shares{};
-  double rate = 1;  ///< Its progress, as a share of what it would make alone on those nodes.
+  double rate = 1;      ///< Its progress, as a share of what it would make alone on those nodes.
+  Microwatts draw = 0;  ///< What it takes of the machine's PowerBudget, if there is one.
 };
 
 /// Calls visit(NodeShare) for each node of the job.
@@ -90,7 +91,7 @@ class Policy {
   virtual void on_finish(const RunningJob& /*job*/, const Ending& /*ending*/, const Dispatcher& /*dispatcher*/) {}
   /// The job's cores were found some time after start(), so its start and deadline have moved.
   virtual void on_delayed_start(const RunningJob& /*job*/) {}
-  /// A node went down or came back.
+  /// A node went down or came back, or the power cap changed.
   virtual void on_machine_change() {}
   virtual void schedule(Dispatcher& dispatcher) = 0;
 

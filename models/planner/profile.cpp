@@ -26,6 +26,12 @@ void Profile::add(Seconds begin, Seconds end, std::int64_t amount) {
   }
 }
 
+void Profile::add_until(Seconds end, std::int64_t amount) {
+  const std::size_t last = split_at(end);
+  for (std::size_t step = 0; step < last; ++step) steps_[step].free += amount;
+  if (steps_[last].free == steps_[last - 1].free) steps_.erase(steps_.begin() + last);
+}
+
 void Profile::append(Seconds time, std::int64_t amount) {
   if (steps_.back().time < time) steps_.push_back({time, steps_.back().free});
   steps_.back().free += amount;

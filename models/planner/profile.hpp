@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "models/core/time_grid.hpp"
@@ -19,6 +20,8 @@ class Profile {
 
   void reset(std::int64_t free) { steps_.assign(1, {-kNever, free}); }
   void add(Seconds begin, Seconds end, std::int64_t amount);
+  /// Adds `amount` at all times before `end`.
+  void add_until(Seconds end, std::int64_t amount);
   /// Adds `amount` from `time` on. No step may lie after `time`.
   void append(Seconds time, std::int64_t amount);
   void forget_before(Seconds time);
@@ -29,6 +32,8 @@ class Profile {
                    Seconds latest = kNever, const TimeGrid& grid = TimeGrid()) const;
   /// The least that is free in [begin, end).
   std::int64_t least(Seconds begin, Seconds end) const;
+  /// The step that holds at `time`, and the later ones.
+  std::span<const Step> steps_from(Seconds time) const { return std::span(steps_).subspan(step_at(time)); }
   /// The first time after `time` at which more becomes free, or kNever.
   Seconds next_rise(Seconds time) const;
 

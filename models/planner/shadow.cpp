@@ -18,6 +18,23 @@ void Shadow::protect(const Demand& head, bool by_node, const Dispatcher& dispatc
   ends_.pass_until(time_);
 }
 
+void Shadow::claim_power(PowerClaim claim, Seconds now) {
+  const PowerBudget& power = *machine_->power();
+  const Seconds from = std::max(time_, now);
+  claim_ = time_ == kNever || power.is_hopeless(claim, from) ? PowerClaim() : claim;
+  const Seconds time = claim_.draw > 0 ? power.earliest(claim_, from, ends_.load()) : from;
+  if (time == kNever) claim_ = {};  // The running jobs leave it no window before the cap falls for good.
+  if (time == from || time == kNever) return;
+  time_ = time;
+  if (by_node_) nodes_.postpone(time_);
+  ends_.pass_until(time_);
+}
+
+bool Shadow::spares_power(Microwatts draw, Seconds end) const {
+  if (claim_.draw == 0 || end <= time_) return true;
+  return machine_->power()->fits({claim_.draw + draw, std::min(claim_.span, end - time_)}, time_, ends_.load());
+}
+
 Seconds Shadow::time_by_count() {
   const auto first_time_that = [&](auto fits) {
     while (fits() && ends_.take_back_last()) continue;

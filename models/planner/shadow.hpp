@@ -18,6 +18,11 @@ class Shadow {
   /// The same for a request and a set of its homes.
   void reserve(const JobRequest& head, ClassSet homes, const Dispatcher& dispatcher);
 
+  /// After protect(), under a cap: the head also needs this, and its time is when it has both.
+  void claim_power(PowerClaim claim, Seconds now);
+  /// Whether the head still has that if another job draws so much until `end`.
+  bool spares_power(Microwatts draw, Seconds end) const;
+
   /// kNever when the job needs nodes that are down.
   Seconds time() const { return time_; }
   /// No wider job can run past time(). On one class, these are EASY's extra processors.
@@ -46,6 +51,7 @@ class Shadow {
   Demand head_;
   bool by_node_ = false;
   Seconds time_ = 0;
+  PowerClaim claim_;
 };
 
 }  // namespace egret

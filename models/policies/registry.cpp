@@ -63,7 +63,7 @@ Registry built_in_policies() {
       {"external",
        "Your own program or Python class decides; see external.program",
        [](PolicyContext& context) { return context.host->connect_external_policy(); },
-       {.needs_host = true}},
+       {.needs_host = true, .switches_nodes = true}},
       {"agent",
        "Your trained agent picks each next job, with EASY's backfilling around it; see external.program",
        [](PolicyContext& context) { return context.host->connect_agent(); },

@@ -19,6 +19,7 @@ struct PolicyTraits {
   bool is_record = false;        ///< Nothing is simulated: the result is the log's own schedule.
   /// It reads Site::scheduler, and itself tests the site's limits over several jobs at each start.
   bool follows_slurm = false;
+  bool switches_nodes = false;  ///< It may put nodes to sleep, wake them and set their speed.
 };
 
 struct PolicyEntry {

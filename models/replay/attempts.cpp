@@ -45,6 +45,7 @@ const RunningJob& Replay::carry_out(const JobRequest& job, const Decision& decis
     begin(running);
   } else {
     machine_.promise(truth, running.grant, running.shares);
+    if (launcher_ != nullptr) launcher_->on_promise(running);
     placement_->acquire(running);
   }
   return running;
@@ -79,11 +80,14 @@ RunningJob& Replay::open(const JobRequest& shown, const Grant& grant, Seconds es
   running.slowest_class = cluster_.slowest_class(grant);
   running.start = now();
   running.deadline = cluster_.end_time(now(), shown.limit, running.slowest_class);
+  const PowerBudget* const power = machine_.power();
+  running.draw = power != nullptr ? power->claim(shown, grant, 0).draw : 0;
   if (running.slot >= attempts_.size()) attempts_.resize(running.slot + 1);
   attempts_[running.slot] = {.request = &as_run(shown.id)};
   JobRecord& record = outcome_.records[shown.id];
   record.state = JobState::kRunning;
   record.estimate = static_cast<float>(estimate);
+  record.search_time = 0;
   return running;
 }
 
@@ -93,14 +97,12 @@ void Replay::placed(JobId job, const CoreSet& cores, Machine::Shares shares) {
     throw SimulationError("job {} was placed on other cores than its grant's", name_of(job));
   }
   machine_.withdraw_promise(as_run(job), running.grant, running.shares);
-  outcome_.records[job].search_time = static_cast<float>(now() - running.start);
   running.cores = cores;
   running.shares.assign(shares.begin(), shares.end());
-  running.start = now();
-  running.deadline = cluster_.end_time(now(), running.request->limit, running.slowest_class);
+  postpone(running, now());
+  begin(running);
   policy_->on_delayed_start(running);
   needs_pass_ = true;
-  begin(running);
 }
 
 bool Replay::try_to_place(
@@ -129,9 +131,31 @@ const RunningJob& Replay::start_on(JobId job, const CoreSet& cores, Seconds sear
   return running;
 }
 
+void Replay::postpone(RunningJob& job, Seconds start) {
+  outcome_.records[job.request->id].search_time += static_cast<float>(start - job.start);
+  job.start = start;
+  job.deadline = cluster_.end_time(start, job.request->limit, job.slowest_class);
+}
+
+/// The job has its cores. Until it has begun, the time that it has among the ends is that of its launch.
 void Replay::begin(RunningJob& job) {
+  const Seconds start = launcher_ != nullptr ? launcher_->prepare(job) : now();
+  machine_.take(*attempts_[job.slot].request, job.cores, job.shares);
+  if (start == now()) return launch(job);
+  if (start == kNever) return;
+  postpone(job, start);
+  running_.end_at(job, start);
+}
+
+void Replay::launch_at(const RunningJob& job, Seconds time) {
+  postpone(running_.find(job.request->id), time);
+  running_.end_at(job, time);
+  policy_->on_delayed_start(job);
+  needs_pass_ = true;
+}
+
+void Replay::launch(RunningJob& job) {
   const JobRequest& truth = *attempts_[job.slot].request;
-  machine_.take(truth, job.cores, job.shares);
   JobRecord& record = outcome_.records[truth.id];
   record.start = now();
   record.slowest_class = static_cast<std::uint16_t>(job.slowest_class);
@@ -142,37 +166,49 @@ void Replay::begin(RunningJob& job) {
   notify(JobEvent::kStarted, truth.id);
 
   const bool is_executed = execution_ != nullptr && execution_->begin(job);
-  const Seconds work = is_executed ? kNever : workload_.jobs[truth.id].run_time;
-  attempts_[job.slot] = {&truth, work, now(), is_executed, work > truth.limit + workload_.grace};
-  if (is_executed && !execution_->kills_at_limit(job)) return;
-  record.run_time = cluster_.duration(std::min(work, truth.limit), job.slowest_class);
-  running_.end_at(job, cluster_.grid().after(now(), record.run_time));
+  Seconds work = is_executed ? kNever : workload_.jobs[truth.id].run_time;
+  if (checkpoints_ != nullptr) work = checkpoints_->course_of(work);
+  const bool is_cut_short = work > truth.limit + workload_.grace;
+  work = std::min(work, truth.limit);
+  const Seconds rest = checkpoints_ != nullptr ? checkpoints_->rest_of(truth.id, work) : work;
+  attempts_[job.slot] = {&truth, work, rest, now(), true, is_executed, is_cut_short};
+  if (!is_executed || execution_->kills_at_limit(job)) {
+    record.run_time = cluster_.duration(rest, job.slowest_class);
+    running_.end_at(job, cluster_.grid().after(now(), record.run_time));
+  }
+  if (launcher_ != nullptr) launcher_->on_launch(job);
+}
+
+Seconds Replay::work_left(const RunningJob& job) const {
+  const Attempt& attempt = attempts_[job.slot];
+  return std::max(0.0,
+                  attempt.work_left - (now() - attempt.since) * job.rate / cluster_.duration(1, job.slowest_class));
 }
 
 void Replay::set_rate(JobId id, double rate) {
-  const bool is_running = outcome_.records[id].state == JobState::kRunning && !running_.find(id).cores.empty();
-  if (!is_running || attempts_[running_.find(id).slot].is_executed || !(rate >= 0)) {
+  const bool is_running = outcome_.records[id].state == JobState::kRunning && has_begun(running_.find(id));
+  if (!is_running || attempts_[running_.find(id).slot].is_executed || !(rate > 0)) {
     throw SimulationError("job {} was given the rate {}, which only a replayed job that runs can have", name_of(id),
                           rate);
   }
   RunningJob& job = running_.find(id);
   Attempt& attempt = attempts_[job.slot];
-  const Seconds done = (now() - attempt.since) * job.rate / cluster_.duration(1, job.slowest_class);
-  attempt.work_left = std::max(0.0, attempt.work_left - done);
+  attempt.work_left = work_left(job);
   attempt.since = now();
   job.rate = rate;
-  const Seconds finish =
-      attempt.work_left > 0 ? cluster_.end_time(now(), attempt.work_left / rate, job.slowest_class) : now();
-  const Seconds limit = cluster_.end_time(job.start, attempt.request->limit, job.slowest_class);
-  attempt.is_cut_short = finish > limit;
-  outcome_.records[id].run_time = std::min(finish, limit) - job.start;
+  const Seconds finish = cluster_.end_time(now(), attempt.work_left / rate, job.slowest_class);
+  outcome_.records[id].run_time = finish - job.start;
   running_.cancel_end(job);
-  running_.end_at(job, std::min(finish, limit));
+  running_.end_at(job, finish);
 }
 
 void Replay::end_due_jobs() {
   while (RunningJob* const job = running_.pop_ended(now())) {
     const Attempt& attempt = attempts_[job->slot];
+    if (!attempt.has_begun) [[unlikely]] {
+      launch(*job);
+      continue;
+    }
     if (attempt.is_executed) execution_->abort(*job);
     end(*job, attempt.is_cut_short ? End::kKilled : End::kCompleted, outcome_.records[job->request->id].run_time);
     needs_pass_ = true;
@@ -190,15 +226,50 @@ void Replay::take_off(const RunningJob& job, End why) {
   if (outcome_.records[id].state != JobState::kRunning || &running_.find(id) != &job || job.cores.empty()) {
     throw SimulationError("{} stopped job {}, which is not running", options_.policy_name, name_of(id));
   }
-  add_to_metric<std::int64_t>(outcome_, "stops.count", 1);
-  add_to_metric(outcome_, "stops.lost_work", (now() - job.start) * job.request->cores);
-  if (why == End::kCancelled) add_to_metric<std::int64_t>(outcome_, "stops.cancelled", 1);
-  interrupt(running_.find(id), why);
+  if (has_begun(job)) add_to_metric<std::int64_t>(outcome_, "stops.count", 1);
+  if (has_begun(job) && why == End::kCancelled) add_to_metric<std::int64_t>(outcome_, "stops.cancelled", 1);
+  add_to_metric(outcome_, "stops.lost_work", interrupt(running_.find(id), why));
 }
 
-void Replay::interrupt(RunningJob& job, End why) {
-  if (attempts_[job.slot].is_executed) execution_->abort(job);
-  end(job, why, now() - job.start);
+/// A job that has not begun loses nothing, and is queued again whatever the cause.
+double Replay::interrupt(RunningJob& job, End why) {
+  const Attempt& attempt = attempts_[job.slot];
+  const JobRequest& request = *attempt.request;
+  if (!attempt.has_begun) {
+    withdraw(job);
+    queue(request.id);
+    return 0;
+  }
+  if (attempt.is_executed) execution_->abort(job);
+  const Seconds run_time = now() - job.start;
+  Seconds saved = 0;
+  if (checkpoints_ != nullptr && (why == End::kStopped || why == End::kLostNode)) {
+    const Seconds done = checkpoints_->rest_of(request.id, attempt.work) - work_left(job);
+    if (done > 0) saved = checkpoints_->save(request.id, attempt.work, work_left(job), run_time / done);
+  }
+  const int cores = request.cores;
+  end(job, why, run_time);
+  return (run_time - saved) * cores;
+}
+
+void Replay::vacate(RunningJob& job) {
+  machine_.release(*attempts_[job.slot].request, job.cores, job.shares);
+  running_.remove(job);
+  if (placement_ != nullptr) placement_->release(job);
+  if (launcher_ != nullptr) launcher_->release(job);
+}
+
+void Replay::withdraw(RunningJob& job) {
+  vacate(job);
+  job.start = now();
+  outcome_.records[job.request->id].state = JobState::kWaiting;
+  policy_->on_finish(job, {.interrupted = true}, *this);
+}
+
+void Replay::turn_away(const RunningJob& job, const std::string& reason) {
+  withdraw(running_.find(job.request->id));
+  reject(job.request->id, reason);
+  needs_pass_ = true;
 }
 
 void Replay::end(RunningJob& job, End why, Seconds run_time) {
@@ -207,15 +278,10 @@ void Replay::end(RunningJob& job, End why, Seconds run_time) {
   const Job& truth = workload_.jobs[id];
   JobRecord& record = outcome_.records[id];
   record.run_time = run_time;
-  machine_.release(*attempt.request, job.cores, job.shares);
-  running_.remove(job);
-  if (placement_ != nullptr) placement_->release(job);
+  vacate(job);
 
-  Ending ending{.run_time = std::min(truth.run_time, attempt.request->limit),
-                .interrupted = why != End::kCompleted && why != End::kKilled};
-  if (ending.interrupted || attempt.is_executed || attempt.since != job.start || job.rate != 1) {
-    ending.run_time = run_time / cluster_.duration(1, job.slowest_class);
-  }
+  Ending ending{.run_time = attempt.work, .interrupted = why != End::kCompleted && why != End::kKilled};
+  if (ending.interrupted || attempt.is_executed) ending.run_time = run_time / cluster_.duration(1, job.slowest_class);
   if (truth.used_memory_per_core > 0) ending.used_memory_per_core = static_cast<Bytes>(truth.used_memory_per_core);
   policy_->on_finish(job, ending, *this);
 
@@ -245,35 +311,31 @@ void Replay::node_down(NodeId node, OnFailure action) {
   machine_.set_time(now());
   end_due_jobs();
   for (const auto& extension : extensions_) extension->on_node_change(node, false);
-  const CoreRange lost = cluster_.node_cores(node);
-  const auto overlaps = [&](CoreRange range) { return range.begin < lost.end && lost.begin < range.end; };
   std::vector<JobId> victims;
   for (const RunningJob* job : running()) {
-    if (std::ranges::any_of(job->cores, overlaps)) victims.push_back(job->request->id);
+    if (overlaps(job->cores, cluster_.node_cores(node))) victims.push_back(job->request->id);
   }
   std::ranges::sort(victims);
 
   const bool requeues = action == OnFailure::kRequeue;
   double lost_work = 0;
+  std::int64_t attempts = 0;
   for (const JobId victim : victims) {
-    RunningJob& job = running_.find(victim);
-    lost_work += (now() - job.start) * job.request->cores;
-    interrupt(job, requeues ? End::kLostNode : End::kFailed);
+    attempts += has_begun(running_.find(victim)) ? 1 : 0;
+    lost_work += interrupt(running_.find(victim), requeues ? End::kLostNode : End::kFailed);
   }
   add_to_metric(outcome_, "failures.lost_work", lost_work);
-  add_to_metric<std::int64_t>(outcome_, "failures.requeued", requeues ? std::ssize(victims) : 0);
-  add_to_metric<std::int64_t>(outcome_, "failures.failed", requeues ? 0 : std::ssize(victims));
+  add_to_metric<std::int64_t>(outcome_, "failures.requeued", requeues ? attempts : 0);
+  add_to_metric<std::int64_t>(outcome_, "failures.failed", requeues ? 0 : attempts);
   machine_.take_down(node);
-  policy_->on_machine_change();
-  needs_pass_ = true;
+  note_machine_change();
 }
 
 void Replay::node_up(NodeId node) {
   if (machine_.is_up(node)) return;
   machine_.bring_up(node);
   for (const auto& extension : extensions_) extension->on_node_change(node, true);
-  policy_->on_machine_change();
-  needs_pass_ = true;
+  note_machine_change();
 }
 
 }  // namespace egret

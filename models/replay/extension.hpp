@@ -43,6 +43,21 @@ class Placement : public Extension {
   virtual void release(const RunningJob& job) = 0;
 };
 
+/// Stands between a job's getting its cores and its beginning. Without one, it begins at once.
+class Launcher : public Extension {
+ public:
+  /// The policy has started the job, and its cores are still to be found.
+  virtual void on_promise(const RunningJob& job) = 0;
+  /// The job is about to take `job.cores`. Returns when it can begin. For kNever, a call of Replay::launch_at() or
+  /// Replay::turn_away() must follow.
+  virtual Seconds prepare(const RunningJob& job) = 0;
+  virtual void on_launch(const RunningJob& job) = 0;
+  /// The job has left its cores, whether it began or not.
+  virtual void release(const RunningJob& job) = 0;
+  /// Comes last in each step.
+  virtual void on_settled() = 0;
+};
+
 /// Runs jobs as SimGrid activities. Without one, a job holds its cores for its logged time, scaled by their speed.
 class Execution : public Extension {
  public:

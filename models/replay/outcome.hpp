@@ -36,6 +36,9 @@ struct LostAttempt {
   bool was_stopped;  ///< By the policy. Otherwise it lost a node.
 };
 
+/// Of Outcome::columns: the seconds of a job's earlier attempts that checkpoints saved, and that count as its run.
+inline constexpr const char* kSavedTimeColumn = "saved_time";
+
 /// All that a simulation leaves behind.
 struct Outcome {
   std::vector<JobRecord> records;  ///< By JobId: the last attempts.

@@ -25,15 +25,18 @@ Replay::Replay(Workload& workload, const Cluster& cluster, ReplayOptions options
 }
 
 void Replay::reset() {
+  const bool had_launcher = launcher_ != nullptr;
   policy_.reset();
   extensions_.clear();
   start_watcher_ = nullptr;
   placement_ = nullptr;
   execution_ = nullptr;
+  launcher_ = nullptr;
+  checkpoints_ = nullptr;
   for (; !as_logged_.empty(); as_logged_.pop_back()) workload_.jobs[as_logged_.back().id].request = as_logged_.back();
   arrivals_.reset();
   clock_ = Clock(workload_.jobs.empty() ? 0 : workload_.jobs.front().request.submit);
-  if (machine_.version() > 0 || !machine_.calendar().empty()) machine_ = Machine(cluster_);
+  if (machine_.version() > 0 || !machine_.calendar().empty() || had_launcher) machine_ = Machine(cluster_);
   running_ = RunningJobs(workload_.jobs.size());
   concealment_.emplace(options_.hidden_share, options_.seed);
   shown_molds_.clear();
@@ -41,8 +44,8 @@ void Replay::reset() {
   outcome_.records.resize(workload_.jobs.size());
   outcome_.ranges.reserve(2 * workload_.jobs.size());
   done_ = 0;
-  wake_ = kNever;
-  needs_pass_ = false;
+  wake_ = settle_at_ = kNever;
+  needs_pass_ = allows_for_waking_ = false;
   decides_ = true;
   if (!workload_.arrays.empty()) add(make_array_throttle(*this));
   if (!workload_.joint_jobs.empty()) add(make_joint_start(*this));
@@ -56,6 +59,25 @@ void Replay::set_placement(std::unique_ptr<Placement> placement) {
 void Replay::set_execution(std::unique_ptr<Execution> execution) {
   execution_ = execution.get();
   add(std::move(execution));
+}
+
+void Replay::set_launcher(std::unique_ptr<Launcher> launcher) {
+  launcher_ = launcher.get();
+  add(std::move(launcher));
+}
+
+void Replay::set_checkpoints(Checkpoints::Rules rules) {
+  auto checkpoints = std::make_unique<Checkpoints>(workload_, rules);
+  checkpoints_ = checkpoints.get();
+  add(std::move(checkpoints));
+}
+
+void Replay::allow_for_waking() {
+  if (std::exchange(allows_for_waking_, true)) return;
+  const Seconds lead = std::ranges::max(cluster_.classes(), {}, &NodeClass::wake_time).wake_time;
+  std::vector<Calendar::Entry> entries = machine_.calendar().entries();
+  for (Calendar::Entry& entry : entries) entry.from -= lead;
+  machine_.set_calendar(Calendar(std::move(entries)));
 }
 
 void Replay::set_calendar(Calendar calendar) {
@@ -79,24 +101,31 @@ Outcome Replay::finish() {
 }
 
 Seconds Replay::next_event() {
-  return needs_pass_ ? now() : std::min({arrivals_.next_time(), running_.next_end(), wake_});
+  return needs_pass_ ? now() : std::min({arrivals_.next_time(), running_.next_end(), wake_, settle_at_});
 }
 
 void Replay::settle() {
   machine_.set_time(now());
   end_due_jobs();
   while (arrivals_.next_time() <= now()) submit(arrivals_.pop(), 0);
-  if (!needs_pass_ && wake_ > now()) return;
-  needs_pass_ = false;
-  wake_ = kNever;
-  if (decides_) policy_->schedule(*this);
+  if (needs_pass_ || wake_ <= now()) {
+    needs_pass_ = false;
+    wake_ = kNever;
+    if (decides_) policy_->schedule(*this);
+  }
+  if (launcher_ == nullptr) return;
+  settle_at_ = kNever;
+  launcher_->on_settled();
+}
+
+void Replay::note_machine_change() {
+  policy_->on_machine_change();
+  needs_pass_ = true;
 }
 
 void Replay::set_deciding(bool decides) {
   decides_ = decides;
-  if (!decides) return;
-  policy_->on_machine_change();  // Its plans may have fallen due meanwhile.
-  needs_pass_ = true;
+  if (decides) note_machine_change();  // Its plans may have fallen due meanwhile.
 }
 
 void Replay::link_changed(const std::string& link, bool up) {

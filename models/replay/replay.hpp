@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "models/replay/arrivals.hpp"
+#include "models/replay/checkpoints.hpp"
 #include "models/replay/clock.hpp"
 #include "models/replay/concealment.hpp"
 #include "models/replay/extension.hpp"
@@ -47,6 +48,11 @@ class Replay : public Dispatcher {
   Policy* policy() { return policy_.get(); }
   void set_placement(std::unique_ptr<Placement> placement);
   void set_execution(std::unique_ptr<Execution> execution);
+  void set_launcher(std::unique_ptr<Launcher> launcher);
+  /// Needs replays_all_jobs().
+  void set_checkpoints(Checkpoints::Rules rules);
+  /// False if an Execution runs some in SimGrid.
+  bool replays_all_jobs() const { return execution_ == nullptr; }
   void add(std::unique_ptr<Extension> extension) { extensions_.push_back(std::move(extension)); }
   bool may_amend_jobs() const { return std::ranges::any_of(extensions_, &Extension::amends_jobs); }
   void set_calendar(Calendar calendar);
@@ -99,8 +105,13 @@ class Replay : public Dispatcher {
                     const std::function<std::optional<Allocation>(const JobRequest&, const Allocation&)>& choose);
   /// Starts a waiting job on free cores that it found for itself, with no grant and no placement.
   const RunningJob& start_on(JobId job, const CoreSet& cores, Seconds search_time, Machine::Shares shares = {});
-  /// From now on, a replayed job does its work at this share of its nodes' speed. Its limit does not move.
+  /// From now on, a replayed job does its work at this share of its nodes' speed. Its limit stretches too, though
+  /// policies are not told.
   void set_rate(JobId job, double rate);
+  /// Of a job that runs, or that has just left its cores.
+  const RunningJob& running_job(JobId job) { return running_.find(job); }
+  /// False while it looks for its cores, or waits on them for the launcher.
+  bool has_begun(const RunningJob& job) const { return attempts_[job.slot].has_begun; }
   /// The execution has completed the job.
   void finished(JobId job) { finished(job, false); }
   /// `was_cut_short`: it has done all that it did in the log before it was killed there.
@@ -111,6 +122,19 @@ class Replay : public Dispatcher {
   void link_changed(const std::string& link, bool up);
   /// While it is false the policy hears of all that happens, but makes no pass.
   void set_deciding(bool decides);
+
+  // For the launcher.
+  /// These two are for a job that it has kept waiting.
+  void launch_at(const RunningJob& job, Seconds time);
+  void turn_away(const RunningJob& job, const std::string& reason);
+  /// Asks for a step at that time, with no pass. Each step forgets earlier requests.
+  void settle_at(Seconds time) { settle_at_ = std::min(settle_at_, time); }
+  void note_machine_change();
+  void set_asleep(NodeId first, NodeId end, bool asleep) { machine_.set_asleep(first, end, asleep); }
+  /// Closes nodes for the calendar's windows earlier by their time to wake, so that no job is late enough to meet one.
+  void allow_for_waking();
+  PowerBudget& set_power(PowerBudget budget) { return machine_.set_power(std::move(budget)); }
+
   /// Fails with a SimulationError that names the jobs left over.
   [[noreturn]] void give_up(std::string_view why) const;
 
@@ -118,8 +142,11 @@ class Replay : public Dispatcher {
   /// The truth about a running job.
   struct Attempt {
     const JobRequest* request = nullptr;
-    Seconds work_left = 0;  ///< At the reference speed, as of `since`.
+    // These two at the reference speed, up to its limit, and with its checkpoints.
+    Seconds work = 0;       ///< Of the whole job.
+    Seconds work_left = 0;  ///< As of `since`.
     Seconds since = 0;
+    bool has_begun = false;
     bool is_executed = false;   ///< By the Execution, and not from its logged time.
     bool is_cut_short = false;  ///< Its limit comes before its work is done.
   };
@@ -137,9 +164,15 @@ class Replay : public Dispatcher {
   const JobRequest& mold(JobId job, const JobRequest* molded);
   RunningJob& open(const JobRequest& shown, const Grant& grant, Seconds estimate);
   void begin(RunningJob& job);
+  void postpone(RunningJob& job, Seconds start);
+  void launch(RunningJob& job);
+  Seconds work_left(const RunningJob& job) const;
+  void vacate(RunningJob& job);
+  void withdraw(RunningJob& job);
   void end_due_jobs();
   void take_off(const RunningJob& job, End why);
-  void interrupt(RunningJob& job, End why);
+  /// Returns the core-seconds that are lost.
+  double interrupt(RunningJob& job, End why);
   void end(RunningJob& job, End why, Seconds run_time);
 
   Workload& workload_;
@@ -159,9 +192,13 @@ class Replay : public Dispatcher {
   std::function<void(const JobRequest&)> start_watcher_;
   Placement* placement_ = nullptr;
   Execution* execution_ = nullptr;
+  Launcher* launcher_ = nullptr;
+  Checkpoints* checkpoints_ = nullptr;
   std::size_t done_ = 0;
   Seconds wake_ = kNever;
+  Seconds settle_at_ = kNever;
   bool needs_pass_ = false;
+  bool allows_for_waking_ = false;
   bool decides_ = true;
 };
 

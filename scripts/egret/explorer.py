@@ -35,6 +35,7 @@ def _columns(rows: pd.DataFrame) -> dict[str, str]:
         "gap": np.diff(rows.submission_time, prepend=rows.submission_time.iloc[0]), "wait": rows.waiting_time,
         "run": rows.execution_time, "cores": rows.requested_number_of_resources, "limit": rows.requested_time,
         "memory": rows.memory_per_core, "gpus": rows.get("gpus", np.zeros(len(rows))), "user": users, "state": states,
+        "saved": rows.get("saved_time", pd.Series(0, rows.index)).fillna(0),
         "ranges": np.bincount(ranges.row, minlength=len(rows)), "first": ranges.first, "size": ranges.size}
     texts = {"ids": rows.job_id.fillna(""), "users": user_names, "states": state_names}
     return ({name: _numbers(values) for name, values in numbers.items()}

@@ -7,9 +7,9 @@ import contextlib
 import json
 import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, SupportsInt, TextIO
+from typing import Any, Literal, SupportsInt, TextIO
 
 from egret.results import EgretError
 
@@ -29,6 +29,11 @@ class NodeClass:
     features: list[str] = field(default_factory=list, hash=False)
     weight: int = 1  # Classes of lower weight are filled first.
     first_node: int = 0  # Nodes are numbered class after class.
+    # The `speed`, `idle_watts` and `busy_watts` of each power state. The first is its own.
+    states: list[dict[str, float]] = field(default_factory=list, hash=False)
+    accelerator_watts: float = 0
+    sleep_watts: float = 0
+    wake_time: float = 0
 
 
 @dataclass(eq=False, slots=True)
@@ -81,6 +86,7 @@ class Cluster:
         self.free: list[int] = []  # Cores, by class.
         self.working: list[int] = []  # The same for the cores of all nodes that are up.
         self.reservations: list[dict[str, float]] = hello.get("reservations", [])
+        self._power: dict[str, Any] = {}
         self._preferred = sorted(range(len(self.classes)),
                                  key=lambda index: (self.classes[index].weight, -self.classes[index].speed))
         self._policy = Policy()
@@ -100,8 +106,38 @@ class Cluster:
     def running(self) -> list[Job]:
         return list(self._running.values())
 
+    @property
+    def watts(self) -> float:
+        """What the whole cluster draws."""
+        return float(self._current_power().get("watts", 0))
+
+    @property
+    def cap(self) -> float:
+        return float(self._power.get("cap", math.inf))
+
+    def nodes(self, condition: Literal["idle", "asleep", "waking"]) -> list[int]:
+        """The numbers of the nodes that are so. Idle ones are up and awake, and hold no job."""
+        if condition not in ("idle", "asleep", "waking"):
+            raise EgretError(f"unknown condition {condition!r}; ask for 'idle', 'asleep' or 'waking'")
+        return [node for first, last in self._current_power().get(condition, []) for node in range(first, last + 1)]
+
+    def state(self, node: int) -> int:
+        """A position in the `states` of its class."""
+        return int(dict(self._current_power().get("states", [])).get(node, 0))
+
+    def sleep(self, nodes: Iterable[int]) -> None:
+        """They must hold no job. One that is started on them later wakes them, and waits for that."""
+        self._switch("sleep", list(map(int, nodes)))
+
+    def wake(self, nodes: Iterable[int]) -> None:
+        self._switch("wake", list(map(int, nodes)))
+
+    def set_state(self, nodes: Iterable[int], state: int) -> None:
+        """Their jobs go on at the speed of their slowest node."""
+        self._switch("states", [{"node": int(node), "state": state} for node in nodes])
+
     def supply(self, job: Job) -> list[int]:
-        """The cores that each class can give the job now, given its memory, its shape and the site's reservations."""
+        """The cores that each class can give the job now, given its memory, its shape, reservations and the cap."""
         by_memory = self._supply.get(job.memory_per_core, self.free)
         usable = self._supply_by_kind.get(job.kind, by_memory)
         return [cores if index in job.classes else 0 for index, cores in enumerate(usable)]
@@ -129,23 +165,35 @@ class Cluster:
         place: dict[str, Any] = {"cores": shares} if nodes is None else {"nodes": nodes}
         self._answer["start"].append({"id": job.id, "estimate": estimate, **place})
         if self._supply or self._supply_by_kind or nodes:  # Only the simulator knows what is left on each node.
-            self._send(again=True)
-            self._receive()
+            self._exchange()
 
     def stop(self, job: Job) -> None:
         """Takes a running job off its cores, loses its work, and queues it again as a new Job with the same id."""
         if job.id not in self._running:
             raise EgretError(f"at {self.now} s the policy stopped job {job.name!r}, which is not running")
         if self._answer["start"]:  # An answer's stops come before its starts.
-            self._send(again=True)
-            self._receive()
+            self._exchange()
         self._answer["stop"] = [job.id]
-        self._send(again=True)
-        self._receive()
+        self._exchange()
 
     def wake_at(self, time: float) -> None:
         """Asks for a pass at a later time even if nothing happens before. Each pass forgets earlier requests."""
         self._answer["wake_at"] = min(time, self._answer.get("wake_at", time))
+
+    def _current_power(self) -> dict[str, Any]:
+        if self._answer["start"]:
+            self._exchange()
+        return self._power
+
+    def _switch(self, order: str, entries: list[Any]) -> None:
+        if entries:
+            self._answer[order] = entries
+            self._exchange()
+
+    def _exchange(self) -> None:
+        """Has the orders so far carried out, and hears what is left."""
+        self._send(again=True)
+        self._receive()
 
     def _shares(self, job: Job, node_class: int | None) -> list[int] | None:
         supply, shares, missing = self.supply(job), [0] * len(self.classes), job.cores
@@ -176,6 +224,7 @@ class Cluster:
             return False
         event = json.loads(line)
         self.now, self.free, self.working = event["now"], event["free"], event["working"]
+        self._power = event.get("power", {})
         self._supply = {entry["memory_per_core"]: entry["cores"] for entry in event["supply"]}
         self._supply_by_kind = {entry["kind"]: entry["cores"] for entry in event.get("supply_by_kind", [])}
         for entry in event["delayed"]:

@@ -24,9 +24,10 @@ bool metric_matches(const std::string& pattern, const std::string& metric) {
 Worse usual_direction(const std::string& metric) {
   constexpr std::array kBetterHigh{"*utilization", "fairness.users", "jobs.completed",
                                    "*speedup*",    "*efficiency*",   "recorded.correlation"};
-  constexpr std::array kBetterLow{"*wait*",      "*slowdown*",     "*makespan*",  "*turnaround*",  "*response*",
-                                  "*search*",    "estimate_error", "cost",        "energy.*",      "gradient.messages*",
-                                  "jobs.killed", "jobs.rejected",  "jobs.failed", "failures.lost*"};
+  constexpr std::array kBetterLow{
+      "*wait*",         "*slowdown*",     "*makespan*", "*turnaround*",       "*response*",  "*search*",
+      "estimate_error", "cost",           "energy.*",   "gradient.messages*", "jobs.killed", "jobs.rejected",
+      "jobs.failed",    "failures.lost*", "carbon.*",   "electricity_cost.*", "power.peak",  "checkpoints.lost_time"};
   const auto matches = [&](const char* pattern) { return metric_matches(pattern, metric); };
   if (metric == "recorded.mean_wait") return Worse::kEither;
   if (std::ranges::any_of(kBetterHigh, matches)) return Worse::kLower;

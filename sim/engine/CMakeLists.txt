@@ -1,1 +1,1 @@
-egret_module(engine DEPENDS egret::gradient egret::output egret::platform egret::agent egret::policies egret::system)
+egret_module(engine DEPENDS egret::agent egret::gradient egret::output egret::platform egret::policies egret::power egret::system)

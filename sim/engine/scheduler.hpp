@@ -9,6 +9,11 @@
 
 namespace egret {
 
+namespace power {
+class Control;
+class Meter;
+}  // namespace power
+
 /// The scheduler actor: a replay whose clock SimGrid moves, so that messages and computations take part in it.
 class Scheduler final : public Replay {
  public:
@@ -25,6 +30,11 @@ class Scheduler final : public Replay {
   /// Null if the run has none. The extension that applies it owns it.
   const Site* site() const { return site_; }
   void set_site(const Site* site) { site_ = site; }
+  /// The same holds for these: the meter of a platform with watts, and the control of a run that manages power.
+  power::Meter* meter() const { return meter_; }
+  void set_meter(power::Meter* meter) { meter_ = meter; }
+  power::Control* control() const { return control_; }
+  void set_control(power::Control* control) { control_ = control; }
 
   /// Runs until every job is done. A job left over when nothing more can happen is a SimulationError.
   Outcome run(const Progress& progress = {});
@@ -37,6 +47,8 @@ class Scheduler final : public Replay {
   Platform& platform_;
   EventLoop loop_;
   const Site* site_ = nullptr;
+  power::Meter* meter_ = nullptr;
+  power::Control* control_ = nullptr;
   std::optional<FaultPlan> faults_;
 };
 

@@ -13,6 +13,7 @@
 #include "sim/engine/gradient/allocation_metrics.hpp"
 #include "sim/engine/gradient/gradient.hpp"
 #include "sim/engine/placement/placements.hpp"
+#include "sim/engine/power/power.hpp"
 #include "sim/engine/priorities.hpp"
 #include "sim/engine/programs/programs.hpp"
 #include "sim/engine/trial_runs.hpp"
@@ -111,9 +112,11 @@ void assemble(Scheduler& scheduler) {
     apply_priorities(scheduler.workload(), spec.settings);
   attach_programs(scheduler);
   attach_administration(scheduler, traits.follows_slurm);
+  attach_checkpoints(scheduler);
+  attach_power(scheduler, traits);
   attach_failures(scheduler);
   attach_placement(scheduler, traits);
-  if (!has_own_policy) scheduler.set_policy(engine_policy(spec.policy).make(scheduler));
+  if (!has_own_policy) scheduler.set_policy(follow_strategy(scheduler, engine_policy(spec.policy).make(scheduler)));
   attach_trials(scheduler);
 }
 

@@ -1,6 +1,7 @@
 #include "sim/explain/explain.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "models/core/error.hpp"
 #include "models/core/json.hpp"
@@ -43,6 +44,20 @@ std::string dropped_job_text(const std::filesystem::path& folder, const std::str
   throw InputError("{}: there is no job {}; give a job_id from its jobs.csv", folder.string(), quote(job));
 }
 
+std::string note_on_power(const JsonDocument& manifest) {
+  const auto value_of = [&](std::string_view name) {
+    const auto field = manifest.root().at("parameters").find(name);
+    return field ? field->raw() : Json();
+  };
+  std::string note;
+  if (value_of("power.over_cap") == "hold" &&
+      !(value_of("power.cap").is_null() && value_of("power.cap_file").is_null()))
+    note += "\nNote: \"it fitted\" leaves power out, and this run's cap may have held it back then.\n";
+  if (value_of("policy.strategy") == "carbon")
+    note += "\nNote: its first time held back may be a wait for cleaner electricity.\n";
+  return note;
+}
+
 }  // namespace
 
 JobExplanation explain_from_results(const std::filesystem::path& folder, const std::string& job) {
@@ -73,6 +88,7 @@ JobExplanation explain_from_results(const std::filesystem::path& folder, const s
   if (!tells_classes && (summary.find("administration") || summary.find("programs"))) {
     text += "\nNote: jobs.csv does not say which node classes the job was allowed, so all count.\n";
   }
+  if (holds_file(folder, "manifest.json")) text += note_on_power(JsonDocument::load(folder / "manifest.json"));
   const PolicyEntry* entry = find_policy_entry(policy);
   return {text, found->granted, entry != nullptr && (entry->traits.explains || summary.find("trials"))};
 }

@@ -23,7 +23,7 @@ constexpr std::array<std::string_view, kWaitCauses> kCauseTexts{
     "it fitted, but was held back while earlier jobs waited",
     "it fitted, but was held back while later jobs waited",
     "it fitted, and no other job waited",
-    "its nodes were being found",
+    "its nodes were being found or woken",
     "enough cores were free, but not on as many nodes as it asked for",
     "enough cores were free, but too few GPUs",
     "the nodes that had room were reserved, or would be before its limit",

@@ -91,6 +91,7 @@ class JobTable {
 
   void write_batch(JobBatch& batch, const Columns& columns, Summary* summary = nullptr) const {
     if (batch.first == 0) write_header(batch.rows, columns);
+    const auto saved = columns.find(kSavedTimeColumn);
     const CoreRange* next = batch.cores.data();
     auto job = static_cast<JobId>(batch.first);
     for (const JobRecord& record : batch.records) {
@@ -101,7 +102,7 @@ class JobTable {
       if (!record.ran()) continue;
       write_attempt(batch.rows, request, record, cores, success_and_state(record.state));
       for (const auto& [name, values] : columns) batch.rows.number(values[request.id]);
-      write_last_columns(batch.rows, request, record, cores);
+      write_last_columns(batch.rows, request, record, cores, saved != columns.end() ? saved->second[request.id] : 0);
       if (summary != nullptr) summary->add(request, record, cores);
     }
   }
@@ -127,7 +128,7 @@ class JobTable {
   }
 
   void write_last_columns(RowWriter& row, const JobRequest& job, const JobRecord& record,
-                          std::span<const CoreRange> cores) const {
+                          std::span<const CoreRange> cores, Seconds saved_time = 0) const {
     row.integer(cluster_.nodes_of(cores));
     if (job.shape == nullptr) {
       row.cell("0,,");
@@ -141,7 +142,7 @@ class JobTable {
     } else {
       row.cell("");
     }
-    row.number(bounded_slowdown(record.start - job.submit, record.run_time));
+    row.number(bounded_slowdown(record.start - job.submit - saved_time, record.run_time + saved_time));
     row.cell(job.submit < workload_.measured_from ? "0" : "1", '\n');
   }
 

@@ -77,9 +77,9 @@ struct alignas(64) Summary::Tally {
     double weight_ = 0;
   };
 
-  void add(const JobRequest& job, const JobRecord& record, const Cluster& cluster) {
+  void add(const JobRequest& job, const JobRecord& record, const Cluster& cluster, Seconds saved) {
     const Seconds waited = waits.emplace_back(record.start - job.submit);
-    const double slowed = slowdowns.emplace_back(bounded_slowdown(waited, record.run_time));
+    const double slowed = slowdowns.emplace_back(bounded_slowdown(waited - saved, record.run_time + saved));
     wait.add(waited);
     slowdown.add(slowed);
     execution.add(record.run_time);
@@ -157,11 +157,12 @@ Summary::Summary(const Workload& workload, const Cluster& cluster)
 
 Summary::~Summary() = default;
 
-void Summary::add(const JobRequest& job, const JobRecord& record, std::span<const CoreRange> cores) {
+void Summary::add(const JobRequest& job, const JobRecord& record, std::span<const CoreRange> cores,
+                  Seconds saved_time) {
   tally_->next = job.id + 1;
   ++(record.state == JobState::kCompleted ? tally_->completed : tally_->killed);
   if (job.submit < workload_.measured_from) return;
-  tally_->add(job, record, cluster_);
+  tally_->add(job, record, cluster_, saved_time);
   tally_->cost += job_cost(cluster_, cores, record.run_time);
   if (const RecordedRun run = workload_.recorded_run(job.id); run.start < kNever) {
     tally_->recorded_waits.push_back(run.wait);
@@ -171,9 +172,11 @@ void Summary::add(const JobRequest& job, const JobRecord& record, std::span<cons
 
 Json Summary::finish(const Outcome& outcome) {
   Tally& tally = *tally_;
+  const auto saved = outcome.columns.find(kSavedTimeColumn);
   for (const Job& job : std::span(workload_.jobs).subspan(tally.next)) {
     const JobRecord& record = outcome.records[job.request.id];
-    if (record.ran()) add(outcome.as_run(job.request), record, outcome.cores(record));
+    const Seconds saved_time = saved != outcome.columns.end() ? saved->second[job.request.id] : 0;
+    if (record.ran()) add(outcome.as_run(job.request), record, outcome.cores(record), saved_time);
   }
   auto slowdowns = std::async(workload_.jobs.size() > kJobsWorthAThread ? std::launch::async : std::launch::deferred,
                               [&] { return percentiles(tally.slowdowns); });

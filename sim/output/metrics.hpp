@@ -23,8 +23,8 @@ class Summary {
   Summary(const Workload& workload, const Cluster& cluster);
   ~Summary();
 
-  /// For each job that ran in turn, from the first on, with its request as it ran.
-  void add(const JobRequest& job, const JobRecord& record, std::span<const CoreRange> cores);
+  /// For each job that ran in turn, from the first on, with its request as it ran. See kSavedTimeColumn.
+  void add(const JobRequest& job, const JobRecord& record, std::span<const CoreRange> cores, Seconds saved_time = 0);
   /// Adds the jobs that are left.
   Json finish(const Outcome& outcome);
 

@@ -7,13 +7,13 @@
 #include "models/site/rules.hpp"
 #include "sim/platform/added_nodes.hpp"
 #include "sim/platform/cluster_checks.hpp"
+#include "sim/platform/node_power.hpp"
 #include "sim/platform/quantity.hpp"
 #include "sim/slurm/configuration.hpp"
 
 namespace egret {
 namespace {
 
-constexpr double kLargestQuantity = 1e18;
 constexpr Seconds kLongestLatency = 1e6;
 
 const Parameter<std::int64_t> kPlatformNodes(
@@ -48,15 +48,6 @@ double peek_number(const Settings& settings, const Parameter<double>& parameter,
   return std::get<double>(settings.peek(parameter.name()).value_or(otherwise));
 }
 
-double quantity_in(const JsonField& field, Quantity quantity, double min, double max = kLargestQuantity) {
-  const auto value = field.is_text() ? parse_quantity(field.text(), quantity) : field.number();
-  if (!value) field.fail(fmt::format("cannot read {}; give {}", quote(field.text()), quantity_examples(quantity)));
-  if (*value < min || *value > max) {
-    field.fail(fmt::format("{:g} is not from {:g} to {:g}; give {}", *value, min, max, quantity_examples(quantity)));
-  }
-  return *value;
-}
-
 void read_accelerators(const JsonField& field, NodeClass& nodes) {
   if (const auto count = field.find("accelerators")) nodes.accelerators = static_cast<int>(count->integer(0, 1024));
   if (const auto speed = field.find("accelerator_speed"))
@@ -89,9 +80,27 @@ void read_names_and_features(const JsonField& field, NodeClass& nodes) {
 }
 
 NodeClass read_node_class(const JsonField& field, std::string default_name, double default_bandwidth) {
-  field.allow_keys({"name", "count", "cores", "speed", "memory", "accelerators", "accelerator_speed", "idle_watts",
-                    "busy_watts", "price", "bandwidth", "background_load", "speed_file", "accelerator_type", "features",
-                    "weight", "node_names"});
+  field.allow_keys({"name",
+                    "count",
+                    "cores",
+                    "speed",
+                    "memory",
+                    "accelerators",
+                    "accelerator_speed",
+                    "idle_watts",
+                    "busy_watts",
+                    "price",
+                    "bandwidth",
+                    "background_load",
+                    "speed_file",
+                    "accelerator_type",
+                    "features",
+                    "weight",
+                    "node_names",
+                    "sleep_watts",
+                    "wake_time",
+                    "accelerator_watts",
+                    "slower_states"});
   NodeClass nodes{.name = std::move(default_name), .bandwidth = default_bandwidth};
   if (const auto name = field.find("name")) nodes.name = name->text();
   if (nodes.name.empty() || nodes.name == "switch") field.at("name").fail("this name cannot be used; choose another");
@@ -103,9 +112,7 @@ NodeClass read_node_class(const JsonField& field, std::string default_name, doub
   }
   read_accelerators(field, nodes);
   read_names_and_features(field, nodes);
-  if (const auto watts = field.find("idle_watts")) nodes.idle_watts = watts->number(0, 1e9);
-  nodes.busy_watts = nodes.idle_watts;
-  if (const auto watts = field.find("busy_watts")) nodes.busy_watts = watts->number(nodes.idle_watts, 1e9);
+  read_node_power(field, nodes);
   if (const auto price = field.find("price")) nodes.price = price->number(0, 1e12);
   if (const auto link = field.find("bandwidth")) nodes.bandwidth = quantity_in(*link, Quantity::kBandwidth, 1);
   return nodes;
@@ -199,6 +206,7 @@ PlatformDescription describe_platform(const JsonField& root, const std::filesyst
   const auto new_size = settings.find(kPlatformNodes);
   if (new_size && *new_size != described_nodes) resize_classes(platform.classes, *new_size);
   add_nodes(platform, settings);
+  override_node_power(platform.classes, settings);
   if (const auto problem = problem_with(platform.classes)) root.at("classes").fail(*problem);
   if (const auto spreads = root.find("spread_jobs")) platform.spreads_jobs = spreads->boolean();
   if (const auto site = root.find("site")) {
@@ -223,6 +231,7 @@ PlatformDescription describe_slurm_platform(const std::string& bytes, const std:
       std::move(classes), {}, {}, true, {std::move(site), is_slurm_conf, {}, std::move(notices)}};
   platform.background_loads.resize(platform.classes.size());
   add_nodes(platform, settings);
+  override_node_power(platform.classes, settings);
   if (const auto problem = problem_with(platform.classes)) throw InputError("{}: {}", file.string(), *problem);
 
   const auto nodes = static_cast<int>(total_nodes(platform.classes));

@@ -1,5 +1,7 @@
 #include "sim/platform/quantity.hpp"
 
+#include "models/core/error.hpp"
+
 #include <fmt/core.h>
 
 #include <array>
@@ -78,6 +80,15 @@ std::string_view quantity_examples(Quantity quantity) {
   constexpr std::array kExamples{R"(flop/s, or such as "2.5Gf")", R"(bytes, or such as "64GiB" or "500MB")",
                                  R"(bytes/s, or such as "10Gbps" or "1.25GBps")", R"(seconds, or such as "50us")"};
   return kExamples[static_cast<int>(quantity)];
+}
+
+double quantity_in(const JsonField& field, Quantity quantity, double min, double max) {
+  const auto value = field.is_text() ? parse_quantity(field.text(), quantity) : field.number();
+  if (!value) field.fail(fmt::format("cannot read {}; give {}", quote(field.text()), quantity_examples(quantity)));
+  if (*value < min || *value > max) {
+    field.fail(fmt::format("{:g} is not from {:g} to {:g}; give {}", *value, min, max, quantity_examples(quantity)));
+  }
+  return *value;
 }
 
 }  // namespace egret

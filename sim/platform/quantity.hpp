@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "models/core/json.hpp"
+
 namespace egret {
 
 enum class Quantity { kSpeed, kBytes, kBandwidth, kTime };
@@ -17,5 +19,10 @@ std::string quantity_text(double value, Quantity quantity);
 
 /// Spellings to show in a message.
 std::string_view quantity_examples(Quantity quantity);
+
+inline constexpr double kLargestQuantity = 1e18;
+
+/// A number, or a text with a unit. Anything else, or one out of range, is an InputError.
+double quantity_in(const JsonField& field, Quantity quantity, double min, double max = kLargestQuantity);
 
 }  // namespace egret

@@ -8,6 +8,7 @@
 
 #include "models/core/error.hpp"
 #include "sim/platform/description.hpp"
+#include "sim/platform/node_power.hpp"
 #include "sim/platform/quantity.hpp"
 
 namespace egret {
@@ -32,18 +33,54 @@ std::optional<double> number_property(const Host& host, const char* key, Quantit
   return text.empty() ? std::nullopt : std::optional(number_in_property(host, key, text, quantity));
 }
 
+std::vector<std::string> parts_of(const std::string& text, const char* separator) {
+  std::vector<std::string> parts;
+  boost::split(parts, text, boost::is_any_of(separator));
+  return parts;
+}
+
+/// Batsim's "asleep:falling asleep:waking", as numbers of states. Of several, the first.
+std::vector<std::size_t> sleep_states(const Host& host) {
+  std::vector<std::size_t> states;
+  const std::string text = text_property(host, "sleep_pstates");
+  for (const std::string& part : text.empty() ? std::vector<std::string>() : parts_of(text, ":,")) {
+    const double state = number_in_property(host, "sleep_pstates", part, Quantity::kSpeed);
+    if (state < static_cast<double>(host.get_pstate_count())) states.push_back(static_cast<std::size_t>(state));
+  }
+  if (text.empty() || (!states.empty() && states.size() % 3 == 0)) return states;
+  throw InputError("host {}: sleep_pstates must name three of its states, such as 2:3:4", quote(host.get_name()));
+}
+
 /// The energy plugin's "idle:epsilon:all cores" for each power state, separated by commas.
 void read_wattage(const Host& host, NodeClass& nodes) {
   const char* key = host.get_property("wattage_per_state") != nullptr ? "wattage_per_state" : "watt_per_state";
-  std::string watts = text_property(host, key);
-  if (watts.empty()) return;
-  for (unsigned long state = 0; state < host.get_pstate(); ++state) watts.erase(0, watts.find(',') + 1);
-  watts = watts.substr(0, watts.find(','));
-  nodes.idle_watts = number_in_property(host, key, watts.substr(0, watts.find(':')), Quantity::kSpeed);
-  nodes.busy_watts = number_in_property(host, key, watts.substr(watts.rfind(':') + 1), Quantity::kSpeed);
-  const std::string middle = watts.substr(watts.find(':') + 1, watts.rfind(':') - watts.find(':') - 1);
-  if (std::ranges::count(watts, ':') == 2)
-    nodes.least_working_watts = number_in_property(host, key, middle, Quantity::kSpeed);
+  if (text_property(host, key).empty()) return;
+  const std::vector<std::string> texts = parts_of(text_property(host, key), ",");
+  const auto figures_of = [&](std::size_t state) {
+    std::vector<double> figures;
+    for (const std::string& part : parts_of(texts[std::min(state, texts.size() - 1)], ":"))
+      figures.push_back(number_in_property(host, key, part, Quantity::kSpeed));
+    return figures;
+  };
+  const std::vector<double> own = figures_of(host.get_pstate());
+  nodes.idle_watts = own.front();
+  nodes.busy_watts = own.back();
+  if (own.size() == 3) nodes.least_working_watts = own[1];
+
+  const std::vector<std::size_t> asleep = sleep_states(host);
+  std::vector<PowerState> others;
+  for (std::size_t state = 0; state < std::min<std::size_t>(host.get_pstate_count(), texts.size()); ++state) {
+    if (std::ranges::count(asleep, state) == 0)
+      others.push_back({host.get_pstate_speed(state), figures_of(state).front(), figures_of(state).back()});
+  }
+  std::ranges::stable_sort(others, std::greater(), &PowerState::speed);
+  for (const PowerState& state : others) {
+    if (is_next_slower(state, nodes)) nodes.slower_states.push_back(state);
+  }
+  // In Batsim a node wakes by computing one flop in the state for that.
+  const auto off = asleep.empty() ? number_property(host, "wattage_off") : figures_of(asleep[0]).front();
+  if (off) nodes.sleep_watts = std::min(*off, nodes.idle_watts);
+  if (!asleep.empty() && host.get_pstate_speed(asleep[2]) > 0) nodes.wake_time = 1 / host.get_pstate_speed(asleep[2]);
 }
 
 NodeClass class_of_host(const Host& host) {
@@ -62,13 +99,16 @@ NodeClass class_of_host(const Host& host) {
   nodes.weight = static_cast<int>(std::min(number_property(host, "weight").value_or(nodes.weight), 1e9));
   nodes.price = number_property(host, "price").value_or(0);
   read_wattage(host, nodes);
+  nodes.accelerator_watts = number_property(host, "accelerator_watts").value_or(0);
+  nodes.wake_time = number_property(host, "wake_time", Quantity::kTime).value_or(nodes.wake_time);
   return nodes;
 }
 
 auto class_traits(const NodeClass& nodes) {
   return std::tie(nodes.name, nodes.cores, nodes.speed, nodes.memory, nodes.accelerators, nodes.accelerator_speed,
                   nodes.accelerator_type, nodes.features, nodes.weight, nodes.idle_watts, nodes.busy_watts, nodes.price,
-                  nodes.least_working_watts);
+                  nodes.least_working_watts, nodes.accelerator_watts, nodes.sleep_watts, nodes.wake_time,
+                  nodes.slower_states);
 }
 
 Host* find_master(const std::vector<Host*>& hosts, const std::optional<std::string>& name) {

@@ -31,12 +31,12 @@ inline constexpr KeyTable kClusterKeys{
         "Propagate* RebootProgram ReconfigFlags RequeueExit* Resume* ResvEpilog ResvProlog ReturnToService "
         "RoutePlugin SallocDefaultCommand SbcastParameters SchedulerPort SchedulerRootFilter ScronParameters "
         "SlurmSchedLog* SlurmUser Slurmctld* Slurmd* Srun* StateSaveLocation SuspendExc* SuspendProgram SuspendRate "
-        "SuspendTimeout Switch* Task* TCPTimeout TLS* TmpFS TopologyParam TrackWCKey TreeWidth UnkillableStep* UsePAM "
+        "SuspendTime* Switch* Task* TCPTimeout TLS* TmpFS TopologyParam TrackWCKey TreeWidth UnkillableStep* UsePAM "
         "VSizeFactor WaitTime X11Parameters",
     .unmodelled =
         "AllowSpecResourcesUsage BurstBufferType CompleteWait DefCpuPerGPU DefMemPerGPU FederationParameters Licenses "
         "MaxMemPerCPU MaxMemPerNode MCS* NodeFeaturesPlugins OverTimeLimit PowerParameters PowerPlugin ResvOverRun "
-        "SuspendTime TopologyPlugin"};
+        "TopologyPlugin"};
 
 inline constexpr KeyTable kNodeKeys{
     .settled =
@@ -53,14 +53,14 @@ inline constexpr KeyTable kNodeKeys{
 inline constexpr KeyTable kPartitionKeys{
     .settled =
         "AllocNodes AllowAccounts AllowQos CpuBind Default DefMemPerCPU DefMemPerNode DenyAccounts DenyQos "
-        "DisableRootJobs GraceTime Hidden MaxNodes MaxTime MinNodes Nodes OverSubscribe PowerDownOnIdle PreemptMode "
-        "Priority PriorityJobFactor PriorityTier QOS ResumeTimeout SelectTypeParameters Shared State SuspendTimeout "
+        "DisableRootJobs GraceTime Hidden MaxNodes MaxTime MinNodes Nodes OverSubscribe PreemptMode "
+        "Priority PriorityJobFactor PriorityTier QOS ResumeTimeout SelectTypeParameters Shared State SuspendTime* "
         "TRESBillingWeights "
         // Only scontrol prints the rest.
         "NodeSets TotalCPUs TotalNodes TRES",
     .unmodelled =
         "AllowGroups Alternate DefaultTime DefCpuPerGPU DefMemPerGPU ExclusiveTopo ExclusiveUser JobDefaults LLN "
-        "MaxCPUsPerNode MaxCPUsPerSocket MaxMemPerCPU MaxMemPerNode OverTimeLimit ReqResv RootOnly SuspendTime "
+        "MaxCPUsPerNode MaxCPUsPerSocket MaxMemPerCPU MaxMemPerNode OverTimeLimit PowerDownOnIdle ReqResv RootOnly "
         "Topology"};
 
 }  // namespace egret::slurm

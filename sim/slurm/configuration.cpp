@@ -8,6 +8,7 @@
 #include "sim/slurm/conf_keys.hpp"
 #include "sim/slurm/node_table.hpp"
 #include "sim/slurm/partition.hpp"
+#include "sim/slurm/power_saving.hpp"
 #include "sim/workload/cells.hpp"
 #include "sim/workload/text_input.hpp"
 
@@ -45,13 +46,15 @@ Configuration assemble_configuration(const ClusterRecords& records, const std::s
   for (const Field& list : records.unusable_nodes) nodes.leave_out(list);
   Site site;
   add_partitions(records.partitions, nodes, site, remarks);
-  auto [classes, of_partition] = nodes.sort_into_classes();
+  NodeTable::Classes sorted = nodes.sort_into_classes();
+  auto& [classes, of_partition] = sorted;
   if (classes.empty()) throw InputError("{}: every node is down or a future one; change their State", file);
   if (classes.size() > Cluster::kMaxClasses)
     throw InputError("{}: more than the limit of {} kinds of node; merge similar ones", file, Cluster::kMaxClasses);
   for (std::size_t queue = 0; queue < site.queues.size(); ++queue) {
     site.queues[queue].limits.allow_only(of_partition[queue], static_cast<int>(classes.size()));
   }
+  read_power_saving(records, sorted, remarks);
   site.node_use = read_node_use(records.settings, remarks);
   for (const auto& [key, field] : records.settings.fields) {
     if (is_among(key, kSchedulerKeys)) site.scheduler_keys[key] = {field.name, field.value};

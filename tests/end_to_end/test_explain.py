@@ -121,7 +121,7 @@ def test_the_search_for_nodes_is_its_own_cause(tmp_path):
     result = simulate(write_swf(tmp_path / "log.swf", [job(0, 5, 6)]), tmp_path / "out", "--platform", "torus.json",
                       "--placement", "gradient", "--policy", "neuro-fuzzy")
     text = explain(result.folder, 1)
-    assert list(causes(text)) == ["its nodes were being found"]
+    assert list(causes(text)) == ["its nodes were being found or woken"]
     assert "Strongest rules" in text
 
 

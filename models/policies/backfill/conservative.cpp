@@ -145,7 +145,8 @@ class Conservative final : public Policy {
         continue;
       }
       const Decision decision{{held.grant, held.nodes}, planned.estimate};
-      is_as_planned = is_as_planned && dispatcher.machine().allows(*planned.job, decision.allocation);
+      is_as_planned = is_as_planned && dispatcher.machine().allows(*planned.job, decision.allocation) &&
+                      dispatcher.machine().has_power(*planned.job, held.grant);
       if (!is_as_planned) continue;
       const RunningJob& running = dispatcher.carry_out(*planned.job, decision);
       planner_.on_start(running, planned.estimate, &held);

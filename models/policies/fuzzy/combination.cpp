@@ -17,7 +17,8 @@ constexpr double kOverdueScore = 1e100;  // Above any other.
 /// What the strategy minimizes, for one unit of work on this class.
 double class_cost(const NodeClass& nodes, const std::string& strategy) {
   if (strategy == "cost") return nodes.price / (nodes.cores * nodes.speed);
-  if (strategy == "energy") return (nodes.busy_watts - nodes.idle_watts) / (nodes.cores * nodes.speed);
+  if (strategy == "energy" || strategy == "carbon")
+    return (nodes.busy_watts - nodes.idle_watts) / (nodes.cores * nodes.speed);
   return 0;
 }
 
@@ -26,7 +27,7 @@ class Combination final : public Arbiter {
   Combination(const Cluster& cluster, const Settings& settings, const CombinationConstants& constants)
       : cluster_(cluster),
         share_of_one_core_(1.0 / cluster.core_count()),
-        minimizes_slowdown_(settings.get(kStrategy) == "slowdown"),
+        minimizes_slowdown_(settings.get(kStrategy) == "slowdown" || settings.get(kStrategy) == "carbon"),
         constants_(constants),
         class_order_(cluster.by_preference()),
         pace_(cluster.core_count()),

@@ -13,7 +13,7 @@ class ListScheduling final : public Policy {
   ListScheduling(const PolicyContext& context, std::unique_ptr<ListRules> rules)
       : cluster_(context.cluster), programs_(context), rules_(std::move(rules)), planner_(cluster_) {}
 
-  void on_arrival(const JobRequest& job, const Dispatcher& /*dispatcher*/) override {
+  void on_arrival(const JobRequest& job, const Dispatcher& dispatcher) override {
     const program::Subprogram* subprogram = programs_.subprogram_of(job.id);
     const Demand demand(job, cluster_);
     std::vector<ShapeOption> asked;
@@ -24,6 +24,11 @@ class ListScheduling final : public Policy {
     }
     Candidate& candidate = queue_[{rules_->on_arrival(job), job.id}] = {&job, {}};
     for (const ShapeOption& option : rules_->options(job, std::move(asked))) add_way(candidate, option);
+    if (const PowerBudget* const power = dispatcher.machine().power()) {
+      std::erase_if(candidate.ways, [&](const Way& way) {
+        return power->is_hopeless(power->most_claim(way.demand, way.request.limit), dispatcher.now());
+      });
+    }
     if (candidate.ways.empty()) {
       const ClassId slowest = cluster_.slowest_of(demand.classes());
       candidate.ways.push_back({{{slowest, job.cores}, cluster_.duration(job.limit, slowest)}, job, demand, job.limit});
@@ -106,7 +111,8 @@ class ListScheduling final : public Policy {
     const Decision decision{{reservation.grant, reservation.nodes},
                             best->estimate,
                             best->request == *candidate.job ? nullptr : &best->request};
-    if (reservation.start > now || !dispatcher.machine().allows(best->request, decision.allocation)) {
+    if (reservation.start > now || !dispatcher.machine().allows(best->request, decision.allocation) ||
+        !dispatcher.machine().has_power(best->request, reservation.grant)) {
       planner_.hold(best->request, reservation);
       return false;
     }

@@ -34,7 +34,7 @@ constexpr double kShareOfRivals = 0.25;
 Goal goal_of(const Settings& settings) {
   const std::string strategy = settings.get(kStrategy);
   if (strategy == "cost") return Goal::kCost;
-  return strategy == "energy" ? Goal::kEnergy : Goal::kTime;
+  return strategy == "energy" || strategy == "carbon" ? Goal::kEnergy : Goal::kTime;
 }
 
 program::ResourceModel load_resource_model(const Settings& settings) {

@@ -45,10 +45,13 @@ class BackfillPass {
         config_(controller.config.backfill),
         resolution_(resolution),
         now_(controller.now()),
+        power_(controller.machine().power()),
         vacancy_(occupancy_),
         too_long_(controller.queue.kind_count(), kNever),
         reserved_in_(controller.queue.partitions().size()) {
     space_.reset(resolution.last(now_), resolution.last(now_ + config_.window), occupancy_.working_nodes());
+    if (power_ == nullptr) return;
+    for (const Lease& lease : occupancy_.leases()) load_.add_until(lease.deadline, -lease.tenant->running->draw);
   }
 
   bool saw_room() const { return saw_room_; }
@@ -79,6 +82,8 @@ class BackfillPass {
   bool could_start(const Candidate& job) {
     Seconds& too_long = too_long_[job.kind->index];
     if (job.limit >= too_long) return false;
+    if (power_ != nullptr && !(controller_.has_power(job) && power_->fits(controller_.power_claim(job), now_, load_)))
+      return false;
     find_nodes(job, now_);
     if (occupancy_.has_room(job.kind->demand, nodes_) || (job.can_preempt && has_room_by_preemption(job))) return true;
     too_long = job.can_preempt || occupancy_.has_room(job.kind->demand, *job.kind->nodes) ? job.limit : 0;
@@ -102,6 +107,8 @@ class BackfillPass {
   /// A job that has to preempt waits for its victims to leave, and gets a reservation like any other.
   bool start(Candidate& job) {
     if (occupancy_.has_room(job.kind->demand, nodes_)) {
+      if (const PowerClaim claim = power_ != nullptr ? controller_.power_claim(job) : PowerClaim(); claim.draw > 0)
+        load_.add(now_, now_ + claim.span, -claim.draw);
       controller_.start(job, nodes_);
       return true;
     }
@@ -151,6 +158,11 @@ class BackfillPass {
         from = later;
         continue;
       }
+      const PowerClaim claim = power_ != nullptr ? controller_.power_claim(job) : PowerClaim();
+      if (const Seconds powered = power_ != nullptr ? power_->earliest(claim, start, load_) : start; powered > start) {
+        from = powered;
+        continue;
+      }
       const Allocation place = vacancy_.choose();
       nodes_.reset();
       for (const NodeShare& share : place.nodes) nodes_.set(share.node);
@@ -162,6 +174,7 @@ class BackfillPass {
       }
       is_table_full_ = space_.records() >= (config_.table_size > 0 ? config_.table_size : config_.most_tested);
       space_.reserve(begin, end, nodes_);
+      if (claim.draw > 0) load_.add(start, start + claim.span, -claim.draw);
       ++reserved;
       return;
     }
@@ -172,6 +185,8 @@ class BackfillPass {
   const SchedulerConfig::Backfill& config_;
   const Timer& resolution_;
   Seconds now_;
+  const PowerBudget* power_;
+  Profile load_;  ///< What running jobs and reservations take of it.
   NodeSpace space_;
   Vacancy vacancy_;
   NodeSet nodes_;

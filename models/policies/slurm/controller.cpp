@@ -16,8 +16,25 @@ void Controller::attend(Dispatcher& dispatcher) {
   occupancy.look_at(dispatcher.machine());
 }
 
+PowerClaim Controller::power_claim(const Candidate& job) const {
+  const PowerClaim claim = machine().power()->most_claim(job.kind->demand, job.job->limit);
+  return machine().power()->is_hopeless(claim, now()) ? PowerClaim() : claim;
+}
+
+bool Controller::has_power(const Candidate& job) const {
+  const PowerBudget* const power = machine().power();
+  return power == nullptr || power->allows(power->most_claim(job.kind->demand, job.job->limit), now());
+}
+
 void Controller::start(Candidate& job, const NodeSet& nodes) {
-  const Allocation place = best_fit(job.kind->demand, occupancy.cluster(), nodes, occupancy.rooms()).value();
+  const Demand& demand = job.kind->demand;
+  std::optional<NodeSet> awake;
+  if (std::ranges::any_of(demand.classes(), [&](ClassId id) { return machine().sleeping_cores(id) > 0; })) {
+    awake = nodes;
+    for_each_node(nodes, [&](NodeId node) { (*awake)[node] = !machine().is_asleep(node); });
+  }
+  const NodeSet& offered = awake && occupancy.has_room(demand, *awake) ? *awake : nodes;
+  const Allocation place = best_fit(demand, occupancy.cluster(), offered, occupancy.rooms()).value();
   starting_ = &job;
   const RunningJob& running = dispatcher_->carry_out(*job.job, {place, job.job->limit});
   starting_ = nullptr;

@@ -14,7 +14,11 @@ class Controller {
   /// Comes before a pass.
   void attend(Dispatcher& dispatcher);
   Seconds now() const { return dispatcher_->now(); }
-  /// Starts the job on the best of these nodes, which must have room for it.
+  const Machine& machine() const { return dispatcher_->machine(); }
+  /// The most that the job could need of the cap, which there must be. Nothing if it is hopeless.
+  PowerClaim power_claim(const Candidate& job) const;
+  bool has_power(const Candidate& job) const;
+  /// Starts the job on the best of these nodes, sleeping ones only if it must. They must have room for it.
   void start(Candidate& job, const NodeSet& nodes);
   /// The job that start() is starting, or null.
   const Candidate* starting() const { return starting_; }

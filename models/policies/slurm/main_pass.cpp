@@ -31,6 +31,7 @@ class MainPass {
     nodes_ &= *job.kind->nodes;
     occupancy.obey_calendar(job, controller_.now(), nodes_);
     if (occupancy.has_room(demand, nodes_)) {
+      if (!controller_.has_power(job)) return wait_for_power(job);
       controller_.start(job, nodes_);
       return std::nullopt;
     }
@@ -42,6 +43,12 @@ class MainPass {
   }
 
  private:
+  /// Every partition draws on the cap, so no later job may pass.
+  std::string_view wait_for_power(const Candidate& job) {
+    if (job.may_reserve(controller_.config.backfill, controller_.now())) open_partitions_ = 0;
+    return "PowerNotAvail";
+  }
+
   std::string_view block(const Candidate& job) {
     if (job.has_reservation()) {
       closed_reservations_.insert(job.shape().reservation);

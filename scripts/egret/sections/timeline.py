@@ -9,7 +9,8 @@ from matplotlib import ticker
 from egret import lost_jobs, style
 from egret.allocations import core_ranges
 from egret.page import Chart, Section
-from egret.results import Results, Run, slowdowns
+from egret.results import Results, Run
+from egret.results import slowdowns as slowdowns  # noqa: F401 (Version 0.1 had it here.)
 
 ORDER = 20
 _STEPS = 160
@@ -93,7 +94,7 @@ def _over_time(runs: list[Run], lines: Lines) -> Chart:
 def _who_waits(runs: list[Run], lines: Lines) -> Chart:
     figure, tail = style.figure(height=3.3)
     for run in runs:
-        values = np.sort(slowdowns(run.jobs))
+        values = np.sort(run.jobs.bounded_slowdown)
         levels = np.geomspace(1, max(values[-1], 1.01), 300)
         lines.draw(tail, run.label, levels, 1 - np.searchsorted(values, levels) / len(values))
     tail.set(ylabel="Jobs slowed at least this much", xlabel="Bounded slowdown", xscale="log", yscale="log")

@@ -1,6 +1,7 @@
 #include "sim/engine/gradient/options.hpp"
 
 #include "models/core/error.hpp"
+#include "models/power/control.hpp"
 #include "sim/platform/description.hpp"
 
 namespace egret {
@@ -159,7 +160,9 @@ ProtocolOptions read_protocol_options(Scheduler& scheduler, gradient::Search sea
     config.horizon =
         static_cast<int>(settings.find(kGradientHorizon).value_or(chooses_class ? gradient::kNoLightNode : kHorizon));
   }
-  config.faulty = !options.faults.empty();
+  // To the others, a node that falls asleep is one that fails.
+  config.faulty =
+      !options.faults.empty() || (scheduler.control() != nullptr && scheduler.control()->sleep() != nullptr);
   config.patience = kPatienceInCrossings * (config.diameter + 1) * config.tick;
   if (search == gradient::Search::kPlainGradient ? config.faulty
                                                  : search == gradient::Search::kExtendedGradient && !config.tuned()) {

@@ -25,11 +25,15 @@ Protocol::Protocol(Scheduler& scheduler, ProtocolOptions options, Queue queue)
   follow_background_loads();
   follow_calendar();
   follow_link_failures();
+  follow_sleep();
 }
 
 void Protocol::hunt_like(JobId job, const Allocation& allocation, NodeId home, double rank) {
   if (open_hunts_.empty()) last_progress_ = now();
-  begin({job, allocation, home, now(), rank});
+  OpenHunt hunt{job, allocation, home, now(), rank};
+  const Seconds ready = waker_ ? waker_->on_hunt(job, allocation.grant) : now();
+  if (ready == now()) return begin(std::move(hunt));
+  loop_.at(ready, [this, hunt] { begin(hunt); });
 }
 
 // A job that binds nodes asks each node of a class for the largest slice that it needs there.
@@ -99,6 +103,7 @@ std::optional<NodeId> Protocol::launch(gradient::HuntId hunt, std::span<const gr
     return id;
   }
   const OpenHunt found = std::move(open_hunts_.extract(hunt).mapped());
+  if (waker_) waker_->on_found(found.job);
   film_.add("launch", found.home, found.home, hunt);
   const std::vector<NodeShare> shares = shares_on(found, parts);
   std::vector<gradient::Part> used;

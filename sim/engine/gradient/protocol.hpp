@@ -9,6 +9,7 @@
 #include "sim/engine/gradient/film.hpp"
 #include "sim/engine/gradient/recorder.hpp"
 #include "sim/engine/gradient/transport.hpp"
+#include "sim/engine/gradient/waker.hpp"
 
 namespace egret {
 
@@ -75,6 +76,7 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
   void follow_background_load(const BackgroundLoad& profile, std::size_t step, Seconds round_start);
   void follow_calendar();
   void follow_link_failures();
+  void follow_sleep();
   void refresh_link(NodeId a, NodeId b);
   void watch_for_stall();
 
@@ -88,7 +90,8 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
   CompactChoice compact_;
   std::vector<gradient::Node> nodes_;
   Film film_{scheduler_, options_, nodes_};
-  std::vector<bool> is_up_;
+  std::vector<bool> is_up_;  ///< And awake.
+  std::optional<Waker> waker_;
   std::vector<std::optional<JobId>> job_on_core_;
   std::map<const BackgroundLoad*, std::vector<NodeId>> loaded_nodes_;
   std::map<std::string, std::vector<std::pair<NodeId, NodeId>>> neighbours_across_;  ///< By link, if links fail.

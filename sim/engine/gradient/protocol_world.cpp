@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "models/power/control.hpp"
 #include "sim/engine/gradient/protocol.hpp"
 
 namespace egret {
@@ -28,6 +29,13 @@ void Protocol::on_node_change(NodeId node, bool up) {
     return true;
   });
   for (OpenHunt& hunt : orphans) begin(std::move(hunt));
+}
+
+void Protocol::follow_sleep() {
+  power::Sleep* const sleep = scheduler_.control() != nullptr ? scheduler_.control()->sleep() : nullptr;
+  if (sleep == nullptr) return;
+  waker_.emplace(scheduler_, *sleep, config().patience);
+  sleep->listen([this](NodeId node, bool is_awake) { on_node_change(node, is_awake); });
 }
 
 void Protocol::refresh_link(NodeId a, NodeId b) {

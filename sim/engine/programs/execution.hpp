@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/program/requests.hpp"
-#include "sim/engine/programs/energy.hpp"
+#include "sim/engine/power/energy.hpp"
 #include "sim/engine/programs/runner.hpp"
 #include "sim/workload/programs/program_set.hpp"
 

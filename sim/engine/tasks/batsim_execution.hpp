@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/engine/programs/energy.hpp"
+#include "sim/engine/power/energy.hpp"
 
 namespace egret {
 

@@ -85,7 +85,7 @@ TEST(Replay, RecordsTheAttemptOfAJobThatThePolicyStops) {
 }
 
 TEST(Replay, EndsAJobWhenItsWorkIsDoneAtItsRate) {
-  Workload workload = workload_of({{.run = 100, .limit = 200}, {.run = 100, .limit = 120}, {.run = 100}});
+  Workload workload = workload_of({{.run = 100, .limit = 200}, {.run = 130, .limit = 120}, {.run = 100}});
   Replay replay(workload, kTwoNodes);
   replay.set_policy(std::make_unique<FirstFit>());
   replay.clock().at(20, [&] {
@@ -96,7 +96,7 @@ TEST(Replay, EndsAJobWhenItsWorkIsDoneAtItsRate) {
   const Outcome outcome = run_to_end(replay);
   EXPECT_EQ(outcome.records[0].run_time, 130);  // 20 s of work, 30 in the next 60 s, and then 50.
   EXPECT_EQ(outcome.records[0].state, JobState::kCompleted);
-  EXPECT_EQ(outcome.records[1].run_time, 120);
+  EXPECT_EQ(outcome.records[1].run_time, 220);  // Its limit is 120 s of work.
   EXPECT_EQ(outcome.records[1].state, JobState::kKilled);
   EXPECT_EQ(outcome.records[2].run_time, 60);
 }

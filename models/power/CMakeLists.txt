@@ -1,0 +1,1 @@
+egret_module(power HOT DEPENDS egret::replay)

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "models/power/cap.hpp"
+#include "models/power/speeds.hpp"
+
+namespace egret::power {
+
+struct Rules {
+  std::vector<Seconds> sleep_after{};  ///< By class. kNever: only a policy puts its nodes to sleep.
+  std::optional<Series> cap{};         ///< Watts.
+  bool slows_jobs = false;             ///< To keep the cap, in place of holding them.
+  bool is_switched = false;            ///< The policy may switch nodes.
+  bool are_nodes_whole = false;        ///< No two jobs share a node.
+  bool are_idle_nodes_needed = false;  ///< They look for jobs' cores, so the cap cannot count on their sleep.
+
+  bool has_sleep() const { return std::ranges::min(sleep_after) < kNever; }
+};
+
+/// The cluster's power management. A job that has its cores first gets its share of the cap, and then its nodes wake.
+class Control final : public Launcher {
+ public:
+  /// `meter` may be null if there is no cap.
+  Control(Replay& replay, Meter* meter, const Rules& rules);
+
+  /// Null if nodes never sleep.
+  Sleep* sleep() { return sleep_ ? &*sleep_ : nullptr; }
+  /// Null unless the policy may set them.
+  Speeds* speeds() { return speeds_ ? &*speeds_ : nullptr; }
+  /// kNever if there is none.
+  double cap_now() const { return watts_ ? watts_->at(replay_.now()) : kNever; }
+
+  bool admit(JobRequest& job) override;
+  void on_promise(const RunningJob& job) override;
+  Seconds prepare(const RunningJob& job) override;
+  void on_launch(const RunningJob& job) override;
+  void release(const RunningJob& job) override;
+  void on_settled() override;
+  void on_node_change(NodeId node, bool up) override;
+  void report(Outcome& outcome) override;
+  bool amends_jobs() const override { return false; }
+
+ private:
+  Replay& replay_;
+  std::optional<Series> watts_;
+  std::optional<Sleep> sleep_;
+  std::optional<Speeds> speeds_;
+  std::optional<Cap> cap_;
+  std::optional<Throttle> throttle_;
+};
+
+}  // namespace egret::power

@@ -1,0 +1,154 @@
+#include "sim/engine/power/grid.hpp"
+
+#include <algorithm>
+
+#include "models/core/blame.hpp"
+#include "sim/workload/dates.hpp"
+#include "sim/workload/sacct_values.hpp"
+#include "sim/workload/series_file.hpp"
+
+namespace egret {
+namespace {
+
+constexpr double kJoulesPerKwh = 3.6e6;
+constexpr const char* kWithWatts = "on a platform whose nodes have watts";
+constexpr const char* kWithGridFile = "with grid.carbon, grid.forecast or grid.price";
+
+const Parameter<double> kCap({.name = "power.cap",
+                              .help = "The most that the cluster may draw. For one that changes, see power.cap_file.",
+                              .unit = "W",
+                              .max = 1e12});
+const Parameter<std::string> kCapFile(
+    {.name = "power.cap_file",
+     .help = "A CSV of times on the log's clock, or dates, and the cap in watts from then on.",
+     .is_file = true});
+const Parameter<std::string> kCarbonFile({.name = "grid.carbon",
+                                          .help = "A CSV of times and the carbon intensity in g/kWh.",
+                                          .is_file = true,
+                                          .used_by = kWithWatts});
+const Parameter<std::string> kPriceFile({.name = "grid.price",
+                                         .help = "A CSV of times and the price of a MWh, or of a kWh if it says so.",
+                                         .is_file = true,
+                                         .used_by = kWithWatts});
+const Parameter<std::string> kForecastFile(
+    {.name = "grid.forecast",
+     .help = "The carbon intensity that a policy may expect. Unset: each day is expected to be like the last.",
+     .is_file = true,
+     .used_by = "with policy.strategy=carbon"});
+const Parameter<std::string> kCarbonColumn({.name = "grid.carbon_column",
+                                            .help = "The column of grid.carbon to read.",
+                                            .used_by = "with grid.carbon"});
+const Parameter<std::string> kPriceColumn({.name = "grid.price_column",
+                                           .help = "The column of grid.price to read.",
+                                           .used_by = "with grid.price"});
+const Parameter<std::string> kForecastColumn({.name = "grid.forecast_column",
+                                              .help = "The column of grid.forecast to read.",
+                                              .used_by = "with grid.forecast"});
+const Parameter<std::string> kGridStart(
+    {.name = "grid.start",
+     .help = "The date or time in those files at which the first job is submitted. Unset: the log's own.",
+     .used_by = kWithGridFile});
+const Parameter<bool> kGridRepeat({.name = "grid.repeat",
+                                   .help = "Repeat those files before and after their own times.",
+                                   .fallback = false,
+                                   .used_by = kWithGridFile});
+
+class CoverageNotice final : public Extension {
+ public:
+  CoverageNotice(Replay& replay, std::string name, Seconds end) : replay_(replay), name_(std::move(name)), end_(end) {}
+
+  bool amends_jobs() const override { return false; }
+  void report(Outcome& outcome) override {
+    if (replay_.now() <= end_) return;
+    outcome.notices.push_back(fmt::format("{}: the run lasts {:.0f} s longer, and the last value holds; see {}", name_,
+                                          replay_.now() - end_, kGridRepeat.name()));
+  }
+
+ private:
+  Replay& replay_;
+  std::string name_;
+  Seconds end_;
+};
+
+/// The file's time at which the replay's clock reads 0, by the log's own clock or dates.
+std::optional<Seconds> own_zero(const SeriesFile& file, const Workload& workload) {
+  const auto zero = file.has_dates ? LogDates::of(workload).zero : 0;
+  return zero ? std::optional(*zero + workload.origin) : std::nullopt;
+}
+
+Series read_series(Scheduler& scheduler, const Parameter<std::string>& parameter, const Parameter<std::string>& column,
+                   std::vector<std::string> words, double (*per_joule)(const std::string& heading)) {
+  const Settings& settings = scheduler.spec().settings;
+  const std::string name = *settings.find(parameter);
+  SeriesFile file =
+      SeriesFile::read(name, {settings.find(column), std::move(words), column.name()}, scheduler.workload().notices);
+  std::vector<Series::Step>& steps = file.steps;
+  const Seconds first = steps.front().time;
+  const Seconds end = steps.size() > 1 ? 2 * steps.back().time - steps[steps.size() - 2].time : kNever;
+  const bool repeats = settings.get(kGridRepeat);
+
+  std::optional<Seconds> zero = own_zero(file, scheduler.workload());
+  if (const auto start = settings.find(kGridStart))
+    zero = blaming(kGridStart.name(), [&] { return LogDates().on_clock(*start); }) - scheduler.now();
+  if (!zero && repeats) zero = first + scheduler.workload().origin;
+  if (!zero || (!repeats && (*zero + scheduler.now() < first || *zero + scheduler.now() >= end))) {
+    throw InputError("{}: it begins at {}, and {}; give one of its times as {}, or set {}=true", name,
+                     file.has_dates ? sacct::time_text(first) : fmt::to_string(first),
+                     zero ? "does not cover the first submission" : "the log has no dates", kGridStart.name(),
+                     kGridRepeat.name());
+  }
+  for (Series::Step& step : steps) step = {step.time - *zero, step.value * per_joule(file.heading)};
+  if (!repeats) scheduler.add(std::make_unique<CoverageNotice>(scheduler, parameter.name(), end - *zero));
+  return Series(std::move(steps), repeats ? end - first : kNever);
+}
+
+bool names(const std::string& heading, std::string_view unit) { return heading.find(unit) != std::string::npos; }
+
+double grams_per_joule(const std::string& heading) {
+  constexpr double kGramsPerPound = 453.59237;
+  const double grams = names(heading, "lb") ? kGramsPerPound : names(heading, "kg") ? 1000 : 1;
+  const bool is_per_mwh = names(heading, "mwh") || (names(heading, "lb") && !names(heading, "kwh"));
+  return grams / (is_per_mwh ? 1000 : 1) / kJoulesPerKwh;
+}
+
+double price_per_joule(const std::string& heading) { return (names(heading, "kwh") ? 1 : 1e-3) / kJoulesPerKwh; }
+
+}  // namespace
+
+power::Grid read_grid(Scheduler& scheduler) {
+  const Settings& settings = scheduler.spec().settings;
+  power::Grid grid;
+  if (settings.find(kCarbonFile))
+    grid.carbon = read_series(scheduler, kCarbonFile, kCarbonColumn, {"intensity", "co2", "actual"}, grams_per_joule);
+  if (settings.find(kPriceFile))
+    grid.price = read_series(scheduler, kPriceFile, kPriceColumn, {"price"}, price_per_joule);
+  return grid;
+}
+
+CarbonOutlook read_carbon_outlook(Scheduler& scheduler, const std::optional<Series>& actual) {
+  if (scheduler.spec().settings.find(kForecastFile)) {
+    return CarbonOutlook::from_forecast(
+        read_series(scheduler, kForecastFile, kForecastColumn, {"forecast", "intensity"}, grams_per_joule));
+  }
+  if (actual) return CarbonOutlook::from_past(*actual);
+  throw InputError("policy.strategy=carbon needs {}, or {} and a platform with watts", kForecastFile.name(),
+                   kCarbonFile.name());
+}
+
+std::optional<Series> read_cap(Scheduler& scheduler) {
+  const auto constant = scheduler.spec().settings.find(kCap);
+  const auto name = scheduler.spec().settings.find(kCapFile);
+  if (!name) return constant ? std::optional(Series({{scheduler.now(), *constant}})) : std::nullopt;
+  const SeriesFile file = SeriesFile::read(*name, {std::nullopt, {"cap", "watt"}}, scheduler.workload().notices);
+  const auto zero = own_zero(file, scheduler.workload());
+  if (!zero) throw InputError("{}: it has dates, and the log has none; write seconds on the log's clock", *name);
+  const double unit = names(file.heading, "mw") ? 1e6 : names(file.heading, "kw") ? 1e3 : 1;
+  std::vector<Series::Step> steps{{scheduler.now(), constant.value_or(kNever)}};
+  for (const auto [time, value] : file.steps) {
+    if (time - *zero > scheduler.now()) steps.push_back({time - *zero, 0});
+    steps.back().value = std::min(value * unit, constant.value_or(kNever));
+  }
+  return Series(std::move(steps));
+}
+
+}  // namespace egret

@@ -1,0 +1,105 @@
+#include "sim/engine/power/power.hpp"
+
+#include "models/policies/strategy.hpp"
+#include "models/power/control.hpp"
+#include "models/site/site.hpp"
+#include "sim/engine/gradient/gradient.hpp"
+#include "sim/engine/power/grid.hpp"
+
+namespace egret {
+namespace {
+
+const Parameter<double> kSleepAfter(
+    {.name = "power.sleep_after",
+     .help = "A node sleeps when it has been idle this long. Unset: never, or as a slurm.conf's SuspendTime says.",
+     .unit = "s",
+     .max = 1e12});
+const Parameter<std::string> kOverCap({.name = "power.over_cap",
+                                       .help = "Whether jobs that would pass the cap are held, or all jobs are slowed.",
+                                       .fallback = "hold",
+                                       .choices = {"hold", "slow"},
+                                       .used_by = "with power.cap or power.cap_file"});
+
+const Parameter<double> kCheckpointInterval({.name = "checkpoint.interval",
+                                             .help = "The work between two checkpoints of a job. Unset: it takes none.",
+                                             .unit = "s",
+                                             .min = 1e-3,
+                                             .max = 1e12});
+const Parameter<double> kCheckpointCost({.name = "checkpoint.cost",
+                                         .help = "How long a job takes to write one.",
+                                         .unit = "s",
+                                         .fallback = 0,
+                                         .max = 1e6,
+                                         .used_by = "with checkpoint.interval"});
+const Parameter<double> kCheckpointRestart({.name = "checkpoint.restart",
+                                            .help = "How long it takes to go on from one.",
+                                            .unit = "s",
+                                            .fallback = 0,
+                                            .max = 1e6,
+                                            .used_by = "with checkpoint.interval"});
+
+[[noreturn]] void refuse_simulated_jobs(const std::string& setting) {
+  throw InputError(
+      "{} works on logged jobs that are only replayed: not on programs, Batsim's tasks, or jobs that "
+      "communicate or meet background load; leave it out",
+      setting);
+}
+
+void note_what_sleep_lacks(const Cluster& cluster, const power::Rules& rules, std::vector<std::string>& notices) {
+  for (ClassId id = 0; id < cluster.class_count(); ++id) {
+    const NodeClass& nodes = cluster.classes()[id];
+    if (rules.sleep_after[id] == kNever || nodes.idle_watts == 0 || nodes.sleep_watts) continue;
+    return notices.push_back(
+        fmt::format("class {} has no sleep_watts, so sleeping saves it nothing", quote(nodes.name)));
+  }
+}
+
+}  // namespace
+
+void attach_checkpoints(Scheduler& scheduler) {
+  const Settings& settings = scheduler.spec().settings;
+  const auto interval = settings.find(kCheckpointInterval);
+  if (!interval) return;
+  if (!scheduler.replays_all_jobs()) refuse_simulated_jobs(kCheckpointInterval.name());
+  const Checkpoints::Rules rules{*interval, settings.get(kCheckpointCost), settings.get(kCheckpointRestart)};
+  if (rules.restart > rules.interval + rules.cost)
+    throw InputError(
+        "checkpoint.restart takes longer than the work that a checkpoint saves; raise checkpoint.interval");
+  scheduler.set_checkpoints(rules);
+}
+
+void attach_power(Scheduler& scheduler, const PolicyTraits& traits) {
+  const Settings& settings = scheduler.spec().settings;
+  const Cluster& cluster = scheduler.machine().cluster();
+  power::Meter* const meter = scheduler.meter();
+  if (meter != nullptr) meter->set_grid(read_grid(scheduler));
+
+  power::Rules rules{.cap = read_cap(scheduler),
+                     .is_switched = traits.switches_nodes,
+                     .are_nodes_whole = scheduler.site() != nullptr && scheduler.site()->node_use.exclusive == true,
+                     .are_idle_nodes_needed = runs_protocol(scheduler.spec())};
+  const auto sleep_after = settings.find(kSleepAfter);
+  for (const NodeClass& nodes : cluster.classes()) rules.sleep_after.push_back(sleep_after.value_or(nodes.sleep_after));
+  if (!rules.cap && !rules.has_sleep() && !rules.is_switched) return;
+  if (rules.cap && meter == nullptr)
+    throw InputError("power.cap needs nodes with watts; give them busy_watts, or set platform.busy_watts");
+  rules.slows_jobs = rules.cap && settings.get(kOverCap) == "slow";
+  if (rules.slows_jobs && (!scheduler.replays_all_jobs() || meter->is_told_joules()))
+    refuse_simulated_jobs("power.over_cap=slow");
+  note_what_sleep_lacks(cluster, rules, scheduler.workload().notices);
+  auto control = std::make_unique<power::Control>(scheduler, meter, rules);
+  scheduler.set_control(control.get());
+  scheduler.set_launcher(std::move(control));
+}
+
+std::unique_ptr<Policy> follow_strategy(Scheduler& scheduler, std::unique_ptr<Policy> policy) {
+  const Settings& settings = scheduler.spec().settings;
+  if (settings.peek(kStrategy.name()) != ParameterValue(std::string("carbon"))) return policy;
+  settings.get(kStrategy);
+  const power::Meter* const meter = scheduler.meter();
+  return shift_for_carbon(std::move(policy),
+                          read_carbon_outlook(scheduler, meter != nullptr ? meter->grid().carbon : std::nullopt),
+                          settings);
+}
+
+}  // namespace egret
