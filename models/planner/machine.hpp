@@ -26,6 +26,8 @@ class Machine {
 
   const Cluster& cluster() const { return *cluster_; }
   int free_cores() const { return total_free_; }
+  /// No wider job can start now, for want of cores or of power.
+  int usable_cores() const { return power_ ? std::min(total_free_, power_->most_cores(now_)) : total_free_; }
   int free_cores(ClassId node_class) const { return pools_[node_class].free; }
   /// The cores of the class's nodes that are up, busy or not.
   int working_cores(ClassId node_class) const { return pools_[node_class].working; }

@@ -55,7 +55,7 @@ class Planner {
   void protect(const Inquiry& head);
   Seconds shadow_time() const { return head_reservation_ ? head_reservation_->start : shadow_.time(); }
   /// No wider job can run past shadow_time().
-  int spare_cores() const { return head_reservation_ ? machine_->free_cores() : shadow_.spare_cores(); }
+  int spare_cores() const { return head_reservation_ ? machine_->usable_cores() : shadow_.spare_cores(); }
   bool spares_head(const JobRequest& job, const Allocation& allocation) {
     return spares_power(job, allocation.grant, kNever) && shadow_.spares_head(job, allocation);
   }

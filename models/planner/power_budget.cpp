@@ -16,6 +16,7 @@ PowerBudget::PowerBudget(const Cluster& cluster, Profile headroom, std::vector<d
       lasting_(headroom_.steps_from(kNever).front().free),
       is_constant_(headroom_.steps_from(-kNever).size() == 1),
       core_watts_(std::move(core_watts)),
+      cores_per_draw_(1 / std::max(1e-9, 1e6 * std::ranges::min(core_watts_))),
       lead_(lead) {}
 
 double PowerBudget::gpu_watts(const JobShape* shape, ClassId node_class) const {

@@ -48,6 +48,15 @@ class PowerBudget {
     return (!has_waiters_ && has_room(claim, now)) || is_hopeless(claim, now);
   }
   Microwatts headroom(Seconds time) const { return headroom_.steps_from(time).front().free; }
+  /// No wider job has so much power.
+  int cores_for(Microwatts draw) const {
+    return static_cast<int>(
+        std::min<double>(static_cast<double>(std::max<Microwatts>(draw, 0) + 1) * cores_per_draw_ + 1e-3, 1e9));
+  }
+  /// No wider job has room now. With nothing held there is no bound, so that hopeless jobs get their turn.
+  int most_cores(Seconds now) const {
+    return held_ == 0 ? std::numeric_limits<int>::max() : cores_for((is_constant_ ? lasting_ : headroom(now)) - held_);
+  }
 
   /// Holds (1) or releases (-1) a job's draw. It counts for the future until `deadline`.
   void hold(Microwatts draw, Seconds deadline, int sign);
@@ -61,6 +70,7 @@ class PowerBudget {
   Microwatts lasting_;  ///< The headroom after its last change.
   bool is_constant_;
   std::vector<double> core_watts_;
+  double cores_per_draw_;  ///< In the thriftiest class.
   Seconds lead_;
   Microwatts held_ = 0;
   Profile load_;  ///< Kept only for a cap that changes.

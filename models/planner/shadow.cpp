@@ -65,7 +65,10 @@ int Shadow::spare_cores() const {
   for (ClassId id = 0; id < machine_->cluster().class_count(); ++id) {
     cores += ends_.passed_cores(id) - std::min(0, machine_->free_cores(id));
   }
-  return cores;
+  if (claim_.draw == 0) return cores;
+  const PowerBudget& power = *machine_->power();
+  return std::min(cores,
+                  power.cores_for(power.headroom(time_) + ends_.load().steps_from(time_).front().free - claim_.draw));
 }
 
 bool Shadow::spares_head(const JobRequest& job, const Allocation& allocation) {

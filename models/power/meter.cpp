@@ -19,8 +19,14 @@ Meter::Meter(Replay& replay, bool is_told_joules)
       cluster_(replay.machine().cluster()),
       is_told_joules_(is_told_joules),
       timeline_(replay.now(), grid_),
-      joules_(replay.workload().jobs.size()) {
+      joules_(replay.column("energy")) {
   for (const NodeClass& nodes : cluster_.classes()) add_base(nodes.count * nodes.idle_watts);
+}
+
+void Meter::set_grid(Grid grid) {
+  grid_ = std::move(grid);
+  if (grid_.carbon) carbon_ = replay_.column("carbon");
+  if (grid_.price) price_ = replay_.column("electricity_cost");
 }
 
 void Meter::note(double watts, int asleep) {
@@ -66,22 +72,17 @@ void Meter::close(JobId job) {
     changes_[account.first_change].watts = account.watts.active = active;
   }
   set_watts(replay_.running_job(job), {});
-  const auto keep = [&](std::vector<double>& column, double amount) {
-    column.resize(joules_.size());
-    column[job] = amount;
-  };
   joules_[job] = account.bill.joules;
-  if (grid_.carbon) keep(carbon_, account.bill.carbon);
-  if (grid_.price) keep(price_, account.bill.price);
+  if (grid_.carbon) carbon_[job] = account.bill.carbon;
+  if (grid_.price) price_[job] = account.bill.price;
 }
 
 void Meter::on_node_change(NodeId node, bool up) {
   add_base((up ? 1 : -1) * cluster_.classes()[cluster_.class_of_node(node)].idle_watts);
 }
 
-void Meter::report_bill(Outcome& outcome, const std::string& name, std::vector<double> by_job, double total) const {
+void Meter::report_bill(Outcome& outcome, const std::string& name, std::span<double> by_job, double total) const {
   const Workload& workload = replay_.workload();
-  by_job.resize(workload.jobs.size());
   for (const std::vector<JobId>& parts : workload.joint_jobs) {  // One of them ran for all.
     double amount = 0;
     double work = 0;
@@ -96,16 +97,15 @@ void Meter::report_bill(Outcome& outcome, const std::string& name, std::vector<d
   for (JobId job = 0; job < by_job.size(); ++job) of_jobs += outcome.records[job].ran() ? by_job[job] : 0;
   outcome.metrics[name + ".total"] = total;
   outcome.metrics[name + ".jobs"] = of_jobs;
-  outcome.columns[name] = std::move(by_job);
 }
 
 void Meter::report(Outcome& outcome) {
   for (const Change& change : changes_) timeline_.change(change.time, change.watts, change.asleep);
   timeline_.change(replay_.now(), 0, 0);
   const Bill& bill = timeline_.bill();
-  report_bill(outcome, "energy", std::move(joules_), bill.joules);
-  if (grid_.carbon) report_bill(outcome, "carbon", std::move(carbon_), bill.carbon);
-  if (grid_.price) report_bill(outcome, "electricity_cost", std::move(price_), bill.price);
+  report_bill(outcome, "energy", joules_, bill.joules);
+  if (grid_.carbon) report_bill(outcome, "carbon", carbon_, bill.carbon);
+  if (grid_.price) report_bill(outcome, "electricity_cost", price_, bill.price);
   outcome.metrics["power.peak"] = std::round(timeline_.peak() * 1e3) / 1e3;
   if (timeline_.sleep_time() > 0) outcome.metrics["power.sleep_time"] = timeline_.sleep_time();
   outcome.files["power.csv"] = timeline_.csv(replay_.workload().origin, cap_ ? &*cap_ : nullptr);

@@ -24,7 +24,7 @@ class Meter : public Extension {
   /// With `is_told_joules`, a job's power is known only at its end, by set_active_joules(), and is spread evenly.
   Meter(Replay& replay, bool is_told_joules);
 
-  void set_grid(Grid grid) { grid_ = std::move(grid); }
+  void set_grid(Grid grid);
   const Grid& grid() const { return grid_; }
   bool is_told_joules() const { return is_told_joules_; }
   /// For power.csv.
@@ -44,6 +44,7 @@ class Meter : public Extension {
   void on_job_event(JobEvent event, const JobRequest& job, std::string_view reason) override;
   void on_node_change(NodeId node, bool up) override;
   void report(Outcome& outcome) override;
+  bool amends_jobs() const override { return false; }
 
  protected:
   /// Whether a job that is told no joules computed nothing.
@@ -66,7 +67,7 @@ class Meter : public Extension {
   Account& account_of(JobId job) { return accounts_[replay_.running_job(job).slot]; }
   void note(double watts, int asleep);
   void close(JobId job);
-  void report_bill(Outcome& outcome, const std::string& name, std::vector<double> by_job, double total) const;
+  void report_bill(Outcome& outcome, const std::string& name, std::span<double> by_job, double total) const;
 
   Replay& replay_;
   const Cluster& cluster_;
@@ -78,9 +79,9 @@ class Meter : public Extension {
   double base_watts_ = 0;
   double active_watts_ = 0;
   std::vector<Account> accounts_;  ///< By slot.
-  std::vector<double> joules_;     ///< These three by job.
-  std::vector<double> carbon_;
-  std::vector<double> price_;
+  std::span<double> joules_;       ///< These three by job.
+  std::span<double> carbon_;
+  std::span<double> price_;
 };
 
 }  // namespace egret::power

@@ -26,7 +26,8 @@ class Extension {
   virtual void on_link_change(const std::string& /*link*/, bool /*up*/) {}
   /// Called once, after the last job.
   virtual void report(Outcome& /*outcome*/) {}
-  /// False if report() adds only metrics, so that the jobs that are done can be written while the run goes on.
+  /// False if report() adds only metrics and files, so that the jobs that are done can be written while the run goes
+  /// on.
   virtual bool amends_jobs() const { return true; }
 };
 

@@ -108,6 +108,10 @@ class Replay : public Dispatcher {
   /// From now on, a replayed job does its work at this share of its nodes' speed. Its limit stretches too, though
   /// policies are not told.
   void set_rate(JobId job, double rate);
+  /// A column of jobs.csv, for an extension that fills it as jobs end. Ask for it before the first step.
+  std::span<double> column(const std::string& name) {
+    return outcome_.columns[name] = std::vector<double>(workload_.jobs.size());
+  }
   /// Of a job that runs, or that has just left its cores.
   const RunningJob& running_job(JobId job) { return running_.find(job); }
   /// False while it looks for its cores, or waits on them for the launcher.

@@ -50,13 +50,17 @@ void write_times(RowWriter& row, Seconds origin, Seconds submit, const JobRecord
 
 }  // namespace
 
-/// A stretch of jobs that are done. Their requests and records stay as they are, so this copies only what a running
-/// simulation may move.
+using Columns = std::map<std::string_view, std::span<const double>>;
+
+/// A stretch of jobs that are done. Their requests, records and columns stay as they are, so this copies only what a
+/// running simulation may move.
 struct JobBatch {
   void fill(const Outcome& outcome, std::size_t from, std::size_t until) {
     first = from;
     records = std::span(outcome.records).subspan(from, until - from);
     molded = {outcome.molded.lower_bound(from), outcome.molded.lower_bound(until)};
+    columns.clear();
+    for (const auto& [name, values] : outcome.columns) columns.emplace(name, values);
     cores.clear();
     for (const JobRecord& record : records) {
       for (const CoreRange& range : outcome.cores(record)) cores.push_back(range);
@@ -66,14 +70,13 @@ struct JobBatch {
   std::size_t first = 0;
   std::span<const JobRecord> records;
   std::map<JobId, JobRequest> molded;
+  Columns columns;
   std::vector<CoreRange> cores;  ///< Of all records, end to end.
   RowWriter rows;
 };
 
 class JobTable {
  public:
-  using Columns = decltype(Outcome::columns);
-
   JobTable(const Workload& workload, const Cluster& cluster)
       : workload_(workload),
         cluster_(cluster),
@@ -89,7 +92,8 @@ class JobTable {
     row.cell(kLastColumns, '\n');
   }
 
-  void write_batch(JobBatch& batch, const Columns& columns, Summary* summary = nullptr) const {
+  void write_batch(JobBatch& batch, Summary* summary = nullptr) const {
+    const Columns& columns = batch.columns;
     if (batch.first == 0) write_header(batch.rows, columns);
     const auto saved = columns.find(kSavedTimeColumn);
     const CoreRange* next = batch.cores.data();
@@ -183,7 +187,7 @@ void JobsFile::write_ahead(const Outcome& so_far, Summary* summary) {
   const std::size_t end = std::min(state.done, state.written + 4 * kJobsPerBatch);
   state.ahead.fill(so_far, std::exchange(state.written, end), end);
   state.second_thread = std::async(std::launch::async, [&state, summary] {
-    state.table.write_batch(state.ahead, {}, summary);
+    state.table.write_batch(state.ahead, summary);
     state.ahead.rows.move_to(state.output);
   });
 }
@@ -198,7 +202,7 @@ void JobsFile::finish(const Outcome& outcome) {
   const std::size_t jobs = outcome.records.size();
   const auto print = [&](JobBatch& batch, std::size_t first) {
     batch.fill(outcome, first, std::min(first + kJobsPerBatch, jobs));
-    state.table.write_batch(batch, outcome.columns);
+    state.table.write_batch(batch);
   };
   // Every other batch is printed by the second thread, while this one prints and stores.
   JobBatch own;

@@ -97,7 +97,7 @@ class Backfilling final : public Policy {
     Seconds ceiling = kNever;
   };
 
-  bool some_job_is_narrow_enough() const { return !queue_.empty() && queue_.narrowest() <= machine_->free_cores(); }
+  bool some_job_is_narrow_enough() const { return !queue_.empty() && queue_.narrowest() <= machine_->usable_cores(); }
 
   void begin_pass() {
     now_ = dispatcher_->now();
@@ -219,7 +219,7 @@ class Backfilling final : public Policy {
         start(head, form);
         return true;
       };
-      if (head.oldest->cores > machine_->free_cores() || !ranking_.in_form(kQueueOrder, head, starts)) return &head;
+      if (head.oldest->cores > machine_->usable_cores() || !ranking_.in_form(kQueueOrder, head, starts)) return &head;
     }
     return nullptr;
   }
@@ -227,7 +227,7 @@ class Backfilling final : public Policy {
   /// Starts the cohort's oldest job if the rule admits it to a place that delays no later reservation.
   bool start_beside_head(Cohort& cohort) {
     Allocation& place = decision_.allocation;
-    return cohort.oldest->cores <= machine_->free_cores() && ranking_.in_either_form(cohort, [&](const Cohort& form) {
+    return cohort.oldest->cores <= machine_->usable_cores() && ranking_.in_either_form(cohort, [&](const Cohort& form) {
       const auto admits = [&](bool is_safe) { return rule_->admits(form, place, is_safe); };
       if (!planner_.fit_beside_head(inquiry(form), place, admits)) return false;
       start(cohort, form);
@@ -317,7 +317,7 @@ class Backfilling final : public Policy {
 
   bool find_groups_with_room() {
     groups_.clear();
-    queue_.for_each_group(machine_->free_cores(), [&](const Group& group) {
+    queue_.for_each_group(machine_->usable_cores(), [&](const Group& group) {
       if (planner_.has_room(group.demand)) groups_.push_back(&group);
     });
     return !groups_.empty();
@@ -331,7 +331,7 @@ class Backfilling final : public Policy {
 
   /// Fills the heap with the jobs that may be able to start beside the head's reservation.
   bool find_candidates() {
-    const int spare = is_strict_ ? planner_.spare_cores() : machine_->free_cores();
+    const int spare = is_strict_ ? planner_.spare_cores() : machine_->usable_cores();
     // Slightly generous, so that rounding drops nobody. The exact test follows.
     const Seconds window = (planner_.shadow_time() - now_ + 1) / cluster_.duration(1, cluster_.by_speed().front());
     heap_.clear();
@@ -361,7 +361,7 @@ class Backfilling final : public Policy {
       const Seconds ceiling = has_started ? next.ceiling : cohort.estimate.run_time;
       if (!tries_by_group()) {
         if (has_started && has_more) push({ranking_.rank(kBackfillOrder, cohort)});
-      } else if (group.demand.cores() <= machine_->free_cores()) {
+      } else if (group.demand.cores() <= machine_->usable_cores()) {
         if (const RankedJob first = group.cohorts.first(kBackfillOrder, ceiling); first.cohort != nullptr)
           push({first, ceiling});
       }

@@ -71,7 +71,7 @@ class Combination final : public Arbiter {
     head_cost_ = cost_of_waiting(*head.oldest, head.estimate) + constants_.least_head_urgency;
     risk_deadline_ = head.oldest->submit + constants_.risk_window * patience_;
     blocked_cost_ = 0;
-    queue.for_each([&, free = dispatcher.machine().free_cores()](const Cohort& cohort) {
+    queue.for_each([&, free = dispatcher.machine().usable_cores()](const Cohort& cohort) {
       const JobRequest& job = *cohort.oldest;
       if (job.cores <= free || cohort.first == head.first || now_ - job.submit >= patience_) return;
       // Like jobs follow each other onto the same cores, so a burst counts for less than its size.

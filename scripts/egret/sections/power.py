@@ -48,14 +48,15 @@ def _over_time(runs: list[Run], lines: Lines) -> Chart:
             lines.draw(axes, run.label, middles, _means(rows, name, edges) / (watts if name == "watts" else 1),
                        linewidth=1.1)
         axes.set(title=titles[name], xlim=(0, (last - first) / seconds))
-    for rows in (rows for rows in tables if rows.cap.notna().any()):
-        grid[0, 0].step((np.append(rows["from"], rows.until.iloc[-1]) - first) / seconds,
-                        np.append(rows.cap, rows.cap.iloc[-1]) / watts, "--", where="post", color=style.INK, lw=0.9)
+    for rows, line in zip(tables, grid[0, 0].lines[:]):
+        if rows.cap.notna().any():
+            grid[0, 0].step((np.append(rows["from"], rows.until.iloc[-1]) - first) / seconds,
+                            np.append(rows.cap, rows.cap.iloc[-1]) / watts, "--", where="post", color=line.get_color())
     for axes in grid.flat:
         axes.set_ylim(bottom=0)
     grid[-1, 0].set_xlabel(f"{unit} since the first submission")
     lines.name_in(figure)
-    cap = " A dashed line is a cap." * any(rows.cap.notna().any() for rows in tables)
+    cap = " A dashed line is that run's cap." * any(rows.cap.notna().any() for rows in tables)
     return Chart("power", figure, f"Each point is the mean over {2 * middles[0]:.2g} {unit}.{cap}")
 
 
@@ -99,7 +100,7 @@ def _trade_off(results: Results) -> Chart | None:
         for axis in (axes.xaxis, axes.yaxis):
             style.plain_numbers(axis)
     marks = {setting: mark for (_, setting), mark in zip(points, slowdowns.mark) if mark}
-    style.legend(figure, [*((policy, {"color": color, "marker": "o"}) for policy, color in colors.items()),
+    style.legend(figure, [*((policy, {"color": color, "linestyle": "-"}) for policy, color in colors.items()),
                           *((lost_jobs.labelled(setting, marks.get(setting, "")), {"color": style.MUTED, "marker": marker})
                             for setting, marker in markers.items())], line="")
     return Chart("energy-trade-off", figure, "Means over the replicates. Lower and further left is better.")
