@@ -11,7 +11,6 @@
 #include "models/core/file.hpp"
 #include "sim/workload/cells.hpp"
 #include "sim/workload/sacct_values.hpp"
-#include "sim/workload/text_input.hpp"
 
 namespace egret {
 namespace {
@@ -152,6 +151,10 @@ class SeriesReader {
 SeriesFile SeriesFile::read(const std::string& file, const Column& column, std::vector<std::string>& notices) {
   std::ifstream bytes = open_input(file);
   TextInput input(bytes, file);
+  return read(input, column, notices);
+}
+
+SeriesFile SeriesFile::read(TextInput& input, const Column& column, std::vector<std::string>& notices) {
   return SeriesReader(input, column).read(notices);
 }
 

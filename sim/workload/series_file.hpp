@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "models/core/series.hpp"
+#include "sim/workload/text_input.hpp"
 
 namespace egret {
 
@@ -18,6 +19,7 @@ struct SeriesFile {
   };
 
   static SeriesFile read(const std::string& file, const Column& column, std::vector<std::string>& notices);
+  static SeriesFile read(TextInput& input, const Column& column, std::vector<std::string>& notices);
 
   std::vector<Series::Step> steps;  ///< By ascending time.
   bool has_dates = false;           ///< Its times count from 1970.

@@ -16,7 +16,8 @@ FORMS = {
     "with commas": "Zeit;kg/kWh\n2024-03-04T01:00+01:00;0,1\n2024-03-04T01:30+01:00;\n2024-03-04T02:00+01:00;0,3\n",
     "in pounds": "point_time,lbs/MWh\n2024-03-04T00:00:00+00:00,220.462262\n2024-03-04T01:00:00+00:00,661.386787\n"}
 PRICES = {"by interval": '"MTU (UTC)","Day-ahead Price [EUR/MWh]","Currency"\n'
-                         '"04.03.2024 00:00 - 04.03.2024 01:00","100","EUR"\n"04.03.2024 01:00 - 04.03.2024 02:00","300","EUR"\n',
+                         '"04.03.2024 00:00 - 04.03.2024 01:00","100","EUR"\n'
+                         '"04.03.2024 01:00 - 04.03.2024 02:00","300","EUR"\n',
           "by kWh": "time,price per kWh\n0,0.1\n3600,0.3\n"}
 
 
@@ -67,7 +68,8 @@ def test_an_unclear_file_is_refused(text, message, tmp_path):
 
 
 @pytest.mark.parametrize("policy", ["easy", "neuro-fuzzy"])
-@pytest.mark.parametrize("run, patience, start", [(HOUR, 12, 7), (HOUR, 5, 3), (HOUR, 2, 0), (60, 12, 0), (2 * HOUR, 12, 3)])
+@pytest.mark.parametrize("run, patience, start",
+                         [(HOUR, 12, 7), (HOUR, 5, 3), (HOUR, 2, 0), (60, 12, 0), (2 * HOUR, 12, 3)])
 def test_work_is_shifted_to_the_cleanest_forecast_within_its_patience(policy, run, patience, start, tmp_path):
     forecast = hourly((0, 300), (3, 200), (5, 300), (7, 120), (8, 300), (24, 300))
     result = simulate(*arguments(tmp_path, [(0, run)], carbon="0,300\n", forecast=forecast), "--policy", policy,
@@ -79,5 +81,6 @@ def test_work_is_shifted_to_the_cleanest_forecast_within_its_patience(policy, ru
 def test_without_a_forecast_only_the_past_counts(today, tmp_path):
     """Yesterday was cleanest from 5:00, whatever is to come today."""
     carbon = hourly((0, 300), (5, 100), (6, 300), *today, (48, 300))
-    result = simulate(*arguments(tmp_path, [(0, HOUR), (24 * HOUR, HOUR)], carbon=carbon), settings={"policy.strategy": "carbon"})
+    result = simulate(*arguments(tmp_path, [(0, HOUR), (24 * HOUR, HOUR)], carbon=carbon),
+                      settings={"policy.strategy": "carbon"})
     assert result.starts == {"1": 0, "2": 29 * HOUR}

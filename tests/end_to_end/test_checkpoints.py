@@ -11,7 +11,8 @@ from support import refusal, simulate, write_json, write_swf
 EVERY_100 = {"checkpoint.interval": 100, "checkpoint.cost": 10}
 
 
-@pytest.mark.parametrize("run, time, state", [(100, 100, "SUCCESSFULLY"), (350, 380, "SUCCESSFULLY"), (999, 380, "REACHED")])
+@pytest.mark.parametrize("run, time, state",
+                         [(100, 100, "SUCCESSFULLY"), (350, 380, "SUCCESSFULLY"), (999, 380, "REACHED")])
 def test_checkpoints_lengthen_a_job_and_its_limit_alike(run, time, state, tmp_path):
     log = write_swf(tmp_path / "log.swf", [dict(submit=0, run=run, cores=1, limit=350)])
     [job] = simulate(log, tmp_path / "out", settings=EVERY_100).jobs
@@ -44,7 +45,8 @@ def test_so_does_a_preemption(tmp_path):
             for job in filter(cluster.fits, cluster.queue):
                 cluster.start(job)
 
-    log = write_swf(tmp_path / "log.swf", [dict(submit=0, run=350, cores=1, limit=350), dict(submit=250, run=50, cores=1, limit=50)], 1)
+    log = write_swf(tmp_path / "log.swf",
+                    [dict(submit=0, run=350, cores=1, limit=350), dict(submit=250, run=50, cores=1, limit=50)], 1)
     jobs = package.run(log, policy=Newest, set=EVERY_100)
     assert list(jobs.finish_time) == [460, 300] and jobs.attrs["summary"]["stops.lost_work"] == 30
 

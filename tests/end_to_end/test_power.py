@@ -14,7 +14,8 @@ def run(tmp_path):
     """Each job is (submit, run, cores), and asks for its run time."""
     def run(jobs, nodes, *flags, node=NODE, caps=None, **settings):
         platform = write_json(tmp_path / "platform.json", {"classes": [{"count": nodes, **node}]})
-        log = write_swf(tmp_path / "log.swf", [dict(submit=at, run=time, cores=cores, limit=time) for at, time, cores in jobs])
+        log = write_swf(tmp_path / "log.swf",
+                        [dict(submit=at, run=time, cores=cores, limit=time) for at, time, cores in jobs])
         if caps:
             (tmp_path / "cap.csv").write_text("".join(f"{time},{watts}\n" for time, watts in caps.items()))
             settings["cap_file"] = tmp_path / "cap.csv"
@@ -84,13 +85,16 @@ def test_a_job_that_has_missed_its_last_chance_is_rejected_in_its_turn(policy, r
 
 def test_a_job_goes_to_the_class_that_the_cap_allows(tmp_path):
     platform = write_json(tmp_path / "p.json", {"classes": [
-        {"name": "fast", "count": 1, "speed": "2Gf", "busy_watts": 500}, {"name": "slow", "count": 1, "busy_watts": 100}]})
+        {"name": "fast", "count": 1, "speed": "2Gf", "busy_watts": 500},
+        {"name": "slow", "count": 1, "busy_watts": 100}]})
     log = write_swf(tmp_path / "log.swf", [dict(submit=0, run=100, cores=1)])
-    assert simulate(log, tmp_path / "out", "--platform", platform, settings={"power.cap": 200}).jobs[0]["node_class"] == "slow"
+    assert simulate(log, tmp_path / "out", "--platform", platform,
+                    settings={"power.cap": 200}).jobs[0]["node_class"] == "slow"
 
 
-@pytest.mark.parametrize("node, cap, time", [(NODE, 300, 200), (NODE | HALF_SPEED, 280, 200), (NODE | HALF_SPEED, 340, 400 / 3),
-                                             (NODE | HALF_SPEED, 230, 400)])
+@pytest.mark.parametrize("node, cap, time",
+                         [(NODE, 300, 200), (NODE | HALF_SPEED, 280, 200), (NODE | HALF_SPEED, 340, 400 / 3),
+                          (NODE | HALF_SPEED, 230, 400)])
 def test_jobs_can_be_slowed_instead(node, cap, time, run):
     result = run([(0, 100, 1)] * 2, 2, node=node, cap=cap, over_cap="slow")
     assert facts(result) == ([0, 0], pytest.approx(cap * time), cap) and result.summary["jobs"]["completed"] == 2
@@ -104,7 +108,8 @@ def test_slowed_jobs_speed_up_when_there_is_room(run):
 def test_gpus_draw_power_and_count_under_the_cap(tmp_path):
     platform = write_json(tmp_path / "p.json", {"classes": [
         NODE | {"count": 1, "cores": 4, "accelerators": 4, "accelerator_watts": 300}]})
-    log = write_sacct(tmp_path / "log.sacct", [dict(submit=1_700_000_000, run=60, limit=60, cores=1, nodes=1, gpus=2)] * 2)
+    log = write_sacct(tmp_path / "log.sacct",
+                      [dict(submit=1_700_000_000, run=60, limit=60, cores=1, nodes=1, gpus=2)] * 2)
     result = simulate(log, tmp_path / "out", "--platform", platform, settings={"power.cap": 1300})
     assert facts(result) == ([1_700_000_000, 1_700_000_060], 120 * 725, 725)
 
@@ -121,7 +126,8 @@ def test_batsims_power_states(tmp_path):
 @pytest.mark.parametrize("lines, start", [
     ("SuspendTime=100\nResumeTimeout=50\nPartitionName=p", 1050), ("PartitionName=p SuspendTime=100", 1060),
     ("SuspendTime=100\nPartitionName=p SuspendTime=INFINITE", 1000), ("SuspendTime=-1\nPartitionName=p", 1000),
-    ("SuspendTime=100\nSuspendExcNodes=n1\nPartitionName=p", 1000), ("SuspendTime=100\nSuspendExcParts=p\nPartitionName=p", 1000)])
+    ("SuspendTime=100\nSuspendExcNodes=n1\nPartitionName=p", 1000),
+    ("SuspendTime=100\nSuspendExcParts=p\nPartitionName=p", 1000)])
 def test_slurms_suspend_time_means_the_same(lines, start, tmp_path):
     (tmp_path / "slurm.conf").write_text(f"NodeName=n1 CPUs=1\n{lines} Nodes=n1 Default=YES\n")
     log = write_swf(tmp_path / "log.swf", [dict(submit=at, run=100, cores=1) for at in (0, 1000)])
@@ -158,10 +164,12 @@ def test_a_python_policy_sees_power_and_switches_nodes(tmp_path):
             cluster.sleep(cluster.nodes("idle"))
             if cluster.now == 0:
                 cluster.set_state([0], 1)
-            seen[cluster.now] = cluster.watts, cluster.cap, cluster.nodes("asleep"), cluster.nodes("waking"), cluster.state(0)
+            seen[cluster.now] = (cluster.watts, cluster.cap, cluster.nodes("asleep"), cluster.nodes("waking"),
+                                 cluster.state(0))
 
     log = write_swf(tmp_path / "log.swf", [dict(submit=at, run=100, cores=1, limit=100) for at in (0, 1000)])
-    jobs = package.run(log, platform={"classes": [NODE | HALF_SPEED | {"count": 2}]}, policy=Thrifty, set={"power.cap": 400})
+    jobs = package.run(log, platform={"classes": [NODE | HALF_SPEED | {"count": 2}]}, policy=Thrifty,
+                       set={"power.cap": 400})
     assert list(jobs.finish_time) == [200, 1150] and list(jobs.energy) == [28_000, 20_000]
     assert seen == {0: (150, 400, [1], [], 1), 200: (20, 400, [0, 1], [], 0), 1000: (110, 400, [1], [0], 0),
                     1150: (20, 400, [0, 1], [], 0)}
@@ -171,7 +179,8 @@ def test_a_python_policy_sees_power_and_switches_nodes(tmp_path):
     ("--set=power.cap=300", "needs nodes with watts"), ("--platform=torus --set=power.cap=1999", "below the 2000 W"),
     ("--platform=torus --set=power.cap=2000 --set=power.over_cap=slow", "slowing jobs cannot keep"),
     ("--platform=torus --set=platform.sleep_watts=21", "21 W asleep, 20 W idle"),
-    ("--platform=torus --set=execution.communication=0.1 --set=power.cap=4000 --set=power.over_cap=slow", "only replayed")])
+    ("--platform=torus --set=execution.communication=0.1 --set=power.cap=4000 --set=power.over_cap=slow",
+     "only replayed")])
 def test_what_cannot_work_is_refused(flags, message, tmp_path):
     assert message in refusal("run", "--workload=demo.swf", *flags.split(), "--out", tmp_path / "out")
 
@@ -179,5 +188,6 @@ def test_what_cannot_work_is_refused(flags, message, tmp_path):
 def test_the_report_draws_power_over_time(run):
     results = package.Results(run([(0, 100, 1), (1000, 100, 1)], 1, sleep_after=100, cap=250).folder)
     power, asleep = results.plot("power").figure.axes
-    assert {round(watts) for watts in power.lines[0].get_ydata()} >= {10, 100, 200} and set(power.lines[1].get_ydata()) == {250}
+    assert {round(watts) for watts in power.lines[0].get_ydata()} >= {10, 100, 200}
+    assert set(power.lines[1].get_ydata()) == {250}
     assert max(asleep.lines[0].get_ydata()) == pytest.approx(1)

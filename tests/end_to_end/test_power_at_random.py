@@ -11,7 +11,7 @@ import pytest
 from installation import output_of
 from support import ROOT, egret, program_for, read_csv, simulate, write_json, write_swf
 
-POLICIES = [name for name in re.findall(r"^  (\S+)", egret("list", "policies").stdout, re.MULTILINE) if name != "recorded"]
+POLICIES = re.findall(r"^  (?!recorded)(\S+)", egret("list", "policies").stdout, re.MULTILINE)
 VARIANTS = [*((policy, "direct") for policy in POLICIES), ("easy:policy.trials=true:policy.trial_length=40", "direct"),
             ("easy:policy.depth=4", "random"), ("conservative", "compact"), ("easy", "gradient")]
 CLASSES = [dict(count=3, cores=4, memory="8GiB", idle_watts=80, busy_watts=200, sleep_watts=8, wake_time=30),
@@ -56,7 +56,9 @@ def course_of(node, attempts, sleep_after, end):
 
 
 def watts_of(kind, cores):
-    return kind["sleep_watts"] if cores < 0 else kind["idle_watts"] + (kind["busy_watts"] - kind["idle_watts"]) * cores / kind["cores"]
+    if cores < 0:
+        return kind["sleep_watts"]
+    return kind["idle_watts"] + (kind["busy_watts"] - kind["idle_watts"]) * cores / kind["cores"]
 
 
 def random_cap(folder, seed, least):
@@ -73,8 +75,10 @@ def test_the_cap_is_never_passed(policy, placement, tmp_path):
         cap_at, steps = random_cap(tmp_path, seed, IDLE)
         result = random_run(tmp_path, seed, policy, placement, **{"power.cap_file": tmp_path / "cap.csv"})
         attempts = list(attempts_of(result))
-        powers = {time: sum(watts_of(kind, sum(cores[node] for _, start, finish, cores in attempts if start <= time < finish))
-                            for node, kind in enumerate(NODES)) for time in [*steps, *(start for _, start, *_ in attempts)]}
+        powers = {time: sum(watts_of(kind, sum(cores[node] for _, start, finish, cores in attempts
+                                               if start <= time < finish))
+                            for node, kind in enumerate(NODES))
+                  for time in [*steps, *(start for _, start, *_ in attempts)]}
         assert [time for time, watts in powers.items() if watts > cap_at(time) + 1e-3] == []
         assert max(powers.values()) == result.summary["power"]["peak"] > IDLE and len(result.jobs) > 45
 
@@ -86,12 +90,15 @@ def test_nor_is_it_with_sleep_failures_and_checkpoints(policy, placement, over_c
         cap_at, steps = random_cap(tmp_path, seed, IDLE + 1)
         result = random_run(tmp_path, seed, policy, placement, **{
             "power.cap_file": tmp_path / "cap.csv", "power.over_cap": over_cap, "power.sleep_after": 40 * seed,
-            "failures.node_mtbf": 20_000, "failures.node_repair": 200, "checkpoint.interval": 100, "checkpoint.cost": 3})
-        rows = [[float(row[name]) for name in ("from", "until", "watts")] for row in read_csv(result.folder / "power.csv")]
+            "failures.node_mtbf": 20_000, "failures.node_repair": 200,
+            "checkpoint.interval": 100, "checkpoint.cost": 3})
+        rows = [[float(row[name]) for name in ("from", "until", "watts")]
+                for row in read_csv(result.folder / "power.csv")]
         assert len(rows) < 512  # So none is a mean of several.
         assert [begin for begin, until, watts in rows for time in (begin, *steps)
                 if begin <= time < until and watts > cap_at(time) + 2e-3] == []
-        assert sum((until - begin) * watts for begin, until, watts in rows) == pytest.approx(result.summary["energy"]["total"], rel=1e-5)
+        joules = sum((until - begin) * watts for begin, until, watts in rows)
+        assert joules == pytest.approx(result.summary["energy"]["total"], rel=1e-5)
         assert result.summary["power"]["sleep_time"] > 0 and len(result.jobs) > 45
 
 

@@ -1,5 +1,6 @@
 #include "sim/workload/log_kind.hpp"
 #include "sim/workload/mapped_table.hpp"
+#include "sim/workload/series_file.hpp"
 #include "tests/fuzz/fuzz_support.hpp"
 
 namespace egret {
@@ -19,9 +20,17 @@ std::string proposal_for(std::string_view table) {
 }  // namespace egret
 
 /// The input is a mapping, a form feed and a table. Without a form feed, the table is read by its proposed mapping.
+/// It is also read as a series.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string text(data, data + size);
   const std::size_t table = text.find('\f') + 1;
+  try {
+    std::istringstream bytes(text);
+    egret::TextInput input(bytes, "input");
+    std::vector<std::string> notices;
+    egret::Series(egret::SeriesFile::read(input, {.name = {}, .words = {"a"}}, notices).steps).integral(0, 1);
+  } catch (const egret::InputError&) {  // NOLINT(bugprone-empty-catch): most inputs are no series.
+  }
   egret::Settings settings;
   if (size % 2 == 0) settings.assign("workload.skip_bad_lines=true");
   egret::fuzz_log_reader(data + table, size - table, [&](egret::TextInput& input) {

@@ -20,7 +20,8 @@ def sweep_folder(folder, rows):
     """Each row is a policy, a seed, a load, a depth and a slowdown. A slowdown of None is a failed run."""
     frame = pd.DataFrame(rows, columns=["policy", "seed", "load", "depth", "mean_bounded_slowdown"])
     frame.insert(4, "status", np.where(frame.mean_bounded_slowdown.isna(), "failed", "ok"))
-    frame.assign(max_wait=100 + frame.index, reason="", folder="", format_version=1).to_csv(folder / "summary.csv", index=False)
+    frame = frame.assign(max_wait=100 + frame.index, reason="", folder="", format_version=1)
+    frame.to_csv(folder / "summary.csv", index=False)
     return Results(folder)
 
 

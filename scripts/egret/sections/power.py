@@ -30,7 +30,7 @@ def _means(rows: pd.DataFrame, column: str, edges: Any) -> Any:
 
 def _over_time(runs: list[Run], lines: Lines) -> Chart:
     tables = [read_csv(run.folder / "power.csv") for run in runs]
-    longest = max(tables, key=lambda rows: rows.until.iloc[-1])
+    longest = max(tables, key=lambda rows: float(rows.until.iloc[-1]))
     first, last = longest["from"].iloc[0], longest.until.iloc[-1]
     edges = np.linspace(first, last, _STEPS + 1)
     seconds, unit = style.time_unit(last - first)
@@ -42,7 +42,7 @@ def _over_time(runs: list[Run], lines: Lines) -> Chart:
                                 height_ratios=[2, 1, 1][:len(shown)])
     for axes, name in zip(grid.flat, shown):
         if name == "carbon_intensity":
-            known = max(tables, key=lambda rows: rows[name].count() and rows.until.iloc[-1])
+            known = max(tables, key=lambda rows: float(rows[name].count() and rows.until.iloc[-1]))
             axes.plot(middles, _means(known, name, edges), color=style.MUTED, linewidth=1.1)
         for run, rows in zip(runs, tables) if name != "carbon_intensity" else []:
             lines.draw(axes, run.label, middles, _means(rows, name, edges) / (watts if name == "watts" else 1),
@@ -101,7 +101,8 @@ def _trade_off(results: Results) -> Chart | None:
             style.plain_numbers(axis)
     marks = {setting: mark for (_, setting), mark in zip(points, slowdowns.mark) if mark}
     style.legend(figure, [*((policy, {"color": color, "linestyle": "-"}) for policy, color in colors.items()),
-                          *((lost_jobs.labelled(setting, marks.get(setting, "")), {"color": style.MUTED, "marker": marker})
+                          *((lost_jobs.labelled(setting, marks.get(setting, "")),
+                             {"color": style.MUTED, "marker": marker})
                             for setting, marker in markers.items())], line="")
     return Chart("energy-trade-off", figure, "Means over the replicates. Lower and further left is better.")
 
