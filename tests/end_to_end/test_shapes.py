@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from support import ROOT, egret, read_csv, refusal, simulate, write_json, write_sacct
+from support import egret, program_for, read_csv, refusal, simulate, write_json, write_sacct
 from test_clock_origin import POLICIES
 
 FAULTS = ROOT / "tests/faults"
@@ -90,8 +90,7 @@ def assert_shapes_hold(jobs, attempts):
     *((policy, "gradient") for policy in ("easy", "conservative", "neuro-fuzzy", "external"))])
 def test_shapes_hold_through_failures_and_maintenance(policy, placement, tmp_path):
     settings = {"administration.rules": write_json(tmp_path / "rules.json", {"reservations": [WINDOW]})}
-    if policy == "external":
-        settings["external.program"] = ROOT / "tests/samples/first_fit.py"
+    settings |= program_for(policy)
     requeued = 0
     for seed in range(int(os.environ.get("EGRET_SEEDS", 4))):
         jobs = random_shapes(seed)
