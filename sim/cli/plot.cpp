@@ -76,7 +76,9 @@ Action define_plot(CLI::App& command) {
   add_value("--width", "Of the plots: column, page, report, or inches (default: column for pdf, else report)");
   add_list("--metric", "Columns of summary.csv to show (default: mean_bounded_slowdown, or programs' turnaround)");
   add_list("--by", "Breakdowns: run-time, size, user, partition, gpus (default: those in which jobs differ)");
-  add_list("--name", "What to call a policy or the numeric axis; may be repeated")->type_name("OLD=NEW")->delimiter('\0');
+  add_list("--name", "What to call a policy or the numeric axis; may be repeated")
+      ->type_name("OLD=NEW")
+      ->delimiter('\0');
   for (CLI::Option* option :
        {add_value("--compare", "Axis whose values are compared (default: policy)"),
         add_value("--baseline", "Value that the others are compared with (default: easy, else the first)"),

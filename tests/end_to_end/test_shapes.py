@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from support import egret, program_for, read_csv, refusal, simulate, write_json, write_sacct
+from support import ROOT, egret, program_for, read_csv, refusal, simulate, write_json, write_sacct
 from test_clock_origin import POLICIES
 
 FAULTS = ROOT / "tests/faults"
