@@ -20,8 +20,9 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 # Fused multiply-add would make results depend on the processor.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off -fno-math-errno -fno-semantic-interposition)
-if(CMAKE_CXX_COMPILER_ID STREQUAL Clang) # It finds these inside GCC 12's std::stable_sort and Boost 1.74's hash.
-  add_compile_options(-Wno-deprecated-declarations)
+add_compile_options(-Wno-deprecated-declarations) # What Debian 13 would have instead, Debian 12 lacks.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  add_compile_options(-Wno-dangling-reference) # It takes views, such as JsonField, for owners.
 endif()
 if(EGRET_WERROR)
   add_compile_options(-Werror)

@@ -20,6 +20,16 @@ def shared():
 
 
 @pytest.fixture
+def fetched_logs(shared, tmp_path, monkeypatch):
+    """Fills a cache with the real logs, as `egret fetch` would."""
+    cache = tmp_path / "cache/egret/logs"
+    cache.mkdir(parents=True)
+    for log in (shared / "traces").iterdir():
+        (cache / log.name.replace("metacentrum-2013", "alea-metacentrum")).symlink_to(log)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+
+@pytest.fixture
 def browser():
     if not shutil.which("chromedriver"):
         pytest.skip("needs chromium, chromium-driver and python3-selenium")

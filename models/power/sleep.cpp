@@ -29,7 +29,8 @@ void Sleep::for_each_stretch(Nodes nodes, Test test, Visitor visit) {
   for (NodeId node = nodes.first; node < nodes.end; ++node) {
     if (!test(node)) continue;
     const NodeId first = node;
-    while (++node < nodes.end && test(node)) continue;
+    ++node;
+    while (node < nodes.end && test(node)) ++node;
     visit(Nodes{nodes.node_class, first, node});
   }
 }

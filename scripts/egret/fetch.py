@@ -56,10 +56,14 @@ def default_cache() -> Path:
 
 
 def fetch(name: str, cache: Path, mirror: str = ARCHIVE) -> Path:
-    """The cached log of that name, which is downloaded first if it is not there."""
+    """The cached log of that name, which is downloaded first if it is not there. NAME.swf.gz leads to it too."""
+    by_name = cache / f"{name.lower()}.swf.gz"
+    if by_name.exists():
+        return cache / (by_name.readlink() if by_name.is_symlink() else by_name.name)
     if name.lower() not in LOGS:
         nearest = difflib.get_close_matches(name.lower(), LOGS, n=1, cutoff=0)[0]
-        raise EgretError(f"unknown log {name!r}; did you mean {nearest!r}? ('egret fetch' lists them)")
+        raise EgretError(f"unknown log {name!r}; did you mean {nearest!r}? ('egret fetch' lists them; "
+                         f"save any other as {by_name})")
     remote = LOGS[name.lower()] + ".swf.gz"
     file = cache / Path(remote).name
     if file.is_symlink() and not file.exists():
@@ -72,6 +76,8 @@ def fetch(name: str, cache: Path, mirror: str = ARCHIVE) -> Path:
             cause = "what came is not a whole gzip file" if isinstance(error, _DAMAGED) else error
             cure = f"try again, or save it from a browser as {file}"
             raise EgretError(f"cannot download {url} ({cause}); {cure}") from error
+    if not by_name.is_symlink() and os.access(cache, os.W_OK):
+        by_name.symlink_to(file.name)
     return file
 
 

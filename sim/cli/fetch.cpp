@@ -28,7 +28,7 @@ Action define_fetch(CLI::App& command) {
 const bool kFetchRegistered =
     register_command({.name = "fetch",
                       .summary = "Download a log of the Parallel Workloads Archive and print its path",
-                      .examples = {"egret fetch", "egret run --workload \"$(egret fetch kth-sp2)\" --out kth"},
+                      .examples = {"egret fetch", "egret fetch kth-sp2 && egret run --workload kth-sp2 --out kth"},
                       .define = define_fetch});
 
 }  // namespace

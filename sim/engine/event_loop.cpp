@@ -4,7 +4,6 @@
 #include <cmath>
 #include <deque>
 #include <exception>
-#include <simgrid/kernel/Timer.hpp>
 #include <simgrid/s4u/Actor.hpp>
 #include <simgrid/s4u/Comm.hpp>
 #include <simgrid/s4u/Engine.hpp>
@@ -116,7 +115,7 @@ struct EventLoop::State {
     if (alarm != nullptr) std::exchange(alarm, nullptr)->remove();
     if (time == kNever) return;
     alarm_time = time;
-    alarm = simgrid::kernel::timer::Timer::set(std::max(time - origin, s4u::Engine::get_clock()), [this] {
+    alarm = simgrid_version::Timer::set(std::max(time - origin, s4u::Engine::get_clock()), [this] {
       alarm = nullptr;
       wake();
     });
@@ -145,7 +144,7 @@ struct EventLoop::State {
 
   /// Lets SimGrid run until `time`, or until an activity ends.
   void sleep(Seconds time, bool with_requests) {
-    simgrid::kernel::actor::simcall_answered([&] {
+    simgrid_version::in_kernel([&] {
       asleep = true;
       if (with_requests) apply_requests();
       set_alarm(time);
@@ -193,7 +192,7 @@ struct EventLoop::State {
 
   s4u::SemaphorePtr doorbell;
   bool asleep = false;
-  simgrid::kernel::timer::Timer* alarm = nullptr;
+  simgrid_version::Timer* alarm = nullptr;
   Seconds alarm_time = 0;
 };
 

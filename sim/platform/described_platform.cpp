@@ -1,5 +1,3 @@
-#include <simgrid/kernel/ProfileBuilder.hpp>
-#include <simgrid/kernel/routing/NetPoint.hpp>
 #include <unordered_map>
 
 #include "models/core/error.hpp"
@@ -14,37 +12,34 @@ namespace {
 constexpr double kMaxSimulatedLinks = 5e6;
 
 /// A SimGrid zone that takes its routes from a Topology. Its hosts must be added in the order of their NodeIds.
-class TopologyZone final : public simgrid::kernel::routing::NetZoneImpl {
+class TopologyZone final : public simgrid_version::RoutedZone {
  public:
-  explicit TopologyZone(const NetworkDescription& network) : NetZoneImpl("cluster"), network_(network) {}
+  explicit TopologyZone(const NetworkDescription& network) : RoutedZone("cluster"), network_(network) {}
 
   void add_one_way_link(Vertex from, Vertex to, double bandwidth) {
     simgrid::s4u::Link* link = simgrid_version::add_link(*get_iface(), fmt::format("{}>{}", from, to), bandwidth);
     one_way_links_[key(from, to)] = link->set_latency(network_.latency)->seal();
   }
 
-  void get_local_route(const simgrid::kernel::routing::NetPoint* from, const simgrid::kernel::routing::NetPoint* to,
-                       simgrid::kernel::routing::Route* route, double* latency) override {
-    const VertexPath path = network_.topology->path(static_cast<NodeId>(from->id()), static_cast<NodeId>(to->id()));
-    for (std::size_t i = 1; i < path.size(); ++i) {
-      route->link_list_.push_back(one_way_links_.at(key(path[i - 1], path[i]))->get_impl());
-    }
-    if (latency != nullptr) *latency += network_.latency * static_cast<double>(path.size() - 1);
+ private:
+  Seconds find_route(std::size_t from, std::size_t to, std::vector<simgrid::s4u::Link*>& links) const override {
+    const VertexPath path = network_.topology->path(static_cast<NodeId>(from), static_cast<NodeId>(to));
+    for (std::size_t i = 1; i < path.size(); ++i) links.push_back(one_way_links_.at(key(path[i - 1], path[i])));
+    return network_.latency * static_cast<double>(path.size() - 1);
   }
 
- private:
   static std::int64_t key(Vertex from, Vertex to) { return std::int64_t{from} << 32 | to; }
 
   const NetworkDescription& network_;
   std::unordered_map<std::int64_t, simgrid::s4u::Link*> one_way_links_;
 };
 
-/// What the load leaves of a host's speed. SimGrid owns the profile.
-simgrid::kernel::profile::Profile* speed_profile(const std::string& name, const BackgroundLoad& load) {
+/// What the load leaves of a host's speed.
+auto* speed_profile(const std::string& name, const BackgroundLoad& load) {
   constexpr double kLeastShare = 1e-9;  // SimGrid ignores a share of 0, or aborts on it.
   std::string lines;
   for (const auto& step : load.steps) lines += fmt::format("{} {}\n", step.time, std::max(1 - step.load, kLeastShare));
-  return simgrid::kernel::profile::ProfileBuilder::from_string(name, lines, load.period.value_or(-1));
+  return simgrid_version::make_profile(name, lines, load.period.value_or(-1));
 }
 
 class DescribedPlatform final : public PlatformSource {

@@ -125,7 +125,8 @@ std::optional<BackgroundLoad> read_background_load(const JsonField& node_class, 
     return read_speed_profile(folder / file->text());
   }
   if (!load) return std::nullopt;
-  if (!load->is_object()) return BackgroundLoad{{{0, load->number(0, 1)}}};
+  if (!load->is_object())
+    return std::make_optional<BackgroundLoad>(std::vector<BackgroundLoad::Step>{{0, load->number(0, 1)}});
   load->allow_keys({"steps", "period"});
   BackgroundLoad profile;
   for (const JsonField& step : load->at("steps").items()) {

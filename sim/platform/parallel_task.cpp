@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <simgrid/kernel/routing/NetPoint.hpp>
 #include <utility>
 
 #include "sim/platform/simgrid_version.hpp"
@@ -56,9 +55,9 @@ ParallelTask Traffic::take() {
 /// SimGrid takes a task's bytes as a matrix, and walks each pair's route several times. Given the sums by link it is
 /// far quicker, and shares the links just the same. So the matrix is over stand-in hosts, whose every pair is routed
 /// over one of the task's real links.
-class TaskStarter::LoadZone final : public simgrid::kernel::routing::NetZoneImpl {
+class TaskStarter::LoadZone final : public simgrid_version::RoutedZone {
  public:
-  explicit LoadZone(simgrid::s4u::Engine& engine) : NetZoneImpl("egret-loads") {
+  explicit LoadZone(simgrid::s4u::Engine& engine) : RoutedZone("egret-loads") {
     simgrid_version::share_models(*this, engine);
   }
 
@@ -78,14 +77,13 @@ class TaskStarter::LoadZone final : public simgrid::kernel::routing::NetZoneImpl
   /// Later on SimGrid asks for routes only to apply a TCP window, which is part of ParallelTask::least_time.
   void forget_routes() { task_ = nullptr; }
 
-  void get_local_route(const simgrid::kernel::routing::NetPoint* from, const simgrid::kernel::routing::NetPoint* to,
-                       simgrid::kernel::routing::Route* route, double* latency) override {
-    if (task_ == nullptr) return;
-    route->link_list_.push_back(task_->loads[from->id() * width_ + to->id()].link->get_impl());
-    if (latency != nullptr) *latency += task_->latency;
+ private:
+  Seconds find_route(std::size_t from, std::size_t to, std::vector<simgrid::s4u::Link*>& links) const override {
+    if (task_ == nullptr) return 0;
+    links.push_back(task_->loads[from * width_ + to].link);
+    return task_->latency;
   }
 
- private:
   std::vector<simgrid::s4u::Host*> hosts_;
   const ParallelTask* task_ = nullptr;
   std::size_t width_ = 0;

@@ -1,7 +1,10 @@
 #pragma once
 
-// All that differs between SimGrid 3.32 and 4.x.
+// All that differs between SimGrid 3.32 and 4.x, and every use of its internals.
 
+#include <simgrid/kernel/ProfileBuilder.hpp>
+#include <simgrid/kernel/Timer.hpp>
+#include <simgrid/kernel/routing/NetPoint.hpp>
 #include <simgrid/kernel/routing/NetZoneImpl.hpp>
 #include <simgrid/s4u/Actor.hpp>
 #include <simgrid/s4u/Comm.hpp>
@@ -40,7 +43,7 @@ inline s4u::Link* add_link(s4u::NetZone& zone, const std::string& name, double b
 }
 
 inline s4u::ActorPtr add_actor(s4u::Host& host, const std::string& name, const std::function<void()>& body) {
-  return host.add_actor(name, body);
+  return s4u::Engine::add_actor(name, &host, body);
 }
 
 inline void on_activity_completion(const std::function<void(const s4u::Activity&)>& callback) {
@@ -79,6 +82,39 @@ inline void share_models(simgrid::kernel::routing::NetZoneImpl& zone, const s4u:
   zone.set_network_model(root.get_network_model());
   zone.set_cpu_pm_model(root.get_cpu_pm_model());
   zone.set_host_model(root.get_host_model());
+}
+
+/// A zone that works its routes out when they are asked for. Its hosts are numbered in the order of their making.
+class RoutedZone : public simgrid::kernel::routing::NetZoneImpl {
+ protected:
+  using NetZoneImpl::NetZoneImpl;
+
+  /// Appends the route's links, and returns its latency in seconds.
+  virtual double find_route(std::size_t from, std::size_t to, std::vector<s4u::Link*>& links) const = 0;
+
+ private:
+  void get_local_route(const simgrid::kernel::routing::NetPoint* from, const simgrid::kernel::routing::NetPoint* to,
+                       simgrid::kernel::routing::Route* route, double* latency) final {
+    found_.clear();
+    const double added = find_route(from->id(), to->id(), found_);
+    for (const s4u::Link* link : found_) route->link_list_.push_back(link->get_impl());
+    if (latency != nullptr) *latency += added;
+  }
+
+  std::vector<s4u::Link*> found_;
+};
+
+/// From lines of a time and a value, with a period of -1 for none. SimGrid owns it.
+inline auto* make_profile(const std::string& name, const std::string& lines, double period) {
+  return simgrid::kernel::profile::ProfileBuilder::from_string(name, lines, period);
+}
+
+using Timer = simgrid::kernel::timer::Timer;
+
+/// Runs `work` inside SimGrid's kernel, and returns at the same simulated instant.
+template <class Work>
+void in_kernel(Work work) {
+  simgrid::kernel::actor::simcall_answered(work);
 }
 
 }  // namespace egret::simgrid_version

@@ -211,7 +211,7 @@ SlurmSubmission submit_to_slurm(const SweepFolder& folder, const Sweep& sweep, c
   std::vector<std::string> command{"sbatch", "--parsable", "--job-name=egret", fmt::format("--array=0-{}", tasks - 1),
                                    "--output=" + slurm_log_pattern(submission)};
   command.insert(command.end(), options.sbatch.begin(), options.sbatch.end());
-  command.insert(command.end(), {submission / "task.sh", program_path(), submission});
+  command.insert(command.end(), {submission / "task.sh", launcher_path(), submission});
   if (timeout) command.push_back(fmt::format("--timeout={}", *timeout));
   const int status = run_slurm(submission / "job.txt", command);  // With --wait, it is that of the tasks.
   const SubmittedJob submitted(submission);

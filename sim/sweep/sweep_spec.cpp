@@ -16,6 +16,7 @@
 #include "sim/engine/variant.hpp"
 #include "sim/run/summary_table.hpp"
 #include "sim/system/installation.hpp"
+#include "sim/workload/load.hpp"
 
 namespace egret {
 namespace {
@@ -165,7 +166,7 @@ SweepSpec::Choice SweepSpec::read_choice(const std::string& key, const std::stri
     const auto bundled = find_bundled(name);
     const auto path = std::filesystem::is_regular_file(beside) || !bundled ? beside : *bundled;
     if (std::filesystem::is_other(path)) throw InputError("{}: many runs read it, so it must be a plain file", name);
-    open_input(path);
+    key == "workload" ? open_workload(path) : open_input(path);
     return std::filesystem::absolute(path).string();
   };
   if (names_a_file(key)) return {find_file(text), text};

@@ -1,6 +1,7 @@
 #include "sim/system/installation.hpp"
 
 #include <spawn.h>
+#include <sys/auxv.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,20 +15,41 @@
 #include "sim/system/interruption.hpp"
 
 namespace egret {
+namespace {
+
+/// As packaging/launcher does it. The kernel then takes the loader for the program.
+bool is_started_by_loader() { return getauxval(AT_BASE) == 0; }
+
+}  // namespace
 
 std::string_view egret_version() { return EGRET_VERSION; }
 
-std::filesystem::path program_path() { return std::filesystem::read_symlink("/proc/self/exe"); }
+std::filesystem::path program_path() {
+  return is_started_by_loader() ? std::filesystem::absolute(program_invocation_name)
+                                : std::filesystem::read_symlink("/proc/self/exe");
+}
+
+std::filesystem::path launcher_path() {
+  return is_started_by_loader() ? program_path().parent_path().parent_path() / "bin/egret" : program_path();
+}
 
 std::filesystem::path data_directory() {
   if (const char* folder = std::getenv("EGRET_DATA")) return folder;
   return program_path().parent_path().parent_path() / "share/egret";
 }
 
+std::filesystem::path log_cache() {
+  const char* cache = std::getenv("XDG_CACHE_HOME");
+  if (cache != nullptr && *cache != 0) return std::filesystem::path(cache) / "egret/logs";
+  const char* home = std::getenv("HOME");
+  return std::filesystem::path(home != nullptr ? home : "/") / ".cache/egret/logs";
+}
+
 std::optional<std::filesystem::path> find_bundled(const std::string& name) {
-  for (const char* folder : {"platforms", "workloads", "presets", "results"}) {
-    for (const char* extension : {"", ".json", ".swf", ".xml"}) {
-      auto bundled = data_directory() / folder / (name + extension);
+  const auto data = data_directory();
+  for (const auto& folder : {data / "platforms", data / "workloads", data / "presets", data / "results", log_cache()}) {
+    for (const char* extension : {"", ".json", ".swf", ".xml", ".swf.gz"}) {
+      auto bundled = folder / (name + extension);
       if (std::error_code ignored; std::filesystem::is_regular_file(bundled, ignored)) return bundled;
     }
   }
@@ -61,7 +83,11 @@ std::vector<std::string> python_command() {
   std::string path = data_directory() / "python";
   if (const char* own = std::getenv("PYTHONPATH"); own != nullptr && *own != 0) path += std::string(":") + own;
   const char* chosen = std::getenv("EGRET_PYTHON");
-  return {"env", "PYTHONPATH=" + path, "EGRET_PROGRAM=" + program_path().string(),
+  if (chosen != nullptr && *chosen == 0) {
+    throw InputError(
+        "this needs Python: set EGRET_PYTHON to one of 3.11 or later with matplotlib, pandas, SciPy, Jinja2 and cmaes");
+  }
+  return {"env", "PYTHONPATH=" + path, "EGRET_PROGRAM=" + launcher_path().string(),
           chosen != nullptr ? chosen : EGRET_PYTHON_EXECUTABLE};
 }
 

@@ -13,10 +13,16 @@ std::string_view egret_version();
 /// The running executable.
 std::filesystem::path program_path();
 
+/// What starts the program again: the executable itself or, in the archive, its launcher.
+std::filesystem::path launcher_path();
+
 /// `share/egret` beside the program's `bin`, or $EGRET_DATA: platforms, workloads, presets, results and python.
 std::filesystem::path data_directory();
 
-/// The bundled file of that name. Its extension may be left out.
+/// Where `egret fetch` keeps logs.
+std::filesystem::path log_cache();
+
+/// The bundled file or the fetched log of that name. Its extension may be left out.
 std::optional<std::filesystem::path> find_bundled(const std::string& name);
 
 /// `name` if there is such a file, else the bundled one, else `name`.

@@ -72,9 +72,17 @@ Workload read_any_format(TextInput& input, const Settings& settings) {
 
 }  // namespace
 
+std::ifstream open_workload(const std::filesystem::path& file) {
+  if (std::error_code ignored; file.string().ends_with(".swf.gz") && !exists(file, ignored)) {
+    throw InputError("{}: cannot open it (no such file); check the path, or get the log with 'egret fetch {}'",
+                     file.string(), file.stem().stem().string());
+  }
+  return open_input(file);
+}
+
 Workload read_workload(const std::string& file, const Settings& settings) {
   const bool is_piped = file == "-";
-  std::ifstream opened = is_piped ? std::ifstream() : open_input(file);
+  std::ifstream opened = is_piped ? std::ifstream() : open_workload(file);
   TextInput input(is_piped ? std::cin : opened, is_piped ? "standard input" : file);
   Workload workload = read_any_format(input, settings);
   workload.name = is_piped ? "stdin" : workload_name(file);

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
+#include <fstream>
 #include <string>
 
 #include "models/core/cluster.hpp"
@@ -26,6 +28,9 @@ class UnmappedTable : public InputError {
  private:
   std::string proposal_;
 };
+
+/// If the file is missing, the InputError says how to get it.
+std::ifstream open_workload(const std::filesystem::path& file);
 
 /// Reads a workload file of any format, plain or compressed. "-" is standard input.
 Workload read_workload(const std::string& file, const Settings& settings);

@@ -27,6 +27,10 @@ std::optional<Seconds> parse_date(std::string_view cell) {
   return parse_number(text) ? std::nullopt : sacct::parse_time_or_date(text);
 }
 
+bool is_missing(std::string_view cell) {
+  return cell == "-" || is_word(cell, "n/e") || is_word(cell, "null") || sacct::is_unset(cell);
+}
+
 class SeriesReader {
  public:
   SeriesReader(TextInput& input, const SeriesFile::Column& column) : input_(input), column_(column) {}
@@ -66,17 +70,25 @@ class SeriesReader {
 
   /// False if the line is no row of times and values.
   bool find_columns(std::string_view line, const std::string& above) {
-    const auto separator = std::ranges::find_if(kSeparators, [&](char one) { return line.find(one) != line.npos; });
-    if (separator == kSeparators.end()) return false;
-    split_cells(line, *separator, cells_);
+    std::string separators(kSeparators);
+    std::erase_if(separators, [&](char one) { return line.find(one) == line.npos; });
+    if (separators.empty()) return false;
+    const auto of_both = separators.find_first_of(above);  // The others stand inside a cell.
+    const char separator = separators[of_both == line.npos ? 0 : of_both];
+    std::vector<std::string_view> headings;
+    split_cells(line, separator, cells_);
+    split_cells(above, separator, headings);
+    if (headings.size() != cells_.size()) headings.assign(cells_.size(), "");
+
     time_ = std::ranges::find_if(cells_, [](std::string_view cell) { return parse_date(cell).has_value(); }) -
             cells_.begin();
     file_.has_dates = time_ < cells_.size();
-    if (!file_.has_dates && !parse_number(cells_[time_ = 0])) return false;
-    separator_ = *separator;
-    std::vector<std::string_view> headings;
-    split_cells(above, separator_, headings);
-    if (headings.size() != cells_.size()) headings.assign(cells_.size(), "");
+    if (!file_.has_dates) {
+      const auto named = std::ranges::find_if(headings, [](auto heading) { return boost::icontains(heading, "time"); });
+      time_ = named == headings.end() ? 0 : named - headings.begin();
+      if (!parse_number(cells_[time_])) return false;
+    }
+    separator_ = separator;
     if (headings[time_].find("CET") != std::string_view::npos) fail("its times are local ones; export them in UTC");
     value_ = choose_value(headings);
     file_.heading = boost::to_lower_copy(std::string(headings[value_]));
@@ -93,18 +105,21 @@ class SeriesReader {
       return named - headings.begin();
     }
     if (cells_.size() == 2) return 1 - time_;
-    std::vector<std::size_t> numbers;
+    std::vector<std::size_t> others;
     std::vector<std::size_t> fitting;
-    std::vector<std::string> names;
     for (std::size_t place = 0; place < cells_.size(); ++place) {
-      if (place == time_ || !number_in(cells_[place])) continue;
-      numbers.push_back(place);
-      names.push_back(quote(headings[place]));
-      if (std::ranges::any_of(column_.words,
-                              [&](const std::string& word) { return boost::icontains(headings[place], word); }))
-        fitting.push_back(place);
+      const auto is_in_heading = [&](const std::string& word) { return boost::icontains(headings[place], word); };
+      if (place != time_) (std::ranges::any_of(column_.words, is_in_heading) ? fitting : others).push_back(place);
     }
-    if (numbers.size() == 1 || fitting.size() == 1) return numbers.size() == 1 ? numbers[0] : fitting[0];
+    if (fitting.size() == 1) return fitting[0];
+    // A gap in the first row must not hand the choice to another column.
+    std::vector<std::size_t>& choices = fitting.empty() ? others : fitting;
+    std::erase_if(choices, [&](std::size_t place) {
+      return !number_in(cells_[place]) && (headings[place].empty() || !is_missing(cells_[place]));
+    });
+    if (choices.size() == 1) return choices[0];
+    std::vector<std::string> names(choices.size());
+    std::ranges::transform(choices, names.begin(), [&](std::size_t place) { return quote(headings[place]); });
     fail(fmt::format("it is not clear which column has the values{}{}; {}", names.empty() ? "" : ", of ",
                      fmt::join(names, ", "),
                      column_.parameter.empty() ? "keep one" : "name it in " + column_.parameter));
@@ -118,9 +133,12 @@ class SeriesReader {
       fail(quote(cells_[time_]) + " is no time like the first row's; correct it");
     const std::string_view cell = cells_[value_];
     const auto value = number_in(cell);
-    if (!value && (cell == "-" || is_word(cell, "n/e") || is_word(cell, "null") || sacct::is_unset(cell)))
-      return void(++gaps_);
-    if (!value || std::abs(*value) > kLargestValue) fail(quote(cell) + " is no number up to 1e12; correct it");
+    if (!value && is_missing(cell)) return void(++gaps_);
+    if (!value || std::abs(*value) > kLargestValue) {
+      const bool has_choice = width_ > 2 && !column_.parameter.empty();
+      fail(quote(cell) + " is no number up to 1e12; correct it" +
+           (has_choice ? ", or name another column in " + column_.parameter : ""));
+    }
     if (file_.steps.size() == kMostSeriesRows) fail(fmt::format("more than the limit of {} rows", kMostSeriesRows));
     file_.steps.push_back({*time, *value});
   }

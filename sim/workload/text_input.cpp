@@ -79,7 +79,7 @@ TextInput::TextInput(std::istream& bytes, std::string name)
   read_block();
   if (buffer_.starts_with("\xff\xfe") || buffer_.starts_with("\xfe\xff")) convert_from_utf16();
   if (buffer_.starts_with("\xef\xbb\xbf")) position_ = 3;
-  if (peek().empty()) throw InputError("{}: the file is empty; name a workload that has jobs", name_);
+  if (peek().empty()) throw InputError("{}: the file is empty; check the path", name_);
   if (buffer_.find('\0') != std::string::npos) throw InputError("{}: {}", name_, kind_of_binary(buffer_));
   if (buffer_.find('\n') == std::string::npos && buffer_.find('\r') != std::string::npos) line_end_ = '\r';
 }

@@ -14,6 +14,7 @@ FORMS = {
     "newest first": "A title\n\nfrom,to,forecast,actual\n2024-03-04T01:00Z,2024-03-04T02:00Z,1,300\n"
                     "2024-03-04T00:00Z,2024-03-04T01:00Z,1,100\n",
     "with commas": "Zeit;kg/kWh\n2024-03-04T01:00+01:00;0,1\n2024-03-04T01:30+01:00;\n2024-03-04T02:00+01:00;0,3\n",
+    "after a gap": "share,carbon,time\n70,,-60\n70,100,0\n60,300,3600\n",
     "in pounds": "point_time,lbs/MWh\n2024-03-04T00:00:00+00:00,220.462262\n2024-03-04T01:00:00+00:00,661.386787\n"}
 PRICES = {"by interval": '"MTU (UTC)","Day-ahead Price [EUR/MWh]","Currency"\n'
                          '"04.03.2024 00:00 - 04.03.2024 01:00","100","EUR"\n'
@@ -61,7 +62,8 @@ def test_a_run_that_outlasts_the_file_says_so(tmp_path):
 @pytest.mark.parametrize("text, message", [
     ("time,direct intensity,LCA intensity\n0,1,2\n", "name it in grid.carbon_column"), ("0,1\n0,2\n", "stands twice"),
     ("0,1\n5,much\n", "carbon.csv:2: 'much' is no number"), ("03/04/2024 00:00,5\n", "no row has a time"),
-    ("MTU (CET/CEST),x\n04.03.2024 00:00,5\n", "export them in UTC"), ("0,1\n5,2,3\n", "3 cells")])
+    ("MTU (CET/CEST),x\n04.03.2024 00:00,5\n", "export them in UTC"), ("0,1\n5,2,3\n", "3 cells"),
+    ("time,carbon,share\n0,#DIV/0!,70\n", "'#DIV/0!' is no number"), ("time,a,b\n0,,1\n5,2,3\n", "of 'a', 'b'")])
 def test_an_unclear_file_is_refused(text, message, tmp_path):
     log, out, *flags = arguments(tmp_path, [(0, 9)], carbon=text)
     assert message in refusal("run", "--workload", log, "--out", out, *flags)

@@ -169,13 +169,13 @@ def test_each_experiment_gives_its_expected_summary(name, tmp_path, request):
     folder = ROOT / "results" / name
     text = (folder / "spec.json").read_text()
     assert (folder / "picture.png").is_file() and all(row["status"] == "ok" for row in read_csv(folder / "summary.csv"))
-    if "/shared/" in text:
-        request.getfixturevalue("shared")
+    if ".swf.gz" in text:
+        request.getfixturevalue("fetched_logs")
     if json.loads(text).get("slow") and not os.environ.get("EGRET_SLOW_TESTS"):
         planned = egret("sweep", folder / "spec.json", "--dry-run").stdout
         assert int(planned.split()[0]) == len(read_csv(folder / "summary.csv"))
         pytest.skip("slow; set EGRET_SLOW_TESTS=1")
-    assert "Passed" in egret("reproduce", folder, "--out", tmp_path, "--no-report").stdout
+    assert "Passed" in egret("reproduce", folder, "--out", tmp_path / "out", "--no-report").stdout
 
 
 def table_of(folder, waits, policies=("easy",)):

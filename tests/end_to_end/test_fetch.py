@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import egret, refusal
+from support import egret, refusal, simulate, write_json
 
 LOG = gzip.compress(b"""; Acknowledge: The Test Centre
 ; Copyright: keep this notice
@@ -42,6 +42,22 @@ def test_a_log_is_downloaded_once_and_credited_every_time(served, tmp_path):
     served.unlink()
     again = egret("fetch", "kth-sp2")
     assert (again.stdout, again.stderr) == (first.stdout, first.stderr)
+
+
+def test_runs_and_specs_find_a_fetched_log_by_its_name(served, tmp_path):
+    served.write_bytes(LOG)
+    sweep = "sweep", write_json(tmp_path / "spec.json", {"workload": "kth-sp2.swf.gz"}), "--out", tmp_path / "sweep"
+    assert "'egret fetch kth-sp2'" in refusal(*sweep)
+    egret("fetch", "kth-sp2")
+    egret(*sweep)
+    assert simulate("kth-sp2", tmp_path / "run").starts == {"1": 0}
+
+
+def test_a_log_that_the_user_put_in_the_cache_is_kept(served, tmp_path):
+    served.write_bytes(b"")
+    (own := tmp_path / "egret/logs/kth-sp2.swf.gz").parent.mkdir(parents=True)
+    own.write_bytes(LOG)
+    assert egret("fetch", "kth-sp2").stdout.strip() == str(own)
 
 
 @pytest.mark.parametrize("answer, cause", [(None, "404"), (LOG[:-5], "whole gzip"), (b"<html>", "whole gzip"),

@@ -111,3 +111,10 @@ def test_a_model_that_cannot_estimate_is_refused(tmp_path):
     model = write_json(tmp_path / "model.json", {"characteristics": ["request"]})
     assert "needs a characteristic named 'run_time'" in refusal(
         "run", "--workload", "demo.swf", "--policy", "fuzzy", "--set", f"policy.evaluation={model}", "--out", tmp_path)
+
+
+def test_the_combination_in_the_manual(tmp_path):
+    jobs = [dict(submit=at, run=time, cores=4, limit=time) for at, time in [(0, 1000), (0.001, 1000), (0.001, 100)]]
+    result = simulate(write_swf(tmp_path / "log.swf", jobs, 4), tmp_path / "out", "--policy", "neuro-fuzzy",
+                      settings={"policy.predictor": "oracle"})
+    assert result.starts == pytest.approx({"1": 0, "2": 1100, "3": 1000})

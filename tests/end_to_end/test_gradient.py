@@ -63,6 +63,16 @@ def test_a_job_starts_when_its_last_confirmation_arrives(tmp_path, transport, se
     assert (gradient["mean_hops"], gradient["load_imbalance"], gradient["refused_confirmations"]) == (2, 0, 0)
 
 
+def test_the_hunt_in_the_manual(tmp_path):
+    ring = write_json(tmp_path / "ring.json", {"classes": [{"count": 4}],
+                                               "network": {"topology": "torus", "dimensions": [4], "latency": 0.001}})
+    log = write_swf(tmp_path / "log.swf", [{"submit": 10 * job, "run": run, "cores": 1}
+                                           for job, run in enumerate([100, 25, 100, 100, 100])])
+    result = simulate(log, tmp_path / "out", *GRADIENT, "--platform", ring,
+                      settings={"gradient.transport": "latency", "gradient.memory": False})
+    assert (result.jobs[4]["allocated_resources"], result.column("search_time")["5"]) == ("2", pytest.approx(0.004))
+
+
 def test_hops_and_imbalance(tmp_path):
     # Four of five nodes in a row on a ring: pairs are 1, 1, 1, 2, 2 and 2 links apart. Use 1 1 1 1 0 has sd 0.4.
     ring = write_json(tmp_path / "ring.json", {"classes": [{"count": 5}],

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -49,6 +50,20 @@ def test_the_debian_package_names_its_dependencies_and_works(public_folder):
         assert needed in depends
     output_of("dpkg-deb", "--extract", package, public_folder / "root")
     check_works_alone(public_folder / "root/usr")
+
+
+def test_the_archive_loads_no_library_but_its_own(public_folder, tmp_path):
+    output_of(ROOT / "scripts/archive", tmp_path / "egret.tar.gz")
+    shutil.unpack_archive(tmp_path / "egret.tar.gz", public_folder / "unpacked")
+    (tmp_path / "egret").symlink_to(public_folder / "unpacked/egret/bin/egret")
+    command = [tmp_path / "egret", *COMPARISON[1:]]
+    done = subprocess.run(command, cwd=tmp_path, env={"LD_DEBUG": "files"}, capture_output=True, text=True)
+    assert done.returncode == 0 and "no report, since this needs Python" in done.stderr
+    loaded = re.findall(r"calling init: (.*)", done.stderr.rpartition("/lib/ld.so\n")[2])
+    assert len(loaded) > 10 and all(library.startswith(str(public_folder)) for library in loaded)
+
+    script = "import egret; print(len(egret.run('demo.swf', set={'workload.jobs': 7})))"
+    assert output_of(tmp_path / "egret", "python", "-c", script, env={"EGRET_PYTHON": sys.executable}) == "7\n"
 
 
 def test_a_policy_builds_against_the_installed_package(prefix, tmp_path):
