@@ -30,7 +30,7 @@ GROUPINGS: dict[str, Callable[[pd.DataFrame], pd.Series]] = {
     "run-time": lambda jobs: _classes(jobs.execution_time, _RUN_TIMES),
     "size": lambda jobs: _classes(jobs.requested_number_of_resources, _COUNTS),
     "user": lambda jobs: jobs.user.fillna("(none)"),
-    "partition": lambda jobs: jobs.get("partition", jobs.queue).fillna(jobs.queue).fillna("(none)"),
+    "partition": lambda jobs: jobs.get("partition", jobs.queue).fillna(jobs.queue.fillna("(none)")),
     "gpus": lambda jobs: _classes(jobs.get("gpus", pd.Series(0, jobs.index)), _COUNTS)}
 TITLES = {"run-time": "Run time, up to", "size": "Cores", "user": "User", "partition": "Partition or queue",
           "gpus": "GPUs"}

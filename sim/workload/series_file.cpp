@@ -49,6 +49,9 @@ class SeriesReader {
       throw InputError("{}: no row has a time and a value; write them like 2024-03-04T10:00,250 or 3600,250",
                        input_.name());
     }
+    if (is_column_guessed_)
+      notices.push_back(
+          fmt::format("{}: the values are taken from the column {}", input_.name(), quote(file_.heading)));
     if (gaps_ > 0)
       notices.push_back(
           fmt::format("{}: where a value is missing (rows: {}), the one before holds", input_.name(), gaps_));
@@ -96,7 +99,7 @@ class SeriesReader {
     return true;
   }
 
-  std::size_t choose_value(const std::vector<std::string_view>& headings) const {
+  std::size_t choose_value(const std::vector<std::string_view>& headings) {
     if (column_.name) {
       const auto named =
           std::ranges::find_if(headings, [&](std::string_view one) { return is_word(one, *column_.name); });
@@ -117,6 +120,7 @@ class SeriesReader {
     std::erase_if(choices, [&](std::size_t place) {
       return !number_in(cells_[place]) && (headings[place].empty() || !is_missing(cells_[place]));
     });
+    is_column_guessed_ = fitting.empty();
     if (choices.size() == 1) return choices[0];
     std::vector<std::string> names(choices.size());
     std::ranges::transform(choices, names.begin(), [&](std::size_t place) { return quote(headings[place]); });
@@ -161,6 +165,7 @@ class SeriesReader {
   std::size_t time_ = 0;
   std::size_t value_ = 0;
   std::size_t width_ = 0;
+  bool is_column_guessed_ = false;
   std::int64_t gaps_ = 0;
 };
 

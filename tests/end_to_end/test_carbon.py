@@ -14,7 +14,7 @@ FORMS = {
     "newest first": "A title\n\nfrom,to,forecast,actual\n2024-03-04T01:00Z,2024-03-04T02:00Z,1,300\n"
                     "2024-03-04T00:00Z,2024-03-04T01:00Z,1,100\n",
     "with commas": "Zeit;kg/kWh\n2024-03-04T01:00+01:00;0,1\n2024-03-04T01:30+01:00;\n2024-03-04T02:00+01:00;0,3\n",
-    "after a gap": "share,carbon,time\n70,,-60\n70,100,0\n60,300,3600\n",
+    "after a gap": "share,intensity,time\n70,,-60\n70,100,0\n60,300,3600\n",
     "in pounds": "point_time,lbs/MWh\n2024-03-04T00:00:00+00:00,220.462262\n2024-03-04T01:00:00+00:00,661.386787\n"}
 PRICES = {"by interval": '"MTU (UTC)","Day-ahead Price [EUR/MWh]","Currency"\n'
                          '"04.03.2024 00:00 - 04.03.2024 01:00","100","EUR"\n'
@@ -53,6 +53,11 @@ def test_a_log_from_another_time_needs_to_be_placed(setting, grams, tmp_path):
         assert simulate(log, out, *flags, "--set", setting).summary["carbon"]["total"] == pytest.approx(grams)
 
 
+def test_a_column_that_no_name_points_to_is_named_in_a_notice(tmp_path):
+    log, out, *flags = arguments(tmp_path, [(0, 9)], carbon="time,zone,grams\n0,SE,1\n9,SE,2\n")
+    assert "from the column 'grams'" in egret("run", "--workload", log, "--out", out, *flags).stderr
+
+
 def test_a_run_that_outlasts_the_file_says_so(tmp_path):
     log, out, *flags = arguments(tmp_path, [(0, 3 * HOUR)], carbon=FORMS["plain"])
     assert "lasts 3600 s longer" in egret("run", "--workload", log, "--out", out, *flags).stderr
@@ -63,7 +68,7 @@ def test_a_run_that_outlasts_the_file_says_so(tmp_path):
     ("time,direct intensity,LCA intensity\n0,1,2\n", "name it in grid.carbon_column"), ("0,1\n0,2\n", "stands twice"),
     ("0,1\n5,much\n", "carbon.csv:2: 'much' is no number"), ("03/04/2024 00:00,5\n", "no row has a time"),
     ("MTU (CET/CEST),x\n04.03.2024 00:00,5\n", "export them in UTC"), ("0,1\n5,2,3\n", "3 cells"),
-    ("time,carbon,share\n0,#DIV/0!,70\n", "'#DIV/0!' is no number"), ("time,a,b\n0,,1\n5,2,3\n", "of 'a', 'b'")])
+    ("time,intensity,share\n0,#DIV/0!,70\n", "'#DIV/0!' is no number"), ("time,a,b\n0,,1\n5,2,3\n", "of 'a', 'b'")])
 def test_an_unclear_file_is_refused(text, message, tmp_path):
     log, out, *flags = arguments(tmp_path, [(0, 9)], carbon=text)
     assert message in refusal("run", "--workload", log, "--out", out, *flags)

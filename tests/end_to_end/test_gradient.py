@@ -66,11 +66,11 @@ def test_a_job_starts_when_its_last_confirmation_arrives(tmp_path, transport, se
 def test_the_hunt_in_the_manual(tmp_path):
     ring = write_json(tmp_path / "ring.json", {"classes": [{"count": 4}],
                                                "network": {"topology": "torus", "dimensions": [4], "latency": 0.001}})
-    log = write_swf(tmp_path / "log.swf", [{"submit": 10 * job, "run": run, "cores": 1}
-                                           for job, run in enumerate([100, 25, 100, 100, 100])])
+    log = write_swf(tmp_path / "log.swf", [{"submit": at, "run": run, "cores": 1}
+                                           for at, run in [(0, 999), (10, 25), (20, 999), (30, 999), (500, 1)]])
     result = simulate(log, tmp_path / "out", *GRADIENT, "--platform", ring,
                       settings={"gradient.transport": "latency", "gradient.memory": False})
-    assert (result.jobs[4]["allocated_resources"], result.column("search_time")["5"]) == ("2", pytest.approx(0.004))
+    assert (result.jobs[4]["allocated_resources"], result.column("search_time")["5"]) == ("2", pytest.approx(0.006))
 
 
 def test_hops_and_imbalance(tmp_path):

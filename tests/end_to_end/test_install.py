@@ -54,8 +54,8 @@ def test_the_debian_package_names_its_dependencies_and_works(public_folder):
 
 def test_the_archive_loads_no_library_but_its_own(public_folder, tmp_path):
     output_of(ROOT / "scripts/archive", tmp_path / "egret.tar.gz")
-    shutil.unpack_archive(tmp_path / "egret.tar.gz", public_folder / "unpacked")
-    (tmp_path / "egret").symlink_to(public_folder / "unpacked/egret/bin/egret")
+    output_of("tar", "xf", tmp_path / "egret.tar.gz", "-C", public_folder)
+    (tmp_path / "egret").symlink_to(public_folder / "egret/bin/egret")
     command = [tmp_path / "egret", *COMPARISON[1:]]
     done = subprocess.run(command, cwd=tmp_path, env={"LD_DEBUG": "files"}, capture_output=True, text=True)
     assert done.returncode == 0 and "no report, since this needs Python" in done.stderr

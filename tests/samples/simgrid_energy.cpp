@@ -9,12 +9,19 @@
 #include <simgrid/s4u.hpp>
 #include <sstream>
 
+// It needs macros of the headers above.
+#include <simgrid/version.h>
+
 namespace s4u = simgrid::s4u;
 
 int main(int argc, char** argv) {
   const s4u::Engine engine(&argc, argv);
   sg_host_energy_plugin_init();
+#if SIMGRID_VERSION_MAJOR >= 4
+  s4u::NetZone* const zone = engine.get_netzone_root();
+#else
   s4u::NetZone* const zone = s4u::create_full_zone("cluster");
+#endif
   std::vector<std::pair<s4u::Host*, std::string>> nodes;
   for (std::string line; std::getline(std::cin, line);) {
     std::istringstream words(line);
