@@ -162,7 +162,7 @@ bool Planner::place_beside_head(const Inquiry& asked, Demand::Pool pool, Allocat
   return true;
 }
 
-bool Planner::has_planned_power(const JobRequest& job, const Grant& grant, Seconds end) const {
+inline bool Planner::has_planned_power(const JobRequest& job, const Grant& grant, Seconds end) const {
   if (power_ == nullptr || planning_ == Planning::kNone) return true;
   const PowerClaim claim = power_->claim(job, grant, job.limit);
   return power_->fits({claim.draw, end - now_}, now_, load_) || power_->is_hopeless(claim, now_);

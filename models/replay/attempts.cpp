@@ -154,7 +154,7 @@ void Replay::launch_at(const RunningJob& job, Seconds time) {
   needs_pass_ = true;
 }
 
-void Replay::launch(RunningJob& job) {
+[[gnu::always_inline]] inline void Replay::launch(RunningJob& job) {
   const JobRequest& truth = *attempts_[job.slot].request;
   JobRecord& record = outcome_.records[truth.id];
   record.start = now();
@@ -252,7 +252,7 @@ double Replay::interrupt(RunningJob& job, End why) {
   return (run_time - saved) * cores;
 }
 
-void Replay::vacate(RunningJob& job) {
+[[gnu::always_inline]] inline void Replay::vacate(RunningJob& job) {
   machine_.release(*attempts_[job.slot].request, job.cores, job.shares);
   running_.remove(job);
   if (placement_ != nullptr) placement_->release(job);

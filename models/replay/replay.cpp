@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "models/core/prefault.hpp"
 #include "models/replay/job_groups.hpp"
 
 namespace egret {
@@ -41,8 +42,11 @@ void Replay::reset() {
   concealment_.emplace(options_.hidden_share, options_.seed);
   shown_molds_.clear();
   outcome_ = {};
+  outcome_.records.reserve(workload_.jobs.size());
+  prefault(outcome_.records, workload_.jobs.size());
   outcome_.records.resize(workload_.jobs.size());
   outcome_.ranges.reserve(2 * workload_.jobs.size());
+  prefault(outcome_.ranges, workload_.jobs.size());
   done_ = 0;
   wake_ = settle_at_ = kNever;
   needs_pass_ = allows_for_waking_ = false;

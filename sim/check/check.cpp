@@ -43,7 +43,10 @@ MetricCheck judge_means(const std::vector<MetricCheck>& pairs) {
   means.result = means.baseline + boost::math::statistics::mean(changes);
   if (const auto count = static_cast<double>(pairs.size()); count > 1) {
     const double variance = std::max(0.0, boost::math::statistics::sample_variance(changes));
-    means.noise = quantile(boost::math::students_t(count - 1), 0.975) * std::sqrt(variance / count);
+    // In long double, Boost would set its tables up at every start of the program, which aborts under Valgrind.
+    using InDouble = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+    means.noise = quantile(boost::math::students_t_distribution<double, InDouble>(count - 1), 0.975) *
+                  std::sqrt(variance / count);
   }
   Tolerance with_noise = means.tolerance;
   with_noise.absolute = std::max(with_noise.absolute, means.noise);

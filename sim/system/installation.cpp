@@ -1,7 +1,6 @@
 #include "sim/system/installation.hpp"
 
 #include <spawn.h>
-#include <sys/auxv.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,16 +16,17 @@
 namespace egret {
 namespace {
 
+std::filesystem::path kernels_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
 /// As packaging/launcher does it. The kernel then takes the loader for the program.
-bool is_started_by_loader() { return getauxval(AT_BASE) == 0; }
+bool is_started_by_loader() { return kernels_program().filename() == "ld.so"; }
 
 }  // namespace
 
 std::string_view egret_version() { return EGRET_VERSION; }
 
 std::filesystem::path program_path() {
-  return is_started_by_loader() ? std::filesystem::absolute(program_invocation_name)
-                                : std::filesystem::read_symlink("/proc/self/exe");
+  return is_started_by_loader() ? std::filesystem::absolute(program_invocation_name) : kernels_program();
 }
 
 std::filesystem::path launcher_path() {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/core/prefault.hpp"
 #include "sim/workload/cells.hpp"
 #include "sim/workload/selection.hpp"
 
@@ -56,8 +57,9 @@ bool is_selected(const std::vector<std::string>& selection, std::string_view nam
 
 /// Growing eightfold keeps the copy small beside the final list; room that is never written costs no memory.
 void make_room_for_one(std::vector<Job>& jobs) {
-  if (jobs.size() < jobs.capacity()) return;
-  jobs.reserve(std::clamp<std::size_t>(8 * jobs.size(), 64, kMaxJobs));
+  constexpr std::size_t kStride = 4096;
+  if (jobs.size() == jobs.capacity()) jobs.reserve(std::clamp<std::size_t>(8 * jobs.size(), 64, kMaxJobs));
+  if (jobs.size() % kStride == 0) prefault(jobs, kStride);
 }
 
 }  // namespace

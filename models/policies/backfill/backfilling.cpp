@@ -210,7 +210,7 @@ class Backfilling final : public Policy {
   }
 
   /// Returns the blocked head, or null if no waiting job could be backfilled anyway.
-  Cohort* start_in_queue_order() {
+  [[gnu::always_inline]] Cohort* start_in_queue_order() {
     while (some_job_is_narrow_enough()) {
       if (head_choice_.choose && !choose_head()) break;
       Cohort& head = chosen_ != nullptr ? *chosen_ : first_in_queue_order();
