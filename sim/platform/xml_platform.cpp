@@ -260,7 +260,12 @@ std::unique_ptr<PlatformSource> load_xml_platform(const std::filesystem::path& f
         file.string());
   }
   if (const auto problem = rehearse([&] { const XmlPlatform trial(file, survey, use, master); })) {
-    throw InputError("{}: {}", file.string(), *problem);
+    const bool is_lone_cluster = problem->starts_with("Segmentation fault") && !survey.torus_of_cluster.empty() &&
+                                 text.find("<zone") == std::string::npos;
+    throw InputError(
+        "{}: {}", file.string(),
+        is_lone_cluster ? "SimGrid 4.0 crashes on a <cluster> with a topology that stands alone; put a <zone> around it"
+                        : *problem);
   }
   auto platform = std::make_unique<XmlPlatform>(file, survey, use, master);
   platform->find_bandwidths();

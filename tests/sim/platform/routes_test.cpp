@@ -17,8 +17,10 @@ class Routes : public PlatformFiles {
   }
 
   Platform simgrid_cluster(int nodes, std::string_view attributes) const {
-    return xml(fmt::format("<cluster id='c' prefix='n' suffix='' radical='0-{}' speed='1Gf' bw='1GBps' lat='2us' {}/>",
-                           nodes - 1, attributes));
+    return xml(
+        fmt::format("<zone id='all' routing='Full'>"
+                    "<cluster id='c' prefix='n' suffix='' radical='0-{}' speed='1Gf' bw='1GBps' lat='2us' {}/></zone>",
+                    nodes - 1, attributes));
   }
 
   static void expect_same_routes(const Platform& ours, Platform simgrids) {
