@@ -109,6 +109,13 @@ inline auto* make_profile(const std::string& name, const std::string& lines, dou
   return simgrid::kernel::profile::ProfileBuilder::from_string(name, lines, period);
 }
 
+/// Gives each host's name as it is made. In 4.0, Host::on_creation_cb comes later, and in the order of the names.
+inline void on_new_host(const std::function<void(const std::string&)>& callback) {
+  simgrid::kernel::routing::NetPoint::on_creation.connect([callback](const simgrid::kernel::routing::NetPoint& point) {
+    if (point.is_host()) callback(point.get_name());
+  });
+}
+
 using Timer = simgrid::kernel::timer::Timer;
 
 /// Runs `work` inside SimGrid's kernel, and returns at the same simulated instant.

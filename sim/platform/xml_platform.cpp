@@ -19,17 +19,17 @@ using Neighbours = std::vector<std::vector<NodeId>>;
 
 /// Loads the file, and returns its hosts in the file's order.
 std::vector<simgrid::s4u::Host*> load_hosts(simgrid::s4u::Engine& engine, const std::filesystem::path& file) {
-  const auto hosts = std::make_shared<std::vector<simgrid::s4u::Host*>>();
-  simgrid::s4u::Host::on_creation_cb([hosts](simgrid::s4u::Host& host) { hosts->push_back(&host); });
+  const auto names = std::make_shared<std::vector<std::string>>();
+  simgrid_version::on_new_host([names](const std::string& name) { names->push_back(name); });
   engine.load_platform(std::filesystem::absolute(file));
   engine.seal_platform();
   for (const simgrid::s4u::Link* link : engine.get_all_links()) {
     if (link->get_bandwidth() > 0 && link->get_latency() >= 0 && link->get_latency() < kNever) continue;
     throw InputError("link {}: give it a bandwidth above 0 and a latency of at least 0", quote(link->get_name()));
   }
-  std::set<const simgrid::s4u::Host*> seen;  // SimGrid announces a host each time that it is sealed.
-  std::erase_if(*hosts, [&](const simgrid::s4u::Host* host) { return !seen.insert(host).second; });
-  return *hosts;
+  std::vector<simgrid::s4u::Host*> hosts(names->size());
+  std::ranges::transform(*names, hosts.begin(), [&](const std::string& name) { return engine.host_by_name(name); });
+  return hosts;
 }
 
 /// SimGrid makes NAME_UP and NAME_DOWN of a split-duplex link.
