@@ -1,4 +1,5 @@
 #include "sim/sweep/compare.hpp"
+#include "sim/sweep/comparison_text.hpp"
 
 #include <memory>
 

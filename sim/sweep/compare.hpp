@@ -19,7 +19,4 @@ struct Comparison {
 Comparison compare(const RunSpec& shared, const std::vector<std::string>& entries, const std::filesystem::path& out,
                    int workers, const Scheduler::Progress& progress);
 
-/// The headline metrics of a comparison for a terminal, with the jobs that the runs lost if they differ in those.
-std::string comparison_text(const SummaryTable& table);
-
 }  // namespace egret
