@@ -21,9 +21,8 @@ endforeach()
 target_link_libraries(policies_test PRIVATE egret::replay)
 
 # Built by their own scripts and tests. They are listed here so that clang-tidy knows how to compile them.
-file(GLOB elsewhere CONFIGURE_DEPENDS fuzz/*.cpp release/clients/*.cpp "${PROJECT_SOURCE_DIR}/examples/*/*.cpp")
+file(GLOB elsewhere CONFIGURE_DEPENDS fuzz/*.cpp "${PROJECT_SOURCE_DIR}/examples/*/*.cpp")
 add_library(lint_only OBJECT EXCLUDE_FROM_ALL ${elsewhere})
 set_target_properties(lint_only PROPERTIES UNITY_BUILD OFF)
-target_include_directories(lint_only PRIVATE "${PROJECT_BINARY_DIR}/moved_headers")
 target_link_libraries(lint_only PRIVATE egret_cli)
 target_compile_definitions(lint_only PRIVATE EGRET_DATA_DIR="")

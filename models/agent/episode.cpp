@@ -17,9 +17,7 @@ class Episode::Meter final : public Extension {
     episode_.present_ += arrivals;
     if (event != JobEvent::kEnded && event != JobEvent::kKilled) return;
     --episode_.present_;
-    const JobRecord& record = episode_.outcome().records[job.id];
-    const Seconds turnaround = record.start - job.submit + record.run_time;
-    episode_.costs_.slowdown += std::max(1.0, turnaround / std::max(record.run_time, kSlowdownBound));
+    episode_.costs_.slowdown += episode_.outcome().times(episode_.workload_.jobs[job.id]).bounded_slowdown();
   }
 
  private:

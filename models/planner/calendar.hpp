@@ -8,7 +8,7 @@
 namespace egret {
 
 /// The site's advance reservations and maintenance windows. A job may start on a node only if its limit keeps it clear
-/// of them, so the machine drains and nothing is killed.
+/// of them, so the machine drains.
 class Calendar {
  public:
   /// The nodes [first, end) are closed during [from, until) to jobs that lack `id` in JobShape::reservations.
@@ -19,9 +19,10 @@ class Calendar {
     Seconds from;
     Seconds until;
     bool is_fence = false;  ///< It is closed to the jobs that have `id`, and to no others.
+    Seconds lead = 0;       ///< Jobs must plan to end this much earlier.
 
     bool is_closed_to(const JobShape* shape, Seconds start, Seconds finish) const {
-      if (until <= start || finish <= from) return false;
+      if (until <= start || finish <= from - lead) return false;
       return is_fence == (shape != nullptr && std::ranges::binary_search(shape->reservations, id));
     }
   };
@@ -32,6 +33,9 @@ class Calendar {
   bool empty() const { return entries_.empty(); }
   const std::vector<Entry>& entries() const { return entries_; }
 
+  void close_earlier(Seconds lead) {
+    for (Entry& entry : entries_) entry.lead = lead;
+  }
   /// Keeps the jobs of a reservation within its nodes and its time, until it has ended. A fence that falls at or before
   /// `now` is left out.
   void fence_in(int id, int node_count, Seconds now = -kNever);

@@ -77,6 +77,8 @@ class Machine {
 
   /// The job's place in the first of its classes that has room, or spread over them.
   std::optional<Allocation> place(const JobRequest& job) const;
+  /// On the lowest nodes of the fastest classes that have room.
+  std::optional<Allocation> place_fastest(const JobRequest& job) const;
   /// On the lowest nodes of the pool that have room, for a job with this limit.
   std::optional<Allocation> place_by_node(const Demand& demand, Demand::Pool pool, Seconds limit) const;
   /// With the grant's cores from each class. For a job that binds nodes, the grant only names the classes.
@@ -114,6 +116,7 @@ class Machine {
   void set_asleep(NodeId first, NodeId end, bool asleep);
   PowerBudget& set_power(PowerBudget budget) { return power_.emplace(std::move(budget)); }
   void set_calendar(Calendar calendar);
+  void close_earlier(Seconds lead) { calendar_.close_earlier(lead); }
   /// The calendar is read from this time on.
   void set_time(Seconds now) { now_ = now; }
 

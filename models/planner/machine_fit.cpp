@@ -63,6 +63,11 @@ std::optional<Allocation> Machine::place(const JobRequest& job) const {
   });
 }
 
+std::optional<Allocation> Machine::place_fastest(const JobRequest& job) const {
+  const Demand demand(job, *cluster_, cluster_->by_speed());
+  return demand.first_of_pools([&](Demand::Pool pool) { return place_by_node(demand, pool, job.limit); });
+}
+
 std::optional<Allocation> Machine::place_by_node(const Demand& demand, Demand::Pool pool, Seconds limit) const {
   const Seconds until = cluster_->end_time(now_, limit, cluster_->slowest_of(pool));
   NodePicker picker(demand);

@@ -38,6 +38,12 @@ void for_each_share(const RunningJob& job, const Cluster& cluster, Visitor visit
   for (const NodeShare& share : job.shares) visit(share);
 }
 
+inline std::vector<NodeShare> shares_of(const RunningJob& job, const Cluster& cluster) {
+  std::vector<NodeShare> shares;
+  for_each_share(job, cluster, [&](const NodeShare& share) { shares.push_back(share); });
+  return shares;
+}
+
 /// How a policy starts a job.
 struct Decision {
   Allocation allocation;
@@ -69,20 +75,18 @@ class Dispatcher {
   /// In no particular order. Starting a job invalidates the span, but not the jobs.
   virtual std::span<const RunningJob* const> running() const = 0;
   /// Of a job that has arrived.
-  virtual Submission submission(const JobRequest& job) const { return {job.submit}; }
+  virtual Submission submission(const JobRequest& job) const = 0;
+  /// How long this work takes a job with the checkpoints that it must write. The limits of requests allow for them.
+  virtual Seconds with_checkpoints(Seconds work) const = 0;
 
   /// Starts a waiting job where Machine::allows() it; anything else is a SimulationError. The result is valid until
   /// on_finish() returns.
-  virtual const RunningJob& carry_out(const JobRequest& job, const Decision& decision) {
-    return start(decision.molded != nullptr ? *decision.molded : job, decision.allocation.grant, decision.estimate);
-  }
-  /// The same on any nodes of a grant that fits.
-  virtual const RunningJob& start(const JobRequest& job, const Grant& grant, Seconds estimate) = 0;
-  /// Takes a job off its cores, loses its work and queues it again. The policy hears on_finish() and on_arrival()
-  /// before this returns.
-  virtual void stop(const RunningJob& /*job*/) { throw SimulationError("this dispatcher cannot stop a job"); }
+  virtual const RunningJob& carry_out(const JobRequest& job, const Decision& decision) = 0;
+  /// Takes a job off its cores, loses what it has not saved, and queues it again. The policy hears on_finish() and
+  /// on_arrival() before this returns.
+  virtual void stop(const RunningJob& job) = 0;
   /// Ends a job for good before it is done, so that it counts as failed.
-  virtual void cancel(const RunningJob& /*job*/) { throw SimulationError("this dispatcher cannot cancel a job"); }
+  virtual void cancel(const RunningJob& job) = 0;
   /// Asks for a pass at a later time even if nothing happens before. Each pass forgets earlier requests.
   virtual void wake_at(Seconds time) = 0;
 };

@@ -18,8 +18,7 @@ Control::Control(Replay& replay, Meter* meter, const Rules& rules) : replay_(rep
   if (rules.has_sleep() || (rules.is_switched && !rules.are_idle_nodes_needed))
     sleep_.emplace(replay, meter, rules.sleep_after);
   if (rules.has_sleep()) replay.allow_for_waking();
-  if (rules.is_switched && meter != nullptr && !meter->is_told_joules() && !rules.slows_jobs &&
-      replay.replays_all_jobs()) {
+  if (rules.is_switched && meter != nullptr && !rules.slows_jobs) {
     speeds_.emplace(replay, *meter);
     const auto reset_speed = [this](NodeId node, bool is_awake) {
       if (!is_awake) speeds_->set_state(node, 0);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace egret::power {
 
@@ -14,10 +15,11 @@ double gpu_watts(const RunningJob& job, const Cluster& cluster) {
   return watts;
 }
 
-Meter::Meter(Replay& replay, bool is_told_joules)
+Meter::Meter(Replay& replay)
     : replay_(replay),
       cluster_(replay.machine().cluster()),
-      is_told_joules_(is_told_joules),
+      is_batsim_(replay.workload().format == "Batsim"),
+      is_known_late_(is_batsim_ || replay.workload().programs),
       timeline_(replay.now(), grid_),
       joules_(replay.column("energy")) {
   for (const NodeClass& nodes : cluster_.classes()) add_base(nodes.count * nodes.idle_watts);
@@ -30,7 +32,7 @@ void Meter::set_grid(Grid grid) {
 }
 
 void Meter::note(double watts, int asleep) {
-  if (is_told_joules_) return changes_.push_back({replay_.now(), watts, asleep});
+  if (is_known_late_) return changes_.push_back({replay_.now(), watts, asleep});
   timeline_.change(replay_.now(), watts, asleep);
 }
 
@@ -41,11 +43,11 @@ void Meter::add_base(double watts, int asleep) {
 
 void Meter::set_watts(const RunningJob& job, JobWatts watts) {
   Account& account = accounts_[job.slot];
-  account.bill.add(account.watts.active + account.watts.idle, account.since, replay_.now(), grid_);
-  active_watts_ += watts.active - account.watts.active;
-  note(watts.active - account.watts.active, 0);
-  account.watts = watts;
-  account.since = replay_.now();
+  const Stretch before = std::exchange(account.last, {replay_.now(), watts, job.rate, changes_.size()});
+  if (is_known_late_) account.earlier.push_back(before);
+  account.bill.add(before.watts.active + before.watts.idle, before.since, replay_.now(), grid_);
+  active_watts_ += watts.active - before.watts.active;
+  note(watts.active - before.watts.active, 0);
 }
 
 void Meter::on_job_event(JobEvent event, const JobRequest& job, std::string_view /*reason*/) {
@@ -56,23 +58,39 @@ void Meter::on_job_event(JobEvent event, const JobRequest& job, std::string_view
     return cores * (nodes.busy_watts - nodes.idle_watts) / nodes.cores;
   });
   if (running.slot >= accounts_.size()) accounts_.resize(running.slot + 1);
-  accounts_[running.slot] = {watts, replay_.now(), {}, changes_.size(), {}};
+  accounts_[running.slot] = {{replay_.now(), watts, 1, changes_.size()}, {}, watts.active, {}};
   active_watts_ += watts.active;
   note(watts.active, 0);
 }
 
 void Meter::close(JobId job) {
-  Account& account = account_of(job);
-  if (account.told_joules || are_untold_idle) {
-    const Seconds time = replay_.now() - account.since;
-    const double active = time > 0 ? account.told_joules.value_or(0) / time : 0;
-    active_watts_ += active - account.watts.active;
-    changes_[account.first_change].watts = account.watts.active = active;
-  }
-  set_watts(replay_.running_job(job), {});
+  const RunningJob& running = replay_.running_job(job);
+  Account& account = accounts_[running.slot];
+  set_watts(running, {});
+  // Batsim's delays compute nothing.
+  if (const auto joules = replay_.joules_of(running); joules || is_batsim_) spread(joules.value_or(0), account);
   joules_[job] = account.bill.joules;
   if (grid_.carbon) carbon_[job] = account.bill.carbon;
   if (grid_.price) price_[job] = account.bill.price;
+}
+
+/// `joules` are those of an attempt at full speed. Each stretch gets the same share of the power that it counted on.
+void Meter::spread(double joules, Account& account) {
+  std::vector<Stretch>& stretches = account.earlier;
+  stretches.push_back(account.last);
+  Seconds work = 0;
+  for (std::size_t i = 1; i < stretches.size(); ++i)
+    work += stretches[i - 1].rate * (stretches[i].since - stretches[i - 1].since);
+  const double at_full_speed = work > 0 ? joules / work : 0;
+  account.bill = {};
+  double before = 0;
+  for (std::size_t i = 0; i < stretches.size(); ++i) {
+    const auto& [since, watts, rate, change] = stretches[i];
+    const double active = account.full_watts > 0 ? at_full_speed * (watts.active / account.full_watts) : 0;
+    changes_[change].watts = active - before;
+    before = active;
+    if (i + 1 < stretches.size()) account.bill.add(active + watts.idle, since, stretches[i + 1].since, grid_);
+  }
 }
 
 void Meter::on_node_change(NodeId node, bool up) {

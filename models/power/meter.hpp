@@ -30,15 +30,13 @@ JobWatts watts_by_class(const RunningJob& job, const Cluster& cluster, double ra
 
 /// Counts the power and energy of the cluster and of each job. A node that is up draws its idle power, and for each
 /// core that computes, that core's share of the way to its busy power. A logged job computes on all of its cores for
-/// all of its time.
-class Meter : public Extension {
+/// all of its time. What a program or a parallel task drew is known only at its end, and is spread over its attempt.
+class Meter final : public Extension {
  public:
-  /// With `is_told_joules`, a job's power is known only at its end, by set_active_joules(), and is spread evenly.
-  Meter(Replay& replay, bool is_told_joules);
+  explicit Meter(Replay& replay);
 
   void set_grid(Grid grid);
   const Grid& grid() const { return grid_; }
-  bool is_told_joules() const { return is_told_joules_; }
   /// For power.csv.
   void set_cap(Series cap) { cap_ = std::move(cap); }
 
@@ -50,25 +48,25 @@ class Meter : public Extension {
   void add_base(double watts, int asleep = 0);
   /// A job that has started draws this from now on.
   void set_watts(const RunningJob& job, JobWatts watts);
-  /// For a job whose activities were simulated: what its attempt drew on top of idle power.
-  void set_active_joules(JobId job, double joules) { account_of(job).told_joules = joules; }
 
   void on_job_event(JobEvent event, const JobRequest& job, std::string_view reason) override;
   void on_node_change(NodeId node, bool up) override;
   void report(Outcome& outcome) override;
   bool amends_jobs() const override { return false; }
 
- protected:
-  /// Whether a job that is told no joules computed nothing.
-  bool are_untold_idle = false;
-
  private:
-  struct Account {
-    JobWatts watts;
+  /// A job draws this until its next stretch, if all of its cores compute.
+  struct Stretch {
     Seconds since = 0;
+    JobWatts watts;
+    double rate = 1;
+    std::size_t change = 0;  ///< Of changes_: the one with which it begins.
+  };
+  struct Account {
+    Stretch last;
     Bill bill;
-    std::size_t first_change = 0;
-    std::optional<double> told_joules;
+    double full_watts = 0;         ///< Active, at full speed.
+    std::vector<Stretch> earlier;  ///< Kept only where power is known late.
   };
   struct Change {
     Seconds time;
@@ -76,18 +74,19 @@ class Meter : public Extension {
     int asleep;
   };
 
-  Account& account_of(JobId job) { return accounts_[replay_.running_job(job).slot]; }
   void note(double watts, int asleep);
   void close(JobId job);
+  void spread(double joules, Account& account);
   void report_bill(Outcome& outcome, const std::string& name, std::span<double> by_job, double total) const;
 
   Replay& replay_;
   const Cluster& cluster_;
-  bool is_told_joules_;
+  bool is_batsim_;
+  bool is_known_late_;
   Grid grid_;
   std::optional<Series> cap_;
   Timeline timeline_;
-  std::vector<Change> changes_;  ///< Held back from the timeline, if jobs' power is told later.
+  std::vector<Change> changes_;  ///< Held back from the timeline, if jobs' power is known late.
   double base_watts_ = 0;
   double active_watts_ = 0;
   std::vector<Account> accounts_;  ///< By slot.

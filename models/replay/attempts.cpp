@@ -166,38 +166,64 @@ void Replay::launch_at(const RunningJob& job, Seconds time) {
   for (const CoreRange& range : job.cores) outcome_.ranges.push_back(range);
   notify(JobEvent::kStarted, truth.id);
 
-  const bool is_executed = execution_ != nullptr && execution_->begin(job);
-  Seconds work = is_executed ? kNever : workload_.jobs[truth.id].run_time;
-  if (checkpoints_ != nullptr) work = checkpoints_->course_of(work);
-  const bool is_cut_short = work > truth.limit + workload_.grace;
-  work = std::min(work, truth.limit);
-  const Seconds rest = checkpoints_ != nullptr ? checkpoints_->rest_of(truth.id, work) : work;
-  attempts_[job.slot] = {&truth, work, rest, now(), true, is_executed, is_cut_short};
-  if (!is_executed || execution_->kills_at_limit(job)) {
-    record.run_time = cluster_.duration(rest, job.slowest_class);
+  const Seconds work = workload_.jobs[truth.id].run_time;
+  Seconds length = work;
+  Seconds limit = truth.limit;
+  if (checkpoints_ != nullptr) {
+    const Course course = checkpoints_->course_of(truth.id, work);
+    length = course.length(work);
+    limit = course.limit_left(limit);
+  }
+  Attempt& attempt = attempts_[job.slot] = {&truth, work, std::min(length, limit), 0, now(), true};
+  attempt.is_cut_short = length > limit + workload_.grace;
+  for (Execution* execution : executions_) {
+    auto script = execution->script_for(job);
+    if (!script) continue;
+    attempt.execution = execution;
+    follow_script(job, *std::move(script));
+    break;
+  }
+  attempt.left = attempt.length;
+  if (attempt.has_end) {
+    record.run_time = cluster_.duration(attempt.length, job.slowest_class);
     running_.end_at(job, cluster_.grid().after(now(), record.run_time));
   }
   if (launcher_ != nullptr) launcher_->on_launch(job);
 }
 
-Seconds Replay::work_left(const RunningJob& job) const {
+void Replay::follow_script(RunningJob& job, Script script) {
+  Attempt& attempt = attempts_[job.slot];
+  Course course = checkpoints_ != nullptr ? checkpoints_->course_of(attempt.request->id, script.work) : Course();
+  attempt.work = script.work;
+  attempt.length = course.limit_left(attempt.request->limit);
+  attempt.is_cut_short = true;
+  attempt.has_end = script.is_killed_at_limit;
+  if (script.counts_joules) attempt.joules = 0;
+  course.cost = cluster_.duration(course.cost, job.slowest_class);
+  course.restart = cluster_.duration(course.restart, job.slowest_class);
+  const End why{script.end, script.end == JobState::kErrored ? "it returned an error" : ""};
+  runner_->start(attempt.request->id, std::move(script), course, [this, &job, why] {
+    end(job, why, now() - job.start);
+    needs_pass_ = true;
+  });
+}
+
+Seconds Replay::length_left(const RunningJob& job) const {
   const Attempt& attempt = attempts_[job.slot];
-  return std::max(0.0,
-                  attempt.work_left - (now() - attempt.since) * job.rate / cluster_.duration(1, job.slowest_class));
+  return std::max(0.0, attempt.left - (now() - attempt.since) * job.rate / cluster_.duration(1, job.slowest_class));
 }
 
 void Replay::set_rate(JobId id, double rate) {
-  const bool is_running = outcome_.records[id].state == JobState::kRunning && has_begun(running_.find(id));
-  if (!is_running || attempts_[running_.find(id).slot].is_executed || !(rate > 0)) {
-    throw SimulationError("job {} was given the rate {}, which only a replayed job that runs can have", name_of(id),
-                          rate);
-  }
+  if (outcome_.records[id].state != JobState::kRunning || !has_begun(running_.find(id)) || !(rate > 0))
+    throw SimulationError("job {} was given the rate {}; it must be running, at a rate above 0", name_of(id), rate);
   RunningJob& job = running_.find(id);
   Attempt& attempt = attempts_[job.slot];
-  attempt.work_left = work_left(job);
+  attempt.left = length_left(job);
   attempt.since = now();
   job.rate = rate;
-  const Seconds finish = cluster_.end_time(now(), attempt.work_left / rate, job.slowest_class);
+  if (attempt.execution != nullptr) runner_->set_rate(id, rate);
+  if (!attempt.has_end) return;
+  const Seconds finish = cluster_.end_time(now(), attempt.left / rate, job.slowest_class);
   outcome_.records[id].run_time = finish - job.start;
   running_.cancel_end(job);
   running_.end_at(job, finish);
@@ -210,16 +236,10 @@ void Replay::end_due_jobs() {
       launch(*job);
       continue;
     }
-    if (attempt.is_executed) execution_->abort(*job);
-    end(*job, attempt.is_cut_short ? End::kKilled : End::kCompleted, outcome_.records[job->request->id].run_time);
+    end(*job, {attempt.is_cut_short ? JobState::kKilled : JobState::kCompleted},
+        outcome_.records[job->request->id].run_time);
     needs_pass_ = true;
   }
-}
-
-void Replay::finished(JobId job, bool was_cut_short) {
-  RunningJob& running = running_.find(job);
-  end(running, was_cut_short ? End::kKilled : End::kCompleted, now() - running.start);
-  needs_pass_ = true;
 }
 
 void Replay::take_off(const RunningJob& job, End why) {
@@ -228,29 +248,43 @@ void Replay::take_off(const RunningJob& job, End why) {
     throw SimulationError("{} stopped job {}, which is not running", options_.policy_name, name_of(id));
   }
   if (has_begun(job)) add_to_metric<std::int64_t>(outcome_, "stops.count", 1);
-  if (has_begun(job) && why == End::kCancelled) add_to_metric<std::int64_t>(outcome_, "stops.cancelled", 1);
+  if (has_begun(job) && why.state == JobState::kFailed) add_to_metric<std::int64_t>(outcome_, "stops.cancelled", 1);
   add_to_metric(outcome_, "stops.lost_work", interrupt(running_.find(id), why));
+}
+
+/// By their ids, once those that are due have ended.
+std::vector<JobId> Replay::jobs_that(const std::function<bool(const RunningJob&)>& test) {
+  machine_.set_time(now());
+  end_due_jobs();
+  std::vector<JobId> jobs;
+  for (const RunningJob* job : running()) {
+    if (!job->cores.empty() && test(*job)) jobs.push_back(job->request->id);
+  }
+  std::ranges::sort(jobs);
+  return jobs;
+}
+
+int Replay::evict(const std::function<bool(const RunningJob&)>& is_in_the_way, std::string_view reason) {
+  int begun = 0;
+  for (const JobId job : jobs_that(is_in_the_way)) {
+    begun += has_begun(running_.find(job)) ? 1 : 0;
+    take_off(running_.find(job), {JobState::kWaiting, reason, true});
+    needs_pass_ = true;
+  }
+  return begun;
 }
 
 /// A job that has not begun loses nothing, and is queued again whatever the cause.
 double Replay::interrupt(RunningJob& job, End why) {
-  const Attempt& attempt = attempts_[job.slot];
-  const JobRequest& request = *attempt.request;
-  if (!attempt.has_begun) {
+  const JobRequest& request = *attempts_[job.slot].request;
+  if (!has_begun(job)) {
     withdraw(job);
     queue(request.id);
     return 0;
   }
-  if (attempt.is_executed) execution_->abort(job);
   const Seconds run_time = now() - job.start;
-  Seconds saved = 0;
-  if (checkpoints_ != nullptr && (why == End::kStopped || why == End::kLostNode)) {
-    const Seconds done = checkpoints_->rest_of(request.id, attempt.work) - work_left(job);
-    if (done > 0) saved = checkpoints_->save(request.id, attempt.work, work_left(job), run_time / done);
-  }
   const int cores = request.cores;
-  end(job, why, run_time);
-  return (run_time - saved) * cores;
+  return (run_time - end(job, why, run_time)) * cores;
 }
 
 [[gnu::always_inline]] inline void Replay::vacate(RunningJob& job) {
@@ -273,57 +307,72 @@ void Replay::turn_away(const RunningJob& job, const std::string& reason) {
   needs_pass_ = true;
 }
 
-void Replay::end(RunningJob& job, End why, Seconds run_time) {
-  const Attempt attempt = attempts_[job.slot];
+Progress Replay::close_course(const RunningJob& job, bool goes_on, Seconds run_time) {
+  Attempt& attempt = attempts_[job.slot];
   const JobId id = attempt.request->id;
-  const Job& truth = workload_.jobs[id];
+  Progress progress;
+  if (attempt.execution != nullptr) {
+    const ScriptUse use = runner_->stop(id);
+    attempt.execution->on_script_end(job, use);
+    if (attempt.joules) attempt.joules = use.joules;
+    progress = use.progress;
+  } else {
+    const Course course = checkpoints_->course_of(id, attempt.work);
+    progress = course.progress(attempt.length - length_left(job), attempt.length, run_time);
+  }
+  if (checkpoints_ != nullptr) checkpoints_->on_end(id, attempt.work, progress, goes_on);
+  return goes_on && progress.checkpoints > 0 ? progress : Progress();
+}
+
+Seconds Replay::end(RunningJob& job, End why, Seconds run_time) {
+  const Attempt& attempt = attempts_[job.slot];
+  const JobRequest& request = *attempt.request;
+  const JobId id = request.id;
+  const bool goes_on = why.state == JobState::kWaiting;
+  Ending ending{.run_time = attempt.length, .interrupted = goes_on || why.state == JobState::kFailed};
+  Progress saved;
+  if (attempt.execution != nullptr || checkpoints_ != nullptr) [[unlikely]] {
+    saved = close_course(job, goes_on, run_time);
+    ending.run_time = attempt.execution != nullptr
+                          ? (outcome_.history(id).saved_time + run_time) / cluster_.duration(1, job.slowest_class)
+                          : std::min(with_checkpoints(attempt.work), request.limit);
+  }
+  if (ending.interrupted) ending.run_time = run_time / cluster_.duration(1, job.slowest_class);
+  if (const float used = workload_.jobs[id].used_memory_per_core; used > 0)
+    ending.used_memory_per_core = static_cast<Bytes>(used);
+
   JobRecord& record = outcome_.records[id];
   record.run_time = run_time;
   vacate(job);
-
-  Ending ending{.run_time = attempt.work, .interrupted = why != End::kCompleted && why != End::kKilled};
-  if (ending.interrupted || attempt.is_executed) ending.run_time = run_time / cluster_.duration(1, job.slowest_class);
-  if (truth.used_memory_per_core > 0) ending.used_memory_per_core = static_cast<Bytes>(truth.used_memory_per_core);
   policy_->on_finish(job, ending, *this);
-
-  constexpr std::string_view kNodeFailed = "one of its nodes failed";
-  switch (why) {
-    case End::kCompleted:
-      retire(id, JobState::kCompleted);
-      return notify(JobEvent::kEnded, id);
-    case End::kKilled:
-      retire(id, JobState::kKilled);
-      return notify(JobEvent::kKilled, id);
-    case End::kFailed:
-    case End::kCancelled:
-      retire(id, JobState::kFailed);
-      return notify(JobEvent::kFailed, id, why == End::kCancelled ? "the policy cancelled it" : kNodeFailed);
-    case End::kLostNode:
-    case End::kStopped:
-      record.state = JobState::kWaiting;
-      outcome_.lost_attempts.push_back({*attempt.request, record, why == End::kStopped});
-      notify(JobEvent::kRequeued, id, why == End::kStopped ? "the policy stopped it" : kNodeFailed);
-      return queue(id);
+  if (!goes_on) {
+    retire(id, why.state);
+    const bool is_killed = why.state == JobState::kKilled;
+    notify(why.state == JobState::kCompleted ? JobEvent::kEnded
+           : is_killed                       ? JobEvent::kKilled
+                                             : JobEvent::kFailed,
+           id, why.reason);
+    return 0;
   }
+  record.state = JobState::kWaiting;
+  outcome_.lost_attempts.push_back(
+      {request, record, why.is_stop, saved.saved_time - saved.saved_overhead, saved.saved_time});
+  notify(JobEvent::kRequeued, id, why.reason);
+  queue(id);
+  return saved.saved_time;
 }
 
 void Replay::node_down(NodeId node, OnFailure action) {
   if (!machine_.is_up(node)) return;
-  machine_.set_time(now());
-  end_due_jobs();
+  const auto victims = jobs_that([&](const RunningJob& job) { return overlaps(job.cores, cluster_.node_cores(node)); });
   for (const auto& extension : extensions_) extension->on_node_change(node, false);
-  std::vector<JobId> victims;
-  for (const RunningJob* job : running()) {
-    if (overlaps(job->cores, cluster_.node_cores(node))) victims.push_back(job->request->id);
-  }
-  std::ranges::sort(victims);
-
   const bool requeues = action == OnFailure::kRequeue;
+  const End why{requeues ? JobState::kWaiting : JobState::kFailed, "one of its nodes failed"};
   double lost_work = 0;
   std::int64_t attempts = 0;
   for (const JobId victim : victims) {
     attempts += has_begun(running_.find(victim)) ? 1 : 0;
-    lost_work += interrupt(running_.find(victim), requeues ? End::kLostNode : End::kFailed);
+    lost_work += interrupt(running_.find(victim), why);
   }
   add_to_metric(outcome_, "failures.lost_work", lost_work);
   add_to_metric<std::int64_t>(outcome_, "failures.requeued", requeues ? attempts : 0);

@@ -11,52 +11,57 @@ double steps_within(Seconds length, Seconds step) { return std::max(0.0, std::ce
 
 }  // namespace
 
-Seconds Checkpoints::course_of(Seconds work) const { return work + steps_within(work, rules_.interval) * rules_.cost; }
-
-Seconds Checkpoints::rest_of(JobId job, Seconds course) const {
-  const auto saved = saved_.find(job);
-  return saved == saved_.end() ? course : course - saved->second.course + rules_.restart;
+Seconds Course::length(Seconds work) const {
+  return restart + (work - done) + steps_within(work - done, interval) * cost;
 }
 
-Seconds Checkpoints::save(JobId job, Seconds course, Seconds left, double pace) {
+Progress Course::progress(Seconds covered, Seconds length, Seconds run_time) const {
   constexpr Seconds kRounding = 1e-6;
-  const Seconds reached =
-      period() * std::min(std::floor((course - left + kRounding) / period()), steps_within(course, period()));
-  if (reached <= 0) return 0;
-  Saved& saved = saved_[job];
-  const Seconds gained = std::max(0.0, reached - saved.course);
-  saved.course += gained;
-  saved.time += gained * pace;
-  return gained * pace;
+  if (covered <= 0) return {};
+  const Seconds period = interval + cost;
+  const double pace = run_time / covered;
+  const double written =
+      std::clamp(std::floor((covered - restart + kRounding) / period), 0.0, steps_within(length - restart, period));
+  const Seconds work = written * interval + std::clamp(covered - restart - written * period, 0.0, interval);
+  if (written == 0) return {.overhead = (covered - work) * pace};
+  return {std::llround(written), (restart + written * period) * pace, (restart + written * cost) * pace,
+          (covered - work) * pace};
+}
+
+Checkpoints::Checkpoints(const Workload& workload, Outcome& outcome, Course rules)
+    : workload_(workload), histories_(outcome.histories), rules_(rules), first_{rules.interval, rules.cost} {
+  histories_.resize(workload.jobs.size());
+}
+
+Course Checkpoints::course_of(JobId job, Seconds work) const {
+  const auto saved = saved_.find(job);
+  if (saved == saved_.end()) return first_;
+  return {rules_.interval, rules_.cost, rules_.restart, saved->second.done * (work / saved->second.work)};
+}
+
+void Checkpoints::on_end(JobId job, Seconds work, const Progress& progress, bool goes_on) {
+  taken_ += progress.checkpoints;
+  histories_[job].overhead = progress.overhead;
+  if (!goes_on || progress.checkpoints == 0) return;
+  const Seconds done = course_of(job, work).done + static_cast<double>(progress.checkpoints) * rules_.interval;
+  saved_[job] = {done, work};
+  histories_[job].saved_time += progress.saved_time;
 }
 
 bool Checkpoints::admit(JobRequest& job) {
-  job.limit = course_of(job.limit);
+  JobHistory& history = histories_[job.id];
+  history.time_alone = history.time_alone_of(workload_.jobs[job.id].run_time, job.limit);
+  job.limit = with_checkpoints(job.limit);
   return true;
 }
 
 void Checkpoints::report(Outcome& outcome) {
-  std::vector<double>& saved_times = outcome.columns[kSavedTimeColumn];
-  saved_times.resize(outcome.records.size());
-  double taken = 0;
+  std::ranges::transform(histories_, std::back_inserter(outcome.columns["saved_time"]), &JobHistory::saved_time);
   double lost = 0;
-  for (const LostAttempt& attempt : outcome.lost_attempts) lost += attempt.record.run_time * attempt.request.cores;
-  for (const Job& job : workload_.jobs) {
-    const JobId id = job.request.id;
-    const JobRecord& record = outcome.records[id];
-    const Saved saved = saved_.contains(id) ? saved_.at(id) : Saved();
-    const Seconds course = std::min(course_of(job.run_time), job.request.limit);
-    if (!record.ran() || course == 0) continue;
-    saved_times[id] = saved.time;
-    lost += record.run_time * job.request.cores;
-    const double own = record.state == JobState::kFailed ? saved.course / period() : steps_within(course, period());
-    taken += own;
-    if (record.state == JobState::kFailed) continue;
-    const Seconds on_course = saved.time + record.run_time * (course - saved.course) / rest_of(id, course);
-    lost -= on_course * (1 - own * rules_.cost / course) * job.request.cores;
-  }
-  outcome.metrics["checkpoints.taken"] = static_cast<std::int64_t>(std::llround(taken));
-  outcome.metrics["checkpoints.lost_time"] = std::max(0.0, lost);
+  outcome.for_each_attempt(
+      [&](const JobRecord& record, Seconds kept) { lost += (record.run_time - kept) * outcome.core_count(record); });
+  outcome.metrics["checkpoints.taken"] = taken_;
+  outcome.metrics["checkpoints.lost_time"] = lost;
 }
 
 }  // namespace egret

@@ -5,6 +5,7 @@
 
 #include "models/planner/policy.hpp"
 #include "models/replay/outcome.hpp"
+#include "models/replay/script.hpp"
 
 namespace egret {
 
@@ -64,15 +65,15 @@ class Launcher : public Extension {
   virtual void on_settled() = 0;
 };
 
-/// Runs jobs as SimGrid activities. Without one, a job holds its cores for its logged time, scaled by their speed.
+struct ScriptUse;
+
+/// Says what jobs do on their cores. Without one, a job holds them for its logged time, scaled by their speed.
 class Execution : public Extension {
  public:
-  /// Calls Replay::finished() from a callback of the clock when the job is done. False leaves the job to be replayed.
-  virtual bool begin(const RunningJob& job) = 0;
-  /// False for a job whose limit is only an estimate, and which may run past its deadline.
-  virtual bool kills_at_limit(const RunningJob& /*job*/) const { return true; }
-  /// A job that began was killed at its limit, was stopped, or lost a node.
-  virtual void abort(const RunningJob& job) = 0;
+  /// For the attempt that begins now. Nothing: the job takes its logged time.
+  virtual std::optional<Script> script_for(const RunningJob& job) = 0;
+  /// That attempt is over.
+  virtual void on_script_end(const RunningJob& /*job*/, const ScriptUse& /*use*/) {}
 };
 
 }  // namespace egret

@@ -12,7 +12,16 @@
 
 namespace egret {
 
-enum class JobState : std::uint8_t { kPending, kWaiting, kRunning, kCompleted, kKilled, kFailed, kRejected };
+enum class JobState : std::uint8_t {
+  kPending,
+  kWaiting,
+  kRunning,
+  kRejected,
+  kCompleted,
+  kKilled,   ///< At its limit.
+  kErrored,  ///< It ran to its own end, which was an error.
+  kFailed,   ///< It lost a node or was cancelled, and its work with it.
+};
 
 /// One attempt to run a job.
 struct JobRecord {
@@ -26,18 +35,47 @@ struct JobRecord {
   std::uint16_t slowest_class = 0;
   JobState state = JobState::kPending;
 
-  bool ran() const { return state == JobState::kCompleted || state == JobState::kKilled || state == JobState::kFailed; }
+  bool ran() const { return state >= JobState::kCompleted; }
 };
 
 /// An attempt after which its job was queued again.
 struct LostAttempt {
   JobRequest request;  ///< As it ran.
   JobRecord record;
-  bool was_stopped;  ///< By the policy. Otherwise it lost a node.
+  bool was_stopped;        ///< Otherwise it lost a node.
+  Seconds kept = 0;        ///< The time that it took for the work that checkpoints saved.
+  Seconds saved_time = 0;  ///< The same with its restart and those checkpoints.
 };
 
-/// Of Outcome::columns: the seconds of a job's earlier attempts that checkpoints saved, and that count as its run.
-inline constexpr const char* kSavedTimeColumn = "saved_time";
+/// Bounded slowdown counts a shorter job as this long.
+inline constexpr Seconds kShortestCountedRun = 10;
+
+/// What the metrics need of a job beside its last attempt.
+struct JobHistory {
+  std::optional<Seconds> time_alone{};  ///< Where the log and the limit do not tell it.
+  Seconds saved_time = 0;               ///< Of its earlier attempts, up to the last checkpoint of each.
+  Seconds overhead = 0;                 ///< Of its last attempt: restarting, and writing checkpoints.
+
+  /// What the job is measured against, under every policy.
+  Seconds time_alone_of(Seconds run_time, Seconds limit) const {
+    return time_alone.value_or(std::min(run_time, limit));
+  }
+};
+
+/// How a job fared.
+struct JobTimes {
+  /// `request` is that of the attempt.
+  JobTimes(const Job& job, const JobRequest& request, const JobRecord& record, const JobHistory& history)
+      : alone(history.time_alone_of(job.run_time, request.limit)),
+        wait(std::max(0.0, record.start - request.submit - history.saved_time)),
+        turnaround(record.start - request.submit + record.run_time) {}
+
+  double bounded_slowdown() const { return std::max(1.0, turnaround / std::max(alone, kShortestCountedRun)); }
+
+  Seconds alone;
+  Seconds wait;
+  Seconds turnaround;
+};
 
 /// All that a simulation leaves behind.
 struct Outcome {
@@ -54,6 +92,12 @@ struct Outcome {
   std::vector<LostAttempt> lost_attempts{};  ///< In the order in which they ended.
   std::map<JobId, JobRequest> molded{};      ///< The jobs that last ran in another shape than they asked for.
 
+  std::vector<JobHistory> histories{};  ///< By JobId. Empty if no job has one.
+
+  JobHistory history(JobId job) const { return histories.empty() ? JobHistory() : histories[job]; }
+  JobTimes times(const Job& job) const {
+    return {job, as_run(job.request), records[job.request.id], history(job.request.id)};
+  }
   /// The job's request, as its last attempt ran.
   const JobRequest& as_run(const JobRequest& job) const {
     const auto found = molded.find(job.id);
@@ -61,6 +105,20 @@ struct Outcome {
   }
   std::span<const CoreRange> cores(const JobRecord& record) const {
     return {ranges.data() + record.first_range, record.range_count};
+  }
+  int core_count(const JobRecord& record) const {
+    int count = 0;
+    for (const CoreRange& range : cores(record)) count += range.size();
+    return count;
+  }
+  /// Calls visit(record, the seconds of it whose work was kept) for each attempt of each job.
+  template <class Visitor>
+  void for_each_attempt(Visitor visit) const {
+    const auto is_lost = [&](JobId job) { return records[job].state == JobState::kFailed || !records[job].ran(); };
+    for (JobId job = 0; job < records.size(); ++job) {
+      if (records[job].ran()) visit(records[job], is_lost(job) ? 0 : records[job].run_time - history(job).overhead);
+    }
+    for (const LostAttempt& lost : lost_attempts) visit(lost.record, is_lost(lost.request.id) ? 0 : lost.kept);
   }
 };
 

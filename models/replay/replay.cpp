@@ -28,10 +28,11 @@ Replay::Replay(Workload& workload, const Cluster& cluster, ReplayOptions options
 void Replay::reset() {
   const bool had_launcher = launcher_ != nullptr;
   policy_.reset();
+  runner_.emplace(clock_);
   extensions_.clear();
   start_watcher_ = nullptr;
   placement_ = nullptr;
-  execution_ = nullptr;
+  executions_.clear();
   launcher_ = nullptr;
   checkpoints_ = nullptr;
   for (; !as_logged_.empty(); as_logged_.pop_back()) workload_.jobs[as_logged_.back().id].request = as_logged_.back();
@@ -49,7 +50,7 @@ void Replay::reset() {
   prefault(outcome_.ranges, workload_.jobs.size());
   done_ = 0;
   wake_ = settle_at_ = kNever;
-  needs_pass_ = allows_for_waking_ = false;
+  needs_pass_ = false;
   decides_ = true;
   if (!workload_.arrays.empty()) add(make_array_throttle(*this));
   if (!workload_.joint_jobs.empty()) add(make_joint_start(*this));
@@ -60,8 +61,9 @@ void Replay::set_placement(std::unique_ptr<Placement> placement) {
   add(std::move(placement));
 }
 
-void Replay::set_execution(std::unique_ptr<Execution> execution) {
-  execution_ = execution.get();
+void Replay::add_execution(std::unique_ptr<Execution> execution) {
+  executions_.push_back(execution.get());
+  outcome_.histories.resize(workload_.jobs.size());
   add(std::move(execution));
 }
 
@@ -70,18 +72,14 @@ void Replay::set_launcher(std::unique_ptr<Launcher> launcher) {
   add(std::move(launcher));
 }
 
-void Replay::set_checkpoints(Checkpoints::Rules rules) {
-  auto checkpoints = std::make_unique<Checkpoints>(workload_, rules);
+void Replay::set_checkpoints(Course rules) {
+  auto checkpoints = std::make_unique<Checkpoints>(workload_, outcome_, rules);
   checkpoints_ = checkpoints.get();
   add(std::move(checkpoints));
 }
 
 void Replay::allow_for_waking() {
-  if (std::exchange(allows_for_waking_, true)) return;
-  const Seconds lead = std::ranges::max(cluster_.classes(), {}, &NodeClass::wake_time).wake_time;
-  std::vector<Calendar::Entry> entries = machine_.calendar().entries();
-  for (Calendar::Entry& entry : entries) entry.from -= lead;
-  machine_.set_calendar(Calendar(std::move(entries)));
+  machine_.close_earlier(std::ranges::max_element(cluster_.classes(), {}, &NodeClass::wake_time)->wake_time);
 }
 
 void Replay::set_calendar(Calendar calendar) {
@@ -133,6 +131,7 @@ void Replay::set_deciding(bool decides) {
 }
 
 void Replay::link_changed(const std::string& link, bool up) {
+  runner_->on_link_change(link, up);
   for (const auto& extension : extensions_) extension->on_link_change(link, up);
 }
 

@@ -13,6 +13,7 @@
 #include "models/replay/clock.hpp"
 #include "models/replay/concealment.hpp"
 #include "models/replay/extension.hpp"
+#include "models/replay/runner.hpp"
 #include "models/replay/running_jobs.hpp"
 
 namespace egret {
@@ -47,12 +48,10 @@ class Replay : public Dispatcher {
   void set_policy(std::unique_ptr<Policy> policy) { policy_ = std::move(policy); }
   Policy* policy() { return policy_.get(); }
   void set_placement(std::unique_ptr<Placement> placement);
-  void set_execution(std::unique_ptr<Execution> execution);
+  /// The first that has a script for a job runs it.
+  void add_execution(std::unique_ptr<Execution> execution);
   void set_launcher(std::unique_ptr<Launcher> launcher);
-  /// Needs replays_all_jobs().
-  void set_checkpoints(Checkpoints::Rules rules);
-  /// False if an Execution runs some in SimGrid.
-  bool replays_all_jobs() const { return execution_ == nullptr; }
+  void set_checkpoints(Course rules);
   void add(std::unique_ptr<Extension> extension) { extensions_.push_back(std::move(extension)); }
   bool may_amend_jobs() const { return std::ranges::any_of(extensions_, &Extension::amends_jobs); }
   void set_calendar(Calendar calendar);
@@ -78,16 +77,16 @@ class Replay : public Dispatcher {
   const Machine& machine() const final { return machine_; }
   std::span<const RunningJob* const> running() const final { return running_.all(); }
   const RunningJob& carry_out(const JobRequest& job, const Decision& decision) final;
-  const RunningJob& start(const JobRequest& job, const Grant& grant, Seconds estimate) final {
-    return carry_out(job, {{grant}, estimate});
-  }
   Submission submission(const JobRequest& job) const final {
     return {job.submit - workload_.time_held(workload_.jobs[job.id]),
             workload_.is_accounting() ? array_of(workload_.job_names[job.id]) : std::string_view()};
   }
-  void stop(const RunningJob& job) final { take_off(job, End::kStopped); }
-  void cancel(const RunningJob& job) final { take_off(job, End::kCancelled); }
+  void stop(const RunningJob& job) final { take_off(job, {JobState::kWaiting, "the policy stopped it", true}); }
+  void cancel(const RunningJob& job) final { take_off(job, {JobState::kFailed, "the policy cancelled it", true}); }
   void wake_at(Seconds time) final;
+  Seconds with_checkpoints(Seconds work) const final {
+    return checkpoints_ != nullptr ? checkpoints_->with_checkpoints(work) : work;
+  }
 
   // For extensions.
   /// Passes on a job that an extension took over: to the later extensions, then to the policy.
@@ -105,7 +104,7 @@ class Replay : public Dispatcher {
                     const std::function<std::optional<Allocation>(const JobRequest&, const Allocation&)>& choose);
   /// Starts a waiting job on free cores that it found for itself, with no grant and no placement.
   const RunningJob& start_on(JobId job, const CoreSet& cores, Seconds search_time, Machine::Shares shares = {});
-  /// From now on, a replayed job does its work at this share of its nodes' speed. Its limit stretches too, though
+  /// From now on, the job does its work at this share of its nodes' speed. Its limit stretches too, though
   /// policies are not told.
   void set_rate(JobId job, double rate);
   /// A column of jobs.csv, for an extension that fills it as jobs end. Ask for it before the first step.
@@ -116,10 +115,12 @@ class Replay : public Dispatcher {
   const RunningJob& running_job(JobId job) { return running_.find(job); }
   /// False while it looks for its cores, or waits on them for the launcher.
   bool has_begun(const RunningJob& job) const { return attempts_[job.slot].has_begun; }
-  /// The execution has completed the job.
-  void finished(JobId job) { finished(job, false); }
-  /// `was_cut_short`: it has done all that it did in the log before it was killed there.
-  void finished(JobId job, bool was_cut_short);
+  /// What its last attempt drew above idle power at full speed, if its script counted that.
+  std::optional<double> joules_of(const RunningJob& job) const { return attempts_[job.slot].joules; }
+  /// For a job whose logged time does not tell what it takes alone.
+  void set_time_alone(JobId job, Seconds time) { outcome_.histories[job].time_alone = time; }
+  /// Stops each job that holds cores and for which `is_in_the_way`, and queues it again. Returns how many had begun.
+  int evict(const std::function<bool(const RunningJob&)>& is_in_the_way, std::string_view reason);
   /// Stops the node's jobs, counts their lost work, and takes it out of the machine.
   void node_down(NodeId node, OnFailure action);
   void node_up(NodeId node);
@@ -135,7 +136,7 @@ class Replay : public Dispatcher {
   void settle_at(Seconds time) { settle_at_ = std::min(settle_at_, time); }
   void note_machine_change();
   void set_asleep(NodeId first, NodeId end, bool asleep) { machine_.set_asleep(first, end, asleep); }
-  /// Closes nodes for the calendar's windows earlier by their time to wake, so that no job is late enough to meet one.
+  /// Closes nodes for the calendar's windows earlier by their time to wake, so that waking makes no job meet one.
   void allow_for_waking();
   PowerBudget& set_power(PowerBudget budget) { return machine_.set_power(std::move(budget)); }
 
@@ -146,15 +147,23 @@ class Replay : public Dispatcher {
   /// The truth about a running job.
   struct Attempt {
     const JobRequest* request = nullptr;
-    // These two at the reference speed, up to its limit, and with its checkpoints.
-    Seconds work = 0;       ///< Of the whole job.
-    Seconds work_left = 0;  ///< As of `since`.
+    // These four at the reference speed.
+    Seconds work = 0;    ///< Of the whole job.
+    Seconds length = 0;  ///< Of its course, up to its limit. For a script, until its limit.
+    Seconds left = 0;    ///< Of that, as of `since`.
     Seconds since = 0;
     bool has_begun = false;
-    bool is_executed = false;   ///< By the Execution, and not from its logged time.
-    bool is_cut_short = false;  ///< Its limit comes before its work is done.
+    bool has_end = true;             ///< Its end is among those of the running jobs.
+    bool is_cut_short = false;       ///< That end is its limit.
+    Execution* execution = nullptr;  ///< Whose script it follows, if any.
+    std::optional<double> joules{};
   };
-  enum class End { kCompleted, kKilled, kFailed, kLostNode, kStopped, kCancelled };
+  /// Why an attempt ends.
+  struct End {
+    JobState state;  ///< That the job is in afterwards.
+    std::string_view reason{};
+    bool is_stop = false;  ///< It is somebody's decision, and no failure.
+  };
 
   // replay.cpp: from submission to the decision.
   void submit(JobId job, std::size_t first_extension);
@@ -171,14 +180,18 @@ class Replay : public Dispatcher {
   void begin(RunningJob& job);
   void postpone(RunningJob& job, Seconds start);
   void launch(RunningJob& job);
-  Seconds work_left(const RunningJob& job) const;
+  void follow_script(RunningJob& job, Script script);
+  Seconds length_left(const RunningJob& job) const;
   void vacate(RunningJob& job);
   void withdraw(RunningJob& job);
   void end_due_jobs();
   void take_off(const RunningJob& job, End why);
+  std::vector<JobId> jobs_that(const std::function<bool(const RunningJob&)>& test);
   /// Returns the core-seconds that are lost.
   double interrupt(RunningJob& job, End why);
-  void end(RunningJob& job, End why, Seconds run_time);
+  Progress close_course(const RunningJob& job, bool goes_on, Seconds run_time);
+  /// Returns the seconds of it that checkpoints have saved.
+  Seconds end(RunningJob& job, End why, Seconds run_time);
 
   Workload& workload_;
   const Cluster& cluster_;
@@ -187,6 +200,7 @@ class Replay : public Dispatcher {
   Machine machine_;
   Arrivals arrivals_;
   RunningJobs running_;
+  std::optional<Runner> runner_;
   std::optional<Concealment> concealment_;
   Outcome outcome_;
   std::vector<Attempt> attempts_;       ///< By slot.
@@ -196,14 +210,13 @@ class Replay : public Dispatcher {
   std::unique_ptr<Policy> policy_;
   std::function<void(const JobRequest&)> start_watcher_;
   Placement* placement_ = nullptr;
-  Execution* execution_ = nullptr;
+  std::vector<Execution*> executions_;
   Launcher* launcher_ = nullptr;
   Checkpoints* checkpoints_ = nullptr;
   std::size_t done_ = 0;
   Seconds wake_ = kNever;
   Seconds settle_at_ = kNever;
   bool needs_pass_ = false;
-  bool allows_for_waking_ = false;
   bool decides_ = true;
 };
 

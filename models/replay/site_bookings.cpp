@@ -26,7 +26,22 @@ SiteBookings::SiteBookings(Replay& replay, const Site& site)
   for (int id = 0; id < std::ssize(site.reservations); ++id) {
     if (is_on_request(id)) calendar.fence_in(id, replay.machine().cluster().node_count(), replay.now());
   }
+  for (const Calendar::Entry& entry : calendar.entries()) {
+    if (entry.is_fence || entry.from <= replay.now()) continue;
+    // Twice, so that it comes after the other timers of that instant, at which jobs may end.
+    replay.clock().at(entry.from, [this, entry] { replay_.clock().at(entry.from, [this, entry] { clear(entry); }); });
+  }
   replay.set_calendar(std::move(calendar));
+}
+
+/// A job that was slowed, or that outlives its limit, may still be there.
+void SiteBookings::clear(const Calendar::Entry& entry) {
+  const Cluster& cluster = replay_.machine().cluster();
+  const CoreRange closed{cluster.node_cores(entry.first).begin, cluster.node_cores(entry.end - 1).end};
+  const auto is_in_the_way = [&](const RunningJob& job) {
+    return overlaps(job.cores, closed) && entry.is_closed_to(job.request->shape, entry.from, entry.until);
+  };
+  evicted_ += replay_.evict(is_in_the_way, "it ran late, into a reservation");
 }
 
 void SiteBookings::grant(JobRequest& job) {
@@ -63,6 +78,10 @@ void SiteBookings::report(Outcome& outcome) const {
   if (!started_after_end_.empty()) {
     outcome.notices.push_back(fmt::format("{} jobs had not started when their reservation ended, and ran outside it",
                                           started_after_end_.size()));
+  }
+  if (evicted_ > 0) {
+    outcome.notices.push_back(
+        fmt::format("{} times a job ran late, into a reservation, and was stopped and queued again", evicted_));
   }
   const Seconds origin = replay_.workload().origin;
   const Seconds first = origin + replay_.workload().jobs.front().request.submit;

@@ -18,12 +18,14 @@ class SiteBookings {
   void report(Outcome& outcome) const;
 
  private:
+  void clear(const Calendar::Entry& entry);
   bool is_on_request(int id) const { return jobs_name_reservations_ && site_.reservations[id].on_request; }
 
   Replay& replay_;
   const Site& site_;
   bool jobs_name_reservations_;
   std::int64_t naming_unknown_ = 0;
+  std::int64_t evicted_ = 0;
   std::set<JobId> started_after_end_;
 };
 

@@ -130,6 +130,8 @@ struct Workload {
   std::shared_ptr<const TaskProfiles> profiles{};  ///< Set when any job of a Batsim workload is more than a delay.
   std::optional<Seconds> unix_start_time{};        ///< Of an SWF header: when the log's clock read 0.
 
+  /// Whether any of its jobs may have a logged run time.
+  bool is_log() const { return format != "Batsim" && format != "programs"; }
   /// Whether it comes from a batch system's accounting: sacct, PBS or a mapped table.
   bool is_accounting() const { return format == "sacct" || format == "PBS" || format == "table"; }
   RecordedRun recorded_run(JobId job) const { return job < recorded.size() ? recorded[job] : RecordedRun(); }

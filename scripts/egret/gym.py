@@ -48,7 +48,10 @@ class QueueEnv(gymnasium.Env):  # type: ignore[misc]
 
     def __init__(self, workload: PathLike | pd.DataFrame, *, platform: Document | None = None,
                  set: Mapping[str, Any] | None = None, mapping: Document | None = None, window: int = 32,
-                 reward: str = "slowdown", episode_jobs: int | None = None, workload_seed: int = 1) -> None:
+                 reward: str = "slowdown", episode_jobs: int | None = None, workload_seed: int = 1,
+                 render_mode: None = None) -> None:
+        if render_mode is not None:
+            raise EgretError("the environment draws nothing; leave render_mode out")
         if reward not in REWARDS or window < 1 or (episode_jobs is not None and episode_jobs < 1):
             raise EgretError(f"give a reward of {', '.join(REWARDS)}, and a window and episode_jobs of at least 1")
         with tempfile.TemporaryDirectory(prefix="egret-") as scratch:
@@ -82,14 +85,14 @@ class QueueEnv(gymnasium.Env):  # type: ignore[misc]
         if not 0 <= first <= last:
             raise EgretError(f"first_job: give a number from 0 to {last}")
         self._queue.begin(first, self._jobs)
-        return self._observation(), {"action_mask": self.action_masks(), "first_job": first}
+        return self._observation(), {"action_mask": self.action_masks().astype(np.int8), "first_job": first}
 
     def step(self, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         choices = self._queue.choices()
         is_masked = not 0 <= action < max(choices, 1)
         if choices:
             self._queue.pick(0 if is_masked else int(action))
-        info = {"action_mask": self.action_masks(), "was_masked": is_masked}
+        info = {"action_mask": self.action_masks().astype(np.int8), "was_masked": is_masked}
         is_over = self._queue.choices() == 0
         if is_over:
             info["summary"] = flatten(json.loads(self._queue.summary()))

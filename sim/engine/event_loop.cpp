@@ -204,9 +204,6 @@ struct EventLoop::State {
   Seconds alarm_time = 0;
 };
 
-EventLoop::EventLoop(Platform& platform, Seconds origin)
-    : state_(std::make_unique<State>(platform, origin)), own_clock_(origin), clock_(*own_clock_) {}
-
 EventLoop::EventLoop(Platform& platform, Clock& clock)
     : state_(std::make_unique<State>(platform, clock.now())), clock_(clock) {}
 
@@ -295,8 +292,10 @@ double EventLoop::share_left(ActivityId activity) const {
   const ActivitySlot* const slot = state_->find(activity);
   if (slot == nullptr) return 0;
   if (!slot->running) return 1;
-  const auto& exec = dynamic_cast<const s4u::Exec&>(*slot->running);
-  return exec.get_state() == s4u::Activity::State::STARTED ? exec.get_remaining_ratio() : 0;
+  if (slot->running->get_state() != s4u::Activity::State::STARTED) return 0;
+  const auto* const exec = dynamic_cast<const s4u::Exec*>(slot->running.get());
+  if (exec != nullptr) return exec->get_remaining_ratio();
+  return std::min(1.0, slot->running->get_remaining() / std::max(1.0, slot->amount));
 }
 
 void EventLoop::cancel(ActivityId activity) {

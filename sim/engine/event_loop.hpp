@@ -22,8 +22,6 @@ class EventLoop {
   using ActivityId = std::uint64_t;
 
   EventLoop(Platform& platform, Clock& clock);
-  /// With a clock of its own.
-  EventLoop(Platform& platform, Seconds origin);
   ~EventLoop();
 
   /// Runs `body` as a SimGrid actor, once. What it throws is thrown again from here.
@@ -42,7 +40,7 @@ class EventLoop {
   ActivityId compute(NodeId node, int cores, double flops_per_core, Callback done);
   /// Needs a platform that runs tasks, and Platform::build_network() or build_hosts().
   ActivityId run_task(ParallelTask task, Callback done);
-  /// Of a task: 0 once it has ended.
+  /// 0 once it has ended.
   double share_left(ActivityId activity) const;
   /// Stops an activity. Its callback is not run. One that has ended is left alone.
   void cancel(ActivityId activity);
@@ -53,7 +51,6 @@ class EventLoop {
 
   struct State;
   std::unique_ptr<State> state_;
-  std::optional<Clock> own_clock_;
   Clock& clock_;
 };
 

@@ -44,18 +44,13 @@ class TrialWaste final : public Extension {
   bool amends_jobs() const override { return false; }
 
   void report(Outcome& outcome) override {
-    const auto work_of = [&](const JobRecord& record) {
-      int cores = 0;
-      for (const CoreRange& range : outcome.cores(record)) cores += range.size();
-      return cores * record.run_time;
-    };
     double all = 0;
+    outcome.for_each_attempt(
+        [&](const JobRecord& record, Seconds /*kept*/) { all += outcome.core_count(record) * record.run_time; });
     double wasted = 0;
     std::int64_t stopped = 0;
-    for (const JobRecord& record : outcome.records) all += record.ran() ? work_of(record) : 0;
     for (const LostAttempt& lost : outcome.lost_attempts) {
-      all += work_of(lost.record);
-      wasted += lost.was_stopped ? work_of(lost.record) : 0;
+      wasted += lost.was_stopped ? outcome.core_count(lost.record) * (lost.record.run_time - lost.kept) : 0;
       stopped += lost.was_stopped ? 1 : 0;
     }
     outcome.metrics["trials.stopped"] = stopped;

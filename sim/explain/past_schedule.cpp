@@ -25,7 +25,7 @@ std::vector<PastJob> read_past_jobs(const std::filesystem::path& file, const Clu
                     estimate = table.column("estimate"), ranges = table.column("allocated_resources"),
                     state = table.column("final_state"), width = table.column("requested_number_of_resources"),
                     attempts = table.column("attempts");
-  const bool has_checkpoints = std::ranges::count(table.header(), kSavedTimeColumn) > 0;
+  const bool has_checkpoints = std::ranges::count(table.header(), "saved_time") > 0;
   std::vector<PastJob> jobs;
   jobs.reserve(table.row_count());
   for (std::size_t row = 0; row < table.row_count(); ++row) {
@@ -48,7 +48,11 @@ std::vector<PastJob> read_past_jobs(const std::filesystem::path& file, const Clu
     jobs.push_back({text(name), text(user), text(node_class), request, request.submit, granted, number(start),
                     number(finish), number(estimate), std::move(cores), text(state),
                     static_cast<int>(whole(attempts, 1e9))});
-    if (has_checkpoints) jobs.back().saved_time = number(table.column(kSavedTimeColumn));
+    jobs.back().slowdown =
+        std::ranges::count(table.header(), "bounded_slowdown") > 0
+            ? number(table.column("bounded_slowdown"))
+            : std::max(1.0, (number(finish) - number(submit)) / std::max(10.0, jobs.back().run_time()));
+    if (has_checkpoints) jobs.back().saved_time = number(table.column("saved_time"));
   }
   return jobs;
 }

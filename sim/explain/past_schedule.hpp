@@ -25,6 +25,8 @@ struct PastJob {
   int attempts;
   Seconds saved_time = 0;  ///< What checkpoints kept of its earlier attempts, which counts as run time.
 
+  double slowdown = 1;
+
   Seconds wait() const { return start - request.submit; }
   Seconds run_time() const { return finish - start; }
   bool is_ahead_of(const PastJob& other) const {

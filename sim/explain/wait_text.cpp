@@ -114,7 +114,7 @@ std::string job_text(const Cluster& cluster, const PastJob& job, bool is_subprog
   line("started", fmt::format("at {} s, on class {}{}", csv_number(job.start), shown_name(job.node_class),
                               job.attempts > 1 ? fmt::format(", at attempt {}", job.attempts) : ""));
   line("ran", fmt::format("{} and {}; bounded slowdown {}", spoken_duration(job.run_time()), ending_text(job),
-                          readable_number(bounded_slowdown(job.wait() - job.saved_time, counted_run))));
+                          readable_number(job.slowdown)));
   text +=
       fmt::format("\nEstimate against truth{}\n", cluster.duration(1, slowest) == 1 ? "" : ", at the reference speed");
   line("run time", (job.final_state == "COMPLETED_SUCCESSFULLY" ? "" : "over ") + spoken_duration(truth));

@@ -24,6 +24,7 @@ std::vector<std::string> as_cells(const NameTable& names) {
 
 std::string_view success_and_state(JobState state) {
   if (state == JobState::kCompleted) return "1,COMPLETED_SUCCESSFULLY";
+  if (state == JobState::kErrored) return "0,COMPLETED_FAILED";
   return state == JobState::kKilled ? "0,COMPLETED_WALLTIME_REACHED" : "0,COMPLETED_KILLED";
 }
 
@@ -37,13 +38,12 @@ void write_core_ranges(RowWriter& row, std::span<const CoreRange> cores) {
   row.replace_separator(',');
 }
 
-void write_times(RowWriter& row, Seconds origin, Seconds submit, const JobRecord& record) {
+void write_times(RowWriter& row, Seconds origin, const JobRecord& record, const JobTimes& times) {
   constexpr Seconds kShownAsZero = 0.5e-6;
-  const Seconds wait = record.start - submit;
-  const Seconds turnaround = wait + record.run_time;
+  const Seconds turnaround = times.turnaround;
   const double stretch = record.run_time >= kShownAsZero ? turnaround / record.run_time : std::max(turnaround, 1.0);
-  for (const double value :
-       {origin + record.start, record.run_time, origin + (record.start + record.run_time), wait, turnaround, stretch}) {
+  for (const double value : {origin + record.start, record.run_time, origin + (record.start + record.run_time),
+                             times.wait, turnaround, stretch}) {
     row.number(value);
   }
 }
@@ -59,6 +59,7 @@ struct JobBatch {
     first = from;
     records = std::span(outcome.records).subspan(from, until - from);
     molded = {outcome.molded.lower_bound(from), outcome.molded.lower_bound(until)};
+    histories = outcome.histories;
     columns.clear();
     for (const auto& [name, values] : outcome.columns) columns.emplace(name, values);
     cores.clear();
@@ -70,6 +71,7 @@ struct JobBatch {
   std::size_t first = 0;
   std::span<const JobRecord> records;
   std::map<JobId, JobRequest> molded;
+  std::span<const JobHistory> histories;  ///< By JobId, if there are any.
   Columns columns;
   std::vector<CoreRange> cores;  ///< Of all records, end to end.
   RowWriter rows;
@@ -95,7 +97,6 @@ class JobTable {
   void write_batch(JobBatch& batch, Summary* summary = nullptr) const {
     const Columns& columns = batch.columns;
     if (batch.first == 0) write_header(batch.rows, columns);
-    const auto saved = columns.find(kSavedTimeColumn);
     const CoreRange* next = batch.cores.data();
     auto job = static_cast<JobId>(batch.first);
     for (const JobRecord& record : batch.records) {
@@ -104,22 +105,24 @@ class JobTable {
       const JobRequest& request = molded == batch.molded.end() ? workload_.jobs[job].request : molded->second;
       ++job;
       if (!record.ran()) continue;
-      write_attempt(batch.rows, request, record, cores, success_and_state(record.state));
+      const JobHistory history = batch.histories.empty() ? JobHistory() : batch.histories[request.id];
+      const JobTimes times(workload_.jobs[request.id], request, record, history);
+      write_attempt(batch.rows, request, record, times, cores, success_and_state(record.state));
       for (const auto& [name, values] : columns) batch.rows.number(values[request.id]);
-      write_last_columns(batch.rows, request, record, cores, saved != columns.end() ? saved->second[request.id] : 0);
-      if (summary != nullptr) summary->add(request, record, cores);
+      write_last_columns(batch.rows, request, times, cores);
+      if (summary != nullptr) summary->add(request, record, cores, history);
     }
   }
 
-  void write_attempt(RowWriter& row, const JobRequest& job, const JobRecord& record, std::span<const CoreRange> cores,
-                     std::string_view ending) const {
+  void write_attempt(RowWriter& row, const JobRequest& job, const JobRecord& record, const JobTimes& times,
+                     std::span<const CoreRange> cores, std::string_view ending) const {
     row.job_name(workload_.job_names[job.id]);
     row.cell(workload_name_);
     row.number(workload_.origin + job.submit);
     row.integer(job.cores);
     row.number(job.limit);
     row.cell(ending);
-    write_times(row, workload_.origin, job.submit, record);
+    write_times(row, workload_.origin, record, times);
     write_core_ranges(row, cores);
     row.cell(job.user ? users_[*job.user] : std::string_view());
     row.cell(job.queue ? queues_[*job.queue] : std::string_view());
@@ -131,8 +134,8 @@ class JobTable {
     row.number(job_cost(cluster_, cores, record.run_time));
   }
 
-  void write_last_columns(RowWriter& row, const JobRequest& job, const JobRecord& record,
-                          std::span<const CoreRange> cores, Seconds saved_time = 0) const {
+  void write_last_columns(RowWriter& row, const JobRequest& job, const JobTimes& times,
+                          std::span<const CoreRange> cores) const {
     row.integer(cluster_.nodes_of(cores));
     if (job.shape == nullptr) {
       row.cell("0,,");
@@ -146,7 +149,7 @@ class JobTable {
     } else {
       row.cell("");
     }
-    row.number(bounded_slowdown(record.start - job.submit - saved_time, record.run_time + saved_time));
+    row.number(times.bounded_slowdown());
     row.cell(job.submit < workload_.measured_from ? "0" : "1", '\n');
   }
 
@@ -228,10 +231,15 @@ void write_attempts(const Workload& workload, const Cluster& cluster, const Outc
   const JobTable table(workload, cluster);
   RowWriter rows;
   JobTable::write_header(rows, {});
-  for (const auto& [request, record, was_stopped] : outcome.lost_attempts) {
+  std::map<JobId, Seconds> saved_times;
+  for (const auto& [request, record, was_stopped, kept, saved_time] : outcome.lost_attempts) {
     const auto cores = outcome.cores(record);
-    table.write_attempt(rows, request, record, cores, was_stopped ? "0,REQUEUED_STOPPED" : "0,REQUEUED_NODE_FAILED");
-    table.write_last_columns(rows, request, record, cores);
+    const JobTimes times(workload.jobs[request.id], request, record,
+                         {outcome.history(request.id).time_alone, saved_times[request.id]});
+    saved_times[request.id] += saved_time;
+    table.write_attempt(rows, request, record, times, cores,
+                        was_stopped ? "0,REQUEUED_STOPPED" : "0,REQUEUED_NODE_FAILED");
+    table.write_last_columns(rows, request, times, cores);
   }
   OutputFile output(file);
   rows.move_to(output);

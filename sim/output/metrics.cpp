@@ -10,7 +10,6 @@
 namespace egret {
 namespace {
 
-constexpr Seconds kShortestCountedRun = 10;
 constexpr std::size_t kJobsWorthAThread = 50'000;
 constexpr double kWideShareOfMachine = 0.25;
 
@@ -42,20 +41,23 @@ Json fit_to_record(const std::vector<double>& recorded, const std::vector<double
   return fit;
 }
 
-/// The core seconds of all attempts in [begin, end), warm-up jobs' included.
-double work_between(Seconds begin, Seconds end, const Outcome& outcome) {
-  double work = 0;
-  const auto add = [&](const JobRecord& record) {
+/// Core-seconds.
+struct CoreTime {
+  double held = 0;
+  double kept = 0;
+};
+
+/// Of all attempts in [begin, end), warm-up jobs' included.
+CoreTime core_time_between(Seconds begin, Seconds end, const Outcome& outcome) {
+  CoreTime time;
+  outcome.for_each_attempt([&](const JobRecord& record, Seconds kept) {
     const Seconds busy = std::min(record.start + record.run_time, end) - std::max(record.start, begin);
-    int cores = 0;
-    for (const CoreRange& range : outcome.cores(record)) cores += range.size();
-    if (busy > 0) work += busy * cores;
-  };
-  for (const JobRecord& record : outcome.records) {
-    if (record.ran()) add(record);
-  }
-  for (const LostAttempt& lost : outcome.lost_attempts) add(lost.record);
-  return work;
+    if (busy <= 0) return;
+    const double held = busy * outcome.core_count(record);
+    time.held += held;
+    time.kept += kept == record.run_time ? held : held * kept / record.run_time;
+  });
+  return time;
 }
 
 }  // namespace
@@ -77,18 +79,19 @@ struct alignas(64) Summary::Tally {
     double weight_ = 0;
   };
 
-  void add(const JobRequest& job, const JobRecord& record, const Cluster& cluster, Seconds saved) {
-    const Seconds waited = waits.emplace_back(record.start - job.submit);
-    const double slowed = slowdowns.emplace_back(bounded_slowdown(waited - saved, record.run_time + saved));
-    wait.add(waited);
+  /// `cores` are those that it asked for.
+  void add(const JobRequest& job, int cores, const JobRecord& record, const JobTimes& times, Seconds saved_time,
+           const Cluster& cluster) {
+    const double slowed = slowdowns.emplace_back(times.bounded_slowdown());
+    wait.add(waits.emplace_back(times.wait));
     slowdown.add(slowed);
-    execution.add(record.run_time);
-    turnaround.add(waited + record.run_time);
-    response.add(waited + record.run_time, job.cores * record.run_time);
+    execution.add(record.run_time + saved_time);
+    turnaround.add(times.turnaround);
+    response.add(times.turnaround, cores * times.alone);
     const Seconds expected = std::max(cluster.duration(record.estimate, record.slowest_class), kShortestCountedRun);
     error.add(std::abs(std::log2(expected / std::max(record.run_time, kShortestCountedRun))));
     if (job.user) users[*job.user].add(slowed);
-    (job.cores > kWideShareOfMachine * cluster.core_count() ? wide : narrow).add(slowed);
+    (cores > kWideShareOfMachine * cluster.core_count() ? wide : narrow).add(slowed);
     begin = std::min(begin, job.submit);
     end = std::max(end, record.start + record.run_time);
   }
@@ -127,10 +130,6 @@ struct alignas(64) Summary::Tally {
   Seconds end = -kNever;
 };
 
-double bounded_slowdown(Seconds wait, Seconds run_time) {
-  return std::max(1.0, (wait + run_time) / std::max(run_time, kShortestCountedRun));
-}
-
 double job_cost(const Cluster& cluster, std::span<const CoreRange> cores, Seconds run_time) {
   double hourly = 0;
   for (const CoreRange& range : cores) {
@@ -158,11 +157,14 @@ Summary::Summary(const Workload& workload, const Cluster& cluster)
 Summary::~Summary() = default;
 
 void Summary::add(const JobRequest& job, const JobRecord& record, std::span<const CoreRange> cores,
-                  Seconds saved_time) {
+                  const JobHistory& history) {
   tally_->next = job.id + 1;
   ++(record.state == JobState::kCompleted ? tally_->completed : tally_->killed);
   if (job.submit < workload_.measured_from) return;
-  tally_->add(job, record, cluster_, saved_time);
+  const Job& logged = workload_.jobs[job.id];
+  // A policy chooses the width of a subprogram.
+  tally_->add(job, workload_.programs ? logged.request.cores : job.cores, record, {logged, job, record, history},
+              history.saved_time, cluster_);
   tally_->cost += job_cost(cluster_, cores, record.run_time);
   if (const RecordedRun run = workload_.recorded_run(job.id); run.start < kNever) {
     tally_->recorded_waits.push_back(run.wait);
@@ -172,16 +174,18 @@ void Summary::add(const JobRequest& job, const JobRecord& record, std::span<cons
 
 Json Summary::finish(const Outcome& outcome) {
   Tally& tally = *tally_;
-  const auto saved = outcome.columns.find(kSavedTimeColumn);
   for (const Job& job : std::span(workload_.jobs).subspan(tally.next)) {
     const JobRecord& record = outcome.records[job.request.id];
-    const Seconds saved_time = saved != outcome.columns.end() ? saved->second[job.request.id] : 0;
-    if (record.ran()) add(outcome.as_run(job.request), record, outcome.cores(record), saved_time);
+    if (record.ran()) add(outcome.as_run(job.request), record, outcome.cores(record), outcome.history(job.request.id));
+  }
+  for (const LostAttempt& lost : outcome.lost_attempts) {
+    if (lost.request.submit >= workload_.measured_from)
+      tally.cost += job_cost(cluster_, outcome.cores(lost.record), lost.record.run_time);
   }
   auto slowdowns = std::async(workload_.jobs.size() > kJobsWorthAThread ? std::launch::async : std::launch::deferred,
                               [&] { return percentiles(tally.slowdowns); });
   const Seconds makespan = std::max(tally.end - tally.begin, 0.0);
-  const double work = work_between(tally.begin, tally.end, outcome);
+  const CoreTime work = core_time_between(tally.begin, tally.end, outcome);
   Json summary{{"format_version", kSummaryFormatVersion},
                {"workload", workload_.name},
                {"jobs",
@@ -207,7 +211,8 @@ Json Summary::finish(const Outcome& outcome) {
   summary["bounded_slowdown"] = slowdowns.get();
   summary["fairness"] = tally.fairness();
   summary["makespan"] = makespan;
-  summary["utilization"] = makespan > 0 ? work / (makespan * cluster_.core_count()) : 0;
+  summary["utilization"] = makespan > 0 ? work.kept / (makespan * cluster_.core_count()) : 0;
+  summary["occupancy"] = makespan > 0 ? work.held / (makespan * cluster_.core_count()) : 0;
   for (const auto& [name, metric] : outcome.metrics) {
     std::string pointer = "/" + name;
     std::ranges::replace(pointer, '.', '/');

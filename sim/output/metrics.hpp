@@ -9,9 +9,6 @@ namespace egret {
 
 inline constexpr int kSummaryFormatVersion = 1;
 
-/// max(1, (wait + run) / max(run, 10 s)).
-double bounded_slowdown(Seconds wait, Seconds run_time);
-
 /// Each class's hourly node price, times the job's share of a node and its run time.
 double job_cost(const Cluster& cluster, std::span<const CoreRange> cores, Seconds run_time);
 
@@ -23,8 +20,8 @@ class Summary {
   Summary(const Workload& workload, const Cluster& cluster);
   ~Summary();
 
-  /// For each job that ran in turn, from the first on, with its request as it ran. See kSavedTimeColumn.
-  void add(const JobRequest& job, const JobRecord& record, std::span<const CoreRange> cores, Seconds saved_time = 0);
+  /// For each job that ran in turn, from the first on, with its request as it ran.
+  void add(const JobRequest& job, const JobRecord& record, std::span<const CoreRange> cores, const JobHistory& history);
   /// Adds the jobs that are left.
   Json finish(const Outcome& outcome);
 

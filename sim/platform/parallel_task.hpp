@@ -13,6 +13,9 @@ class Exec;
 
 namespace egret {
 
+/// The most nodes of which every one may send to every other.
+inline constexpr std::size_t kMostNodesAllToAll = 2000;
+
 /// Work whose parts all advance together, as in SimGrid's model ptask_L07.
 struct ParallelTask {
   struct Computation {

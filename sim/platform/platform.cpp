@@ -134,6 +134,10 @@ std::vector<std::string> Platform::route_links(NodeId from, NodeId to) const {
   return from == to ? std::vector<std::string>() : source_->route_links(from, to);
 }
 
+bool Platform::route_crosses(NodeId from, NodeId to, const std::set<std::string>& links) const {
+  return std::ranges::any_of(route_links(from, to), [&](const std::string& link) { return links.contains(link); });
+}
+
 std::vector<std::string> Platform::link_names() const { return source_->link_names(); }
 
 std::optional<std::vector<std::vector<NodeId>>> Platform::physical_neighbours() const {

@@ -88,6 +88,7 @@ class Platform {
   Seconds latency(NodeId from, NodeId to) const;
   /// The links on that route, in order, named the same in both directions: "A:B" after their ends on a JSON platform.
   std::vector<std::string> route_links(NodeId from, NodeId to) const;
+  bool route_crosses(NodeId from, NodeId to, const std::set<std::string>& links) const;
   /// Every name that route_links() can give.
   std::vector<std::string> link_names() const;
   std::string link_name(const simgrid::s4u::Link& link) const;

@@ -54,10 +54,9 @@ Inputs complete_inputs(Workload workload, const RunSpec& spec) {
   const PolicyTraits traits = policy != nullptr ? policy->traits : PolicyTraits();
   const bool is_batsim = workload.format == "Batsim";
   const bool is_log = !is_batsim && !workload.programs;
-  const PlatformUse use{
-      .runs_tasks = workload.profiles != nullptr || (is_log && CommunicationRules::are_given(spec.settings)),
-      .fills_in_order = spec.placement == "lowest" && !traits.places_jobs,
-      .is_for_batsim = is_batsim};
+  const PlatformUse use{.runs_tasks = workload.profiles != nullptr || (is_log && jobs_communicate(spec.settings)),
+                        .fills_in_order = spec.placement == "lowest" && !traits.places_jobs,
+                        .is_for_batsim = is_batsim};
   Platform platform = spec.platform ? Platform::load(*spec.platform, spec.settings, use)
                                     : Platform::identical(workload.processors, spec.settings, use);
   std::ranges::copy(platform.site().notices, std::back_inserter(workload.notices));

@@ -78,7 +78,7 @@ Workload read_batsim(const JsonField& root, const std::string& file, const Setti
       builder.finish(resources ? std::optional<int>(resources->integer(1, kMaxJobCores)) : std::nullopt);
   for (Job& job : workload.jobs) {
     const TaskProfiles::Use& use = profiles->by_position[job.line - 1];
-    if (use.profile->kind == TaskProfile::Kind::kDelay) continue;
+    if (use.profile->is_plain_delay()) continue;
     const Totals& own = totals[job.line - 1];
     workload.work.push_back({job.request.id, own.flops, own.sent / std::max(1, use.ranks - 1)});
     job.request.limit_known = use.walltime.has_value();  // Else it is raised later.

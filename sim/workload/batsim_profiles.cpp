@@ -110,11 +110,15 @@ const TaskProfile& read_profile(const JsonField& name, const JsonField& describe
     profile.repeat = repeat ? repeat->integer(1, std::llround(kMostSteps)) : 1;
     for (const JsonField& part : either(*field, "seq", "profile_ids").items()) {
       profile.parts.push_back(&read_profile(part, described, profiles, depth + 1));
-      profile.steps += static_cast<double>(profile.repeat) * profile.parts.back()->steps;
+      profile.fails = profile.parts.back()->fails;
+      if (profile.fails) break;
     }
+    if (profile.fails) profile.repeat = 1;
+    for (const TaskProfile* part : profile.parts) profile.steps += static_cast<double>(profile.repeat) * part->steps;
     if (profile.steps > kMostSteps)
       field->fail(fmt::format("it comes to more than the limit of {:.0f} steps; repeat less", kMostSteps));
   }
+  if (const auto code = field->find("ret"); code && code->integer(INT32_MIN, INT32_MAX) != 0) profile.fails = true;
   return profiles.by_name[own] = std::move(profile);
 }
 

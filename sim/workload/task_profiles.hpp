@@ -25,8 +25,10 @@ struct TaskProfile {
   std::string destination{};  ///< Of staged data.
   std::vector<const TaskProfile*> parts{};
   std::int64_t repeat = 1;
-  double steps = 1;  ///< That it comes to, through all of its parts.
+  bool fails = false;  ///< It returns an error. A sequence has no parts after the first that does.
+  double steps = 1;    ///< That it comes to, through all of its parts.
 
+  bool is_plain_delay() const { return kind == Kind::kDelay && !fails; }
   double rank_share(int ranks) const { return spread == Spread::kEach ? 1 : 1.0 / ranks; }
   double pair_share(int ranks) const {
     return spread == Spread::kOverPairs && ranks > 1 ? rank_share(ranks) / (ranks - 1) : rank_share(ranks);

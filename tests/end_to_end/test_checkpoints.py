@@ -29,7 +29,7 @@ def test_a_failure_loses_only_the_work_since_the_last(failure, saved, tmp_path):
     assert result.column("finish_time") == {"1": 300 + last} and result.column("saved_time") == {"1": saved}
     assert result.summary["failures"]["lost_work"] == 2 * (failure - saved)
     assert result.summary["checkpoints"] == pytest.approx({"taken": 3, "lost_time": 2 * (failure + last - 350)})
-    assert result.summary["mean_bounded_slowdown"] == pytest.approx((300 + last) / (saved + last))
+    assert result.summary["mean_bounded_slowdown"] == pytest.approx((300 + last) / 350)
     assert result.column("bounded_slowdown")["1"] == pytest.approx(result.summary["mean_bounded_slowdown"])
 
 
@@ -68,8 +68,6 @@ def test_the_least_lost_time_lies_at_youngs_interval(cores, cost, tmp_path):
     assert lost.min() == pytest.approx(2 * cost / young, rel=0.05)
 
 
-@pytest.mark.parametrize("flags, message", [
-    ("--workload=random-programs.json --platform=hybrid.json", "only replayed"),
-    ("--workload=demo.swf --set=checkpoint.restart=200", "raise checkpoint.interval")])
-def test_what_cannot_work_is_refused(flags, message, tmp_path):
-    assert message in refusal("run", *flags.split(), "--set=checkpoint.interval=100", "--out", tmp_path / "out")
+def test_a_restart_that_takes_longer_than_it_saves_is_refused(tmp_path):
+    assert "raise checkpoint.interval" in refusal("run", "--workload=demo.swf", "--set=checkpoint.restart=200",
+                                                  "--set=checkpoint.interval=100", "--out", tmp_path / "out")

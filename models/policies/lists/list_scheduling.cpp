@@ -23,7 +23,7 @@ class ListScheduling final : public Policy {
                                                     : cluster_.duration(job.limit, id)});
     }
     Candidate& candidate = queue_[{rules_->on_arrival(job), job.id}] = {&job, {}};
-    for (const ShapeOption& option : rules_->options(job, std::move(asked))) add_way(candidate, option);
+    for (const ShapeOption& option : rules_->options(job, std::move(asked))) add_way(candidate, option, dispatcher);
     if (const PowerBudget* const power = dispatcher.machine().power()) {
       std::erase_if(candidate.ways, [&](const Way& way) {
         return power->is_hopeless(power->most_claim(way.demand, way.request.limit), dispatcher.now());
@@ -81,14 +81,16 @@ class ListScheduling final : public Policy {
     std::vector<Way> ways;
   };
 
-  void add_way(Candidate& candidate, const ShapeOption& option) const {
+  void add_way(Candidate& candidate, const ShapeOption& option, const Dispatcher& dispatcher) const {
     const auto [node_class, cores] = option.shape;
     JobRequest request = *candidate.job;
     if (cores != request.cores || !contains(request.allowed_classes, node_class)) {
       programs_.requests().apply(*programs_.subprogram_of(request.id), {cores, class_bit(node_class)}, request);
+      request.limit = dispatcher.with_checkpoints(request.limit);
     }
     const Demand demand(request, cluster_, {&option.shape.node_class, 1});
-    const Seconds estimate = std::min(option.time / cluster_.duration(1, node_class), request.limit);
+    const Seconds estimate =
+        std::min(dispatcher.with_checkpoints(option.time / cluster_.duration(1, node_class)), request.limit);
     if (demand.is_possible()) candidate.ways.push_back({option, request, demand, estimate});
   }
 

@@ -1,7 +1,6 @@
 #include "sim/engine/failures/checkpoints.hpp"
 
 #include "models/core/error.hpp"
-#include "sim/engine/tasks/logged_execution.hpp"
 
 namespace egret {
 namespace {
@@ -30,8 +29,7 @@ void attach_checkpoints(Scheduler& scheduler) {
   const Settings& settings = scheduler.spec().settings;
   const auto interval = settings.find(kCheckpointInterval);
   if (!interval) return;
-  if (!scheduler.replays_all_jobs()) refuse_simulated_jobs(kCheckpointInterval.name());
-  const Checkpoints::Rules rules{*interval, settings.get(kCheckpointCost), settings.get(kCheckpointRestart)};
+  const Course rules{*interval, settings.get(kCheckpointCost), settings.get(kCheckpointRestart)};
   if (rules.restart > rules.interval + rules.cost)
     throw InputError(
         "checkpoint.restart takes longer than the work that a checkpoint saves; raise checkpoint.interval");

@@ -57,13 +57,13 @@ void attach_failures(Scheduler& scheduler) {
   scheduler.add(std::make_unique<UnusedFaultsNotice>(scheduler, plan));
   std::vector<std::string>& notices = scheduler.workload().notices;
   const bool has_messages = runs_protocol(scheduler.spec());
-  const bool uses_links = has_messages || platform.runs_tasks();
+  const bool uses_links = has_messages || platform.runs_tasks() || scheduler.workload().programs;
   if (!plan.messages.empty() && !has_messages)
     notices.emplace_back("message faults had no effect: they act on the protocol's messages (--placement gradient)");
   if (!plan.links.empty() && !uses_links) {
     notices.emplace_back(
-        "link failures had no effect: they act on the protocol's messages (--placement gradient), and on logged jobs "
-        "and parallel tasks that communicate");
+        "link failures had no effect: they act on the protocol's messages (--placement gradient), and on jobs "
+        "that communicate");
   }
   if (const PolicyEntry* policy = find_policy_entry(scheduler.spec().policy);
       !plan.scheduler.empty() && policy != nullptr && policy->traits.places_jobs)

@@ -36,9 +36,7 @@ void Transport::set_link(const std::string& name, bool up) {
 }
 
 bool Transport::is_cut(NodeId from, NodeId to) const {
-  return !links_down_.empty() && std::ranges::any_of(platform_.route_links(from, to), [&](const std::string& link) {
-    return links_down_.contains(link);
-  });
+  return !links_down_.empty() && platform_.route_crosses(from, to, links_down_);
 }
 
 void Transport::send_with_faults(const gradient::Message& message) {

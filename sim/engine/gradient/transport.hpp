@@ -58,7 +58,7 @@ class Transport {
   gradient::Agenda agenda_;
   Seconds timer_ = kNever;  ///< The event loop holds one timer for the whole agenda.
   RouteLatencies latencies_;
-  std::set<std::string, std::less<>> links_down_;
+  LinkNames links_down_;
 
   SlotPool<Flight> flights_;  ///< In SimGrid's network.
   std::vector<Flight*> landed_;

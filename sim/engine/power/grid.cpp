@@ -53,21 +53,19 @@ const Parameter<bool> kGridRepeat({.name = "grid.repeat",
                                    .fallback = false,
                                    .used_by = kWithGridFile});
 
-class CoverageNotice final : public Extension {
+/// Says something about a file at the end, if that is still called for.
+class LateNotice final : public Extension {
  public:
-  CoverageNotice(Replay& replay, std::string name, Seconds end) : replay_(replay), name_(std::move(name)), end_(end) {}
+  using Text = std::function<std::optional<std::string>()>;
 
+  explicit LateNotice(Text text) : text_(std::move(text)) {}
   bool amends_jobs() const override { return false; }
   void report(Outcome& outcome) override {
-    if (replay_.now() <= end_) return;
-    outcome.notices.push_back(fmt::format("{}: the run lasts {:.0f} s longer, and the last value holds; see {}", name_,
-                                          replay_.now() - end_, kGridRepeat.name()));
+    if (auto text = text_()) outcome.notices.push_back(*std::move(text));
   }
 
  private:
-  Replay& replay_;
-  std::string name_;
-  Seconds end_;
+  Text text_;
 };
 
 /// The file's time at which the replay's clock reads 0, by the log's own clock or dates.
@@ -98,7 +96,11 @@ Series read_series(Scheduler& scheduler, const Parameter<std::string>& parameter
                      kGridRepeat.name());
   }
   for (Series::Step& step : steps) step = {step.time - *zero, step.value * per_joule(file.heading)};
-  if (!repeats) scheduler.add(std::make_unique<CoverageNotice>(scheduler, parameter.name(), end - *zero));
+  scheduler.add(std::make_unique<LateNotice>([&, repeats, last = end - *zero]() -> std::optional<std::string> {
+    if (repeats || scheduler.now() <= last) return std::nullopt;
+    return fmt::format("{}: the run lasts {:.0f} s longer, and the last value holds; see {}", parameter.name(),
+                       scheduler.now() - last, kGridRepeat.name());
+  }));
   return Series(std::move(steps), repeats ? end - first : kNever);
 }
 
@@ -144,6 +146,16 @@ std::optional<Series> read_cap(Scheduler& scheduler) {
   const SeriesFile file = SeriesFile::read(*name, {std::nullopt, {"cap", "watt"}}, scheduler.workload().notices);
   const auto zero = own_zero(file, scheduler.workload());
   if (!zero) throw InputError("{}: it has dates, and the log has none; write seconds on the log's clock", *name);
+  const Seconds first = file.steps.front().time - *zero;
+  const bool is_past = file.steps.back().time - *zero < scheduler.now();
+  scheduler.add(std::make_unique<LateNotice>([&, first, is_past, begin = scheduler.now()] {
+    const Seconds origin = scheduler.workload().origin;
+    const std::string text =
+        fmt::format("{}: all of its rows lie {} the run, which lasts from {:.0f} to {:.0f} s on the log's clock, so {}",
+                    kCapFile.name(), is_past ? "before" : "after", origin + begin, origin + scheduler.now(),
+                    is_past ? "its last cap holds throughout" : "it sets no cap");
+    return is_past || first > scheduler.now() ? std::optional(text) : std::nullopt;
+  }));
   const double unit = mentions(file.heading, "mw") ? 1e6 : mentions(file.heading, "kw") ? 1e3 : 1;
   std::vector<Series::Step> steps{{scheduler.now(), constant.value_or(kNever)}};
   for (const auto [time, value] : file.steps) {

@@ -5,7 +5,6 @@
 #include "models/site/site.hpp"
 #include "sim/engine/gradient/gradient.hpp"
 #include "sim/engine/power/grid.hpp"
-#include "sim/engine/tasks/logged_execution.hpp"
 
 namespace egret {
 namespace {
@@ -48,8 +47,6 @@ void attach_power(Scheduler& scheduler, const PolicyTraits& traits) {
   if (rules.cap && meter == nullptr)
     throw InputError("power.cap needs nodes with watts; give them busy_watts, or set platform.busy_watts");
   rules.slows_jobs = rules.cap && settings.get(kOverCap) == "slow";
-  if (rules.slows_jobs && (!scheduler.replays_all_jobs() || meter->is_told_joules()))
-    refuse_simulated_jobs("power.over_cap=slow");
   note_what_sleep_lacks(cluster, rules, scheduler.workload().notices);
   auto control = std::make_unique<power::Control>(scheduler, meter, rules);
   scheduler.set_control(control.get());

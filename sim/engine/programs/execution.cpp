@@ -4,7 +4,11 @@
 #include <cmath>
 
 #include "models/core/random.hpp"
+#include "models/program/program_set.hpp"
+#include "models/program/requests.hpp"
+#include "models/replay/runner.hpp"
 #include "sim/engine/programs/program_report.hpp"
+#include "sim/engine/programs/subprogram_script.hpp"
 #include "sim/platform/description.hpp"
 
 namespace egret {
@@ -27,72 +31,96 @@ std::vector<double> draw_work_factors(const RunSpec& spec, std::size_t count) {
   return factors;
 }
 
+class ProgramExecution final : public Execution {
+ public:
+  ProgramExecution(Scheduler& scheduler, Activities& activities)
+      : scheduler_(scheduler),
+        cluster_(scheduler.machine().cluster()),
+        programs_(*scheduler.workload().programs),
+        requests_(cluster_, scheduler.spec().settings),
+        scripts_{activities, cluster_, scheduler.spec().settings.get(kProgramsNetwork)},
+        work_factors_(draw_work_factors(scheduler.spec(), scheduler.workload().jobs.size())),
+        input_times_(scheduler.column("input_time")) {
+    if (cluster_.class_count() > program::kMaxClasses) {
+      throw InputError("programs choose among at most {} node classes, and the platform has {}; merge similar ones",
+                       program::kMaxClasses, cluster_.class_count());
+    }
+    for (const NodeClass& nodes : cluster_.classes()) {
+      if (nodes.accelerators == 0 || nodes.accelerator_speed > 0) continue;
+      scheduler.workload().notices.push_back(
+          fmt::format("class {} has no accelerator_speed, so its accelerators speed up no program", quote(nodes.name)));
+    }
+    scheduler.platform().build_network();
+    if (scripts_.uses_network) use_network_settings(scheduler.spec().settings);
+  }
+
+  bool admit(JobRequest& job) override {
+    const ProgramRun* run = programs_.find_run(job.id);
+    if (run == nullptr) return true;
+    const program::Subprogram& subprogram = *programs_.find_subprogram(job.id);
+    for (const program::Input& input : subprogram.inputs) {
+      if (scheduler_.outcome().records[run->first_job + input.from].state == JobState::kCompleted) continue;
+      scheduler_.reject(job.id, "a subprogram before it did not complete");
+      return false;
+    }
+    scheduler_.workload().jobs[job.id].run_time =
+        work_factors_[job.id] * requests_.apply(subprogram, requests_.asked(subprogram, run->cores), job);
+    if (cluster_.can_ever_run(job)) scheduler_.set_time_alone(job.id, time_alone(job));
+    return true;
+  }
+
+  std::optional<Script> script_for(const RunningJob& job) override {
+    const ProgramRun* run = programs_.find_run(job.request->id);
+    if (run == nullptr) return std::nullopt;
+    const program::Subprogram subprogram = as_it_is(job.request->id);
+    const Outcome& outcome = scheduler_.outcome();
+    std::vector<InputSource> sources;
+    sources.reserve(subprogram.inputs.size());
+    for (const auto& [from, bytes] : subprogram.inputs) {
+      const CoreId first_core = outcome.cores(outcome.records[run->first_job + from]).front().begin;
+      sources.push_back({cluster_.node_of_core(first_core), bytes});
+    }
+    return scripts_.make(subprogram, job.cores, sources);
+  }
+
+  void on_script_end(const RunningJob& job, const ScriptUse& use) override {
+    input_times_[job.request->id] = use.input_time;
+  }
+
+  void report(Outcome& outcome) override { report_programs(scheduler_.workload(), cluster_, outcome); }
+
+ private:
+  /// With its true work.
+  program::Subprogram as_it_is(JobId job) const {
+    program::Subprogram subprogram = *programs_.find_subprogram(job);
+    subprogram.work *= work_factors_[job];
+    subprogram.core_seconds *= work_factors_[job];
+    return subprogram;
+  }
+
+  /// In the width that its user asks for, on the fastest class that the user allows.
+  Seconds time_alone(const JobRequest& job) const {
+    const Demand demand(job, cluster_, cluster_.by_speed());
+    const ClassId id =
+        demand.spans_classes() ? cluster_.slowest_of(demand.pools_by_speed().front()) : demand.classes().front();
+    const program::Subprogram subprogram = as_it_is(job.id);
+    return std::min(requests_.expected_time(subprogram, {id, job.cores}),
+                    cluster_.duration(subprogram.limit.value_or(kNever), id));
+  }
+
+  Scheduler& scheduler_;
+  const Cluster& cluster_;
+  const ProgramSet& programs_;
+  SubprogramRequests requests_;
+  SubprogramScripts scripts_;
+  std::vector<double> work_factors_;  ///< By job: its true work over its described work.
+  std::span<double> input_times_;     ///< By job.
+};
+
 }  // namespace
 
-ProgramExecution::ProgramExecution(Scheduler& scheduler, EnergyMeter* meter)
-    : scheduler_(scheduler),
-      programs_(*scheduler.workload().programs),
-      meter_(meter),
-      requests_(scheduler.machine().cluster(), scheduler.spec().settings),
-      runner_(scheduler.loop(), scheduler.machine().cluster(), scheduler.spec().settings.get(kProgramsNetwork)),
-      work_factors_(draw_work_factors(scheduler.spec(), scheduler.workload().jobs.size())),
-      input_times_(scheduler.workload().jobs.size()) {
-  if (const int classes = scheduler.machine().cluster().class_count(); classes > program::kMaxClasses) {
-    throw InputError("programs choose among at most {} node classes, and the platform has {}; merge similar ones",
-                     program::kMaxClasses, classes);
-  }
-  scheduler.platform().build_network();
-  if (scheduler.spec().settings.get(kProgramsNetwork)) use_network_settings(scheduler.spec().settings);
-}
-
-bool ProgramExecution::admit(JobRequest& job) {
-  const ProgramRun* run = programs_.find_run(job.id);
-  if (run == nullptr) return true;
-  const program::Subprogram& subprogram = *programs_.find_subprogram(job.id);
-  for (const program::Input& input : subprogram.inputs) {
-    if (scheduler_.outcome().records[run->first_job + input.from].state == JobState::kCompleted) continue;
-    scheduler_.reject(job.id, "a subprogram before it did not complete");
-    return false;
-  }
-  scheduler_.workload().jobs[job.id].run_time =
-      work_factors_[job.id] * requests_.apply(subprogram, requests_.asked(subprogram, run->cores), job);
-  return true;
-}
-
-bool ProgramExecution::begin(const RunningJob& job) {
-  const JobId id = job.request->id;
-  const ProgramRun* run = programs_.find_run(id);
-  if (run == nullptr) return false;
-  program::Subprogram subprogram = *programs_.find_subprogram(id);
-  subprogram.work *= work_factors_[id];
-  subprogram.core_seconds *= work_factors_[id];
-  const Outcome& outcome = scheduler_.outcome();
-  std::vector<SubprogramRunner::Source> sources;
-  for (const auto& [from, bytes] : subprogram.inputs) {
-    const CoreId first_core = outcome.cores(outcome.records[run->first_job + from]).front().begin;
-    sources.push_back({scheduler_.machine().cluster().node_of_core(first_core), bytes});
-  }
-  runner_.start(id, std::move(subprogram), job.cores, sources, [this, id](const SubprogramRunner::Account& account) {
-    settle(id, account);
-    scheduler_.finished(id);
-  });
-  return true;
-}
-
-bool ProgramExecution::kills_at_limit(const RunningJob& job) const {
-  return programs_.find_subprogram(job.request->id)->limit.has_value();
-}
-
-void ProgramExecution::abort(const RunningJob& job) { settle(job.request->id, runner_.abort(job.request->id)); }
-
-void ProgramExecution::settle(JobId job, const SubprogramRunner::Account& account) {
-  input_times_[job] = account.input_time;
-  if (meter_ != nullptr) meter_->set_active_joules(job, account.active_joules);
-}
-
-void ProgramExecution::report(Outcome& outcome) {
-  outcome.columns["input_time"] = std::move(input_times_);
-  report_programs(scheduler_.workload(), scheduler_.machine().cluster(), outcome);
+std::unique_ptr<Execution> make_program_execution(Scheduler& scheduler, Activities& activities) {
+  return std::make_unique<ProgramExecution>(scheduler, activities);
 }
 
 }  // namespace egret

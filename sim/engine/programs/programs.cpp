@@ -1,35 +1,22 @@
 #include "sim/engine/programs/programs.hpp"
 
+#include "models/program/program_set.hpp"
+#include "sim/engine/power/energy.hpp"
 #include "sim/engine/programs/execution.hpp"
 #include "sim/engine/tasks/batsim_execution.hpp"
+#include "sim/engine/tasks/communication.hpp"
 #include "sim/engine/tasks/logged_execution.hpp"
 
 namespace egret {
-namespace {
-
-void attach_tasks(Scheduler& scheduler, EnergyMeter* meter) {
-  Workload& workload = scheduler.workload();
-  if (workload.format != "Batsim") {
-    if (auto execution = make_logged_execution(scheduler)) scheduler.set_execution(std::move(execution));
-  } else if (workload.profiles && scheduler.platform().runs_tasks()) {
-    scheduler.set_execution(make_batsim_execution(scheduler, meter));
-  } else if (workload.profiles) {
-    workload.notices.emplace_back(
-        "parallel tasks take their estimated times, since the platform was not made with PlatformUse::runs_tasks");
-  }
-}
-
-}  // namespace
-
 void attach_programs(Scheduler& scheduler) {
-  EnergyMeter* const meter = EnergyMeter::is_needed(scheduler) ? &add_extension<EnergyMeter>(scheduler) : nullptr;
-  if (!scheduler.workload().programs) return attach_tasks(scheduler, meter);
-  for (const NodeClass& nodes : scheduler.machine().cluster().classes()) {
-    if (nodes.accelerators == 0 || nodes.accelerator_speed > 0) continue;
-    scheduler.workload().notices.push_back(
-        fmt::format("class {} has no accelerator_speed, so its accelerators speed up no program", quote(nodes.name)));
-  }
-  scheduler.set_execution(std::make_unique<ProgramExecution>(scheduler, meter));
+  attach_meter(scheduler);
+  const Workload& workload = scheduler.workload();
+  auto owned = std::make_unique<Activities>(scheduler.loop(), scheduler.platform());
+  Activities& activities = *owned;
+  scheduler.add(std::move(owned));
+  if (workload.programs) scheduler.add_execution(make_program_execution(scheduler, activities));
+  if (workload.profiles) scheduler.add_execution(make_batsim_execution(scheduler, activities));
+  if (workload.is_log()) add_logged_execution(scheduler, make_communication(scheduler, activities));
 }
 
 std::vector<EnginePolicy> program_policies() { return {engine_policy("heft")}; }

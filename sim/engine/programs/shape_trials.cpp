@@ -1,25 +1,22 @@
 #include "sim/engine/programs/shape_trials.hpp"
 
-#include "sim/engine/programs/runner.hpp"
+#include "models/replay/runner.hpp"
+#include "sim/engine/programs/subprogram_script.hpp"
 
 namespace egret {
 namespace {
 
-program::Usage try_shape(const program::Subprogram& subprogram, program::Shape shape, const Cluster& cluster,
-                         EventLoop& loop) {
-  const NodeClass& nodes = cluster.classes()[shape.node_class];
-  const CoreId first = cluster.class_cores(shape.node_class).begin;
-  const Seconds start = loop.now();
-  program::Usage usage;
-  SubprogramRunner runner(loop, cluster, /*uses_network=*/true);
-  runner.start(0, subprogram, CoreSet{{first, first + shape.cores}}, {}, [&](const SubprogramRunner::Account& account) {
-    usage.time = loop.now() - start;
-    usage.cost = usage.time * shape.cores * program::price_per_core_second(nodes);
-    usage.joules = usage.time * shape.cores * program::idle_watts_per_core(nodes) + account.active_joules;
-  });
-  while (loop.advance(kNever)) {
-  }
-  return usage;
+program::Usage try_shape(const program::Subprogram& subprogram, program::Shape shape, const SubprogramScripts& scripts,
+                         Clock& clock, EventLoop& loop) {
+  const NodeClass& nodes = scripts.cluster.classes()[shape.node_class];
+  const CoreId first = scripts.cluster.class_cores(shape.node_class).begin;
+  const Seconds start = clock.now();
+  Runner runner(clock);
+  runner.start(0, scripts.make(subprogram, CoreSet{{first, first + shape.cores}}, {}), {}, [] {});
+  while (loop.advance(kNever)) continue;
+  const Seconds time = clock.now() - start;
+  return {time, time * shape.cores * program::price_per_core_second(nodes),
+          time * shape.cores * program::idle_watts_per_core(nodes) + runner.stop(0).joules};
 }
 
 }  // namespace
@@ -28,13 +25,16 @@ std::vector<std::vector<ShapeTrials>> try_all_shapes(std::span<const program::Pr
   platform.build_network();
   const Cluster& cluster = platform.cluster();
   std::vector<std::vector<ShapeTrials>> results(programs.size());
-  EventLoop loop(platform, 0);
+  Clock clock(0);
+  EventLoop loop(platform, clock);
+  Activities activities(loop, platform);
+  const SubprogramScripts scripts{activities, cluster, true};
   loop.run_actor([&] {
     for (std::size_t i = 0; i < programs.size(); ++i) {
       for (const program::Subprogram& subprogram : programs[i].subprograms) {
         ShapeTrials& trials = results[i].emplace_back(ShapeTrials{possible_shapes(subprogram, cluster), {}});
         for (const program::Shape shape : trials.shapes)
-          trials.usages.push_back(try_shape(subprogram, shape, cluster, loop));
+          trials.usages.push_back(try_shape(subprogram, shape, scripts, clock, loop));
       }
     }
   });

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include <unordered_set>
 #include "sim/engine/tasks/ranks.hpp"
-#include "sim/engine/tasks/task_runner.hpp"
 #include "sim/platform/description.hpp"
 #include "sim/workload/task_profiles.hpp"
 
@@ -44,13 +44,13 @@ class ProfileWalk {
 
 class BatsimExecution final : public Execution {
  public:
-  BatsimExecution(Scheduler& scheduler, EnergyMeter* meter)
+  BatsimExecution(Scheduler& scheduler, Activities& activities)
       : scheduler_(scheduler),
         platform_(scheduler.platform()),
         cluster_(platform_.cluster()),
         profiles_(*scheduler.workload().profiles),
-        meter_(meter),
-        runner_(scheduler),
+        activities_(activities),
+        idle_(cluster_),
         traffic_(kTcpWindow) {
     for (const auto& [name, profile] : profiles_.by_name) {
       const bool sends = std::ranges::any_of(profile.bytes, [](double bytes) { return bytes > 0; });
@@ -61,51 +61,92 @@ class BatsimExecution final : public Execution {
     sends_between_nodes_ ? platform_.build_network() : platform_.build_hosts();
   }
 
-  bool begin(const RunningJob& job) override {
-    const JobId id = job.request->id;
-    const TaskProfiles::Use& use = use_of(id);
-    if (use.profile->kind == Kind::kDelay) return false;
-    const auto script = [this, id, walk = ProfileWalk(*use.profile),
-                         nodes = ranks_on(shares_of(job, cluster_), job.request->cores)]() mutable {
-      const TaskProfile* const profile = walk.next();
-      return profile != nullptr ? std::optional(step_of(id, *profile, nodes)) : std::nullopt;
-    };
-    runner_.start(id, script, [this, id](double joules) {
-      settle(id, joules);
-      scheduler_.finished(id);
-    });
+  bool admit(JobRequest& job) override {
+    const TaskProfiles::Use& use = use_of(job.id);
+    if (use.profile->is_plain_delay() || !cluster_.can_ever_run(job)) return true;
+    if (use.walltime == job.limit) killed_at_limit_.insert(job.id);  // Any other limit is only an estimate.
+    const Seconds limit = killed_at_limit_.contains(job.id) ? job.limit : kNever;
+    scheduler_.set_time_alone(job.id, std::min(time_alone(job, *use.profile), limit));
     return true;
   }
 
-  /// A limit that is not the file's walltime is only an estimate.
-  bool kills_at_limit(const RunningJob& job) const override {
-    return use_of(job.request->id).walltime == scheduler_.as_run(job.request->id).limit;
+  std::optional<Script> script_for(const RunningJob& job) override {
+    const JobRequest& truth = scheduler_.as_run(job.request->id);
+    const TaskProfile& whole = *use_of(truth.id).profile;
+    if (whole.is_plain_delay()) return std::nullopt;
+    const auto next = [this, &truth, walk = ProfileWalk(whole),
+                       nodes = ranks_on(shares_of(job, cluster_), truth.cores)]() mutable {
+      const TaskProfile* const profile = walk.next();
+      return profile != nullptr ? std::optional(step_of(truth, *profile, nodes)) : std::nullopt;
+    };
+    return Script{time_alone(truth, whole), next, killed_at_limit_.contains(truth.id), true,
+                  whole.fails ? JobState::kErrored : JobState::kCompleted};
   }
-  void abort(const RunningJob& job) override { settle(job.request->id, runner_.abort(job.request->id)); }
-  void on_link_change(const std::string& link, bool up) override { runner_.on_link_change(link, up); }
-  void report(Outcome& outcome) override { runner_.report(outcome); }
 
  private:
+  /// A parallel task, and what its nodes draw for it: see Activity.
+  struct Task {
+    ParallelTask work;
+    double watts = 0;
+    double joules = 0;
+  };
+
   const TaskProfiles::Use& use_of(JobId job) const {
     return profiles_.by_position[scheduler_.workload().jobs[job].line - 1];
   }
 
-  void settle(JobId job, double joules) {
-    if (meter_ != nullptr) meter_->set_active_joules(job, joules);
+  /// On the lowest of the fastest nodes of an empty machine.
+  Seconds time_alone(const JobRequest& job, const TaskProfile& profile) {
+    if (profile.kind == Kind::kDelay) return profile.delay;
+    const auto [known, is_new] = times_alone_.try_emplace({&profile, job.cores});
+    if (!is_new) return known->second;
+    for (const TaskProfile* part : profile.parts)
+      known->second += static_cast<double>(profile.repeat) * time_alone(job, *part);
+    if (profile.kind == Kind::kSequence) return known->second;
+
+    if (profile.kind == Kind::kMatrix && job.cores != use_of(job.id).ranks)
+      refuse(job.id, "has amounts for each rank, so its size cannot be scaled");
+    const std::vector<RanksOnNode> nodes = ranks_on(idle_.place_fastest(job).value().nodes, job.cores);
+    Task task;
+    add_computations(profile, nodes, job.cores, task);
+    auto [latency, time] = sending_times(job, profile, nodes);
+    for (const auto& [node, flops] : task.work.computations)
+      time = std::max(time, flops / cluster_.classes()[cluster_.class_of_node(node)].speed);
+    return known->second = latency + time;
   }
 
-  TaskRunner::Step step_of(JobId job, const TaskProfile& profile, const std::vector<RanksOnNode>& nodes) {
-    if (profile.kind == Kind::kDelay) return {profile.delay};
-    const int ranks = scheduler_.as_run(job).cores;
-    if (profile.kind == Kind::kMatrix && ranks != use_of(job).ranks)
-      refuse(job, "has amounts for each rank, so its size cannot be scaled");
+  /// Its latency, and the time that its bytes take. Most jobs have a homogeneous profile of their own, and those of one
+  /// size differ only by a factor.
+  std::pair<Seconds, Seconds> sending_times(const JobRequest& job, const TaskProfile& profile,
+                                            const std::vector<RanksOnNode>& nodes) {
+    const auto times_of = [&](const TaskProfile& sent) {
+      const ParallelTask task = traffic_of(job, sent, nodes);
+      return std::pair(task.latency, std::max(task.least_time, task.transfer_time()));
+    };
+    if (profile.kind != Kind::kHomogeneous || profile.bytes[0] == 0) return times_of(profile);
+    const auto [known, is_new] = all_to_all_times_.try_emplace(job.cores);
+    if (is_new) known->second = times_of({.kind = Kind::kHomogeneous, .bytes = {1}});
+    return {known->second.first, known->second.second * profile.pair_share(job.cores) * profile.bytes[0]};
+  }
+
+  Step step_of(const JobRequest& job, const TaskProfile& profile, const std::vector<RanksOnNode>& nodes) {
+    Step step{time_alone(job, profile), profile.delay};
+    if (profile.kind == Kind::kDelay) return step;
+    Task task{traffic_of(job, profile, nodes)};
+    add_computations(profile, nodes, job.cores, task);
+    if (task.work.empty()) return step;
+    Activity& activity = *step.activities.emplace_back(activities_.task(std::move(task.work)));
+    activity.watts = task.watts;
+    activity.joules = task.joules;
+    return step;
+  }
+
+  ParallelTask traffic_of(const JobRequest& job, const TaskProfile& profile, const std::vector<RanksOnNode>& nodes) {
     const bool sends = !profile.bytes.empty() && profile.storage.empty() && std::ranges::max(profile.bytes) > 0;
     if (sends && nodes.size() > kMostNodesAllToAll)
-      refuse(job, fmt::format("sends between more than the limit of {} nodes", kMostNodesAllToAll));
-    if (sends || !profile.storage.empty()) add_traffic(profile, nodes, ranks);
-    TaskRunner::Step step{.task = traffic_.take()};
-    if (!profile.flops.empty()) add_computations(profile, nodes, ranks, step);
-    return step;
+      refuse(job.id, fmt::format("sends between more than the limit of {} nodes", kMostNodesAllToAll));
+    if (sends || !profile.storage.empty()) add_traffic(profile, nodes, job.cores);
+    return traffic_.take();
   }
 
   [[noreturn]] void refuse(JobId job, std::string_view problem) const {
@@ -143,7 +184,8 @@ class BatsimExecution final : public Execution {
   }
 
   void add_computations(const TaskProfile& profile, const std::vector<RanksOnNode>& nodes, int ranks,
-                        TaskRunner::Step& step) const {
+                        Task& task) const {
+    if (profile.flops.empty()) return;
     std::size_t rank = 0;
     for (const auto [node, count] : nodes) {
       double most = 0;
@@ -155,11 +197,11 @@ class BatsimExecution final : public Execution {
         all += flops;
       }
       if (most == 0) continue;
-      step.task.computations.push_back({node, most});
+      task.work.computations.push_back({node, most});
       const NodeClass& kind = cluster_.classes()[cluster_.class_of_node(node)];
       const double least_watts = kind.least_working_watts.value_or(kind.idle_watts);
-      step.watts += (least_watts - kind.idle_watts) * count / kind.cores;
-      step.joules += (kind.busy_watts - least_watts) * all / kind.speed / kind.cores;
+      task.watts += (least_watts - kind.idle_watts) * count / kind.cores;
+      task.joules += (kind.busy_watts - least_watts) * all / kind.speed / kind.cores;
     }
   }
 
@@ -167,16 +209,19 @@ class BatsimExecution final : public Execution {
   Platform& platform_;
   const Cluster& cluster_;
   const TaskProfiles& profiles_;
-  EnergyMeter* meter_;
-  TaskRunner runner_;
+  Activities& activities_;
+  const Machine idle_;
+  std::map<std::pair<const TaskProfile*, int>, Seconds> times_alone_;  ///< By profile and ranks.
+  std::map<int, std::pair<Seconds, Seconds>> all_to_all_times_;  ///< By ranks: the latency, and the time for a byte.
+  std::unordered_set<JobId> killed_at_limit_;
   Traffic traffic_;
   bool sends_between_nodes_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Execution> make_batsim_execution(Scheduler& scheduler, EnergyMeter* meter) {
-  return std::make_unique<BatsimExecution>(scheduler, meter);
+std::unique_ptr<Execution> make_batsim_execution(Scheduler& scheduler, Activities& activities) {
+  return std::make_unique<BatsimExecution>(scheduler, activities);
 }
 
 }  // namespace egret

@@ -4,6 +4,10 @@
 #include <cmath>
 
 #include "models/core/json.hpp"
+#include "models/planner/compact.hpp"
+#include "models/planner/rearrange.hpp"
+#include "sim/engine/tasks/ranks.hpp"
+#include "sim/platform/description.hpp"
 
 namespace egret {
 namespace {
@@ -27,15 +31,40 @@ const Parameter<std::string> kCommunicationRules(
      .is_file = true,
      .used_by = "on a log"});
 
-}  // namespace
+/// How a logged job communicates.
+struct Communication {
+  enum class Pattern { kRing, kStencil, kAllToAll };
 
-bool CommunicationRules::are_given(const Settings& settings) {
-  return settings.peek(kCommunicationShare.name()) != ParameterValue(0.0) || settings.peek(kCommunicationRules.name());
-}
+  double share = 0;  ///< Of its logged time.
+  Pattern pattern = Pattern::kAllToAll;
+};
+
+/// The `execution.*` parameters that say so, for each job.
+class CommunicationRules {
+ public:
+  /// Adds a notice to the workload for each rule that no job has.
+  CommunicationRules(const Settings& settings, Workload& workload);
+
+  Communication of(const JobRequest& job) const;
+
+ private:
+  struct Rule {
+    std::optional<std::string> user;
+    std::optional<std::string> executable;
+    int min_cores;
+    int max_cores;
+    Communication communication;
+  };
+
+  bool matches(const Rule& rule, const JobRequest& job) const;
+
+  const Workload& workload_;
+  Communication usual_;
+  std::vector<Rule> rules_;
+};
 
 CommunicationRules::CommunicationRules(const Settings& settings, Workload& workload)
     : workload_(workload), usual_{settings.get(kCommunicationShare)} {
-  if (!are_given(settings)) return;
   usual_.pattern = static_cast<Communication::Pattern>(std::ranges::find(kPatternNames, settings.get(kPattern)) -
                                                        kPatternNames.begin());
   const auto file = settings.find(kCommunicationRules);
@@ -77,6 +106,7 @@ Communication CommunicationRules::of(const JobRequest& job) const {
   return rule != rules_.end() ? rule->communication : usual_;
 }
 
+/// Adds one byte for each message of the pattern that passes between two nodes.
 void add_pattern(Communication::Pattern pattern, const std::vector<RanksOnNode>& nodes, const Platform& platform,
                  Traffic& traffic) {
   const auto send = [&](NodeId from, NodeId to, double bytes) {
@@ -100,6 +130,87 @@ void add_pattern(Communication::Pattern pattern, const std::vector<RanksOnNode>&
       }
     }
   }
+}
+
+class Messages {
+ public:
+  Messages(Scheduler& scheduler, Activities& activities)
+      : scheduler_(scheduler),
+        platform_(scheduler.platform()),
+        activities_(activities),
+        rules_(scheduler.spec().settings, scheduler.workload()),
+        idle_(platform_.cluster()),
+        compact_(platform_.layout()) {}
+
+  Exchange exchange_of(const JobRequest& job, const Allocation& place, Seconds time) {
+    const Communication communication = rules_.of(job);
+    ParallelTask task = task_of(job, place, communication.pattern, communication.share * time);
+    if (task.empty()) return {time};
+    return {(1 - communication.share) * time, activities_.task(std::move(task))};
+  }
+
+ private:
+  ParallelTask pattern_on(const JobRequest& job, std::span<const NodeShare> shares, Communication::Pattern pattern) {
+    if (pattern == Communication::Pattern::kAllToAll && shares.size() > kMostNodesAllToAll) {
+      throw InputError("job {} has more than the limit of {} nodes for all-to-all; choose another execution.pattern",
+                       quote(scheduler_.workload().job_names[job.id]), kMostNodesAllToAll);
+    }
+    add_pattern(pattern, ranks_on(shares, job.cores), platform_, traffic_);
+    return traffic_.take();
+  }
+
+  /// Its messages are as large as takes `time` on the most compact nodes of an idle machine. Where those would be one
+  /// node, it is that which takes `time` where the job is. It is never quicker than that.
+  ParallelTask task_of(const JobRequest& job, const Allocation& place, Communication::Pattern pattern, Seconds time) {
+    if (time == 0) return {};
+    ParallelTask task = pattern_on(job, place.nodes, pattern);
+    if (task.empty()) return {};
+    const auto [latency, transfer] =
+        compact_times(job, place, pattern).value_or(std::pair(task.latency, task.transfer_time()));
+    if (time <= latency) return {};
+    task.scale((time - latency) / transfer);
+    task.least_time = std::max(0.0, time - std::min(latency, task.latency));
+    return task;
+  }
+
+  /// The latency and the transfer time of the pattern with one byte a message.
+  std::optional<std::pair<Seconds, Seconds>> compact_times(const JobRequest& job, const Allocation& place,
+                                                           Communication::Pattern pattern) {
+    std::vector<int> cores;
+    for (const auto [id, count] : place.grant) cores.insert(cores.end(), {id, count});
+    const auto [known, is_new] =
+        compact_times_.try_emplace({cores, job.cores, job.memory_per_core, job.shape, pattern});
+    if (!is_new) return known->second;
+    const ParallelTask task =
+        pattern_on(job, rearrange(idle_, job, place, 0, std::cref(compact_)).value_or(place).nodes, pattern);
+    if (!task.empty()) known->second = {task.latency, task.transfer_time()};
+    return known->second;
+  }
+
+  using CompactKey = std::tuple<std::vector<int>, int, Bytes, const JobShape*, Communication::Pattern>;
+
+  Scheduler& scheduler_;
+  Platform& platform_;
+  Activities& activities_;
+  CommunicationRules rules_;
+  Traffic traffic_;
+  const Machine idle_;
+  CompactChoice compact_;
+  std::map<CompactKey, std::optional<std::pair<Seconds, Seconds>>> compact_times_;
+};
+
+}  // namespace
+
+bool jobs_communicate(const Settings& settings) {
+  return settings.peek(kCommunicationShare.name()) != ParameterValue(0.0) || settings.peek(kCommunicationRules.name());
+}
+
+Communicator make_communication(Scheduler& scheduler, Activities& activities) {
+  const Settings& settings = scheduler.spec().settings;
+  if (settings.get(kCommunicationShare) == 0 && !settings.find(kCommunicationRules)) return {};
+  use_network_settings(settings);
+  scheduler.platform().build_network();
+  return std::bind_front(&Messages::exchange_of, std::make_shared<Messages>(scheduler, activities));
 }
 
 }  // namespace egret

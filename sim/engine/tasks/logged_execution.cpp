@@ -1,12 +1,7 @@
 #include "sim/engine/tasks/logged_execution.hpp"
 
 #include <algorithm>
-#include <numeric>
-
-#include "models/planner/rearrange.hpp"
-#include "sim/engine/tasks/communication.hpp"
-#include "sim/engine/tasks/task_runner.hpp"
-#include "sim/platform/description.hpp"
+#include "models/replay/runner.hpp"
 
 namespace egret {
 namespace {
@@ -23,52 +18,39 @@ constexpr Seconds kLeastAddedTime = 1e-6;
 /// A job first computes, and then communicates.
 class LoggedExecution final : public Execution {
  public:
-  LoggedExecution(Scheduler& scheduler, CommunicationRules rules)
+  LoggedExecution(Scheduler& scheduler, Communicator communicate)
       : scheduler_(scheduler),
-        platform_(scheduler.platform()),
-        cluster_(platform_.cluster()),
-        rules_(std::move(rules)),
+        cluster_(scheduler.machine().cluster()),
+        communicate_(std::move(communicate)),
         kills_late_(scheduler.spec().settings.get(kKillLate)),
         origin_(scheduler.now()),
-        runner_(scheduler),
-        idle_(cluster_),
-        added_times_(scheduler.workload().jobs.size()) {
-    if (!CommunicationRules::are_given(scheduler.spec().settings)) return;
-    if (!platform_.runs_tasks())
-      throw InputError("jobs communicate only on a platform from load_inputs(), or made with PlatformUse::runs_tasks");
-    use_network_settings(scheduler.spec().settings);
-    platform_.build_network();
-    compact_.emplace(platform_.layout());
-  }
+        added_times_(scheduler.column("added_time")) {}
 
-  bool begin(const RunningJob& job) override {
+  std::optional<Script> script_for(const RunningJob& job) override {
     const JobRequest& truth = scheduler_.as_run(job.request->id);
-    const std::vector<NodeShare> shares = shares_of(job, cluster_);
-    const Seconds time = logged_time(job);
-    const Communication communication = rules_.of(truth);
-    ParallelTask task = compact_ && shares.size() > 1
-                            ? task_of(truth, {job.grant, shares}, communication.pattern, communication.share * time)
-                            : ParallelTask();
-    const Seconds computing = task.empty() ? time : (1 - communication.share) * time;
-    const Seconds slowed = slowed_time(truth.id, shares, job.slowest_class, computing);
+    const Allocation place{job.grant, shares_of(job, cluster_)};
+    const Seconds time = cluster_.duration(logged_time(truth.id), job.slowest_class);
+    const auto [computing, messages] =
+        communicate_ && place.nodes.size() > 1 ? communicate_(truth, place, time) : Exchange{time};
+    const Seconds scale = cluster_.duration(1, job.slowest_class);
+    std::vector<Step> steps{{computing / scale, computing, under_load(truth.id, place.nodes, job.slowest_class)}};
     added_times_[truth.id] = 0;
-    if (task.empty() && slowed == computing) return false;
-    const auto script = [steps = std::vector<TaskRunner::Step>{{slowed}, {.task = std::move(task)}},
-                         next = std::size_t{0}]() mutable {
-      return next < steps.size() ? std::optional(std::move(steps[next++])) : std::nullopt;
-    };
-    runner_.start(truth.id, script, [this, &job](double /*joules*/) { finish(job); });
-    return true;
+    if (!messages && (!steps[0].slowed || steps[0].slowed(time) == time)) return std::nullopt;
+
+    if (messages) steps.push_back({.work = (time - computing) / scale, .activities = {messages}});
+    Script script = Script::of(std::move(steps));
+    script.is_killed_at_limit = kills_late_;
+    const Workload& workload = scheduler_.workload();
+    if (workload.jobs[truth.id].run_time > logged_time(truth.id) + workload.grace) script.end = JobState::kKilled;
+    return script;
   }
 
-  bool kills_at_limit(const RunningJob& /*job*/) const override { return kills_late_; }
-
-  void abort(const RunningJob& job) override {
-    runner_.abort(job.request->id);
-    note_added_time(job);
+  void on_script_end(const RunningJob& job, const ScriptUse& /*use*/) override {
+    const JobId id = job.request->id;
+    const Seconds added = scheduler_.now() - job.start + scheduler_.outcome().history(id).saved_time -
+                          cluster_.duration(scheduler_.with_checkpoints(logged_time(id)), job.slowest_class);
+    added_times_[id] = added < kLeastAddedTime ? 0 : added;
   }
-
-  void on_link_change(const std::string& link, bool up) override { runner_.on_link_change(link, up); }
 
   void report(Outcome& outcome) override {
     double added = 0;
@@ -83,7 +65,7 @@ class LoggedExecution final : public Execution {
       ++measured;
       added += added_times_[request.id];
       added_work += added_times_[request.id] * request.cores;
-      work += (record.run_time - added_times_[request.id]) * request.cores;
+      work += (record.run_time + outcome.history(request.id).saved_time - added_times_[request.id]) * request.cores;
       late += added_times_[request.id] > 0 && record.run_time > cluster_.duration(request.limit, record.slowest_class)
                   ? 1
                   : 0;
@@ -91,114 +73,43 @@ class LoggedExecution final : public Execution {
     outcome.metrics["execution.mean_added_time"] = added / std::max<double>(1, measured);
     outcome.metrics["execution.added_share"] = work > 0 ? added_work / work : 0;
     outcome.metrics["execution.past_limit"] = late;
-    outcome.columns["added_time"] = std::move(added_times_);
-    runner_.report(outcome);
   }
 
  private:
-  /// On its nodes' speed, and no longer than its limit.
-  Seconds logged_time(const RunningJob& job) const {
-    const JobId id = job.request->id;
-    return cluster_.duration(std::min(scheduler_.workload().jobs[id].run_time, scheduler_.as_run(id).limit),
-                             job.slowest_class);
-  }
+  /// At the reference speed, and no longer than its limit.
+  Seconds logged_time(JobId job) const { return scheduler_.outcome().times(scheduler_.workload().jobs[job]).alone; }
 
-  void note_added_time(const RunningJob& job) {
-    const Seconds added = scheduler_.now() - job.start - logged_time(job);
-    added_times_[job.request->id] = added < kLeastAddedTime ? 0 : added;
-  }
-
-  void finish(const RunningJob& job) {
-    const JobId id = job.request->id;
-    note_added_time(job);
-    scheduler_.finished(
-        id, scheduler_.workload().jobs[id].run_time > scheduler_.as_run(id).limit + scheduler_.workload().grace);
-  }
-
-  ParallelTask pattern_on(const JobRequest& job, std::span<const NodeShare> shares, Communication::Pattern pattern) {
-    if (pattern == Communication::Pattern::kAllToAll && shares.size() > kMostNodesAllToAll) {
-      throw InputError("job {} has more than the limit of {} nodes for all-to-all; choose another execution.pattern",
-                       quote(scheduler_.workload().job_names[job.id]), kMostNodesAllToAll);
-    }
-    add_pattern(pattern, ranks_on(shares, job.cores), platform_, traffic_);
-    return traffic_.take();
-  }
-
-  /// Its messages are as large as takes `time` on the most compact nodes of an idle machine. Where those would be one
-  /// node, it is that which takes `time` where the job is. It is never quicker than that.
-  ParallelTask task_of(const JobRequest& job, const Allocation& place, Communication::Pattern pattern, Seconds time) {
-    if (time == 0) return {};
-    ParallelTask task = pattern_on(job, place.nodes, pattern);
-    if (task.empty()) return {};
-    const auto [latency, transfer] =
-        compact_times(job, place, pattern).value_or(std::pair(task.latency, task.transfer_time()));
-    if (time <= latency) return {};
-    task.scale((time - latency) / transfer);
-    task.least_time = std::max(0.0, time - std::min(latency, task.latency));
-    return task;
-  }
-
-  /// The latency and the transfer time of the pattern with one byte a message.
-  std::optional<std::pair<Seconds, Seconds>> compact_times(const JobRequest& job, const Allocation& place,
-                                                           Communication::Pattern pattern) {
-    std::vector<int> cores;
-    for (const auto [id, count] : place.grant) cores.insert(cores.end(), {id, count});
-    const auto [known, is_new] =
-        compact_times_.try_emplace({cores, job.cores, job.memory_per_core, job.shape, pattern});
-    if (!is_new) return known->second;
-    const ParallelTask task =
-        pattern_on(job, rearrange(idle_, job, place, 0, std::cref(*compact_)).value_or(place).nodes, pattern);
-    if (!task.empty()) known->second = {task.latency, task.transfer_time()};
-    return known->second;
-  }
-
-  /// A job advances at the pace of its slowest node.
-  Seconds slowed_time(JobId job, std::span<const NodeShare> shares, ClassId slowest, Seconds time) const {
+  /// A job advances at the pace of its slowest node. Empty if none of them has background load.
+  std::function<Seconds(Seconds)> under_load(JobId job, std::span<const NodeShare> shares, ClassId slowest) const {
     std::vector<LoadedSpeed> speeds;
     for (const NodeShare& share : shares) {
-      const BackgroundLoad* const load = platform_.background_load(share.node);
+      const BackgroundLoad* const load = scheduler_.platform().background_load(share.node);
       if (load == nullptr) continue;
       const LoadedSpeed own{
           load, cluster_.classes()[cluster_.class_of_node(share.node)].speed / cluster_.classes()[slowest].speed};
       if (std::ranges::find(speeds, own) == speeds.end()) speeds.push_back(own);
     }
-    if (speeds.empty()) return time;
-    const auto slowed = time_under_load(speeds, scheduler_.now() - origin_, time);
-    if (slowed) return *slowed;
-    throw InputError("job {} would not end under its nodes' background load; leave it more of their speed",
-                     quote(scheduler_.workload().job_names[job]));
+    if (speeds.empty()) return {};
+    return [this, job, speeds = std::move(speeds)](Seconds time) {
+      if (const auto slowed = time_under_load(speeds, scheduler_.now() - origin_, time)) return *slowed;
+      throw InputError("job {} would not end under its nodes' background load; leave it more of their speed",
+                       quote(scheduler_.workload().job_names[job]));
+    };
   }
 
-  using CompactKey = std::tuple<std::vector<int>, int, Bytes, const JobShape*, Communication::Pattern>;
-
   Scheduler& scheduler_;
-  Platform& platform_;
   const Cluster& cluster_;
-  CommunicationRules rules_;
+  Communicator communicate_;
   bool kills_late_;
   Seconds origin_;
-  TaskRunner runner_;
-  Traffic traffic_;
-  const Machine idle_;
-  std::optional<CompactChoice> compact_;  ///< If jobs communicate.
-  std::map<CompactKey, std::optional<std::pair<Seconds, Seconds>>> compact_times_;
-  std::vector<double> added_times_;  ///< By job.
+  std::span<double> added_times_;  ///< By job.
 };
 
 }  // namespace
 
-std::unique_ptr<Execution> make_logged_execution(Scheduler& scheduler) {
-  const Settings& settings = scheduler.spec().settings;
-  CommunicationRules rules(settings, scheduler.workload());
-  if (!CommunicationRules::are_given(settings) && !scheduler.platform().has_background_load()) return nullptr;
-  return std::make_unique<LoggedExecution>(scheduler, std::move(rules));
-}
-
-void refuse_simulated_jobs(const std::string& setting) {
-  throw InputError(
-      "{} works on logged jobs that are only replayed: not on programs, Batsim's tasks, or jobs that "
-      "communicate or meet background load; leave it out",
-      setting);
+void add_logged_execution(Scheduler& scheduler, Communicator communicate) {
+  if (communicate || scheduler.platform().has_background_load())
+    scheduler.add_execution(std::make_unique<LoggedExecution>(scheduler, std::move(communicate)));
 }
 
 }  // namespace egret

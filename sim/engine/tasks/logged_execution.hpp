@@ -4,10 +4,17 @@
 
 namespace egret {
 
-/// Runs logged jobs that communicate, or whose nodes have background load. Null if the run has neither.
-std::unique_ptr<Execution> make_logged_execution(Scheduler& scheduler);
+/// A logged job computes for a part of its time, and then sends its messages.
+struct Exchange {
+  Seconds computing;
+  std::shared_ptr<Activity> messages{};  ///< Null if it sends nothing.
+};
 
-/// The InputError for a setting that needs Replay::replays_all_jobs().
-[[noreturn]] void refuse_simulated_jobs(const std::string& setting);
+/// For a job that has this `time` on these nodes.
+using Communicator = std::function<Exchange(const JobRequest& job, const Allocation& place, Seconds time)>;
+
+/// Gives scripts to logged jobs that communicate, or whose nodes have background load. It adds nothing to a run that
+/// has neither.
+void add_logged_execution(Scheduler& scheduler, Communicator communicate);
 
 }  // namespace egret

@@ -25,12 +25,6 @@ inline std::vector<RanksOnNode> ranks_on(std::span<const NodeShare> shares, int 
   return nodes;
 }
 
-inline std::vector<NodeShare> shares_of(const RunningJob& job, const Cluster& cluster) {
-  std::vector<NodeShare> shares;
-  for_each_share(job, cluster, [&](const NodeShare& share) { shares.push_back(share); });
-  return shares;
-}
-
 inline std::vector<NodeId> node_of_each_rank(const std::vector<RanksOnNode>& nodes) {
   std::vector<NodeId> each;
   for (const auto [node, count] : nodes) each.insert(each.end(), count, node);
