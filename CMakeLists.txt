@@ -42,7 +42,7 @@ include(cmake/data.cmake)
 
 foreach(folder models/core models/planner models/site models/replay models/power models/presets models/fuzzy models/neurofuzzy
                models/program models/gradient models/policies models/agent
-               sim/system sim/workload sim/slurm sim/platform sim/output sim/engine sim/run sim/sweep sim/check
+               sim/system sim/workload sim/slurm sim/platform sim/output sim/world sim/external sim/simgrid sim/run sim/sweep sim/check
                sim/explain sim/train sim/cli)
   add_subdirectory(${folder})
 endforeach()

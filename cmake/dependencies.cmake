@@ -1,5 +1,5 @@
 # The libraries that Egret links. The installed package reads this file too.
-find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS iostreams)
+find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS context iostreams)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(EXPAT REQUIRED)
 find_package(fmt 9 REQUIRED)

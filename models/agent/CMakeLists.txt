@@ -1,1 +1,1 @@
-egret_module(agent DEPENDS egret::policies egret::replay)
+egret_module(agent DEPENDS egret::policies egret::replay Boost::context)

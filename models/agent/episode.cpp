@@ -1,66 +1,81 @@
 #include "models/agent/episode.hpp"
 
-#include <algorithm>
-
-#include "models/agent/observation.hpp"
-#include "models/policies/backfill/backfilling.hpp"
+#include <boost/coroutine2/protected_fixedsize_stack.hpp>
+#include <utility>
 
 namespace egret::agent {
 
 class Episode::Meter final : public Extension {
  public:
-  explicit Meter(Episode& episode) : episode_(episode) {}
+  explicit Meter(Replay& replay) : replay_(replay), since_(replay.now()), is_accepted_(replay.workload().jobs.size()) {}
 
   void on_job_event(JobEvent event, const JobRequest& job, std::string_view /*reason*/) override {
-    const int arrivals = event == JobEvent::kAccepted ? 1 : 0;
-    episode_.waiting_ += event == JobEvent::kStarted ? -1 : arrivals;
-    episode_.present_ += arrivals;
-    if (event != JobEvent::kEnded && event != JobEvent::kKilled) return;
-    --episode_.present_;
-    episode_.costs_.slowdown += episode_.outcome().times(episode_.workload_.jobs[job.id]).bounded_slowdown();
+    if (event == JobEvent::kAccepted) is_accepted_[job.id] = true;
+    if (!is_accepted_[job.id]) return;
+    catch_up();
+    if (event == JobEvent::kAccepted) {  // The site or its array may have held it.
+      costs_.wait += replay_.now() - job.submit;
+      costs_.turnaround += replay_.now() - job.submit;
+      ++present_;
+    } else if (event == JobEvent::kRequeued) {
+      const LostAttempt& lost = replay_.outcome().lost_attempts.back();
+      costs_.wait += lost.record.run_time - lost.saved_time;
+    } else if (is_last_event(event)) {
+      --present_;
+      if (event != JobEvent::kRefused)
+        costs_.slowdown += replay_.outcome().times(replay_.workload().jobs[job.id]).bounded_slowdown();
+    }
+    if (event == JobEvent::kAccepted || event == JobEvent::kRequeued) ++waiting_;
+    if (event == JobEvent::kStarted || event == JobEvent::kRefused) --waiting_;
+  }
+
+  Costs take_costs() {
+    catch_up();
+    return std::exchange(costs_, {});
   }
 
  private:
-  Episode& episode_;
+  void catch_up() {
+    const Seconds time = replay_.now() - std::exchange(since_, replay_.now());
+    costs_.wait += waiting_ * time;
+    costs_.turnaround += present_ * time;
+  }
+
+  Replay& replay_;
+  Seconds since_;
+  std::vector<bool> is_accepted_;
+  Costs costs_;
+  int waiting_ = 0;
+  int present_ = 0;  ///< Waiting or running.
 };
 
-Episode::Episode(Workload workload, const Cluster& cluster, std::size_t window)
-    : workload_(std::move(workload)),
-      replay_(workload_, cluster, {.policy_name = "the agent"}),
-      observation_(observation_size(window)) {
-  const auto choose = [this, window](std::span<const JobRequest* const> jobs, std::size_t waiting,
-                                     const Dispatcher& dispatcher) {
-    if (!picked_) {
-      choices_ = jobs.size();
-      observation_ = observe(jobs, waiting, window, dispatcher);
-    }
-    return std::exchange(picked_, std::nullopt);
+Chooser Episode::chooser() {
+  return [this](const Choice& choice) {
+    choice_ = choice;
+    (*pause_)();
+    return picked_;
   };
-  replay_.add(std::make_unique<Meter>(*this));
-  replay_.set_policy(make_backfilling(cluster, {.head_choice = {window, choose}}));
-  run_to_choice();
+}
+
+void Episode::begin(Replay& replay) {
+  constexpr std::size_t kStackBytes = std::size_t{8} << 20;
+  auto meter = std::make_unique<Meter>(replay);
+  meter_ = meter.get();
+  replay.add(std::move(meter));
+  run_.emplace(boost::coroutines2::protected_fixedsize_stack(kStackBytes),
+               [this, &replay](Coroutine::push_type& pause) {
+                 pause_ = &pause;
+                 while (replay.step()) continue;
+               });
 }
 
 void Episode::pick(std::size_t position) {
-  if (position >= choices_) throw std::out_of_range("there is no job at that position");
+  if (position >= choice_.count) throw std::out_of_range("there is no job at that position");
   picked_ = position;
-  choices_ = 0;
-  replay_.policy()->schedule(replay_);
-  run_to_choice();
+  choice_ = {};
+  (*run_)();
 }
 
-void Episode::run_to_choice() {
-  while (choices_ == 0) {
-    const Seconds before = replay_.now();
-    const int waiting = waiting_;
-    const int present = present_;
-    if (!replay_.step()) {
-      std::ranges::fill(observation_, 0);
-      return;
-    }
-    costs_.wait += waiting * (replay_.now() - before);
-    costs_.turnaround += present * (replay_.now() - before);
-  }
-}
+Episode::Costs Episode::take_costs() { return meter_->take_costs(); }
 
 }  // namespace egret::agent

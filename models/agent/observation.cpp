@@ -1,4 +1,4 @@
-#include "models/agent/observation.hpp"
+#include "models/agent/episode.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,6 +7,8 @@
 #include "models/policies/fuzzy/indicators.hpp"
 
 namespace egret::agent {
+
+namespace {
 
 std::vector<float> observe(std::span<const JobRequest* const> jobs, std::size_t waiting, std::size_t window,
                            const Dispatcher& dispatcher) {
@@ -33,6 +35,16 @@ std::vector<float> observe(std::span<const JobRequest* const> jobs, std::size_t 
     add(free_then / cores);
   }
   return values;
+}
+
+}  // namespace
+
+std::unique_ptr<Policy> make_policy(PolicyContext& context, std::size_t window, Chooser choose) {
+  const auto ask = [window, choose = std::move(choose)](std::span<const JobRequest* const> jobs, std::size_t waiting,
+                                                        const Dispatcher& dispatcher) {
+    return choose({jobs.size(), observe(jobs, waiting, window, dispatcher)});
+  };
+  return configure_backfilling(context, {.head_choice = {window, ask}});
 }
 
 }  // namespace egret::agent

@@ -6,12 +6,6 @@
 
 namespace egret {
 
-Plan::Plan(const Cluster& cluster, std::vector<ClassId> class_order)
-    : cluster_(cluster),
-      class_order_(std::move(class_order)),
-      cores_(cluster.class_count()),
-      memory_(cluster.class_count()) {}
-
 /// Per core. The memory of a job that binds nodes does not go with the cores that it holds, and is left to NodePlan.
 Bytes Plan::summed_memory(const JobShape* shape, Bytes per_core, ClassId node_class) const {
   if (per_core == 0 || (shape != nullptr && shape->binds_nodes())) return 0;

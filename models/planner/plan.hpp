@@ -20,7 +20,8 @@ struct Reservation {
 /// counting is exact this is the whole plan. Elsewhere it rules out times before NodePlan looks at the nodes.
 class Plan {
  public:
-  Plan(const Cluster& cluster, std::vector<ClassId> class_order);
+  explicit Plan(const Cluster& cluster)
+      : cluster_(cluster), cores_(cluster.class_count()), memory_(cluster.class_count()) {}
 
   /// Starts again from the running jobs alone.
   void rebuild(const Dispatcher& dispatcher, const ExpectedEnds& ends);
@@ -35,11 +36,6 @@ class Plan {
   /// The job gives up `reservation`, if it has one, and takes its earliest fit at or after `from`.
   /// `estimate` is at the reference speed.
   void move_up(const JobRequest& job, const Demand& demand, Seconds estimate, Seconds from, Reservation& reservation);
-  /// The same for a request and a set of its homes.
-  void reserve_earliest(const JobRequest& job, ClassSet homes, Seconds estimate, Seconds from,
-                        Reservation& reservation) {
-    move_up(job, Demand(job, cluster_, class_order_).within_homes(homes), estimate, from, reservation);
-  }
   /// For a job that spans classes.
   Reservation earliest_spread(const JobRequest& job, const Demand& demand, Seconds estimate, Seconds from) const;
   /// Whether the grant is free from `now` to `end`.
@@ -51,7 +47,6 @@ class Plan {
   int least_supply(const JobRequest& job, ClassId node_class, Seconds begin, Seconds end) const;
 
   const Cluster& cluster_;
-  std::vector<ClassId> class_order_;
   std::vector<Profile> cores_;
   std::vector<Profile> memory_;  ///< Bytes, summed over the class's nodes.
 };

@@ -15,7 +15,7 @@ bool take_if_found(std::optional<Allocation> found, Allocation& place) {
 }  // namespace
 
 Planner::Planner(const Cluster& cluster)
-    : cluster_(cluster), counting_(cluster), ends_(cluster), shadow_(ends_), counts_(cluster, {}), nodes_(cluster) {}
+    : cluster_(cluster), counting_(cluster), ends_(cluster), shadow_(ends_), counts_(cluster), nodes_(cluster) {}
 
 void Planner::on_arrival(const JobRequest& job, const Demand& demand) {
   for (const ClassId id : demand.classes()) by_node_ = by_node_ || !counting_.admit(job, id);
@@ -31,8 +31,7 @@ void Planner::on_start(const RunningJob& job, Seconds estimate, const Reservatio
         reserved->draw == held.draw)
       return;
     if (job.start > now_) --planned_revision_;  // Its nodes must wake, so it may be in the next reservation's way.
-    add(*job.request, *reserved, 1);            // A spread job may not need the slowest class that it was planned for.
-    for (const NodeShare& share : reserved->nodes) nodes_.announce(share.node);
+    release(*job.request, *reserved);           // A spread job may not need the slowest class that it was planned for.
   }
   add(*job.request, held, -1);
 }
@@ -44,13 +43,14 @@ void Planner::on_trial(const RunningJob& job, Seconds length) {
 }
 
 void Planner::on_finish(const RunningJob& job, Seconds now) {
-  if (planning_ != Planning::kNone && ends_.end_of(job) > now) {
-    const Reservation rest = holding_of(job, now);
-    add(*job.request, rest, 1);
-    for (const NodeShare& share : rest.nodes) nodes_.announce(share.node);
-  }
+  if (planning_ != Planning::kNone && ends_.end_of(job) > now) release(*job.request, holding_of(job, now));
   shadow_.follow(job, -1);
   ends_.remove(job);
+}
+
+void Planner::release(const JobRequest& job, const Reservation& reservation) {
+  add(job, reservation, 1);
+  for (const NodeShare& share : reservation.nodes) nodes_.announce(share.node);
 }
 
 Reservation Planner::holding_of(const RunningJob& job, Seconds from) const {
@@ -172,16 +172,18 @@ inline bool Planner::has_planned_power(const JobRequest& job, const Grant& grant
   return power_->fits({claim.draw, end - now_}, now_, load_) || power_->is_hopeless(claim, now_);
 }
 
+bool Planner::is_unreserved(const RunningJob& job, Seconds from, Seconds end) const {
+  if (planning_ == Planning::kByCount && !counts_.has_room(*job.request, job.grant, from, end)) return false;
+  const auto is_free = [&](const NodeShare& share) { return nodes_.least(share.node, from, end).holds(share.room); };
+  if (planning_ == Planning::kByNode && !std::ranges::all_of(shares_of(job, cluster_), is_free)) return false;
+  return has_planned_power(*job.request, job.grant, end);
+}
+
 bool Planner::keep_beside_head(const RunningJob& job, Seconds estimate, Allocation& place, bool& is_safe) {
   place.grant = job.grant;
   if (by_node_) for_each_share(job, cluster_, [&](const NodeShare& share) { place.nodes.push_back(share); });
   const Seconds end = cluster_.end_time(job.start, estimate, job.slowest_class);
-  const auto is_unreserved = [&](const NodeShare& share) {
-    return nodes_.least(share.node, now_, end).holds(share.room);
-  };
-  if (planning_ == Planning::kByCount && !counts_.has_room(*job.request, job.grant, now_, end)) return false;
-  if (planning_ == Planning::kByNode && !std::ranges::all_of(place.nodes, is_unreserved)) return false;
-  if (!has_planned_power(*job.request, job.grant, end)) return false;
+  if (!is_unreserved(job, now_, end)) return false;
   is_safe = head_reservation_ || end <= shadow_.time() ||
             (spares_power(*job.request, job.grant, end) && shadow_.spares_head(*job.request, place));
   return is_safe || shadow_.time() > now_;  // A head that can start now is not put at risk.

@@ -86,8 +86,13 @@ class Planner {
   /// The job's earliest fit at or after `from`, which is not reserved by this.
   Reservation earliest(const Inquiry& asked, Seconds from) const;
   void hold(const JobRequest& job, const Reservation& reservation) { add(job, reservation, -1); }
+  void release(const JobRequest& job, const Reservation& reservation);
   /// The job takes its earliest fit at or after `from`. A `reservation` that it has never moves to a later time.
   void move_up(const Inquiry& asked, Seconds from, Reservation& reservation);
+  /// Whether a job whose trial is over delays no reservation if it runs until `estimate` after its start.
+  bool leaves_its_nodes(const RunningJob& job, Seconds estimate) const {
+    return is_unreserved(job, std::nextafter(now_, kNever), cluster_.end_time(job.start, estimate, job.slowest_class));
+  }
   /// Holds a reservation of a plan that only counted, on named nodes at the same time. Give them by ascending start.
   void hold_by_node(const Inquiry& asked, Reservation& reservation);
 
@@ -103,6 +108,7 @@ class Planner {
   bool spares_power(const JobRequest& job, const Grant& grant, Seconds end) const {
     return power_ == nullptr || shadow_.spares_power(power_->claim(job, grant, 0).draw, end);
   }
+  bool is_unreserved(const RunningJob& job, Seconds from, Seconds end) const;
   bool has_planned_power(const JobRequest& job, const Grant& grant, Seconds end) const;
   Reservation earliest_room(const Inquiry& asked, Seconds from) const;
   Reservation earliest_by_node(const Inquiry& asked, Seconds from, Seconds before, std::uint64_t searched_at) const;

@@ -65,6 +65,12 @@ struct Submission {
   std::string_view array{};  ///< The id of the array whose task it is. Valid for the whole run.
 };
 
+/// Why a job is not running, for `egret explain`.
+struct WaitReason {
+  std::string text;
+  const JobRequest* other = nullptr;  ///< The job that it is held back for, if there is one.
+};
+
 /// What a policy may see and do.
 class Dispatcher {
  public:
@@ -106,8 +112,11 @@ class Policy {
   virtual void on_machine_change() {}
   virtual void schedule(Dispatcher& dispatcher) = 0;
 
-  /// Says before the run which job explain() will be asked about.
+  /// Says before the run which job explain() and why_waiting() will be asked about.
   virtual void watch(JobId /*job*/) {}
+  /// Why it has left the job waiting, as of its last pass. Where the job `fits` nowhere now, only a reason that would
+  /// hold on an empty machine too.
+  virtual std::optional<WaitReason> why_waiting(const JobRequest& /*job*/, bool /*fits*/) const { return {}; }
   /// Adds to `facts` what the policy thinks of a job that it is starting, for `egret explain`.
   virtual void explain(const JobRequest& /*job*/, const Dispatcher& /*dispatcher*/, nlohmann::json& /*facts*/) {}
 };

@@ -4,11 +4,6 @@
 
 namespace egret {
 
-void Shadow::reserve(const JobRequest& head, ClassSet homes, const Dispatcher& dispatcher) {
-  const Machine& machine = dispatcher.machine();
-  protect(Demand(head, machine.cluster()).within_homes(homes), !machine.rooms().empty(), dispatcher);
-}
-
 void Shadow::protect(const Demand& head, bool by_node, const Dispatcher& dispatcher) {
   machine_ = &dispatcher.machine();
   head_ = head;

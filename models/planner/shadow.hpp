@@ -15,9 +15,6 @@ class Shadow {
 
   /// Holds for the rest of this pass. Jobs started meanwhile must be added to the ExpectedEnds.
   void protect(const Demand& head, bool by_node, const Dispatcher& dispatcher);
-  /// The same for a request and a set of its homes.
-  void reserve(const JobRequest& head, ClassSet homes, const Dispatcher& dispatcher);
-
   /// After protect(), under a cap: the head also needs this, and its time is when it has both.
   void claim_power(PowerClaim claim, Seconds now);
   /// Whether the head still has that if another job draws so much until `end`.
@@ -29,7 +26,6 @@ class Shadow {
   int spare_cores() const;
   /// Whether the head still fits at time() if this job is running then.
   bool spares_head(const JobRequest& job, const Allocation& allocation);
-  bool leaves_room(const JobRequest& job, const Grant& grant) { return spares_head(job, {grant}); }
   /// Gives the picker as much of this room as spares the head, beside what it has already. Needs `by_node`, and a call
   /// of forget() when the picker is done.
   void offer_spare(NodePicker& picker, NodeId node, ClassId node_class, Room free);
@@ -39,8 +35,6 @@ class Shadow {
   void follow(const RunningJob& job, int sign) {
     if (by_node_) nodes_.follow(job, sign);
   }
-  /// Does nothing. It stays for programs that call it.
-  void on_start() {}
 
  private:
   bool head_fits_by_count(const Grant& taken) const;

@@ -51,6 +51,11 @@ class CarbonShift final : public Policy {
   void on_delayed_start(const RunningJob& job) override { policy_->on_delayed_start(job); }
   void on_machine_change() override { policy_->on_machine_change(); }
   void watch(JobId job) override { policy_->watch(job); }
+  std::optional<WaitReason> why_waiting(const JobRequest& job, bool fits) const override {
+    if (std::ranges::none_of(put_off_, [&](const auto& entry) { return entry.second->id == job.id; }))
+      return policy_->why_waiting(job, fits);
+    return WaitReason{"it was put off until electricity was cleaner"};
+  }
   void explain(const JobRequest& job, const Dispatcher& dispatcher, nlohmann::json& facts) override {
     policy_->explain(job, dispatcher, facts);
   }

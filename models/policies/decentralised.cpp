@@ -52,6 +52,10 @@ class Decentralised final : public Policy {
   }
   void schedule(Dispatcher& /*dispatcher*/) override {}
 
+  std::optional<WaitReason> why_waiting(const JobRequest& /*job*/, bool fits) const override {
+    return fits ? std::optional(WaitReason{"it fitted, but its hunt had not won its nodes"}) : std::nullopt;
+  }
+
  private:
   /// The arrival, put off by Smith's ratio: the core-seconds that the job takes, over what its waiting adds to the
   /// slowdown. No rank is below the arrival, so only the jobs of a bounded time can overtake a hunt.

@@ -37,24 +37,32 @@ std::unique_ptr<Predictor> choose_predictor(PolicyContext& context, std::unique_
   return own;
 }
 
-std::unique_ptr<Policy> configure_backfilling(PolicyContext& context, BackfillingRules rules) {
+std::optional<TrialRules> trial_rules(const Settings& settings, const Predictor* predictor) {
+  if (!settings.get(kTrials)) return std::nullopt;
+  TrialRules rules{.most_waste = settings.get(kTrialWaste)};
+  if (predictor == nullptr || !predictor->chooses_trials()) rules.plain_length = settings.get(kTrialLength);
+  return rules;
+}
+
+BackfillingRules with_settings(PolicyContext& context, BackfillingRules rules) {
   rules.predictor = choose_predictor(context, std::move(rules.predictor));
+  rules.trials = trial_rules(context.settings, rules.predictor.get());
+  if (rules.head_choice.choose) return rules;
   rules.depth = static_cast<int>(context.settings.find(kDepth).value_or(rules.depth));
-  if (const auto text = rules.arbiter || rules.priority ? std::nullopt : context.settings.find(kScore)) {
+  if (const auto text = rules.priority ? std::nullopt : context.settings.find(kScore)) {
     const Formula formula = read_formula(*text, &context.cluster, context.log_start);
     const bool keeps_backfill_order = rules.backfill_order && !rules.queue_order;
     rules.order_basis = keeps_backfill_order ? std::min(rules.order_basis, formula.basis) : formula.basis;
     rules.queue_order = formula.order;
     if (!keeps_backfill_order) rules.backfill_order = formula.order;
   }
-  const bool has_order = rules.queue_order || rules.backfill_order || rules.priority || rules.arbiter;
+  const bool has_order = rules.queue_order || rules.backfill_order || rules.priority;
   if (has_order) rules.starvation = context.settings.find(kStarvation).value_or(rules.starvation);
-  if (context.settings.get(kTrials)) {
-    rules.trials = {.most_waste = context.settings.get(kTrialWaste)};
-    if (!rules.predictor || !rules.predictor->chooses_trials())
-      rules.trials->plain_length = context.settings.get(kTrialLength);
-  }
-  return make_backfilling(context.cluster, std::move(rules));
+  return rules;
+}
+
+std::unique_ptr<Policy> configure_backfilling(PolicyContext& context, BackfillingRules rules) {
+  return make_backfilling(context.cluster, with_settings(context, std::move(rules)));
 }
 
 }  // namespace egret

@@ -24,14 +24,15 @@ inline const Parameter<std::string> kScore(
     {.name = "policy.score",
      .help = "A formula for the queue order, highest first, over wait, estimate, request, cores, nodes, gpus, memory, "
              "submit and priority.",
-     .used_by = "by the backfilling baselines; conservative needs policy.depth for it"});
+     .used_by = "by the backfilling baselines"});
 
 inline const Parameter<bool> kTrials(
     {.name = "policy.trials",
      .help = "Whether a job may be run for a short time, stopped, and queued again with its place. Its work is then "
              "lost, so jobs must be able to start over.",
      .fallback = false,
-     .used_by = "by the backfilling policies; conservative needs policy.depth for it, and neuro-fuzzy a log"});
+     .used_by =
+         "by the policies that let a job pass others: not by fcfs, slurm, external, or one with no central queue"});
 
 struct ProgramSet;
 struct Site;
@@ -45,14 +46,19 @@ struct PolicyContext {
   Seconds log_start = 0;                 ///< The first submission.
   std::unique_ptr<Predictor> oracle{};   ///< The engine provides it when `policy.predictor` asks for it.
   const ProgramSet* programs = nullptr;  ///< The descriptions behind the jobs, where they are subprograms.
-  PolicyHost* host = nullptr;            ///< For a policy that declares PolicyTraits::needs_host.
+  PolicyHost* host = nullptr;            ///< For a policy that needs the network or another program.
   const Site* site = nullptr;  ///< With the workload's names, valid for the whole run. Null if the run has no site.
 };
 
 /// The predictor that `policy.predictor` names, else `own`. Null stands for the requests.
 std::unique_ptr<Predictor> choose_predictor(PolicyContext& context, std::unique_ptr<Predictor> own);
 
-/// Backfilling by a policy's own rules, with those that the user's parameters replace.
+/// Nothing without `policy.trials`. `predictor` may be null.
+std::optional<TrialRules> trial_rules(const Settings& settings, const Predictor* predictor);
+
+/// A policy's own rules, with those that the user's parameters replace.
+BackfillingRules with_settings(PolicyContext& context, BackfillingRules rules);
+/// Backfilling by those.
 std::unique_ptr<Policy> configure_backfilling(PolicyContext& context, BackfillingRules rules);
 
 }  // namespace egret

@@ -24,6 +24,8 @@ class Hunters {
   virtual void release(JobId job) = 0;
 };
 
+struct PolicyContext;
+
 /// What the simulated world offers a policy.
 class PolicyHost {
  public:
@@ -36,7 +38,7 @@ class PolicyHost {
   /// Starts the user's program, and returns the policy that passes on its decisions.
   virtual std::unique_ptr<Policy> connect_external_policy() = 0;
   /// The same for a program that only picks the next job.
-  virtual std::unique_ptr<Policy> connect_agent() = 0;
+  virtual std::unique_ptr<Policy> connect_agent(PolicyContext& context) = 0;
 };
 
 }  // namespace egret

@@ -15,9 +15,7 @@ namespace {
 
 constexpr PolicyTraits kByArrivalAlone{.reads_requests = false, .reads_priorities = false};
 constexpr PolicyTraits kBaseline{.reads_priorities = false};
-constexpr PolicyTraits kFuzzy{.explains = true};
-constexpr PolicyTraits kYardstick{
-    .reads_requests = false, .reads_priorities = false, .needs_host = true, .places_jobs = true};
+constexpr PolicyTraits kYardstick{.reads_requests = false, .reads_priorities = false, .places_jobs = true};
 
 PolicyEntry decentralised(std::string name, std::string help, gradient::Search search) {
   PolicyTraits traits = kYardstick;
@@ -26,22 +24,9 @@ PolicyEntry decentralised(std::string name, std::string help, gradient::Search s
           [search](PolicyContext& context) { return make_decentralised(context, search); }, traits};
 }
 
-struct Registry {
-  void add(PolicyEntry entry) {
-    if (std::ranges::count(all, entry.name, &PolicyEntry::name) > 0) {
-      throw std::logic_error("the policy " + entry.name + " is registered twice");
-    }
-    if (!entry.traits.needs_host) hostless.push_back(entry);
-    all.push_back(std::move(entry));
-  }
-
-  std::vector<PolicyEntry> all;
-  std::vector<PolicyEntry> hostless;
-};
-
-Registry built_in_policies() {
+std::vector<PolicyEntry> built_in_policies() {
   using enum gradient::Search;
-  const std::vector<PolicyEntry> entries{
+  return {
       {"fcfs", "First come, first served.", baseline::fcfs, kByArrivalAlone},
       {"easy", "FCFS with backfilling that never delays the first blocked job.", baseline::easy, kBaseline},
       {"easy-sjbf", "EASY that tries the shortest requests first when backfilling.", baseline::easy_sjbf, kBaseline},
@@ -52,22 +37,25 @@ Registry built_in_policies() {
       {"saf", "Smallest area (time x cores) first, with backfilling.", baseline::saf, kBaseline},
       {"wfp3", "Highest (wait / time)^3 x cores first, with backfilling.", baseline::wfp3, kBaseline},
       {"f1", "Lowest log10(time) x cores + 870 log10(submission) first, with backfilling.", baseline::f1, kBaseline},
-      {"fuzzy", "Orders and backfills by a fuzzy evaluation of each job. No learning.", make_fuzzy_policy, kFuzzy},
-      {"neuro-fuzzy", "The same on the estimates of a classifier that learns from each finished job.",
-       [](PolicyContext& context) { return make_neuro_fuzzy_policy(context); }, kFuzzy, make_combination},
+      {"fuzzy", "Orders and backfills by a fuzzy evaluation of each job. No learning.", make_fuzzy_policy},
+      {"neuro-fuzzy",
+       "The same on the estimates of a classifier that learns from each finished job.",
+       [](PolicyContext& context) { return make_neuro_fuzzy_policy(context); },
+       {},
+       make_combination},
       {"slurm",
        "Slurm's scheduler, under the platform's slurm.conf.",
        make_slurm_policy,
-       {.reads_priorities = false, .explains = true, .follows_slurm = true}},
+       {.reads_priorities = false, .follows_slurm = true}},
       {"heft", "Subprograms by upward rank, each on the node class where it ends first.", make_heft, kBaseline},
       {"external",
        "Your own program or Python class decides; see external.program.",
        [](PolicyContext& context) { return context.host->connect_external_policy(); },
-       {.needs_host = true, .switches_nodes = true}},
+       {.switches_nodes = true}},
       {"agent",
        "Your trained agent picks each next job, with EASY's backfilling around it; see external.program.",
-       [](PolicyContext& context) { return context.host->connect_agent(); },
-       {.reads_priorities = false, .needs_host = true}},
+       [](PolicyContext& context) { return context.host->connect_agent(context); },
+       {.reads_priorities = false}},
       decentralised("extended-gradient", "No central queue: each job hunts its nodes by Extended Gradient.",
                     kExtendedGradient),
       decentralised("plain-gradient", "No central queue: work moves down the gradient, and reserves nothing.",
@@ -82,29 +70,32 @@ Registry built_in_policies() {
        [](PolicyContext& /*context*/) -> std::unique_ptr<Policy> {
          throw InputError("the policy 'recorded' makes no decisions to simulate; choose another for this");
        },
-       {.reads_requests = false, .reads_priorities = false, .needs_host = true, .is_record = true}},
+       {.reads_requests = false, .reads_priorities = false, .is_record = true}},
   };
-  Registry registry;
-  for (const PolicyEntry& entry : entries) registry.add(entry);
-  return registry;
 }
 
-Registry& the_registry() {
-  static Registry registry = built_in_policies();
+std::vector<PolicyEntry>& the_registry() {
+  static std::vector<PolicyEntry> registry = built_in_policies();
   return registry;
 }
 
 }  // namespace
 
-const std::vector<PolicyEntry>& policy_registry() { return the_registry().all; }
+const std::vector<PolicyEntry>& policy_registry() { return the_registry(); }
 
-const PolicyEntry* find_policy_entry(std::string_view name) {
-  const auto found = std::ranges::find(policy_registry(), name, &PolicyEntry::name);
-  return found == policy_registry().end() ? nullptr : &*found;
+const PolicyEntry& known_policy(std::string_view name) {
+  std::vector<std::string> names;
+  for (const PolicyEntry& entry : policy_registry()) {
+    if (entry.name == name) return entry;
+    names.push_back(entry.name);
+  }
+  throw InputError("{}", unknown_name("policy", name, names));
 }
 
-const std::vector<PolicyEntry>& registered_policies() { return the_registry().hostless; }
-
-void register_policy(PolicyEntry entry) { the_registry().add(std::move(entry)); }
+void register_policy(PolicyEntry entry) {
+  if (std::ranges::count(the_registry(), entry.name, &PolicyEntry::name) > 0)
+    throw std::logic_error("the policy " + entry.name + " is registered twice");
+  the_registry().push_back(std::move(entry));
+}
 
 }  // namespace egret

@@ -12,8 +12,6 @@ namespace egret {
 struct PolicyTraits {
   bool reads_requests = true;    ///< It looks at limits or users, which `policy.hidden_share` can hide.
   bool reads_priorities = true;  ///< It looks at JobRequest::priority, which `policy.priorities` sets.
-  bool explains = false;         ///< Its Policy::explain() has something to say.
-  bool needs_host = false;       ///< It needs PolicyContext::host, and so the engine.
   bool places_jobs = false;      ///< It finds each job's nodes itself, whatever the placement.
   bool sends_messages = false;   ///< It runs the protocol on the nodes.
   bool is_record = false;        ///< Nothing is simulated: the result is the log's own schedule.
@@ -38,10 +36,8 @@ struct PolicyEntry {
 
 /// Every policy.
 const std::vector<PolicyEntry>& policy_registry();
-/// Null for an unknown name.
-const PolicyEntry* find_policy_entry(std::string_view name);
-/// The policies that need no host.
-const std::vector<PolicyEntry>& registered_policies();
+/// An unknown name is an InputError.
+const PolicyEntry& known_policy(std::string_view name);
 
 /// Adds a policy from outside the tree. Call it before the command line is run.
 void register_policy(PolicyEntry entry);

@@ -24,6 +24,9 @@ class Cap {
   /// Holds the job's claim from now on, if it fits.
   bool try_to_hold(const RunningJob& job);
   void make_wait(const RunningJob& job);
+  bool makes_wait(JobId job) const {
+    return std::ranges::any_of(waiting_, [&](const RunningJob* one) { return one->request->id == job; });
+  }
   void release(const RunningJob& job);
   void on_settled();
 

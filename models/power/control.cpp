@@ -75,6 +75,11 @@ void Control::on_settled() {
   replay_.settle_at(watts_->next_step(replay_.now()));
 }
 
+std::optional<WaitReason> Control::why_waiting(const JobRequest& job) const {
+  if (!cap_ || !cap_->makes_wait(job.id)) return std::nullopt;
+  return WaitReason{"it had its cores, but the power cap left too little for it"};
+}
+
 void Control::on_node_change(NodeId node, bool up) {
   if (speeds_) speeds_->set_state(node, 0);
   if (sleep_) sleep_->on_node_change(node, up);

@@ -38,6 +38,7 @@ class Control final : public Launcher {
   void on_launch(const RunningJob& job) override;
   void release(const RunningJob& job) override;
   void on_settled() override;
+  std::optional<WaitReason> why_waiting(const JobRequest& job) const override;
   void on_node_change(NodeId node, bool up) override;
   void report(Outcome& outcome) override;
   bool amends_jobs() const override { return false; }

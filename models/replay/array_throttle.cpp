@@ -42,6 +42,12 @@ class ArrayThrottle final : public Extension {
     array.is_releasing = false;
   }
 
+  std::optional<WaitReason> why_waiting(const JobRequest& job) const override {
+    const auto found = array_of_.find(job.id);
+    if (found == array_of_.end() || std::ranges::count(found->second->held, job.id) == 0) return std::nullopt;
+    return WaitReason{"its array had as many active tasks as it allows"};
+  }
+
  private:
   struct Array {
     int free_places;

@@ -36,7 +36,7 @@ const RunningJob& Replay::carry_out(const JobRequest& job, const Decision& decis
         "{} started job {} at {} on cores or memory that are not free, or not in the shape that it asks for",
         options_.policy_name, name_of(job.id), workload_.origin + now());
   }
-  if (start_watcher_) start_watcher_(job);
+  for (const auto& extension : extensions_) extension->on_decision(job);
   RunningJob& running = open(shown, allocation->grant, decision.estimate);
   if (!allocation->nodes.empty()) running.shares = allocation->nodes;
   if (placement_ != nullptr) {

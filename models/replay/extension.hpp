@@ -30,6 +30,12 @@ class Extension {
   virtual void on_node_change(NodeId /*node*/, bool /*up*/) {}
   /// The link is named as in failures.file.
   virtual void on_link_change(const std::string& /*link*/, bool /*up*/) {}
+  /// The policy is about to start the job, which it sees so.
+  virtual void on_decision(const JobRequest& /*job*/) {}
+  /// Comes last in each step.
+  virtual void on_settled() {}
+  /// If it keeps the job from running now.
+  virtual std::optional<WaitReason> why_waiting(const JobRequest& /*job*/) const { return {}; }
   /// Called once, after the last job.
   virtual void report(Outcome& /*outcome*/) {}
   /// False if report() adds only metrics and files, so that the jobs that are done can be written while the run goes
@@ -61,8 +67,6 @@ class Launcher : public Extension {
   virtual void on_launch(const RunningJob& job) = 0;
   /// The job has left its cores, whether it began or not.
   virtual void release(const RunningJob& job) = 0;
-  /// Comes last in each step.
-  virtual void on_settled() = 0;
 };
 
 struct ScriptUse;

@@ -30,7 +30,6 @@ void Replay::reset() {
   policy_.reset();
   runner_.emplace(clock_);
   extensions_.clear();
-  start_watcher_ = nullptr;
   placement_ = nullptr;
   executions_.clear();
   launcher_ = nullptr;
@@ -115,9 +114,15 @@ void Replay::settle() {
     wake_ = kNever;
     if (decides_) policy_->schedule(*this);
   }
-  if (launcher_ == nullptr) return;
   settle_at_ = kNever;
-  launcher_->on_settled();
+  for (const auto& extension : extensions_) extension->on_settled();
+}
+
+std::optional<WaitReason> Replay::why_held(JobId job) const {
+  for (const auto& extension : extensions_) {
+    if (auto reason = extension->why_waiting(as_run(job))) return reason;
+  }
+  return std::nullopt;
 }
 
 void Replay::note_machine_change() {

@@ -55,8 +55,6 @@ class Replay : public Dispatcher {
   void add(std::unique_ptr<Extension> extension) { extensions_.push_back(std::move(extension)); }
   bool may_amend_jobs() const { return std::ranges::any_of(extensions_, &Extension::amends_jobs); }
   void set_calendar(Calendar calendar);
-  /// Sees each job that the policy starts, as the policy saw it.
-  void before_each_start(std::function<void(const JobRequest&)> watcher) { start_watcher_ = std::move(watcher); }
   /// Returns the workload and this replay to how they were at first, before assembly.
   void reset();
 
@@ -95,6 +93,8 @@ class Replay : public Dispatcher {
   void reject(JobId job, const std::string& reason);
   /// Counts a job as done. For one that an extension took over, that extension reports its record.
   void retire(JobId job, JobState state);
+  /// The reason of the first extension that keeps the job from running.
+  std::optional<WaitReason> why_held(JobId job) const;
   /// The true request of the job's current or last attempt.
   const JobRequest& as_run(JobId job) const { return outcome_.as_run(workload_.jobs[job].request); }
   /// The placement has found these free cores for the job's grant.
@@ -208,7 +208,6 @@ class Replay : public Dispatcher {
   std::vector<JobRequest> as_logged_;   ///< The requests that extensions have changed, as they were before.
   std::vector<std::unique_ptr<Extension>> extensions_;
   std::unique_ptr<Policy> policy_;
-  std::function<void(const JobRequest&)> start_watcher_;
   Placement* placement_ = nullptr;
   std::vector<Execution*> executions_;
   Launcher* launcher_ = nullptr;

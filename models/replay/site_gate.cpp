@@ -61,7 +61,7 @@ bool SiteGate::admit(JobRequest& job) {
   if (site_.first_limit_counts && !job.shape_or_plain().exclusive && std::ranges::any_of(quotas, sums_nodes))
     ++sharing_limited_nodes_;
   if (!holds_jobs_ || quotas.empty()) return true;
-  return go_on(job.id, passages_[job.id] = {&quotas, Usage::of(job, cluster_)});
+  return go_on(job.id, checks_[job.id] = {&quotas, Usage::of(job, cluster_)});
 }
 
 Admission::Verdict SiteGate::examine(JobRequest& job) {
@@ -81,48 +81,61 @@ void SiteGate::assign_queues(JobRequest& job, const std::vector<const QueueRule*
   reshape(job, replay_.workload().shapes, [&](JobShape& shape) { shape.partition = names; });
 }
 
-bool SiteGate::go_on(JobId job, Passage& passage) {
-  for (; passage.passed < passage.quotas->size(); ++passage.passed) {
-    const Quota& quota = (*passage.quotas)[passage.passed];
+bool SiteGate::go_on(JobId job, QuotaCheck& check) {
+  for (; check.passed < check.quotas->size(); ++check.passed) {
+    const Quota& quota = (*check.quotas)[check.passed];
     const bool is_limited = quota.use != nullptr && quota.rule.limits_active_jobs();
-    if (is_limited && (!held_at_[quota.use].empty() || quota.obstacle(passage.usage))) {
-      hold(job, passage);
+    if (is_limited && (!held_at_[quota.use].empty() || quota.obstacle(check.usage))) {
+      hold(job, check);
       return false;
     }
-    quota.charge(passage.usage);
+    quota.charge(check.usage);
   }
-  time_held_ += replay_.now() - passage.held_since.value_or(replay_.now());
+  time_held_ += replay_.now() - check.held_since.value_or(replay_.now());
   return true;
 }
 
-void SiteGate::hold(JobId job, Passage& passage) {
-  const Quota& quota = (*passage.quotas)[passage.passed];
+void SiteGate::hold(JobId job, QuotaCheck& check) {
+  const Quota& quota = (*check.quotas)[check.passed];
   held_at_[quota.use].push_back(job);
-  if (!passage.held_since) ++held_;
-  passage.held_since = passage.held_since.value_or(replay_.now());
+  if (!check.held_since) ++held_;
+  check.held_since = check.held_since.value_or(replay_.now());
   if (!listener_) return;
-  const auto limit = site_.first_limit_counts ? quota.obstacle(passage.usage) : std::nullopt;
-  listener_(replay_.as_run(job), fmt::format("until earlier jobs of this {} have ended{}", quota.owner(),
-                                             limit ? fmt::format(" ({})", *limit) : ""));
+  listener_(replay_.as_run(job),
+            fmt::format("until earlier jobs of this {} have ended{}", quota.owner(), limit_name(quota, check.usage)));
+}
+
+/// In brackets, where the limits are Slurm's.
+std::string SiteGate::limit_name(const Quota& quota, const Usage& job) const {
+  const auto limit = site_.first_limit_counts ? quota.obstacle(job) : std::nullopt;
+  return limit ? fmt::format(" ({})", *limit) : "";
+}
+
+std::optional<WaitReason> SiteGate::why_waiting(const JobRequest& job) const {
+  const auto found = checks_.find(job.id);
+  if (found == checks_.end() || found->second.passed == found->second.quotas->size()) return std::nullopt;
+  const Quota& quota = (*found->second.quotas)[found->second.passed];
+  return WaitReason{
+      fmt::format("its {}'s limits kept it out of the queue{}", quota.owner(), limit_name(quota, found->second.usage))};
 }
 
 void SiteGate::on_job_event(JobEvent event, const JobRequest& job, std::string_view /*reason*/) {
   if (event == JobEvent::kStarted) bookings_.on_start(job);
   if (!is_last_event(event)) return;
-  const auto left = passages_.extract(job.id);
+  const auto left = checks_.extract(job.id);
   if (left.empty()) return;
   // The last quota first, since the jobs held there have waited longest.
   for (auto quota = left.mapped().quotas->rbegin(); quota != left.mapped().quotas->rend(); ++quota) {
     quota->release(left.mapped().usage);
     for (std::deque<JobId>& held = held_at_[quota->use]; !held.empty();) {
       const JobId next = held.front();
-      Passage& passage = passages_.at(next);
-      const Quota& own = (*passage.quotas)[passage.passed];
-      if (own.obstacle(passage.usage)) break;
-      own.charge(passage.usage);
-      ++passage.passed;
+      QuotaCheck& check = checks_.at(next);
+      const Quota& own = (*check.quotas)[check.passed];
+      if (own.obstacle(check.usage)) break;
+      own.charge(check.usage);
+      ++check.passed;
       held.pop_front();
-      if (go_on(next, passage)) replay_.enqueue(next, *this);
+      if (go_on(next, check)) replay_.enqueue(next, *this);
     }
   }
 }

@@ -25,11 +25,12 @@ class SiteGate final : public Extension {
 
   bool admit(JobRequest& job) override;
   void on_job_event(JobEvent event, const JobRequest& job, std::string_view reason) override;
+  std::optional<WaitReason> why_waiting(const JobRequest& job) const override;
   void report(Outcome& outcome) override;
 
  private:
   /// A job passes its quotas one after another, and counts in each from then on.
-  struct Passage {
+  struct QuotaCheck {
     const std::vector<Quota>* quotas;
     Usage usage;
     std::size_t passed = 0;
@@ -40,8 +41,9 @@ class SiteGate final : public Extension {
   void assign_queues(JobRequest& job, const std::vector<const QueueRule*>& queues);
   NameId queue_id(const std::string& name);
   /// True once the job has passed them all.
-  bool go_on(JobId job, Passage& passage);
-  void hold(JobId job, Passage& passage);
+  bool go_on(JobId job, QuotaCheck& check);
+  void hold(JobId job, QuotaCheck& check);
+  std::string limit_name(const Quota& quota, const Usage& job) const;
   void report_unused_rules(Outcome& outcome) const;
 
   Replay& replay_;
@@ -52,7 +54,7 @@ class SiteGate final : public Extension {
   Quotas quotas_;
   Admission admission_;
   SiteBookings bookings_;
-  std::unordered_map<JobId, Passage> passages_;
+  std::unordered_map<JobId, QuotaCheck> checks_;
   std::unordered_map<const Usage*, std::deque<JobId>> held_at_;  ///< By Quota::use.
   std::int64_t refused_ = 0;
   std::int64_t held_ = 0;

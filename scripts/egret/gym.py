@@ -9,6 +9,7 @@ import os
 import sys
 import tempfile
 import warnings
+import weakref
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -19,7 +20,7 @@ import numpy as np
 
 from egret.api import PathLike, program, simulate
 from egret.inputs import Document, Files
-from egret.results import EgretError, flatten
+from egret.results import EgretError, flatten, read_json
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,9 +39,22 @@ def _native() -> Any:
     if spec is None or spec.loader is None:
         raise EgretError(f"Egret has no environment for Python {sys.version_info.major}.{sys.version_info.minor}; "
                          "run `pip install .` in its source folder with this Python")
+    os.environ.setdefault("EGRET_DATA", str(_home() / "share/egret"))  # The module lies apart from the program.
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
+
+
+def _nodes_of_xml(log: str, platform: str, settings: dict[str, Any]) -> dict[str, Any]:
+    """As a JSON platform. Only the program reads SimGrid's XML, so it runs one job there, with the platform's settings."""
+    own = {name: settings.pop(name) for name in list(settings) if name.startswith("platform.")}
+    with tempfile.TemporaryDirectory(prefix="egret-") as folder:
+        simulate(log, folder, platform=platform, set={**settings, **own, "workload.jobs": 1})
+        classes = read_json(Path(folder, "cluster.json"))["classes"]
+        if "execution" in read_json(Path(folder, "summary.json")):
+            raise EgretError(f"{platform}: the environment follows background load only in a JSON platform")
+    return {"classes": [{key: value for key, value in nodes.items() if value and not key.startswith("first_")}
+                        for nodes in classes]}
 
 
 class QueueEnv(gymnasium.Env):  # type: ignore[misc]
@@ -54,21 +68,18 @@ class QueueEnv(gymnasium.Env):  # type: ignore[misc]
             raise EgretError("the environment draws nothing; leave render_mode out")
         if reward not in REWARDS or window < 1 or (episode_jobs is not None and episode_jobs < 1):
             raise EgretError(f"give a reward of {', '.join(REWARDS)}, and a window and episode_jobs of at least 1")
-        with tempfile.TemporaryDirectory(prefix="egret-") as scratch:
-            log, settings = Files(Path(scratch)).workload(workload, mapping, set or {})
-            bundled = _home() / "share/egret/workloads" / log
-            log = log if os.path.exists(log) or not bundled.exists() else str(bundled)
-            own = {name: str(value) for name, value in settings.items() if name.startswith("workload.")}
-            if others := [name for name in settings if not name.startswith(("workload.", "platform."))]:
-                raise EgretError(f"{others[0]}: the environment takes only workload.* and platform.* settings")
-            machine = None
-            if platform is not None or len(own) < len(settings):  # Only the program reads platforms.
-                machine = f"{scratch}/run"
-                simulate(log, machine, platform=platform, policy="fcfs", set={**settings, "workload.jobs": 1})
-            try:
-                self._queue = _native().Queue(log, own, machine, workload_seed, window)
-            except RuntimeError as error:
-                raise EgretError(str(error)) from None
+        self._scratch = tempfile.TemporaryDirectory(prefix="egret-")  # Each episode reads the site's files again.
+        weakref.finalize(self, self._scratch.cleanup)
+        files = Files(Path(self._scratch.name))
+        log, settings = files.workload(workload, mapping, set or {})
+        machine = None if platform is None else str(files.value("platform", platform))
+        try:
+            if machine and _native().is_xml(machine):
+                machine = files.value("platform", _nodes_of_xml(log, machine, settings))
+            self._queue = _native().Queue(log, machine, {name: str(value) for name, value in settings.items()},
+                                          workload_seed, window)
+        except RuntimeError as error:
+            raise EgretError(str(error)) from None
         for notice in self._queue.notices():
             warnings.warn(notice, stacklevel=2)
         self.observation_space = gymnasium.spaces.Box(0, 1, (_native().observation_size(window),), np.float32)

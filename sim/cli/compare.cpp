@@ -7,7 +7,7 @@
 #include "sim/cli/progress_bar.hpp"
 #include "sim/cli/run_options.hpp"
 #include "sim/cli/sweep.hpp"
-#include "sim/engine/variant.hpp"
+#include "sim/run/variant.hpp"
 
 namespace egret {
 namespace {

@@ -16,22 +16,15 @@ struct ExplainFlags {
   bool no_repeat = false;
 };
 
-int explain_one_job(const ExplainFlags& flags) {
-  const JobExplanation explanation = explain_from_results(flags.folder, flags.job);
-  fmt::print("{}", explanation.text);
-  if (explanation.has_policy_view && !flags.no_repeat) {
-    std::fflush(stdout);
-    fmt::print("\n{}", explain_policy_view(flags.folder, flags.job, *explanation.start));
-  }
-  return kExitDone;
-}
-
 Action define_explain(CLI::App& command) {
   const auto flags = std::make_shared<ExplainFlags>();
   command.add_option("RUN_DIR", flags->folder, "The results of one run")->type_name("")->required();
   command.add_option("JOB", flags->job, "A job_id from its jobs.csv or dropped.csv")->type_name("")->required();
-  command.add_flag("--no-repeat", flags->no_repeat, "Leave out the indicators and rules, which take repeating the run");
-  return [flags] { return explain_one_job(*flags); };
+  command.add_flag("--no-repeat", flags->no_repeat, "Leave out the reasons and rules, which take repeating the run");
+  return [flags] {
+    fmt::print("{}", explain(flags->folder, flags->job, !flags->no_repeat));
+    return kExitDone;
+  };
 }
 
 const bool kExplainRegistered = register_command(

@@ -10,6 +10,7 @@
 #include "sim/run/manifest.hpp"
 #include "sim/run/run.hpp"
 #include "sim/run/single_file.hpp"
+#include "sim/simgrid/hosts.hpp"
 #include "sim/system/installation.hpp"
 #include "sim/workload/load.hpp"
 
@@ -69,7 +70,7 @@ int plot_log(const Inputs& inputs, SingleFile& picture) {
   const auto table = scratch.path() / "log.csv";
   write_log_table(inputs.workload, table);
   const int status = run_python("log_plot", {"--", table, picture.path(), inputs.workload.name,
-                                             std::to_string(inputs.platform.cluster().core_count())});
+                                             std::to_string(inputs.platform->cluster().core_count())});
   if (status == kExitDone) picture.commit();
   return status;
 }
@@ -89,9 +90,9 @@ int inspect_file(InspectFlags flags) {
 
   std::optional<SingleFile> picture;
   if (!flags.plot.empty()) picture.emplace(flags.plot, FileKind::kPicture, with_referenced(input_files(flags.spec)));
-  const Inputs inputs = load_inputs(flags.spec);
+  const Inputs inputs = load_inputs(flags.spec, load_platform);
   report_unread(flags.spec.settings);
-  const Json facts = log_facts(inputs.workload, inputs.platform.cluster());
+  const Json facts = log_facts(inputs.workload, inputs.platform->cluster());
   if (flags.json) {
     fmt::print("{}", to_text(facts));
   } else {

@@ -12,6 +12,7 @@
 #include "sim/platform/platform.hpp"
 #include "sim/platform/quantity.hpp"
 #include "sim/platform/site_assembly.hpp"
+#include "sim/simgrid/hosts.hpp"
 #include "sim/slurm/configuration.hpp"
 
 namespace egret {
@@ -108,7 +109,8 @@ bool is_platform_file(const std::string& file) {
 }
 
 void inspect_platform(const std::string& file, const Settings& settings, bool as_json) {
-  const Platform platform = Platform::load(file, settings);
+  const auto loaded = load_platform(PlatformFile::read(file), settings);
+  const Platform& platform = *loaded;
   std::vector<std::string> notices = platform.site().notices;
   const std::optional<Site> site = assemble_site(platform, settings, notices);
   use_network_settings(settings);

@@ -5,16 +5,16 @@
 
 #include "models/core/error.hpp"
 #include "sim/cli/command.hpp"
-#include "sim/engine/placement/placements.hpp"
-#include "sim/engine/simulation.hpp"
+#include "sim/simgrid/simulation.hpp"
 #include "sim/system/installation.hpp"
+#include "sim/world/parts.hpp"
 
 namespace egret {
 namespace {
 
 void list_policies(bool markdown) {
   fmt::print("{}\n", markdown ? "| Policy | What it does |\n|---|---|" : "Policies (--policy NAME)");
-  for (const EnginePolicy& policy : all_policies()) {
+  for (const PolicyEntry& policy : policy_registry()) {
     fmt::print(fmt::runtime(markdown ? "| `{}` | {} |\n" : "  {:<18} {}\n"), policy.name, policy.help);
   }
 }

@@ -5,9 +5,9 @@
 #include "models/core/error.hpp"
 #include "sim/cli/progress_bar.hpp"
 #include "sim/cli/run_options.hpp"
-#include "sim/engine/variant.hpp"
 #include "sim/run/manifest.hpp"
 #include "sim/run/result_folder.hpp"
+#include "sim/run/variant.hpp"
 #include "sim/system/installation.hpp"
 
 namespace egret {

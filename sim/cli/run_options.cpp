@@ -30,12 +30,9 @@ RunSpec RunOptions::spec() const {
 
 RunSpec RunOptions::spec_without_workload() const {
   RunSpec spec = spec_;
-  spec.workload = find_input(spec.workload);
-  if (!platform_.empty()) spec.platform = find_input(platform_);
+  if (!platform_.empty()) spec.platform = platform_;
   for (const std::string& assignment : assignments_) spec.settings.assign(assignment);
-  for (const auto& [name, value] : spec.settings.given()) {
-    if (find_parameter(name).is_file) spec.settings.set(name, find_input(std::get<std::string>(value)));
-  }
+  spec.find_inputs(find_input);
   return spec;
 }
 

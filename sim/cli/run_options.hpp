@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "sim/cli/command.hpp"
-#include "sim/engine/run_spec.hpp"
+#include "sim/world/run_spec.hpp"
 
 namespace egret {
 

@@ -1,16 +1,16 @@
 #include "sim/explain/explain.hpp"
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "models/core/error.hpp"
-#include "models/core/json.hpp"
-#include "models/policies/registry.hpp"
-#include "sim/explain/wait_text.hpp"
+#include "sim/explain/job_watch.hpp"
+#include "sim/external/user_program.hpp"
 #include "sim/output/csv.hpp"
 #include "sim/output/metrics.hpp"
 #include "sim/output/stored_run.hpp"
+#include "sim/platform/quantity.hpp"
 #include "sim/run/manifest.hpp"
+#include "sim/run/text_table.hpp"
+#include "sim/simgrid/simulation.hpp"
 
 namespace egret {
 namespace {
@@ -36,64 +36,148 @@ void require_one_run(const std::filesystem::path& folder) {
                    std::ranges::min(runs));
 }
 
-std::string dropped_job_text(const std::filesystem::path& folder, const std::string& job) {
-  const CsvTable dropped(folder / "dropped.csv");
-  for (std::size_t row = 0; row < dropped.row_count(); ++row) {
-    const auto cell = [&](std::string_view column) { return dropped.text(row, dropped.column(column)); };
-    if (cell("job_id") != job) continue;
-    return fmt::format("Job {}, on line {} of the workload, was {}: {}\n", quote(job), cell("line"), cell("outcome"),
-                       cell("reason"));
+/// A job's row in a table of the run. It has none if the run wrote no such table.
+class JobRow {
+ public:
+  JobRow(const std::filesystem::path& folder, const char* name, const std::string& job) {
+    if (!run_wrote(folder, name)) return;
+    const CsvTable& table = table_.emplace(folder / name);
+    for (std::size_t row = 0, ids = table.column("job_id"); row < table.row_count() && !row_; ++row) {
+      if (table.text(row, ids) == job) row_ = row;
+    }
   }
-  throw InputError("{}: there is no job {}; give a job_id from its jobs.csv", folder.string(), quote(job));
+
+  explicit operator bool() const { return row_.has_value(); }
+  std::string_view text(std::string_view column) const { return table_->text(*row_, table_->column(column)); }
+  double number(std::string_view column) const { return table_->number(*row_, table_->column(column)); }
+  /// For a column that not every result has.
+  double number_or(std::string_view column, double otherwise) const {
+    return row_ && std::ranges::count(table_->header(), column) > 0 ? number(column) : otherwise;
+  }
+
+ private:
+  std::optional<CsvTable> table_;
+  std::optional<std::size_t> row_;
+};
+
+std::string request_text(const JobRow& job, const JobRow& shape) {
+  const auto count = [](double number) { return static_cast<std::size_t>(std::clamp(number, 0.0, 1e9)); };
+  const std::size_t cores = count(job.number("requested_number_of_resources"));
+  const double memory = job.number("memory_per_core") * static_cast<double>(cores);
+  std::string text = counted(cores, "core");
+  if (const auto gpus = count(shape.number_or("gpus", 0)); gpus > 0)
+    text += (memory > 0 ? ", " : " and ") + counted(gpus, "GPU");
+  if (memory > 0) text += " and " + quantity_text(memory, Quantity::kBytes);
+  if (const auto nodes = count(shape.number_or("nodes", 0)); nodes > 0) text += " on " + counted(nodes, "node");
+  return shape.number_or("exclusive", 0) > 0 ? text + ", exclusively" : text;
 }
 
-std::string note_on_power(const JsonDocument& manifest) {
-  const auto value_of = [&](std::string_view name) {
-    const auto field = manifest.root().at("parameters").find(name);
-    return field ? field->raw() : Json();
+std::string against_truth(Seconds guess, Seconds truth) {
+  if (guess <= 0 || truth <= 0) return spoken_duration(guess);
+  const double factor = std::max(guess / truth, truth / guess);
+  if (factor < 1.005) return spoken_duration(guess) + ", which was right";
+  return fmt::format("{}, {} times too {}", spoken_duration(guess),
+                     factor < 100 ? fmt::format("{:.3g}", factor) : readable_number(std::round(factor)),
+                     guess > truth ? "long" : "short");
+}
+
+/// What the job asked for and got, and the policy's estimate against the truth. A subprogram is recorded in the size
+/// that it ran in, which need not be the one that it asked for.
+std::string job_text(const JobRow& job, const JobRow& shape, const Cluster& cluster, bool is_subprogram) {
+  const std::map<std::string_view, std::string_view> endings{{"COMPLETED_SUCCESSFULLY", "completed"},
+                                                             {"COMPLETED_WALLTIME_REACHED", "was killed at its limit"},
+                                                             {"COMPLETED_FAILED", "returned an error"}};
+  const auto ending = endings.find(job.text("final_state"));
+  const auto slowest = std::ranges::find(cluster.classes(), job.text("node_class"), &NodeClass::name);
+  const Seconds scale = slowest == cluster.classes().end()
+                            ? 1
+                            : cluster.duration(1, static_cast<ClassId>(slowest - cluster.classes().begin()));
+  const Seconds run_time = job.number("execution_time");
+  const Seconds truth = (run_time + job.number_or("saved_time", 0)) / scale;
+  const double slowdown = job.number_or(
+      "bounded_slowdown", std::max(1.0, job.number("turnaround_time") / std::max(run_time, kShortestCountedRun)));
+  std::string text;
+  const auto line = [&](std::string_view label, const std::string& value) {
+    text += fmt::format("  {:<10} {}\n", label, value);
   };
-  std::string note;
-  if (value_of("power.over_cap") == "hold" &&
-      !(value_of("power.cap").is_null() && value_of("power.cap_file").is_null()))
-    note += "\nNote: \"it fitted\" leaves power out, and this run's cap may have held it back then.\n";
-  if (value_of("policy.strategy") == "carbon")
-    note += "\nNote: its first time held back may be a wait for cleaner electricity.\n";
-  return note;
+  if (!job.text("user").empty()) line("user", shown_name(job.text("user")));
+  line(is_subprogram ? "was given" : "asked for", request_text(job, shape));
+  line("submitted", fmt::format("at {} s", csv_number(job.number("submission_time"))));
+  line(
+      "started",
+      fmt::format("at {} s, on class {}{}", csv_number(job.number("starting_time")), shown_name(job.text("node_class")),
+                  job.number("attempts") > 1 ? fmt::format(", at attempt {}", job.number("attempts")) : ""));
+  line("ran", fmt::format("{} and {}; bounded slowdown {}", spoken_duration(run_time),
+                          ending != endings.end() ? ending->second : "was lost in a failure, or cancelled",
+                          readable_number(slowdown)));
+
+  const bool is_complete = job.number("success") > 0;
+  text += fmt::format("\nEstimate against truth{}\n", scale == 1 ? "" : ", at the reference speed");
+  line("run time", (is_complete ? "" : "over ") + spoken_duration(truth));
+  line("estimate", against_truth(job.number("estimate"), is_complete ? truth : 0));
+  line("request", against_truth(job.number("requested_time"), is_complete ? truth : 0));
+  return text;
+}
+
+/// The result may be somebody else's, so its program is never started: its answers stand in for it.
+RunSpec spec_to_repeat(const std::filesystem::path& folder) {
+  RepeatedRun run = read_manifest(folder, {.needs_program = false});
+  if (!run.changes.empty()) throw InputError("{}; restore it", run.changes.front());
+  for (const auto& [role, file] : input_files(run.spec)) {
+    if (!input_hash(file)) throw InputError("the {} came from a pipe; run again from a file", role);
+  }
+  if (run_wrote(folder, kAnswersName)) run.spec.settings.set(kExternalAnswers.name(), (folder / kAnswersName).string());
+  return run.spec;
+}
+
+/// Whatever keeps the run from being repeated is an InputError.
+std::string reasons_text(const std::filesystem::path& folder, const std::string& name, Seconds start) {
+  const RunSpec spec = spec_to_repeat(folder);
+  Inputs inputs = load_inputs(spec, load_platform);
+  const Workload& workload = inputs.workload;
+  JobId job = 0;
+  while (job < workload.jobs.size() && workload.job_names[job] != name) ++job;
+  if (job == workload.jobs.size()) throw InputError("the workload has no such job; run again");
+  for (const std::vector<JobId>& parts : workload.joint_jobs) {  // The longest stands for all.
+    if (std::ranges::count(parts, job) > 0)
+      job = std::ranges::max(parts, {}, [&](JobId part) { return workload.jobs[part].run_time; });
+  }
+  Simulation simulation(spec, inputs, known_policy(spec.policy));
+  const JobWatch& watch = simulation.world().emplace<JobWatch>(job);
+  const Outcome outcome = simulation.run();
+  constexpr Seconds kStoredPrecision = 1e-5;
+  if (std::abs(workload.origin + outcome.records[job].start - start) > kStoredPrecision)
+    throw InputError("the job now starts at another time, so Egret or a bundled model has changed; run again");
+  return wait_text(watch, job, workload, outcome) + (watch.facts.empty() ? "" : '\n' + facts_text(watch.facts));
 }
 
 }  // namespace
 
-JobExplanation explain_from_results(const std::filesystem::path& folder, const std::string& job) {
+std::string explain(const std::filesystem::path& folder, const std::string& name, bool repeats) {
   require_one_run(folder);
   const JsonDocument document = JsonDocument::load(folder / "summary.json");
   const JsonField summary = document.root();
   summary.format_version(kSummaryFormatVersion);
-  const PastSchedule schedule = read_past_schedule(folder);
-  const auto found = std::ranges::find(schedule.jobs, job, &PastJob::name);
-  if (found == schedule.jobs.end()) return {dropped_job_text(folder, job)};
-
-  const std::string& policy = summary.at("policy").text();
-  std::string text = fmt::format("Job {} of {} under {}\n{}\n{}", quote(job), quote(summary.at("workload").text()),
-                                 policy, job_text(schedule.cluster, *found, summary.find("programs").has_value()),
-                                 wait_text(*found, analyze_wait(schedule, *found)));
-  if (const auto namesakes = std::ranges::count(schedule.jobs, job, &PastJob::name); namesakes > 1) {
-    text += fmt::format("\nNote: {} jobs have this id, and this is the first.\n", namesakes);
+  const JobRow job(folder, "jobs.csv", name);
+  if (!job) {
+    const JobRow dropped(folder, "dropped.csv", name);
+    if (!dropped)
+      throw InputError("{}: there is no job {}; give a job_id from its jobs.csv", folder.string(), quote(name));
+    return fmt::format("Job {}, on line {} of the workload, was {}: {}\n", quote(name), dropped.text("line"),
+                       dropped.text("outcome"), dropped.text("reason"));
   }
-  if (schedule.lost_attempts.empty() &&
-      std::ranges::any_of(schedule.jobs, [](const PastJob& one) { return one.attempts > 1; })) {
-    text +=
-        "\nNote: jobs.csv holds only last attempts, so one lost in a failure counts as waiting and its cores as "
-        "free.\n";
+  const std::string text = fmt::format("Job {} of {} under {}\n{}\n", quote(name), quote(summary.at("workload").text()),
+                                       summary.at("policy").text(),
+                                       job_text(job, JobRow(folder, "shapes.csv", name), read_stored_cluster(folder),
+                                                summary.find("programs").has_value()));
+  const Seconds wait = job.number("waiting_time");
+  const std::string waited = wait > 0 ? fmt::format("It waited {}.\n", spoken_duration(wait)) : "It did not wait.\n";
+  try {
+    return text + (repeats ? reasons_text(folder, name, job.number("starting_time")) : waited);
+  } catch (const std::runtime_error& error) {
+    return fmt::format("{}{}\nNote: the reasons come from repeating the run, which is not possible: {}\n", text, waited,
+                       error.what());
   }
-  const JsonDocument cluster = JsonDocument::load(folder / "cluster.json");
-  // The versions that write shapes.csv are those that write weights.
-  const bool tells_classes = cluster.root().at("classes").items().at(0).find("weight").has_value();
-  if (!tells_classes && (summary.find("administration") || summary.find("programs"))) {
-    text += "\nNote: jobs.csv does not say which node classes the job was allowed, so all count.\n";
-  }
-  if (holds_file(folder, kManifestName)) text += note_on_power(JsonDocument::load(folder / kManifestName));
-  const PolicyEntry* entry = find_policy_entry(policy);
-  return {text, found->granted, entry != nullptr && (entry->traits.explains || summary.find("trials"))};
 }
 
 }  // namespace egret

@@ -1,82 +1,69 @@
-#include "sim/explain/wait_text.hpp"
-
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <cmath>
-
-#include "models/core/error.hpp"
+#include "sim/explain/job_watch.hpp"
 #include "sim/output/csv.hpp"
-#include "sim/output/metrics.hpp"
 #include "sim/platform/quantity.hpp"
 #include "sim/run/text_table.hpp"
 
 namespace egret {
 namespace {
 
-constexpr std::size_t kJobsNamed = 5;
+using Parts = std::map<JobId, JobWatch::Part>;
+using Stretch = JobWatch::Stretch;
 
-constexpr std::array<std::string_view, kWaitCauses> kCauseTexts{
-    "its user's limits kept it out of the queue",
-    "too few cores were free",
-    "enough cores were free, but not in one node class",
-    "enough cores were free, but too little memory",
-    "it fitted, but was held back while earlier jobs waited",
-    "it fitted, but was held back while later jobs waited",
-    "it fitted, and no other job waited",
-    "its nodes were being found or woken",
-    "enough cores were free, but not on as many nodes as it asked for",
-    "enough cores were free, but too few GPUs",
-    "the nodes that had room were reserved, or would be before its limit",
-    "it ran, in an attempt that was lost"};
-
-/// A name from a log, as it is if that cannot disturb a terminal.
-std::string shown_name(const std::string& name) {
-  const std::string quoted = quote(name);
-  return quoted.substr(1, quoted.size() - 2);
+bool is_ahead_of(const JobRequest& job, const JobRequest& other) {
+  return std::pair(job.submit, job.id) < std::pair(other.submit, other.id);
 }
 
-std::string memory_text(const JobRequest& job) {
-  return quantity_text(static_cast<double>(job.memory_per_core) * job.cores, Quantity::kBytes);
-}
-
-std::string request_text(const JobRequest& job) {
-  std::string text = counted(job.cores, "core");
-  if (job.gpus() > 0) text += (job.memory_per_core > 0 ? ", " : " and ") + counted(job.gpus(), "GPU");
-  if (job.memory_per_core > 0) text += " and " + memory_text(job);
-  if (job.shape == nullptr) return text;
-  if (job.shape->nodes > 0) text += " on " + counted(job.shape->nodes, "node");
-  return job.shape->exclusive ? text + ", exclusively" : text;
-}
-
-std::string against_truth(Seconds guess, Seconds truth) {
-  if (guess <= 0 || truth <= 0) return spoken_duration(guess);
-  const double factor = std::max(guess / truth, truth / guess);
-  if (factor < 1.005) return spoken_duration(guess) + ", which was right";
-  return fmt::format("{}, {} times too {}", spoken_duration(guess),
-                     factor < 100 ? fmt::format("{:.3g}", factor) : readable_number(std::round(factor)),
-                     guess > truth ? "long" : "short");
-}
-
-std::string ending_text(const PastJob& job) {
-  if (job.final_state == "COMPLETED_SUCCESSFULLY") return "completed";
-  return job.final_state == "COMPLETED_WALLTIME_REACHED" ? "was killed at its limit"
-                                                         : "was lost in a failure, or cancelled";
-}
-
-std::string involvement_table(const std::string& title, const std::string& time_header, const PastJob& job,
-                              const std::vector<Involvement>& parts) {
-  if (parts.empty()) return "";
+std::string parts_table(const std::string& title, const std::string& time_header, const JobRequest& job,
+                        const Parts& parts, const Workload& workload) {
+  constexpr std::size_t kJobsNamed = 5;
+  std::vector<std::pair<JobId, JobWatch::Part>> ranked(parts.begin(), parts.end());
+  std::erase_if(ranked, [](const auto& entry) { return entry.second.time == 0; });
+  if (ranked.empty()) return "";
+  std::ranges::stable_sort(ranked, std::greater(), [](const auto& entry) { return entry.second.amount; });
   std::vector<std::vector<std::string>> rows{{"job", "user", "cores", "memory", "submitted", time_header}};
-  for (const auto& [other, time, amount] : std::span(parts).first(std::min(parts.size(), kJobsNamed))) {
-    const Seconds offset = other->request.submit - job.request.submit;
-    rows.push_back({shown_name(other->name), shown_name(other->user), readable_number(other->request.cores),
-                    other->request.memory_per_core > 0 ? memory_text(other->request) : "-",
-                    spoken_duration(std::abs(offset)) + (other->is_ahead_of(job) ? " before" : " after"),
-                    spoken_duration(time)});
+  for (const auto& [id, part] : std::span(ranked).first(std::min(ranked.size(), kJobsNamed))) {
+    const JobRequest& other = workload.jobs[id].request;
+    const double memory = static_cast<double>(other.memory_per_core) * other.cores;
+    rows.push_back(
+        {shown_name(workload.job_names[id]), other.user ? shown_name(workload.users[*other.user]) : "",
+         readable_number(other.cores), memory > 0 ? quantity_text(memory, Quantity::kBytes) : "-",
+         spoken_duration(std::abs(other.submit - job.submit)) + (is_ahead_of(other, job) ? " before" : " after"),
+         spoken_duration(part.time)});
   }
-  return fmt::format("\n{}: {}{}\n{}", title, counted(parts.size(), "job"),
-                     parts.size() > kJobsNamed ? ", chiefly" : "", text_table(rows, "<<>>>>"));
+  return fmt::format("\n{}: {}{}\n{}", title, counted(ranked.size(), "job"),
+                     ranked.size() > kJobsNamed ? ", chiefly" : "", text_table(rows, "<<>>>>"));
+}
+
+/// The longest first. Work that checkpoints saved was no wait.
+std::string totals_text(const std::vector<Stretch>& stretches, Seconds wait, Seconds saved_time) {
+  std::map<std::string_view, Seconds> by_reason{{JobWatch::kLostAttempt, -saved_time}};
+  for (const Stretch& stretch : stretches) by_reason[stretch.reason.text] += stretch.until - stretch.from;
+  std::vector<std::pair<std::string_view, Seconds>> totals(by_reason.begin(), by_reason.end());
+  std::ranges::stable_sort(totals, std::greater(), [](const auto& total) { return total.second; });
+  std::string text = fmt::format("Why it waited {}\n", spoken_duration(wait));
+  for (const auto& [reason, time] : totals) {
+    if (time > 1e-9 * wait)
+      text += fmt::format("  {:>12} {:4.0f}%  {}\n", spoken_duration(time), 100 * time / wait, reason);
+  }
+  return text;
+}
+
+std::string stretches_table(std::vector<Stretch> stretches, const Workload& workload) {
+  constexpr std::size_t kStretchesShown = 10;
+  const std::size_t count = stretches.size();
+  if (count < 2) return "";
+  std::ranges::stable_sort(stretches, std::greater(), [](const Stretch& one) { return one.until - one.from; });
+  stretches.resize(std::min(count, kStretchesShown));
+  std::ranges::sort(stretches, {}, &Stretch::from);
+  std::vector<std::vector<std::string>> rows{{"from (s)", "for", "reason"}};
+  for (const auto& [from, until, reason] : stretches) {
+    const std::string other =
+        reason.other != nullptr ? " (job " + shown_name(workload.job_names[reason.other->id]) + ")" : "";
+    rows.push_back({csv_number(workload.origin + from), spoken_duration(until - from), reason.text + other});
+  }
+  return fmt::format("\nStretch by stretch{}\n{}",
+                     count > kStretchesShown ? fmt::format(": the longest {} of {}", kStretchesShown, count) : "",
+                     text_table(rows, ">><"));
 }
 
 }  // namespace
@@ -99,50 +86,52 @@ std::string spoken_duration(Seconds duration) {
   return "forever";
 }
 
-std::string job_text(const Cluster& cluster, const PastJob& job, bool is_subprogram) {
-  const JobRequest& request = job.request;
-  const ClassId slowest = cluster.slowest_class(cluster.grant_of(job.cores));
-  const Seconds counted_run = job.run_time() + job.saved_time;
-  const Seconds truth = counted_run / cluster.duration(1, slowest);
-  std::string text;
-  const auto line = [&](std::string_view label, const std::string& value) {
-    text += fmt::format("  {:<10} {}\n", label, value);
-  };
-  if (!job.user.empty()) line("user", shown_name(job.user));
-  line(is_subprogram ? "was given" : "asked for", request_text(request));
-  line("submitted", fmt::format("at {} s", csv_number(request.submit)));
-  line("started", fmt::format("at {} s, on class {}{}", csv_number(job.start), shown_name(job.node_class),
-                              job.attempts > 1 ? fmt::format(", at attempt {}", job.attempts) : ""));
-  line("ran", fmt::format("{} and {}; bounded slowdown {}", spoken_duration(job.run_time()), ending_text(job),
-                          readable_number(job.slowdown)));
-  text +=
-      fmt::format("\nEstimate against truth{}\n", cluster.duration(1, slowest) == 1 ? "" : ", at the reference speed");
-  line("run time", (job.final_state == "COMPLETED_SUCCESSFULLY" ? "" : "over ") + spoken_duration(truth));
-  const Seconds known = job.final_state == "COMPLETED_SUCCESSFULLY" ? truth : 0;
-  line("estimate", against_truth(job.estimate, known));
-  line("request", against_truth(request.limit, known));
-  return text;
+std::string shown_name(std::string_view name) {
+  const std::string quoted = quote(name);
+  return quoted.substr(1, quoted.size() - 2);
 }
 
-std::string wait_text(const PastJob& job, const WaitAnalysis& analysis) {
-  std::string text =
-      job.wait() > 0 ? fmt::format("Why it waited {}\n", spoken_duration(job.wait())) : "It did not wait.\n";
-  for (std::size_t cause = 0; cause < kWaitCauses; ++cause) {
-    const Seconds time = analysis.time_by_cause[cause];
-    // Less is the rounding of the times in jobs.csv.
-    if (time <= 1e-7 * job.wait()) continue;
-    text += fmt::format("  {:>12} {:4.0f}%  {}\n", spoken_duration(time), 100 * time / job.wait(), kCauseTexts[cause]);
+std::string wait_text(const JobWatch& watch, JobId id, const Workload& workload, const Outcome& outcome) {
+  constexpr Seconds kSameInstant = 1e-3;  // The time of a search is kept in single precision.
+  const JobRequest& job = workload.jobs[id].request;
+  const auto chosen_at = [&](JobId one) { return outcome.records[one].start - outcome.records[one].search_time; };
+  std::vector<Stretch> stretches = watch.stretches;
+  std::erase_if(stretches, [&](const Stretch& one) { return one.from >= outcome.records[id].start; });
+  Parts held_back_for;
+  for (const auto& [from, until, reason] : stretches) {
+    if (reason.other == nullptr) continue;
+    JobWatch::Part& part = held_back_for[reason.other->id];
+    part.amount = part.time += until - from;
   }
-  if (const auto& ended = analysis.ended_as_it_was_chosen; !ended.empty()) {
-    text += fmt::format("  Its turn came when job {}{} ended.\n", shown_name(ended.front()->name),
-                        ended.size() > 1 ? " and " + counted(ended.size() - 1, "other") : "");
+  Parts overtakers;
+  std::size_t overtaken = 0;
+  std::vector<JobId> just_ended;
+  for (JobId other = 0; other < workload.jobs.size(); ++other) {
+    const JobRecord& record = outcome.records[other];
+    if (other == id || !record.ran()) continue;
+    const JobRequest& request = workload.jobs[other].request;
+    if (is_ahead_of(request, job) && chosen_at(other) > chosen_at(id) + kSameInstant) ++overtaken;
+    if (is_ahead_of(job, request) && chosen_at(other) < chosen_at(id) - kSameInstant)
+      overtakers[other] = {record.run_time, record.run_time * request.cores};
+    if (chosen_at(id) > job.submit + kSameInstant &&
+        std::abs(record.start + record.run_time - chosen_at(id)) <= kSameInstant)
+      just_ended.push_back(other);
   }
-  if (analysis.overtaken > 0) text += fmt::format("  It overtook {}.\n", counted(analysis.overtaken, "earlier job"));
-  return text + involvement_table("Held the cores while they were short", "held for", job, analysis.core_holders) +
-         involvement_table("Held the memory while it was short", "held for", job, analysis.memory_holders) +
-         involvement_table("Held the GPUs while they were short", "held for", job, analysis.gpu_holders) +
-         involvement_table("Had waited longest while it fitted", "for", job, analysis.oldest_waiting) +
-         involvement_table("Overtook it", "ran for", job, analysis.overtakers);
+
+  const Seconds wait = outcome.times(workload.jobs[id]).wait;
+  std::string text = wait > 0 ? totals_text(stretches, wait, outcome.history(id).saved_time) : "It did not wait.\n";
+  if (!just_ended.empty()) {
+    text += fmt::format("  Its turn came when job {}{} ended.\n", shown_name(workload.job_names[just_ended.front()]),
+                        just_ended.size() > 1 ? " and " + counted(just_ended.size() - 1, "other") : "");
+  }
+  if (overtaken > 0) text += fmt::format("  It overtook {}.\n", counted(overtaken, "earlier job"));
+  const auto& [cores, memory, gpus] = watch.holders;
+  return text + stretches_table(stretches, workload) +
+         parts_table("Held the cores while they were short", "held for", job, cores, workload) +
+         parts_table("Held the memory while it was short", "held for", job, memory, workload) +
+         parts_table("Held the GPUs while they were short", "held for", job, gpus, workload) +
+         parts_table("It was held back for", "for", job, held_back_for, workload) +
+         parts_table("Overtook it", "ran for", job, overtakers, workload);
 }
 
 }  // namespace egret

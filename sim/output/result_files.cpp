@@ -7,6 +7,19 @@
 #include "sim/output/row_writer.hpp"
 
 namespace egret {
+namespace {
+
+Json describe_power(const NodeClass& nodes) {
+  Json power{{"idle_watts", nodes.idle_watts}, {"busy_watts", nodes.busy_watts}};
+  if (nodes.sleep_watts) power["sleep_watts"] = *nodes.sleep_watts;
+  if (nodes.wake_time > 0) power["wake_time"] = nodes.wake_time;
+  if (nodes.accelerator_watts > 0) power["accelerator_watts"] = nodes.accelerator_watts;
+  for (const auto& [speed, idle, busy] : nodes.slower_states)
+    power["slower_states"].push_back({{"speed", speed}, {"idle_watts", idle}, {"busy_watts", busy}});
+  return power;
+}
+
+}  // namespace
 
 void write_dropped(const Workload& workload, const Outcome& outcome, const std::filesystem::path& file) {
   std::vector<std::pair<const DroppedJob*, std::string_view>> dropped;
@@ -44,6 +57,7 @@ Json describe_cluster(const Cluster& cluster) {
                        {"price", nodes.price},
                        {"first_node", cluster.first_node(id)},
                        {"first_core", cluster.class_cores(id).begin}});
+    if (nodes.busy_watts > 0) classes.back().update(describe_power(nodes));
   }
   Json description{{"format_version", 1},
                    {"nodes", cluster.node_count()},

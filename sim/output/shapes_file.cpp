@@ -22,11 +22,6 @@ std::vector<ClassId> allowed_classes(const JobRequest& job, const Cluster& clust
   return classes;
 }
 
-std::vector<int> numbers_in(std::string_view cell) {
-  std::istringstream words{std::string(cell)};
-  return {std::istream_iterator<int>(words), {}};
-}
-
 }  // namespace
 
 void write_shapes(const Workload& workload, const Cluster& cluster, const Outcome& outcome,
@@ -48,29 +43,6 @@ void write_shapes(const Workload& workload, const Cluster& cluster, const Outcom
     output->write(csv_text(workload.job_names[job.id]) + cells);
   }
   if (output) output->close();
-}
-
-std::map<std::string, const JobShape*, std::less<>> read_shapes(const std::filesystem::path& file, ShapeTable& shapes) {
-  const CsvTable table(file);
-  std::map<std::string, const JobShape*, std::less<>> by_job;
-  for (std::size_t row = 0; row < table.row_count(); ++row) {
-    const auto text = [&](std::string_view column) { return std::string(table.text(row, table.column(column))); };
-    const auto count = [&](std::string_view column) {
-      return static_cast<int>(std::clamp(table.number(row, table.column(column)), 0.0, 1e9));
-    };
-    std::vector<std::string_view> features;
-    split_cells(table.text(row, table.column("features")), '&', features);
-    std::erase(features, "");
-    by_job.emplace(text("job_id"), shapes.add({.nodes = count("nodes"),
-                                               .gpus = count("gpus"),
-                                               .gpu_type = text("gpu_type"),
-                                               .exclusive = count("exclusive") > 0,
-                                               .features = {features.begin(), features.end()},
-                                               .qos = text("qos"),
-                                               .classes = numbers_in(text("classes")),
-                                               .reservations = numbers_in(text("reservations"))}));
-  }
-  return by_job;
 }
 
 }  // namespace egret

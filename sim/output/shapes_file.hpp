@@ -15,7 +15,4 @@ inline constexpr const char* kShapesName = "shapes.csv";
 void write_shapes(const Workload& workload, const Cluster& cluster, const Outcome& outcome,
                   const std::filesystem::path& file);
 
-/// By job_id.
-std::map<std::string, const JobShape*, std::less<>> read_shapes(const std::filesystem::path& file, ShapeTable& shapes);
-
 }  // namespace egret

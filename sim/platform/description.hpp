@@ -9,7 +9,7 @@
 #include "models/core/json.hpp"
 #include "models/core/parameter.hpp"
 #include "sim/platform/background_load.hpp"
-#include "sim/platform/platform_site.hpp"
+#include "sim/platform/platform.hpp"
 #include "sim/platform/topology.hpp"
 
 namespace egret {

@@ -35,7 +35,8 @@ const Parameter<std::string> kMaintenance(
 
 slurm::NodesByName nodes_by_name(const Platform& platform) {
   slurm::NodesByName nodes;
-  for (NodeId node = 0; node < platform.cluster().node_count(); ++node) nodes.emplace(platform.node_name(node), node);
+  for (NodeId node = 0; node < platform.cluster().node_count(); ++node)
+    nodes.emplace(platform.cluster().node_name(node), node);
   return nodes;
 }
 
@@ -69,7 +70,7 @@ AdvanceReservation read_window(const std::string& text, const Platform& platform
     const auto node = known.find(name);
     if (node == known.end()) {
       throw InputError("{}: the platform has no node {}; its first is {}", kMaintenance.name(), quote(name),
-                       quote(platform.node_name(0)));
+                       quote(platform.cluster().node_name(0)));
     }
     nodes.push_back(node->second);
   }
@@ -113,7 +114,7 @@ std::optional<Site> assemble_site(const Platform& platform, const Settings& sett
   }
   if (const auto file = settings.find(kAdministrationRules)) {
     const JsonDocument document = JsonDocument::load(*file);
-    const auto node_name = [&](NodeId node) { return platform.node_name(node); };
+    const auto node_name = [&](NodeId node) { return platform.cluster().node_name(node); };
     amend_site(growing(), document.root(), {platform.cluster(), node_name, platform.site().removed_classes});
   }
   for (const slurm::Field& change : named_changes(settings, kTimeLimits, "long=2-00"))

@@ -8,7 +8,6 @@
 #include <memory>
 
 #include "models/core/error.hpp"
-#include "sim/platform/simgrid_engine.hpp"
 
 namespace egret {
 namespace {
@@ -96,7 +95,7 @@ class XmlSurveyor {
     open_tags_.emplace_back(tag);
     if (open_tags_.size() > kMaxXmlDepth)
       refuse(fmt::format("nested more than {} levels deep; flatten it", kMaxXmlDepth));
-    if (is_setting && !is_harmless_setting(attributes["id"])) {
+    if (is_setting && !std::string_view(attributes["id"]).starts_with("contexts/")) {
       refuse(fmt::format("Egret configures the simulation itself; remove {} from <config>", quote(attributes["id"])));
     }
     if (tag == "actor" || tag == "process") refuse("Egret deploys its own actors; remove this one");

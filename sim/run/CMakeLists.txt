@@ -1,1 +1,1 @@
-egret_module(run DEPENDS egret::engine OpenSSL::Crypto Threads::Threads)
+egret_module(run DEPENDS egret::simgrid OpenSSL::Crypto Threads::Threads)

@@ -10,7 +10,7 @@
 
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
-#include "sim/platform/referenced_files.hpp"
+#include "sim/platform/platform.hpp"
 #include "sim/system/installation.hpp"
 #include "sim/workload/programs/library.hpp"
 
@@ -61,7 +61,8 @@ void read_parameters(const JsonField& parameters, Settings& settings) {
     if (field.is_object() || field.is_array()) field.fail("expected a number, text, true or false");
     const std::string text = field.is_text() ? field.text() : field.raw().dump();
     try {
-      if (find_parameter(name).parse(text) != find_parameter(name).fallback) settings.set(name, text);
+      const ParameterInfo& parameter = find_parameter(name);
+      if (!parameter.is_file && parameter.parse(text) != parameter.fallback) settings.set(name, text);
     } catch (const InputError& error) {
       parameters.fail(error.what());
     }
@@ -93,7 +94,7 @@ std::map<std::string, std::string> input_files(const RunSpec& spec) {
 }
 
 std::vector<std::filesystem::path> referenced_files(const std::string& role, const std::filesystem::path& file) {
-  if (role == "platform") return referenced_profiles(file);
+  if (role == "platform") return PlatformFile::read(file).referenced_files();
   return role.starts_with("workload") ? referenced_descriptions(file) : std::vector<std::filesystem::path>();
 }
 
@@ -129,7 +130,7 @@ Json describe_run(const RunSpec& spec) {
   return manifest;
 }
 
-RepeatedRun read_manifest(const std::filesystem::path& manifest) {
+RepeatedRun read_manifest(const std::filesystem::path& manifest, RepeatOptions options) {
   const auto file = std::filesystem::is_directory(manifest) ? manifest / kManifestName : manifest;
   const JsonDocument document = JsonDocument::load(file);
   const JsonField root = document.root();
@@ -141,6 +142,7 @@ RepeatedRun read_manifest(const std::filesystem::path& manifest) {
   read_parameters(root.at("parameters"), run.spec.settings);
   root.at("inputs").at("workload");  // Refuses a manifest that has none.
   for (const auto& [role, input] : root.at("inputs").members()) {
+    if (role == "external.program" && !options.needs_program) continue;
     const std::string path = locate_input(input, file);
     if (role == "workload") {
       run.spec.workload = path;

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "models/core/json.hpp"
-#include "sim/engine/run_spec.hpp"
 #include "sim/output/result_files.hpp"
+#include "sim/world/run_spec.hpp"
 
 namespace egret {
 
@@ -37,9 +37,13 @@ struct RepeatedRun {
   std::string version;               ///< Of the program that wrote the manifest.
 };
 
+struct RepeatOptions {
+  bool needs_program = true;  ///< Otherwise `external.program` is left out.
+};
+
 /// Reads a manifest.json, or the one in a folder. An input that has moved is looked for by name beside the manifest, in
 /// the working folder and among the bundled files; one that is not found is an InputError.
-RepeatedRun read_manifest(const std::filesystem::path& manifest);
+RepeatedRun read_manifest(const std::filesystem::path& manifest, RepeatOptions options = {});
 
 /// The result files that a manifest lists. None if it is missing or not Egret's.
 std::vector<std::string> files_in_manifest(const std::filesystem::path& manifest);

@@ -14,10 +14,10 @@ namespace {
 /// Gives the jobs cores to be drawn on, in the order of their starts. A log names their nodes at best.
 class Seating {
  public:
-  Seating(const Workload& workload, const Platform& platform)
-      : workload_(workload), cluster_(platform.cluster()), machine_(cluster_) {
+  Seating(const Workload& workload, const Cluster& cluster)
+      : workload_(workload), cluster_(cluster), machine_(cluster_) {
     for (NodeId node = 0; node < cluster_.node_count() && workload.node_lists.size() > 0; ++node)
-      by_name_.emplace(platform.node_name(node), node);
+      by_name_.emplace(cluster.node_name(node), node);
   }
 
   CoreSet seat(const JobRequest& job, Seconds start, Seconds end) {
@@ -127,7 +127,7 @@ class Seating {
 
 }  // namespace
 
-Outcome recorded_outcome(const Workload& workload, const Platform& platform) {
+Outcome recorded_outcome(const Workload& workload, const Cluster& cluster) {
   Outcome outcome;
   outcome.records.resize(workload.jobs.size());
   std::vector<JobId> order;
@@ -155,14 +155,13 @@ Outcome recorded_outcome(const Workload& workload, const Platform& platform) {
   std::ranges::stable_sort(
       order, {}, [&](JobId job) { return std::pair(outcome.records[job].start, outcome.records[job].run_time > 0); });
 
-  Seating seating(workload, platform);
+  Seating seating(workload, cluster);
   for (const JobId job : order) {
     JobRecord& record = outcome.records[job];
     const CoreSet cores = seating.seat(workload.jobs[job].request, record.start, record.start + record.run_time);
     record.first_range = static_cast<std::uint32_t>(outcome.ranges.size());
     record.range_count = static_cast<std::uint32_t>(cores.size());
-    record.slowest_class =
-        static_cast<std::uint16_t>(platform.cluster().slowest_class(platform.cluster().grant_of(cores)));
+    record.slowest_class = static_cast<std::uint16_t>(cluster.slowest_class(cluster.grant_of(cores)));
     outcome.ranges.insert(outcome.ranges.end(), cores.begin(), cores.end());
   }
   if (seating.unnamed > 0) {

@@ -1,11 +1,10 @@
 #pragma once
 
 #include "models/replay/outcome.hpp"
-#include "sim/platform/platform.hpp"
 
 namespace egret {
 
 /// The log's own schedule, as if a policy had made it. A log without starts is an InputError.
-Outcome recorded_outcome(const Workload& workload, const Platform& platform);
+Outcome recorded_outcome(const Workload& workload, const Cluster& cluster);
 
 }  // namespace egret

@@ -23,12 +23,11 @@ const Parameter<bool> kWriteSwf({.name = "output.swf",
                                  .fallback = false});
 
 /// With the nodes' names, for each class whose nodes are not simply CLASS-0, CLASS-1 and so on.
-Json describe_platform(const Platform& platform) {
-  const Cluster& cluster = platform.cluster();
+Json describe_with_names(const Cluster& cluster) {
   Json description = describe_cluster(cluster);
   for (ClassId id = 0; id < cluster.class_count(); ++id) {
     const NodeClass& nodes = cluster.classes()[id];
-    const auto name = [&](int node) { return platform.node_name(cluster.first_node(id) + node); };
+    const auto name = [&](int node) { return cluster.node_name(cluster.first_node(id) + node); };
     int plain = 0;
     while (plain < nodes.count && name(plain) == nodes.name + '-' + std::to_string(plain)) ++plain;
     if (plain == nodes.count) continue;
@@ -54,13 +53,13 @@ void write_logged_submissions(const Workload& workload, const Outcome& outcome, 
 }  // namespace
 
 ResultWriter::ResultWriter(const RunSpec& spec, const Inputs& inputs, std::filesystem::path folder)
-    : spec_(spec), inputs_(inputs), folder_(std::move(folder)), summary_(inputs.workload, inputs.platform.cluster()) {
-  if (spec.settings.get(kWriteJobs)) jobs_.emplace(inputs.workload, inputs.platform.cluster(), folder_ / "jobs.csv");
+    : spec_(spec), inputs_(inputs), folder_(std::move(folder)), summary_(inputs.workload, inputs.platform->cluster()) {
+  if (spec.settings.get(kWriteJobs)) jobs_.emplace(inputs.workload, inputs.platform->cluster(), folder_ / "jobs.csv");
 }
 
 void ResultWriter::finish(const Outcome& outcome) {
   const Workload& workload = inputs_.workload;
-  const Cluster& cluster = inputs_.platform.cluster();
+  const Cluster& cluster = inputs_.platform->cluster();
   if (jobs_) jobs_->wait();
   auto summarized = std::async(std::launch::async, [&] { return summary_.finish(outcome); });
   if (jobs_) {
@@ -75,7 +74,7 @@ void ResultWriter::finish(const Outcome& outcome) {
   Json summary = summarized.get();
   summary["policy"] = spec_.policy;
   write_file(folder_ / "summary.json", to_text(summary));
-  Json machine = describe_platform(inputs_.platform);
+  Json machine = describe_with_names(cluster);
   if (const auto zero = LogDates::of(workload).zero) machine["unix_start_time"] = *zero;
   write_file(folder_ / "cluster.json", to_text(machine));
 }

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "sim/output/jobs_file.hpp"
-#include "sim/run/inputs.hpp"
+#include "sim/world/inputs.hpp"
 
 namespace egret {
 

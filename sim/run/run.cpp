@@ -6,7 +6,6 @@
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
 #include "models/policies/registry.hpp"
-#include "sim/engine/simulation.hpp"
 #include "sim/output/metrics.hpp"
 #include "sim/platform/site_assembly.hpp"
 #include "sim/run/manifest.hpp"
@@ -16,6 +15,7 @@
 #include "sim/run/results.hpp"
 #include "sim/run/seed_range.hpp"
 #include "sim/run/unread_settings.hpp"
+#include "sim/simgrid/simulation.hpp"
 
 namespace egret {
 namespace {
@@ -35,20 +35,19 @@ std::vector<std::string> collect_notices(const Workload& workload, const Outcome
 
 /// False where only the site's limits decide it, which takes reading the platform.
 bool asks_for_events(const RunSpec& spec) {
-  if (find_policy_entry(spec.policy)->traits.is_record) return false;
+  if (known_policy(spec.policy).traits.is_record) return false;
   const auto choice = spec.settings.peek("administration.events");
   return choice ? std::get<bool>(*choice) : spec.settings.peek(kAdministrationRules.name()).has_value();
 }
 
-Outcome simulate(const RunSpec& spec, Inputs& inputs, const std::filesystem::path& folder,
-                 const Scheduler::Progress& progress) {
+Outcome simulate(const RunSpec& spec, Inputs& inputs, const PolicyEntry& policy, const std::filesystem::path& folder,
+                 const ProgressListener& progress) {
   SeedRange range(spec, inputs);
-  Scheduler scheduler(spec, inputs.workload, inputs.platform);
-  assemble(scheduler);
+  Simulation simulation(spec, inputs, policy);
   Outcome outcome;  // Before the writer, whose thread reads it.
   ResultWriter writer(spec, inputs, folder);
-  outcome = scheduler.run([&](std::size_t done, std::size_t total) {
-    if (!scheduler.may_amend_jobs()) writer.write_ahead(scheduler.outcome());
+  outcome = simulation.run([&](std::size_t done, std::size_t total) {
+    if (!simulation.world().may_amend_jobs()) writer.write_ahead(simulation.world().outcome());
     if (progress) progress(done, total);
   });
   range.add_to(outcome);
@@ -57,7 +56,7 @@ Outcome simulate(const RunSpec& spec, Inputs& inputs, const std::filesystem::pat
 }
 
 Outcome write_record(const RunSpec& spec, const Inputs& inputs, const std::filesystem::path& folder) {
-  Outcome outcome = recorded_outcome(inputs.workload, inputs.platform);
+  Outcome outcome = recorded_outcome(inputs.workload, inputs.platform->cluster());
   if (spec.placement != RunSpec().placement)
     outcome.notices.emplace_back("--placement has no effect on the recorded schedule");
   ResultWriter(spec, inputs, folder).finish(outcome);
@@ -73,7 +72,7 @@ FileNames foreseen_files(const RunSpec& spec, const std::filesystem::path& scrat
   pool.work = [&](std::size_t /*task*/) {
     Outcome outcome;
     if (asks_for_events(spec)) outcome.files.emplace("events.csv", "");
-    ResultWriter(spec, {Workload(), Platform::identical(1, Settings())}, trial.path()).finish(outcome);
+    ResultWriter(spec, {Workload(), make_platform(PlatformFile::identical(1))}, trial.path()).finish(outcome);
     return std::string();
   };
   pool.on_end = [](std::size_t /*task*/, const TaskEnd& /*end*/) {};  // What it misses is checked at the end.
@@ -83,8 +82,7 @@ FileNames foreseen_files(const RunSpec& spec, const std::filesystem::path& scrat
   return names;
 }
 
-std::vector<std::string> run(const RunSpec& spec, const std::filesystem::path& out,
-                             const Scheduler::Progress& progress) {
+std::vector<std::string> run(const RunSpec& spec, const std::filesystem::path& out, const ProgressListener& progress) {
   const auto started = std::chrono::steady_clock::now();
   validate(spec);
   Json manifest = describe_run(spec);
@@ -99,10 +97,10 @@ std::vector<std::string> run(const RunSpec& spec, const std::filesystem::path& o
     }
     folder.claim(foreseen_files(spec, folder.path()));
   }
-  Inputs inputs = load_inputs_from_origin(spec);
-  const Outcome outcome = find_policy_entry(spec.policy)->traits.is_record
-                              ? write_record(spec, inputs, folder.path())
-                              : simulate(spec, inputs, folder.path(), progress);
+  Inputs inputs = load_inputs(spec, load_platform);
+  const PolicyEntry& policy = known_policy(spec.policy);
+  const Outcome outcome = policy.traits.is_record ? write_record(spec, inputs, folder.path())
+                                                  : simulate(spec, inputs, policy, folder.path(), progress);
   record_reads(spec.settings, manifest);
   manifest["result_files"] = folder.contents();
   manifest["wall_seconds"] = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();

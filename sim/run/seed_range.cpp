@@ -3,9 +3,9 @@
 #include <nlohmann/json.hpp>
 
 #include "models/core/error.hpp"
-#include "sim/engine/simulation.hpp"
 #include "sim/output/metrics.hpp"
 #include "sim/run/process_pool.hpp"
+#include "sim/simgrid/simulation.hpp"
 
 namespace egret {
 
@@ -16,10 +16,8 @@ SeedRange::SeedRange(const RunSpec& spec, Inputs& inputs)
   pool.work = [&](std::size_t task) {
     RunSpec other = spec;
     other.seed += task + 1;
-    Scheduler scheduler(other, inputs.workload, inputs.platform);
-    assemble(scheduler);
-    const Outcome outcome = scheduler.run();
-    return to_text(summarize(inputs.workload, inputs.platform.cluster(), outcome));
+    const Outcome outcome = Simulation(other, inputs, known_policy(spec.policy)).run();
+    return to_text(summarize(inputs.workload, inputs.platform->cluster(), outcome));
   };
   pool.on_end = [&](std::size_t task, const TaskEnd& end) {
     if (end.kind == TaskEnd::Kind::kBadInput) throw InputError("{}", end.text);
@@ -40,7 +38,7 @@ void SeedRange::include(const Json& summary) {
 
 void SeedRange::add_to(Outcome& outcome) {
   if (seeds_ == 1) return;
-  include(summarize(inputs_.workload, inputs_.platform.cluster(), outcome));
+  include(summarize(inputs_.workload, inputs_.platform->cluster(), outcome));
   outcome.metrics["seeds.count"] = seeds_;
   for (const auto& [name, range] : ranges_) {
     outcome.metrics["seeds." + name + ".low"] = range.first;

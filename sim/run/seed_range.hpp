@@ -2,7 +2,7 @@
 
 #include "models/core/json.hpp"
 #include "models/replay/outcome.hpp"
-#include "sim/run/inputs.hpp"
+#include "sim/world/inputs.hpp"
 
 namespace egret {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/engine/run_spec.hpp"
+#include "sim/world/run_spec.hpp"
 
 namespace egret {
 

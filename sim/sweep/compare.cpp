@@ -14,14 +14,14 @@
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
 #include "models/policies/registry.hpp"
-#include "sim/engine/simulation.hpp"
-#include "sim/engine/variant.hpp"
 #include "sim/run/manifest.hpp"
 #include "sim/run/process_pool.hpp"
 #include "sim/run/result_folder.hpp"
 #include "sim/run/run.hpp"
 #include "sim/run/seed_range.hpp"
 #include "sim/run/unread_settings.hpp"
+#include "sim/run/variant.hpp"
+#include "sim/simgrid/simulation.hpp"
 #include "sim/system/installation.hpp"
 #include "sim/workload/preempted.hpp"
 
@@ -53,7 +53,7 @@ class SharedProgress {
     counts_->each = total;
     counts_->done += done - std::exchange(reported_, done);
   }
-  void show(const Scheduler::Progress& progress, std::size_t runs) const {
+  void show(const ProgressListener& progress, std::size_t runs) const {
     progress(std::min<std::size_t>(counts_->done, runs * counts_->each), runs * counts_->each);
   }
 
@@ -94,9 +94,7 @@ Contender read_contender(const RunSpec& shared, const std::string& entry) {
 /// Slurm's result comes with its range, and every policy gets the jobs that Slurm gets.
 void complete_for_slurm(std::vector<Contender>& contenders) {
   constexpr const char* kSeedsForRange = "5";
-  const auto follows_slurm = [](const Contender& one) {
-    return find_policy_entry(one.spec.policy)->traits.follows_slurm;
-  };
+  const auto follows_slurm = [](const Contender& one) { return known_policy(one.spec.policy).traits.follows_slurm; };
   if (std::ranges::none_of(contenders, follows_slurm)) return;
   for (Contender& one : contenders) {
     Settings& settings = one.spec.settings;
@@ -200,7 +198,7 @@ void add_unread(const RunSpec& shared, const std::vector<Contender>& contenders,
 }  // namespace
 
 Comparison compare(const RunSpec& shared, const std::vector<std::string>& entries, const std::filesystem::path& out,
-                   int workers, const Scheduler::Progress& progress) {
+                   int workers, const ProgressListener& progress) {
   std::vector<Contender> contenders = read_contenders(shared, entries);
   ResultFolder folder(comparison_replacement(out, contenders));
   claim_comparison(folder, contenders);

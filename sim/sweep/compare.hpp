@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/engine/scheduler.hpp"
 #include "sim/run/summary_table.hpp"
+#include "sim/world/run_spec.hpp"
 
 namespace egret {
 
@@ -17,6 +17,6 @@ struct Comparison {
 /// Runs `shared` under each entry, a policy's name with any ":KEY=VALUE" of its own, into a folder of that name. Bad
 /// input leaves nothing behind. A run that cannot finish is a failed row, and the others go on.
 Comparison compare(const RunSpec& shared, const std::vector<std::string>& entries, const std::filesystem::path& out,
-                   int workers, const Scheduler::Progress& progress);
+                   int workers, const ProgressListener& progress);
 
 }  // namespace egret

@@ -7,10 +7,10 @@
 
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
-#include "sim/engine/simulation.hpp"
 #include "sim/platform/platform.hpp"
 #include "sim/run/manifest.hpp"
 #include "sim/run/unread_settings.hpp"
+#include "sim/simgrid/simulation.hpp"
 #include "sim/workload/load.hpp"
 
 namespace egret {
@@ -58,7 +58,7 @@ void Sweep::check_files(const std::filesystem::path& folder, const SweepLimits& 
   pool.work = [&](std::size_t task) {
     const RunSpec run = spec_.run(unread[task].run.index);
     if (unread[task].is_platform) {
-      Platform::load(*run.platform, run.settings);
+      load_platform(PlatformFile::read(*run.platform), run.settings);
     } else {
       read_workload(run.workload, run.settings);
     }

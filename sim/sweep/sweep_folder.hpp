@@ -5,9 +5,9 @@
 #include <optional>
 #include <string>
 
-#include "sim/engine/run_spec.hpp"
 #include "sim/run/process_pool.hpp"
 #include "sim/system/scratch_folder.hpp"
+#include "sim/world/run_spec.hpp"
 
 namespace egret {
 

@@ -12,9 +12,9 @@
 #include "models/core/file.hpp"
 #include "models/policies/backfill/formula.hpp"
 #include "models/policies/policy_context.hpp"
-#include "sim/engine/simulation.hpp"
-#include "sim/engine/variant.hpp"
 #include "sim/run/summary_table.hpp"
+#include "sim/run/variant.hpp"
+#include "sim/simgrid/simulation.hpp"
 #include "sim/system/installation.hpp"
 #include "sim/workload/load.hpp"
 

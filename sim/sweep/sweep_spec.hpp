@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "models/core/json.hpp"
-#include "sim/engine/run_spec.hpp"
+#include "sim/world/run_spec.hpp"
 
 namespace egret {
 

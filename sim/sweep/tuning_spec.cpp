@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "models/core/blame.hpp"
-#include "sim/engine/simulation.hpp"
+#include "sim/simgrid/simulation.hpp"
 #include "sim/sweep/sweep_spec.hpp"
 
 namespace egret {
@@ -102,7 +102,7 @@ Json read_tuning_plan(const std::filesystem::path& file) {
   RunSpec baseline;
   if (const auto policy = root.find("baseline")) {
     std::vector<std::string> names;
-    for (const EnginePolicy& known : all_policies()) names.push_back(known.name);
+    for (const PolicyEntry& known : all_policies()) names.push_back(known.name);
     baseline.policy = names[policy->choice(names)];
   }
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "sim/engine/run_spec.hpp"
+#include "sim/world/run_spec.hpp"
 
 namespace egret {
 

@@ -5,8 +5,8 @@
 #include "models/core/error.hpp"
 #include "models/policies/fuzzy/fuzzy_policies.hpp"
 #include "models/policies/fuzzy/indicators.hpp"
-#include "sim/engine/simulation.hpp"
 #include "sim/run/run.hpp"
+#include "sim/simgrid/simulation.hpp"
 #include "sim/workload/cells.hpp"
 
 namespace egret {
@@ -54,7 +54,7 @@ Inputs load_job_log(const RunSpec& spec) {
   validate(spec);
   if (spec.settings.find(kPredictor))
     throw InputError("policy.predictor replaces the model that is to learn; leave it out");
-  Inputs inputs = load_inputs_from_origin(spec);
+  Inputs inputs = load_inputs(spec, load_platform);
   if (inputs.workload.programs) {
     throw InputError("{}: these are programs, not a log of jobs; their model comes from egret train --programs",
                      spec.workload);
@@ -77,7 +77,7 @@ JobWindow JobWindow::parse(std::string_view flag, std::string_view text) {
 }
 
 LogExamples collect_examples(const RunSpec& spec, JobWindow training, JobWindow validation,
-                             const Scheduler::Progress& progress) {
+                             const ProgressListener& progress) {
   const fuzzy::EvaluationModel evaluation = starting_model(spec.settings).evaluation;
   Inputs inputs = load_job_log(spec);
   const std::vector<Job>& jobs = inputs.workload.jobs;
@@ -93,11 +93,8 @@ LogExamples collect_examples(const RunSpec& spec, JobWindow training, JobWindow 
     (to_check.contains(id) ? found.validation : found.training)
         .examples.push_back({evaluation.evaluate(indicators), {targets.begin(), targets.end()}});
   };
-  Scheduler scheduler(spec, inputs.workload, inputs.platform);
-  PolicyContext context = policy_context(scheduler);
-  scheduler.set_policy(make_neuro_fuzzy_policy(context, sink));
-  assemble(scheduler);
-  scheduler.run(progress);
+  const auto make = [&](PolicyContext& context) { return make_neuro_fuzzy_policy(context, sink); };
+  Simulation(spec, inputs, {"", "", make}).run(progress);
   progress(jobs.size(), jobs.size());
   return found;
 }
@@ -105,12 +102,11 @@ LogExamples collect_examples(const RunSpec& spec, JobWindow training, JobWindow 
 std::vector<std::vector<fuzzy::Interval>> collect_indicators(const RunSpec& spec, const fuzzy::EvaluationModel& model) {
   Inputs inputs = load_job_log(spec);
   std::vector<std::vector<fuzzy::Interval>> record;
-  Scheduler scheduler(spec, inputs.workload, inputs.platform);
-  const Cluster& cluster = inputs.platform.cluster();
-  scheduler.set_policy(
-      make_backfilling(cluster, {.predictor = std::make_unique<IndicatorRecorder>(cluster, model, record)}));
-  assemble(scheduler);
-  scheduler.run();
+  const auto make = [&](PolicyContext& context) {
+    return make_backfilling(context.cluster,
+                            {.predictor = std::make_unique<IndicatorRecorder>(context.cluster, model, record)});
+  };
+  Simulation(spec, inputs, {"", "", make}).run();
   return record;
 }
 

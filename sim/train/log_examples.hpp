@@ -6,7 +6,7 @@
 
 #include "models/fuzzy/evaluation_model.hpp"
 #include "models/neurofuzzy/training.hpp"
-#include "sim/engine/scheduler.hpp"
+#include "sim/world/run_spec.hpp"
 
 namespace egret {
 
@@ -32,7 +32,7 @@ struct LogExamples {
 /// Replays the workload under neuro-fuzzy, which a process can do once. Each job gives an example: its evaluations when
 /// it started, and how it ended. A job that ended after the validation window began is left out of the training.
 LogExamples collect_examples(const RunSpec& spec, JobWindow training, JobWindow validation,
-                             const Scheduler::Progress& progress);
+                             const ProgressListener& progress);
 
 /// Replays the workload under EASY, and gives the indicators that the model uses as each job started.
 std::vector<std::vector<fuzzy::Interval>> collect_indicators(const RunSpec& spec, const fuzzy::EvaluationModel& model);

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "models/fuzzy/json_text.hpp"
-#include "sim/engine/run_spec.hpp"
 #include "sim/run/single_file.hpp"
+#include "sim/world/run_spec.hpp"
 
 namespace egret {
 

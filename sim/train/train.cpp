@@ -5,11 +5,11 @@
 #include "models/core/error.hpp"
 #include "models/neurofuzzy/classifier_file.hpp"
 #include "models/policies/fuzzy/fuzzy_policies.hpp"
-#include "sim/engine/programs/training.hpp"
 #include "sim/run/manifest.hpp"
 #include "sim/run/text_table.hpp"
 #include "sim/train/learning_curve.hpp"
 #include "sim/train/model_output.hpp"
+#include "sim/train/resource_training.hpp"
 
 namespace egret {
 namespace {
@@ -105,7 +105,7 @@ void plot_training(const Model& initial, const Model& trained, const TrainingHis
 
 }  // namespace
 
-void train_on_log(const TrainingSpec& spec, const Scheduler::Progress& progress, std::ostream& log) {
+void train_on_log(const TrainingSpec& spec, const ProgressListener& progress, std::ostream& log) {
   if (spec.training.to == 100) throw InputError("--window leaves no later jobs to validate on; end it below 100");
   if (spec.validation.from < spec.training.to) {
     throw InputError("--validation must come after the training; begin it at {} or later", spec.training.to);
@@ -146,8 +146,8 @@ void train_on_log(const TrainingSpec& spec, const Scheduler::Progress& progress,
 void train_on_programs(const RunSpec& spec, const std::filesystem::path& out, std::ostream& log) {
   refuse_overwriting(out, spec);
   StagedFile model_file(out, FileKind::kModel);
-  Platform platform = Platform::load(spec.platform.value(), spec.settings);
-  model_file.commit(train_resource_model(platform, spec.settings, spec.seed, log));
+  const std::shared_ptr<Platform> platform = load_platform(PlatformFile::read(spec.platform.value()), spec.settings);
+  model_file.commit(train_resource_model(*Hosts::of(platform), spec.settings, spec.seed, log));
   withdraw_companions(out);
   log << fmt::format("The model is in {0}; use it with --set programs.model={0}\n", out.string());
 }

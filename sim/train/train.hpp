@@ -20,7 +20,7 @@ struct TrainingSpec {
 
 /// Trains the model that neuro-fuzzy would start from. Writes it to `spec.out`, and its learning curve and plots beside
 /// it. `progress` follows the replay of the log, and `log` is told of the epochs as they end.
-void train_on_log(const TrainingSpec& spec, const Scheduler::Progress& progress, std::ostream& log);
+void train_on_log(const TrainingSpec& spec, const ProgressListener& progress, std::ostream& log);
 
 /// Trains the resource model of program workloads for the spec's platform.
 void train_on_programs(const RunSpec& spec, const std::filesystem::path& out, std::ostream& log);

@@ -50,11 +50,11 @@ std::size_t merge_attempts(Workload& workload) {
 }  // namespace
 
 void settle_preempted_attempts(Workload& workload, const Settings& settings,
-                               const std::function<bool()>& run_preempts) {
+                               const std::function<bool()>& site_preempts) {
   const std::size_t preempted = workload.preempted_lines.size();
   if (preempted == 0) return;
   const auto choice = settings.find(kPreemptedAttempts);
-  if (choice ? choice == "merge" : run_preempts()) {
+  if (choice ? choice == "merge" : site_preempts()) {
     if (const std::size_t cancelled = preempted - merge_attempts(workload); cancelled > 0) {
       workload.notices.push_back(
           fmt::format("{} jobs of the log never ran again after a preemption, so they take only the time that they had",

@@ -15,7 +15,7 @@ enum class OrderBasis : std::uint8_t {
   kRequest,
 };
 
-/// One part of backfilling: which waiting job goes first.
+/// One of the two parts that arbitrate among waiting jobs: which waiting job goes first.
 class QueuePriority {
  public:
   virtual ~QueuePriority() = default;
@@ -48,19 +48,6 @@ class BackfillRule {
   virtual void on_trial(const RunningJob& job, const Trial& trial) { on_start(job, trial.estimate); }
   virtual void on_delayed_start(const RunningJob& /*job*/) {}
   virtual void on_finish(const RunningJob& /*job*/, const Ending& /*ending*/) {}
-};
-
-/// Both parts in one, for judgements that share what they know of the run.
-class Arbiter : public QueuePriority, public BackfillRule {
- public:
-  /// As admits(), by the classes alone.
-  virtual bool lets_pass(const Cohort& cohort, const Grant& grant, bool is_safe) = 0;
-
-  OrderBasis basis() const override { return OrderBasis::kRequestAndAge; }
-  bool is_strict() const final { return false; }
-  bool admits(const Cohort& cohort, const Allocation& allocation, bool is_safe) override {
-    return lets_pass(cohort, allocation.grant, is_safe);
-  }
 };
 
 }  // namespace egret

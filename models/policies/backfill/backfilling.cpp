@@ -66,6 +66,15 @@ class Backfilling final : public Policy {
     if (trials_ && trials_->next_end() < kNever) dispatcher.wake_at(trials_->next_end());
   }
 
+  std::optional<WaitReason> why_waiting(const JobRequest& job, bool fits) const override {
+    if (!fits || blocked_ == nullptr) return std::nullopt;
+    if (blocked_->id == job.id) return WaitReason{"it fitted, but the policy waited for a thriftier node class"};
+    if (depth_ == 0) return WaitReason{"it fitted, but was held back while a job ahead of it waited", blocked_};
+    return WaitReason{is_strict_ ? "it fitted, but would have delayed the reservation of a job ahead of it"
+                                 : "it fitted, but the policy judged that it would delay others too much",
+                      blocked_};
+  }
+
   void explain(const JobRequest& job, const Dispatcher& dispatcher, nlohmann::json& facts) override {
     if (predictor_) predictor_->explain(job, dispatcher.now(), facts);
     if (!trials_) return;
@@ -94,6 +103,7 @@ class Backfilling final : public Policy {
   void pass() {
     begin_pass();
     const Cohort* const head = start_in_queue_order();
+    blocked_ = head != nullptr ? head->oldest : nullptr;
     if (head == nullptr || depth_ == 0 || !find_groups_with_room()) return;
     protect(*head);
     if (depth_ > 1 && find_candidates()) reserve_deeper();
@@ -176,23 +186,24 @@ class Backfilling final : public Policy {
     }
   }
 
-  /// False if the choice is put off.
-  bool choose_head() {
-    if (chosen_ != nullptr || queue_.cohort_count() < 2) return true;
+  /// The queue must not be empty.
+  Cohort& next_head() {
+    if (head_choice_.choose && chosen_ == nullptr && queue_.cohort_count() > 1) choose_head();
+    return chosen_ != nullptr ? *chosen_ : first_in_queue_order();
+  }
+
+  void choose_head() {
     std::vector<Cohort*> cohorts;
     std::vector<const JobRequest*> jobs;
     queue_.for_oldest(head_choice_.window,
                       [&](Cohort& cohort) { jobs.push_back(cohorts.emplace_back(&cohort)->oldest); });
-    const auto position = head_choice_.choose(jobs, queue_.cohort_count(), *dispatcher_);
-    if (position) chosen_ = cohorts.at(*position);
-    return position.has_value();
+    chosen_ = cohorts.at(head_choice_.choose(jobs, queue_.cohort_count(), *dispatcher_));
   }
 
   /// Returns the blocked head, or null if no waiting job could be backfilled anyway.
   [[gnu::always_inline]] Cohort* start_in_queue_order() {
     while (some_job_is_narrow_enough()) {
-      if (head_choice_.choose && !choose_head()) break;
-      Cohort& head = chosen_ != nullptr ? *chosen_ : first_in_queue_order();
+      Cohort& head = next_head();
       const auto starts = [&](const Cohort& form) {
         if (!planner_.fit(inquiry(form), decision_.allocation)) return false;
         start(head, form);
@@ -222,7 +233,7 @@ class Backfilling final : public Policy {
     TrialReview review(over, ranking_, [this](const RunningJob& job, const Cohort& form) { go_on(job, form); });
 
     start_in_queue_order();
-    Cohort* const head = queue_.empty() ? nullptr : &first_in_queue_order();
+    Cohort* const head = queue_.empty() ? nullptr : &next_head();
     review.keep_those_before(head);
     if (!over.empty() && depth_ > 0) {
       protect(*head);
@@ -339,6 +350,7 @@ class Backfilling final : public Policy {
   WaitingQueue queue_;
   HeadChoice head_choice_;
   Cohort* chosen_ = nullptr;
+  const JobRequest* blocked_ = nullptr;  ///< The head of the last pass.
   Planner planner_;
   std::vector<NameId> users_with_news_;  ///< One of their jobs has ended since their waiting ones were estimated.
   std::optional<Trials> trials_;
@@ -362,12 +374,8 @@ std::unique_ptr<Policy> make_backfilling(const Cluster& cluster, BackfillingRule
     return order ? std::make_shared<OrderPriority>(std::move(order), rules.order_basis) : nullptr;
   };
   Ranking::Priorities priorities{by(rules.queue_order), by(rules.backfill_order)};
-  std::shared_ptr<BackfillRule> rule = rules.rule ? std::move(rules.rule) : std::make_unique<BackfillRule>();
-  if (rules.priority) priorities.fill(std::move(rules.priority));
-  if (const std::shared_ptr<Arbiter> both = std::move(rules.arbiter)) {
-    priorities.fill(both);
-    rule = both;
-  }
+  std::shared_ptr<BackfillRule> rule = rules.rule ? std::move(rules.rule) : std::make_shared<BackfillRule>();
+  if (rules.priority) priorities.fill(rules.priority);
   return std::make_unique<Backfilling>(cluster, std::move(rules), std::move(priorities), std::move(rule));
 }
 

@@ -14,10 +14,8 @@ using QueueOrder = std::function<double(const JobRequest& job, const Estimate& e
 /// Picks the job that goes next, which then stays the head until it starts.
 struct HeadChoice {
   std::size_t window = 0;  ///< It is shown so many of the oldest waiting jobs, if there are at least two.
-  /// Gives a position among them. Nothing ends the pass, for a caller who will make it again.
-  std::function<std::optional<std::size_t>(std::span<const JobRequest* const> jobs, std::size_t waiting,
-                                           const Dispatcher&)>
-      choose{};
+  /// Gives a position among them.
+  std::function<std::size_t(std::span<const JobRequest* const> jobs, std::size_t waiting, const Dispatcher&)> choose{};
 };
 
 struct TrialRules {
@@ -32,16 +30,19 @@ struct BackfillingRules {
   int depth = 1;                                   ///< How many blocked jobs get a reservation. 0: no backfilling.
   Seconds starvation = kNever;                     ///< Jobs that have waited this long go first, oldest first.
   std::vector<ClassId> class_order{};              ///< Preferred class first. Empty: Cluster::by_preference().
-  std::unique_ptr<Arbiter> arbiter{};              ///< Replaces `priority` and `rule`.
   OrderBasis order_basis = OrderBasis::kAnything;  ///< What the two orders look at.
-  std::unique_ptr<QueuePriority> priority{};       ///< Replaces both orders.
-  std::unique_ptr<BackfillRule> rule{};            ///< Null: the head is never delayed.
+  std::shared_ptr<QueuePriority> priority{};       ///< Replaces both orders.
+  std::shared_ptr<BackfillRule> rule{};            ///< Null: the head is never delayed.
   std::optional<TrialRules> trials{};
-  HeadChoice head_choice{};  ///< Replaces the queue order. Not with trials, or a depth above 1.
+  HeadChoice head_choice{};  ///< Replaces the queue order. Not with a depth above 1.
 };
 
 /// Starts jobs in queue order while they fit, reserves for the first blocked ones, and then starts any other job that
 /// delays no reservation.
 std::unique_ptr<Policy> make_backfilling(const Cluster& cluster, BackfillingRules rules);
+
+/// Jobs keep their reservations, and only ever move them up. The first `depth` in queue order have one, and any other
+/// starts if it delays none of them. It reads the queue order, predictor, depth, starvation and trials.
+std::unique_ptr<Policy> make_conservative(const Cluster& cluster, BackfillingRules rules);
 
 }  // namespace egret

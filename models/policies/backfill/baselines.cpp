@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "models/policies/backfill/conservative.hpp"
-
 namespace egret::baseline {
 namespace {
 
@@ -34,9 +32,7 @@ std::unique_ptr<Policy> easy_plus_plus(PolicyContext& context) {
 }
 
 std::unique_ptr<Policy> conservative(PolicyContext& context) {
-  if (context.settings.find(kDepth)) return easy(context);
-  auto predictor = choose_predictor(context, nullptr);
-  return make_conservative(context.cluster, predictor ? std::move(predictor) : make_request_predictor());
+  return make_conservative(context.cluster, with_settings(context, {.depth = std::numeric_limits<int>::max()}));
 }
 
 std::unique_ptr<Policy> sjf(PolicyContext& context) { return ordered_by(context, shortest_first); }

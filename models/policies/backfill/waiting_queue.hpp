@@ -24,9 +24,6 @@ class WaitingQueue {
       : by_user_(by_user), merges_(merges), class_order_(std::move(class_order)) {}
 
   bool empty() const { return all_.empty(); }
-  Cohort& push(const JobRequest& job, Estimate estimate, const Cluster& cluster) {
-    return push(job, Forecast{estimate}, 0, std::nullopt, cluster);
-  }
   /// A job whose `place` was held takes it again.
   Cohort& push(const JobRequest& job, const Forecast& forecast, Seconds survived, std::optional<Ticket> place,
                const Cluster& cluster);
@@ -80,17 +77,6 @@ class WaitingQueue {
   template <class Visitor>
   void for_each_group(int cores, Visitor visit) const {
     for (auto key = index_.begin(); key != index_.end() && key->cores <= cores; ++key) visit(*key->group);
-  }
-
-  /// Visits the cohorts of at most `cores` cores. Of those wider than `spare`, it skips the ones whose request is above
-  /// `limit`.
-  template <class Visitor>
-  void for_each_within(int cores, int spare, Seconds limit, Visitor visit) const {
-    for_each_group(cores, [&](const Group& group) {
-      group.cohorts.for_each(0, kNever, [&](Cohort& cohort) {
-        if (cohort.oldest->cores <= spare || cohort.oldest->limit <= limit) visit(cohort);
-      });
-    });
   }
 
  private:

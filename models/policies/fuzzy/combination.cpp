@@ -22,7 +22,7 @@ double class_cost(const NodeClass& nodes, const std::string& strategy) {
   return 0;
 }
 
-class Combination final : public Arbiter {
+class Combination final : public QueuePriority, public BackfillRule {
  public:
   Combination(const Cluster& cluster, const Settings& settings, const CombinationConstants& constants)
       : cluster_(cluster),
@@ -37,6 +37,9 @@ class Combination final : public Arbiter {
   }
 
   const std::vector<ClassId>& class_order() const { return class_order_; }
+
+  OrderBasis basis() const override { return OrderBasis::kRequestAndAge; }
+  bool is_strict() const override { return false; }
 
   double weigh(const JobRequest& job, const Estimate& estimate) const override {
     const double size = constants_.typical_time_exponent * std::log(std::max(estimate.run_time, kSlowdownBound)) +
@@ -77,10 +80,6 @@ class Combination final : public Arbiter {
       // Like jobs follow each other onto the same cores, so a burst counts for less than its size.
       blocked_cost_ += cost_of_waiting(job, cohort.estimate) * std::sqrt(cohort.size);
     });
-  }
-
-  bool lets_pass(const Cohort& cohort, const Grant& grant, bool is_safe) override {
-    return admits(cohort, {grant}, is_safe);
   }
 
   bool admits(const Cohort& cohort, const Allocation& allocation, bool is_safe) override {
@@ -166,10 +165,12 @@ class Combination final : public Arbiter {
 BackfillingRules combination_rules(const Cluster& cluster, const Settings& settings,
                                    std::unique_ptr<Predictor> predictor,
                                    const std::optional<CombinationConstants>& constants) {
-  auto combination = std::make_unique<Combination>(
+  auto combination = std::make_shared<Combination>(
       cluster, settings, constants ? *constants : combination_constants(settings, nullptr, false));
-  return {
-      .predictor = std::move(predictor), .class_order = combination->class_order(), .arbiter = std::move(combination)};
+  return {.predictor = std::move(predictor),
+          .class_order = combination->class_order(),
+          .priority = combination,
+          .rule = combination};
 }
 
 }  // namespace egret

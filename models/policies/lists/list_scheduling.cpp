@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "models/planner/planner.hpp"
+#include "models/policies/backfill/gap_trials.hpp"
 
 namespace egret {
 namespace {
@@ -11,7 +12,9 @@ namespace {
 class ListScheduling final : public Policy {
  public:
   ListScheduling(const PolicyContext& context, std::unique_ptr<ListRules> rules)
-      : cluster_(context.cluster), programs_(context), rules_(std::move(rules)), planner_(cluster_) {}
+      : cluster_(context.cluster), programs_(context), rules_(std::move(rules)), planner_(cluster_) {
+    if (const auto trials = trial_rules(context.settings, nullptr)) trials_.emplace(cluster_, *trials, planner_);
+  }
 
   void on_arrival(const JobRequest& job, const Dispatcher& dispatcher) override {
     const program::Subprogram* subprogram = programs_.subprogram_of(job.id);
@@ -23,40 +26,51 @@ class ListScheduling final : public Policy {
                                                     : cluster_.duration(job.limit, id)});
     }
     Candidate& candidate = queue_[{rules_->on_arrival(job), job.id}] = {&job, {}};
-    for (const ShapeOption& option : rules_->options(job, std::move(asked))) add_way(candidate, option, dispatcher);
+    for (const ShapeOption& size : rules_->options(job, std::move(asked))) add_option(candidate, size, dispatcher);
     if (const PowerBudget* const power = dispatcher.machine().power()) {
-      std::erase_if(candidate.ways, [&](const Way& way) {
-        return power->is_hopeless(power->most_claim(way.demand, way.request.limit), dispatcher.now());
+      std::erase_if(candidate.options, [&](const Option& option) {
+        return power->is_hopeless(power->most_claim(option.demand, option.request.limit), dispatcher.now());
       });
     }
-    if (candidate.ways.empty()) {
+    if (candidate.options.empty()) {
       const ClassId slowest = cluster_.slowest_of(demand.classes());
-      candidate.ways.push_back({{{slowest, job.cores}, cluster_.duration(job.limit, slowest)}, job, demand, job.limit});
+      candidate.options.push_back(
+          {{{slowest, job.cores}, cluster_.duration(job.limit, slowest)}, job, demand, job.limit});
     }
-    for (const Way& way : candidate.ways) planner_.on_arrival(way.request, way.demand);
+    for (const Option& option : candidate.options) planner_.on_arrival(option.request, option.demand);
   }
 
   void on_finish(const RunningJob& job, const Ending& ending, const Dispatcher& dispatcher) override {
     planner_.on_finish(job, dispatcher.now());
     rules_->on_finish(*job.request, ending);
+    if (trials_) trials_->on_finish(job, dispatcher.now());
   }
 
-  void on_delayed_start(const RunningJob& job) override { planner_.on_delayed_start(job); }
+  void on_delayed_start(const RunningJob& job) override {
+    planner_.on_delayed_start(job);
+    if (trials_) trials_->on_delayed_start(job);
+  }
 
   void schedule(Dispatcher& dispatcher) override {
-    if (queue_.empty() || dispatcher.machine().free_cores() <= 0) return;
     planner_.begin_pass(dispatcher);
-    planner_.plan_afresh();
+    if (trials_) review_trials(dispatcher);
+    if (!queue_.empty() && dispatcher.machine().free_cores() > 0) planner_.plan_afresh();
     int left_waiting = 0;
     for (auto next = queue_.begin();
          next != queue_.end() && left_waiting < kPlanDepth && dispatcher.machine().free_cores() > 0;) {
-      if (plan(next->second, dispatcher)) {
+      if (plan(next->first, next->second, dispatcher)) {
         next = queue_.erase(next);
       } else {
         ++next;
         ++left_waiting;
       }
     }
+    if (trials_) trials_->ask_for_pass(dispatcher);
+  }
+
+  std::optional<WaitReason> why_waiting(const JobRequest& /*job*/, bool fits) const override {
+    if (!fits) return std::nullopt;
+    return WaitReason{"it fitted, but waited for better nodes, or would have delayed another job's reservation"};
   }
 
   void explain(const JobRequest& job, const Dispatcher& /*dispatcher*/, nlohmann::json& facts) override {
@@ -69,67 +83,107 @@ class ListScheduling final : public Policy {
  private:
   static constexpr int kPlanDepth = 256;  ///< Waiting jobs that one pass looks at, which bounds its time.
 
-  /// An option, as the planner sees it.
-  struct Way {
-    ShapeOption option;
+  using Place = std::pair<ListRules::Rank, JobId>;  ///< In the queue.
+
+  /// A size, as the planner sees it.
+  struct Option {
+    ShapeOption size;
     JobRequest request;  ///< The job's own, or molded to the option.
     Demand demand;
     Seconds estimate;  ///< At the reference speed.
   };
   struct Candidate {
     const JobRequest* job = nullptr;
-    std::vector<Way> ways;
+    std::vector<Option> options;
   };
 
-  void add_way(Candidate& candidate, const ShapeOption& option, const Dispatcher& dispatcher) const {
-    const auto [node_class, cores] = option.shape;
+  void add_option(Candidate& candidate, const ShapeOption& size, const Dispatcher& dispatcher) const {
+    const auto [node_class, cores] = size.shape;
     JobRequest request = *candidate.job;
     if (cores != request.cores || !contains(request.allowed_classes, node_class)) {
       programs_.requests().apply(*programs_.subprogram_of(request.id), {cores, class_bit(node_class)}, request);
       request.limit = dispatcher.with_checkpoints(request.limit);
     }
-    const Demand demand(request, cluster_, {&option.shape.node_class, 1});
+    const Demand demand(request, cluster_, {&size.shape.node_class, 1});
     const Seconds estimate =
-        std::min(dispatcher.with_checkpoints(option.time / cluster_.duration(1, node_class)), request.limit);
-    if (demand.is_possible()) candidate.ways.push_back({option, request, demand, estimate});
+        std::min(dispatcher.with_checkpoints(size.time / cluster_.duration(1, node_class)), request.limit);
+    if (demand.is_possible()) candidate.options.push_back({size, request, demand, estimate});
   }
 
-  /// True if the job started.
-  bool plan(const Candidate& candidate, Dispatcher& dispatcher) {
-    const Seconds now = dispatcher.now();
-    const Way* best = nullptr;
-    Reservation reservation;
+  /// The option with the least penalty, and its earliest fit. Null if none fits.
+  std::pair<const Option*, Reservation> best_option(const Candidate& candidate, Seconds now) const {
+    std::pair<const Option*, Reservation> best;
     double least_penalty = kNever;
-    for (const Way& way : candidate.ways) {
-      if (rules_->penalty(way.option, 0) >= least_penalty) continue;
-      Reservation earliest = planner_.earliest({way.request, way.demand, way.estimate}, now);
-      const double penalty = earliest.start == kNever ? kNever : rules_->penalty(way.option, earliest.start - now);
+    for (const Option& option : candidate.options) {
+      if (rules_->penalty(option.size, 0) >= least_penalty) continue;
+      Reservation earliest = planner_.earliest({option.request, option.demand, option.estimate}, now);
+      const double penalty = earliest.start == kNever ? kNever : rules_->penalty(option.size, earliest.start - now);
       if (penalty >= least_penalty) continue;
-      best = &way;
-      reservation = std::move(earliest);
+      best = {&option, std::move(earliest)};
       least_penalty = penalty;
     }
-    if (best == nullptr) return false;
-    const Decision decision{{reservation.grant, reservation.nodes},
-                            best->estimate,
-                            best->request == *candidate.job ? nullptr : &best->request};
-    if (reservation.start > now || !dispatcher.machine().allows(best->request, decision.allocation) ||
-        !dispatcher.machine().has_power(best->request, reservation.grant)) {
-      planner_.hold(best->request, reservation);
-      return false;
+    return best;
+  }
+
+  /// True if the job started, whole or on trial.
+  bool plan(const Place& place, const Candidate& candidate, Dispatcher& dispatcher) {
+    const auto [option, reservation] = best_option(candidate, dispatcher.now());
+    if (option == nullptr) return false;
+    const Machine& machine = dispatcher.machine();
+    Decision decision{{reservation.grant, reservation.nodes},
+                      option->estimate,
+                      option->request == *candidate.job ? nullptr : &option->request};
+    const bool is_due = reservation.start <= dispatcher.now() && machine.allows(option->request, decision.allocation) &&
+                        machine.has_power(option->request, reservation.grant);
+    if (!is_due) {
+      auto gap = trials_ ? trials_->find_gap({option->request, option->demand, option->estimate}, reservation.start,
+                                             dispatcher)
+                         : std::nullopt;
+      if (!gap) {
+        planner_.hold(option->request, reservation);
+        return false;
+      }
+      decision.allocation = *std::move(gap);
     }
-    chosen_ = best->option;
+    chosen_ = option->size;
     rules_->on_start(*candidate.job, chosen_);
-    planner_.on_start(dispatcher.carry_out(*candidate.job, decision), best->estimate);
+    const RunningJob& job = dispatcher.carry_out(*candidate.job, decision);
+    if (is_due) {
+      planner_.on_start(job, option->estimate);
+    } else {
+      trials_->begin(job, option->demand);
+      tried_[candidate.job->id] = {place, option->estimate};
+    }
     return true;
+  }
+
+  /// A job whose trial is over goes on if it delays none that ranks before it.
+  void review_trials(Dispatcher& dispatcher) {
+    std::vector<const RunningJob*> due = trials_->take_due(dispatcher.now());
+    if (due.empty()) return;
+    const auto place_of = [&](const RunningJob* job) { return tried_.at(job->request->id).first; };
+    std::ranges::sort(due, {}, place_of);
+    planner_.plan_afresh();
+    auto next = queue_.begin();
+    int planned = 0;
+    std::erase_if(due, [&](const RunningJob* job) {
+      for (; next != queue_.end() && next->first < place_of(job) && planned < kPlanDepth; ++next, ++planned) {
+        const auto [option, reservation] = best_option(next->second, dispatcher.now());
+        if (option != nullptr) planner_.hold(option->request, reservation);
+      }
+      return trials_->go_on(*job, tried_.at(job->request->id).second, dispatcher.now());
+    });
+    for (const RunningJob* job : due) trials_->stop(*job, dispatcher);
   }
 
   const Cluster& cluster_;
   ProgramView programs_;
   std::unique_ptr<ListRules> rules_;
   Planner planner_;
-  std::map<std::pair<ListRules::Rank, JobId>, Candidate> queue_;
-  ShapeOption chosen_{};  ///< For the job that is starting.
+  std::optional<GapTrials> trials_;
+  std::map<Place, Candidate> queue_;
+  std::map<JobId, std::pair<Place, Seconds>> tried_;  ///< With their estimates.
+  ShapeOption chosen_{};                              ///< For the job that is starting.
 };
 
 }  // namespace

@@ -81,6 +81,17 @@ class SlurmPolicy final : public Policy {
     if (next < kNever) dispatcher.wake_at(next);
   }
 
+  std::optional<WaitReason> why_waiting(const JobRequest& job, bool fits) const override {
+    const Candidate* const own = controller_.queue.find(job.id);
+    if (own == nullptr) return std::nullopt;
+    if (own->eligible > last_call_) return WaitReason{"Slurm does not start a requeued job at once"};
+    if (const auto limit = own->limit_against(own->usage))
+      return WaitReason{fmt::format("one of the site's limits held it ({})", *limit)};
+    if (!fits) return std::nullopt;
+    return WaitReason{reason_ == "Priority" ? "it fitted, but jobs of higher priority were waiting"
+                                            : "it fitted, and waited for Slurm's next pass"};
+  }
+
   void explain(const JobRequest& job, const Dispatcher& dispatcher, nlohmann::json& facts) override {
     facts["started by"] = is_in_main_pass_ ? "the main scheduler" : "the backfill scheduler";
     if (job.id == watched_) {

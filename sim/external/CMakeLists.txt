@@ -1,0 +1,1 @@
+egret_module(external DEPENDS egret::agent egret::system egret::world)

@@ -1,0 +1,1 @@
+egret_module(simgrid DEPENDS egret::external PkgConfig::SimGrid)

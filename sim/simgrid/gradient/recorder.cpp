@@ -1,0 +1,114 @@
+#include "sim/simgrid/gradient/recorder.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "models/core/json.hpp"
+
+namespace egret {
+namespace {
+
+constexpr int kGradientFormatVersion = 1;
+constexpr int kMostSurfaceNodes = 4096;
+constexpr int kMostSurfaceCells = 100000;
+constexpr int kMostSurfaceFrames = 64;
+constexpr std::size_t kMostArrows = 80;
+constexpr int kFewestTracedNodes = 3;
+constexpr int kMostTracedNodes = 8;
+
+}  // namespace
+
+Recorder::Recorder(World& world, const ProtocolOptions& options)
+    : world_(world),
+      options_(options),
+      cluster_(world.cluster),
+      width_(gradient::torus_width(cluster_.node_count())),
+      shown_nodes_(std::min(cluster_.node_count(), kMostSurfaceNodes)),
+      most_frames_(
+          2 * std::clamp(kMostSurfaceCells / shown_nodes_ / cluster_.class_count() / 2, 1, kMostSurfaceFrames / 2)) {}
+
+bool Recorder::on_hunt(JobId job, const gradient::Quarry& quarry, NodeId home) {
+  if (traced_.is_final || job != options_.traced_job.value_or(job)) return false;
+  int nodes = 0;
+  for (const auto [id, cores] : quarry.grant) nodes += (cores - 1) / cluster_.classes()[id].cores + 1;
+  const bool is_final = options_.traced_job || (nodes >= kFewestTracedNodes && nodes <= kMostTracedNodes);
+  if (is_final || traced_.hunt == 0) traced_ = {quarry.hunt, job, home, is_final, world_.now()};
+  return traced_.hunt == quarry.hunt;
+}
+
+void Recorder::on_send(const gradient::Message& message) {
+  if (message.request.hunt != traced_.hunt) return;
+  if (traced_.arrows.size() == kMostArrows) {
+    ++traced_.left_out;
+  } else {
+    traced_.arrows.push_back({message.kind, message.from, message.to, world_.now()});
+  }
+}
+
+void Recorder::on_delivery(const gradient::Message& message) {
+  if (message.request.hunt != traced_.hunt) return;
+  // If several are under way, the earlier ones were most likely lost.
+  const auto arrow = std::find_if(traced_.arrows.rbegin(), traced_.arrows.rend(), [&](const Arrow& sent) {
+    return !sent.arrived && sent.kind == message.kind && sent.from == message.from && sent.to == message.to;
+  });
+  if (arrow != traced_.arrows.rend()) arrow->arrived = world_.now();
+}
+
+void Recorder::on_launch(gradient::HuntId hunt, std::span<const gradient::Node> nodes) {
+  if (hunt == traced_.hunt) traced_.launched = world_.now();
+  if (launches_++ % launches_per_frame_ == 0 && options_.config.has_gradient()) add_frame(nodes);
+}
+
+// When the album is full, every other frame goes, and frames are taken half as often.
+void Recorder::add_frame(std::span<const gradient::Node> nodes) {
+  if (frames_.size() == most_frames_) {
+    for (std::size_t kept = 1; kept < most_frames_ / 2; ++kept) frames_[kept] = std::move(frames_[2 * kept]);
+    frames_.resize(most_frames_ / 2);
+    launches_per_frame_ *= 2;
+  }
+  Frame& frame = frames_.emplace_back(Frame{world_.now(), {}});
+  for (ClassId id = 0; id < cluster_.class_count(); ++id) {
+    for (const gradient::Node& node : nodes.first(shown_nodes_))
+      frame.proximities.push_back(node.gm().status(id).proximity);
+  }
+}
+
+void Recorder::report(Outcome& outcome, const Json* film) const {
+  const auto on_log_clock = [&](std::optional<Seconds> time) {
+    return time ? Json(world_.workload().origin + *time) : Json();
+  };
+  Json frames = Json::array();
+  for (const Frame& frame : frames_) {
+    Json classes(cluster_.class_count(), Json::array());
+    for (std::size_t cell = 0; cell < frame.proximities.size(); ++cell) {
+      const gradient::Proximity proximity = frame.proximities[cell];
+      classes[cell / shown_nodes_].push_back(proximity == gradient::kNoLightNode ? Json() : Json(proximity));
+    }
+    frames.push_back({{"time", on_log_clock(frame.time)}, {"proximity", std::move(classes)}});
+  }
+  Json messages = Json::array();
+  for (const Arrow& arrow : traced_.arrows) {
+    messages.push_back({{"kind", gradient::kKindNames[static_cast<std::size_t>(arrow.kind)]},
+                        {"from", arrow.from},
+                        {"to", arrow.to},
+                        {"sent", on_log_clock(arrow.sent)},
+                        {"arrived", on_log_clock(arrow.arrived)}});
+  }
+  Json record{{"format_version", kGradientFormatVersion},
+              {"diameter", options_.config.diameter},
+              {"width", width_},
+              {"frames", std::move(frames)},
+              {"hunt", nullptr},
+              {"film", film != nullptr ? *film : Json()}};
+  if (traced_.hunt != 0) {
+    record["hunt"] = {{"job_id", world_.workload().job_names[traced_.job]},
+                      {"hunter", traced_.home},
+                      {"began", on_log_clock(traced_.began)},
+                      {"launched", on_log_clock(traced_.launched)},
+                      {"messages", std::move(messages)},
+                      {"messages_left_out", traced_.left_out}};
+  }
+  outcome.files["gradient.json"] = record.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace egret

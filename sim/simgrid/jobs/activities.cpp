@@ -1,0 +1,112 @@
+#include "sim/simgrid/jobs/activities.hpp"
+
+#include <algorithm>
+#include <simgrid/s4u/Link.hpp>
+
+#include "sim/output/csv.hpp"
+
+namespace egret {
+
+class Activities::InLoop : public Activity {
+ public:
+  explicit InLoop(EventLoop& loop) : loop_(loop) {}
+
+  double stop() override {
+    const double left = loop_.share_left(id_);
+    loop_.cancel(id_);
+    return left;
+  }
+
+ protected:
+  EventLoop& loop_;
+  EventLoop::ActivityId id_ = 0;
+};
+
+class Activities::Computation final : public InLoop {
+ public:
+  Computation(EventLoop& loop, NodeId node, int cores, double flops)
+      : InLoop(loop), node_(node), cores_(cores), flops_(flops) {}
+
+  void start(double share, std::function<void()> done) override {
+    id_ = loop_.compute(node_, cores_, share * flops_, std::move(done));
+  }
+
+ private:
+  NodeId node_;
+  int cores_;
+  double flops_;
+};
+
+class Activities::Transfer final : public InLoop {
+ public:
+  Transfer(Activities& maker, NodeId from, NodeId to, double bytes)
+      : InLoop(maker.loop_), platform_(maker.platform_), from_(from), to_(to), bytes_(bytes) {}
+
+  void start(double share, std::function<void()> done) override {
+    id_ = loop_.transfer(from_, to_, share * bytes_, std::move(done));
+  }
+  bool crosses(const LinkNames& links) const override { return platform_.route_crosses(from_, to_, links); }
+
+ private:
+  const Platform& platform_;
+  NodeId from_;
+  NodeId to_;
+  double bytes_;
+};
+
+class Activities::Task final : public InLoop {
+ public:
+  Task(Activities& maker, ParallelTask task) : InLoop(maker.loop_), maker_(maker), task_(std::move(task)) {}
+
+  void start(double share, std::function<void()> done) override {
+    ParallelTask part = task_;
+    part.scale(share_ = share);
+    id_ = loop_.run_task(std::move(part), std::move(done));
+  }
+  double stop() override {
+    const double left = InLoop::stop();
+    for (const auto& [link, bytes] : task_.loads) maker_.carried_[link] += bytes * share_ * (1 - left);
+    return left;
+  }
+  bool crosses(const LinkNames& links) const override {
+    return std::ranges::any_of(task_.loads, [&](const ParallelTask::LinkLoad& load) {
+      return links.contains(maker_.hosts().link_name(*load.link));
+    });
+  }
+
+ private:
+  Activities& maker_;
+  ParallelTask task_;
+  double share_ = 0;
+};
+
+std::shared_ptr<Activity> Activities::computation(NodeId node, int cores, double flops_per_core) {
+  // SimGrid's model of parallel tasks crashes on a computation of several threads.
+  if (platform_.runs_tasks()) return task({.computations = {{node, flops_per_core}}});
+  return std::make_shared<Computation>(loop_, node, cores, flops_per_core);
+}
+
+std::shared_ptr<Activity> Activities::transfer(NodeId from, NodeId to, double bytes) {
+  return std::make_shared<Transfer>(*this, from, to, bytes);
+}
+
+std::shared_ptr<Activity> Activities::task(ParallelTask task) { return std::make_shared<Task>(*this, std::move(task)); }
+
+/// A link's figures are those of its busier direction.
+void Activities::report(Outcome& outcome) {
+  constexpr std::size_t kLinksListed = 100;
+  std::map<std::string, std::pair<Seconds, double>> by_name;
+  for (const auto& [link, bytes] : carried_) {
+    auto& most = by_name[hosts().link_name(*link)];
+    most = std::max(most, {bytes / link->get_bandwidth(), bytes});
+  }
+  if (by_name.empty()) return;
+  std::vector<std::pair<std::string, std::pair<Seconds, double>>> links(by_name.begin(), by_name.end());
+  std::ranges::stable_sort(links, std::greater(), [](const auto& link) { return link.second.first; });
+  links.resize(std::min(links.size(), kLinksListed));
+  std::string& file = outcome.files["links.csv"] = "link,bytes,busy_time\n";
+  for (const auto& [name, use] : links)
+    file += fmt::format("{},{:.0f},{}\n", csv_text(name), use.second, csv_number(use.first));
+}
+
+}  // namespace egret

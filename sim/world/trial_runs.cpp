@@ -1,0 +1,75 @@
+#include "sim/world/parts.hpp"
+
+#include <algorithm>
+#include <boost/algorithm/string.hpp>
+
+#include "models/policies/policy_context.hpp"
+
+namespace egret {
+namespace {
+
+const Parameter<std::string> kExemptUsers({.name = "policy.no_trials_for_users",
+                                           .help = "The users whose jobs get no trial, separated by commas.",
+                                           .used_by = "with policy.trials"});
+
+const Parameter<std::string> kExemptQueues(
+    {.name = "policy.no_trials_for_queues",
+     .help = "The queues or partitions whose jobs get no trial, separated by commas.",
+     .used_by = "with policy.trials"});
+
+void exempt(Workload& workload, const Settings& settings, const Parameter<std::string>& list, const NameTable& names,
+            std::optional<NameId> JobRequest::* field) {
+  const auto text = settings.find(list);
+  if (!text) return;
+  std::vector<std::string> listed;
+  boost::split(listed, *text, boost::is_any_of(","));
+  std::vector<bool> is_exempt(names.size());
+  for (std::string& name : listed) {
+    boost::trim(name);
+    NameId id = 0;
+    while (id < names.size() && names[id] != name) ++id;
+    if (id < names.size()) {
+      is_exempt[id] = true;
+    } else if (!name.empty()) {
+      workload.notices.push_back(fmt::format("{}: no job has {}", list.name(), quote(name)));
+    }
+  }
+  for (Job& job : workload.jobs) {
+    if (const auto id = job.request.*field; id && is_exempt[*id]) job.request.takes_trials = false;
+  }
+}
+
+class TrialWaste final : public Extension {
+ public:
+  bool amends_jobs() const override { return false; }
+
+  void report(Outcome& outcome) override {
+    double all = 0;
+    outcome.for_each_attempt(
+        [&](const JobRecord& record, Seconds /*kept*/) { all += outcome.core_count(record) * record.run_time; });
+    double wasted = 0;
+    std::int64_t stopped = 0;
+    for (const LostAttempt& lost : outcome.lost_attempts) {
+      wasted += lost.was_stopped ? outcome.core_count(lost.record) * (lost.record.run_time - lost.kept) : 0;
+      stopped += lost.was_stopped ? 1 : 0;
+    }
+    outcome.metrics["trials.stopped"] = stopped;
+    outcome.metrics["trials.wasted_share"] = all > 0 ? wasted / all : 0;
+  }
+};
+
+}  // namespace
+
+void add_trials(World& world) {
+  const Settings& settings = world.settings;
+  // A policy that makes no trials has left the parameter unread.
+  if (settings.peek(kTrials.name()) != ParameterValue(true) ||
+      std::ranges::count(settings.unread(), kTrials.name()) > 0)
+    return;
+  Workload& workload = world.workload();
+  exempt(workload, settings, kExemptUsers, workload.users, &JobRequest::user);
+  exempt(workload, settings, kExemptQueues, workload.queues, &JobRequest::queue);
+  world.add(std::make_unique<TrialWaste>());
+}
+
+}  // namespace egret

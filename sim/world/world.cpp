@@ -1,0 +1,91 @@
+#include "sim/world/world.hpp"
+
+#include "models/policies/backfill/formula.hpp"
+#include "sim/world/parts.hpp"
+
+namespace egret {
+namespace {
+
+/// The one predictor that sees the future.
+class Oracle final : public Predictor {
+ public:
+  explicit Oracle(const Workload& workload) : workload_(workload) {}
+
+  Estimate predict(const JobRequest& job, Seconds /*now*/) override {
+    const Job& truth = workload_.jobs[job.id];
+    return Estimate::of(truth.request, truth.run_time);
+  }
+
+ private:
+  const Workload& workload_;
+};
+
+class NoticeAtEnd final : public Extension {
+ public:
+  explicit NoticeAtEnd(std::function<std::string()> text) : text_(std::move(text)) {}
+
+  void report(Outcome& outcome) override {
+    if (std::string text = text_(); !text.empty()) outcome.notices.push_back(std::move(text));
+  }
+  bool amends_jobs() const override { return false; }
+
+ private:
+  std::function<std::string()> text_;
+};
+
+std::optional<Formula> formula_in(const Settings& settings) {
+  const auto text = settings.peek(kScore.name());
+  return text ? std::optional(read_formula(to_text(*text))) : std::nullopt;
+}
+
+}  // namespace
+
+void validate(const RunSpec& spec) {
+  known_policy(spec.policy);
+  formula_in(spec.settings);
+  std::vector<std::string> names;
+  names.reserve(kPlacements.size());
+  for (const auto& [name, help] : kPlacements) names.push_back(name);
+  if (std::ranges::count(names, spec.placement) == 0)
+    throw InputError("{}", unknown_name("placement", spec.placement, names));
+}
+
+World::World(const RunSpec& run, Inputs& inputs, const PolicyTraits& policy_traits)
+    : Replay(inputs.workload, inputs.platform->cluster(),
+             {run.policy, std::get<double>(*run.settings.peek(kHiddenShare.name())), run.seed}),
+      spec(run),
+      settings(run.settings),
+      platform(*inputs.platform),
+      cluster(platform.cluster()),
+      traits(policy_traits),
+      faults(read_fault_plan(settings, platform, inputs.workload)) {
+  if (traits.reads_requests) settings.get(kHiddenShare);  // The replay hides them from any policy.
+  const auto formula = formula_in(settings);
+  if (traits.reads_priorities || (formula && formula->reads_priority)) apply_priorities(workload(), settings);
+  const auto has_watts = [](const NodeClass& nodes) { return nodes.busy_watts + nodes.accelerator_watts > 0; };
+  if (std::ranges::any_of(cluster.classes(), has_watts)) meter = &emplace<power::Meter>();
+}
+
+void World::assemble(const ProtocolMaker& make_protocol) {
+  add_site(*this);
+  add_checkpoints(*this);
+  add_power(*this);
+  add_failures(*this);
+  add_placement(*this, make_protocol);
+}
+
+PolicyContext World::policy_context(PolicyHost* host) {
+  PolicyContext context{cluster, settings, spec.seed, now(), nullptr, workload().programs.get(), host, site};
+  if (settings.peek(kPredictor.name()) == ParameterValue(std::string("oracle")))
+    context.oracle = std::make_unique<Oracle>(workload());
+  return context;
+}
+
+void World::adopt(std::unique_ptr<Policy> policy) {
+  set_policy(follow_strategy(*this, std::move(policy)));
+  add_trials(*this);
+}
+
+void World::notice_at_end(std::function<std::string()> text) { add(std::make_unique<NoticeAtEnd>(std::move(text))); }
+
+}  // namespace egret
