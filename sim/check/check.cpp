@@ -5,6 +5,7 @@
 #include <boost/math/distributions/students_t.hpp>
 #include <boost/math/statistics/univariate_statistics.hpp>
 #include <cmath>
+#include <limits>
 #include <map>
 #include <set>
 
@@ -30,27 +31,60 @@ bool is_replicate_key(const std::string& key) {
   return key == "seed" || key == "workload.window" || key == "workload.start";
 }
 
-/// One metric of several pairs of runs. A change counts only if it is beyond both the tolerance and the noise.
-MetricCheck judge_means(const std::vector<MetricCheck>& pairs) {
-  std::vector<double> before;
+/// How far the mean of `sample` may lie from the true one, but for a share `risk` of samples, by Student's t.
+double margin_of_mean(const std::vector<double>& sample, double risk) {
+  const auto count = static_cast<double>(sample.size());
+  if (count < 2) return std::numeric_limits<double>::infinity();
+  // In long double, Boost would set its tables up at every start of the program, which aborts under Valgrind.
+  using InDouble = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+  return quantile(boost::math::students_t_distribution<double, InDouble>(count - 1), 1 - risk / 2) *
+         std::sqrt(std::max(0.0, boost::math::statistics::sample_variance(sample)) / count);
+}
+
+bool has_moved(const std::vector<MetricCheck>& pairs) {
+  return std::ranges::any_of(pairs, [](const MetricCheck& pair) { return pair.verdict != Verdict::kSame; });
+}
+
+/// Whether `value` is beyond the tolerance, and at least twice as bad as the baseline.
+bool is_twice_as_bad(const MetricCheck& means, double value) {
+  const bool is_far =
+      value >= means.baseline + std::abs(means.baseline) || value <= means.baseline - std::abs(means.baseline) / 2;
+  return is_far && judge_metric(means.baseline, value, means.tolerance) >= Verdict::kWorse;
+}
+
+/// One metric of several pairs of runs, in a check in which `moved` metrics could each fail by chance. It is judged by
+/// the logarithms of its ratios, since runs differ by factors. A value that is not above 0 leaves only differences.
+MetricCheck judge_means(const std::vector<MetricCheck>& pairs, std::size_t moved) {
+  constexpr double kRiskOfFalseAlarm = 0.025;  // For the whole check.
+  constexpr double kRiskOfMiss = 0.05;         // Half of it lies on the side that hides a doubling.
+  if (const auto lacking = std::ranges::find(pairs, Verdict::kMissing, &MetricCheck::verdict); lacking != pairs.end())
+    return *lacking;
+  const bool by_ratio =
+      std::ranges::all_of(pairs, [](const auto& pair) { return pair.baseline > 0 && pair.result > 0; });
+  const auto scaled = [&](double value) { return by_ratio ? std::log(value) : value; };
+  const auto unscaled = [&](double value) { return by_ratio ? std::exp(value) : value; };
+  std::vector<double> levels;
   std::vector<double> changes;
   for (const MetricCheck& pair : pairs) {
-    if (!pair.result) return pair;
-    before.push_back(pair.baseline);
-    changes.push_back(*pair.result - pair.baseline);
+    levels.push_back(scaled(pair.baseline));
+    changes.push_back(scaled(*pair.result) - levels.back());
   }
-  MetricCheck means{pairs[0].name, boost::math::statistics::mean(before), std::nullopt, pairs[0].tolerance};
-  means.result = means.baseline + boost::math::statistics::mean(changes);
-  if (const auto count = static_cast<double>(pairs.size()); count > 1) {
-    const double variance = std::max(0.0, boost::math::statistics::sample_variance(changes));
-    // In long double, Boost would set its tables up at every start of the program, which aborts under Valgrind.
-    using InDouble = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
-    means.noise = quantile(boost::math::students_t_distribution<double, InDouble>(count - 1), 0.975) *
-                  std::sqrt(variance / count);
-  }
+  const double level = boost::math::statistics::mean(levels);
+  const double change = boost::math::statistics::mean(changes);
+  MetricCheck means{pairs[0].name, unscaled(level), unscaled(level + change), pairs[0].tolerance};
+  if (!has_moved(pairs)) return means;
+
+  const double margin = margin_of_mean(changes, kRiskOfMiss);
+  const bool may_be_doubled = is_twice_as_bad(means, unscaled(level + change + margin)) ||
+                              is_twice_as_bad(means, unscaled(level + change - margin));
+  // One that fails in any case needs no guard against a false alarm.
+  const double noise =
+      may_be_doubled ? margin : margin_of_mean(changes, kRiskOfFalseAlarm / static_cast<double>(moved));
+  means.noise = std::abs(unscaled(level + std::copysign(noise, change)) - means.baseline);
   Tolerance with_noise = means.tolerance;
   with_noise.absolute = std::max(with_noise.absolute, means.noise);
   means.verdict = judge_metric(means.baseline, means.result, with_noise);
+  if (may_be_doubled && !means.failed()) means.verdict = Verdict::kUnsure;
   return means;
 }
 
@@ -63,6 +97,7 @@ class Checker {
         result_(SummaryTable::load(result)),
         exact_(options.exact) {
     report_.is_of_means = options.means;
+    report_.can_be_accepted = !result_.rows().empty() && std::ranges::all_of(result_.rows(), &SummaryRow::ok);
     if (baseline_.is_single_run() != result_.is_single_run()) {
       throw InputError("{} is one run and {} is several; name two of a kind, such as a run's folder within the latter",
                        (baseline_.is_single_run() ? baseline : result).string(),
@@ -145,10 +180,13 @@ class Checker {
       if (!run.problem && !pairs.contains(name)) groups.push_back({name});
       for (const MetricCheck& metric : run.metrics) pairs[name][metric.name].push_back(metric);
     }
+    std::size_t moved = 0;
+    for (const auto& [group, metrics] : pairs)
+      moved += std::ranges::count_if(metrics, [](const auto& metric) { return has_moved(metric.second); });
     for (RunCheck& group : groups) {
       for (const auto& [name, tolerance] : tolerances_) {
         if (group.problem || !pairs[group.name].contains(name)) continue;
-        MetricCheck& means = group.metrics.emplace_back(judge_means(pairs[group.name][name]));
+        MetricCheck& means = group.metrics.emplace_back(judge_means(pairs[group.name][name], moved));
         if (exact_ && means.verdict == Verdict::kBetter) means.verdict = Verdict::kChanged;
       }
     }

@@ -9,7 +9,8 @@
 
 namespace egret {
 
-enum class Verdict { kSame, kTolerated, kBetter, kWorse, kChanged, kMissing };
+/// kUnsure: the runs are too few to rule out that a mean is twice as bad.
+enum class Verdict { kSame, kTolerated, kBetter, kWorse, kChanged, kMissing, kUnsure };
 
 struct MetricCheck {
   std::string name;
@@ -17,7 +18,7 @@ struct MetricCheck {
   std::optional<double> result;
   Tolerance tolerance;
   Verdict verdict = Verdict::kSame;
-  double noise = 0;  ///< For means: half of the 95% interval of their difference.
+  double noise = 0;  ///< For means: how far chance may take the result, on its side of the baseline.
 
   bool failed() const { return verdict >= Verdict::kWorse; }
 };
@@ -35,7 +36,8 @@ struct RunCheck {
 struct CheckResult {
   std::vector<RunCheck> runs;
   std::vector<std::string> notes;
-  bool is_of_means = false;  ///< Each of `runs` then stands for several.
+  bool is_of_means = false;     ///< Each of `runs` then stands for several.
+  bool can_be_accepted = true;  ///< Every run of the result finished.
 
   bool failed() const;
 };

@@ -13,8 +13,10 @@ namespace {
 
 constexpr std::size_t kMostRunsShown = 10;
 
+constexpr const char* kUnsureText = "the seeds or windows are too few to rule out that it is twice as bad";
+
 std::string verdict_text(Verdict verdict) {
-  constexpr std::array kWords{"same", "tolerated", "better", "WORSE", "CHANGED", "MISSING"};
+  constexpr std::array kWords{"same", "tolerated", "better", "WORSE", "CHANGED", "MISSING", "UNSURE"};
   return kWords.at(static_cast<std::size_t>(verdict));
 }
 
@@ -29,6 +31,7 @@ std::string change_text(const MetricCheck& metric) {
 std::string allowance_text(const MetricCheck& metric) {
   const Tolerance& tolerance = metric.tolerance;
   if (tolerance.advisory) return "any";
+  if (metric.verdict == Verdict::kUnsure) return "";
   if (metric.noise > tolerance.allowance(metric.baseline))
     return fmt::format("{} (noise)", readable_number(metric.noise));
   if (tolerance.relative * std::abs(metric.baseline) <= tolerance.absolute) return readable_number(tolerance.absolute);
@@ -69,8 +72,9 @@ std::vector<JunitCase> junit_cases(const RunCheck& run) {
   for (const MetricCheck& metric : run.metrics) {
     cases.push_back({metric.name, std::nullopt});
     if (!metric.failed()) continue;
-    cases.back().failure = metric.result ? fmt::format("was {}, is {} ({}; allowed: {})", metric.baseline,
-                                                       *metric.result, change_text(metric), allowance_text(metric))
+    const std::string cause = metric.verdict == Verdict::kUnsure ? kUnsureText : "allowed: " + allowance_text(metric);
+    cases.back().failure = metric.result ? fmt::format("was {}, is {} ({}; {})", metric.baseline, *metric.result,
+                                                       change_text(metric), cause)
                                          : "missing from the result";
   }
   return cases;
@@ -95,8 +99,16 @@ std::string check_text(const CheckResult& result) {
     text += fmt::format("... and {}; --junit lists every failure.\n", counted(differing.size() - shown, "other run"));
   }
   const std::string runs = counted(result.runs.size(), result.is_of_means ? "group" : "run");
-  if (failed > 0)
-    return text + fmt::format("FAILED: {} of {}. If this is intended, repeat with --accept.\n", failed, runs);
+  const auto is_unsure = [](const RunCheck& run) {
+    return std::ranges::count(run.metrics, Verdict::kUnsure, &MetricCheck::verdict) > 0;
+  };
+  if (std::ranges::any_of(result.runs, is_unsure))
+    text += fmt::format("Where a metric is UNSURE, {}. Add more, or ignore that metric.\n", kUnsureText);
+  if (failed > 0) {
+    return text + fmt::format("FAILED: {} of {}. {}\n", failed, runs,
+                              result.can_be_accepted ? "If this is intended, repeat with --accept."
+                                                     : "Not every run of the result finished; make it again.");
+  }
   return text + fmt::format("Passed: {} of {}{}.\n", counted(metrics, "metric"), runs,
                             differing.empty() ? ", all as in the baseline" : "");
 }

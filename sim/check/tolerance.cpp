@@ -87,14 +87,16 @@ void Tolerances::check_names(const std::vector<std::string>& metrics) const {
 }
 
 Tolerance Tolerances::of(const std::string& metric) const {
-  // Fairness compares groups of jobs, so it can fall when every job is served better. It counts once a rule names it.
-  Tolerance tolerance{.worse = usual_direction(metric), .advisory = metric.starts_with("fairness.")};
+  // Fairness can fall when every job is served better, and occupancy has no better side. Each counts once a rule names
+  // it.
+  const std::string family = metric.substr(0, metric.find('.'));
+  Tolerance tolerance{.worse = usual_direction(metric), .advisory = family == "fairness" || family == "occupancy"};
   for (const Rule& rule : rules_) {
     if (!metric_matches(rule.pattern, metric)) continue;
     if (tolerance.worse == Worse::kNeither)
       tolerance.worse = usual_direction(metric);  // A later rule takes it up again.
     tolerance = {rule.absolute.value_or(tolerance.absolute), rule.relative.value_or(tolerance.relative),
-                 rule.worse.value_or(tolerance.worse), tolerance.advisory && !rule.pattern.starts_with("fairness")};
+                 rule.worse.value_or(tolerance.worse), tolerance.advisory && !rule.pattern.starts_with(family)};
   }
   return tolerance;
 }

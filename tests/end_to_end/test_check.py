@@ -1,11 +1,14 @@
 """`egret check` and `egret reproduce`."""
 
+import random
+import re
 import shutil
+import subprocess
 from xml.etree import ElementTree
 
 import pytest
 
-from support import egret, refusal, simulate, write_json, write_swf
+from support import PROGRAM, egret, refusal, simulate, write_json, write_swf
 from sweeps import JOBS
 
 
@@ -42,7 +45,7 @@ def test_a_repeat_passes_and_fcfs_fails_at_the_job_that_easy_backfills(tmp_path)
     ("mean_wait", 900, ["--tolerance", "*=ignore", "--tolerance", "mean_wait=1"], 1),
     ("fairness.users", 50, [], 0), ("fairness.users", 50, ["--tolerance", "*=1%"], 0),
     ("fairness.users", 50, ["--exact"], 1), ("fairness.users", 50, ["--tolerance", "fairness.*=1%"], 1),
-    ("fairness.users", None, [], 1),
+    ("fairness.users", None, [], 1), ("occupancy", 50, [], 0), ("occupancy", 101, ["--tolerance", "occupancy=0"], 1),
     ("mean_wait", None, ["--tolerance", "*=100%"], 1),
     ("mean_wait", 100, ["--tolerance", "mean_wiat=5%"], 2), ("mean_wait", 100, ["--tolerance", "mean_wait=-1"], 2),
     ("mean_wait", 100, ["--tolerance", "mean_wait=2,5%"], 2), ("mean_wait", 100, ["--tolerance", "mean_wait"], 2)])
@@ -138,7 +141,8 @@ def test_a_failed_run_fails_the_check_and_cannot_be_accepted(tmp_path):
     baseline = sweep(tmp_path, "baseline")
     write_json(tmp_path / "spec.json", {"workload": "log.swf", "set": {"workload.start": 1e9}})
     egret("sweep", tmp_path / "spec.json", "--out", tmp_path / "result", status=3)
-    assert "easy: failed: " in egret("check", baseline, tmp_path / "result", status=1).stdout
+    text = egret("check", baseline, tmp_path / "result", status=1).stdout
+    assert "easy: failed: " in text and "--accept" not in text
     assert "not every run finished" in refusal("check", baseline, tmp_path / "result", "--accept")
 
 
@@ -162,27 +166,72 @@ def test_reproduce_notices_a_stale_expectation(tmp_path):
     assert "CHANGED" in egret(*command, status=1).stdout
 
 
-def table_of(folder, waits, policies=("easy",)):
-    """A summary.csv with one run of each policy for each wait."""
-    folder.mkdir()
+def write_table(folder, runs):
+    """A summary.csv. `runs` has a list for each policy, with a dict of metrics for each seed."""
+    folder.mkdir(exist_ok=True)
+    names = ",".join(next(iter(runs.values()))[0])
     (folder / "summary.csv").write_text(
-        "workload,platform,policy,placement,seed,status,reason,mean_wait,folder,format_version\n" + "".join(
-            f"log.swf,,{policy},direct,{seed},ok,,{wait},,1\n"
-            for policy in policies for seed, wait in enumerate(waits)))
+        f"workload,platform,policy,placement,seed,status,reason,{names},folder,format_version\n" + "".join(
+            f"log.swf,,{policy},direct,{seed},ok,,{','.join(map(str, run.values()))},,1\n"
+            for policy in runs for seed, run in enumerate(runs[policy])))
     return folder
 
 
-# The changes +4, -2, +4, -2 have a mean of 1 and a standard error of 1.732, so Student's 3.182 gives a noise of 5.512.
+def table_of(folder, waits, policies=("easy",)):
+    return write_table(folder, {policy: [{"mean_wait": wait} for wait in waits] for policy in policies})
+
+
+# The logarithms of 1.04, 0.98, 1.04, 0.98 have a standard error of 0.017154. Student's 4.1765 for 97.5% gives 7.427%.
+# Those of 1, 1, 1, 3 have a mean and a standard error of 0.275, so with Student's 3.182 the ratio may be up to 3.15.
 @pytest.mark.parametrize("waits, flags, status, text", [
     ([104, 98, 104, 98], ["--tolerance=*=2%"], 1, "FAILED: 2 of 4 runs"),
-    ([104, 98, 104, 98], ["--means"], 0, "5.512 (noise)"),
-    ([109, 103, 109, 103], ["--means"], 1, "FAILED: 1 of 1 group"),
-    ([109, 103, 109, 103], ["--means", "--tolerance=*=7%"], 0, "tolerated"),
+    ([104, 98, 104, 98], ["--means"], 0, "7.427 (noise)"),
+    ([112, 106, 112, 106], ["--means"], 1, "FAILED: 1 of 1 group"),
+    ([112, 106, 112, 106], ["--means", "--tolerance=*=9%"], 0, "tolerated"),
+    ([100, 100, 100, 300], ["--means"], 1, "too few to rule out"),
+    ([100, 100, 100, 300], ["--means", "--tolerance=*=220%"], 0, "tolerated"),
+    ([500, 3200, 600, 900], ["--means"], 1, "WORSE"), ([5, 32, 6, 9], ["--means"], 0, "Passed"),
+    ([0, 100, 100, 100], ["--means"], 0, "Passed"), ([0, 2000, 900, 100], ["--means"], 1, "UNSURE"),
     ([101, 101, 101, 101], ["--means"], 1, "WORSE"), ([90, 90, 90, 90], ["--means", "--exact"], 1, "CHANGED"),
     ([100, 100, 100], ["--means"], 1, "seed=3: missing")])
 def test_means_are_judged_with_their_noise(waits, flags, status, text, tmp_path):
     assert text in egret("check", table_of(tmp_path / "a", [100] * 4), table_of(tmp_path / "b", waits), *flags,
                          status=status).stdout
+
+
+def simulated_check(folder, draw, metrics, seeds, spread, factor=1, policies=("easy",)):
+    """Each ratio of a result to its baseline is `factor` times a lognormal number of this spread."""
+    before = {policy: [{name: draw.lognormvariate(5, 1) for name in metrics} for _ in range(seeds)]
+              for policy in policies}
+    after = {policy: [{name: value * factor * draw.lognormvariate(0, spread) for name, value in run.items()}
+                      for run in runs] for policy, runs in before.items()}
+    return subprocess.run([PROGRAM, "check", write_table(folder / "a", before), write_table(folder / "b", after),
+                           "--means"], capture_output=True, text=True).stdout
+
+
+@pytest.mark.parametrize("spread", [0.05, 0.2, 1])
+@pytest.mark.parametrize("metric, factor", [("mean_wait", 2), ("utilization", 0.5)])
+def test_three_seeds_catch_a_doubling(metric, factor, spread, tmp_path):
+    """Each policy is one trial. Among so many, a single check is no more alert than it would be to one alone."""
+    text = simulated_check(tmp_path, random.Random(1), [metric], 3, spread, factor, range(2000))
+    assert int(re.search(r"FAILED: (\d+) of 2,?000 groups", text)[1]) >= 0.95 * 2000
+
+
+def test_sixteen_seeds_pass_an_unchanged_policy_on_all_of_thirty_metrics(tmp_path):
+    draw = random.Random(1)
+    metrics = [f"{kind}.{number}" for kind in ("wait", "efficiency", "fact") for number in range(10)]
+    assert sum("Passed" in simulated_check(tmp_path, draw, metrics, 16, 0.2) for _ in range(200)) >= 0.95 * 200
+
+
+def test_no_number_of_seeds_passes_the_loss_of_backfilling(tmp_path):
+    for seeds in range(2, 7):
+        for name, depth in (("a", 1), ("b", 0)):
+            egret("sweep", write_json(tmp_path / "spec.json", {
+                "workload": "demo.swf", "seed": {"from": 1, "to": seeds},
+                "set": {"workload.resample": True, "policy.depth": depth, "output.jobs": False}}),
+                "--out", tmp_path / name)
+        egret("check", tmp_path / "a", tmp_path / "b", "--means", "--tolerance=*=ignore",
+              "--tolerance=mean_bounded_slowdown=0", status=1)
 
 
 def test_a_sweep_whose_policy_changed_is_compared(tmp_path):
