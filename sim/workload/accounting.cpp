@@ -70,6 +70,7 @@ void AccountingLog::add(const AccountingRecord& record) {
                 .node_list = record.node_list};
   if (record.fate != Fate::kNeverStarted && record.fate != Fate::kStillRunning) job.run_time = run_time_of(record);
   if (record.array_throttle > 0) throttles_[std::string(array_of(record.id))] = record.array_throttle;
+  first_start_ = std::min(first_start_, record.start.value_or(kNever));
   if (const auto reason = reason_to_skip(record, job)) return builder_.skip(record.id, record.line, *reason);
   give_resources(record, job);
   if (!builder_.add(job)) return;
@@ -187,7 +188,7 @@ Workload AccountingLog::finish() {
   Workload workload = builder_.finish(std::nullopt);
   workload.holds = std::move(holds_);
   workload.preempted_lines = std::move(preempted_lines_);
-  close_lead_in(workload, first_end_, settings_);
+  close_lead_in(workload, first_start_, first_end_, settings_);
   return workload;
 }
 

@@ -87,6 +87,7 @@ class AccountingLog {
   std::map<std::pair<std::string, Seconds>, std::vector<JobId>> parts_;  ///< By the whole job's id and submission.
   std::vector<Hold> holds_;
   std::vector<std::uint32_t> preempted_lines_;
+  Seconds first_start_ = kNever;  ///< Of any record, even one that is skipped.
   Seconds first_end_ = kNever;
 };
 

@@ -1,6 +1,7 @@
 #include "sim/workload/lead_in.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 #include "models/core/error.hpp"
 #include "sim/workload/sacct_values.hpp"
@@ -12,14 +13,15 @@ namespace {
 const Parameter<std::string> kExportStart(
     {.name = "workload.export_start",
      .help = "When the export began (sacct's --starttime), or none. Earlier jobs are carried in, and not measured. "
-             "Unset: the first end, if jobs arrive far more thinly before it.",
+             "Unset: the first end, if the log shows that jobs from before it are missing.",
      .used_by = "on an accounting log: sacct's, PBS's or a table"});
 
-/// The log of a machine that began empty has no lead-in: jobs arrive before its first end as they do after it.
-bool has_lead_in(const Workload& workload, Seconds first_end) {
+constexpr Seconds kShortestLeadIn = 6 * 3600;
+constexpr double kThinning = 4;
+
+/// Whether jobs arrive far more thinly before the first end than after it. A quiet start looks the same.
+bool begins_thinly(const Workload& workload, Seconds first_end) {
   constexpr double kFewestJobsToTell = 20;
-  constexpr Seconds kShortestLeadIn = 6 * 3600;
-  constexpr double kThinning = 4;
   const auto before = static_cast<double>(jobs_before(workload, first_end));
   const double after = static_cast<double>(workload.jobs.size()) - before;
   const Seconds lead_in = first_end - workload.jobs.front().request.submit;
@@ -27,9 +29,38 @@ bool has_lead_in(const Workload& workload, Seconds first_end) {
   return after >= kFewestJobsToTell && lead_in >= kShortestLeadIn && kThinning * before * rest < after * lead_in;
 }
 
-Seconds find_export_start(const Workload& workload, Seconds first_end, const Settings& settings) {
+/// Batch systems number jobs as they come. So if a log has a far smaller share of the numbers up to the job `next` than
+/// of those after it, earlier jobs are missing. Skipped records count, and each task of an array takes a number.
+bool lacks_early_ids(const Workload& workload, JobId next) {
+  std::vector<std::uint64_t> ids;
+  const auto add = [&](std::string_view name) {
+    if (std::uint64_t id = 0; std::from_chars(name.data(), name.data() + name.size(), id).ec == std::errc())
+      ids.push_back(id);
+  };
+  for (JobId job = 0; job <= next; ++job) add(workload.job_names[job]);
+  if (ids.size() <= next) return false;  // They are not numbers.
+  const auto [first, border] = std::ranges::minmax(ids);
+  for (JobId job = next + 1; job < workload.jobs.size(); ++job) add(workload.job_names[job]);
+  for (const DroppedJob& record : workload.skipped) add(record.job_name);
+  const auto share_of = [&](std::uint64_t low, std::uint64_t high) {
+    const auto present = std::ranges::count_if(ids, [&](std::uint64_t id) { return id >= low && id <= high; });
+    return std::min(1.0, static_cast<double>(present) / (static_cast<double>(high - low) + 1));
+  };
+  return kThinning * share_of(first, border) < share_of(border, std::ranges::max(ids));
+}
+
+/// Beside a thin start, it takes a trace of jobs that the log lacks: their numbers, or a job that waits behind them for
+/// hours while the log has nothing running.
+bool has_lead_in(const Workload& workload, Seconds first_start, Seconds first_end) {
+  if (!begins_thinly(workload, first_end)) return false;
+  const bool waits_unexplained =
+      first_start < kNever && first_start - workload.jobs.front().request.submit >= kShortestLeadIn;
+  return waits_unexplained || lacks_early_ids(workload, static_cast<JobId>(jobs_before(workload, first_end)));
+}
+
+Seconds find_export_start(const Workload& workload, Seconds first_start, Seconds first_end, const Settings& settings) {
   const auto given = settings.find(kExportStart);
-  if (!given) return has_lead_in(workload, first_end) ? first_end : -kNever;
+  if (!given) return has_lead_in(workload, first_start, first_end) ? first_end : -kNever;
   if (*given == "none") return -kNever;
   const auto time = sacct::parse_time_or_date(*given);
   if (!time) {
@@ -50,8 +81,8 @@ std::size_t jobs_before(const Workload& workload, Seconds time) {
 
 std::size_t carried_in(const Workload& workload) { return jobs_before(workload, workload.export_start); }
 
-void close_lead_in(Workload& workload, Seconds first_end, const Settings& settings) {
-  const Seconds start = workload.export_start = find_export_start(workload, first_end, settings);
+void close_lead_in(Workload& workload, Seconds first_start, Seconds first_end, const Settings& settings) {
+  const Seconds start = workload.export_start = find_export_start(workload, first_start, first_end, settings);
   const auto earlier = std::span(workload.jobs).first(carried_in(workload));
   if (earlier.empty()) return;
   workload.notices.push_back(fmt::format(

@@ -6,9 +6,9 @@
 namespace egret {
 
 /// An export holds the jobs that ended after it began, so it starts with a thin tail of jobs from before. This finds
-/// Workload::export_start, and lets those jobs run or wait then as they did in the log. `first_end` is kNever if
+/// Workload::export_start, and lets those jobs run or wait then as they did in the log. Either time is kNever if
 /// unknown.
-void close_lead_in(Workload& workload, Seconds first_end, const Settings& settings);
+void close_lead_in(Workload& workload, Seconds first_start, Seconds first_end, const Settings& settings);
 
 /// How many jobs are submitted before `time`.
 std::size_t jobs_before(const Workload& workload, Seconds time);

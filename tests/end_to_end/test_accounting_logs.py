@@ -80,6 +80,29 @@ def test_the_lead_in_of_an_export_is_not_load_and_not_measured(tmp_path):
     assert [job["measured"] for job in result.jobs[:3]] == ["0", "0", "1"]
 
 
+def test_a_complete_log_that_begins_quietly_has_no_lead_in(tmp_path):
+    """Of 27 jobs only the second waits, from 10 s until the first ends at 30,000 s."""
+    result = simulate(FAULTS / "complete.sacct", tmp_path / "out")
+    assert result.summary["mean_wait"] == pytest.approx(29990 / 27)
+
+
+@pytest.mark.parametrize("early, ids, has_lead_in", [
+    (["1|0|0|30000"], range(500, 530), True), (["1|0|25000|5000"], range(2, 32), True),
+    (["1|0|0|30000"], range(4, 34), False), (["10|0|0|30000"], range(20, 320, 10), False),
+    (["1|0|0|30000", *(f"{job}|9|None|0" for job in range(2, 500))], range(500, 530), False),
+    (["1|0|0|40000", "2|0|25000|5000"], range(3, 33), False)],
+    ids=["missing ids", "a wait on an empty machine", "a few refused submissions", "ids in steps",
+         "jobs that never started", "a wait behind a job that still runs"])
+def test_a_lead_in_takes_a_trace_of_missing_jobs(early, ids, has_lead_in, tmp_path):
+    def state(row):
+        return "RUNNING" if "40000" in row else "CANCELLED" if "None" in row else "COMPLETED"
+
+    rows = [*early, *(f"{job}|{31000 + 20 * n}|{31000 + 20 * n}|10" for n, job in enumerate(ids))]
+    log = write_log(tmp_path / "log", *(f"{row}|1|{state(row)}" for row in rows),
+                    columns="JobID|Submit|Start|ElapsedRaw|NCPUS|State")
+    assert any("lead-in" in notice for notice in inspect(log)["notices"]) == has_lead_in
+
+
 def as_recorded(log, folder, **settings):
     """Rows by job and start, since an export without --duplicates has only the last attempts."""
     platform = write_json(folder.with_suffix(".json"), NODES)
@@ -195,7 +218,10 @@ def test_real_exports_load(name, key, count, tmp_path):
     elif ".csv" in name:
         (tmp_path / "mapping.json").write_text(egret("inspect", EXPORTS / name).stdout)
         flags = [f"--set=workload.mapping={tmp_path / 'mapping.json'}"]
-    assert inspect(EXPORTS / name, *flags)[key] == count
+    facts = inspect(EXPORTS / name, *flags)
+    assert facts[key] == count
+    # These three were cut by the time at which jobs end: most of their early ids are missing.
+    assert any("lead-in" in notice for notice in facts["notices"]) == name.startswith(("xdmod", "sonar", "iu-mason"))
 
 
 @pytest.mark.usefixtures("shared")
