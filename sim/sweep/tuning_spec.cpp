@@ -1,10 +1,13 @@
 #include "sim/sweep/tuning_spec.hpp"
 
 #include <algorithm>
+#include <array>
+#include <boost/algorithm/string/replace.hpp>
 #include <nlohmann/json.hpp>
 
 #include "models/core/blame.hpp"
 #include "sim/engine/simulation.hpp"
+#include "sim/sweep/common_speed.hpp"
 #include "sim/sweep/sweep_spec.hpp"
 
 namespace egret {
@@ -89,6 +92,33 @@ Json read_part(const std::optional<JsonField>& field, double from, double to, st
           {"seeds", count_in(*field, "seeds", 1)}};
 }
 
+/// A case with each searched number at the "from", the "to" or the "start" of its range.
+RunSpec searched_at(RunSpec run, const Json& ranges, const char* place) {
+  for (const Json& range : ranges) {
+    if (range[place].is_null()) continue;
+    const std::string name = range["name"];
+    const std::string number = fmt::to_string(range[place].get<double>());
+    if (range["is_in_text"] == false) run.settings.set(name, number);
+    for (const auto& [key, value] : run.settings.given()) {
+      if (key.starts_with("platform."))
+        run.settings.set(key, boost::replace_all_copy(to_text(value), '{' + name + '}', number));
+    }
+  }
+  return run;
+}
+
+/// Each generation is a sweep of its own, so the speed is fixed for them all, over the platforms that the search
+/// reaches.
+void fix_reference_speed(const std::vector<RunSpec>& cases, Json& plan) {
+  constexpr std::array kPlaces{"from", "to", "start"};
+  const CommonSpeed common(cases.size() * kPlaces.size(), [&](std::size_t index) {
+    return searched_at(cases[index / kPlaces.size()], plan["search"], kPlaces.at(index % kPlaces.size()));
+  });
+  if (!common.speed()) return;
+  plan["notice"] = common.notice();
+  for (Json& one : plan["cases"]) one["set"].emplace(CommonSpeed::kParameter, *common.speed());
+}
+
 }  // namespace
 
 Json read_tuning_plan(const std::filesystem::path& file) {
@@ -126,6 +156,7 @@ Json read_tuning_plan(const std::filesystem::path& file) {
   if (const auto limits = root.find("limits")) {
     for (const auto& [metric, field] : limits->members()) plan["limits"].push_back(read_limit(metric, field));
   }
+  fix_reference_speed(cases, plan);
   return plan;
 }
 
