@@ -26,7 +26,7 @@ get_property(modules GLOBAL PROPERTY EGRET_MODULES)
 install(TARGETS ${modules} egret_cli EXPORT egret ARCHIVE DESTINATION lib/egret OBJECTS DESTINATION lib/egret)
 # An installed header has to keep working, so those that only Egret's own sources include stay behind.
 string(JOIN "|" private_headers sorted decentralised external/messages room_for_job jobs_file row_writer shapes_file
-       stored_run lost_jobs run/results unread_settings sacct_shape workload/shapes inspect_platform
+       transaction write_error stored_run lost_jobs run/results unread_settings sacct_shape workload/shapes inspect_platform
        job_groups accounting field_value lead_in log_kind mapped_table mapping pbs sacct_row table_rows recorded
        rule_fields added_nodes cluster_checks what_if preempted seed_range batsim_profiles rearrange
        number_flag failures/checkpoints trial_review prefault record_batches backfill/trials ranking formula agent_policy user_program "agent/[a-z_]+" dates blame variant trial_runs carbon_shift node_power node_switches series_file power/grid power/power tuning_spec "(tasks|placement)/[a-z_]+" site_assembly "slurm/[a-z_]+")

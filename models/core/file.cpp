@@ -4,7 +4,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "models/core/error.hpp"
+#include "models/core/write_error.hpp"
 
 namespace egret {
 
@@ -46,7 +46,7 @@ void OutputFile::close() {
 }
 
 void OutputFile::check() const {
-  if (!stream_) throw SimulationError("{}: cannot write it ({})", file_.string(), std::strerror(errno));
+  if (!stream_) throw WriteError(file_, {errno, std::generic_category()});
 }
 
 void write_file(const std::filesystem::path& file, std::string_view bytes) {

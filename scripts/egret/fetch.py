@@ -2,6 +2,7 @@
 
 import argparse
 import difflib
+import errno
 import gzip
 import http.client
 import itertools
@@ -73,6 +74,8 @@ def fetch(name: str, cache: Path, mirror: str = ARCHIVE) -> Path:
         try:
             _download(url, file)
         except (*_DAMAGED, OSError, ValueError, http.client.HTTPException) as error:
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise OSError(error.errno, error.strerror, str(file)) from error
             cause = "what came is not a whole gzip file" if isinstance(error, _DAMAGED) else error
             cure = f"try again, or save it from a browser as {file}"
             raise EgretError(f"cannot download {url} ({cause}); {cure}") from error

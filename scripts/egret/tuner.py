@@ -20,7 +20,7 @@ from egret.page import Table
 from egret.results import EgretError, read_json
 from egret.statistics import paired_bootstrap
 from egret.tables import to_csv
-from egret.tuning import Candidate, Limit, Part, Range, column, has_metric, log_ratios, ratio
+from egret.tuning import Candidate, Case, Limit, Part, Range, column, has_metric, log_ratios, ratio
 
 _FIRST_SPREAD = 0.2  # Of each range.
 
@@ -36,6 +36,12 @@ class Judged:
     def rank(self) -> tuple[float, float]:
         """Lowest first: those within the limits by their loss, then the others by how near they come."""
         return self.excess, self.loss
+
+
+def run_afresh(part: Part, groups: Sequence[list[Case]]) -> list[pd.DataFrame]:
+    """A sweep that cannot finish leaves the summary of the one before, which must not pass for its own."""
+    (part.folder / "summary.csv").unlink(missing_ok=True)
+    return part.run(groups)
 
 
 class Tuning:
@@ -67,7 +73,7 @@ class Tuning:
 
     def run_whole(self, part: Part, *candidates: Candidate) -> list[pd.DataFrame]:
         """The baseline's runs and these candidates', none of which may fail."""
-        frames = part.run([part.baseline_cases(self.start), *map(part.cases, candidates)])
+        frames = run_afresh(part, [part.baseline_cases(self.start), *map(part.cases, candidates)])
         for reason in pd.concat(frames).query("status != 'ok'").reason:
             raise EgretError(str(reason))
         return frames
@@ -86,7 +92,7 @@ class Tuning:
         for generation in range(1, self.plan["generations"] + 1):
             points = [optimizer.ask() for _ in range(optimizer.population_size)]
             candidates = [{one.name: one.value(at) for one, at in zip(self.ranges, point)} for point in points]
-            frames = self.training.run([self.training.cases(candidate) for candidate in candidates])
+            frames = run_afresh(self.training, [self.training.cases(candidate) for candidate in candidates])
             judged = [self.judge(generation, *pair, baseline) for pair in zip(candidates, frames)]
             self.history += judged
             for notice in self.training.notices:
@@ -144,10 +150,9 @@ def result_text(tuning: Tuning, result: Mapping[str, Any]) -> str:
 
 
 def tune(plan_file: str, folder: str, *sweep_flags: str) -> None:
-    out = Path(folder)
-    for stale in ("tuned.json", "history.csv"):
-        (out / stale).unlink(missing_ok=True)
-    tuning = Tuning(read_json(Path(plan_file)), out, sweep_flags)
+    """The result goes beside the plan, from where the program moves it into the folder."""
+    out = Path(plan_file).parent
+    tuning = Tuning(read_json(Path(plan_file)), Path(folder), sweep_flags)
     tuning.search()
     result = tuning.validate()
     history: list[dict[str, Any]] = [
@@ -157,7 +162,7 @@ def tune(plan_file: str, folder: str, *sweep_flags: str) -> None:
     (out / "tuned.json").write_text(json.dumps(result, indent=2) + "\n")
     for notice in tuning.training.notices:
         print(f"egret: {notice}", file=sys.stderr)
-    print(result_text(tuning, result), f"Result: {out / 'tuned.json'}", sep="\n")
+    print(result_text(tuning, result))
 
 
 if __name__ == "__main__":

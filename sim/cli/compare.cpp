@@ -32,8 +32,14 @@ int compare_policies(const CompareFlags& flags) {
                    [&](std::size_t done, std::size_t total) { bar.show(done, total); });
   }();
   for (const std::string& notice : comparison.notices) fmt::print(stderr, "egret: {}\n", notice);
-  fmt::print("{}\nResults are in {}\n", comparison_text(comparison.table), flags.out);
+  const bool has_results = std::ranges::any_of(comparison.table.rows(), &SummaryRow::ok);
+  if (has_results) fmt::print("{}\n", comparison_text(comparison.table));
+  if (!comparison.is_written)
+    return report_failures(comparison.table,
+                           fmt::format("so none is kept, and the earlier result stays in {}", flags.out));
+  if (!has_results) return report_failures(comparison.table);
   const int status = flags.no_report ? kExitDone : write_report(flags.out, {});
+  fmt::print("Results are in {}\n", flags.out);
   return std::max(status, report_failures(comparison.table));
 }
 

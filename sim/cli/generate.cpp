@@ -46,7 +46,6 @@ int generate_workload(const GenerateFlags& flags, const CLI::App& command) {
   check_generate_flags(flags, command);
   if (flags.out == "-") {
     generate_to(flags, [](std::string_view text) { std::cout << text; });
-    if (!std::cout.flush()) throw SimulationError("cannot write to standard output");
     return kExitDone;
   }
   SingleFile workload(flags.out, FileKind::kWorkload);

@@ -1,10 +1,12 @@
 #include "sim/cli/program.hpp"
 
+#include <csignal>
 #include <cstdlib>
 #include <map>
 
-#include "models/core/error.hpp"
+#include "models/core/write_error.hpp"
 #include "sim/cli/command.hpp"
+#include "sim/run/transaction.hpp"
 #include "sim/system/installation.hpp"
 
 namespace egret {
@@ -59,15 +61,22 @@ bool register_command(Command command) {
 
 int run_command_line(int argc, char** argv, const char* data_directory) {
   if (data_directory != nullptr) setenv("EGRET_DATA", data_directory, /*overwrite=*/0);
+  std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then fails the write, as a full disk does.
+  // A command may write in several steps, as a model and then its plots. An error in one undoes those before it.
+  Transaction changes;
+  int status = kExitUnfinished;
   try {
-    return parse_and_run(argc, argv);
-  } catch (const InputError& error) {
-    fmt::print(stderr, "egret: {}\n", error.what());
-    return kExitBadInput;
+    const int answer = parse_and_run(argc, argv);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw SimulationError("cannot write to standard output");
+    changes.keep();
+    return answer;
   } catch (const std::exception& error) {
-    fmt::print(stderr, "egret: {}\n", error.what());
-    return kExitUnfinished;
+    if (dynamic_cast<const InputError*>(&error) != nullptr) status = kExitBadInput;
+    // Unlike fmt::print, this does not throw if standard error is on the full disk too.
+    if (dynamic_cast<const ReportedWriteError*>(&error) == nullptr) std::fprintf(stderr, "egret: %s\n", error.what());
   }
+  if (changes.holds_earlier_files()) std::fputs("egret: so the earlier result is put back\n", stderr);
+  return status;
 }
 
 }  // namespace egret

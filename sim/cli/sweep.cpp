@@ -53,10 +53,17 @@ std::vector<std::string> execute_with_bar(const Sweep& sweep, const SweepFolder&
 std::optional<int> collect_sweep(const Sweep& sweep, const SweepFolder& folder) {
   const auto table = sweep.collect(folder);
   if (!table) return std::nullopt;
+  if (sweep.common_speed().speed()) fmt::print(stderr, "egret: {}\n", sweep.common_speed().notice());
   for (const std::string& notice : sweep.unread_notices(folder, *table)) fmt::print(stderr, "egret: {}\n", notice);
   fmt::print("{}", uneven_losses_text(*table));
   fmt::print("Summary: {}\n", (folder.path() / "summary.csv").string());
   return report_failures(*table);
+}
+
+/// For a command that ends well while runs are still to come. An earlier summary must not pass for theirs.
+std::optional<int> collect_or_withdraw(const Sweep& sweep, const SweepFolder& folder) {
+  if (!sweep.missing(folder.path()).empty()) sweep.withdraw_summary(folder);
+  return collect_sweep(sweep, folder);
 }
 
 void wait_for_turn(SweepFolder& folder) {
@@ -66,11 +73,10 @@ void wait_for_turn(SweepFolder& folder) {
 int sweep_one_shard(const Sweep& sweep, const SweepFlags& flags, Shard shard) {
   const SweepFolder folder(flags.out);
   const auto runs = sweep.missing(flags.out, shard);
-  if (!flags.worker && !sweep.missing(flags.out).empty()) sweep.withdraw_summary(folder);
   const auto failures = execute_with_bar(sweep, folder, runs, flags.limits);
   fmt::print("Ran {}.\n", counted(runs.size(), "run"));
   if (!flags.worker) {
-    if (const auto status = collect_sweep(sweep, folder)) return *status;
+    if (const auto status = collect_or_withdraw(sweep, folder)) return *status;
     fmt::print("The last shard to end writes summary.csv, as does this command without --shard.\n");
   }
   for (const std::string& reason : failures) fmt::print(stderr, "egret: {}\n", reason);
@@ -83,13 +89,12 @@ int sweep_on_slurm(const Sweep& sweep, const SweepFlags& flags, Shard shard) {
   // Slurm is asked only while something is missing, so a finished sweep can be collected anywhere.
   if (!sweep.missing(flags.out, shard).empty()) {
     if (const auto runs = not_in_slurm(folder, sweep, shard); !runs.empty()) {
-      sweep.withdraw_summary(folder);
       const auto [job, tasks, logs] = submit_to_slurm(folder, sweep, runs, flags.slurm_options, flags.limits.timeout);
       fmt::print("Submitted {} as {}, an array of {}. Logs go to {}\n", counted(runs.size(), "run"),
                  job.empty() ? "a job of unknown id" : "job " + job, counted(tasks, "task"), logs.string());
     }
   }
-  if (const auto status = collect_sweep(sweep, folder)) return *status;
+  if (const auto status = collect_or_withdraw(sweep, folder)) return *status;
   fmt::print("Waiting for {}. Repeat this command to collect them, and to submit again any that were lost.\n",
              counted(sweep.missing(flags.out).size(), "run"));
   return kExitDone;
@@ -157,14 +162,13 @@ int sweep_here(const Sweep& sweep, const std::string& out, const SweepLimits& li
   SweepFolder folder(out);
   wait_for_turn(folder);
   const auto runs = sweep.missing(out);
-  sweep.withdraw_summary(folder);
   execute_with_bar(sweep, folder, runs, limits);
   fmt::print("{}: {} made now, {} reused.\n", counted(sweep.runs().size(), "run"), readable_number(runs.size()),
              readable_number(sweep.runs().size() - runs.size()));
   return collect_sweep(sweep, folder).value_or(kExitUnfinished);
 }
 
-int report_failures(const SummaryTable& table) {
+int report_failures(const SummaryTable& table, std::string_view sequel) {
   const auto axes = table.axes();
   std::size_t failures = 0;
   for (const SummaryRow& row : table.rows()) {
@@ -172,8 +176,7 @@ int report_failures(const SummaryTable& table) {
     fmt::print(stderr, "egret: {}{}{}\n", table.describe(row, axes), axes.empty() ? "" : ": ", row.reason);
   }
   if (failures == 0) return kExitDone;
-  fmt::print(stderr, "egret: {} of {} did not finish; summary.csv has each reason\n", failures,
-             counted(table.rows().size(), "run"));
+  fmt::print(stderr, "egret: {} of {} did not finish; {}\n", failures, counted(table.rows().size(), "run"), sequel);
   return kExitUnfinished;
 }
 

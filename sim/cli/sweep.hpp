@@ -15,7 +15,7 @@ void add_workers_option(CLI::App& command, int& workers);
 int sweep_here(const Sweep& sweep, const std::string& out, const SweepLimits& limits);
 
 /// Says which runs did not finish. Returns the exit status.
-int report_failures(const SummaryTable& table);
+int report_failures(const SummaryTable& table, std::string_view sequel = "summary.csv has each reason");
 
 /// Refuses a folder in which another's file has the report's name, before the runs are made.
 void claim_report(const std::string& folder);

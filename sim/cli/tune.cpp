@@ -4,11 +4,14 @@
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
 #include "sim/cli/sweep.hpp"
+#include "sim/run/result_folder.hpp"
 #include "sim/sweep/tuning_spec.hpp"
 #include "sim/system/installation.hpp"
 
 namespace egret {
 namespace {
+
+constexpr const char* kPlanName = ".tuning.json";
 
 struct TuneFlags {
   std::string spec;
@@ -18,20 +21,33 @@ struct TuneFlags {
   std::vector<std::string> sbatch;
 };
 
+FileNames tuning_files(const std::filesystem::path& folder) {
+  FileNames names{kPlanName, "tuned.json", "history.csv"};
+  std::erase_if(names, [&](const std::filesystem::path& name) { return !is_regular_file(folder / name); });
+  return names;
+}
+
 int tune(const TuneFlags& flags) {
   const Json plan = read_tuning_plan(flags.spec);
-  const auto plan_file = flags.out / ".tuning.json";
+  const auto plan_file = flags.out / kPlanName;
   std::error_code error;
   if (exists(flags.out, error) && !exists(plan_file, error) && !(is_directory(flags.out) && is_empty(flags.out)))
     throw InputError("{}: it holds something other than a tuning; choose another --out", flags.out.string());
   create_directories(flags.out, error);
   if (error) throw InputError("{}: cannot make the folder ({})", flags.out.string(), error.message());
-  write_file(plan_file, to_text(plan));
+  if (!exists(plan_file)) write_file(plan_file, "");  // Marks the folder, so that an interrupted tuning can resume.
+  ResultFolder result(Replacement{flags.out, tuning_files});
+  write_file(result.path() / kPlanName, to_text(plan));
+  if (plan.contains("notice")) fmt::print(stderr, "egret: {}\n", plan["notice"].get<std::string>());
 
-  std::vector<std::string> arguments{absolute(plan_file), flags.out, fmt::format("--jobs={}", flags.limits.workers)};
+  std::vector<std::string> arguments{result.path() / kPlanName, flags.out,
+                                     fmt::format("--jobs={}", flags.limits.workers)};
   if (flags.slurm) arguments.insert(arguments.end(), {"--slurm", "--sbatch=--wait"});
   for (const std::string& option : flags.sbatch) arguments.push_back("--sbatch=" + option);
-  return run_python("tuner", arguments);
+  if (const int status = run_python("tuner", arguments); status != kExitDone) return status;
+  result.commit();
+  fmt::print("Result: {}\n", (flags.out / "tuned.json").string());
+  return kExitDone;
 }
 
 Action define_tune(CLI::App& command) {

@@ -16,7 +16,7 @@ namespace {
 
 const Parameter<double> kReferenceSpeed(
     {.name = "workload.reference_speed",
-     .help = "The core speed at which the logged times hold. Unset: the slowest node's.",
+     .help = "The core speed at which the logged times hold. Unset: the slowest node's of all runs compared.",
      .unit = "flop/s",
      .min = 1,
      .max = 1e21,

@@ -16,7 +16,7 @@
 #include <sstream>
 #include <vector>
 
-#include "models/core/error.hpp"
+#include "models/core/write_error.hpp"
 #include "sim/system/interruption.hpp"
 
 namespace egret {
@@ -31,6 +31,8 @@ constexpr int kPoolTickMilliseconds = 100;
     end.text = pool.work(task);
   } catch (const InputError& error) {
     end = {TaskEnd::Kind::kBadInput, error.what()};
+  } catch (const WriteError& error) {
+    end = {TaskEnd::Kind::kUnwritten, error.what()};
   } catch (const std::exception& error) {
     end = {TaskEnd::Kind::kFailed, error.what()};
   }
@@ -49,7 +51,6 @@ class ForkedTask {
     if (child == 0) {
       prctl(PR_SET_PDEATHSIG, SIGKILL);
       if (getppid() != parent) _exit(1);
-      std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then fails the write, as a full disk does.
       work_and_exit(pool, task, ends[1]);
     }
     close(ends[1]);
@@ -131,6 +132,7 @@ void ProcessPool::run(std::size_t task_count) const {
     auto child = busy.begin();
     for (const pollfd& pipe : pipes) {
       const auto end = pipe.revents != 0 ? child->read_answer() : child->enforce(timeout);
+      if (end && end->kind == TaskEnd::Kind::kUnwritten) throw SimulationError("{}", end->text);
       if (end) on_end(child->task(), *end);
       child = end ? busy.erase(child) : std::next(child);
     }

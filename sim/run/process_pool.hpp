@@ -10,7 +10,7 @@
 namespace egret {
 
 struct TaskEnd {
-  enum class Kind { kDone, kBadInput, kFailed, kTimedOut };
+  enum class Kind { kDone, kBadInput, kFailed, kTimedOut, kUnwritten };
 
   Kind kind = Kind::kDone;
   std::string text;  ///< What the task returned, or why it failed.
@@ -31,6 +31,7 @@ struct ProcessPool {
   /// Called at least ten times a second.
   std::function<void()> on_tick{};
 
+  /// A task that cannot write its output stops them all, with a SimulationError.
   void run(std::size_t task_count) const;
 };
 

@@ -1,13 +1,12 @@
 #include "sim/run/replacement.hpp"
 
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <optional>
 
 #include "models/core/error.hpp"
 #include "sim/run/manifest.hpp"
-#include "sim/system/interruption.hpp"
+#include "sim/run/transaction.hpp"
 
 namespace egret {
 namespace {
@@ -41,20 +40,6 @@ FileNames occupants(const fs::path& folder, const FileNames& names) {
   return found;
 }
 
-/// Also removes the subfolders that this empties.
-void remove_file(const fs::path& folder, const fs::path& name) {
-  fs::remove(folder / name);
-  fs::path above = name.parent_path();
-  while (!above.empty() && rmdir((folder / above).c_str()) == 0) above = above.parent_path();
-}
-
-void move_file(const fs::path& from, const fs::path& to) {
-  fs::create_directories(to.parent_path());
-  std::error_code error;
-  fs::rename(from, to, error);
-  if (error) fs::copy_file(from, to, fs::copy_options::overwrite_existing);  // A subfolder may link to another disk.
-}
-
 }  // namespace
 
 void refuse_inputs(const fs::path& folder, const FileNames& files, const InputFiles& inputs) {
@@ -84,26 +69,30 @@ FileNames Replacement::check(const FileNames& names) const {
 void Replacement::withdraw() const {
   const FileNames outdated = check({});
   const Uninterrupted whole;
-  for (const fs::path& name : outdated) remove_file(folder, name);
+  Transaction changes;
+  for (const fs::path& name : outdated) changes.remove(folder, name);
+  changes.keep();
 }
 
 void Replacement::commit(const fs::path& staging) const {
   const FileNames names = files_below(staging);
   const FileNames outdated = check(names);
   const Uninterrupted whole;
+  Transaction changes;
   // A manifest goes first and comes last, so that a folder that has one is whole.
   const auto is_manifest = [](const fs::path& name) { return name.filename() == kManifestName; };
   for (const fs::path& name : outdated) {
-    if (is_manifest(name)) remove_file(folder, name);
+    if (is_manifest(name)) changes.remove(folder, name);
   }
   for (const fs::path& name : outdated) {
-    if (!names.contains(name)) remove_file(folder, name);
+    if (!names.contains(name)) changes.remove(folder, name);
   }
   for (const bool manifests : {false, true}) {
     for (const fs::path& name : names) {
-      if (is_manifest(name) == manifests) move_file(staging / name, folder / name);
+      if (is_manifest(name) == manifests) changes.put(staging / name, folder, name);
     }
   }
+  changes.keep();
 }
 
 }  // namespace egret

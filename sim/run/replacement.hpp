@@ -25,7 +25,7 @@ struct Replacement {
   FileNames check(const FileNames& names) const;
   /// Checks, and removes the earlier output.
   void withdraw() const;
-  /// Checks, and moves the files of `staging` into the place of the earlier output.
+  /// Checks, and moves the files of `staging` into the place of the earlier output: all of them, or none.
   void commit(const std::filesystem::path& staging) const;
 };
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "models/core/error.hpp"
+#include "models/core/write_error.hpp"
 
 namespace egret {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 namespace fs = std::filesystem;
 
 [[noreturn]] void refuse_destination(const fs::path& destination, std::error_code error) {
-  if (error == std::errc::no_space_on_device) throw SimulationError("{}: {}", destination.string(), error.message());
+  if (error == std::errc::no_space_on_device || error.value() == EDQUOT) throw WriteError(destination, error);
   throw InputError("{}: cannot write there ({}); choose another place", destination.string(), error.message());
 }
 
@@ -58,12 +58,11 @@ std::vector<std::string> ResultFolder::contents() const {
 
 void ResultFolder::commit() {
   const Uninterrupted whole;
-  if (fs::exists(resolved_)) {
-    replacement_.commit(path());
-  } else {
-    fs::create_directories(resolved_.parent_path());
-    fs::rename(path(), resolved_);
-  }
+  if (fs::exists(resolved_)) return replacement_.commit(path());
+  std::error_code error;
+  fs::create_directories(resolved_.parent_path(), error);
+  if (!error) fs::rename(path(), resolved_, error);
+  if (error) throw WriteError(destination(), error);
 }
 
 }  // namespace egret

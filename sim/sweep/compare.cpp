@@ -22,6 +22,7 @@
 #include "sim/run/run.hpp"
 #include "sim/run/seed_range.hpp"
 #include "sim/run/unread_settings.hpp"
+#include "sim/sweep/common_speed.hpp"
 #include "sim/system/installation.hpp"
 #include "sim/workload/preempted.hpp"
 
@@ -202,10 +203,17 @@ void add_unread(const RunSpec& shared, const std::vector<Contender>& contenders,
 Comparison compare(const RunSpec& shared, const std::vector<std::string>& entries, const std::filesystem::path& out,
                    int workers, const Scheduler::Progress& progress) {
   std::vector<Contender> contenders = read_contenders(shared, entries);
-  ResultFolder folder(comparison_replacement(out, contenders));
+  const Replacement replacement = comparison_replacement(out, contenders);
+  ResultFolder folder(replacement);
   claim_comparison(folder, contenders);
   const auto piped = folder.path() / ".input";  // Standard input can be read once, and every run needs it.
   if (shared.workload == "-") write_file(piped, read_file("/dev/stdin", std::numeric_limits<std::size_t>::max()));
+  const auto spec_on_disk = [&](std::size_t task) {
+    RunSpec spec = contenders[task].spec;
+    if (spec.workload == "-") spec.workload = piped;
+    return spec;
+  };
+  const CommonSpeed speed(contenders.size(), spec_on_disk);
 
   SharedProgress jobs;
   ProcessPool pool{.workers = workers};
@@ -213,7 +221,9 @@ Comparison compare(const RunSpec& shared, const std::vector<std::string>& entrie
     if (shared.workload == "-" && std::freopen(piped.c_str(), "rb", stdin) == nullptr) {
       throw SimulationError("{}: cannot read it ({})", piped.string(), std::strerror(errno));
     }
-    const auto notices = run(contenders[task].spec, folder.path() / contenders[task].folder,
+    RunSpec spec = speed.applied_to(spec_on_disk(task));
+    spec.workload = shared.workload;
+    const auto notices = run(spec, folder.path() / contenders[task].folder,
                              [&](std::size_t done, std::size_t total) { jobs.report(done, total); });
     return fmt::format("{}", fmt::join(notices, "\n"));
   };
@@ -227,11 +237,15 @@ Comparison compare(const RunSpec& shared, const std::vector<std::string>& entrie
   Comparison comparison{tabulate(contenders, folder.path()), {}};
   std::filesystem::remove(piped);
   write_file(folder.path() / "summary.csv", comparison.table.to_csv());
+  if (speed.speed()) comparison.notices.push_back(speed.notice());
   for (const Contender& contender : contenders) {
     if (contender.end.kind == TaskEnd::Kind::kDone) add_notices(contender.end, comparison.notices);
   }
   add_unread(shared, contenders, folder.path(), comparison.notices);
-  folder.commit();
+  const auto is_of_a_run = [](const std::filesystem::path& name) { return name.filename() == "summary.json"; };
+  comparison.is_written = std::ranges::all_of(comparison.table.rows(), &SummaryRow::ok) ||
+                          std::ranges::none_of(replacement.earlier(folder.destination()), is_of_a_run);
+  if (comparison.is_written) folder.commit();
   return comparison;
 }
 

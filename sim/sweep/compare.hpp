@@ -12,10 +12,12 @@ namespace egret {
 struct Comparison {
   SummaryTable table;
   std::vector<std::string> notices;  ///< Each once.
+  bool is_written = true;            ///< False if a run failed, and an earlier result stays.
 };
 
 /// Runs `shared` under each entry, a policy's name with any ":KEY=VALUE" of its own, into a folder of that name. Bad
-/// input leaves nothing behind. A run that cannot finish is a failed row, and the others go on.
+/// input leaves nothing behind. A run that cannot finish is a failed row, and the others go on; but such a
+/// comparison does not replace finished runs.
 Comparison compare(const RunSpec& shared, const std::vector<std::string>& entries, const std::filesystem::path& out,
                    int workers, const Scheduler::Progress& progress);
 

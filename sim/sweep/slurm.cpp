@@ -195,7 +195,7 @@ SlurmSubmission submit_to_slurm(const SweepFolder& folder, const Sweep& sweep, c
   for (std::size_t task = 0; task < tasks; ++task) {
     std::vector<RunSpec> chunk;
     for (std::size_t i = task; i < runs.size(); i += tasks) {
-      chunk.push_back(sweep.spec().run(runs[i].index));
+      chunk.push_back(sweep.run_spec(runs[i].index));
       identities += runs[i].identity + '\n';
     }
     write_file(submission / fmt::format("{}.json", task), sweep_spec_text(chunk));

@@ -29,14 +29,17 @@ Shard Shard::parse(std::string_view text) {
   throw InputError("--shard {}: write it as I/N with I from 1 to N, such as 2/8", quote(text));
 }
 
-Sweep::Sweep(const std::filesystem::path& spec_file) : spec_file_(spec_file), spec_(spec_file) {
+Sweep::Sweep(const std::filesystem::path& spec_file)
+    : spec_file_(spec_file),
+      spec_(spec_file),
+      common_speed_(spec_.size(), [this](std::size_t index) { return spec_.run(index); }) {
   std::unordered_set<std::vector<std::string>, boost::hash<std::vector<std::string>>> seen;  // Cases may overlap.
   const bool has_cases = spec_.root().find("cases").has_value();
   std::unordered_set<std::string> workloads;
   std::unordered_set<std::string> platforms;
   for (std::size_t index = 0; index < spec_.size(); ++index) {
     if (has_cases && !seen.insert(spec_.labels(index)).second) continue;
-    const RunSpec run = spec_.run(index);
+    const RunSpec run = run_spec(index);
     try {
       validate(run);
     } catch (const InputError& error) {
@@ -121,7 +124,7 @@ void Sweep::withdraw_summary(const SweepFolder& folder) const {
 void Sweep::execute(const SweepFolder& folder, const std::vector<Run>& runs, const SweepLimits& limits,
                     const Listener& listener) const {
   ProcessPool pool{.workers = limits.workers, .timeout = limits.timeout};
-  pool.work = [&](std::size_t task) { return folder.execute(spec_.run(runs[task].index), runs[task].identity); };
+  pool.work = [&](std::size_t task) { return folder.execute(run_spec(runs[task].index), runs[task].identity); };
   pool.on_end = [&](std::size_t task, const TaskEnd& end) {
     listener(runs[task], end);
     folder.record(runs[task].identity, end);

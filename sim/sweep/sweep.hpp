@@ -8,6 +8,7 @@
 
 #include "sim/run/replacement.hpp"
 #include "sim/run/summary_table.hpp"
+#include "sim/sweep/common_speed.hpp"
 #include "sim/sweep/sweep_folder.hpp"
 #include "sim/sweep/sweep_spec.hpp"
 
@@ -39,6 +40,9 @@ class Sweep {
   explicit Sweep(const std::filesystem::path& spec_file);
 
   const SweepSpec& spec() const { return spec_; }
+  const CommonSpeed& common_speed() const { return common_speed_; }
+  /// The spec's run, at the sweep's reference speed.
+  RunSpec run_spec(std::size_t index) const { return common_speed_.applied_to(spec_.run(index)); }
   /// One for each row of the summary. Rows may share an identity.
   const std::vector<Run>& runs() const { return runs_; }
   /// The shard's runs that the folder lacks, each identity once.
@@ -51,7 +55,7 @@ class Sweep {
   InputFiles inputs() const;
   /// Refuses a folder in which the summary would replace an input or another's file.
   void claim(const std::filesystem::path& folder) const;
-  /// Removes the summary, the report and the plots, which must not pass for this spec's should it be interrupted.
+  /// Removes the summary, the report and the plots, which are another spec's while this one has runs to come.
   void withdraw_summary(const SweepFolder& folder) const;
   void execute(const SweepFolder& folder, const std::vector<Run>& runs, const SweepLimits& limits,
                const Listener& listener) const;
@@ -71,6 +75,7 @@ class Sweep {
 
   std::filesystem::path spec_file_;
   SweepSpec spec_;
+  CommonSpeed common_speed_;
   std::set<std::pair<std::string, std::string>> files_;  ///< Each with its role, as input_files() gives them.
   std::vector<Run> runs_;
   std::vector<FirstUse> first_uses_;

@@ -5,12 +5,11 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <cstring>
 #include <nlohmann/json.hpp>
 
-#include "models/core/error.hpp"
 #include "models/core/file.hpp"
 #include "models/core/json.hpp"
+#include "models/core/write_error.hpp"
 #include "sim/run/manifest.hpp"
 #include "sim/run/run.hpp"
 #include "sim/system/installation.hpp"
@@ -86,7 +85,7 @@ std::string run_identity(const RunSpec& spec) {
 
 FileLock::FileLock(const std::filesystem::path& file)
     : descriptor_(open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
-  if (descriptor_ < 0) throw SimulationError("{}: cannot write it ({})", file.string(), std::strerror(errno));
+  if (descriptor_ < 0) throw WriteError(file, {errno, std::generic_category()});
 }
 
 FileLock::~FileLock() { close(descriptor_); }
@@ -125,6 +124,7 @@ std::string SweepFolder::execute(const RunSpec& spec, const std::string& identit
   std::error_code error;
   std::filesystem::rename(made, home, error);
   if (error && !has_run(path_, identity)) {  // If it has, another process made the same run first.
+    if (!std::filesystem::exists(home)) throw WriteError(home, error);
     throw SimulationError("{}: cannot create it ({}); remove what is there", home.string(), error.message());
   }
   return fmt::format("{}", fmt::join(notices, "\n"));

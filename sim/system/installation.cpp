@@ -11,7 +11,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "models/core/error.hpp"
+#include "models/core/write_error.hpp"
 #include "sim/system/interruption.hpp"
 
 namespace egret {
@@ -104,7 +104,10 @@ int run_python(const std::string& module, const std::vector<std::string>& argume
   command.insert(command.end(), {"-P", "-m", "egret." + module});
   command.insert(command.end(), arguments.begin(), arguments.end());
   watch_interruptions();
-  return run_program(command);
+  constexpr int kFailedWrite = 3;  // See exit_status in scripts/egret/command.py.
+  const int status = run_program(command);
+  if (status == kFailedWrite) throw ReportedWriteError();
+  return status;
 }
 
 }  // namespace egret

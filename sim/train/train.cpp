@@ -8,6 +8,7 @@
 #include "sim/engine/programs/training.hpp"
 #include "sim/run/manifest.hpp"
 #include "sim/run/text_table.hpp"
+#include "sim/run/transaction.hpp"
 #include "sim/train/learning_curve.hpp"
 #include "sim/train/model_output.hpp"
 
@@ -48,11 +49,13 @@ std::vector<ModelPicture> training_pictures(const std::filesystem::path& model) 
 
 /// The curve and the plots of an earlier model must not pass for those of the one that replaces it.
 void withdraw_companions(const std::filesystem::path& model) {
-  const auto withdraw = [](const std::filesystem::path& file, FileKind kind) {
-    if (is_own_file(file, kind)) std::filesystem::remove(file);
+  Transaction changes;
+  const auto withdraw = [&](const std::filesystem::path& file, FileKind kind) {
+    if (is_own_file(file, kind)) changes.remove(file.parent_path(), file.filename());
   };
   withdraw(beside_model(model, ".learning.csv"), FileKind::kLearningCurve);
   for (const ModelPicture& picture : training_pictures(model)) withdraw(picture.file, picture.replaces);
+  changes.keep();
 }
 
 void require_examples(const TrainingSpec& spec, const LogExamples& found) {

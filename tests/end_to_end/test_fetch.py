@@ -3,6 +3,7 @@
 import functools
 import gzip
 import http.server
+import resource
 import threading
 from pathlib import Path
 
@@ -68,6 +69,13 @@ def test_a_bad_answer_leaves_nothing_in_the_cache(served, tmp_path, answer, caus
     message = refusal("fetch", "kth-sp2", "--cache", tmp_path / "mine")
     assert cause in message and "http://127.0.0.1" in message
     assert list((tmp_path / "mine").iterdir()) == []
+
+
+def test_a_log_that_cannot_be_written_leaves_nothing_in_the_cache(served, tmp_path):
+    served.write_bytes(LOG)
+    done = egret("fetch", "kth-sp2", status=3, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50)))
+    assert done.stderr.endswith(f"{served.name}: cannot write it (File too large)\n")
+    assert list((tmp_path / "egret/logs").iterdir()) == []
 
 
 def test_names_are_listed_and_corrected(served):

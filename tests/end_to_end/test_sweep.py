@@ -146,12 +146,18 @@ def test_shards_add_up_to_the_sweep(sweep, tmp_path):
     assert "from 1 to N" in sweep("--shard", "0/3", status=2)
 
 
+def test_an_earlier_summary_does_not_pass_for_that_of_shards_to_come(sweep, tmp_path):
+    sweep()
+    sweep("--shard", "1/2", seed=[2, 3])
+    assert not (tmp_path / "out/summary.csv").exists()
+
+
 def test_a_full_disk_leaves_no_run_that_looks_complete(sweep, tmp_path):
     def fill_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
     assert "cannot write" in sweep(workload="demo.swf", status=3, preexec_fn=fill_disk)
-    assert rows(tmp_path, "status") == [("failed",)]
+    assert not (tmp_path / "out/summary.csv").exists()
     assert not list((tmp_path / "out").rglob("jobs.csv")) and finished_runs(tmp_path / "out") == 0
     sweep(workload="demo.swf")
     assert rows(tmp_path, "status") == [("ok",)] and not list((tmp_path / "out/failures").iterdir())
