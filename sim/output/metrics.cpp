@@ -204,6 +204,10 @@ Json Summary::finish(const Outcome& outcome) {
   summary["max_wait"] = summary["wait"]["max"];
   summary["wait"].erase("max");
   if (!tally.recorded_waits.empty()) summary["recorded"] = fit_to_record(tally.recorded_waits, tally.their_waits);
+  const auto is_exact = [](const Job& job) { return job.request.limit == (job.run_time > 0 ? job.run_time : 1); };
+  const auto exact = static_cast<double>(std::ranges::count_if(workload_.jobs, is_exact));
+  if (const auto all = static_cast<double>(workload_.jobs.size()); 2 * exact > all && !workload_.programs)
+    summary["exact_request_share"] = exact / all;
   summary["bounded_slowdown"] = slowdowns.get();
   summary["fairness"] = tally.fairness();
   summary["makespan"] = makespan;
