@@ -133,16 +133,41 @@ void SweepSpec::add_grid(const JsonField& overrides) {
   gather_fields(overrides, fields);
   if (!fields.contains("workload")) overrides.fail("the key 'workload' is missing; add it");
 
-  Grid grid{.first_run = size_, .axes = {}};
-  std::size_t runs = 1;
-  for (const auto& [key, field] : fields) {
-    grid.axes.push_back(read_axis(key, field));
-    runs *= grid.axes.back().choices.size();
-    if (size_ + runs > kMaxRuns) overrides.fail(fmt::format("more than {} runs; split the sweep", kMaxRuns));
+  Grid whole{.first_run = 0, .axes = {}};
+  for (const auto& [key, field] : fields) whole.axes.push_back(read_axis(key, field));
+  std::ranges::sort(whole.axes, {}, &Axis::key);
+  for (Grid& grid : apart_by_variant(whole)) {
+    std::size_t runs = 1;
+    for (const Axis& axis : grid.axes) {
+      runs *= axis.choices.size();
+      if (size_ + runs > kMaxRuns) overrides.fail(fmt::format("more than {} runs; split the sweep", kMaxRuns));
+    }
+    grid.first_run = std::exchange(size_, size_ + runs);
+    grids_.push_back(std::move(grid));
   }
-  std::ranges::sort(grid.axes, {}, &Axis::key);
-  grids_.push_back(std::move(grid));
-  size_ += runs;
+}
+
+/// A variant has only its own value on an axis that it overrides. Where one does, each policy gets a grid.
+std::vector<SweepSpec::Grid> SweepSpec::apart_by_variant(const Grid& whole) const {
+  const auto policies = std::ranges::find(whole.axes, "policy", [&](const Axis& axis) { return keys_[axis.key]; });
+  if (policies == whole.axes.end()) return {whole};
+  const auto folder = std::filesystem::absolute(file_).parent_path();
+  std::vector<Grid> grids;
+  bool overrides = false;
+  for (const Choice& policy : policies->choices) {
+    const Settings own = policy.value ? Variant::parse(*policy.value).settings : Settings();
+    for (Axis& axis : grids.emplace_back(whole).axes) {
+      if (axis.key == policies->key) axis.choices = {policy};
+      const auto setting = own.given().find(keys_[axis.key]);
+      if (setting == own.given().end()) continue;
+      const std::string value = to_text(setting->second);
+      axis.choices = {{value, names_a_file(setting->first)
+                                  ? std::filesystem::path(value).lexically_proximate(folder).string()
+                                  : value}};
+      overrides = true;
+    }
+  }
+  return overrides ? grids : std::vector{whole};
 }
 
 SweepSpec::Axis SweepSpec::read_axis(const std::string& key, const JsonField& field) {

@@ -46,6 +46,7 @@ class SweepSpec {
   };
 
   void add_grid(const JsonField& overrides);
+  std::vector<Grid> apart_by_variant(const Grid& whole) const;
   Axis read_axis(const std::string& key, const JsonField& field);
   Choice read_choice(const std::string& key, const std::string& text) const;
   void tell_files_apart();

@@ -16,12 +16,21 @@ def test_a_variant_means_the_same_everywhere(tmp_path):
 
 
 def test_in_a_sweep_a_variant_overrides_the_settings_and_finds_its_files_beside_the_spec(tmp_path):
-    write_swf(tmp_path / "log.swf", [dict(submit=i, run=100, cores=1, limit=100) for i in range(3)], 1)
+    write_swf(tmp_path / "log.swf", [dict(submit=i, run=100, cores=1, limit=200) for i in range(3)], 1)
     write_json(tmp_path / "third.json", {"jobs": {"3": 50}})
     spec = write_json(tmp_path / "spec.json", {"workload": "log.swf", "set": {"policy.score": "wait"}, "policy": [
         "easy", "easy:policy.score=priority:policy.priorities=third.json"]})
     egret("sweep", spec, "--out", tmp_path / "out")
-    assert [row["max_wait"] for row in read_csv(tmp_path / "out/summary.csv")] == ["198", "199"]
+    assert [(row["policy.score"], row["max_wait"]) for row in read_csv(tmp_path / "out/summary.csv")] == [
+        ("wait", "198"), ("priority", "199")]
+    assert package.study.Study(tmp_path / "out").baseline == "easy"
+
+
+def test_a_variant_that_overrides_an_axis_runs_once_at_its_own_value():
+    runs = package.sweep({"workload": "demo.swf", "policy": ["easy", "sjf:workload.jobs=30"],
+                          "set": {"workload.jobs": [10, 20]}})
+    assert list(runs["workload.jobs"]) == list(runs["jobs.completed"] + runs["jobs.killed"]) == [10, 20, 30]
+    assert list(package.study.Study(runs).comparisons.x) == [10, 20]
 
 
 def test_a_name_that_no_folder_can_have_is_kept(tmp_path):
