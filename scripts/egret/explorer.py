@@ -31,11 +31,12 @@ def _columns(rows: pd.DataFrame) -> dict[str, str]:
     ranges = core_ranges(rows.allocated_resources)
     users, user_names = rows.user.factorize()
     states, state_names = rows.final_state.factorize()
-    numbers = {
-        "gap": np.diff(rows.submission_time, prepend=rows.submission_time.iloc[0]), "wait": rows.waiting_time,
+    delay = rows.starting_time - rows.submission_time  # The wait, and the attempts whose work was kept.
+    numbers = {  # Slowdowns are in hundredths, since whole numbers compress well.
+        "gap": np.diff(rows.submission_time, prepend=rows.submission_time.iloc[0]), "delay": delay,
         "run": rows.execution_time, "cores": rows.requested_number_of_resources, "limit": rows.requested_time,
         "memory": rows.memory_per_core, "gpus": rows.get("gpus", np.zeros(len(rows))), "user": users, "state": states,
-        "saved": rows.get("saved_time", pd.Series(0, rows.index)).fillna(0),
+        "kept": (delay - rows.waiting_time).round(3), "slowdown": (100 * rows.bounded_slowdown).round(),
         "ranges": np.bincount(ranges.row, minlength=len(rows)), "first": ranges.first, "size": ranges.size}
     texts = {"ids": rows.job_id.fillna(""), "users": user_names, "states": state_names}
     return ({name: _numbers(values) for name, values in numbers.items()}

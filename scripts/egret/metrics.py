@@ -28,9 +28,10 @@ _TITLES = {
     "programs.max_turnaround": "Longest program turnaround (s)", "mean_turnaround": "Mean turnaround (s)",
     "mean_execution_time": "Mean execution time (s)", "area_weighted_response": "Area-weighted response (s)",
     "cost": "Cost", "energy.total": "Energy (J)", "carbon.total": "Carbon (g)", "power.peak": "Peak power (W)",
-    "electricity_cost.total": "Cost of electricity", "checkpoints.lost_time": "Lost core time (s)"}
-_RANGES = {"*bounded_slowdown*": (1, math.inf), "utilization": (0, 1), "fairness.users": (0, 1),
-           "electricity_cost.*": (-math.inf, math.inf)}
+    "electricity_cost.total": "Cost of electricity", "checkpoints.lost_time": "Lost core time (s)",
+    "occupancy": "Occupancy"}
+_RANGES = {"*bounded_slowdown*": (1, math.inf), "utilization": (0, 1), "occupancy": (0, 1),
+           "fairness.users": (0, 1), "electricity_cost.*": (-math.inf, math.inf)}
 _HIGHER_IS_BETTER = ("*utilization", "*speedup", "*efficiency", "fairness.users", "*.completed")
 
 

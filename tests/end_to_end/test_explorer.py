@@ -1,5 +1,6 @@
 """The report's Gantt explorer, in a real browser."""
 
+import pandas as pd
 import pytest
 
 from egret import Results, explorer
@@ -72,6 +73,18 @@ def test_pointing_at_a_job_gives_its_request_wait_and_nodes(browser, report):
     assert page.text("details").endswith(f"On 2 nodes: {ODD_NAME}-0 to {ODD_NAME}-1")
     page.mouse("mouseMoved", 0.2, 0.9)
     assert page.text("details").startswith("Point at a job") and page.color(0.2, 0.9) == WHITE
+
+
+def test_the_wait_and_the_slowdown_are_those_of_the_results(browser, tmp_path):
+    """As if the last job had a kept attempt of 10 minutes before its start."""
+    folder = simulate(write_swf(tmp_path / "log.swf", JOBS, 4), tmp_path / "out", "--policy=fcfs").folder
+    jobs = pd.read_csv(folder / "jobs.csv")
+    jobs.loc[2, ["waiting_time", "bounded_slowdown"]] = 180, 1.23
+    jobs.to_csv(folder / "jobs.csv", index=False)
+    egret("plot", folder, "--format=csv")
+    page = Page(browser, folder / "report.html")
+    page.mouse("mouseMoved", 0.9, 0.1)
+    assert "Waited 3 min, started on day 0 at 00:13:20 and ran 3.33 min. Bounded slowdown 1.23." in page.text("details")
 
 
 def test_the_wheel_zooms_about_the_pointer_and_a_drag_moves(browser, report):

@@ -1,4 +1,4 @@
-"""Utilization and queue length over time, and who waits."""
+"""Occupancy and queue length over time, and who waits."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -78,7 +78,7 @@ def _over_time(runs: list[Run], lines: Lines) -> Chart:
             if len(runs) == 1:
                 axes.fill_between(middles, values, color=axes.lines[0].get_color(), alpha=0.15, linewidth=0)
     use, last = panels.flat[0], panels.flat[-1]
-    use.set(title="Utilization", ylim=(0, 1.02))
+    use.set(title="Occupancy", ylim=(0, 1.02))
     use.yaxis.set_major_formatter(ticker.PercentFormatter(1))
     last.set(xlabel=f"{unit} since the first submission", xlim=(0, middles[0] + middles[-1]))
     if has_queue:

@@ -35,17 +35,15 @@ export async function showExplorer({ runs, blobs }, shades) {
                          shade: new Uint8Array(count), ofUser: all.users.map(() => 0), from: Infinity, until: -Infinity });
     for (let job = 0, submit = origin; job < count; job++) {
       submit += all.gap[job];
-      all.start[job] = submit + all.wait[job];
+      all.start[job] = submit + all.delay[job];
       all.rangesFrom[job + 1] = all.rangesFrom[job] + all.ranges[job];
-      all.shade[job] = isLost[all.state[job]] ? LOST : Math.min(63, 32 * Math.log10(slowdown(all, job)));
+      all.shade[job] = isLost[all.state[job]] ? LOST : Math.min(63, 32 * Math.log10(all.slowdown[job] / 100));
       if (all.user[job] >= 0) all.ofUser[all.user[job]]++;
       all.from = Math.min(all.from, submit);
       all.until = Math.max(all.until, all.start[job] + all.run[job], all.from + 1e-3);
     }
     return all;
   }
-
-  function slowdown({ wait, run, saved }, job) { return Math.max(1, (wait[job] + run[job]) / Math.max(run[job] + saved[job], 10)); }
 
   function rangesOf(job) {
     return Array.from({ length: jobs.ranges[job] }, (_, i) => jobs.rangesFrom[job] + i)
@@ -93,9 +91,9 @@ export async function showExplorer({ runs, blobs }, shades) {
                      jobs.memory[job] && `${amount(jobs.memory[job] / 2 ** 20)} MiB a core`].filter(Boolean).join(", ");
     const [day, clock] = instant(jobs.start[job]), state = jobs.states[jobs.state[job]];
     const fate = jobs.shade[job] === LOST ? "This attempt was lost." :
-      `${state.endsWith("SUCCESSFULLY") ? "" : "It was killed. "}Bounded slowdown ${amount(slowdown(jobs, job))}.`;
+      `${state.endsWith("SUCCESSFULLY") ? "" : "It was killed. "}Bounded slowdown ${amount(jobs.slowdown[job] / 100)}.`;
     return `Job ${jobs.ids[job]}${jobs.user[job] < 0 ? "" : ` of user ${jobs.users[jobs.user[job]]}`}\n` +
-           `Asked for ${request} for ${duration(jobs.limit[job])}. Waited ${duration(jobs.wait[job])}, started on ${day} ` +
+           `Asked for ${request} for ${duration(jobs.limit[job])}. Waited ${duration(Math.max(jobs.delay[job] - jobs.kept[job], 0))}, started on ${day} ` +
            `at ${clock.slice(0, 8)} and ran ${duration(jobs.run[job])}. ${fate}\nOn ${nodeNames(job)}`;
   }
 
@@ -190,7 +188,7 @@ export async function showExplorer({ runs, blobs }, shades) {
   // Its boxes, and a dashed line over its wait.
   function outline(job) {
     const within = x => Math.min(Math.max(x, -9), LEFT + plot.width + 9), ranges = rangesOf(job);
-    const [submit, start, end] = [-jobs.wait[job], 0, jobs.run[job]].map(time => within(xOf(jobs.start[job] + time)));
+    const [submit, start, end] = [-jobs.delay[job], 0, jobs.run[job]].map(time => within(xOf(jobs.start[job] + time)));
     Object.assign(pen, { strokeStyle: "#1d2733", lineWidth: 1.5 });
     for (const [low, high] of ranges) pen.strokeRect(start, yOf(high), end - start, yOf(low) - yOf(high));
     pen.setLineDash([4, 3]);
@@ -258,7 +256,7 @@ export async function showExplorer({ runs, blobs }, shades) {
     [found, pointed] = [id ? jobs.ids.indexOf(id) : -1, -1];
     tell(id && found < 0 ? `No job ${id} is drawn here.\nIt may have been rejected or skipped: see dropped.csv.` : null);
     if (found < 0 || !zooms) return;
-    const [submit, end] = [jobs.start[found] - jobs.wait[found], jobs.start[found] + jobs.run[found]];
+    const [submit, end] = [jobs.start[found] - jobs.delay[found], jobs.start[found] + jobs.run[found]];
     const edges = rangesOf(found).flat(), cores = edges.length ? [edges[0], edges.at(-1)] : whole().cores;
     view = { time: [submit, Math.max(end, submit + 1e-2)], cores };
     move("time", 2);
