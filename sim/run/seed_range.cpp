@@ -1,6 +1,9 @@
 #include "sim/run/seed_range.hpp"
 
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "models/core/error.hpp"
 #include "sim/engine/simulation.hpp"
@@ -30,11 +33,11 @@ SeedRange::SeedRange(const RunSpec& spec, Inputs& inputs)
 }
 
 void SeedRange::include(const Json& summary) {
-  for (const char* name : {"mean_wait", "mean_bounded_slowdown", "max_wait"}) {
-    const auto value = summary.at(name).get<double>();
-    auto& [low, high] = ranges_.try_emplace(name, value, value).first->second;
-    low = std::min(low, value);
-    high = std::max(high, value);
+  for (const std::string name :
+       {"mean_wait", "mean_bounded_slowdown", "max_wait", "utilization", "makespan", "fairness.users",
+        "programs.mean_turnaround", "recorded.wait_ratio", "recorded.correlation"}) {
+    const Json::json_pointer place('/' + boost::replace_all_copy(name, ".", "/"));
+    if (summary.contains(place)) values_[name].push_back(summary.at(place).get<double>());
   }
 }
 
@@ -42,9 +45,12 @@ void SeedRange::add_to(Outcome& outcome) {
   if (seeds_ == 1) return;
   include(summarize(inputs_.workload, inputs_.platform.cluster(), outcome));
   outcome.metrics["seeds.count"] = seeds_;
-  for (const auto& [name, range] : ranges_) {
-    outcome.metrics["seeds." + name + ".low"] = range.first;
-    outcome.metrics["seeds." + name + ".high"] = range.second;
+  for (auto& [name, values] : values_) {
+    std::ranges::sort(values);
+    const double mean = std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+    outcome.metrics["seeds." + name + ".low"] = values.front();
+    outcome.metrics["seeds." + name + ".mean"] = std::clamp(mean, values.front(), values.back());  // Sums round.
+    outcome.metrics["seeds." + name + ".high"] = values.back();
   }
 }
 

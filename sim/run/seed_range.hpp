@@ -28,7 +28,7 @@ class SeedRange {
 
   const Inputs& inputs_;
   std::int64_t seeds_;
-  std::map<std::string, std::pair<double, double>> ranges_;
+  std::map<std::string, std::vector<double>> values_;
 };
 
 }  // namespace egret

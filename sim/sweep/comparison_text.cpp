@@ -34,21 +34,22 @@ std::string comparison_text(const SummaryTable& table) {
     auto& cells = rows.emplace_back(1, name_of(row));
     if (table.metric(row, "trials.wasted_share") && cells[0].find("policy.trials") == std::string::npos)
       cells[0] += " (trials)";
+    if (table.metric(row, "exact_request_share")) cells[0] += " (exact requests)";
     for (const std::string& name : metrics) {
-      const auto value = table.metric(row, name);
+      const auto over_seeds = table.metric(row, "seeds." + name + ".mean");
+      const auto value = over_seeds ? over_seeds : table.metric(row, name);
       cells.push_back(value ? readable_number(*value) : "-");
     }
   }
   std::string text = text_table(rows, '<' + std::string(metrics.size(), '>'));
   for (const SummaryRow& row : table.rows()) {
-    const auto seeds = table.metric(row, "seeds.count");
-    const auto range = [&](const std::string& name) {
-      return fmt::format("{} to {}", readable_number(*table.metric(row, "seeds." + name + ".low")),
-                         readable_number(*table.metric(row, "seeds." + name + ".high")));
+    const auto end = [&](const char* name, const char* which) {
+      return readable_number(table.metric(row, fmt::format("seeds.{}.{}", name, which)).value_or(0));
     };
-    if (seeds)
-      text += fmt::format("{} over {} seeds: slowdown {}, mean wait {} s\n", name_of(row), *seeds,
-                          range("mean_bounded_slowdown"), range("mean_wait"));
+    if (end("mean_wait", "low") == end("mean_wait", "high")) continue;  // It has one seed, or the seed has no effect.
+    text += fmt::format("{} over {} seeds: slowdown {} to {}, mean wait {} to {} s; its row has the means\n",
+                        name_of(row), table.metric(row, "seeds.count").value_or(1), end("mean_bounded_slowdown", "low"),
+                        end("mean_bounded_slowdown", "high"), end("mean_wait", "low"), end("mean_wait", "high"));
   }
   return text;
 }

@@ -33,7 +33,7 @@ class Page(HTMLParser):
 
 
 def test_each_policy_has_its_row_and_the_files_of_a_single_run(log, tmp_path):
-    table = compare(log, tmp_path / "out").stdout.splitlines()
+    table = compare(log, tmp_path / "out").stdout.replace("(exact requests)", "").splitlines()
     assert table[2].split()[:4] == ["fcfs", "2.667", "100", "200"]
     assert table[3].split()[:4] == ["easy", "1.333", "33.33", "100"]
     rows = read_csv(tmp_path / "out/summary.csv")
