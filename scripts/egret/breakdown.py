@@ -36,12 +36,17 @@ TITLES = {"run-time": "Run time, up to", "size": "Cores", "user": "User", "parti
           "gpus": "GPUs"}
 
 
+def stretches(jobs: pd.DataFrame) -> pd.Series:
+    """The number of each job's stretch of the log."""
+    return pd.Series(np.arange(len(jobs)) * STRETCHES // max(len(jobs), 1), jobs.index, name="stretch")
+
+
 def _batches(runs: Iterable[Run], metric: str, kinds: Sequence[str]) -> dict[str, pd.DataFrame]:
     """For each kind, the `sum` and `count` of each `group` in each `run` and `stretch` of it."""
     found: dict[str, list[pd.DataFrame]] = {kind: [] for kind in kinds}
     for number, run in enumerate(runs):
         jobs = run.jobs[run.jobs.measured == 1]
-        stretch = pd.Series(np.arange(len(jobs)) * STRETCHES // max(len(jobs), 1), jobs.index, name="stretch")
+        stretch = stretches(jobs)
         for kind in kinds:
             by_group = jobs[COLUMNS[metric]].groupby([GROUPINGS[kind](jobs).rename("group"), stretch], observed=True)
             found[kind].append(by_group.agg(["sum", "count"]).reset_index().assign(run=number))
@@ -60,11 +65,11 @@ def _in_order(batches: pd.DataFrame) -> pd.Series:
 
 def breakdown(runs: Iterable[Run], cells: pd.DataFrame, metric: str = "mean_bounded_slowdown",
               kinds: Sequence[str] = tuple(GROUPINGS)) -> pd.DataFrame:
-    """`cells` has a row for each run, and runs with equal rows are replicates.
+    """`cells` has a row for each run, and runs with equal rows are replicates, named by its index.
 
     The result has those columns, `by`, `group`, the `jobs` of one run, and their `mean`, `low` and `high`. The batches
     of an interval are the replicates, or the stretches of a run that has none. A kind with one group is left out.
-    `order` is a group's place among those of its kind.
+    `order` is a group's place among those of its kind, and `parts` has each batch's part in the mean.
     """
     cell_of_run = cells.groupby(list(cells), sort=False).ngroup().to_numpy()
     replicates = np.bincount(cell_of_run)
@@ -74,11 +79,13 @@ def breakdown(runs: Iterable[Run], cells: pd.DataFrame, metric: str = "mean_boun
         batches = batches.assign(group=_in_order(batches), cell=cell_of_run[batches.run])
         if batches.group.nunique() < 2:
             continue
-        batches["batch"] = batches.run.where(replicates[batches.cell] > 1, batches.stretch)
+        batches["batch"] = np.where(replicates[batches.cell] > 1, cells.index.astype(str)[batches.run],
+                                    "stretch " + batches.stretch.astype(str))
         totals = batches.groupby(["cell", "group", "batch"], observed=True)[["sum", "count"]].sum().sort_index()
         for (cell, group), part in totals.groupby(level=["cell", "group"], observed=True, sort=False):
             rows.append({"by": kind, **labels[cell], "group": group, "jobs": part["count"].sum() / replicates[cell],
                          "order": batches.group.cat.categories.get_loc(group),
+                         "parts": dict(zip(part.index.get_level_values("batch"), part["sum"] / part["count"].mean())),
                          **pooled_interval(part["sum"].to_numpy(), part["count"].to_numpy(),
                                            value_range(metric)[0])._asdict()})
     return pd.DataFrame(rows)

@@ -73,7 +73,7 @@ class Panels:
             elif label:
                 getattr(self.figure, f"sup{axis}label")(label, size="medium",
                                                         color=rcParams["axes.labelcolor"])
-        if line is not None and len(self.series) > 1:
+        if line is not None and len(self.looks) > 1:
             style.legend(self.figure, ((lost_jobs.labelled(series, (marks or {}).get(series, "")), look)
                                        for series, look in self.looks.items()), line)
         return Chart(name, self.figure, caption + self.note)

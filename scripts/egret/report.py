@@ -18,6 +18,8 @@ def _facts(results: Results) -> dict[str, str]:
     """What all the runs share."""
     facts = {key: value_text(results.table[key].iloc[0]) for key in results.keys
              if key not in results.axes and results.table[key].notna().all()}
+    if "exact_request_share" in results.table:
+        facts["(exact requests)"] = "most jobs ask for just their run time, so policies know the future"
     if results.kind == "sweep":
         return {"runs": cell_text(len(results.table)), **facts}
     for run in results.runs[:1]:

@@ -21,6 +21,8 @@ FLAGS = ("workload", "platform", "policy", "placement", "seed")
 _BOOKKEEPING = ("status", "reason", "folder", "variant", "format_version")
 _REPORT_OPTIONS = ("picture", "brief", "names", "by")  # Those that are no arguments of a Study.
 SHORTEST_RUN = 10  # Seconds, as in the bounded slowdown.
+EXACT_MARK = " (exact requests)"  # Most jobs ask for just their run time, so every policy knows the future.
+_PLACING_POLICIES = ("extended-gradient", "plain-gradient", "random-choice", "sparrow", "all-knowing", "recorded")
 _TEXT_COLUMNS = ("job_id", "workload_name", "final_state", "allocated_resources", "user", "queue", "node_class",
                  "partition", "account", "workload", "platform", "policy", "placement", "status", "reason",
                  "folder", "variant")
@@ -126,15 +128,26 @@ class _FrameRun(Run):
     """A run of which only the frame that egret.run() returned is left."""
 
     def __init__(self, jobs: pd.DataFrame) -> None:
-        super().__init__(Path(), with_trials(jobs.attrs["summary"]["policy"], jobs.attrs["summary"]))
-        vars(self).update(jobs=jobs, summary=jobs.attrs["summary"], cluster=jobs.attrs["cluster"])
+        summary = jobs.attrs["summary"]
+        super().__init__(Path(), with_trials(summary["policy"], summary) + exact_mark(summary))
+        vars(self).update(jobs=jobs, summary=summary, cluster=jobs.attrs["cluster"])
 
     def has(self, file_name: str) -> bool:
         return file_name == "jobs.csv"
 
 
 def slowdowns(jobs: Any) -> Any:
+    """Only version 0.1 lacks the column, and its summaries divide by the execution time."""
+    if "bounded_slowdown" in jobs:
+        return jobs.bounded_slowdown
     return (jobs.turnaround_time / jobs.execution_time.clip(lower=SHORTEST_RUN)).clip(lower=1)
+
+
+def _with_true_placements(table: pd.DataFrame) -> pd.DataFrame:
+    """Where placements are told apart, a policy that finds its own nodes has none, whatever its flag says."""
+    if "placement" not in table or table.placement.nunique() < 2:
+        return table
+    return table.assign(placement=table.placement.mask(table.policy.str.split(":").str[0].isin(_PLACING_POLICIES)))
 
 
 class Results:
@@ -164,7 +177,8 @@ class Results:
             vars(self).update(spec={}, runs=[_FrameRun(frame)])
         elif {"status", "format_version"} <= set(frame):
             self.kind = frame.attrs.get("kind", "sweep")
-            vars(self).update(spec=frame.attrs.get("spec", {}), runs=[], table=frame.reset_index(drop=True))
+            vars(self).update(spec=frame.attrs.get("spec", {}), runs=[],
+                              table=_with_true_placements(frame.reset_index(drop=True)))
         else:
             raise EgretError("this frame is not one that egret.run, compare or sweep returned; give the folder")
 
@@ -221,7 +235,7 @@ class Results:
         if not {"status", "format_version"} <= set(table) or (table.format_version != FORMAT_VERSION).any():
             raise EgretError(f"{self.folder}: its summary is not in version {FORMAT_VERSION} of Egret's format; "
                              "upgrade Egret, or run it again")
-        return table
+        return _with_true_placements(table)
 
     @property
     def keys(self) -> list[str]:
@@ -248,16 +262,32 @@ class Results:
         usual = rows.folder.fillna(rows.policy) if self.kind == "comparison" else rows.policy
         return rows.variant.fillna(usual) if "variant" in rows else usual
 
+    @property
+    def site_policy(self) -> str | None:
+        """The policy that the site itself runs, if its files tell."""
+        files = self.table.filter(["workload", "platform"]).stack().astype(str)
+        return "slurm" if files.str.contains(r"\.conf$|sacct").any() else None
+
+    def usual(self, names: Collection[str]) -> str:
+        """Which of these policies, or values of an axis, the others are compared with."""
+        choices = (self.site_policy, "easy", "direct", "default", *(name for name in names if name != "recorded"))
+        return next((name for name in choices if name is not None and name in names), "recorded")
+
     def label(self, name: str, run: dict[str, Any]) -> str:
         """What the report calls the run that has this name."""
         self.known_names[name] = None
-        return self.names.get(name) or with_trials(name, run)
+        return (self.names.get(name) or with_trials(name, run)) + exact_mark(run)
 
     @property
     def by_policy(self) -> pd.DataFrame:
         """The finished rows of a run or a comparison, where `policy` includes the policy's own settings."""
         rows = self.finished
         return rows.assign(policy=list(map(self.label, self.variants[rows.index], rows.to_dict("records"))))
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        """Of the finished rows of a run or a comparison, by variant."""
+        return dict(zip(self.variants[self.finished.index], self.by_policy.policy))
 
     @cached_property
     def runs(self) -> list[Run]:
@@ -279,6 +309,10 @@ def with_trials(name: str, run: dict[str, Any]) -> str:
     """
     made_trials = run.get("trials.wasted_share", -1) >= 0
     return f"{name} (trials)" if made_trials and "policy.trials=" not in name + run.get("panel", "") else name
+
+
+def exact_mark(run: dict[str, Any]) -> str:
+    return EXACT_MARK if run.get("exact_request_share", 0) > 0 else ""
 
 
 def value_text(value: Any) -> str:

@@ -14,7 +14,7 @@ _RESAMPLES = 4999
 
 
 class Interval(NamedTuple):
-    """The ends are NaN when the sample is too small."""
+    """The ends are NaN when the sample is too small, or does not vary."""
 
     mean: float
     low: float = math.nan
@@ -38,20 +38,18 @@ def mean_interval(values: Sequence[float], least: float = -math.inf, most: float
     error over, so the interval is still one for the arithmetic mean.
     """
     mean = float(np.mean(values))
-    if len(values) < 2:
-        return Interval(mean)
     return _interval(mean, values, least if min(values) >= least else -math.inf, most)
 
 
 def pooled_interval(sums: Sequence[float], counts: Sequence[float], least: float = -math.inf) -> Interval:
     """The mean over jobs that come in batches. Jobs of one batch depend on each other, so only batches count."""
     mean = float(np.sum(sums) / np.sum(counts))
-    if len(sums) < 2:
-        return Interval(mean)
     return _interval(mean, (np.subtract(sums, np.multiply(mean, counts)) / np.mean(counts)).tolist(), least, math.inf)
 
 
 def _interval(mean: float, values: Sequence[float], least: float, most: float) -> Interval:
+    if np.ptp(values) == 0:
+        return Interval(mean)
     margin = _student(len(values)) * float(np.std(values, ddof=1)) / math.sqrt(len(values))
     margins = np.array([-margin, margin])
     if least == -math.inf or not least < mean < most:
@@ -75,7 +73,7 @@ def paired_bootstrap(values: Sequence[float], baseline: Sequence[float]) -> Comp
     differences = np.subtract(values, baseline, dtype=float)
     size, mean = len(differences), float(differences.mean())
     if not differences.any():
-        return Comparison(Interval(0.0, 0.0, 0.0), "identical")
+        return Comparison(Interval(0.0, 0.0, 0.0) if size > 1 else Interval(0.0), "identical")
     if size > 1 and np.ptp(values) == 0 and np.ptp(baseline) == 0:
         return Comparison(Interval(mean), "replicates do not vary")
     if size < FEWEST_PAIRS:

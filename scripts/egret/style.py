@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from egret.command import dots_per_inch
-from egret.results import EgretError
+from egret.results import EXACT_MARK, EgretError
 
 INK = "#1d2733"
 MUTED = "#66727f"
@@ -144,7 +144,7 @@ def looks(labels: Iterable[str], names: Mapping[str, str] | None = None) -> dict
     `names` gives the labels that policies were renamed to.
     """
     origins = {new: old for old, new in (names or {}).items()}
-    known = {label: origins.get(label, label) for label in labels}
+    known = {label: origins.get(name, name) for label in labels for name in [label.removesuffix(EXACT_MARK)]}
     chosen = {label: _POLICY_LOOKS[name] for label, name in known.items() if name in _POLICY_LOOKS}
     for label in sorted(known.keys() - chosen.keys(), key=known.__getitem__):
         chosen[label] = _free_look(known[label], chosen.values())

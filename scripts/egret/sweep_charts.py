@@ -37,22 +37,29 @@ def _mark_lost_jobs(axes: Any, points: Any, x: Any, y: Any) -> None:
 
 
 def lines(study: Study) -> Chart:
+    """Runs that leave x unset have no place on its axis, so they are a level without a marker."""
     grid = Panels(study.means, study.names)
+    drawn = {}
     for axes, means in grid.panels:
         for series, points in means.groupby("series", sort=False):
             look, placed = grid.looks[series], points.dropna(subset=["x"])
-            axes.plot(placed.x, placed["mean"], markevery=1 + len(placed) // _MOST_MARKERS, **look)
-            axes.fill_between(placed.x, placed.low, placed.high, color=look["color"], alpha=0.14, linewidth=0)
-            for level, mark in points[["mean", "mark"]][points.x.isna()].to_numpy():
-                axes.plot([0, 0.5, 1], [level] * 3, "--", markevery=[1], transform=axes.get_yaxis_transform(), **look)
+            if len(placed):
+                drawn[series] = look
+                axes.plot(placed.x, placed["mean"], markevery=1 + len(placed) // _MOST_MARKERS, **look)
+                axes.fill_between(placed.x, placed.low, placed.high, color=look["color"], alpha=0.14, linewidth=0)
+            for level, low, high, mark in points[["mean", "low", "high", "mark"]][points.x.isna()].to_numpy():
+                dashed = drawn[f"{series}, {study.x_title}=default"] = look | {"linestyle": "--", "marker": ""}
+                axes.axhline(level, **dashed)
+                axes.axhspan(low, high, color=look["color"], alpha=0.07, linewidth=0)
                 axes.text(0.01, level, mark, transform=axes.get_yaxis_transform(), va="bottom", size="small",
                           color=_MARK_COLOR)
         set_scale(axes, "x", means.x, grid.means.x)
         fit_means(axes, means, grid.means)
         _mark_lost_jobs(axes, means, means.x, means["mean"])
+    grid.looks = drawn
     caption = "Bands are 95% confidence intervals." if grid.means.low.notna().any() else "One run for each point."
     if grid.means.x.isna().any():
-        caption += f" A dashed line leaves {study.x} at its default."
+        caption += f" A dashed level is of the runs that leave {study.x} at its default."
     return grid.chart("lines", study.x_title, metrics.title(study.metric), caption)
 
 
@@ -82,13 +89,15 @@ def trade_off(study: Study) -> Chart:
     seconds, unit = style.time_unit(grid.means.max_wait.median())
     for axes, means in grid.panels:
         for series, points in means.groupby("series", sort=False):
-            axes.plot(points.max_wait / seconds, points["mean"], linewidth=0.8, **grid.looks[series])
+            for is_unset, part in points.groupby(points.x.isna() & points.x.notna().any()):
+                axes.plot(part.max_wait / seconds, part["mean"], linewidth=0.8, **grid.looks[series],
+                          fillstyle="none" if is_unset else "full")
         set_scale(axes, "x", means.max_wait / seconds, grid.means.max_wait)
         set_scale(axes, "y", means["mean"], grid.means["mean"])
         _mark_lost_jobs(axes, means, means.max_wait / seconds, means["mean"])
     caption = "A policy can buy a low mean with a few very long waits; those further left do not."
     if study.x:
-        caption += f" Lines follow {study.x}."
+        caption += f" Lines follow {study.x}." + " A hollow point leaves it at its default." * grid.means.x.hasnans
     return grid.chart("trade-off", f"Longest wait ({unit})", metrics.title(study.metric), caption,
                       line="-" if study.x else "")
 

@@ -4,14 +4,10 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
 
 from egret import metrics
 from egret.page import Table, cell_text
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _LATEX = str.maketrans({
     **{letter: "\\" + letter for letter in "&%$#_{}"}, **{letter: "{" + letter + "}" for letter in "[]*"},
@@ -73,16 +69,6 @@ def to_latex(table: Table) -> str:
     title = [rf"\multicolumn{{{len(sides)}}}{{c}}{{{_latex(metrics.title(table.metric))}}} \\"] if table.metric else []
     return "\n".join([_RULES, rf"\begin{{tabular}}{{{''.join(sides)}}}", r"\toprule", *title, heads, r"\midrule", *body,
                       r"\bottomrule", r"\end{tabular}", ""])
-
-
-def best_in_rows(values: pd.DataFrame, metric_of_row: Iterable[str]) -> frozenset[tuple[int, Any]]:
-    """The cells to stress: each row's best as printed, unless all are alike."""
-    best: set[tuple[int, Any]] = set()
-    for position, (metric, (_, row)) in enumerate(zip(metric_of_row, values.iterrows())):
-        target = cell_text(row.max() if metrics.higher_is_better(metric) else row.min())
-        winners = [name for name, value in row.dropna().items() if cell_text(value) == target]
-        best.update((position, name) for name in winners if len(winners) < row.count())
-    return frozenset(best)
 
 
 WRITERS = {"csv": to_csv, "md": to_markdown, "tex": to_latex}

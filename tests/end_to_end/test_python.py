@@ -45,7 +45,7 @@ def test_frames_and_dicts_stand_for_files(tmp_path):
     assert list(egret.run(frame, platform=small, set=failure).starting_time) == [7, 107]
     runs = egret.sweep({"workload": frame, "platform": [small, large], "seed": {"from": 1, "to": 2}}, tmp_path / "out")
     assert list(runs.max_wait) == [100, 100, 0, 0]
-    assert egret.study.Study(egret.Results(tmp_path / "out")).means.runs.tolist() == [2, 2]
+    assert egret.study.Study(egret.Results(tmp_path / "out")).means.runs.tolist() == [1, 1]  # The seeds are alike.
     tuned = egret.tune({"workload": "demo.swf", "policy": "saf", "generations": 1, "population": 4,
                         "search": {"policy.starvation": {"from": 1e4, "to": 1e6, "start": 1e4}}})
     assert 1e4 < tuned["set"]["policy.starvation"] <= 1e6

@@ -16,7 +16,7 @@ def results_of(folder, given, measured):
     """`given` and `measured` are the columns before and after `status`."""
     figures = {"mean_bounded_slowdown": 5, "mean_wait": 9, "max_wait": 100, "utilization": 0.5,
                **{f"jobs.{kind}": 1 for kind in KINDS}}
-    pd.DataFrame({"workload": "log", **given, "status": "ok", "reason": "", **figures, **measured,
+    pd.DataFrame({"workload": "log", "seed": 1, **given, "status": "ok", "reason": "", **figures, **measured,
                   "folder": given["policy"], "format_version": 1}).to_csv(folder / "summary.csv", index=False)
     return Results(folder)
 
@@ -75,7 +75,7 @@ def test_a_comparison_counts_the_lost_jobs(kind, tmp_path):
     [section] = overview.sections(results_of(tmp_path, {"policy": ["easy", "strict"]},
                                              {"mean_bounded_slowdown": [20, 2], f"jobs.{kind}": [1, 51]}))
     table, chart, _ = section.parts
-    assert section.text.startswith(f"strict (+50 {kind}) has the lowest")
+    assert f"strict (+50 {kind}), at 2," in section.text
     assert table.frame.iloc[:, 1:4].to_dict("list") == {
         "Mean bounded slowdown": [20, 2], f"Jobs {kind}": [1, 51], "Mean wait (s)": [9, 9]}
     assert f"strict\n(+50 {kind})" in words_in(chart)
@@ -90,7 +90,7 @@ def comparison_where_easy_killed_two(folder, *flags):
 
 
 def test_a_comparisons_legends_and_protocol_costs_mark_the_lost_jobs(tmp_path):
-    log = write_swf(tmp_path / "log.swf", [dict(submit=0, run=50, cores=2)] * 5, processors=4)
+    log = write_swf(tmp_path / "log.swf", [dict(submit=0, run=50, cores=2, limit=60)] * 5, processors=4)
     results = comparison_where_easy_killed_two(tmp_path, "--workload", log, "--placement", "gradient")
     parts = parts_of([*timeline.sections(results), *gradient.sections(results)])
     for name in ("slowdown", "timeline"):

@@ -82,7 +82,7 @@ def test_a_line_for_each_policy_counts_its_wins(metric, line):
 
 
 def test_a_comparison_counts_wins_by_job(tmp_path):
-    jobs = [dict(submit=i, run=run, cores=1, limit=run) for i, run in enumerate([100, 50, 20, 10])]
+    jobs = [dict(submit=i, run=run, cores=1, limit=2 * run) for i, run in enumerate([100, 50, 20, 10])]
     egret("compare", "--workload", write_swf(tmp_path / "log.swf", jobs, 1), "--policies=sjf,easy",
           "--out", tmp_path / "out")
     assert "sjf against easy, by each job&#39;s wait: won 2, lost 1 and tied 1 of 4." in (
@@ -96,6 +96,7 @@ def test_the_table_has_a_column_for_each_policy_and_names_its_metrics(sweep):
     assert list(table.Metric) == ["Mean wait (s)"] * 2 + ["Utilization"] * 2
     assert list(table.ours[2:]) == pytest.approx(list(means[FORMULA]))
     assert r"{c}{Utilization}" in (sweep / "plots/means-utilization.tex").read_text()
+    assert "the same name" in refusal("plot", sweep, "--name=saf=easy", "--out", sweep.parent / "elsewhere")
     assert "the nearest: saf" in refusal("plot", sweep, "--name=safe=ours", "--out", sweep.parent / "elsewhere")
 
 

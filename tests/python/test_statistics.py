@@ -28,7 +28,7 @@ def sweep_folder(folder, rows):
 def test_the_interval_of_a_mean_is_students():
     margin = 2.776 * math.sqrt(2.5 / 5)  # From a table of t, for 4 degrees of freedom.
     assert mean_interval([1, 2, 3, 4, 5]) == pytest.approx((3, 3 - margin, 3 + margin), abs=1e-3)
-    assert math.isnan(mean_interval([1]).low)
+    assert math.isnan(mean_interval([1]).low) and math.isnan(mean_interval([2, 2, 2]).low)
 
 
 def test_the_interval_of_jobs_in_batches():
@@ -53,11 +53,8 @@ def test_an_interval_stays_in_its_metrics_range(metric, values, expected):
     assert list(means_of(metric, values).iloc[0]) == pytest.approx(expected, rel=1e-3)
 
 
-@pytest.mark.parametrize("metric, values, expected", [
-    ("mean_bounded_slowdown", [1, 1], [1, 1, 1]), ("utilization", [1, 1], [1, 1, 1]),
-    ("signed", [-1, 3], [1 - 25.412, 1, 1 + 25.412])])
-def test_values_at_or_past_the_end_of_the_range_get_students_interval(metric, values, expected):
-    assert list(means_of(metric, values).iloc[0]) == pytest.approx(expected, rel=1e-3)
+def test_values_past_the_end_of_the_range_get_students_interval():
+    assert list(means_of("signed", [-1, 3]).iloc[0]) == pytest.approx([1 - 25.412, 1, 1 + 25.412], rel=1e-3)
 
 
 def test_intervals_of_skewed_slowdowns_hold_the_true_mean():

@@ -8,14 +8,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from egret import lost_jobs, metrics, style
+from egret import lost_jobs, metrics, style, verdicts
 from egret.breakdown import COLUMNS, GROUPINGS, STRETCHES, TITLES, breakdown
 from egret.page import Chart, Section, Table
 from egret.panels import Panels, fit_means
 from egret.results import EgretError, Results, Run, one_of
 from egret.sections.sweep import studies
 from egret.sections.timeline import runs_with_jobs
-from egret.tables import best_in_rows
 
 ORDER = 18
 MOST_JOBS = 5_000_000  # Of a sweep, unless the user asks: each million takes seconds to read.
@@ -32,8 +31,9 @@ def _cells(results: Results) -> tuple[list[Run], pd.DataFrame]:
         return [], pd.DataFrame()
     study = found[0]
     by_row = dict(zip(results.finished.dropna(subset=["folder"]).index, results.runs))
-    rows = study.runs[[row in by_row and by_row[row].has("jobs.csv") for row in study.runs.index]]
-    cells = study.means[["panel", "x", "series", "mark"]].merge(rows[["panel", "x", "series"]].reset_index())
+    rows = study.distinct_runs[["panel", "x", "series", "replicate"]]
+    rows = rows[[row in by_row and by_row[row].has("jobs.csv") for row in rows.index]]
+    cells = study.means[["panel", "x", "series", "mark"]].merge(rows.reset_index()).set_index("replicate")
     return [by_row[row] for row in cells["index"]], pd.DataFrame(
         {"panel": list(map(study.condition, cells.panel, cells.x)), "series": cells.series, "mark": cells.mark})
 
@@ -67,13 +67,16 @@ def _chart(kind: str, means: pd.DataFrame, metric: str, results: Results) -> Cha
 
 
 def _pivoted(kind: str, means: pd.DataFrame, metric: str) -> Table:
-    wide = means.assign(place=means.panel.factorize()[0]).pivot(
-        index=["place", "order", "panel", "group"], columns="series", values="mean")[means.series.unique()]
     marks = _marks(means)
-    wide = wide.rename(columns=lambda series: lost_jobs.labelled(series, marks.get(series, "")))
+    means = means.assign(place=means.panel.factorize()[0],
+                         series=[lost_jobs.labelled(series, marks.get(series, "")) for series in means.series])
+    wide = means.pivot(index=["place", "order", "panel", "group"], columns="series", values="mean")
+    wide = wide[means.series.unique()]
+    bold = verdicts.bold_cells((dict(zip(row.series, map(verdicts.Figure, row["mean"], row.parts))), metric)
+                               for _, row in means.groupby(["place", "order"]))
     labels = wide.index.to_frame(index=False)[["panel", "group"]].set_axis(["Condition", TITLES[kind]], axis="columns")
     frame = pd.concat([labels.loc[:, labels.astype(bool).any()], wide.reset_index(drop=True)], axis="columns")
-    return Table(f"by-{kind}", frame, best=best_in_rows(wide, [metric] * len(wide)), metric=metric, is_on_page=False)
+    return Table(f"by-{kind}", frame, best=bold, metric=metric, is_on_page=False)
 
 
 def sections(results: Results) -> Iterator[Section]:
@@ -99,9 +102,9 @@ def sections(results: Results) -> Iterator[Section]:
     for kind, means in found.groupby("by", sort=False):
         parts += [_chart(kind, means, metric, results), _pivoted(kind, means, metric)]
     rows = found.assign(series=list(map(lost_jobs.labelled, found.series, found.mark))).drop(
-        columns=["order", "mark", *["panel"] * (not found.panel.any())])
+        columns=["order", "mark", "parts", *["panel"] * (not found.panel.any())])
     parts.append(Table("breakdown", rows.rename(columns={"panel": "condition", "series": "policy", "low": "95% low",
                                                          "high": "95% high"}), metric=metric))
-    batches = "the replicates" if cells.duplicated().any() else f"{STRETCHES} stretches of the run"
+    batches = "the replicates, or " * bool(cells.duplicated().any()) + f"{STRETCHES} stretches of a single run"
     yield Section(title, f"The {metrics.in_prose(metric)} of the measured jobs. Jobs that wait together are alike, so "
                          f"an interval comes from the differences between {batches}.", parts)

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from egret import lost_jobs, style
+from egret import lost_jobs, style, verdicts
 from egret.page import Chart, Section, Table
 from egret.results import Results, value_text
 
@@ -26,15 +26,18 @@ def sections(results: Results) -> Iterator[Section]:
     rows = results.finished.fillna(dict.fromkeys(conditions, UNSET))
     if conditions and (rows.policy != YARDSTICK).any():
         others = [axis for axis in results.axes if axis not in (*conditions, "seed", "policy")]
-        rows = rows.assign(series=[results.names.get(label, label) for label in _labels(rows, others)])
+        rows = rows.assign(series=list(map(results.label, _labels(rows, others), rows.to_dict("records"))))
         yield Section("Delay and messages", parts=[_chart(rows, conditions, results.names), _waits(rows, conditions)])
 
 
 def _waits(rows: pd.DataFrame, conditions: list[str]) -> Table:
     means = rows.pivot_table("mean_wait", index=conditions, columns="series", sort=False).sort_index()
-    least = frozenset((row, waits.idxmin()) for row, (_, waits) in enumerate(means.iterrows()) if waits.count() > 1)
+    bold = verdicts.bold_cells(
+        ({series: verdicts.Figure(runs.mean_wait.mean(), dict(zip(runs.seed, runs.mean_wait)))
+          for series, runs in point.groupby("series")}, "mean_wait")
+        for _, point in rows.groupby(rows.groupby(conditions).ngroup()))
     frame = means.reset_index().replace(dict.fromkeys(conditions, UNSET), float("nan")).rename(columns=CONDITIONS)
-    return Table("mean-waits", frame, "Mean wait in seconds, over the seeds. The least of each row is stressed.", least)
+    return Table("mean-waits", frame, f"Mean wait in seconds, over the seeds. {verdicts.BOLD}", bold)
 
 
 def _labels(rows: pd.DataFrame, axes: list[str]) -> list[str]:

@@ -10,8 +10,9 @@ import pandas as pd
 
 from egret import lost_jobs, metrics, style
 from egret.page import Chart, Section, Table
-from egret.results import Results, Run, read_csv
+from egret.results import EXACT_MARK, Results, Run, read_csv
 from egret.sections.timeline import Lines
+from egret.study import Study
 
 ORDER = 25
 _STEPS = 200
@@ -70,8 +71,6 @@ def _totals(runs: list[Run]) -> Table:
 
 def _trade_off(results: Results) -> Chart | None:
     """A point for each policy and setting. Its colour is the policy's, and its marker the setting's."""
-    from egret.study import Study  # SciPy is slow to load.
-
     def means_of(metric: str) -> pd.DataFrame:
         study = Study(results, **results.study_options | {"metric": metric})
         means = study.means.assign(condition=list(map(study.condition, study.means.panel, study.means.x)))
@@ -83,10 +82,11 @@ def _trade_off(results: Results) -> Chart | None:
         return None
     origins = {new: old for old, new in results.names.items()}
     points = []
-    for series, condition in slowdowns.index:
+    for label, condition in slowdowns.index:
+        series = label.removesuffix(EXACT_MARK)
         policy, _, own = origins.get(series, series).partition(":")
         setting = series.removeprefix(policy).strip(" ,:") if series in origins else own
-        points.append((policy, ", ".join(filter(None, [setting, condition])) or "as it is"))
+        points.append((policy + label[len(series):], ", ".join(filter(None, [setting, condition])) or "as it is"))
     colors = style.colors([policy for policy, _ in points])
     markers = dict(zip(dict.fromkeys(setting for _, setting in points), "osD^vP*X<>pdhH8" * 2))
     shown = [name for name in ("energy.total", "carbon.total") if name in results.metrics]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib import ticker
 
-from egret import style
+from egret import style, verdicts
 from egret.breakdown import GROUPINGS
 from egret.page import Chart, Section, Table
 from egret.results import Results, Run, read_csv
@@ -18,6 +18,7 @@ _GROUPS_SHOWN = 6
 # A real Slurm that is given the same jobs twice comes about this near to itself.
 _NEAR_RATIOS = (0.8, 1.25)
 _NEAR_CORRELATION = 0.7
+_WHAT_IFS = ("platform.add_nodes", "site.maintenance", "slurm.")  # Parameters that change the site.
 
 
 def _paired_waits(run: Run) -> pd.DataFrame:
@@ -31,19 +32,24 @@ def _paired_waits(run: Run) -> pd.DataFrame:
 
 
 def _verdict(run: Run) -> str:
-    ratio, correlation = run.summary.get("recorded.wait_ratio"), run.summary.get("recorded.correlation")
-    if ratio is None:
+    if "recorded.wait_ratio" not in run.summary:
         waited = run.summary["mean_wait"] > 0
         return f"No job waited in the record, and {'some do' if waited else 'none does'} under {run.label}."
-    # The seeds' means are over all measured jobs, and the ratio over those with a record.
-    mean = run.summary["mean_wait"]
-    low, high = (ratio * run.summary.get(f"seeds.mean_wait.{edge}", mean) / (mean or 1) for edge in ("low", "high"))
-    is_near = low <= _NEAR_RATIOS[1] and high >= _NEAR_RATIOS[0] and (correlation or 0) >= _NEAR_CORRELATION
-    size = (f"{1 / ratio:,.1f} times too low" if 0 < ratio < 0.5 else f"{ratio:,.1f} times too high" if ratio > 2
-            else f"{ratio:.2f} of the recorded one")
-    size += f" ({low:.2f} to {high:.2f} over {run.summary['seeds.count']} seeds)" if low < high else ""
-    pairing = "" if correlation is None else f", and the jobs' waits correlate at {correlation:.2f}"
-    return f"{run.label} {'agrees' if is_near else 'disagrees'} with the record: its mean wait is {size}{pairing}."
+    figure = verdicts.of_run(run.summary, "recorded.wait_ratio")
+    ratio = round(figure.value, 2)  # The verdict is of the figures as they are printed.
+    correlation = round(verdicts.of_run(run.summary, "recorded.correlation").value, 2)
+    is_near = _NEAR_RATIOS[0] <= ratio <= _NEAR_RATIOS[1] and correlation >= _NEAR_CORRELATION
+    size = (f"{1 / figure.value:,.1f} times too low" if 0 < figure.value < 0.5 else
+            f"{ratio:,.1f} times too high" if ratio > 2 else f"{ratio:.2f} of the recorded one")
+    size += f" over {figure.seeds} seeds (from {figure.low:.2f} to {figure.high:.2f})" * (figure.seeds > 1)
+    pairing = "have no correlation" if np.isnan(correlation) else f"correlate at {correlation:.2f}"
+    return (f"{run.label} {'agrees' if is_near else 'disagrees'} with the record: its mean wait is {size}, and the "
+            f"jobs' waits {pairing}.")
+
+
+def _changes_the_site(run: Run) -> bool:
+    given = run.manifest.get("parameters_read", []) if run.has("manifest.json") else []
+    return any(name.startswith(_WHAT_IFS) for name in given)
 
 
 def _chart(waits: dict[str, pd.DataFrame], looks: dict[str, style.Look]) -> Chart:
@@ -95,14 +101,18 @@ def _breakdown(waits: dict[str, pd.DataFrame]) -> Table:
 
 
 def sections(results: Results) -> Iterator[Section]:
-    runs = [run for run in runs_with_jobs(results)
-            if "recorded.mean_wait" in run.summary and run.summary["policy"] != "recorded"]
+    """A variant asks what if, so it has no record to match."""
+    runs = [run for run in runs_with_jobs(results) if "recorded.mean_wait" in run.summary
+            and run.summary["policy"] != "recorded" and run.label == results.labels.get(run.summary["policy"])
+            and not _changes_the_site(run)]
     if not any(run.summary["recorded.mean_wait"] or run.summary["mean_wait"] for run in runs):
         return
     waits = {run.label: _paired_waits(run) for run in runs}
-    text = " ".join(map(_verdict, runs)) + (
+    judged = [run for run in runs if run.summary["policy"] == results.site_policy] or runs
+    text = " ".join(map(_verdict, judged)) + (
         f" Agreeing takes {_NEAR_RATIOS[0]} to {_NEAR_RATIOS[1]} of the recorded mean, and a correlation of "
         f"{_NEAR_CORRELATION}. Where the site's own policy disagrees, something of the site is missing from the "
         "simulation, so compare policies with each other and not with the record.")
+    text += " The plots and the table show the first seed." * any("seeds.count" in run.summary for run in runs)
     looks = style.looks(["recorded", *(run.label for run in results.runs)], results.names)
     yield Section("Against the record", text, [_chart(waits, looks), _breakdown(waits)])

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
-from egret import lost_jobs, metrics, sweep_charts
+from egret import lost_jobs, metrics, sweep_charts, verdicts
 from egret.page import Chart, Section, Table, render
 from egret.results import Results, value_text
-from egret.tables import best_in_rows
-
-if TYPE_CHECKING:
-    from egret.study import Study
+from egret.study import Study
 
 ORDER = 15
 
@@ -45,9 +42,9 @@ def _pivoted(studies: list[Study]) -> Table:
     labels = pd.DataFrame(rows.keys(), columns=["name", "Metric", "Condition", first.x_title])
     is_shown = {"Metric": len(blocks) > 1, "Condition": labels.Condition.any(), first.x_title: first.x}
     shown = list(filter(is_shown.get, is_shown))
-    return Table("by-policy", pd.concat([labels[shown], values], axis="columns"),
-                 "Means. The best of each row is in bold, whether or not that is beyond the noise.",
-                 best_in_rows(values, labels.name), first.metric if len(blocks) == 1 else "")
+    bold = verdicts.bold_cells((figures, study.metric) for study in studies for figures in study.figures.values())
+    return Table("by-policy", pd.concat([labels[shown], values], axis="columns"), f"Means. {verdicts.BOLD}", bold,
+                 first.metric if len(blocks) == 1 else "")
 
 
 def _wins_line(study: Study, wins: dict[str, Any]) -> str:
@@ -66,7 +63,7 @@ def _verdicts(study: Study) -> str:
     words = {"lower": "lower in {}", "higher": "higher in {}", "identical": "identical in {}",
              "within the noise": "within the noise in {}",
              "too few pairs": "undecided in {} (fewer than five pairs)",
-             "replicates do not vary": "undecided in {} (every replicate gave the same figure; resample the log)"}
+             "replicates do not vary": "undecided in {} (the seeds gave the same figures; resample the log)"}
     found = "; ".join(text.format(counts[verdict]) for verdict, text in words.items() if verdict in counts)
     total = len(study.comparisons)
     return (f"Of {total:,} comparison{'s' * (total > 1)} with {study.baseline}, {metrics.in_prose(study.metric)} is "
@@ -86,7 +83,12 @@ def _unequal_work(study: Study) -> str:
 def _means(study: Study) -> Section:
     means = study.means
     spread = (f"Means over {' and '.join(study.over)}, with 95% confidence intervals." if means.runs.max() > 1 else
-              "One run for each figure, so no intervals: add seeds or windows to tell a difference from noise.")
+              "One run for each figure, so no intervals: it takes replicates to tell a difference from noise.")
+    if len(study.distinct_runs) < len(study.runs):
+        spread += " Seeds that change nothing count as one run; workload.resample makes them differ."
+    if unmatched := study.unmatched:
+        spread += (f" {study.baseline} has no run to compare with {unmatched[0]}" +
+                   (f", nor with {len(unmatched) - 1:,} more." if unmatched[1:] else "."))
     if means.mark.any():
         spread += " Some runs rejected, skipped or killed more jobs than others, so their figures cover less work."
     lost = {kind: f"jobs {kind}" for kind in lost_jobs.differing(means)}
@@ -122,8 +124,6 @@ def studies(results: Results) -> list[Study]:
     """One for each metric that the report shows."""
     if results.kind != "sweep" or results.finished.empty:
         return []
-    from egret.study import Study  # SciPy is slow to load.
-
     return [Study(results, **results.study_options | {"metric": metric})
             for metric in results.chosen_metrics or [metrics.leading(results.metrics)]]
 
