@@ -140,7 +140,8 @@ def _spec_input(spec: Document, files: Files) -> tuple[str, str | None]:
 
 def _table_of(command: list[str], folder: Path, input: str | None = None) -> pd.DataFrame:
     done = _call(command, input=input)
-    _report(done, tolerated=done.returncode == _EXIT_UNFINISHED and (folder / "summary.csv").is_file())
+    has_table = "Results are in" in done.stdout or "Summary:" in done.stdout  # Else the folder's is an earlier one.
+    _report(done, tolerated=done.returncode == _EXIT_UNFINISHED and has_table)
     return load(folder)
 
 

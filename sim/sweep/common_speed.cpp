@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "sim/platform/platform.hpp"
 #include "sim/platform/quantity.hpp"
 #include "sim/run/process_pool.hpp"
+#include "sim/simgrid/hosts.hpp"
 #include "sim/workload/load.hpp"
 
 namespace egret {
@@ -40,8 +40,8 @@ std::map<std::string, std::string> ask_in_forks(const RunsByKey& runs, std::stri
 }
 
 std::string own_reference_speed(const RunSpec& run) {
-  const Platform platform = run.platform ? Platform::load(*run.platform, run.settings) : Platform::identical(1);
-  return fmt::to_string(platform.cluster().reference_speed());
+  const PlatformFile file = run.platform ? PlatformFile::read(*run.platform) : PlatformFile::identical(1);
+  return fmt::to_string(load_platform(file, run.settings, {})->cluster().reference_speed());
 }
 
 std::string workload_format(const RunSpec& run) { return read_workload(run.workload, run.settings).format; }

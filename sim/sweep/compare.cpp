@@ -21,10 +21,8 @@
 #include "sim/run/seed_range.hpp"
 #include "sim/run/unread_settings.hpp"
 #include "sim/run/variant.hpp"
-#include "sim/simgrid/simulation.hpp"
 #include "sim/sweep/common_speed.hpp"
 #include "sim/system/installation.hpp"
-#include "sim/workload/preempted.hpp"
 
 namespace egret {
 namespace {
@@ -84,24 +82,16 @@ Contender read_contender(const RunSpec& shared, const std::string& entry) {
   variant.apply_to(contender.spec);
   for (const auto& [name, value] : variant.settings.given()) contender.own_parameters.push_back(name);
   validate(contender.spec);
+  Settings& settings = contender.spec.settings;
+  constexpr const char* kSeedsForRange = "5";  // Slurm's result comes with its range.
+  if (known_policy(variant.policy).traits.follows_slurm && !settings.peek(kRangeSeeds.name()))
+    settings.set(kRangeSeeds.name(), kSeedsForRange);
   for (const auto& [role, file] : input_files(contender.spec)) {
     if (input_hash(file) || (role == "workload" && file == "-")) continue;
     throw InputError("{}: every policy reads it, so it cannot be a pipe; give a file", file);
   }
   contender.folder = folder_for(contender.name);
   return contender;
-}
-
-/// Slurm's result comes with its range, and every policy gets the jobs that Slurm gets.
-void complete_for_slurm(std::vector<Contender>& contenders) {
-  constexpr const char* kSeedsForRange = "5";
-  const auto follows_slurm = [](const Contender& one) { return known_policy(one.spec.policy).traits.follows_slurm; };
-  if (std::ranges::none_of(contenders, follows_slurm)) return;
-  for (Contender& one : contenders) {
-    Settings& settings = one.spec.settings;
-    if (!settings.peek(kPreemptedAttempts.name())) settings.set(kPreemptedAttempts.name(), "merge");
-    if (follows_slurm(one) && !settings.peek(kRangeSeeds.name())) settings.set(kRangeSeeds.name(), kSeedsForRange);
-  }
 }
 
 std::vector<Contender> read_contenders(const RunSpec& shared, const std::vector<std::string>& entries) {
@@ -116,7 +106,6 @@ std::vector<Contender> read_contenders(const RunSpec& shared, const std::vector<
       throw InputError("--policies: {} stands twice; keep one", quote(entry));
     contenders.push_back(std::move(next));
   }
-  complete_for_slurm(contenders);
   return contenders;
 }
 

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "models/core/blame.hpp"
-#include "sim/simgrid/simulation.hpp"
+#include "models/policies/registry.hpp"
 #include "sim/sweep/common_speed.hpp"
 #include "sim/sweep/sweep_spec.hpp"
 

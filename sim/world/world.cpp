@@ -40,6 +40,14 @@ std::optional<Formula> formula_in(const Settings& settings) {
 
 }  // namespace
 
+void RunSpec::find_inputs(const std::function<std::string(const std::string&)>& find) {
+  workload = find(workload);
+  if (platform) platform = find(*platform);
+  for (const auto& [name, value] : settings.given()) {
+    if (find_parameter(name).is_file) settings.set(name, find(std::get<std::string>(value)));
+  }
+}
+
 void validate(const RunSpec& spec) {
   known_policy(spec.policy);
   formula_in(spec.settings);
