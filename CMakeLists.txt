@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(egret VERSION 0.1.0 DESCRIPTION "Cluster scheduling simulator on SimGrid" LANGUAGES C CXX)
+project(egret VERSION 0.2.0 DESCRIPTION "Cluster scheduling simulator on SimGrid" LANGUAGES C CXX)
 
 option(EGRET_ANALYZER "Build the source analyzer, which needs Clang's libraries" ON)
 option(EGRET_PYTHON "Include the Python package: reports, plots and statistics" ON)
@@ -42,8 +42,8 @@ include(cmake/data.cmake)
 
 foreach(folder models/core models/planner models/site models/replay models/power models/presets models/fuzzy models/neurofuzzy
                models/program models/gradient models/policies models/agent
-               sim/system sim/workload sim/slurm sim/platform sim/output sim/world sim/external sim/simgrid sim/run sim/sweep sim/check
-               sim/explain sim/train sim/cli)
+               sim/system sim/text sim/workload sim/slurm sim/platform sim/output sim/world sim/external sim/simgrid
+               sim/run sim/study/sweep sim/study/check sim/study/explain sim/study/train sim/cli)
   add_subdirectory(${folder})
 endforeach()
 if(EGRET_PYTHON AND NOT EGRET_SANITIZE)

@@ -27,6 +27,7 @@ class BuildProgram(build_ext):  # type: ignore[misc]
 
 
 setup(version=re.findall(r"project\(egret VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[0],
-      package_dir={"": "scripts"}, packages=["egret", "egret.sections"], package_data={"egret": ["templates/*"]},
+      package_dir={"": "scripts"}, packages=["egret", "egret.sections"],
+      package_data={"egret": ["templates/*", "metrics.json"]},
       ext_modules=[Extension("egret.home", [])], cmdclass={"build_ext": BuildProgram},
       options={"build": {"build_base": "build/pip"}})

@@ -7,9 +7,10 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
+pkg_check_modules(edlib REQUIRED IMPORTED_TARGET edlib-1)
 pkg_check_modules(muparser REQUIRED IMPORTED_TARGET muparser)
 pkg_check_modules(SimGrid REQUIRED IMPORTED_TARGET simgrid)
-# Egret uses some of SimGrid's internals (sim/platform/simgrid_version.hpp), which changed again between these.
+# Egret uses some of SimGrid's internals (sim/simgrid/simgrid_version.hpp), which changed again between these.
 if(NOT SimGrid_VERSION MATCHES "^(3\\.32|4\\.[0-9]+)($|[^0-9])")
   message(FATAL_ERROR "Egret needs SimGrid 3.32 or 4.x, and found ${SimGrid_VERSION}. PKG_CONFIG_PATH selects another.")
 endif()

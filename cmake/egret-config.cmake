@@ -1,4 +1,4 @@
-# find_package(egret) gives one target per module, such as egret::policies and egret::engine, and three that group them:
+# find_package(egret) gives one target per module, such as egret::policies and egret::world, and three that group them:
 #   egret::models     the decisions, with no SimGrid
 #   egret::simulator  the whole simulator as a library
 #   egret::cli        the egret program less its main(); link it to an executable directly
@@ -8,11 +8,8 @@ include("${CMAKE_CURRENT_LIST_DIR}/egret-targets.cmake")
 if(NOT TARGET egret::models)
   add_library(egret::models INTERFACE IMPORTED)
   target_link_libraries(egret::models INTERFACE egret::policies egret::power egret::replay)
-  target_link_libraries(egret::core INTERFACE egret::planner) # Release 0.1 had Machine and Profile in egret::core.
   add_library(egret::simulator INTERFACE IMPORTED)
   target_link_libraries(egret::simulator INTERFACE egret::sweep egret::check egret::explain egret::train)
-  add_library(egret::experiment INTERFACE IMPORTED) # Its name in release 0.1.
-  target_link_libraries(egret::experiment INTERFACE egret::simulator)
 
   # A program outside the prefix cannot find the bundled files by its own place, so it is told.
   get_filename_component(egret_DATA_DIR "${CMAKE_CURRENT_LIST_DIR}/../../../share/egret" ABSOLUTE)

@@ -24,23 +24,22 @@ install(FILES packaging/egret.bash DESTINATION share/bash-completion/completions
 
 get_property(modules GLOBAL PROPERTY EGRET_MODULES)
 install(TARGETS ${modules} egret_cli EXPORT egret ARCHIVE DESTINATION lib/egret OBJECTS DESTINATION lib/egret)
-# An installed header has to keep working, so those that only Egret's own sources include stay behind.
-string(JOIN "|" private_headers sorted decentralised external/messages room_for_job jobs_file row_writer shapes_file
-       transaction write_error stored_run lost_jobs run/results unread_settings sacct_shape workload/shapes inspect_platform
-       job_groups accounting field_value lead_in log_kind mapped_table mapping pbs sacct_row table_rows recorded
-       rule_fields added_nodes cluster_checks what_if preempted seed_range batsim_profiles rearrange
-       number_flag failures/checkpoints trial_review prefault record_batches backfill/trials ranking formula agent_policy user_program "agent/[a-z_]+" dates blame variant trial_runs carbon_shift node_power node_switches series_file power/grid power/power tuning_spec "(tasks|placement)/[a-z_]+" site_assembly "slurm/[a-z_]+")
-install(DIRECTORY models sim DESTINATION include/egret FILES_MATCHING PATTERN *.hpp PATTERN analyzer EXCLUDE
-        REGEX "/(${private_headers})\\.hpp$" EXCLUDE)
-include(cmake/moved_headers.cmake)
-foreach(row IN LISTS EGRET_MOVED_HEADERS)
-  string(REPLACE " " ";" successors "${row}")
-  list(POP_FRONT successors header)
-  list(TRANSFORM successors REPLACE "(.+)" "#include \"\\1\"")
-  list(JOIN successors "\n" includes)
-  file(CONFIGURE OUTPUT "moved_headers/${header}" CONTENT "#pragma once\n${includes}\n")
-endforeach()
-install(DIRECTORY "${PROJECT_BINARY_DIR}/moved_headers/" DESTINATION include/egret)
+# An installed header has to keep working, so they are only those of docs/install.md, and what those include.
+set(headers models/policies/registry.hpp models/policies/backfill/arbiter.hpp models/replay/replay.hpp
+    models/fuzzy/evaluation_model.hpp models/neurofuzzy/model.hpp models/neurofuzzy/training.hpp
+    models/program/characteristics.hpp models/gradient/node.hpp sim/workload/load.hpp sim/run/run.hpp
+    sim/cli/program.hpp)
+while(headers)
+  list(POP_FRONT headers header)
+  if(NOT header IN_LIST installed)
+    list(APPEND installed "${header}")
+    cmake_path(GET header PARENT_PATH folder)
+    install(FILES "${header}" DESTINATION "include/egret/${folder}")
+    file(STRINGS "${header}" included REGEX "^#include \"")
+    list(TRANSFORM included REPLACE "#include \"(.+)\"" "\\1")
+    list(APPEND headers ${included})
+  endif()
+endwhile()
 install(EXPORT egret NAMESPACE egret:: FILE egret-targets.cmake DESTINATION lib/cmake/egret)
 write_basic_package_version_file(egret-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/egret-config.cmake cmake/dependencies.cmake "${PROJECT_BINARY_DIR}/egret-config-version.cmake"
@@ -65,5 +64,5 @@ endif()
 list(JOIN run_time_packages ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
 # For find_package(egret).
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS g++ cmake pkg-config libsimgrid-dev libeigen3-dev nlohmann-json3-dev libfmt-dev
-       libboost-iostreams-dev libexpat1-dev libssl-dev libmuparser-dev)
+       libboost-context-dev libboost-iostreams-dev libedlib-dev libexpat1-dev libssl-dev libmuparser-dev)
 include(CPack)

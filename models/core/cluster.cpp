@@ -1,6 +1,5 @@
 #include "models/core/cluster.hpp"
 
-#include <algorithm>
 #include <numeric>
 
 #include "models/core/demand.hpp"

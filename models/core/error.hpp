@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <concepts>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -33,5 +34,19 @@ std::string quote(std::string_view text);
 
 /// "unknown policy 'esy'; did you mean 'easy'?", naming the nearest of `known`.
 std::string unknown_name(std::string_view kind, std::string_view name, const std::vector<std::string>& known);
+
+/// Puts a place, such as a flag, a parameter or a field of a file, before any complaint of `check`.
+template <class Place, class Check>
+auto blaming(const Place& place, Check check) {
+  try {
+    return check();
+  } catch (const InputError& error) {
+    if constexpr (requires { place.fail(""); }) {
+      place.fail(error.what());
+    } else {
+      throw InputError("{}: {}", place, error.what());
+    }
+  }
+}
 
 }  // namespace egret

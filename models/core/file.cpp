@@ -4,8 +4,6 @@
 #include <cerrno>
 #include <cstring>
 
-#include "models/core/write_error.hpp"
-
 namespace egret {
 
 std::ifstream open_input(const std::filesystem::path& file) {
@@ -47,6 +45,12 @@ void OutputFile::close() {
 
 void OutputFile::check() const {
   if (!stream_) throw WriteError(file_, {errno, std::generic_category()});
+}
+
+void make_folders(const std::filesystem::path& folder) {
+  std::error_code error;
+  create_directories(folder, error);
+  if (error) throw WriteError(folder, error);
 }
 
 void write_file(const std::filesystem::path& file, std::string_view bytes) {

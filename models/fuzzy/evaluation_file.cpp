@@ -1,9 +1,7 @@
-#include "models/fuzzy/evaluation_file.hpp"
-
-#include <optional>
 #include <set>
 
 #include "models/core/error.hpp"
+#include "models/fuzzy/evaluation_model.hpp"
 #include "models/fuzzy/json_text.hpp"
 
 namespace egret::fuzzy {

@@ -5,7 +5,7 @@
 #include <queue>
 #include <vector>
 
-#include "models/gradient/message.hpp"
+#include "models/gradient/environment.hpp"
 
 namespace egret::gradient {
 

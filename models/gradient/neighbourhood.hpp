@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "models/gradient/message.hpp"
+#include "models/gradient/environment.hpp"
 
 namespace egret::gradient {
 

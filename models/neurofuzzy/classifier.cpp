@@ -6,8 +6,6 @@
 #include <limits>
 #include <numbers>
 
-#include "models/neurofuzzy/vectors.hpp"
-
 namespace egret::neurofuzzy {
 namespace {
 

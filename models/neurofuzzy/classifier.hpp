@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
+#include "models/core/json.hpp"
 #include "models/fuzzy/value.hpp"
 #include "models/neurofuzzy/rule_layer.hpp"
 
@@ -83,5 +85,11 @@ class Classifier {
   Parameters parameters_;
   mutable Signals signals_;
 };
+
+/// Reads the "classifier" object of docs/classifier.md: a few rules written by hand, or all of a trained one.
+Classifier read_classifier(const JsonField& field);
+
+/// JSON text that reads back bit for bit, with no final newline.
+std::string to_json_text(const Classifier& classifier);
 
 }  // namespace egret::neurofuzzy

@@ -1,9 +1,8 @@
-#include "models/neurofuzzy/classifier_file.hpp"
-
 #include "models/core/error.hpp"
-#include "models/fuzzy/evaluation_file.hpp"
+#include "models/fuzzy/evaluation_model.hpp"
 #include "models/fuzzy/json_text.hpp"
-#include "models/neurofuzzy/rule_text.hpp"
+#include "models/neurofuzzy/classifier.hpp"
+#include "models/neurofuzzy/explanation.hpp"
 
 namespace egret::neurofuzzy {
 namespace {

@@ -1,11 +1,26 @@
 #include "models/neurofuzzy/explanation.hpp"
 
-#include <nlohmann/json.hpp>
+#include <fmt/format.h>
 
-#include "models/neurofuzzy/rule_text.hpp"
+#include <cmath>
+#include <nlohmann/json.hpp>
 
 namespace egret::neurofuzzy {
 namespace {
+
+std::string conditions_text(const std::vector<std::string>& conditions) {
+  return conditions.empty() ? "ALWAYS" : fmt::format("IF {} THEN", fmt::join(conditions, " AND "));
+}
+
+std::string premise_text(const Architecture& architecture, int rule) {
+  std::vector<std::string> conditions;
+  for (const auto& [input, term, weight] : architecture.premise(rule)) {
+    const Input& variable = architecture.inputs[input];
+    conditions.push_back(fmt::format("{} is {}", variable.name, variable.terms[term]));
+    if (weight > 0) conditions.back() += fmt::format(" (weight {})", weight);
+  }
+  return conditions_text(conditions);
+}
 
 constexpr std::size_t kRulesExplained = 5;
 
@@ -14,6 +29,73 @@ Json named_value(const std::string& name, Interval value) {
 }
 
 }  // namespace
+
+std::string rule_text(const Classifier& classifier, int rule) {
+  const Architecture& architecture = classifier.architecture();
+  const Parameters& parameters = classifier.parameters();
+  std::vector<std::string> conclusions;
+  for (int output = 0; output < architecture.output_count(); ++output) {
+    const double omega = classifier.omega(output)[rule];
+    if (omega == 0 && !architecture.is_grid()) continue;
+    const double value = 1 / (1 + std::exp(-parameters.d[output] * (omega - parameters.c[output])));
+    const std::size_t fifth = std::min(static_cast<std::size_t>(value * kVerdicts.size()), kVerdicts.size() - 1);
+    conclusions.push_back(fmt::format("{} is {} ({:.2f})", architecture.outputs[output], kVerdicts[fifth].word, value));
+  }
+  if (conclusions.empty()) conclusions.emplace_back("nothing changes");
+  return fmt::format("{} {}", premise_text(architecture, rule), fmt::join(conclusions, ", "));
+}
+
+std::vector<std::string> written_rules(const JsonField& field, const Architecture& architecture) {
+  const auto rules = field.find("rules");
+  if (!rules || !architecture.is_grid()) return {};
+  std::vector<std::string> texts;
+  bool spells_out_grid = std::ssize(rules->items()) == architecture.rule_count();
+  for (const JsonField& rule : rules->items()) {
+    std::vector<std::string> conditions;
+    for (const Input& input : architecture.inputs) {
+      if (const auto term = rule.at("if").find(input.name)) conditions.push_back(input.name + " is " + term->text());
+    }
+    std::vector<std::string> conclusions;
+    for (const std::string& output : architecture.outputs) {
+      if (const auto omega = rule.at("then").find(output))
+        conclusions.push_back(output +
+                              (omega->is_text() ? " is " + omega->text() : fmt::format(" {:+}", omega->number())));
+    }
+    spells_out_grid = spells_out_grid && conditions.size() == architecture.inputs.size();
+    texts.push_back(fmt::format("{} {}", conditions_text(conditions), fmt::join(conclusions, ", ")));
+  }
+  return spells_out_grid ? std::vector<std::string>() : texts;
+}
+
+std::string describe(const Classifier& classifier, const std::vector<std::string>& written) {
+  const Architecture& architecture = classifier.architecture();
+  const Parameters& parameters = classifier.parameters();
+  std::string text = "Terms (centre a, width b)\n";
+  std::size_t term = 0;
+  for (const Input& input : architecture.inputs) {
+    std::vector<std::string> terms;
+    for (const std::string& name : input.terms) {
+      terms.push_back(fmt::format("{} ({:.3f}, {:.3f})", name, parameters.a[term], parameters.b[term]));
+      ++term;
+    }
+    text += fmt::format("  {}: {}\n", input.name, fmt::join(terms, ", "));
+  }
+  text += "\nOutputs (middle c, steepness d)\n";
+  for (int output = 0; output < architecture.output_count(); ++output) {
+    text += fmt::format("  {} ({:.3f}, {:.3f})\n", architecture.outputs[output], parameters.c[output],
+                        parameters.d[output]);
+  }
+  if (!written.empty()) {
+    text += fmt::format("\nRules as written. Each adds to the weights of those of the grid's {} rules that it covers\n",
+                        architecture.rule_count());
+    return text + fmt::format("  {}\n", fmt::join(written, "\n  "));
+  }
+  text += "\nRules (in brackets, the output if the rule fired alone)\n";
+  for (int rule = 0; rule < architecture.rule_count(); ++rule) {
+    text += fmt::format("{:>5}. {}\n", rule + 1, rule_text(classifier, rule));
+  }
+  return text;
+}
 
 void explain(const fuzzy::EvaluationModel& evaluation, std::span<const Interval> indicators, Json& facts) {
   for (int i = 0; i < std::ssize(indicators); ++i) {

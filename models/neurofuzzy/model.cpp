@@ -3,9 +3,7 @@
 #include <limits>
 
 #include "models/core/error.hpp"
-#include "models/fuzzy/evaluation_file.hpp"
 #include "models/fuzzy/json_text.hpp"
-#include "models/neurofuzzy/classifier_file.hpp"
 
 namespace egret::neurofuzzy {
 namespace {

@@ -1,11 +1,109 @@
 #pragma once
 
+// A function so marked is also compiled for wider registers. With no sum in it, both versions give the same bits.
+#if defined(__x86_64__) && defined(__GLIBC__)
+#define EGRET_WIDE __attribute__((target_clones("avx2", "default")))
+#else
+#define EGRET_WIDE
+#endif
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
+#include "models/neurofuzzy/rule_layer.hpp"
 
-#include "models/neurofuzzy/architecture.hpp"
-
+/// Eigen's view of plain arrays. For this folder's source files alone: Eigen is slow to compile.
 namespace egret::neurofuzzy {
+
+inline Eigen::Map<Eigen::ArrayXd> as_array(std::span<double> values) { return {values.data(), std::ssize(values)}; }
+
+inline Eigen::Map<const Eigen::ArrayXd> as_const_array(std::span<const double> values) {
+  return {values.data(), std::ssize(values)};
+}
+
+inline double dot(std::span<const double> left, std::span<const double> right) {
+  return (as_const_array(left) * as_const_array(right)).sum();
+}
+
+/// A T-norm ("and") with its dual S-norm ("or").
+enum class Norms : std::uint8_t {
+  kProduct,      ///< T = xy, S = x + y - xy
+  kMinimum,      ///< T = min(x, y), S = max(x, y)
+  kLukasiewicz,  ///< T = max(0, x + y - 1), S = min(1, x + y)
+};
+
+constexpr double t_norm(Norms norms, double x, double y) {
+  if (norms == Norms::kProduct) return x * y;
+  return norms == Norms::kMinimum ? std::min(x, y) : std::max(0.0, x + y - 1);
+}
+
+constexpr double s_norm(Norms norms, double x, double y) {
+  if (norms == Norms::kProduct) return x + y - x * y;
+  return norms == Norms::kMinimum ? std::max(x, y) : std::min(1.0, x + y);
+}
+
+struct Slopes {
+  double by_x;
+  double by_y;
+};
+
+/// The partial derivatives of T(x, y). Where the minimum has a tie, y takes it all.
+constexpr Slopes t_norm_slopes(Norms norms, double x, double y) {
+  if (norms == Norms::kProduct) return {y, x};
+  if (norms == Norms::kMinimum) return x < y ? Slopes{1, 0} : Slopes{0, 1};
+  return x + y > 1 ? Slopes{1, 1} : Slopes{0, 0};
+}
+
+/// The derivative of S(weight, membership) by the membership.
+constexpr double s_norm_slope(Norms norms, double weight, double membership) {
+  if (norms == Norms::kProduct) return 1 - weight;
+  return (norms == Norms::kMinimum ? membership >= weight : weight + membership <= 1) ? 1 : 0;
+}
+
+/// A linguistic variable.
+struct Input {
+  std::string name;
+  std::vector<std::string> terms{"low", "high"};
+  double weight = 0;  ///< The weight of its conditions, where a rule gives none.
+};
+
+/// "input is term". It holds to the degree S(weight, membership): weight 0 is the plain membership, 1 always holds.
+struct Condition {
+  int input;
+  int term;
+  double weight = 0;
+};
+
+/// The IF part of a rule: conditions joined by the T-norm. With none it always holds.
+using Premise = std::vector<Condition>;
+
+/// All of a classifier that training leaves alone.
+struct Architecture {
+  static constexpr int kMaxInputs = 64;
+  static constexpr int kMaxTerms = 16;
+  static constexpr int kMaxOutputs = 64;
+  static constexpr int kMaxRules = 16384;
+
+  std::vector<Input> inputs;
+  std::vector<std::string> outputs;
+  Norms norms = Norms::kProduct;
+  /// Scales each input's memberships to a sum of 1, so that an unknown input averages its rules instead of adding them.
+  bool normalize = false;
+  /// Empty: the full grid, with one rule for each combination of terms, the last input's changing fastest.
+  std::vector<Premise> listed_rules{};
+
+  bool is_grid() const { return listed_rules.empty(); }
+  int input_count() const { return static_cast<int>(inputs.size()); }
+  int output_count() const { return static_cast<int>(outputs.size()); }
+  int term_count(int input) const { return static_cast<int>(inputs[input].terms.size()); }
+  int rule_count() const;
+  Premise premise(int rule) const;
+  /// Terms are numbered input after input. Gives each input's first, and then the number of terms.
+  std::vector<int> first_terms() const;
+};
 
 /// The second layer: rule r fires with the strength beta_r = T_i(S(w_ri, mu_i)).
 ///

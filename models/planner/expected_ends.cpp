@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "models/core/sorted.hpp"
+#include "models/core/containers.hpp"
 
 namespace egret {
 

@@ -6,10 +6,8 @@
 
 #include "models/core/demand.hpp"
 #include "models/planner/calendar.hpp"
-#include "models/planner/counting.hpp"
-#include "models/planner/free_cores.hpp"
+#include "models/planner/free_room.hpp"
 #include "models/planner/power_budget.hpp"
-#include "models/planner/room_index.hpp"
 
 namespace egret {
 

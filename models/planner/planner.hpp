@@ -2,9 +2,8 @@
 
 #include <map>
 #include <optional>
-#include <vector>
 
-#include "models/planner/node_plan.hpp"
+#include "models/planner/plan.hpp"
 #include "models/planner/shadow.hpp"
 
 namespace egret {

@@ -1,8 +1,147 @@
 #include "models/planner/shadow.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace egret {
+namespace {
+
+constexpr std::size_t kLastSlot = std::numeric_limits<std::size_t>::max();
+
+}  // namespace
+
+Seconds NodeShadow::reserve(const Demand& head, const Machine& machine) {
+  if (machine_ != &machine || head != head_ || !is_current(0)) {
+    machine_ = &machine;
+    head_ = head;
+    restart();
+  }
+  while (head_fits() && take_back_last()) continue;
+  if (head_fits()) return -kNever;
+  pass_until_head_fits();
+  return head_fits() ? cursor_ : kNever;
+}
+
+void NodeShadow::postpone(Seconds time) {
+  const auto& ends = ends_.jobs_by_end();
+  for (auto next = ends.upper_bound({cursor_, kLastSlot}); next != ends.end() && next->first <= time; ++next)
+    pass(*next, 1);
+  cursor_ = time;
+}
+
+bool NodeShadow::is_current(std::uint64_t changes) const {
+  return machine_ != nullptr && machine_->version() == machine_version_ + changes && ends_.revision() == ends_revision_;
+}
+
+void NodeShadow::restart() {
+  const Cluster& cluster = machine_->cluster();
+  machine_version_ = machine_->version();
+  ends_revision_ = ends_.revision();
+  cursor_ = -kNever;
+  freed_.resize(cluster.node_count());
+  for (const NodeId node : touched_) freed_[node] = {};
+  touched_.clear();
+
+  pool_of_.assign(cluster.class_count(), kNoPool);
+  supplies_.clear();
+  pools_met_ = 0;
+  head_.first_of_pools([&](Demand::Pool pool) {
+    Demand::Supply& supply = supplies_.emplace_back();
+    for (const ClassId id : pool) {
+      pool_of_[id] = static_cast<int>(supplies_.size() - 1);
+      machine_->for_each_room(head_, id, -kNever, [&](NodeId /*node*/, const Room& free) {
+        add_supply(supply, 1, head_.supply(id, free));
+        return false;
+      });
+    }
+    pools_met_ += head_.is_met_by(supply) ? 1 : 0;
+    return false;
+  });
+}
+
+void NodeShadow::catch_up() {
+  if (is_current(0)) return;
+  const Seconds cursor = cursor_;
+  restart();
+  for (const ExpectedEnds::End& end : ends_.jobs_by_end()) {
+    if (end.first > cursor) break;
+    pass(end, 1);
+  }
+  cursor_ = cursor;
+}
+
+void NodeShadow::follow(const RunningJob& job, int sign) {
+  if (!is_current(1)) return;
+  ++machine_version_;
+  const bool is_passed = ends_.end_of(job) <= cursor_;
+  for_each_share(job, machine_->cluster(), [&](const NodeShare& share) {
+    if (is_passed) return add_freed(share, sign);
+    const Room after = room_then(share.node);
+    add_supply_of(share.node, after.plus(sign, share.room), after);
+  });
+}
+
+void NodeShadow::suppose(const NodeShare& share, int sign) {
+  const Room without = room_then(share.node);
+  const Room with = without.plus(-1, share.room);
+  add_supply_of(share.node, sign > 0 ? without : with, sign > 0 ? with : without);
+}
+
+bool NodeShadow::spares(NodeId node, ClassId node_class, const Room& share) const {
+  if (pool_of_[node_class] == kNoPool || pools_met_ != 1) return head_fits();
+  Demand::Supply supply = supplies_[pool_of_[node_class]];
+  if (!head_.is_met_by(supply)) return true;
+  const Room room = room_then(node);
+  add_supply(supply, -1, head_.supply(node_class, room));
+  add_supply(supply, 1, head_.supply(node_class, room.plus(-1, share)));
+  return head_.is_met_by(supply);
+}
+
+void NodeShadow::add_supply_of(NodeId node, const Room& before, const Room& after) {
+  const ClassId id = machine_->cluster().class_of_node(node);
+  if (pool_of_[id] == kNoPool) return;
+  Demand::Supply& supply = supplies_[pool_of_[id]];
+  pools_met_ -= head_.is_met_by(supply) ? 1 : 0;
+  add_supply(supply, -1, head_.supply(id, before));
+  add_supply(supply, 1, head_.supply(id, after));
+  pools_met_ += head_.is_met_by(supply) ? 1 : 0;
+}
+
+void NodeShadow::add_freed(const NodeShare& share, int sign) {
+  Room& freed = freed_[share.node];
+  if (freed.cores == 0) touched_.push_back(share.node);
+  freed = freed.plus(sign, share.room);
+  if (touched_.size() <= 2 * freed_.size()) return;
+  std::ranges::sort(touched_);  // A head that stays for long sees the same nodes again and again.
+  touched_.erase(std::unique(touched_.begin(), touched_.end()), touched_.end());
+}
+
+void NodeShadow::pass(const ExpectedEnds::End& end, int sign) {
+  for_each_share(ends_.job_of(end), machine_->cluster(), [&](const NodeShare& share) {
+    const Room before = room_then(share.node);
+    add_freed(share, sign);
+    add_supply_of(share.node, before, before.plus(sign, share.room));
+  });
+}
+
+void NodeShadow::pass_until_head_fits() {
+  const auto& ends = ends_.jobs_by_end();
+  auto next = ends.upper_bound({cursor_, kLastSlot});
+  for (; next != ends.end() && (next->first == cursor_ || !head_fits()); ++next) {
+    cursor_ = next->first;
+    pass(*next, 1);
+  }
+}
+
+bool NodeShadow::take_back_last() {
+  const auto& ends = ends_.jobs_by_end();
+  auto last = std::make_reverse_iterator(ends.upper_bound({cursor_, kLastSlot}));
+  if (last == ends.rend()) return false;
+  const Seconds time = last->first;
+  for (; last != ends.rend() && last->first == time; ++last) pass(*last, -1);
+  cursor_ = std::nextafter(time, -kNever);
+  return true;
+}
 
 void Shadow::protect(const Demand& head, bool by_node, const Dispatcher& dispatcher) {
   machine_ = &dispatcher.machine();

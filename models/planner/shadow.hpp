@@ -2,9 +2,56 @@
 
 #include <vector>
 
-#include "models/planner/node_shadow.hpp"
+#include "models/planner/expected_ends.hpp"
 
 namespace egret {
+
+/// What the nodes will supply one blocked job as the running jobs end. A cursor divides those into passed and later
+/// ones. It stays in place while the head is the same, so a pass costs only what has changed since the last.
+class NodeShadow {
+ public:
+  explicit NodeShadow(ExpectedEnds& ends) : ends_(ends) {}
+
+  /// Moves the cursor to the first end by which the head fits, and returns it. -kNever: it fits already.
+  Seconds reserve(const Demand& head, const Machine& machine);
+  /// Moves it on to a later time.
+  void postpone(Seconds time);
+  /// The machine has just taken (1) or released (-1) the job, and `ends` knows it.
+  void follow(const RunningJob& job, int sign);
+
+  /// Counts the head's supply again if the machine has changed in some way that it has not followed.
+  void catch_up();
+  bool head_fits() const { return pools_met_ > 0; }
+  /// Supposes that a job which outlasts the cursor holds (1), or no longer holds (-1), this share of a node's room.
+  void suppose(const NodeShare& share, int sign);
+  /// Whether the head would still fit if such a job held this much of a node of the class.
+  bool spares(NodeId node, ClassId node_class, const Room& share) const;
+
+ private:
+  static constexpr int kNoPool = -1;
+
+  void restart();
+  bool is_current(std::uint64_t changes) const;
+  Room room_then(NodeId node) const { return machine_->room(node).plus(1, freed_[node]); }
+  void add_supply_of(NodeId node, const Room& before, const Room& after);
+  void add_freed(const NodeShare& share, int sign);
+  void pass(const ExpectedEnds::End& end, int sign);
+  void pass_until_head_fits();
+  bool take_back_last();
+
+  ExpectedEnds& ends_;
+  const Machine* machine_ = nullptr;
+  Demand head_;
+  Seconds cursor_ = -kNever;
+  std::uint64_t machine_version_ = 0;
+  std::uint64_t ends_revision_ = 0;
+
+  std::vector<Room> freed_;      ///< By node: what the passed jobs hold.
+  std::vector<NodeId> touched_;  ///< The nodes for which that may not be nothing.
+  std::vector<int> pool_of_;     ///< By class: a position in supplies_.
+  std::vector<Demand::Supply> supplies_;
+  int pools_met_ = 0;
+};
 
 /// EASY's reservation for one blocked job: the earliest time at which it will fit, and what may still run then.
 ///

@@ -1,8 +1,6 @@
-#include "models/policies/decentralised.hpp"
-
 #include <algorithm>
 
-#include "models/policies/backfill/baselines.hpp"
+#include "models/policies/built_in.hpp"
 #include "models/policies/fuzzy/fuzzy_policies.hpp"
 
 namespace egret {

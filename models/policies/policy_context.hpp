@@ -1,11 +1,49 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <string>
 
+#include "models/core/cluster.hpp"
 #include "models/core/parameter.hpp"
+#include "models/gradient/environment.hpp"
+#include "models/planner/policy.hpp"
 #include "models/policies/backfill/backfilling.hpp"
 
 namespace egret {
+
+/// The nodes, as far as a policy with no central queue deals with them.
+class Hunters {
+ public:
+  virtual ~Hunters() = default;
+
+  /// Uniform in [0, count).
+  virtual int draw(int count) = 0;
+  /// Whether this node has heard of a light node of the class.
+  virtual bool knows_light_node(NodeId node, ClassId node_class) const = 0;
+  /// Has `home` look for nodes like those of the allocation, and start the job once it has them. Nodes serve hunts
+  /// of lower rank first, and those of one rank oldest first.
+  virtual void hunt_like(JobId job, const Allocation& allocation, NodeId home, double rank) = 0;
+  virtual void on_launch(std::function<void(const RunningJob&)> listener) = 0;
+  virtual void release(JobId job) = 0;
+};
+
+struct PolicyContext;
+
+/// What the simulated world offers a policy.
+class PolicyHost {
+ public:
+  virtual ~PolicyHost() = default;
+
+  /// Starts the protocol on every node, with no central queue.
+  virtual Hunters& start_hunters(gradient::Search search) = 0;
+  /// Adds the searches' times and hops to the results.
+  virtual void measure_allocations() = 0;
+  /// Starts the user's program, and returns the policy that passes on its decisions.
+  virtual std::unique_ptr<Policy> connect_external_policy() = 0;
+  /// The same for a program that only picks the next job.
+  virtual std::unique_ptr<Policy> connect_agent(PolicyContext& context) = 0;
+};
 
 inline const Parameter<std::string> kPredictor(
     {.name = "policy.predictor",
@@ -60,5 +98,13 @@ std::optional<TrialRules> trial_rules(const Settings& settings, const Predictor*
 BackfillingRules with_settings(PolicyContext& context, BackfillingRules rules);
 /// Backfilling by those.
 std::unique_ptr<Policy> configure_backfilling(PolicyContext& context, BackfillingRules rules);
+
+inline const Parameter<std::string> kStrategy(
+    {.name = "policy.strategy",
+     .help = "What fuzzy and neuro-fuzzy minimize. It chooses the queue order and the node class. Under any policy, "
+             "carbon also puts jobs off until electricity is cleaner.",
+     .fallback = "slowdown",
+     .choices = {"slowdown", "time", "cost", "energy", "carbon"},
+     .used_by = "by fuzzy and neuro-fuzzy"});
 
 }  // namespace egret

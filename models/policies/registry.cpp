@@ -3,12 +3,9 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "models/policies/backfill/baselines.hpp"
-#include "models/policies/decentralised.hpp"
+#include "models/policies/built_in.hpp"
 #include "models/policies/fuzzy/fuzzy_policies.hpp"
-#include "models/policies/lists/heft.hpp"
-#include "models/policies/lists/program_combination.hpp"
-#include "models/policies/slurm/slurm.hpp"
+#include "models/policies/lists/list_scheduling.hpp"
 
 namespace egret {
 namespace {

@@ -6,10 +6,8 @@
 #include <cmath>
 
 #include "models/fuzzy/json_text.hpp"
-#include "models/neurofuzzy/classifier_file.hpp"
 #include "models/program/characteristics.hpp"
-#include "models/program/description.hpp"
-#include "models/program/log_position.hpp"
+#include "models/program/program.hpp"
 
 namespace egret::program {
 namespace {

@@ -1,7 +1,5 @@
 // A job's attempts to run, each from the policy's decision to its end.
 
-#include <algorithm>
-
 #include "models/replay/replay.hpp"
 
 namespace egret {

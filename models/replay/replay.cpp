@@ -2,9 +2,7 @@
 
 #include "models/replay/replay.hpp"
 
-#include <algorithm>
-
-#include "models/core/prefault.hpp"
+#include "models/core/containers.hpp"
 #include "models/replay/job_groups.hpp"
 
 namespace egret {

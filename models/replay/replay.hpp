@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "models/replay/arrivals.hpp"
-#include "models/replay/checkpoints.hpp"
 #include "models/replay/clock.hpp"
 #include "models/replay/concealment.hpp"
 #include "models/replay/extension.hpp"

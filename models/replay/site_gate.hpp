@@ -2,13 +2,36 @@
 
 #include <deque>
 #include <functional>
+#include <set>
 #include <unordered_map>
 
 #include "models/replay/replay.hpp"
-#include "models/replay/site_bookings.hpp"
 #include "models/site/admission.hpp"
+#include "models/site/site.hpp"
 
 namespace egret {
+
+/// The part of SiteGate that deals with advance reservations: the machine's calendar, and which job may use which.
+class SiteBookings {
+ public:
+  SiteBookings(Replay& replay, const Site& site);
+
+  /// Fills in JobShape::reservations.
+  void grant(JobRequest& job);
+  void on_start(const JobRequest& job);
+  void report(Outcome& outcome) const;
+
+ private:
+  void clear(const Calendar::Entry& entry);
+  bool is_on_request(int id) const { return jobs_name_reservations_ && site_.reservations[id].on_request; }
+
+  Replay& replay_;
+  const Site& site_;
+  bool jobs_name_reservations_;
+  std::int64_t naming_unknown_ = 0;
+  std::int64_t evicted_ = 0;
+  std::set<JobId> started_after_end_;
+};
 
 /// Stands between submission and the policy: it refuses the jobs that the site never allows, and holds those that it
 /// does not allow yet. It also gives the machine the site's calendar.

@@ -1,3 +1,5 @@
+// The sections of a rules file on users, accounts and QOS.
+
 #include "models/site/rules.hpp"
 
 #include <algorithm>
@@ -5,11 +7,183 @@
 #include <set>
 
 #include "models/core/error.hpp"
-#include "models/site/rule_fields.hpp"
 
 namespace egret {
-namespace rule_fields {
 namespace {
+
+using Keys = std::vector<std::string>;
+
+const Keys kJobLimits{"max_cores", "max_nodes", "min_nodes", "max_gpus", "max_memory", "max_time", "classes"};
+const Keys kActiveLimits{"max_active_jobs", "max_active_cores", "max_active_gpus", "max_active_nodes",
+                         "max_active_memory"};
+
+constexpr std::int64_t kLargestCount = 1'000'000'000;
+constexpr std::int64_t kLargestAmount = 1'000'000'000'000'000'000;
+
+/// Refuses any key of the object that is in none of the lists.
+void allow(const JsonField& object, std::initializer_list<Keys> lists) {
+  Keys all;
+  for (const Keys& keys : lists) all.insert(all.end(), keys.begin(), keys.end());
+  object.allow_keys(all);
+}
+
+/// SWF numbers its queues and users.
+std::string name(const JsonField& field) {
+  return field.is_number() ? std::to_string(field.integer(0, kLargestCount)) : field.text();
+}
+
+std::vector<ClassId> classes(const JsonField& list, const RuledMachine& machine) {
+  if (list.items().empty()) list.fail("name at least one node class, or leave the key out to allow all");
+  std::vector<std::string> names;
+  for (const NodeClass& nodes : machine.cluster.classes()) names.push_back(nodes.name);
+  names.insert(names.end(), machine.removed_classes.begin(), machine.removed_classes.end());
+  std::vector<ClassId> ids;
+  for (const JsonField& item : list.items()) ids.push_back(static_cast<ClassId>(item.choice(names)));
+  std::erase_if(ids, [&](ClassId id) { return id >= machine.cluster.class_count(); });
+  std::ranges::sort(ids);
+  return ids;
+}
+
+/// A null lifts a limit.
+void read(const JsonField& object, std::string_view key, std::optional<int>& count) {
+  const auto field = object.find(key);
+  if (field) count = field->is_null() ? std::nullopt : std::optional<int>(field->integer(0, kLargestCount));
+}
+
+void read(const JsonField& object, std::string_view key, std::optional<std::int64_t>& amount) {
+  const auto field = object.find(key);
+  if (field) amount = field->is_null() ? std::nullopt : std::optional(field->integer(0, kLargestAmount));
+}
+
+void read(const JsonField& object, std::string_view key, std::optional<bool>& flag) {
+  if (const auto field = object.find(key)) flag = field->boolean();
+}
+
+void read(const JsonField& object, std::string_view key, bool& flag) {
+  if (const auto field = object.find(key)) flag = field->boolean();
+}
+
+void read(const JsonField& object, std::string_view key, int& count) {
+  if (const auto field = object.find(key)) count = static_cast<int>(field->integer(0, kLargestCount));
+}
+
+void read(const JsonField& object, std::string_view key, double& number) {
+  if (const auto field = object.find(key)) number = field->number(0, kLargestCount);
+}
+
+void read(const JsonField& object, std::string_view key, std::string& text) {
+  if (const auto field = object.find(key)) text = name(*field);
+}
+
+void read(const JsonField& object, std::string_view key, std::vector<std::string>& names) {
+  const auto list = object.find(key);
+  if (!list) return;
+  names.clear();
+  std::ranges::transform(list->items(), std::back_inserter(names), name);
+}
+
+void read_job_limits(const JsonField& object, const RuledMachine& machine, JobLimits& limits) {
+  read(object, "max_cores", limits.max_cores);
+  read(object, "max_nodes", limits.max_nodes);
+  read(object, "min_nodes", limits.min_nodes);
+  read(object, "max_gpus", limits.max_gpus);
+  read(object, "max_memory", limits.max_memory);
+  if (const auto time = object.find("max_time")) {
+    limits.max_time = time->is_null() ? std::nullopt : std::optional(time->positive_number());
+  }
+  if (const auto list = object.find("classes"); list && list->is_null()) {
+    limits.classes = kAnyClass;
+    limits.class_list.clear();
+  } else if (list) {
+    limits.allow_only(classes(*list, machine), machine.cluster.class_count());
+  }
+}
+
+void read_active_limits(const JsonField& object, UserRule& rule) {
+  read(object, "max_active_jobs", rule.max_active_jobs);
+  read(object, "max_active_cores", rule.max_active_cores);
+  read(object, "max_active_gpus", rule.max_active_gpus);
+  read(object, "max_active_nodes", rule.max_active_nodes);
+  read(object, "max_active_memory", rule.max_active_memory);
+}
+
+const Keys kAssociation{"max_jobs_per_user", "shares", "priority", "default_qos", "qos", "usage"};
+
+std::vector<std::pair<std::string, JsonField>> section(const JsonField& rules, std::string_view key) {
+  const auto found = rules.find(key);
+  return found ? found->members() : std::vector<std::pair<std::string, JsonField>>();
+}
+
+void read_rule(const JsonField& object, const RuledMachine& machine, UserRule& rule) {
+  read_job_limits(object, machine, rule.limits);
+  read_active_limits(object, rule);
+}
+
+void read_association(const JsonField& object, const RuledMachine& machine, Association& association) {
+  read_rule(object, machine, association);
+  read(object, "max_jobs_per_user", association.max_jobs_per_user);
+  if (const auto shares = object.find("shares"); shares && shares->is_text()) {
+    shares->choice({"parent"});
+    association.shares.reset();
+  } else {
+    read(object, "shares", association.shares);
+  }
+  read(object, "priority", association.priority);
+  read(object, "default_qos", association.default_qos);
+  read(object, "qos", association.qos);
+  if (const auto usage = object.find("usage")) association.usage = usage->number(0, 0x1p62);
+}
+
+void read_account(const JsonField& object, const RuledMachine& machine, Account& account) {
+  allow(object, {kJobLimits, kActiveLimits, kAssociation, {"parent", "members"}});
+  read_association(object, machine, account);
+  read(object, "parent", account.parent);
+  const auto members = object.find("members");
+  for (const JsonField& field : members ? members->items() : std::vector<JsonField>()) {
+    allow(field, {kJobLimits, kActiveLimits, kAssociation, {"user", "partition"}});
+    Member added;
+    read(field, "partition", added.partition);
+    const std::string user = name(field.at("user"));
+    const auto [first, end] = account.members.equal_range(user);
+    auto member =
+        std::find_if(first, end, [&](const auto& known) { return known.second.partition == added.partition; });
+    if (member == end) member = account.members.emplace(user, added);
+    read_association(field, machine, member->second);
+  }
+}
+
+void check_parents(const JsonField& object, const std::string& own_name, const Site& site) {
+  const Account* account = site.find_account(own_name);
+  for (int depth = 0; !account->parent.empty(); ++depth) {
+    const std::string& parent = account->parent;
+    account = site.find_account(parent);
+    if (account == nullptr)
+      object.fail(fmt::format("no account is named {}; add it, or correct the parent", quote(parent)));
+    if (depth == Account::kMaxDepth) {
+      object.fail(fmt::format("its parents form a circle, or are more than {}; correct them", Account::kMaxDepth));
+    }
+  }
+}
+
+void read_qos(const JsonField& object, const RuledMachine& machine, Qos& qos) {
+  allow(object,
+        {kJobLimits,
+         kActiveLimits,
+         {"per_user", "per_account", "priority", "preempts", "preempt_mode", "grace_time", "usage_factor", "flags"}});
+  read_rule(object, machine, qos);
+  for (const auto& [key, rule] : {std::pair{"per_user", &qos.per_user}, {"per_account", &qos.per_account}}) {
+    const auto limits = object.find(key);
+    if (!limits) continue;
+    allow(*limits, {kActiveLimits});
+    read_active_limits(*limits, *rule);
+  }
+  if (const auto priority = object.find("priority")) qos.priority = priority->integer(0, UINT32_MAX);
+  read(object, "preempts", qos.preempts);
+  read(object, "preempt_mode", qos.preempt_mode);
+  read(object, "grace_time", qos.grace_time);
+  read(object, "usage_factor", qos.usage_factor);
+  read(object, "flags", qos.flags);
+}
 
 constexpr int kRulesFormatVersion = 1;
 constexpr double kLatestReservation = 1e12;
@@ -105,11 +279,29 @@ void read_reservations(const JsonField& list, const RuledMachine& machine, std::
   }
 }
 
+/// The sections on users, accounts and QOS.
+void read_accounting(const JsonField& rules, const RuledMachine& machine, Site& site) {
+  const auto read_user = [&](const JsonField& object, UserRule& rule) {
+    allow(object, {kJobLimits, kActiveLimits});
+    read_rule(object, machine, rule);
+  };
+  if (const auto every_user = rules.find("every_user")) read_user(*every_user, site.every_user);
+  for (const auto& [user, object] : section(rules, "users")) {
+    read_user(object, site.users.try_emplace(user, site.every_user).first->second);
+  }
+  for (const auto& [user, account] : section(rules, "default_accounts")) site.default_accounts[user] = name(account);
+  for (const auto& [account, object] : section(rules, "accounts"))
+    read_account(object, machine, site.accounts[account]);
+  for (const auto& [account, object] : section(rules, "accounts")) check_parents(object, account, site);
+  for (const auto& [qos, object] : section(rules, "qos")) read_qos(object, machine, site.qos[qos]);
+  read(rules, "first_limit_counts", site.first_limit_counts);
+  read(rules, "require_association", site.requires_association);
+  read(rules, "require_qos", site.requires_qos);
+}
+
 }  // namespace
-}  // namespace rule_fields
 
 void amend_site(Site& site, const JsonField& rules, const RuledMachine& machine) {
-  using namespace rule_fields;
   rules.format_version(kRulesFormatVersion);
   allow(rules, {{"format_version", "description", "queues", "every_user", "users", "accounts", "qos", "reservations",
                  "default_accounts", "first_limit_counts", "require_association", "require_qos", "scheduler"},

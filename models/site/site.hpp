@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "models/site/accounts.hpp"
+#include "models/site/limits.hpp"
 #include "models/site/scheduler_config.hpp"
 
 namespace egret {

@@ -4,9 +4,11 @@ import importlib
 from types import ModuleType
 
 from egret.api import compare, load, run, sweep, tune
+from egret.notebook import Results
 from egret.policy import Agent, Cluster, Job, Policy
-from egret.results import EgretError, Results
+from egret.results import EgretError
 
+__version__ = "0.2.0"
 __all__ = ["Agent", "Cluster", "EgretError", "Job", "Policy", "Results", "compare", "load", "run", "sweep", "tune"]
 
 

@@ -6,7 +6,7 @@ import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 from egret.results import EgretError
 
@@ -17,20 +17,16 @@ PICTURE_FORMATS = ("png", "svg", "pdf")
 _INTERRUPTIONS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-def dots_per_inch(figure: Figure) -> float:
-    """A narrow figure is for print, which needs more."""
-    return float(max(150, 1000 / figure.get_figwidth()))
-
-
-def save_picture(figure: Figure, file: Path) -> None:
-    """Saves a picture that the user has named, undated, with the mark that lets the program replace it later."""
+def save_picture(figure: Figure, file: Path | IO[bytes]) -> None:
+    """Undated, so that the same results give the same bytes, and with the mark that lets the program replace it."""
     mark = "Egret, with Matplotlib"
     metadata = {"png": {"Software": mark}, "svg": {"Creator": mark, "Date": None},
                 "pdf": {"Creator": mark, "CreationDate": None}}
-    image_format = file.suffix[1:].lower()
-    if image_format not in PICTURE_FORMATS:
+    image_format = file.suffix[1:].lower() if isinstance(file, Path) else "png"
+    if isinstance(file, Path) and image_format not in PICTURE_FORMATS:
         raise EgretError(f"{file.name}: end the name in .png, .svg or .pdf")
-    figure.savefig(file, format=image_format, dpi=dots_per_inch(figure), metadata=metadata[image_format])
+    dots_per_inch = max(150, 1000 / figure.get_figwidth())  # A narrow figure is for print, which needs more.
+    figure.savefig(file, format=image_format, dpi=dots_per_inch, metadata=metadata[image_format])
 
 
 def _leave(number: int, _frame: object) -> None:

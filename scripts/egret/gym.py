@@ -46,7 +46,7 @@ def _native() -> Any:
 
 
 def _nodes_of_xml(log: str, platform: str, settings: dict[str, Any]) -> dict[str, Any]:
-    """As a JSON platform. Only the program reads SimGrid's XML, so it runs one job there, with the platform's settings."""
+    """As a JSON platform. Only the program reads SimGrid's XML, so it runs one job there."""
     own = {name: settings.pop(name) for name in list(settings) if name.startswith("platform.")}
     with tempfile.TemporaryDirectory(prefix="egret-") as folder:
         simulate(log, folder, platform=platform, set={**settings, **own, "workload.jobs": 1})

@@ -1,23 +1,31 @@
-"""Results as a notebook shows them."""
+"""Results as a notebook shows them. What draws is loaded on first use, since Matplotlib is slow to."""
+
+from __future__ import annotations
 
 import html
+from typing import TYPE_CHECKING
 
-from egret import style
-from egret.page import Chart
-from egret.plot import picture
-from egret.report import report_text
-from egret.results import Results
-from egret.sections import all_sections
+from egret import results
 
-
-def chart(results: Results, name: str | None, width: str | float) -> Chart:
-    with style.at_width(width):
-        found = picture(results, all_sections(results), name)
-        found.figure.draw_without_rendering()  # Its ticks take their sizes now.
-    return found
+if TYPE_CHECKING:
+    from egret.page import Chart
 
 
-def framed_report(results: Results) -> str:
-    """In a frame of its own, so that its styles and scripts leave the notebook's alone."""
-    page = html.escape(str(report_text(results, all_sections(results))))
-    return f'<div><iframe srcdoc="{page}" style="width: 100%; height: 45rem; border: 0"></iframe></div>'
+class Results(results.Results):
+    """A run, a comparison or a sweep: its folder, or the frame that Egret returned. A notebook shows its report."""
+
+    def plot(self, name: str | None = None, width: str | float = "report") -> Chart:
+        """One plot of the report, by default the first. A notebook shows it, and `.save(FILE)` writes it."""
+        from egret import plot, sections, style
+
+        with style.at_width(width):
+            found = plot.picture(self, sections.all_sections(self), name)
+            found.figure.draw_without_rendering()  # Its ticks take their sizes now.
+        return found
+
+    def _repr_html_(self) -> str:
+        """In a frame of its own, so that its styles and scripts leave the notebook's alone."""
+        from egret import report, sections
+
+        page = html.escape(str(report.report_text(self, sections.all_sections(self))))
+        return f'<div><iframe srcdoc="{page}" style="width: 100%; height: 45rem; border: 0"></iframe></div>'

@@ -15,6 +15,8 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 from markupsafe import Markup
 
+from egret.command import save_picture
+
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
@@ -29,10 +31,8 @@ class Chart:
 
     @cached_property
     def png(self) -> bytes:
-        from egret import style
-
         image = io.BytesIO()
-        style.save(self.figure, image)
+        save_picture(self.figure, image)
         return image.getvalue()
 
     def _repr_png_(self) -> bytes:
@@ -40,8 +40,6 @@ class Chart:
 
     def save(self, file: str | Path) -> None:
         """As PNG, SVG or PDF, by the end of its name."""
-        from egret.command import save_picture
-
         save_picture(self.figure, Path(file))
 
     @property

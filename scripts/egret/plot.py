@@ -27,7 +27,7 @@ def export(sections: list[Section], folder: Path, formats: list[str]) -> None:
             elif isinstance(part, Chart) and suffix == "png":
                 file.write_bytes(part.png)
             elif isinstance(part, Chart) and suffix not in tables.WRITERS:
-                style.save(part.figure, file, suffix)
+                part.save(file)
 
 
 def picture(results: Results, sections: list[Section], name: str | None = None) -> Chart:

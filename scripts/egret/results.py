@@ -14,13 +14,10 @@ from typing import TYPE_CHECKING, Any, Literal
 if TYPE_CHECKING:
     import pandas as pd
 
-    from egret.page import Chart
-
 FORMAT_VERSION = 1
 FLAGS = ("workload", "platform", "policy", "placement", "seed")
 _BOOKKEEPING = ("status", "reason", "folder", "variant", "format_version")
 _REPORT_OPTIONS = ("picture", "brief", "names", "by")  # Those that are no arguments of a Study.
-SHORTEST_RUN = 10  # Seconds, as in the bounded slowdown.
 EXACT_MARK = " (exact requests)"  # Most jobs ask for just their run time, so every policy knows the future.
 _PLACING_POLICIES = ("extended-gradient", "plain-gradient", "random-choice", "sparrow", "all-knowing", "recorded")
 _TEXT_COLUMNS = ("job_id", "workload_name", "final_state", "allocated_resources", "user", "queue", "node_class",
@@ -97,9 +94,9 @@ class Run:
         if not self.has("jobs.csv"):
             raise EgretError(f"{self.folder}: it has no jobs.csv; run again without output.jobs=false")
         jobs = read_csv(self.folder / "jobs.csv")
-        if "measured" not in jobs:  # Version 0.1 wrote neither column.
+        if "measured" not in jobs:  # The first results had neither column, and took the run time for the time alone.
             warmup = self.manifest["parameters"].get("workload.warmup") if self.has("manifest.json") else 0
-            jobs["bounded_slowdown"] = slowdowns(jobs)
+            jobs["bounded_slowdown"] = (jobs.turnaround_time / jobs.execution_time.clip(lower=10)).clip(lower=1)
             jobs["measured"] = (jobs.submission_time >= jobs.submission_time.min() + (warmup or 0)).astype(int)
         return jobs
 
@@ -136,13 +133,6 @@ class _FrameRun(Run):
         return file_name == "jobs.csv"
 
 
-def slowdowns(jobs: Any) -> Any:
-    """Only version 0.1 lacks the column, and its summaries divide by the execution time."""
-    if "bounded_slowdown" in jobs:
-        return jobs.bounded_slowdown
-    return (jobs.turnaround_time / jobs.execution_time.clip(lower=SHORTEST_RUN)).clip(lower=1)
-
-
 def _with_true_placements(table: pd.DataFrame) -> pd.DataFrame:
     """Where placements are told apart, a policy that finds its own nodes has none, whatever its flag says."""
     if "placement" not in table or table.placement.nunique() < 2:
@@ -151,7 +141,7 @@ def _with_true_placements(table: pd.DataFrame) -> pd.DataFrame:
 
 
 class Results:
-    """A run, a comparison or a sweep: its folder, or the frame that Egret returned. A notebook shows its plots."""
+    """A run, a comparison or a sweep: its folder, or the frame that Egret returned."""
 
     kind: Literal["run", "comparison", "sweep"]
 
@@ -181,17 +171,6 @@ class Results:
                               table=_with_true_placements(frame.reset_index(drop=True)))
         else:
             raise EgretError("this frame is not one that egret.run, compare or sweep returned; give the folder")
-
-    def plot(self, name: str | None = None, width: str | float = "report") -> Chart:
-        """One plot of the report, by default the first. A notebook shows it, and `.save(FILE)` writes it."""
-        from egret import notebook
-
-        return notebook.chart(self, name, width)
-
-    def _repr_html_(self) -> str:
-        from egret import notebook
-
-        return notebook.framed_report(self)
 
     @cached_property
     def spec(self) -> dict[str, Any]:

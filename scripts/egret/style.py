@@ -8,8 +8,7 @@ import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import matplotlib
 from matplotlib import ticker
@@ -17,7 +16,6 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from egret.command import dots_per_inch
 from egret.results import EXACT_MARK, EgretError
 
 INK = "#1d2733"
@@ -116,12 +114,6 @@ def legend(canvas: Figure, entries: Iterable[tuple[str, Look]], line: str = "-")
     added = box.get_window_extent().height / canvas.dpi + 0.03
     canvas.set_figheight(canvas.get_figheight() + added)
     canvas.get_layout_engine().set(rect=(0, 0, 1, 1 - added / canvas.get_figheight()))
-
-
-def save(canvas: Figure, target: Path | IO[bytes], image_format: str = "png") -> None:
-    """Leaves out the date, so that the same results give the same bytes."""
-    undated = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}[image_format]
-    canvas.savefig(target, format=image_format, dpi=dots_per_inch(canvas), metadata=undated)
 
 
 def _first_free(choices: Sequence[str], label: str, clashes: Callable[[str], int]) -> str:

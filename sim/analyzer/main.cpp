@@ -10,7 +10,7 @@
 
 #include "models/core/error.hpp"
 #include "sim/analyzer/clang/frontend.hpp"
-#include "sim/analyzer/description/report.hpp"
+#include "sim/analyzer/description/description.hpp"
 
 namespace egret::analyzer {
 namespace {

@@ -1,8 +1,6 @@
 #include <algorithm>
 
-#include "models/core/error.hpp"
 #include "sim/cli/command.hpp"
-#include "sim/cli/number_flag.hpp"
 #include "sim/system/installation.hpp"
 
 namespace egret {

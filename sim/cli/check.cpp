@@ -1,10 +1,9 @@
-#include "sim/check/check.hpp"
-
 #include <memory>
 
 #include "models/core/file.hpp"
 #include "sim/cli/command.hpp"
-#include "sim/run/single_file.hpp"
+#include "sim/run/result_folder.hpp"
+#include "sim/study/check/check.hpp"
 
 namespace egret {
 namespace {

@@ -1,11 +1,19 @@
 #pragma once
 
+// What the commands that make many runs share.
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <chrono>
+#include <cstdlib>
 #include <functional>
 #include <string>
 #include <vector>
+
+#include "models/core/error.hpp"
+#include "sim/study/sweep/sweep.hpp"
+#include "sim/world/run_spec.hpp"
 
 namespace egret {
 
@@ -27,5 +35,74 @@ struct Command {
 
 /// Each command's file calls this once, to initialize a constant at namespace scope.
 bool register_command(Command command);
+
+/// The largest that a manifest's JSON holds exactly.
+inline constexpr double kLargestSeed = 0x1p53;
+
+/// For Option::transform(). By itself CLI11 reads "010" as octal, and its Range lets "nan" through.
+inline CLI::Validator number_from_to(double min, double max) {
+  const auto rewrite = [=](std::string& text) {
+    char* end = nullptr;
+    const double number = std::strtod(text.c_str(), &end);
+    const bool is_in_range = number >= min && number <= max;
+    if (text.empty() || *end != 0 || !is_in_range)
+      return fmt::format("expected {} to {}, found {}", min, max, quote(text));
+    text = fmt::format("{}", number);
+    return std::string();
+  };
+  return {rewrite, ""};
+}
+
+/// The flags that `run`, `compare` and `train` share: --workload, --platform, --placement, --set and --seed.
+class RunOptions {
+ public:
+  /// The object must outlive the parsing.
+  void add_to(CLI::App& command);
+  /// Checked, with the names of bundled files resolved. The policy is the default one.
+  RunSpec spec() const;
+  /// The same where --workload may be left out.
+  RunSpec spec_without_workload() const;
+
+ private:
+  RunSpec spec_;
+  std::string platform_;
+  std::vector<std::string> assignments_;
+};
+
+/// Names on standard error each setting that nothing has read.
+void report_unread(const Settings& settings);
+
+/// A bar with the time left, on standard error when that is a terminal. It is wiped when the object goes.
+class ProgressBar {
+ public:
+  explicit ProgressBar(std::string label);
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar();
+
+  void show(std::size_t done, std::size_t total);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  std::string label_;
+  bool on_terminal_;
+  Clock::time_point started_ = Clock::now();
+  Clock::time_point drawn_{};
+};
+
+void add_workers_option(CLI::App& command, int& workers);
+
+/// Runs what the folder lacks of a sweep, with a progress bar. Returns the exit status.
+int sweep_here(const Sweep& sweep, const std::string& out, const SweepLimits& limits);
+
+/// Says which runs did not finish. Returns the exit status.
+int report_failures(const SummaryTable& table, std::string_view sequel = "summary.csv has each reason");
+
+/// Refuses a folder in which another's file has the report's name, before the runs are made.
+void claim_report(const std::string& folder);
+
+/// Writes report.html and says where it is, or why there is none. Returns the exit status.
+int write_report(const std::string& folder, std::vector<std::string> options);
 
 }  // namespace egret

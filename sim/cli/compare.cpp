@@ -1,13 +1,8 @@
-#include "sim/sweep/compare.hpp"
-#include "sim/sweep/comparison_text.hpp"
-
 #include <memory>
 
-#include "models/core/error.hpp"
-#include "sim/cli/progress_bar.hpp"
-#include "sim/cli/run_options.hpp"
-#include "sim/cli/sweep.hpp"
+#include "sim/cli/command.hpp"
 #include "sim/run/variant.hpp"
+#include "sim/study/sweep/compare.hpp"
 
 namespace egret {
 namespace {

@@ -1,11 +1,10 @@
-#include "sim/explain/explain.hpp"
-
 #include <fmt/core.h>
 
 #include <cstdio>
 #include <memory>
 
 #include "sim/cli/command.hpp"
+#include "sim/study/explain/explain.hpp"
 
 namespace egret {
 namespace {

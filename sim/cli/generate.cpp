@@ -4,11 +4,10 @@
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
 #include "sim/cli/command.hpp"
-#include "sim/cli/number_flag.hpp"
-#include "sim/run/single_file.hpp"
+#include "sim/run/result_folder.hpp"
 #include "sim/workload/builder.hpp"
 #include "sim/workload/generator.hpp"
-#include "sim/workload/programs/generate.hpp"
+#include "sim/workload/programs/load.hpp"
 
 namespace egret {
 namespace {

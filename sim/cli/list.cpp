@@ -2,27 +2,28 @@
 
 #include <algorithm>
 #include <memory>
+#include <nlohmann/json.hpp>
 
-#include "models/core/error.hpp"
 #include "sim/cli/command.hpp"
-#include "sim/simgrid/simulation.hpp"
+#include "sim/output/metrics.hpp"
 #include "sim/system/installation.hpp"
-#include "sim/world/parts.hpp"
+#include "sim/world/world.hpp"
 
 namespace egret {
 namespace {
 
-void list_policies(bool markdown) {
-  fmt::print("{}\n", markdown ? "| Policy | What it does |\n|---|---|" : "Policies (--policy NAME)");
-  for (const PolicyEntry& policy : policy_registry()) {
-    fmt::print(fmt::runtime(markdown ? "| `{}` | {} |\n" : "  {:<18} {}\n"), policy.name, policy.help);
-  }
+void list_names(std::string_view kind, std::string_view title,
+                const std::vector<std::pair<std::string, std::string>>& entries, bool markdown) {
+  fmt::print(fmt::runtime(markdown ? "| {0} | What it does |\n|---|---|\n" : "{1}\n"), kind, title);
+  for (const auto& [name, help] : entries)
+    fmt::print(fmt::runtime(markdown ? "| `{}` | {} |\n" : "  {:<18} {}\n"), name, help);
 }
 
-void list_placements(bool markdown) {
-  fmt::print("{}\n", markdown ? "| Placement | What it does |\n|---|---|" : "Placements (--placement NAME)");
-  for (const auto& [name, help] : kPlacements) {
-    fmt::print(fmt::runtime(markdown ? "| `{}` | {} |\n" : "  {:<18} {}\n"), name, help);
+void list_metrics(bool markdown) {
+  fmt::print("{}\n", markdown ? "| Metric | Unit | Better | Meaning |\n|---|---|---|---|" : "Metrics (summary.json)");
+  for (const Json& entry : metric_catalogue()) {
+    fmt::print(fmt::runtime(markdown ? "| `{}` | {} | {} | {} |\n" : "  {:<27}{:<2}{:<8} {}\n"),
+               entry.value("name", ""), entry.value("unit", ""), entry.value("better", ""), entry.value("meaning", ""));
   }
 }
 
@@ -40,6 +41,7 @@ void list_bundled(const std::string& folder, bool markdown) {
   std::vector<std::string> names;
   std::error_code absent;
   for (const auto& entry : std::filesystem::directory_iterator(data_directory() / folder, absent)) {
+    if (entry.path().filename() == "earlier") continue;  // They serve only to repeat stored runs.
     if (entry.is_directory() || entry.path().extension() == ".json" || entry.path().extension() == ".swf" ||
         entry.path().extension() == ".xml") {
       names.push_back(entry.path().filename().string() + (entry.is_directory() ? "/" : ""));
@@ -52,16 +54,20 @@ void list_bundled(const std::string& folder, bool markdown) {
 
 int print_lists(const std::string& wanted, bool markdown) {
   const std::vector<std::string> topics{"policies", "placements", "platforms", "workloads",
-                                        "presets",  "results",    "parameters"};
+                                        "presets",  "results",    "metrics",   "parameters"};
   if (!wanted.empty() && std::ranges::count(topics, wanted) == 0) {
     throw InputError("{}", unknown_name("topic", wanted, topics));
   }
   for (const std::string& topic : wanted.empty() ? topics : std::vector{wanted}) {
     if (wanted.empty() && topic != topics.front()) fmt::print("\n");
     if (topic == "policies") {
-      list_policies(markdown);
+      std::vector<std::pair<std::string, std::string>> policies;
+      for (const PolicyEntry& policy : policy_registry()) policies.emplace_back(policy.name, policy.help);
+      list_names("Policy", "Policies (--policy NAME)", policies, markdown);
     } else if (topic == "placements") {
-      list_placements(markdown);
+      list_names("Placement", "Placements (--placement NAME)", kPlacements, markdown);
+    } else if (topic == "metrics") {
+      list_metrics(markdown);
     } else if (topic == "parameters") {
       list_parameters(markdown);
     } else {
@@ -74,7 +80,8 @@ int print_lists(const std::string& wanted, bool markdown) {
 Action define_list(CLI::App& command) {
   const auto topic = std::make_shared<std::string>();
   const auto markdown = std::make_shared<bool>();
-  command.add_option("topic", *topic, "policies, placements, platforms, workloads, presets, results or parameters");
+  command.add_option("topic", *topic,
+                     "policies, placements, platforms, workloads, presets, results, metrics or parameters");
   command.add_flag("--markdown", *markdown, "Print Markdown");
   return [=] { return print_lists(*topic, *markdown); };
 }

@@ -1,12 +1,11 @@
 #include <memory>
 
-#include "models/core/error.hpp"
 #include "models/core/file.hpp"
-#include "sim/cli/run_options.hpp"
-#include "sim/run/single_file.hpp"
+#include "sim/cli/command.hpp"
+#include "sim/run/result_folder.hpp"
+#include "sim/study/train/model_document.hpp"
+#include "sim/study/train/train.hpp"
 #include "sim/system/installation.hpp"
-#include "sim/train/log_coherence.hpp"
-#include "sim/train/model_document.hpp"
 
 namespace egret {
 namespace {

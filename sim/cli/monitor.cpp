@@ -8,11 +8,11 @@
 #include <optional>
 #include <thread>
 
-#include "models/core/blame.hpp"
+#include "models/core/error.hpp"
 #include "sim/cli/command.hpp"
 #include "sim/output/csv.hpp"
-#include "sim/output/occupation.hpp"
-#include "sim/workload/dates.hpp"
+#include "sim/output/stored_run.hpp"
+#include "sim/workload/transform/selection.hpp"
 
 namespace egret {
 namespace {

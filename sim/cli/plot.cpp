@@ -2,7 +2,6 @@
 #include <map>
 #include <memory>
 
-#include "models/core/error.hpp"
 #include "sim/cli/command.hpp"
 #include "sim/run/result_folder.hpp"
 #include "sim/system/installation.hpp"

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <map>
 
-#include "models/core/write_error.hpp"
+#include "models/core/file.hpp"
 #include "sim/cli/command.hpp"
 #include "sim/run/transaction.hpp"
 #include "sim/system/installation.hpp"

@@ -2,10 +2,10 @@
 #include <memory>
 
 #include "models/core/error.hpp"
-#include "sim/check/check.hpp"
-#include "sim/cli/sweep.hpp"
-#include "sim/run/single_file.hpp"
+#include "sim/cli/command.hpp"
+#include "sim/run/result_folder.hpp"
 #include "sim/run/text_table.hpp"
+#include "sim/study/check/check.hpp"
 #include "sim/system/installation.hpp"
 
 namespace egret {
@@ -61,7 +61,7 @@ int reproduce(const ReproduceFlags& flags) {
   if (!flags.no_report) claim_report(flags.out);
   if (flags.accept) claim_baseline(experiment, sweep.inputs());
   std::optional<SingleFile> picture;
-  if (flags.accept && !flags.no_report) picture.emplace(experiment / "picture.png", FileKind::kPlot);
+  if (flags.accept && !flags.no_report) picture.emplace(experiment / "picture.png", FileKind::kPicture);
 
   if (const int status = sweep_here(sweep, flags.out, flags.limits); status != kExitDone) return status;
 

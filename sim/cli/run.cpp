@@ -1,12 +1,9 @@
-#include "sim/run/run.hpp"
-
 #include <memory>
 
-#include "models/core/error.hpp"
-#include "sim/cli/progress_bar.hpp"
-#include "sim/cli/run_options.hpp"
+#include "sim/cli/command.hpp"
 #include "sim/run/manifest.hpp"
 #include "sim/run/result_folder.hpp"
+#include "sim/run/run.hpp"
 #include "sim/run/variant.hpp"
 #include "sim/system/installation.hpp"
 
@@ -22,7 +19,7 @@ struct RunFlags {
 };
 
 RunSpec spec_to_repeat(const RunFlags& flags) {
-  const RepeatedRun repeated = read_manifest(flags.manifest);
+  const RepeatedRun repeated = read_manifest(flags.manifest, {.takes_changed = flags.allow_changed});
   if (!repeated.changes.empty() && !flags.allow_changed) {
     throw InputError("{}; restore it, or add --allow-changed", repeated.changes.front());
   }
@@ -61,6 +58,8 @@ void print_run_summary(const std::filesystem::path& folder) {
   fmt::print("  utilization           {:12.1f} %\n", 100 * summary.at("utilization").number());
   if (const auto trials = summary.find("trials"))
     fmt::print("  wasted by trial runs  {:12.2f} %\n", 100 * trials->at("wasted_share").number());
+  if (summary.find("exact_request_share"))
+    fmt::print("  (exact requests): most jobs ask for just their run time, so the policy knew the future\n");
   fmt::print("Results are in {}\n", folder.string());
 }
 
@@ -87,7 +86,7 @@ Action define_run(CLI::App& command) {
       command.add_option("--manifest", flags->manifest, "Repeat the run that wrote this manifest.json")
           ->type_name("FILE")
           ->excludes("--workload", "--platform", "--placement", "--set", "--seed", "--policy");
-  command.add_flag("--allow-changed", flags->allow_changed, "Repeat it even if an input has changed")->needs(manifest);
+  command.add_flag("--allow-changed", flags->allow_changed, "Repeat it on the inputs as they are now")->needs(manifest);
   command.add_option("--out", flags->out, "Folder for the results")->type_name("DIR")->required();
   return [flags] { return run_once(*flags); };
 }

@@ -1,14 +1,10 @@
-#include "sim/cli/sweep.hpp"
-
 #include <memory>
 
-#include "models/core/error.hpp"
-#include "sim/cli/number_flag.hpp"
-#include "sim/cli/progress_bar.hpp"
-#include "sim/run/lost_jobs.hpp"
-#include "sim/run/single_file.hpp"
+#include "sim/cli/command.hpp"
+#include "sim/run/result_folder.hpp"
+#include "sim/run/summary_table.hpp"
 #include "sim/run/text_table.hpp"
-#include "sim/sweep/slurm.hpp"
+#include "sim/study/sweep/slurm.hpp"
 #include "sim/system/installation.hpp"
 
 namespace egret {

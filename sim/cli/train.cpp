@@ -1,13 +1,9 @@
-#include "sim/train/train.hpp"
-
 #include <algorithm>
 #include <iostream>
 #include <memory>
 
-#include "models/core/error.hpp"
-#include "sim/cli/number_flag.hpp"
-#include "sim/cli/progress_bar.hpp"
-#include "sim/cli/run_options.hpp"
+#include "sim/cli/command.hpp"
+#include "sim/study/train/train.hpp"
 
 namespace egret {
 namespace {

@@ -1,11 +1,10 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
-#include "models/core/error.hpp"
 #include "models/core/file.hpp"
-#include "sim/cli/sweep.hpp"
+#include "sim/cli/command.hpp"
 #include "sim/run/result_folder.hpp"
-#include "sim/sweep/tuning_spec.hpp"
+#include "sim/study/sweep/sweep_spec.hpp"
 #include "sim/system/installation.hpp"
 
 namespace egret {

@@ -1,12 +1,9 @@
 #include "sim/output/csv.hpp"
 
-#include <algorithm>
 #include <array>
 
 #include "models/core/error.hpp"
-#include "models/core/file.hpp"
-#include "sim/output/decimal.hpp"
-#include "sim/workload/cells.hpp"
+#include "sim/text/cells.hpp"
 
 namespace egret {
 

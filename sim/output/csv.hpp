@@ -1,11 +1,65 @@
 #pragma once
 
+// A fast run spends much of its time printing jobs.csv, and std::to_chars most of that on mispredicted branches.
+
+#include <algorithm>
+#include <bit>
+#include <boost/endian/conversion.hpp>
+#include <charconv>
+#include <cmath>
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "models/core/file.hpp"
+
 namespace egret {
+
+/// The room that the functions below need at `out`. They return the end of the number, and may write past it.
+inline constexpr std::size_t kLongestDecimal = 32;
+
+/// The eight digits of a number under 10^8, one in each byte, the first in the lowest.
+constexpr std::uint64_t eight_digits(std::uint64_t number) {
+  const std::uint64_t fours = number / 10'000 | (number % 10'000) << 32;
+  const std::uint64_t hundreds = (fours * 10'486 >> 20) & 0x7f'0000'007f;
+  const std::uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+  const std::uint64_t tens = (twos * 103 >> 10) & 0xf'000f'000f'000f;
+  return tens | (twos - 10 * tens) << 8;
+}
+
+inline void store_digits(char* out, std::uint64_t digits) {
+  boost::endian::store_little_u64(reinterpret_cast<unsigned char*>(out), digits + 0x3030'3030'3030'3030);
+}
+
+inline char* write_integer(char* out, std::int64_t number) {
+  if (number < 0 || number >= 100'000'000) return std::to_chars(out, out + kLongestDecimal, number).ptr;
+  const std::uint64_t digits = eight_digits(number);
+  const int leading_zeros = std::countr_zero(digits | std::uint64_t{1} << 56) / 8;
+  store_digits(out, digits >> 8 * leading_zeros);
+  return out + 8 - leading_zeros;
+}
+
+/// At most six decimals, and no trailing zeros.
+inline char* write_decimal(char* out, double number) {
+  constexpr std::int64_t kMillion = 1'000'000;
+  if (!(std::abs(number) < 1e12)) return std::to_chars(out, out + kLongestDecimal, number).ptr;
+  auto whole = static_cast<std::int64_t>(number);
+  const double fraction = std::abs(number - static_cast<double>(whole));
+  if (fraction == 0) return write_integer(out, whole);
+  auto millionths = (static_cast<std::int64_t>(fraction * 2 * kMillion) + 1) / 2;
+  whole = std::abs(whole) + millionths / kMillion;
+  millionths %= kMillion;
+  if (number < 0 && whole + millionths > 0) *out++ = '-';
+  out = write_integer(out, whole);
+  if (millionths == 0) return out;
+  const std::uint64_t digits = eight_digits(100 * millionths);
+  *out++ = '.';
+  store_digits(out, digits);
+  return out + 8 - std::countl_zero(digits) / 8;
+}
 
 /// Text as one cell: quoted where CSV needs it, and after an apostrophe where a spreadsheet would see a formula.
 std::string csv_text(std::string_view text);
@@ -34,6 +88,41 @@ class CsvTable {
   std::string letters_;
   std::vector<std::size_t> cell_ends_;
   std::vector<std::string> header_;
+};
+
+/// Rows of a CSV file, printed straight into a buffer: printing is a large part of a fast run.
+class alignas(64) RowWriter {  // Two threads each use one, and must not share a cache line.
+ public:
+  void cell(std::string_view text, char separator = ',') {
+    end_cell(std::ranges::copy(text, room_for(text.size())).out, separator);
+  }
+  void job_name(std::string_view name) {
+    if (std::ranges::all_of(name, [](char letter) { return letter >= '0' && letter <= '9'; })) return cell(name);
+    cell(csv_text(name));
+  }
+  void number(double value) { end_cell(write_decimal(room_for(kLongestDecimal), value), ','); }
+  void integer(std::int64_t value, char separator = ',') {
+    end_cell(write_integer(room_for(kLongestDecimal), value), separator);
+  }
+  void replace_separator(char separator) { buffer_[size_ - 1] = separator; }
+
+  void move_to(OutputFile& file) { file.write({buffer_.data(), std::exchange(size_, 0)}); }
+
+ private:
+  char* room_for(std::size_t letters) {
+    if (size_ + letters >= buffer_.size()) [[unlikely]] {
+      buffer_.resize(2 * (size_ + letters + 1));
+    }
+    return buffer_.data() + size_;
+  }
+
+  void end_cell(char* end, char separator) {
+    *end = separator;
+    size_ = end + 1 - buffer_.data();
+  }
+
+  std::vector<char> buffer_;
+  std::size_t size_ = 0;
 };
 
 }  // namespace egret

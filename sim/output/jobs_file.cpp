@@ -1,9 +1,7 @@
-#include "sim/output/jobs_file.hpp"
-
 #include <future>
 
+#include "sim/output/csv.hpp"
 #include "sim/output/result_files.hpp"
-#include "sim/output/row_writer.hpp"
 
 namespace egret {
 namespace {

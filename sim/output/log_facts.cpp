@@ -7,10 +7,9 @@
 #include <numeric>
 
 #include "models/core/file.hpp"
-#include "models/replay/outcome.hpp"
 #include "sim/output/metrics.hpp"
-#include "sim/workload/lead_in.hpp"
-#include "sim/workload/offered_load.hpp"
+#include "sim/workload/accounting/lead_in.hpp"
+#include "sim/workload/transform/selection.hpp"
 
 namespace egret {
 namespace {

@@ -1,5 +1,7 @@
 #include "sim/output/metrics.hpp"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <boost/math/statistics/bivariate_statistics.hpp>
 #include <cmath>
@@ -227,6 +229,21 @@ Json Summary::finish(const Outcome& outcome) {
 
 Json summarize(const Workload& workload, const Cluster& cluster, const Outcome& outcome) {
   return Summary(workload, cluster).finish(outcome);
+}
+
+const Json& metric_catalogue() {
+  static const Json catalogue = Json::parse(
+#include "metric_catalogue.inc"
+  );
+  return catalogue;
+}
+
+const Json& catalogue_entry(std::string metric) {
+  constexpr std::string_view kOverSeeds = "seeds.";
+  if (metric.starts_with(kOverSeeds)) metric = metric.substr(kOverSeeds.size(), metric.rfind('.') - kOverSeeds.size());
+  return *std::ranges::find_if(metric_catalogue(), [&](const Json& entry) {
+    return fnmatch(entry.at("name").get_ref<const std::string&>().c_str(), metric.c_str(), 0) == 0;
+  });
 }
 
 }  // namespace egret

@@ -34,4 +34,9 @@ class Summary {
 
 Json summarize(const Workload& workload, const Cluster& cluster, const Outcome& outcome);
 
+/// Each entry has a `name`, which may be a shell pattern, which way is `better`, a `meaning`, and perhaps a `unit`.
+const Json& metric_catalogue();
+/// The first entry that matches. A figure over seeds is of the metric that it names.
+const Json& catalogue_entry(std::string metric);
+
 }  // namespace egret

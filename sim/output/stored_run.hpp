@@ -1,12 +1,15 @@
 #pragma once
 
+// Reads back what a run wrote of its files, its cluster and its cores.
+
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "models/core/cluster.hpp"
 
-// Reads back what a run wrote of its files, its cluster and its cores.
 namespace egret {
 
 /// Whether the run in this folder wrote the file. A user's own may lie there too, so a manifest has the last word.
@@ -20,5 +23,56 @@ std::optional<std::pair<int, int>> parse_number_range(std::string_view text, int
 
 /// A cell of `allocated_resources`, split where a class ends. Nothing unless it names cores of the cluster.
 std::optional<CoreSet> parse_allocation(std::string_view text, const Cluster& cluster);
+
+/// What each node of a finished run was doing at any time, read back from its result folder.
+class Occupation {
+ public:
+  struct NodeState {
+    int busy_cores = 0;
+    bool is_down = false;
+  };
+  struct Snapshot {
+    Seconds time = 0;
+    int running = 0;
+    int waiting = 0;
+    std::vector<NodeState> nodes{};
+  };
+
+  explicit Occupation(const std::filesystem::path& folder);
+
+  const Cluster& cluster() const { return cluster_; }
+  const std::string& name(NodeId node) const { return names_[node]; }
+  Seconds first_submission() const { return first_submission_; }
+  Seconds last_finish() const { return last_finish_; }
+
+  Snapshot at(Seconds time) const;
+  /// The nodes that a list such as "0-9, 15, fast, standard-2" names, in its order: numbers, ranges, classes and names.
+  std::vector<NodeId> select(std::string_view list) const;
+
+ private:
+  struct PastJob {
+    Seconds submit;
+    Seconds start;
+    Seconds finish;
+    CoreSet cores;
+    bool was_lost = false;  ///< It is an attempt before the last.
+  };
+  struct Downtime {
+    NodeId node;
+    Seconds from;
+    Seconds until;
+  };
+
+  void read_jobs(const std::filesystem::path& file);
+  void read_failures(const std::filesystem::path& file);
+  std::pair<NodeId, NodeId> nodes_named(const std::string& word) const;
+
+  std::vector<std::string> names_;
+  Cluster cluster_;
+  std::vector<PastJob> jobs_;
+  std::vector<Downtime> downtimes_;
+  Seconds first_submission_ = kNever;
+  Seconds last_finish_ = -kNever;
+};
 
 }  // namespace egret

@@ -1,16 +1,43 @@
-#include "sim/platform/added_nodes.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_set>
 
 #include "models/core/error.hpp"
-#include "sim/platform/what_if.hpp"
-#include "sim/workload/cells.hpp"
+#include "sim/platform/description.hpp"
+#include "sim/text/cells.hpp"
 
 namespace egret {
 namespace {
+
+std::optional<std::string> check_cluster_size(const std::vector<NodeClass>& classes) {
+  std::int64_t cores = 0;
+  for (const NodeClass& nodes : classes) cores += std::int64_t{nodes.count} * nodes.cores;
+  for (const NodeClass& nodes : classes) {
+    if (static_cast<double>(nodes.memory.value_or(0)) * nodes.count <= kMaxClassBytes) continue;
+    return fmt::format("the class {} has more than 1e18 bytes; leave memory out for no limit", quote(nodes.name));
+  }
+  if (total_nodes(classes) > kMaxNodes || cores > kMaxClusterCores) {
+    return fmt::format("{} nodes with {} cores are past the limit of {} nodes and {} cores; use fewer",
+                       total_nodes(classes), cores, kMaxNodes, kMaxClusterCores);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> check_node_names(const std::vector<NodeClass>& classes) {
+  if (std::ranges::all_of(classes, [](const NodeClass& nodes) { return nodes.node_names.empty(); }))
+    return std::nullopt;
+  const Cluster cluster(classes);
+  std::unordered_set<std::string> names;
+  for (NodeId node = 0; node < cluster.node_count(); ++node) {
+    const std::string name = cluster.node_name(node);
+    if (!names.insert(name).second) return fmt::format("two nodes are named {}; rename one", quote(name));
+    if (name == "scheduler" || name.starts_with("switch-"))
+      return fmt::format("no node can be named {}; rename it", quote(name));
+  }
+  return std::nullopt;
+}
 
 constexpr int kMostAddedNodes = 1'000'000;
 
@@ -92,6 +119,40 @@ void drop_empty_classes(PlatformDescription& platform) {
 }
 
 }  // namespace
+
+std::vector<std::string> listed_changes(const Settings& settings, const Parameter<std::string>& parameter) {
+  const std::string text = settings.find(parameter).value_or("");
+  std::vector<std::string_view> entries;
+  split_cells(text, ';', entries);
+  std::erase(entries, "");
+  return {entries.begin(), entries.end()};
+}
+
+std::vector<slurm::Field> named_changes(const Settings& settings, const Parameter<std::string>& parameter,
+                                        std::string_view example) {
+  std::vector<slurm::Field> changes;
+  for (const std::string& listed : listed_changes(settings, parameter)) {
+    for (const std::string_view entry : slurm::Field{"", listed + ',', ""}.list()) {
+      const std::size_t split = entry.find(entry.find('=') != std::string_view::npos ? '=' : ':');
+      if (split == std::string_view::npos || split + 1 == entry.size())
+        throw InputError("{}: cannot read {}; write it like {}", parameter.name(), quote(entry), example);
+      changes.push_back({std::string(trimmed(entry.substr(0, split))), std::string(trimmed(entry.substr(split + 1))),
+                         parameter.name()});
+    }
+  }
+  return changes;
+}
+
+std::int64_t total_nodes(const std::vector<NodeClass>& classes) {
+  std::int64_t total = 0;
+  for (const NodeClass& nodes : classes) total += nodes.count;
+  return total;
+}
+
+std::optional<std::string> problem_with(const std::vector<NodeClass>& classes) {
+  const auto problem = check_cluster_size(classes);
+  return problem ? problem : check_node_names(classes);
+}
 
 void add_nodes(PlatformDescription& platform, const Settings& settings) {
   const std::vector<slurm::Field> changes = named_changes(settings, kAddNodes, "gpu=+4");

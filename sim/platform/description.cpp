@@ -5,11 +5,8 @@
 
 #include "models/core/error.hpp"
 #include "models/site/rules.hpp"
-#include "sim/platform/added_nodes.hpp"
-#include "sim/platform/cluster_checks.hpp"
-#include "sim/platform/node_power.hpp"
-#include "sim/platform/quantity.hpp"
 #include "sim/slurm/configuration.hpp"
+#include "sim/text/quantity.hpp"
 
 namespace egret {
 namespace {

@@ -11,6 +11,7 @@
 #include "sim/platform/background_load.hpp"
 #include "sim/platform/platform.hpp"
 #include "sim/platform/topology.hpp"
+#include "sim/slurm/field.hpp"
 
 namespace egret {
 
@@ -48,5 +49,30 @@ void use_network_settings(const Settings& settings);
 
 /// `resized`: the number of nodes is not the file's, so a torus or a fat tree is stretched to hold them.
 NetworkDescription describe_topology(const JsonField& network, int nodes, bool resized);
+
+std::int64_t total_nodes(const std::vector<NodeClass>& classes);
+
+/// Why no platform can have these classes: they are past a limit, or their nodes' names clash. Nothing if one can.
+std::optional<std::string> problem_with(const std::vector<NodeClass>& classes);
+
+/// The keys of a JSON class that are about power. Its speed must have been read.
+void read_node_power(const JsonField& field, NodeClass& nodes);
+
+/// Gives every class what the `platform.*` parameters say of power.
+void override_node_power(std::vector<NodeClass>& classes, const Settings& settings);
+
+/// Whether the state may follow those that the class has: it is slower than they are, and draws no more.
+bool is_next_slower(const PowerState& state, const NodeClass& nodes);
+
+/// Applies `platform.add_nodes`. A class that loses all of its nodes goes, also from the partitions of the platform's
+/// site.
+void add_nodes(PlatformDescription& platform, const Settings& settings);
+
+/// The entries of a parameter that lists several, parted by semicolons. None if it is unset.
+std::vector<std::string> listed_changes(const Settings& settings, const Parameter<std::string>& parameter);
+
+/// The same where each is NAME=VALUE or NAME:VALUE. Commas part them too.
+std::vector<slurm::Field> named_changes(const Settings& settings, const Parameter<std::string>& parameter,
+                                        std::string_view example);
 
 }  // namespace egret

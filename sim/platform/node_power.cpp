@@ -1,7 +1,6 @@
-#include "sim/platform/node_power.hpp"
-
 #include "models/core/error.hpp"
-#include "sim/platform/quantity.hpp"
+#include "sim/platform/description.hpp"
+#include "sim/text/quantity.hpp"
 
 namespace egret {
 namespace {

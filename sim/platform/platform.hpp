@@ -5,7 +5,7 @@
 #include <set>
 
 #include "models/core/parameter.hpp"
-#include "models/planner/compact.hpp"
+#include "models/planner/node_choice.hpp"
 #include "models/site/site.hpp"
 #include "sim/platform/background_load.hpp"
 

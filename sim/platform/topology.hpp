@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "models/planner/compact.hpp"
+#include "models/planner/node_choice.hpp"
 
 namespace egret {
 

@@ -8,8 +8,8 @@
 #include "models/agent/episode.hpp"
 #include "sim/output/metrics.hpp"
 #include "sim/system/installation.hpp"
-#include "sim/workload/selection.hpp"
-#include "sim/world/parts.hpp"
+#include "sim/workload/transform/selection.hpp"
+#include "sim/world/world.hpp"
 
 namespace egret::agent {
 namespace {

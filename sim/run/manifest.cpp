@@ -12,20 +12,23 @@
 #include "models/core/file.hpp"
 #include "sim/platform/platform.hpp"
 #include "sim/system/installation.hpp"
+#include "sim/system/interruption.hpp"
 #include "sim/workload/programs/library.hpp"
 
 namespace egret {
 namespace {
 
+namespace fs = std::filesystem;
+
 std::string hash_of_contents(const std::string& file) {
   open_input(file);
   boost::iostreams::mapped_file_source contents;
-  if (std::filesystem::file_size(file) > 0) contents.open(file);
+  if (fs::file_size(file) > 0) contents.open(file);
   return sha256_hex({contents.data(), contents.size()});
 }
 
 /// The hashes of the files that an input names, by their path from it.
-Json hashes_of_referenced(const std::string& role, const std::filesystem::path& file) {
+Json hashes_of_referenced(const std::string& role, const fs::path& file) {
   Json hashes = Json::object();
   try {
     for (const auto& other : referenced_files(role, file)) {
@@ -37,21 +40,44 @@ Json hashes_of_referenced(const std::string& role, const std::filesystem::path& 
   return hashes;
 }
 
-/// An older manifest may record fewer of the files.
-bool is_as_recorded(const Json& hashes, const Json& recorded) {
+/// What has changed in the input at `path`, or nothing. A manifest may record fewer files than it names today.
+std::optional<std::string> change_in(const std::string& path, const std::string& role, const JsonField& input) {
+  const JsonField hash = input.at("sha256");
+  if (hash.is_null()) return std::nullopt;
+  if (hash.text() != input_hash(path)) return "the " + role;
+  const Json hashes = hashes_of_referenced(role, path);
   Json overlaid = hashes;
-  overlaid.merge_patch(recorded);
-  return overlaid == hashes;
+  overlaid.merge_patch(input.at("referenced").raw());
+  return overlaid == hashes ? std::nullopt : std::optional("a file that it names");
 }
 
-std::string locate_input(const JsonField& input, const std::filesystem::path& manifest) {
-  const std::filesystem::path recorded = input.at("path").text();
+std::string locate_input(const std::string& role, const JsonField& input, const fs::path& folder, bool takes_changed) {
+  const fs::path recorded = input.at("path").text();
   if (recorded == "-") return recorded;
-  for (const auto& place : {recorded, manifest.parent_path() / recorded.filename(),
-                            std::filesystem::path(find_input(recorded.filename()))}) {
-    if (std::filesystem::exists(place)) return place;
+  std::vector<fs::path> places{recorded, folder / recorded.filename(), find_input(recorded.filename())};
+  if (const auto copy = input.find("copy")) places.push_back(folder / copy->text());
+  std::error_code absent;
+  for (const auto& release : fs::directory_iterator(data_directory() / "platforms/earlier", absent))
+    places.push_back(release.path() / recorded.filename());
+  std::erase_if(places, [](const fs::path& place) { return !exists(place) || is_directory(place); });
+  if (places.empty()) input.fail(fmt::format("{} is gone; put it beside the manifest", recorded.string()));
+  const auto same = std::ranges::find_if(places, [&](const fs::path& one) { return !change_in(one, role, input); });
+  return same == places.end() || takes_changed ? places.front() : *same;
+}
+
+/// An input's own file, then those that it names, by their path from its folder.
+std::vector<fs::path> files_of_input(const JsonField& input) {
+  std::vector<fs::path> names{fs::path(input.at("path").text()).filename()};
+  if (const JsonField named = input.at("referenced"); named.is_object()) {
+    for (const auto& [name, hash] : named.members()) names.emplace_back(name);
   }
-  input.fail(fmt::format("{} is gone; put it beside the manifest", recorded.string()));
+  return names;
+}
+
+bool may_be_copied(const std::string& role, const fs::path& file, const Workload& workload) {
+  if (role == "workload") return workload.format == "programs";
+  if (role == "platform") return PlatformFile::read(file).format != PlatformFile::Format::kSlurm;
+  return !role.starts_with("site.") && !role.starts_with("external.");
 }
 
 /// Sets what differs from today's defaults, so that a run is repeated even after a default has changed.
@@ -69,6 +95,8 @@ void read_parameters(const JsonField& parameters, Settings& settings) {
   }
 }
 
+constexpr const char* kReadsKey = "parameters_read";
+
 }  // namespace
 
 std::string sha256_hex(std::string_view bytes) {
@@ -80,7 +108,7 @@ std::string sha256_hex(std::string_view bytes) {
 std::optional<std::string> input_hash(const std::string& file) {
   static std::map<std::string, std::optional<std::string>> known;
   if (const auto found = known.find(file); found != known.end()) return found->second;
-  const bool is_stream = file == "-" || std::filesystem::is_other(file);
+  const bool is_stream = file == "-" || fs::is_other(file);
   return known[file] = is_stream ? std::nullopt : std::optional(hash_of_contents(file));
 }
 
@@ -93,13 +121,13 @@ std::map<std::string, std::string> input_files(const RunSpec& spec) {
   return files;
 }
 
-std::vector<std::filesystem::path> referenced_files(const std::string& role, const std::filesystem::path& file) {
+std::vector<fs::path> referenced_files(const std::string& role, const fs::path& file) {
   if (role == "platform") return PlatformFile::read(file).referenced_files();
-  return role.starts_with("workload") ? referenced_descriptions(file) : std::vector<std::filesystem::path>();
+  return role.starts_with("workload") ? referenced_descriptions(file) : std::vector<fs::path>();
 }
 
-std::vector<std::filesystem::path> with_referenced(const std::map<std::string, std::string>& files_by_role) {
-  std::vector<std::filesystem::path> files;
+std::vector<fs::path> with_referenced(const std::map<std::string, std::string>& files_by_role) {
+  std::vector<fs::path> files;
   for (const auto& [role, file] : files_by_role) {
     files.emplace_back(file);
     try {
@@ -123,15 +151,15 @@ Json describe_run(const RunSpec& spec) {
   }
   for (const auto& [role, file] : input_files(spec)) {
     const auto hash = input_hash(file);
-    manifest["inputs"][role] = {{"path", hash ? std::filesystem::absolute(file).lexically_normal().string() : file},
+    manifest["inputs"][role] = {{"path", hash ? fs::absolute(file).lexically_normal().string() : file},
                                 {"sha256", hash ? Json(*hash) : Json()},
                                 {"referenced", hash ? hashes_of_referenced(role, file) : Json()}};
   }
   return manifest;
 }
 
-RepeatedRun read_manifest(const std::filesystem::path& manifest, RepeatOptions options) {
-  const auto file = std::filesystem::is_directory(manifest) ? manifest / kManifestName : manifest;
+RepeatedRun read_manifest(const fs::path& manifest, RepeatOptions options) {
+  const auto file = fs::is_directory(manifest) ? manifest / kManifestName : manifest;
   const JsonDocument document = JsonDocument::load(file);
   const JsonField root = document.root();
   root.format_version(kManifestFormatVersion);
@@ -143,7 +171,7 @@ RepeatedRun read_manifest(const std::filesystem::path& manifest, RepeatOptions o
   root.at("inputs").at("workload");  // Refuses a manifest that has none.
   for (const auto& [role, input] : root.at("inputs").members()) {
     if (role == "external.program" && !options.needs_program) continue;
-    const std::string path = locate_input(input, file);
+    const std::string path = locate_input(role, input, file.parent_path(), options.takes_changed);
     if (role == "workload") {
       run.spec.workload = path;
     } else if (role == "platform") {
@@ -151,28 +179,80 @@ RepeatedRun read_manifest(const std::filesystem::path& manifest, RepeatOptions o
     } else {
       run.spec.settings.set(role, path);
     }
-    const JsonField hash = input.at("sha256");
-    if (hash.is_null()) continue;
-    if (hash.text() == input_hash(path) &&
-        !is_as_recorded(hashes_of_referenced(role, path), input.at("referenced").raw())) {
-      run.changes.push_back(
-          fmt::format("{}: a file that it names has changed since {} was written", path, file.string()));
-    } else if (hash.text() != input_hash(path)) {
-      run.changes.push_back(fmt::format("{}: the {} has changed since {} was written", path, role, file.string()));
-    }
+    if (const auto changed = change_in(path, role, input))
+      run.changes.push_back(fmt::format("{}: {} has changed since {} was written", path, *changed, file.string()));
   }
   return run;
 }
 
-std::vector<std::string> files_in_manifest(const std::filesystem::path& manifest) {
-  std::vector<std::string> files;
-  try {
-    const JsonDocument document = JsonDocument::load(manifest);
-    for (const JsonField& file : document.root().at("result_files").items()) files.push_back(file.text());
-  } catch (const InputError&) {
-    return {};
+void keep_inputs(Json& manifest, const Workload& workload, const InputStore& store, const fs::path& scratch) {
+  constexpr std::uintmax_t kLargestCopy = 8 << 20;  // Bytes.
+  constexpr std::size_t kNameDigits = 12;
+  for (const auto& [role, input] : manifest["inputs"].items()) {
+    const fs::path file = input["path"].get<std::string>();
+    if (input["sha256"].is_null()) continue;
+    const std::vector<fs::path> names = files_of_input({input, kManifestName, role});
+    const std::string place =
+        sha256_hex(fmt::format("{} {} {}", input["sha256"].dump(), names[0].string(), input["referenced"].dump()))
+            .substr(0, kNameDigits);
+    const auto is_small_and_near = [&](const fs::path& name) {
+      std::error_code absent;
+      return *name.begin() != ".." && file_size(file.parent_path() / name, absent) <= kLargestCopy;
+    };
+    if (!exists(store.folder / place)) {
+      if (!std::ranges::all_of(names, is_small_and_near) || !may_be_copied(role, file, workload)) continue;
+      const ScratchFolder draft(scratch);
+      for (const fs::path& name : names) {
+        make_folders((draft.path() / name).parent_path());
+        write_file(draft.path() / name, read_file(file.parent_path() / name, kLargestCopy));
+      }
+      make_folders(store.folder);
+      std::error_code error;
+      rename(draft.path(), store.folder / place, error);
+      if (!exists(store.folder / place)) throw WriteError(store.folder, error);  // If it does, another run was first.
+    }
+    input["copy"] = (store.from_run / place / names[0]).string();
   }
-  return files;
+}
+
+std::vector<fs::path> copies_in_manifest(const fs::path& manifest) {
+  const JsonDocument document = JsonDocument::load(manifest);
+  std::vector<fs::path> copies;
+  for (const auto& [role, input] : document.root().at("inputs").members()) {
+    const auto copy = input.find("copy");
+    for (const fs::path& name : copy ? files_of_input(input) : std::vector<fs::path>())
+      copies.push_back(fs::path(copy->text()).parent_path() / name);
+  }
+  return copies;
+}
+
+void record_reads(const Settings& settings, Json& manifest) {
+  Json& reads = manifest[kReadsKey] = Json::object();
+  for (const auto& [name, value] : settings.given()) reads[name] = true;
+  for (const std::string& name : settings.unread()) reads[name] = false;
+}
+
+void UnreadSettings::add(const std::vector<std::string>& names, const fs::path& run_folder) {
+  const auto is_settled = [&](const std::string& name) { return was_read_.contains(name) && was_read_.at(name); };
+  if (std::ranges::all_of(names, is_settled)) return;  // Most sweeps thus open one manifest.
+  const JsonDocument manifest = JsonDocument::load(run_folder / kManifestName);
+  const auto reads = manifest.root().find(kReadsKey);
+  for (const std::string& name : names) {
+    // A reused run says nothing of a parameter that has since been set to its default.
+    if (const auto read = reads ? reads->find(name) : std::nullopt) was_read_[name] |= read->boolean();
+  }
+}
+
+void UnreadSettings::add_unfinished(const std::vector<std::string>& names) {
+  for (const std::string& name : names) was_read_[name] = true;
+}
+
+std::vector<std::string> UnreadSettings::notices() const {
+  std::vector<std::string> notices;
+  for (const auto& [name, was_read] : was_read_) {
+    if (!was_read) notices.push_back(unread_notice(name));
+  }
+  return notices;
 }
 
 }  // namespace egret

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "models/core/json.hpp"
+#include "models/core/parameter.hpp"
+#include "models/replay/workload.hpp"
 #include "sim/output/result_files.hpp"
 #include "sim/world/run_spec.hpp"
 
@@ -38,14 +41,45 @@ struct RepeatedRun {
 };
 
 struct RepeatOptions {
-  bool needs_program = true;  ///< Otherwise `external.program` is left out.
+  bool needs_program = true;   ///< Otherwise `external.program` is left out.
+  bool takes_changed = false;  ///< An input that was changed in its place goes before the result's copy.
 };
 
-/// Reads a manifest.json, or the one in a folder. An input that has moved is looked for by name beside the manifest, in
-/// the working folder and among the bundled files; one that is not found is an InputError.
+/// Reads a manifest.json, or the one in a folder. An input that has moved or changed is looked for beside the manifest,
+/// in the working folder, among the bundled files and in the result's copies; one that is gone is an InputError.
 RepeatedRun read_manifest(const std::filesystem::path& manifest, RepeatOptions options = {});
 
-/// The result files that a manifest lists. None if it is missing or not Egret's.
-std::vector<std::string> files_in_manifest(const std::filesystem::path& manifest);
+inline constexpr const char* kInputsFolder = "inputs";
+
+/// Where a result keeps copies of its small inputs. The runs of a comparison or a sweep share one.
+struct InputStore {
+  std::filesystem::path folder;
+  std::filesystem::path from_run;  ///< The way there from a run's folder, once that is in its place.
+};
+
+/// Copies the inputs that are small and in Egret's or SimGrid's formats, and notes each in the manifest. Logs, Slurm's
+/// files and programs may hold private things. The copies are made in `scratch`, and appear whole.
+void keep_inputs(Json& manifest, const Workload& workload, const InputStore& store,
+                 const std::filesystem::path& scratch);
+
+/// By their path from the manifest's folder.
+std::vector<std::filesystem::path> copies_in_manifest(const std::filesystem::path& manifest);
+
+/// Notes in a finished run's manifest which of its settings were read.
+void record_reads(const Settings& settings, Json& manifest);
+
+/// Finds the settings that none of several runs read, from their manifests.
+class UnreadSettings {
+ public:
+  /// A finished run that was given the parameters `names`.
+  void add(const std::vector<std::string>& names, const std::filesystem::path& run_folder);
+  /// One that failed, and might have read them yet.
+  void add_unfinished(const std::vector<std::string>& names);
+
+  std::vector<std::string> notices() const;
+
+ private:
+  std::map<std::string, bool> was_read_;
+};
 
 }  // namespace egret

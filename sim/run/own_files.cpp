@@ -1,16 +1,57 @@
 #include "sim/run/own_files.hpp"
 
+#include <fnmatch.h>
+
 #include <algorithm>
+#include <array>
+#include <fstream>
+#include <map>
 #include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
 
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
-#include "sim/run/file_kind.hpp"
 #include "sim/run/manifest.hpp"
 #include "sim/run/summary_table.hpp"
 
 namespace egret {
 namespace {
+
+constexpr std::uintmax_t kTextHeadBytes = 1 << 14;
+constexpr std::uintmax_t kPdfHeadBytes = 1 << 26;  // A PDF names its creator at its end.
+
+/// How a file begins, with spaces for its zero bytes. Empty unless it is a plain file.
+std::string head_of(const std::filesystem::path& file) {
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(file, error);
+  if (error) return "";
+  std::string head;
+  for (const std::uintmax_t limit : {kTextHeadBytes, kPdfHeadBytes}) {
+    head.resize(std::min(size, limit));
+    std::ifstream(file, std::ios::binary).read(head.data(), std::ssize(head));
+    if (!head.starts_with("%PDF")) break;
+  }
+  std::ranges::replace(head, '\0', ' ');
+  return head;
+}
+
+/// Shell patterns.
+const std::vector<std::string>& marks_of(FileKind kind) {
+  static const std::map<FileKind, std::vector<std::string>> marks{
+      {FileKind::kAny, {"*"}},
+      {FileKind::kReport, {"<!DOCTYPE html>*<title>* · Egret</title>*"}},
+      {FileKind::kPicture, {"*Egret, with Matplotlib*"}},
+      {FileKind::kJunit, {"<?xml*<testsuites name=\"egret check\"*"}},
+      {FileKind::kWorkload,
+       {"; Version: 2.2\n; Computer: none; *\n; Note: egret generate *",
+        "{\"format_version\": 1, \"programs\": ?\n{\"description\":{\"*"}},
+      {FileKind::kModel,
+       {"{*\"trained_on\": *\"sha256\": *", "{*\"description\": \"Trained on * simulator-labelled *",
+        "{*Its coherence has since been measured on *"}},
+      {FileKind::kLearningCurve, {"epoch,sample,mean_error,worst_error,*,format_version\n*"}}};
+  return marks.at(kind);
+}
 
 namespace fs = std::filesystem;
 
@@ -47,6 +88,18 @@ FileNames listed_files(const fs::path& list, const char* key, int format_version
   });
 }
 
+/// The copies that the manifest of `run` names, if they lie in the store of `folder`.
+FileNames kept_inputs(const fs::path& folder, const fs::path& run) {
+  return read_if_possible(folder / run / kManifestName, [&](const fs::path& manifest) {
+    FileNames names;
+    for (const fs::path& copy : copies_in_manifest(manifest)) {
+      const fs::path name = (run / copy).lexically_normal();
+      if (*name.begin() == kInputsFolder && is_plain_file(folder / name)) names.insert(name);
+    }
+    return names;
+  });
+}
+
 std::optional<SummaryTable> own_table(const fs::path& folder) {
   return read_if_possible(folder / "summary.csv",
                           [](const fs::path& file) { return std::optional(SummaryTable::load_csv(file)); });
@@ -77,6 +130,12 @@ bool has_own_spec(const fs::path& folder) {
 
 }  // namespace
 
+bool is_own_file(const std::filesystem::path& file, FileKind kind) {
+  const std::string head = head_of(file);
+  const auto is_there = [&](const std::string& mark) { return fnmatch(mark.c_str(), head.c_str(), FNM_NOESCAPE) == 0; };
+  return !head.empty() && std::ranges::any_of(marks_of(kind), is_there);
+}
+
 ResultKind result_kind(const fs::path& folder) {
   if (is_sweep(folder, std::nullopt)) return ResultKind::kSweep;
   if (!run_files(folder).empty()) return ResultKind::kRun;
@@ -88,7 +147,9 @@ ResultKind result_kind(const fs::path& folder) {
 }
 
 FileNames run_files(const fs::path& folder) {
-  return listed_files(folder / kManifestName, "result_files", kManifestFormatVersion);
+  FileNames names = listed_files(folder / kManifestName, "result_files", kManifestFormatVersion);
+  names.merge(kept_inputs(folder, ""));
+  return names;
 }
 
 FileNames table_files(const fs::path& folder) {
@@ -103,6 +164,7 @@ FileNames result_files(const fs::path& folder) {
   FileNames names = table_files(folder);
   const auto add_run = [&](const fs::path& run) {
     add_below(run, run_files(folder / run), names);
+    names.merge(kept_inputs(folder, run));
     if (has_own_summary(folder / run)) names.insert(run / "summary.json");
   };
   add_run("");
@@ -115,13 +177,7 @@ FileNames result_files(const fs::path& folder) {
 }
 
 FileNames plot_files(const fs::path& folder) {
-  FileNames names = listed_files(folder / kPlotListName, "files", kPlotListFormatVersion);
-  if (!names.empty()) return names;
-  std::error_code ignored;
-  for (const auto& entry : fs::directory_iterator(folder, ignored)) {
-    if (is_unlisted_plot(entry.path())) names.insert(entry.path().filename());
-  }
-  return names;
+  return listed_files(folder / kPlotListName, "files", kPlotListFormatVersion);
 }
 
 void list_as_plots(const fs::path& folder) {
@@ -131,7 +187,7 @@ void list_as_plots(const fs::path& folder) {
 }
 
 FileNames drawn_files(const fs::path& folder) {
-  FileNames names = listed_files(folder / kPlotListName, "files", kPlotListFormatVersion);
+  FileNames names = plot_files(folder);
   if (is_own_file(folder / kReportName, FileKind::kReport)) names.insert(kReportName);
   add_below(kPlotsFolder, plot_files(folder / kPlotsFolder), names);
   return names;

@@ -1,11 +1,26 @@
 #pragma once
 
+// Which files of a folder are Egret's. Each function gives those that are there, by their path from the folder. What
+// cannot be read lists nothing.
+
 #include <filesystem>
 #include <set>
 
-// Which files of a folder are Egret's. Each function gives those that are there, by their path from the folder. What
-// cannot be read lists nothing.
 namespace egret {
+
+/// The files of Egret's that no list names, and that are known by their contents.
+enum class FileKind {
+  kAny,
+  kReport,
+  kPicture,
+  kJunit,
+  kWorkload,  ///< A generated one.
+  kModel,     ///< A trained or measured one.
+  kLearningCurve,
+};
+
+/// Whether Egret wrote this file as one of that kind.
+bool is_own_file(const std::filesystem::path& file, FileKind kind);
 
 using FileNames = std::set<std::filesystem::path>;
 

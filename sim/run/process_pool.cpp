@@ -14,9 +14,8 @@
 #include <cstring>
 #include <list>
 #include <sstream>
-#include <vector>
 
-#include "models/core/write_error.hpp"
+#include "models/core/file.hpp"
 #include "sim/system/interruption.hpp"
 
 namespace egret {

@@ -1,11 +1,10 @@
-#include "sim/run/recorded.hpp"
-
 #include <algorithm>
 #include <map>
 #include <unordered_map>
 
 #include "models/core/error.hpp"
 #include "models/planner/machine.hpp"
+#include "sim/run/run.hpp"
 #include "sim/slurm/hostlist.hpp"
 
 namespace egret {

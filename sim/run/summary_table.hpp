@@ -1,5 +1,8 @@
 #pragma once
 
+// A run that loses more jobs has less work to do, so its other figures flatter it.
+
+#include <array>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -69,5 +72,20 @@ class SummaryTable {
 
 /// The metrics that tables lead with.
 const std::vector<std::string>& headline_metrics();
+
+inline constexpr std::array<std::string_view, 3> kLostJobMetrics{"jobs.rejected", "jobs.skipped", "jobs.killed"};
+
+struct UnevenLoss {
+  std::string metric;
+  std::string fate;  ///< Such as "rejected".
+  const SummaryRow* fewest;
+  const SummaryRow* most;
+};
+
+/// Those of the metrics in which the table's finished runs differ.
+std::vector<UnevenLoss> uneven_losses(const SummaryTable& table);
+
+/// A line for each, which names the two extreme runs.
+std::string uneven_losses_text(const SummaryTable& table);
 
 }  // namespace egret

@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "models/core/write_error.hpp"
+#include "models/core/file.hpp"
 
 namespace egret {
 namespace {

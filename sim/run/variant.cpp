@@ -3,7 +3,7 @@
 #include <boost/algorithm/string/trim.hpp>
 #include <regex>
 
-#include "models/core/blame.hpp"
+#include "models/core/error.hpp"
 
 namespace egret {
 namespace {

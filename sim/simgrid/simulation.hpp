@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/policies/policy_host.hpp"
+#include "models/policies/policy_context.hpp"
 #include "sim/simgrid/event_loop.hpp"
 #include "sim/world/world.hpp"
 

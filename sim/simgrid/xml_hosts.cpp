@@ -2,14 +2,12 @@
 
 #include <algorithm>
 #include <boost/algorithm/string.hpp>
-#include <cstring>
 #include <simgrid/s4u/Host.hpp>
 #include <tuple>
 
 #include "models/core/error.hpp"
 #include "sim/platform/description.hpp"
-#include "sim/platform/node_power.hpp"
-#include "sim/platform/quantity.hpp"
+#include "sim/text/quantity.hpp"
 
 namespace egret {
 namespace {

@@ -1,1 +1,1 @@
-egret_module(slurm DEPENDS egret::site egret::workload)
+egret_module(slurm DEPENDS egret::site egret::text)

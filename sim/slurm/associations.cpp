@@ -3,9 +3,8 @@
 
 #include "models/core/error.hpp"
 #include "sim/slurm/accounting.hpp"
-#include "sim/slurm/limit_fields.hpp"
 #include "sim/slurm/syntax.hpp"
-#include "sim/workload/cells.hpp"
+#include "sim/text/cells.hpp"
 
 namespace egret::slurm {
 namespace {

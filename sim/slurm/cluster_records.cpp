@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 
-#include "sim/slurm/conf_keys.hpp"
-
 namespace egret::slurm {
 namespace {
 

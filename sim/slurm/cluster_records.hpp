@@ -1,8 +1,69 @@
 #pragma once
 
+#include "models/site/site.hpp"
+#include "sim/slurm/field.hpp"
 #include "sim/slurm/syntax.hpp"
 
+/// The keys of slurm.conf, of Slurm 14 to 24, and of what scontrol prints.
 namespace egret::slurm {
+
+/// These go into Site::scheduler_keys.
+inline constexpr std::string_view kSchedulerKeys =
+    "SchedulerType SchedulerParameters SchedulerTimeSlice PriorityCalcPeriod PriorityDecayHalfLife PriorityFavorSmall "
+    "PriorityFlags PriorityMaxAge PriorityParameters PrioritySiteFactorParameters PrioritySiteFactorPlugin "
+    "PriorityType PriorityUsageResetPeriod PriorityWeightAge PriorityWeightAssoc PriorityWeightFairshare "
+    "PriorityWeightJobSize PriorityWeightPartition PriorityWeightQOS PriorityWeightTRES PreemptExemptTime PreemptMode "
+    "PreemptParameters PreemptType FairShareDampeningFactor SelectType SelectTypeParameters JobRequeue "
+    "AccountingStorageEnforce";
+
+inline constexpr KeyTable kClusterKeys{
+    .settled =
+        "AccountingStorageBackupHost AccountingStorageExternalHost AccountingStorageHost AccountingStorageLoc "
+        "AccountingStorageParameters AccountingStoragePass AccountingStoragePort AccountingStorageTRES "
+        "AccountingStorageType AccountingStorageUser AccountingStore* AcctGather* Auth* BackupAddr BackupController "
+        "BatchStartTimeout Bcast* CacheGroups Cert* CheckpointType ChosLoc CliFilter* ClusterName "
+        "CommunicationParameters ControlAddr ControlMachine CoreSpecPlugin CpuFreq* CredType CryptoType "
+        "DataParserParameters DebugFlags DefMemPerCPU DefMemPerNode DefaultStorage* DependencyParameters "
+        "DisableRootJobs EioTimeout EnforcePartLimits Epilog* ExtSensors* FastSchedule FirstJobId FrontendName "
+        "GetEnvTimeout GpuFreqDef GresTypes GroupUpdate* HashPlugin HealthCheck* InactiveLimit InteractiveStepOptions "
+        "JobAcctGather* JobCheckpointDir JobComp* JobContainerType JobCredential* JobFileAppend JobSubmitPlugins "
+        "KeepAliveTime KillOnBadExit KillWait Launch* LogTimeFormat MailDomain MailProg MaxArraySize MaxBatchRequeue "
+        "MaxDBDMsgs MaxJobCount MaxJobId MaxNodeCount MaxStepCount MaxTasksPerNode MemLimitEnforce MessageTimeout "
+        "MinJobAge Mpi* MsgAggregationParams PlugStackConfig PluginDir PrEp* PrivateData ProctrackType Prolog* "
+        "Propagate* RebootProgram ReconfigFlags RequeueExit* Resume* ResvEpilog ResvProlog ReturnToService "
+        "RoutePlugin SallocDefaultCommand SbcastParameters SchedulerPort SchedulerRootFilter ScronParameters "
+        "SlurmSchedLog* SlurmUser Slurmctld* Slurmd* Srun* StateSaveLocation SuspendExc* SuspendProgram SuspendRate "
+        "SuspendTime* Switch* Task* TCPTimeout TLS* TmpFS TopologyParam TrackWCKey TreeWidth UnkillableStep* UsePAM "
+        "VSizeFactor WaitTime X11Parameters",
+    .unmodelled =
+        "AllowSpecResourcesUsage BurstBufferType CompleteWait DefCpuPerGPU DefMemPerGPU FederationParameters Licenses "
+        "MaxMemPerCPU MaxMemPerNode MCS* NodeFeaturesPlugins OverTimeLimit PowerParameters PowerPlugin ResvOverRun "
+        "TopologyPlugin"};
+
+inline constexpr KeyTable kNodeKeys{
+    .settled =
+        "BcastAddr Boards CoreSpecCount CoresPerSocket CpuBind CPUs CpuSpecList Feature Features Gres MemSpecLimit "
+        "NodeAddr NodeHostname Port Procs RealMemory Reason Sockets SocketsPerBoard State ThreadsPerCore TmpDisk "
+        "Weight "
+        // Only scontrol prints the rest.
+        "ActiveFeatures Alloc* Arch AvailableFeatures AveWatts BootTime CapWatts CfgTRES Comment ConsumedJoules "
+        "CPUAlloc CPUEfctv CPUErr CPULoad CPUTot CurrentWatts ExtSensors* Extra FreeMem GresDrain GresUsed Instance* "
+        "LastBusyTime LowestJoules MCS_label NextState OS Owner Partitions ReservationName ResumeAfterTime "
+        "SlurmdStartTime Version",
+    .unmodelled = "RestrictedCoresPerGPU Topology"};
+
+inline constexpr KeyTable kPartitionKeys{
+    .settled =
+        "AllocNodes AllowAccounts AllowQos CpuBind Default DefMemPerCPU DefMemPerNode DenyAccounts DenyQos "
+        "DisableRootJobs GraceTime Hidden MaxNodes MaxTime MinNodes Nodes OverSubscribe PreemptMode "
+        "Priority PriorityJobFactor PriorityTier QOS ResumeTimeout SelectTypeParameters Shared State SuspendTime* "
+        "TRESBillingWeights "
+        // Only scontrol prints the rest.
+        "NodeSets TotalCPUs TotalNodes TRES",
+    .unmodelled =
+        "AllowGroups Alternate DefaultTime DefCpuPerGPU DefMemPerGPU ExclusiveTopo ExclusiveUser JobDefaults LLN "
+        "MaxCPUsPerNode MaxCPUsPerSocket MaxMemPerCPU MaxMemPerNode OverTimeLimit PowerDownOnIdle ReqResv RootOnly "
+        "Topology"};
 
 /// The records of a slurm.conf or of scontrol's output, brought to one form: DEFAULT lines are applied, and a key with
 /// several names is found under one.
@@ -22,5 +83,11 @@ ClusterRecords read_conf_records(const std::vector<Line>& lines, const std::file
 ClusterRecords read_listed_records(const std::vector<Line>& lines, Remarks& remarks);
 /// For a listing of nodes alone: the partitions that they say they are in.
 std::vector<Record> partitions_of_nodes(const std::vector<Record>& nodes);
+
+/// All of a PartitionName record but its nodes.
+QueueRule read_partition(const Record& record, Remarks& remarks);
+
+/// What SelectType, SelectTypeParameters, DefMemPerCPU and DefMemPerNode say, of a partition or of the cluster.
+NodeUse read_node_use(const Record& record, Remarks& remarks);
 
 }  // namespace egret::slurm

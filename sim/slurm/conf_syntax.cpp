@@ -4,7 +4,7 @@
 
 #include "models/core/error.hpp"
 #include "sim/slurm/syntax.hpp"
-#include "sim/workload/cells.hpp"
+#include "sim/text/cells.hpp"
 
 namespace egret::slurm {
 namespace {

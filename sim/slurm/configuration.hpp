@@ -2,9 +2,12 @@
 
 #include <filesystem>
 #include <optional>
+#include <unordered_map>
 
+#include "models/core/parameter.hpp"
 #include "models/site/site.hpp"
 
+/// From Site::scheduler_keys and the `slurm.*` parameters, which override them.
 namespace egret::slurm {
 
 inline constexpr std::size_t kMaxPartitions = 10'000;
@@ -25,5 +28,22 @@ Configuration read_configuration(const std::string& bytes, const std::filesystem
                                  const std::optional<std::filesystem::path>& partitions = {});
 
 std::vector<std::filesystem::path> included_files(const std::string& bytes, const std::filesystem::path& file);
+
+/// Applies the parameters that hold under every policy: the use of nodes, and what is enforced.
+void override_site_keys(std::optional<Site>& site, const Settings& settings, std::vector<std::string>& notices);
+
+/// Fills in Site::scheduler.
+void configure_scheduler(Site& site, const Settings& settings, std::vector<std::string>& notices);
+
+inline constexpr std::size_t kMaxReservations = 10'000;
+
+using NodesByName = std::unordered_map<std::string, NodeId>;
+
+/// As few half-open ranges as hold these nodes.
+std::vector<std::pair<NodeId, NodeId>> node_ranges(std::vector<NodeId> nodes);
+
+/// The output of `scontrol show reservation`, for a platform with these nodes. Dates are read as UTC.
+std::vector<AdvanceReservation> read_reservations(const std::filesystem::path& file, const NodesByName& nodes,
+                                                  std::vector<std::string>& notices);
 
 }  // namespace egret::slurm

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "models/core/error.hpp"
-#include "sim/workload/cells.hpp"
+#include "sim/text/cells.hpp"
 
 namespace egret {
 namespace {

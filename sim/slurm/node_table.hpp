@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "models/core/cluster.hpp"
-#include "sim/slurm/remarks.hpp"
+#include "sim/slurm/field.hpp"
 
 namespace egret::slurm {
 

@@ -1,10 +1,8 @@
-#include "sim/slurm/partition.hpp"
-
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/predicate.hpp>
 #include <cmath>
 
-#include "models/core/error.hpp"
+#include "sim/slurm/cluster_records.hpp"
 
 namespace egret::slurm {
 namespace {

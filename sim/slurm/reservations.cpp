@@ -1,12 +1,11 @@
-#include "sim/slurm/reservations.hpp"
-
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 
 #include "models/core/error.hpp"
+#include "sim/slurm/configuration.hpp"
 #include "sim/slurm/syntax.hpp"
-#include "sim/workload/cells.hpp"
-#include "sim/workload/sacct_values.hpp"
+#include "sim/text/cells.hpp"
+#include "sim/text/slurm_values.hpp"
 
 namespace egret::slurm {
 namespace {

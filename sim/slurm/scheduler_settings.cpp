@@ -1,14 +1,239 @@
-#include "sim/slurm/scheduler_settings.hpp"
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/predicate.hpp>
+#include <cmath>
+#include <functional>
 
 #include "models/core/error.hpp"
-#include "sim/slurm/partition.hpp"
-#include "sim/slurm/scheduler_keys.hpp"
+#include "models/site/scheduler_config.hpp"
+#include "sim/slurm/cluster_records.hpp"
+#include "sim/slurm/configuration.hpp"
+#include "sim/slurm/field.hpp"
+#include "sim/text/cells.hpp"
 
 namespace egret::slurm {
 namespace {
+
+/// A key of slurm.conf, or an option of SchedulerParameters, that Slurm's scheduler reads. Each is also a parameter.
+struct SchedulerSetting {
+  using Apply = std::function<void(const Field&, SchedulerConfig&, Remarks&)>;
+
+  const ParameterInfo* parameter;
+  Apply apply;
+
+  std::string_view name() const { return std::string_view(parameter->name).substr(parameter->name.find('.') + 1); }
+};
+
+/// In the order in which they are to be applied.
+const std::vector<SchedulerSetting>& scheduler_settings();
+
+using Config = SchedulerConfig;
+using Main = Config::Main;
+using Backfill = Config::Backfill;
+using Priority = Config::Priority;
+using Preemption = Config::Preemption;
+
+constexpr double kMostJobs = 1e9;
+constexpr double kHighestWeight = UINT32_MAX;
+
+template <class Part>
+Part& part_of(Config& config) {
+  return std::get<Part&>(std::tie(config.main, config.backfill, config.priority, config.preemption));
+}
+
+SchedulerSetting declare(ParameterInfo info, SchedulerSetting::Apply apply) {
+  info.name.insert(0, "slurm.");
+  info.used_by = "by the policy slurm";
+  return {&declare_parameter(std::move(info)), std::move(apply)};
+}
+
+ParameterInfo described(const char* name, const char* help, ParameterValue type) {
+  ParameterInfo info;
+  info.name = name;
+  info.help = help;
+  info.type = std::move(type);
+  return info;
+}
+
+SchedulerSetting text(const char* name, const char* help, SchedulerSetting::Apply apply) {
+  return declare(described(name, help, std::string()), std::move(apply));
+}
+
+template <class Part, class Number>
+SchedulerSetting number(const char* name, const char* help, Number Part::* member, double min, double max,
+                        std::string_view unit = "") {
+  ParameterInfo info = described(name, help, std::int64_t{0});
+  info.unit = unit;
+  info.min = min;
+  info.max = max;
+  const std::int64_t scale = unit == "min" ? 60 : 1;
+  return declare(std::move(info), [=](const Field& field, Config& config, Remarks& /*remarks*/) {
+    part_of<Part>(config).*member = static_cast<Number>(scale * field.integer(std::llround(min), std::llround(max)));
+  });
+}
+
+template <class Part>
+SchedulerSetting flag(const char* name, const char* help, bool Part::* member) {
+  return declare(described(name, help, false), [=](const Field& field, Config& config, Remarks& /*remarks*/) {
+    part_of<Part>(config).*member = field.value.empty() || field.yes();
+  });
+}
+
+template <class Part>
+SchedulerSetting duration(const char* name, const char* help, Seconds Part::* member) {
+  return text(name, help, [=](const Field& field, Config& config, Remarks& /*remarks*/) {
+    part_of<Part>(config).*member = field.duration().value_or(0);
+  });
+}
+
+/// Slurm takes a plugin's name with or without its kind.
+std::size_t plugin(const Field& field, std::string_view kind, const std::vector<std::string>& names) {
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    if (field.is(names[index]) || field.is(fmt::format("{}/{}", kind, names[index]))) return index;
+  }
+  field.fail(fmt::format("give {0}/{1}", kind, fmt::join(names, fmt::format(" or {}/", kind))));
+}
+
+void read_priority_flags(const Field& field, Config& config, Remarks& remarks) {
+  Priority& priority = config.priority;
+  for (const std::string& name : field.list()) {
+    if (is_among(name, "ACCRUE_ALWAYS")) priority.ages_from_submission = true;
+    if (is_among(name, "SMALL_RELATIVE_TO_TIME")) priority.size_is_per_minute = true;
+    if (is_among(name, "MAX_TRES")) priority.bills_largest = true;
+    if (is_among(name, "NO_NORMAL_ALL NO_NORMAL_ASSOC")) priority.normalizes_association = false;
+    if (is_among(name, "NO_NORMAL_ALL NO_NORMAL_PART")) priority.normalizes_partition = false;
+    if (is_among(name, "NO_NORMAL_ALL NO_NORMAL_QOS")) priority.normalizes_qos = false;
+    if (is_among(name, "NO_NORMAL_ALL NO_NORMAL_TRES")) priority.normalizes_tres = false;
+    if (!is_among(name,
+                  "ACCRUE_ALWAYS SMALL_RELATIVE_TO_TIME MAX_TRES NO_NORMAL_ALL NO_NORMAL_ASSOC NO_NORMAL_PART "
+                  "NO_NORMAL_QOS NO_NORMAL_TRES FAIR_TREE CALCULATE_RUNNING")) {
+      remarks.add_unmodelled(field.name + '=' + name);
+    }
+  }
+}
+
+/// A cluster's PreemptMode of OFF turns all preemption off. One that is not modelled leaves that of partitions and QOS.
+/// Nothing for a QOS's "cluster".
+std::optional<Config::PreemptMode> read_preempt_mode(const Field& field, Remarks& remarks) {
+  std::optional<Config::PreemptMode> mode;
+  for (const std::string& word : field.list()) {
+    if (!is_among(word, "OFF REQUEUE CANCEL cluster SUSPEND GANG WITHIN PRIORITY CHECKPOINT"))
+      field.fail("give OFF, REQUEUE or CANCEL");
+    if (is_among(word, "OFF SUSPEND CHECKPOINT")) mode = Config::PreemptMode::kOff;
+    if (is_among(word, "REQUEUE")) mode = Config::PreemptMode::kRequeue;
+    if (is_among(word, "CANCEL")) mode = Config::PreemptMode::kCancel;
+    if (!is_among(word, "OFF REQUEUE CANCEL cluster")) remarks.add_unmodelled(field.name + '=' + word);
+  }
+  return mode;
+}
+
+/// Such as "CPU=1.0,Mem=0.25G,GRES/gpu=2".
+TresWeights read_tres_weights(const Field& field, Remarks& remarks) {
+  constexpr std::string_view kUnits = "KMGTP";
+  constexpr std::string_view kTypedGpu = "gres/gpu:";
+  TresWeights weights;
+  for (const std::string& entry : field.list()) {
+    const std::string name = entry.substr(0, entry.find('='));
+    std::string_view amount = std::string_view(entry).substr(std::min(name.size() + 1, entry.size()));
+    const std::size_t unit = amount.empty() ? kUnits.npos : kUnits.find(static_cast<char>(std::toupper(amount.back())));
+    amount.remove_suffix(unit != kUnits.npos ? 1 : 0);
+    const auto weight = parse_number(amount);
+    if (!weight || std::abs(*weight) > kHighestWeight) field.fail("write it like CPU=1.0,Mem=0.25G,GRES/gpu=2");
+    // A unit says for how much of the resource the weight is. Memory is counted in megabytes.
+    const double exponent = unit == kUnits.npos ? 0 : static_cast<double>(unit) + (is_among(name, "mem") ? -1 : 1);
+    const double each = *weight / std::pow(1024, exponent);
+    if (is_among(name, "cpu")) {
+      weights.core = each;
+    } else if (is_among(name, "mem")) {
+      weights.megabyte = each;
+    } else if (is_among(name, "node")) {
+      weights.node = each;
+    } else if (is_among(name, "gres/gpu")) {
+      weights.gpu = each;
+    } else if (boost::istarts_with(name, kTypedGpu)) {
+      weights.typed_gpu[name.substr(kTypedGpu.size())] = each;
+    } else {
+      remarks.add_unmodelled(field.name + ' ' + name);
+    }
+  }
+  return weights;
+}
+
+void read_cluster_preempt_mode(const Field& field, Config& config, Remarks& remarks) {
+  config.preemption.mode = read_preempt_mode(field, remarks).value_or(Config::PreemptMode::kOff);
+  if (field.is("OFF")) config.preemption.type = Config::PreemptType::kNone;
+}
+
+const std::vector<SchedulerSetting> kSettings{
+    text("SchedulerType", "sched/backfill, or sched/builtin for the main scheduler alone.",
+         [](const Field& field, Config& config, Remarks& /*remarks*/) {
+           config.backfill.is_on = plugin(field, "sched", {"backfill", "builtin"}) == 0;
+         }),
+    number("default_queue_depth", "Jobs that a pass after a submission or an end looks at.", &Main::depth, 0,
+           kMostJobs),
+    number("partition_job_depth", "The same in each partition. 0: no limit.", &Main::partition_depth, 0, kMostJobs),
+    number("sched_interval", "Between passes over the whole queue.", &Main::interval, 1, 1e6, "s"),
+    number("batch_sched_delay", "The least time between passes for submissions.", &Main::batch_delay, 0, 1e6, "s"),
+    flag("defer", "Ends wait for that time too.", &Main::defers),
+    number("bf_interval", "Between backfill passes. -1: there are none.", &Backfill::interval, -1, 10'800, "s"),
+    number("bf_window", "How far ahead backfill reserves.", &Backfill::window, 1, 43'200, "min"),
+    number("bf_resolution", "Reservations are rounded to this.", &Backfill::resolution, 1, 3600, "s"),
+    number("bf_window_linear", "By which backfill's groups of ends widen. 0: they double.", &Backfill::window_step, 0,
+           1e6, "s"),
+    number("bf_max_job_test", "Jobs that a backfill pass tries.", &Backfill::most_tested, 1, 1e6),
+    number("bf_max_job_user", "The same for each user. 0: no limit.", &Backfill::most_per_user, 0, kMostJobs),
+    number("bf_max_job_part", "The same for each partition.", &Backfill::most_per_partition, 0, kMostJobs),
+    number("bf_max_job_user_part", "The same for each user in each partition.", &Backfill::most_per_user_and_partition,
+           0, kMostJobs),
+    number("bf_max_job_assoc", "The same for each association.", &Backfill::most_per_association, 0, kMostJobs),
+    number("bf_max_job_start", "Jobs that a backfill pass starts. 0: no limit.", &Backfill::most_started, 0, kMostJobs),
+    number("bf_max_job_array_resv", "Tasks of an array that get a reservation.", &Backfill::most_reserved_per_array, 0,
+           1000),
+    number("bf_job_part_count_reserve", "Jobs of a partition that get one. 0: no limit.",
+           &Backfill::most_reserved_per_partition, 0, kMostJobs),
+    number("bf_node_space_size", "Spans of time in backfill's plan.", &Backfill::table_size, 2, 2e6),
+    number("bf_min_age_reserve", "A job that has waited less keeps no other waiting.", &Backfill::least_age_to_reserve,
+           0, 30 * 86'400, "s"),
+    number("bf_min_prio_reserve", "Nor does one of lower priority.", &Backfill::least_priority_to_reserve, 0, 1e15),
+    text("PriorityType", "priority/basic or priority/multifactor.",
+         [](const Field& field, Config& config, Remarks& /*remarks*/) {
+           config.priority.is_multifactor = plugin(field, "priority", {"basic", "multifactor"}) == 1;
+         }),
+    number("PriorityWeightAge", "Weight of a job's age.", &Priority::age_weight, 0, kHighestWeight),
+    number("PriorityWeightAssoc", "Weight of its association's priority.", &Priority::association_weight, 0,
+           kHighestWeight),
+    number("PriorityWeightFairshare", "Weight of its fair share.", &Priority::fair_share_weight, 0, kHighestWeight),
+    number("PriorityWeightJobSize", "Weight of its size.", &Priority::size_weight, 0, kHighestWeight),
+    number("PriorityWeightPartition", "Weight of its partition's PriorityJobFactor.", &Priority::partition_weight, 0,
+           kHighestWeight),
+    number("PriorityWeightQOS", "Weight of its QOS's priority.", &Priority::qos_weight, 0, kHighestWeight),
+    text("PriorityWeightTRES", "Weights of its resources: CPU=1000,Mem=2000,GRES/gpu=3000.",
+         [](const Field& field, Config& config, Remarks& remarks) {
+           config.priority.tres_weights = read_tres_weights(field, remarks);
+         }),
+    duration("PriorityMaxAge", "The age that counts in full, in minutes, D-HH or [D-]HH:MM:SS.", &Priority::max_age),
+    duration("PriorityDecayHalfLife", "Of usage, written the same. 0: no decay.", &Priority::half_life),
+    duration("PriorityCalcPeriod", "Between calculations of priorities, written the same.", &Priority::period),
+    text("PriorityFavorSmall", "YES turns the size factor round.",
+         [](const Field& field, Config& config, Remarks& /*remarks*/) { config.priority.favours_small = field.yes(); }),
+    text("PriorityFlags", "ACCRUE_ALWAYS, SMALL_RELATIVE_TO_TIME, MAX_TRES and NO_NORMAL_*.", read_priority_flags),
+    text("PreemptType", "preempt/none, preempt/partition_prio or preempt/qos.",
+         [](const Field& field, Config& config, Remarks& /*remarks*/) {
+           config.preemption.type =
+               static_cast<Config::PreemptType>(plugin(field, "preempt", {"none", "partition_prio", "qos"}));
+         }),
+    text("PreemptMode", "OFF, REQUEUE or CANCEL.", read_cluster_preempt_mode),
+    duration("PreemptExemptTime", "A job runs this long before it can be preempted.", &Preemption::exempt_time),
+    number("preempt_reorder_count", "Further tries to preempt fewer jobs.", &Preemption::reorders, 0, 1000),
+    flag("preempt_strict_order", "Those tries keep the victims' order.", &Preemption::keeps_order),
+    flag("preempt_youngest_first", "The last job to start is the first victim.", &Preemption::youngest_first),
+    text("JobRequeue", "0: a preempted job is cancelled, whatever its mode.",
+         [](const Field& field, Config& config, Remarks& /*remarks*/) { config.preemption.can_requeue = field.yes(); }),
+};
+
+const std::vector<SchedulerSetting>& scheduler_settings() { return kSettings; }
 
 const std::array<Parameter<std::string>, 5> kSiteKeys{
     Parameter<std::string>({.name = "slurm.SelectType", .help = "select/cons_tres, or select/linear for whole nodes."}),

@@ -1,9 +1,24 @@
 #pragma once
 
-#include "sim/slurm/lines.hpp"
-#include "sim/slurm/remarks.hpp"
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "sim/slurm/field.hpp"
 
 namespace egret::slurm {
+
+inline constexpr std::size_t kMaxFileBytes = std::size_t{1} << 26;
+
+struct Line {
+  std::string text;   ///< Trimmed, and not empty.
+  std::string where;  ///< "FILE:LINE".
+  bool is_indented;
+};
+
+/// Of a file's bytes, less the empty ones and those that are only a comment.
+std::vector<Line> split_lines(const std::string& bytes, const std::string& file_name);
+std::vector<Line> read_lines(const std::filesystem::path& file);
 
 inline constexpr int kMaxIncludeDepth = 16;
 inline constexpr std::size_t kMaxIncludedFiles = 1000;
@@ -24,5 +39,10 @@ ConfRecords parse_conf(const std::vector<Line>& lines, const std::filesystem::pa
 /// The output of `scontrol show`, with or without -o. A record begins at a line that starts with one of `heads`, which
 /// are parted by blanks.
 std::vector<Record> parse_listing(const std::vector<Line>& lines, std::string_view heads);
+
+/// The rows of a table that one of Slurm's commands printed with -P, perhaps saved by a spreadsheet. `required` are the
+/// columns that it must have, parted by bars, and `command` is for messages.
+std::vector<Record> read_parsable(const std::filesystem::path& file, std::string_view required,
+                                  std::string_view command);
 
 }  // namespace egret::slurm

@@ -11,7 +11,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "models/core/write_error.hpp"
+#include "models/core/file.hpp"
 #include "sim/system/interruption.hpp"
 
 namespace egret {

@@ -1,10 +1,12 @@
 #pragma once
 
+// SIGINT, SIGTERM, SIGHUP and SIGPIPE end a process without running its destructors. This does their work instead.
+
 #include <sys/types.h>
 
 #include <filesystem>
+#include <optional>
 
-// SIGINT, SIGTERM, SIGHUP and SIGPIPE end a process without running its destructors. This does their work instead.
 namespace egret {
 
 /// From now on, those signals clean up before they end the process. One that is ignored or handled stays so.
@@ -41,6 +43,22 @@ class OnInterruption {
   int signal_ = 0;
   std::filesystem::path folder_;
   OnInterruption* next_ = nullptr;
+};
+
+/// A hidden folder that goes with this object, or with an interruption.
+class ScratchFolder {
+ public:
+  /// Also removes those that killed processes of this machine left in `parent`. Failure is a filesystem_error.
+  explicit ScratchFolder(const std::filesystem::path& parent);
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+  std::optional<OnInterruption> removal_;
 };
 
 }  // namespace egret

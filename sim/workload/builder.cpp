@@ -1,11 +1,8 @@
 #include "sim/workload/builder.hpp"
 
-#include <algorithm>
-#include <cmath>
-
-#include "models/core/prefault.hpp"
-#include "sim/workload/cells.hpp"
-#include "sim/workload/selection.hpp"
+#include "models/core/containers.hpp"
+#include "sim/text/cells.hpp"
+#include "sim/workload/transform/selection.hpp"
 
 namespace egret {
 namespace {

@@ -1,18 +1,47 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "models/core/error.hpp"
 #include "models/core/parameter.hpp"
 #include "models/replay/workload.hpp"
-#include "sim/workload/name_index.hpp"
-#include "sim/workload/text_input.hpp"
+#include "sim/text/text_input.hpp"
 
 namespace egret {
+
+/// Gives each distinct name one entry in a NameTable.
+class NameIndex {
+ public:
+  /// `table` is the same at every call, and only this adds to it.
+  NameId intern(std::string_view name, NameTable& table) {
+    NameId& recent = recent_[slot_of(name)];
+    if (recent >= table.size() || table[recent] != name) {
+      const auto [entry, is_new] = ids_.try_emplace(std::string(name));
+      if (is_new) entry->second = table.add(name);
+      recent = entry->second;
+    }
+    return recent;
+  }
+
+ private:
+  static constexpr std::size_t kSlots = 4096;
+
+  /// Numbers up to kSlots, which is how SWF names things, get a slot each.
+  static std::size_t slot_of(std::string_view name) {
+    std::size_t slot = 0;
+    for (const unsigned char letter : name) slot = 10 * slot + letter - '0';
+    return slot % kSlots;
+  }
+
+  std::unordered_map<std::string, NameId> ids_;
+  std::array<NameId, kSlots> recent_{};  ///< Spares nearly every look-up in `ids_`.
+};
 
 inline constexpr std::size_t kMaxJobs = 100'000'000;
 inline constexpr int kMaxJobCores = 100'000'000;
@@ -23,12 +52,6 @@ inline constexpr double kMaxJobBytes = 1e18;
 inline Bytes bounded_memory(double per_core, int cores) {
   return static_cast<Bytes>(std::min(per_core, kMaxJobBytes / cores));
 }
-
-/// What is wrong with one line of a log, and the cure. WorkloadBuilder::read_lines() adds the place.
-class BadLine : public InputError {
- public:
-  using InputError::InputError;
-};
 
 /// A job as a log gives it, before any rule is applied.
 struct LogRecord {

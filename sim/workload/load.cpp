@@ -1,18 +1,13 @@
 #include "sim/workload/load.hpp"
 
-#include <filesystem>
 #include <iostream>
 
-#include "models/core/error.hpp"
 #include "models/core/file.hpp"
-#include "sim/workload/batsim.hpp"
-#include "sim/workload/cells.hpp"
-#include "sim/workload/log_kind.hpp"
-#include "sim/workload/mapped_table.hpp"
-#include "sim/workload/pbs.hpp"
+#include "sim/text/cells.hpp"
+#include "sim/workload/batsim/batsim.hpp"
+#include "sim/workload/formats.hpp"
 #include "sim/workload/programs/load.hpp"
-#include "sim/workload/sacct.hpp"
-#include "sim/workload/swf.hpp"
+#include "sim/workload/table/mapping.hpp"
 
 namespace egret {
 namespace {

@@ -1,10 +1,9 @@
-#include "sim/world/parts.hpp"
-
 #include <algorithm>
 #include <deque>
 
 #include "sim/platform/description.hpp"
 #include "sim/world/outages.hpp"
+#include "sim/world/world.hpp"
 
 namespace egret {
 namespace {

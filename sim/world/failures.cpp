@@ -1,9 +1,9 @@
-#include "sim/world/parts.hpp"
-
 #include <algorithm>
 
+#include "models/core/error.hpp"
 #include "sim/output/csv.hpp"
 #include "sim/world/outages.hpp"
+#include "sim/world/world.hpp"
 
 namespace egret {
 namespace {
@@ -33,6 +33,24 @@ std::string unused_faults_notice(World& world, Seconds first) {
       outside == listed ? "no failure falls" : fmt::format("{} of {} failures do not fall", outside, listed),
       csv_number(origin + first), csv_number(origin + world.now()));
 }
+
+const Parameter<double> kCheckpointInterval({.name = "checkpoint.interval",
+                                             .help = "The work between two checkpoints of a job. Unset: it takes none.",
+                                             .unit = "s",
+                                             .min = 1e-3,
+                                             .max = 1e12});
+const Parameter<double> kCheckpointCost({.name = "checkpoint.cost",
+                                         .help = "How long a job takes to write one.",
+                                         .unit = "s",
+                                         .fallback = 0,
+                                         .max = 1e6,
+                                         .used_by = "with checkpoint.interval"});
+const Parameter<double> kCheckpointRestart({.name = "checkpoint.restart",
+                                            .help = "How long it takes to go on from one.",
+                                            .unit = "s",
+                                            .fallback = 0,
+                                            .max = 1e6,
+                                            .used_by = "with checkpoint.interval"});
 
 }  // namespace
 
@@ -67,6 +85,17 @@ void add_failures(World& world) {
       "node", platform.cluster().node_count(), [&platform](NodeId node) { return platform.cluster().node_name(node); },
       [&world, action](NodeId node, bool up) { up ? world.node_up(node) : world.node_down(node, action); }};
   world.add(std::make_unique<Outages>(world, plan.nodes, std::move(nodes)));
+}
+
+void add_checkpoints(World& world) {
+  const Settings& settings = world.settings;
+  const auto interval = settings.find(kCheckpointInterval);
+  if (!interval) return;
+  const Course rules{*interval, settings.get(kCheckpointCost), settings.get(kCheckpointRestart)};
+  if (rules.restart > rules.interval + rules.cost)
+    throw InputError(
+        "checkpoint.restart takes longer than the work that a checkpoint saves; raise checkpoint.interval");
+  world.set_checkpoints(rules);
 }
 
 }  // namespace egret

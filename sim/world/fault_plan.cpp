@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "models/core/blame.hpp"
-#include "sim/workload/dates.hpp"
+#include "models/core/error.hpp"
+#include "sim/workload/transform/selection.hpp"
 
 namespace egret {
 namespace {

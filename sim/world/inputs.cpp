@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "models/core/error.hpp"
-#include "sim/platform/quantity.hpp"
-#include "sim/platform/site_assembly.hpp"
+#include "sim/text/quantity.hpp"
+#include "sim/workload/accounting/lead_in.hpp"
 #include "sim/workload/load.hpp"
-#include "sim/workload/preempted.hpp"
-#include "sim/workload/programs/program_set.hpp"
+#include "sim/workload/programs/load.hpp"
 #include "sim/world/communication_rules.hpp"
+#include "sim/world/site_assembly.hpp"
 
 namespace egret {
 namespace {

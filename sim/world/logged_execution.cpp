@@ -1,7 +1,7 @@
-#include "sim/world/parts.hpp"
-
 #include <algorithm>
+
 #include "models/replay/runner.hpp"
+#include "sim/world/world.hpp"
 
 namespace egret {
 namespace {

@@ -1,12 +1,158 @@
-#include "sim/world/parts.hpp"
+#include <fmt/format.h>
 
-#include "models/policies/strategy.hpp"
-#include "models/power/control.hpp"
-#include "models/site/site.hpp"
-#include "sim/world/grid.hpp"
+#include <algorithm>
+
+#include "models/core/error.hpp"
+#include "models/policies/carbon_shift.hpp"
+#include "models/policies/policy_context.hpp"
+#include "models/power/meter.hpp"
+#include "sim/text/series_file.hpp"
+#include "sim/text/slurm_values.hpp"
+#include "sim/workload/transform/selection.hpp"
+#include "sim/world/world.hpp"
 
 namespace egret {
 namespace {
+
+// The `grid.*` files, on the replay's clock.
+
+constexpr const char* kWithWatts = "on a platform whose nodes have watts";
+constexpr const char* kWithGridFile = "with grid.carbon, grid.forecast or grid.price";
+
+const Parameter<double> kCap({.name = "power.cap",
+                              .help = "The most that the cluster may draw. For one that changes, see power.cap_file.",
+                              .unit = "W",
+                              .max = 1e12});
+const Parameter<std::string> kCapFile(
+    {.name = "power.cap_file",
+     .help = "A CSV of times on the log's clock, or dates, and the cap in watts from then on.",
+     .is_file = true});
+const Parameter<std::string> kCarbonFile({.name = "grid.carbon",
+                                          .help = "A CSV of times and the carbon intensity in g/kWh.",
+                                          .is_file = true,
+                                          .used_by = kWithWatts});
+const Parameter<std::string> kPriceFile({.name = "grid.price",
+                                         .help = "A CSV of times and the price of a MWh, or of a kWh if it says so.",
+                                         .is_file = true,
+                                         .used_by = kWithWatts});
+const Parameter<std::string> kForecastFile(
+    {.name = "grid.forecast",
+     .help = "The carbon intensity that a policy may expect. Unset: each day is expected to be like the last.",
+     .is_file = true,
+     .used_by = "with policy.strategy=carbon"});
+const Parameter<std::string> kCarbonColumn({.name = "grid.carbon_column",
+                                            .help = "The column of grid.carbon to read.",
+                                            .used_by = "with grid.carbon"});
+const Parameter<std::string> kPriceColumn({.name = "grid.price_column",
+                                           .help = "The column of grid.price to read.",
+                                           .used_by = "with grid.price"});
+const Parameter<std::string> kForecastColumn({.name = "grid.forecast_column",
+                                              .help = "The column of grid.forecast to read.",
+                                              .used_by = "with grid.forecast"});
+const Parameter<std::string> kGridStart(
+    {.name = "grid.start",
+     .help = "The date or time in those files at which the first job is submitted. Unset: the log's own.",
+     .used_by = kWithGridFile});
+const Parameter<bool> kGridRepeat({.name = "grid.repeat",
+                                   .help = "Repeat those files before and after their own times.",
+                                   .fallback = false,
+                                   .used_by = kWithGridFile});
+
+/// The file's time at which the replay's clock reads 0, by the log's own clock or dates.
+std::optional<Seconds> own_zero(const SeriesFile& file, const Workload& workload) {
+  const auto zero = file.has_dates ? LogDates::of(workload).zero : 0;
+  return zero ? std::optional(*zero + workload.origin) : std::nullopt;
+}
+
+Series read_series(World& world, const Parameter<std::string>& parameter, const Parameter<std::string>& column,
+                   std::vector<std::string> words, double (*per_joule)(const std::string& heading)) {
+  const Settings& settings = world.settings;
+  const std::string name = *settings.find(parameter);
+  SeriesFile file =
+      SeriesFile::read(name, {settings.find(column), std::move(words), column.name()}, world.workload().notices);
+  std::vector<Series::Step>& steps = file.steps;
+  const Seconds first = steps.front().time;
+  const Seconds end = steps.size() > 1 ? 2 * steps.back().time - steps[steps.size() - 2].time : kNever;
+  const bool repeats = settings.get(kGridRepeat);
+
+  std::optional<Seconds> zero = own_zero(file, world.workload());
+  if (const auto start = settings.find(kGridStart))
+    zero = blaming(kGridStart.name(), [&] { return LogDates().on_clock(*start); }) - world.now();
+  if (!zero && repeats) zero = first + world.workload().origin;
+  if (!zero || (!repeats && (*zero + world.now() < first || *zero + world.now() >= end))) {
+    throw InputError("{}: it begins at {}, and {}; give one of its times as {}, or set {}=true", name,
+                     file.has_dates ? sacct::time_text(first) : fmt::to_string(first),
+                     zero ? "does not cover the first submission" : "the log has no dates", kGridStart.name(),
+                     kGridRepeat.name());
+  }
+  for (Series::Step& step : steps) step = {step.time - *zero, step.value * per_joule(file.heading)};
+  world.notice_at_end([&, repeats, last = end - *zero] {
+    if (repeats || world.now() <= last) return std::string();
+    return fmt::format("{}: the run lasts {:.0f} s longer, and the last value holds; see {}", parameter.name(),
+                       world.now() - last, kGridRepeat.name());
+  });
+  return Series(std::move(steps), repeats ? end - first : kNever);
+}
+
+bool mentions(const std::string& heading, std::string_view unit) { return heading.find(unit) != std::string::npos; }
+
+double grams_per_joule(const std::string& heading) {
+  constexpr double kGramsPerPound = 453.59237;
+  const double grams = mentions(heading, "lb") ? kGramsPerPound : mentions(heading, "kg") ? 1000 : 1;
+  const bool is_per_mwh = mentions(heading, "mwh") || (mentions(heading, "lb") && !mentions(heading, "kwh"));
+  return grams / (is_per_mwh ? 1000 : 1) / power::kJoulesPerKwh;
+}
+
+double price_per_joule(const std::string& heading) {
+  return (mentions(heading, "kwh") ? 1 : 1e-3) / power::kJoulesPerKwh;
+}
+
+/// The run gets a notice if it outlasts one of them.
+power::Grid read_grid(World& world) {
+  const Settings& settings = world.settings;
+  power::Grid grid;
+  if (settings.find(kCarbonFile))
+    grid.carbon = read_series(world, kCarbonFile, kCarbonColumn, {"intensity", "co2", "actual"}, grams_per_joule);
+  if (settings.find(kPriceFile)) grid.price = read_series(world, kPriceFile, kPriceColumn, {"price"}, price_per_joule);
+  return grid;
+}
+
+/// From the forecast, or else from the past of the carbon intensity, which read_grid() has read.
+CarbonOutlook read_carbon_outlook(World& world, const std::optional<Series>& actual) {
+  if (world.settings.find(kForecastFile)) {
+    return CarbonOutlook::from_forecast(
+        read_series(world, kForecastFile, kForecastColumn, {"forecast", "intensity"}, grams_per_joule));
+  }
+  if (actual) return CarbonOutlook::from_past(*actual);
+  throw InputError("policy.strategy=carbon needs {}, or {} and a platform with watts", kForecastFile.name(),
+                   kCarbonFile.name());
+}
+
+/// The lower of `power.cap` and `power.cap_file`.
+std::optional<Series> read_cap(World& world) {
+  const auto constant = world.settings.find(kCap);
+  const auto name = world.settings.find(kCapFile);
+  if (!name) return constant ? std::optional(Series({{world.now(), *constant}})) : std::nullopt;
+  const SeriesFile file = SeriesFile::read(*name, {std::nullopt, {"cap", "watt"}}, world.workload().notices);
+  const auto zero = own_zero(file, world.workload());
+  if (!zero) throw InputError("{}: it has dates, and the log has none; write seconds on the log's clock", *name);
+  const Seconds first = file.steps.front().time - *zero;
+  const bool is_past = file.steps.back().time - *zero < world.now();
+  world.notice_at_end([&, first, is_past, begin = world.now(), origin = world.workload().origin] {
+    if (!is_past && first <= world.now()) return std::string();
+    return fmt::format(
+        "{}: all of its rows lie {} the run, which lasts from {:.0f} to {:.0f} s on the log's clock, so {}",
+        kCapFile.name(), is_past ? "before" : "after", origin + begin, origin + world.now(),
+        is_past ? "its last cap holds throughout" : "it sets no cap");
+  });
+  const double unit = mentions(file.heading, "mw") ? 1e6 : mentions(file.heading, "kw") ? 1e3 : 1;
+  std::vector<Series::Step> steps{{world.now(), constant.value_or(kNever)}};
+  for (const auto [time, value] : file.steps) {
+    if (time - *zero > world.now()) steps.push_back({time - *zero, 0});
+    steps.back().value = std::min(value * unit, constant.value_or(kNever));
+  }
+  return Series(std::move(steps));
+}
 
 const Parameter<double> kSleepAfter(
     {.name = "power.sleep_after",

@@ -1,7 +1,6 @@
-#include "sim/world/parts.hpp"
-
 #include "models/core/error.hpp"
 #include "models/core/json.hpp"
+#include "sim/world/world.hpp"
 
 namespace egret {
 namespace {

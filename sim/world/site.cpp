@@ -1,13 +1,12 @@
-#include "sim/world/parts.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "models/replay/site_gate.hpp"
 #include "sim/output/csv.hpp"
-#include "sim/platform/site_assembly.hpp"
-#include "sim/slurm/scheduler_settings.hpp"
+#include "sim/slurm/configuration.hpp"
+#include "sim/world/site_assembly.hpp"
+#include "sim/world/world.hpp"
 
 namespace egret {
 namespace {

@@ -1,9 +1,8 @@
-#include "sim/world/parts.hpp"
-
 #include <algorithm>
 #include <boost/algorithm/string.hpp>
 
 #include "models/policies/policy_context.hpp"
+#include "sim/world/world.hpp"
 
 namespace egret {
 namespace {

@@ -1,7 +1,6 @@
 #include "sim/world/world.hpp"
 
 #include "models/policies/backfill/formula.hpp"
-#include "sim/world/parts.hpp"
 
 namespace egret {
 namespace {

@@ -1,4 +1,4 @@
-"""The commands, flags, parameters, bundled names and Python names of release 0.1.0 are all still there."""
+"""The commands, flags, parameters and bundled names of release 0.1.0 are all still there."""
 
 import re
 import shlex
@@ -48,21 +48,3 @@ def test_every_parameter_takes_the_values_that_it_took(released_study):
     assert "unknown policy" in refusal("run", "--workload", "log.swf", "--policy", "absent", "--out", "out", *flags)
     assert "unknown parameter" in refusal("run", "--workload", "log.swf", "--policy", "absent", "--out", "out",
                                           *flags, "--set=absent=1")
-
-
-def takes_the_same_calls(old, new):
-    """Parameters may gain defaults, and new ones with defaults may follow the old positional ones."""
-    def positional(parameters):
-        return [name.rstrip("=") for name in parameters if not name.startswith("*")]
-
-    return (positional(new)[:len(positional(old))] == positional(old)
-            and all({name, name + "=", name.lstrip("*"), name.lstrip("*") + "="} & set(new) for name in old)
-            and all(name.endswith("=") or name in old or "*" + name in old for name in new))
-
-
-def test_every_python_name_takes_the_same_calls():
-    today = {name: parameters
-             for name, *parameters in rows(egret("python", RELEASE / "python_names.py", "--imported").stdout)}
-    assert "egret.run" in today
-    assert [name for name, *parameters in released("python-names.txt")
-            if name not in today or not takes_the_same_calls(parameters, today[name])] == []

@@ -4,7 +4,7 @@
 
 #include "models/core/file.hpp"
 #include "models/core/parameter.hpp"
-#include "models/fuzzy/evaluation_file.hpp"
+#include "models/fuzzy/evaluation_model.hpp"
 #include "models/neurofuzzy/model.hpp"
 #include "models/site/rules.hpp"
 #include "sim/output/csv.hpp"

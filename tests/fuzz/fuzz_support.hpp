@@ -9,7 +9,7 @@
 
 #include "models/core/error.hpp"
 #include "models/replay/workload.hpp"
-#include "sim/workload/text_input.hpp"
+#include "sim/text/text_input.hpp"
 
 namespace egret {
 

@@ -1,4 +1,4 @@
-#include "sim/workload/pbs.hpp"
+#include "sim/workload/formats.hpp"
 #include "tests/fuzz/fuzz_support.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

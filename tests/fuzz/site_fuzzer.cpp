@@ -5,8 +5,6 @@
 
 #include "sim/slurm/accounting.hpp"
 #include "sim/slurm/configuration.hpp"
-#include "sim/slurm/reservations.hpp"
-#include "sim/slurm/scheduler_settings.hpp"
 #include "tests/fuzz/fuzz_support.hpp"
 
 namespace egret::slurm {

@@ -2,7 +2,7 @@
 
 #include "sim/platform/description.hpp"
 #include "sim/platform/xml_survey.hpp"
-#include "sim/workload/batsim.hpp"
+#include "sim/workload/batsim/batsim.hpp"
 #include "tests/fuzz/fuzz_support.hpp"
 
 namespace egret {

@@ -1,6 +1,6 @@
-#include "sim/workload/log_kind.hpp"
-#include "sim/workload/mapped_table.hpp"
-#include "sim/workload/series_file.hpp"
+#include "sim/text/series_file.hpp"
+#include "sim/workload/formats.hpp"
+#include "sim/workload/table/mapping.hpp"
 #include "tests/fuzz/fuzz_support.hpp"
 
 namespace egret {

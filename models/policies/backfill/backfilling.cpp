@@ -5,7 +5,6 @@
 
 #include "models/planner/planner.hpp"
 #include "models/policies/backfill/ranking.hpp"
-#include "models/policies/backfill/trial_review.hpp"
 #include "models/policies/backfill/trials.hpp"
 
 namespace egret {

@@ -1,7 +1,7 @@
-#include "models/policies/backfill/baselines.hpp"
-
 #include <algorithm>
 #include <cmath>
+
+#include "models/policies/built_in.hpp"
 
 namespace egret::baseline {
 namespace {

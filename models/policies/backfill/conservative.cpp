@@ -1,10 +1,9 @@
-#include "models/policies/backfill/gap_trials.hpp"
-
 #include <algorithm>
 #include <deque>
 #include <utility>
 
 #include "models/planner/planner.hpp"
+#include "models/policies/backfill/trials.hpp"
 
 namespace egret {
 namespace {

@@ -82,4 +82,100 @@ std::vector<Trials::Tried*>& Trials::end_those_due(Seconds now) {
   return due_;
 }
 
+TrialReview::TrialReview(std::vector<Trials::Tried*>& over, const Ranking& ranking, GoOn go_on)
+    : over_(over), ranking_(ranking), go_on_(std::move(go_on)) {
+  for (Trials::Tried* tried : over_) {
+    tried->rank = ranking_.rank(kQueueOrder, tried->cohort);
+    cores_ += tried->job->request->cores;
+  }
+  std::ranges::sort(over_, [](const auto* one, const auto* other) { return other->rank < one->rank; });
+}
+
+void TrialReview::keep_those_before(Cohort* head) {
+  std::erase_if(over_, [&](const Trials::Tried* tried) {
+    if (head != nullptr && tried->rank < ranking_.rank(kQueueOrder, *head)) return false;
+    return ranking_.in_form(kQueueOrder, tried->cohort, [&](const Cohort& form) { return keep(*tried->job, form); });
+  });
+}
+
+void TrialReview::keep_those_that_backfill(const Pass& pass) {
+  std::erase_if(over_, [&](Trials::Tried* tried) {
+    if (is_displaced(tried->cohort, pass)) return false;
+    return ranking_.in_either_form(tried->cohort, [&](const Cohort& form) {
+      const auto admits = [&](const Allocation& place, bool is_safe) { return pass.rule.admits(form, place, is_safe); };
+      return pass.planner.stays_beside_head(*tried->job, planned_time(form, pass.rule.is_strict()), admits) &&
+             keep(*tried->job, form);
+    });
+  });
+}
+
+/// Always true, as an action that took the form.
+bool TrialReview::keep(const RunningJob& job, const Cohort& form) {
+  go_on_(job, form);
+  cores_ -= job.request->cores;
+  return true;
+}
+
+/// Whether the free cores and those under review leave the job no room, once the jobs before it that surely end in the
+/// head's time have theirs.
+bool TrialReview::is_displaced(Cohort& cohort, const Pass& pass) const {
+  const RankedJob own = ranking_.rank(kBackfillOrder, cohort);
+  const bool is_strict = pass.rule.is_strict();
+  int cores = pass.machine.free_cores() + cores_;
+  pass.queue.for_each_group(cores, [&](const WaitingQueue::Group& group) {
+    group.cohorts.for_each(0, kNever, [&](Cohort& other) {
+      const int width = other.oldest->cores;
+      const Seconds time = ranking_.may_be_tried(other) ? other.trial.length : planned_time(other, is_strict);
+      if (width > cores || pass.now + time > pass.planner.shadow_time() || ranking_.rank(kBackfillOrder, other) < own)
+        return;
+      cores -= width * std::min(other.size, cores / width);
+    });
+  });
+  return cores < cohort.oldest->cores;
+}
+
+std::optional<Allocation> GapTrials::find_gap(const Inquiry& asked, Seconds before,
+                                              const Dispatcher& dispatcher) const {
+  const Machine& machine = dispatcher.machine();
+  const JobRequest& job = asked.job;
+  const Seconds length = job.cores <= machine.usable_cores() ? trial_of(job).length : 0;
+  if (length == 0 || length * job.cores > trials_.largest_stake()) return std::nullopt;
+  Reservation gap = planner_.earliest({job, asked.demand, length}, dispatcher.now());
+  Allocation place{std::move(gap.grant), std::move(gap.nodes)};
+  const bool is_free = gap.start == dispatcher.now() && gap.end <= before && machine.allows(job, place) &&
+                       machine.has_power(job, place.grant);
+  return is_free ? std::optional(std::move(place)) : std::nullopt;
+}
+
+Seconds GapTrials::begin(const RunningJob& job, const Demand& demand) {
+  const Trial trial = trial_of(*job.request);
+  trials_.begin(job, {.oldest = job.request, .estimate = trial.estimate, .demand = &demand, .trial = trial});
+  planner_.on_trial(job, trial.length);
+  return cluster_.end_time(job.start, trial.length, job.slowest_class);
+}
+
+std::vector<const RunningJob*> GapTrials::take_due(Seconds now) {
+  std::vector<const RunningJob*> jobs;
+  for (const Trials::Tried* tried : trials_.end_those_due(now)) jobs.push_back(tried->job);
+  std::ranges::sort(jobs, {}, [](const RunningJob* job) { return job->request->id; });
+  return jobs;
+}
+
+bool GapTrials::go_on(const RunningJob& job, Seconds estimate, Seconds now) {
+  if (!planner_.leaves_its_nodes(job, estimate)) return false;
+  planner_.on_finish(job, now);
+  planner_.on_start(job, estimate);
+  return true;
+}
+
+void GapTrials::stop(const RunningJob& job, Dispatcher& dispatcher) {
+  is_stopping_ = true;
+  dispatcher.stop(job);
+  is_stopping_ = false;
+}
+
+void GapTrials::ask_for_pass(Dispatcher& dispatcher) const {
+  if (trials_.next_end() < kNever) dispatcher.wake_at(trials_.next_end());
+}
+
 }  // namespace egret

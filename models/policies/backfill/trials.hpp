@@ -1,11 +1,14 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <optional>
 #include <set>
 #include <vector>
 
+#include "models/planner/planner.hpp"
 #include "models/policies/backfill/backfilling.hpp"
+#include "models/policies/backfill/ranking.hpp"
 
 namespace egret {
 
@@ -53,6 +56,69 @@ class Trials {
   std::deque<Tried> running_;                       ///< By slot.
   std::set<std::pair<Seconds, std::size_t>> ends_;  ///< With their slots.
   std::vector<Tried*> due_;
+};
+
+/// Decides which of the jobs whose trials have just ended keep their cores: those that would be started now.
+class TrialReview {
+ public:
+  /// Is told of each job that keeps its cores, and in which form it goes on.
+  using GoOn = std::function<void(const RunningJob& job, const Cohort& form)>;
+
+  /// A pass whose blocked head has its reservation.
+  struct Pass {
+    Seconds now;
+    const Machine& machine;
+    const WaitingQueue& queue;
+    Planner& planner;
+    BackfillRule& rule;
+  };
+
+  /// Sorts `over` into queue order. Each job that is kept leaves it, so those that remain are to be stopped.
+  TrialReview(std::vector<Trials::Tried*>& over, const Ranking& ranking, GoOn go_on);
+
+  /// `head` is the first waiting job, or null if none waits.
+  void keep_those_before(Cohort* head);
+  void keep_those_that_backfill(const Pass& pass);
+
+ private:
+  bool keep(const RunningJob& job, const Cohort& form);
+  bool is_displaced(Cohort& cohort, const Pass& pass) const;
+
+  std::vector<Trials::Tried*>& over_;
+  const Ranking& ranking_;
+  GoOn go_on_;
+  int cores_ = 0;  ///< Of the jobs in over_.
+};
+
+/// Trial runs for a policy that keeps a plan of reservations: a job that has to wait is tried in a gap of that plan.
+class GapTrials {
+ public:
+  GapTrials(const Cluster& cluster, TrialRules rules, Planner& planner)
+      : cluster_(cluster), trials_(cluster, rules), planner_(planner) {}
+
+  /// Where the job can be tried now, if it has had no trial and one would be over by `before`.
+  std::optional<Allocation> find_gap(const Inquiry& asked, Seconds before, const Dispatcher& dispatcher) const;
+  /// The job has been started there. Returns when its trial should end.
+  Seconds begin(const RunningJob& job, const Demand& demand);
+  void on_delayed_start(const RunningJob& job) { trials_.on_delayed_start(job); }
+  void on_finish(const RunningJob& job, Seconds now) { trials_.on_finish(job, now, is_stopping_); }
+
+  /// The jobs whose trials are over, by their ids. Each must go on or be stopped.
+  std::vector<const RunningJob*> take_due(Seconds now);
+  /// If the plan leaves the job its nodes until `estimate` after its start, it counts on that.
+  bool go_on(const RunningJob& job, Seconds estimate, Seconds now);
+  void stop(const RunningJob& job, Dispatcher& dispatcher);
+  /// While it is true, the job that ends and arrives is that one.
+  bool is_stopping() const { return is_stopping_; }
+  void ask_for_pass(Dispatcher& dispatcher) const;
+
+ private:
+  Trial trial_of(const JobRequest& job) const { return trials_.forecast(nullptr, job, 0, trials_.survived(job)).trial; }
+
+  const Cluster& cluster_;
+  Trials trials_;
+  Planner& planner_;
+  bool is_stopping_ = false;
 };
 
 }  // namespace egret

@@ -1,11 +1,9 @@
-#include "models/policies/fuzzy/combination.hpp"
-
 #include <algorithm>
 #include <cmath>
 
 #include "models/planner/planner.hpp"
+#include "models/policies/fuzzy/fuzzy_policies.hpp"
 #include "models/policies/fuzzy/machine_pace.hpp"
-#include "models/policies/strategy.hpp"
 
 namespace egret {
 namespace {

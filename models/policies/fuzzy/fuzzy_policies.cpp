@@ -1,7 +1,5 @@
 #include "models/policies/fuzzy/fuzzy_policies.hpp"
 
-#include "models/policies/fuzzy/combination.hpp"
-#include "models/policies/fuzzy/fuzzy_predictor.hpp"
 #include "models/presets/presets.hpp"
 
 namespace egret {

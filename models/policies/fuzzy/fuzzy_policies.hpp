@@ -1,9 +1,18 @@
 #pragma once
 
-#include "models/policies/fuzzy/classifier_predictor.hpp"
+#include "models/core/parameter.hpp"
+#include "models/policies/backfill/backfilling.hpp"
+#include "models/policies/fuzzy/constants.hpp"
+#include "models/policies/fuzzy/predictors.hpp"
 #include "models/policies/policy_context.hpp"
 
 namespace egret {
+
+/// The paper's combination step: turns estimates into a queue order, backfilling decisions and a choice of node class,
+/// by `policy.strategy`. docs/neuro-fuzzy.md has the equations. Without `constants`, it takes the preset's.
+BackfillingRules combination_rules(const Cluster& cluster, const Settings& settings,
+                                   std::unique_ptr<Predictor> predictor,
+                                   const std::optional<CombinationConstants>& constants = {});
 
 inline const Parameter<std::string> kModel(
     {.name = "policy.model",

@@ -1,11 +1,10 @@
-#include "models/policies/lists/program_combination.hpp"
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "models/neurofuzzy/explanation.hpp"
-#include "models/policies/lists/heft.hpp"
-#include "models/policies/strategy.hpp"
+#include "models/policies/built_in.hpp"
+#include "models/policies/lists/list_scheduling.hpp"
+#include "models/policies/policy_context.hpp"
 #include "models/presets/presets.hpp"
 #include "models/program/resources.hpp"
 

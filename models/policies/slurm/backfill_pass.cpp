@@ -1,10 +1,8 @@
-#include "models/policies/slurm/backfill_pass.hpp"
-
 #include <algorithm>
 #include <unordered_map>
 
+#include "models/policies/slurm/controller.hpp"
 #include "models/policies/slurm/node_space.hpp"
-#include "models/policies/slurm/vacancy.hpp"
 
 namespace egret::slurm {
 namespace {

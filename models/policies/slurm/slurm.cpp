@@ -1,12 +1,10 @@
-#include "models/policies/slurm/slurm.hpp"
-
 #include <algorithm>
 #include <boost/random/uniform_int_distribution.hpp>
 #include <nlohmann/json.hpp>
 
 #include "models/core/random.hpp"
-#include "models/policies/slurm/backfill_pass.hpp"
-#include "models/policies/slurm/main_pass.hpp"
+#include "models/policies/built_in.hpp"
+#include "models/policies/slurm/controller.hpp"
 
 namespace egret::slurm {
 namespace {

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from egret.metrics import HEADLINES
+from egret.metrics import title
 from egret.page import Section, Table, cell_text
 from egret.results import Results, describe
 from egret.verdicts import printed
@@ -36,8 +36,8 @@ def sections(results: Results) -> Iterator[Section]:
         return
     frame = pd.DataFrame({"Run": ranges.index, "Seeds": ranges["seeds.count"].astype(int).to_numpy()})
     for name in _METRICS:
-        frame[HEADLINES[name].title] = [f"{cell_text(low)} to {cell_text(high)}" for low, high in
-                                        zip(ranges[f"seeds.{name}.low"], ranges[f"seeds.{name}.high"])]
+        frame[title(name)] = [f"{cell_text(low)} to {cell_text(high)}" for low, high in
+                              zip(ranges[f"seeds.{name}.low"], ranges[f"seeds.{name}.high"])]
     jobs = " Figures of single jobs, and of kinds of job, are those of the first seed." * (results.kind != "sweep")
     yield Section("Range over seeds",
                   "Under slurm the seed sets the phases of the scheduler's timers, which nobody controls. A real Slurm "

@@ -10,7 +10,6 @@ from egret import lost_jobs, style
 from egret.allocations import core_ranges
 from egret.page import Chart, Section
 from egret.results import Results, Run
-from egret.results import slowdowns as slowdowns  # noqa: F401 (Version 0.1 had it here.)
 
 ORDER = 20
 _STEPS = 160

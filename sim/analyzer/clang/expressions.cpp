@@ -1,4 +1,3 @@
-#include <limits>
 
 #include "sim/analyzer/clang/lowering.hpp"
 

@@ -1,6 +1,6 @@
-#include "sim/analyzer/description/data_flow.hpp"
-
 #include <algorithm>
+
+#include "sim/analyzer/description/description.hpp"
 
 namespace egret::analyzer {
 namespace {

@@ -1,13 +1,10 @@
-#include "sim/analyzer/description/describe.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "models/program/characteristics.hpp"
-#include "models/program/description.hpp"
-#include "sim/analyzer/description/data_flow.hpp"
+#include "sim/analyzer/description/description.hpp"
 
 namespace egret::analyzer {
 namespace {

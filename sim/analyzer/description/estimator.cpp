@@ -1,7 +1,7 @@
-#include "sim/analyzer/description/estimator.hpp"
-
 #include <algorithm>
 #include <cmath>
+
+#include "sim/analyzer/description/description.hpp"
 
 namespace egret::analyzer {
 

@@ -1,13 +1,11 @@
-#include "sim/analyzer/description/report.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "models/fuzzy/value.hpp"
-#include "models/program/description.hpp"
-#include "models/program/tiered_form.hpp"
+#include "models/program/characteristics.hpp"
+#include "sim/analyzer/description/description.hpp"
 
 namespace egret::analyzer {
 namespace {

@@ -1,14 +1,138 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "sim/analyzer/ir/node.hpp"
-
 namespace egret::analyzer {
+
+/// What an access reads or writes. By the aliasing rules of C, accesses of different kinds touch different memory,
+/// except that kCharacter and kBytes overlap everything.
+enum class Kind {
+  kInteger,
+  kFloating,
+  kPointer,
+  kContainer,  ///< The length of a standard container, and where its elements are.
+  kCharacter,
+  kBytes,  ///< Any type, together with the elements of the containers in it.
+};
+
+struct Type {
+  Kind kind = Kind::kInteger;
+  std::int64_t bytes = 8;
+  bool is_unsigned = false;
+
+  bool is_integral() const { return kind == Kind::kInteger || kind == Kind::kCharacter || kind == Kind::kContainer; }
+  bool operator==(const Type&) const = default;
+};
+
+inline constexpr Type kIndexType{};
+inline constexpr Type kAddressType{Kind::kPointer};
+
+/// C and C++ reduced to what decides dependences. The comments list each node's operands.
+enum class Op {
+  kConstant,  ///< The integer `number`.
+  kUnknown,   ///< Any value, perhaps another one each time. A `text` says that estimates should take `number`.
+  kPure,      ///< Arguments of the function `text`, whose result depends on nothing else.
+  kConvert,   ///< A value to convert to `type`.
+  kAdd,
+  kSubtract,
+  kMultiply,
+  kDivide,
+  kRemainder,
+  kShiftLeft,
+  kShiftRight,
+  kBitAnd,
+  kBitOr,
+  kBitXor,
+  kMin,
+  kMax,
+  kLess,
+  kUnsignedLess,  ///< As kLess, but a negative operand may stand for a huge one.
+  kEqual,
+  kNot,
+  kAnd,  ///< Two conditions. The second is evaluated only if it matters.
+  kOr,
+
+  kAddress,   ///< Of the variable `number`.
+  kOffset,    ///< Pointer, index, stride in bytes. `number` is the length of the row that is indexed, or 0.
+  kElements,  ///< The address of a standard container. Gives the address of its first element.
+  kAllocate,  ///< A size in bytes. Gives new memory.
+  kLoad,      ///< Address.
+  kStore,     ///< Address, value.
+  kUpdate,    ///< Address, value to `combine` with what is there; for a pointer, the value is in bytes.
+  kCopy,      ///< Destination, source, of `type.bytes`. Gives the destination, if `yield` says so.
+  kRead,      ///< Address, and size unless the whole object may be read. Gives no value.
+  kWrite,     ///< The same, for a write that may not happen.
+
+  kBlock,    ///< Steps in order. Gives the value of the last.
+  kDeclare,  ///< Size in bytes. A new instance of the variable `number`.
+  kIf,       ///< Condition, then, else. Gives the value of the branch taken.
+  kLoop,     ///< Condition before, body, step, condition after. `number` indexes Module::loops.
+  kJump,     ///< Forward to the label `number`, which is not inside a branch or loop that the jump is outside of.
+  kLabel,
+  kCall,      ///< Arguments of the function `number`.
+  kExternal,  ///< The bytes sent to other processes, if any. An effect `text` outside the program; `number` is a Reach.
+  kExit,      ///< Control does not go on.
+};
+
+/// What code that cannot be seen may read and write, beyond what its arguments point at.
+enum class Reach {
+  kArguments,
+  kExposed,     ///< Whatever a pointer can lead to.
+  kProgram,     ///< Global variables too.
+  kEverything,  ///< Local variables too.
+};
+
+/// The value of an assignment.
+enum class Yield { kNothing, kNewValue, kOldValue, kAddress };
+
+struct Node {
+  Op op = Op::kBlock;
+  Type type{};
+  std::vector<Node> operands{};
+  std::int64_t number = 0;
+  std::string text{};  ///< For an access, its expression as the user would write it.
+  int line = 0;
+  Op combine = Op::kAdd;  ///< kUpdate only.
+  Type computation{};     ///< The type in which a kUpdate combines, or a comparison compares.
+  Yield yield = Yield::kNothing;
+
+  std::size_t index() const { return static_cast<std::size_t>(number); }
+};
+
+template <class... Operands>
+Node make_node(Op op, Type type, Operands&&... operands) {
+  Node node{op, type};
+  (node.operands.push_back(std::forward<Operands>(operands)), ...);
+  return node;
+}
+
+template <class... Operands>
+Node numbered_node(Op op, std::size_t number, Type type, Operands&&... operands) {
+  Node node = make_node(op, type, std::forward<Operands>(operands)...);
+  node.number = static_cast<std::int64_t>(number);
+  return node;
+}
+
+template <class... Steps>
+Node block_node(Steps&&... steps) {
+  Node node = make_node(Op::kBlock, {}, std::forward<Steps>(steps)...);
+  if (!node.operands.empty()) node.type = node.operands.back().type;
+  return node;
+}
+
+inline Node constant_node(std::int64_t value) { return {Op::kConstant, kIndexType, {}, value}; }
+inline Node address_node(std::size_t variable) { return numbered_node(Op::kAddress, variable, kAddressType); }
+
+inline Node offset_node(Node pointer, std::int64_t bytes) {
+  return make_node(Op::kOffset, kAddressType, std::move(pointer), constant_node(bytes), constant_node(1));
+}
 
 using VariableId = std::size_t;
 using FunctionId = std::size_t;

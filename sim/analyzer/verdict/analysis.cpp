@@ -1,4 +1,4 @@
-#include "sim/analyzer/verdict/analysis.hpp"
+#include "sim/analyzer/verdict/verdict.hpp"
 
 namespace egret::analyzer {
 namespace {

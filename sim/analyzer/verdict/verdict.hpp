@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "sim/analyzer/trace/trace.hpp"
 
 namespace egret::analyzer {
@@ -20,5 +22,21 @@ struct Verdict {
 /// Whether the loop's iterations may run in any order, given a copy of its private scalars for each and with its
 /// reductions regrouped.
 Verdict judge(const Trace& trace, const Visit& visit);
+
+/// A function that runs by itself: main, a thread's, or one of a library.
+struct Entry {
+  Trace trace;
+  std::vector<Verdict> verdicts;  ///< By visit.
+};
+
+struct Analysis {
+  std::vector<Entry> entries;
+  std::vector<Verdict> loops;  ///< By LoopId. A loop is independent only if it is so wherever it is reached from.
+};
+
+/// Hears of the function being walked, and of how many loops have a verdict.
+using Progress = std::function<void(const Function& function, std::size_t loops_judged)>;
+
+Analysis analyze(const Module& module, const Progress& progress);
 
 }  // namespace egret::analyzer

@@ -1,6 +1,11 @@
 #include "sim/simgrid/gradient/gradient.hpp"
 
-#include "models/policies/registry.hpp"
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
 #include "sim/simgrid/gradient/protocol.hpp"
 
 namespace egret {
@@ -18,6 +23,27 @@ class GradientPlacement final : public Placement {
   Protocol& protocol_;
 };
 
+double mean_or_zero(const std::vector<double>& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / std::max<double>(1, values.size());
+}
+
+double coefficient_of_variation(const std::vector<double>& values) {
+  const double mean = mean_or_zero(values);
+  double squares = 0;
+  for (const double value : values) squares += (value - mean) * (value - mean);
+  return mean > 0 ? std::sqrt(squares / static_cast<double>(values.size())) / mean : 0;
+}
+
+void report_search_times(std::vector<double> times, Outcome& outcome) {
+  if (times.empty()) times.push_back(0);
+  outcome.metrics["gradient.mean_search_time"] = mean_or_zero(times);
+  for (const auto& [name, percent] : {std::pair{"median", 50}, {"p99", 99}, {"max", 100}}) {
+    const auto nearest_rank = times.begin() + (percent * std::ssize(times) + 99) / 100 - 1;
+    std::ranges::nth_element(times, nearest_rank);
+    outcome.metrics[fmt::format("gradient.{}_search_time", name)] = *nearest_rank;
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<Placement> make_gradient_placement(World& world, EventLoop& loop) {
@@ -29,6 +55,23 @@ std::unique_ptr<Placement> make_gradient_placement(World& world, EventLoop& loop
 
 Hunters& add_hunters(World& world, EventLoop& loop, gradient::Search search) {
   return world.emplace<Protocol>(loop, read_protocol_options(world, loop.hosts(), search));
+}
+
+void AllocationMetrics::report(Outcome& outcome) {
+  const Cluster& cluster = platform_.cluster();
+  std::vector<double> search_times;
+  std::vector<double> busy_time(cluster.node_count());
+  for (const JobRecord& record : outcome.records) {
+    if (!record.ran()) continue;
+    search_times.push_back(record.search_time);
+    cluster.for_each_node(outcome.cores(record),
+                          [&](NodeId node, int cores) { busy_time[node] += record.run_time * cores; });
+  }
+  for (NodeId node = 0; node < cluster.node_count(); ++node) busy_time[node] /= cluster.node_cores(node).size();
+  report_search_times(std::move(search_times), outcome);
+  outcome.metrics["gradient.mean_hops"] = outcome.metrics["placement.mean_hops"] = mean_hops(platform_, outcome);
+  outcome.metrics["gradient.load_imbalance"] = coefficient_of_variation(busy_time);
+  outcome.metrics.try_emplace("gradient.messages_per_job", 0.0);
 }
 
 }  // namespace egret

@@ -1,7 +1,6 @@
 #include "sim/simgrid/gradient/options.hpp"
 
 #include "models/core/error.hpp"
-#include "models/power/control.hpp"
 #include "sim/platform/description.hpp"
 
 namespace egret {

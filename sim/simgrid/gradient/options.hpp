@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <string>
 
 #include "models/gradient/environment.hpp"
 #include "models/gradient/neighbourhood.hpp"

@@ -8,6 +8,32 @@
 
 namespace egret {
 
+Waker::Waker(Replay& replay, power::Sleep& sleep, Seconds patience)
+    : replay_(replay), sleep_(sleep), patience_(patience), cores_wanted_(replay.machine().cluster().class_count()) {}
+
+Seconds Waker::on_hunt(JobId job, const Grant& grant) {
+  const Cluster& cluster = replay_.machine().cluster();
+  Seconds ready = replay_.now();
+  for (const auto [id, cores] : grant) {
+    cores_wanted_[id] += cores;
+    const auto wanted = std::min<std::int64_t>(cores_wanted_[id], cluster.classes()[id].total_cores());
+    ready = std::max(ready, sleep_.wake_cores(id, static_cast<int>(wanted)));
+  }
+  sleep_.keep_awake(true);
+  wanted_[job] = {grant, ready + patience_};
+  replay_.clock().at(ready + patience_, [this, job, nodes = cluster.node_count()] {
+    if (!wanted_.contains(job) || wanted_.at(job).overdue_at > replay_.now()) return;
+    for (NodeId node = 0; node < nodes; ++node) sleep_.wake(node);
+  });
+  return ready;
+}
+
+void Waker::on_found(JobId job) {
+  for (const auto [id, cores] : wanted_.at(job).grant) cores_wanted_[id] -= cores;
+  wanted_.erase(job);
+  sleep_.keep_awake(!wanted_.empty());
+}
+
 Protocol::Protocol(World& world, EventLoop& loop, ProtocolOptions options)
     : Environment(world.cluster, options.config),
       world_(world),

@@ -5,13 +5,37 @@
 #include <vector>
 
 #include "models/gradient/node.hpp"
-#include "models/policies/policy_host.hpp"
-#include "sim/simgrid/gradient/film.hpp"
+#include "models/policies/policy_context.hpp"
+#include "models/power/sleep.hpp"
 #include "sim/simgrid/gradient/recorder.hpp"
 #include "sim/simgrid/gradient/transport.hpp"
-#include "sim/simgrid/gradient/waker.hpp"
 
 namespace egret {
+
+/// Wakes nodes for hunts, as a daemon would by wake-on-LAN: a sleeping node hears no message.
+///
+/// It wakes as many as the open hunts need, and all if a hunt then still takes too long, since sleeping nodes may cut
+/// the others off. No node falls asleep while a hunt is open.
+class Waker {
+ public:
+  Waker(Replay& replay, power::Sleep& sleep, Seconds patience);
+
+  /// Returns when the hunt should begin.
+  Seconds on_hunt(JobId job, const Grant& grant);
+  void on_found(JobId job);
+
+ private:
+  struct Wanted {
+    Grant grant;
+    Seconds overdue_at;
+  };
+
+  Replay& replay_;
+  power::Sleep& sleep_;
+  Seconds patience_;
+  std::map<JobId, Wanted> wanted_;
+  std::vector<std::int64_t> cores_wanted_;  ///< By class.
+};
 
 /// Every node's state machine in the simulated world. The nodes are not actors: each is called when a message or its
 /// own alarm reaches it.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "models/power/control.hpp"
 #include "sim/simgrid/gradient/protocol.hpp"
 
 namespace egret {

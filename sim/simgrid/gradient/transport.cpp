@@ -1,6 +1,5 @@
 #include "sim/simgrid/gradient/transport.hpp"
 
-#include <algorithm>
 #include <boost/random/uniform_01.hpp>
 
 namespace egret {

@@ -1,9 +1,8 @@
-#include "sim/simgrid/jobs/activities.hpp"
-
 #include <algorithm>
 #include <simgrid/s4u/Link.hpp>
 
 #include "sim/output/csv.hpp"
+#include "sim/simgrid/jobs/executions.hpp"
 
 namespace egret {
 

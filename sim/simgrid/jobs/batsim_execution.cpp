@@ -1,11 +1,9 @@
-#include "sim/simgrid/jobs/executions.hpp"
-
 #include <algorithm>
-
 #include <unordered_set>
+
 #include "sim/platform/description.hpp"
-#include "sim/simgrid/jobs/ranks.hpp"
-#include "sim/workload/task_profiles.hpp"
+#include "sim/simgrid/jobs/executions.hpp"
+#include "sim/workload/batsim/batsim.hpp"
 
 namespace egret {
 namespace {

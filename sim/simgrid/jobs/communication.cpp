@@ -1,12 +1,9 @@
-#include "sim/simgrid/jobs/executions.hpp"
-
 #include <algorithm>
 #include <cmath>
 
-#include "models/planner/compact.hpp"
-#include "models/planner/rearrange.hpp"
+#include "models/planner/node_choice.hpp"
 #include "sim/platform/description.hpp"
-#include "sim/simgrid/jobs/ranks.hpp"
+#include "sim/simgrid/jobs/executions.hpp"
 #include "sim/world/communication_rules.hpp"
 
 namespace egret {

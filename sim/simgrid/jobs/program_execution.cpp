@@ -1,13 +1,11 @@
-#include "sim/simgrid/jobs/executions.hpp"
-
 #include <boost/random/uniform_real_distribution.hpp>
 #include <cmath>
 
 #include "models/core/random.hpp"
 #include "models/program/program_set.hpp"
-#include "models/program/requests.hpp"
 #include "models/replay/runner.hpp"
 #include "sim/platform/description.hpp"
+#include "sim/simgrid/jobs/executions.hpp"
 
 namespace egret {
 namespace {

@@ -1,15 +1,13 @@
-#include "sim/simgrid/jobs/executions.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "models/program/description.hpp"
 #include "models/program/resources.hpp"
 #include "sim/output/csv.hpp"
 #include "sim/output/metrics.hpp"
-#include "sim/workload/programs/program_set.hpp"
+#include "sim/simgrid/jobs/executions.hpp"
+#include "sim/workload/programs/load.hpp"
 
 namespace egret {
 namespace {

@@ -1,9 +1,8 @@
-#include "sim/simgrid/jobs/executions.hpp"
-
 #include <algorithm>
 #include <map>
 
-#include "models/program/shape.hpp"
+#include "models/replay/runner.hpp"
+#include "sim/simgrid/jobs/executions.hpp"
 
 namespace egret {
 namespace {
@@ -18,6 +17,19 @@ std::vector<InputSource> streams_of(std::span<const InputSource> sources) {
   streams.reserve(sums.size());
   for (const auto& [node, bytes] : sums) streams.push_back({node, bytes});
   return streams;
+}
+
+program::Usage try_shape(const program::Subprogram& subprogram, program::Shape shape, const SubprogramScripts& scripts,
+                         Clock& clock, EventLoop& loop) {
+  const NodeClass& nodes = scripts.cluster.classes()[shape.node_class];
+  const CoreId first = scripts.cluster.class_cores(shape.node_class).begin;
+  const Seconds start = clock.now();
+  Runner runner(clock);
+  runner.start(0, scripts.make(subprogram, CoreSet{{first, first + shape.cores}}, {}), {}, [] {});
+  while (loop.advance(kNever)) continue;
+  const Seconds time = clock.now() - start;
+  return {time, time * shape.cores * program::price_per_core_second(nodes),
+          time * shape.cores * program::idle_watts_per_core(nodes) + runner.stop(0).joules};
 }
 
 }  // namespace
@@ -66,6 +78,26 @@ Script SubprogramScripts::make(const program::Subprogram& subprogram, std::span<
   script.is_killed_at_limit = subprogram.limit.has_value();
   script.counts_joules = true;
   return script;
+}
+
+std::vector<std::vector<ShapeTrials>> try_all_shapes(std::span<const program::Program> programs, Hosts& hosts) {
+  hosts.build_with_routes();
+  const Cluster& cluster = hosts.platform().cluster();
+  std::vector<std::vector<ShapeTrials>> results(programs.size());
+  Clock clock(0);
+  EventLoop loop(hosts, clock);
+  Activities activities(loop);
+  const SubprogramScripts scripts{activities, cluster, true};
+  loop.run_actor([&] {
+    for (std::size_t i = 0; i < programs.size(); ++i) {
+      for (const program::Subprogram& subprogram : programs[i].subprograms) {
+        ShapeTrials& trials = results[i].emplace_back(ShapeTrials{possible_shapes(subprogram, cluster), {}});
+        for (const program::Shape shape : trials.shapes)
+          trials.usages.push_back(try_shape(subprogram, shape, scripts, clock, loop));
+      }
+    }
+  });
+  return results;
 }
 
 }  // namespace egret

@@ -5,7 +5,6 @@
 #include "models/core/error.hpp"
 #include "sim/workload/programs/library.hpp"
 #include "sim/workload/programs/load.hpp"
-#include "sim/workload/programs/program_set.hpp"
 
 namespace egret {
 namespace {

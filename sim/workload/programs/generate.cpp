@@ -1,8 +1,5 @@
-#include "sim/workload/programs/generate.hpp"
-
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <boost/random/discrete_distribution.hpp>
 #include <boost/random/exponential_distribution.hpp>
 #include <boost/random/uniform_int_distribution.hpp>
@@ -10,7 +7,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "models/program/description.hpp"
+#include "sim/workload/programs/load.hpp"
 
 namespace egret {
 namespace {

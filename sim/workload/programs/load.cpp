@@ -4,13 +4,9 @@
 #include <set>
 
 #include "models/core/error.hpp"
-#include "models/program/description.hpp"
-#include "models/program/tiered_form.hpp"
-#include "sim/workload/name_index.hpp"
-#include "sim/workload/programs/generate.hpp"
+#include "models/program/characteristics.hpp"
+#include "sim/workload/builder.hpp"
 #include "sim/workload/programs/library.hpp"
-#include "sim/workload/programs/program_set.hpp"
-#include "sim/workload/programs/wfformat.hpp"
 
 namespace egret {
 namespace {

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "models/fuzzy/structure.hpp"
+#include "models/fuzzy/coherence.hpp"
 #include "tests/models/fuzzy/models.hpp"
 #include "tests/refusal.hpp"
 

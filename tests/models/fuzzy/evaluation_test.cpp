@@ -4,8 +4,7 @@
 
 #include "models/core/error.hpp"
 #include "models/core/random.hpp"
-#include "models/fuzzy/coherence_estimate.hpp"
-#include "models/fuzzy/structure.hpp"
+#include "models/fuzzy/coherence.hpp"
 #include "tests/models/fuzzy/models.hpp"
 
 namespace egret::fuzzy {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "models/fuzzy/evaluation_file.hpp"
+#include "models/fuzzy/evaluation_model.hpp"
 
 namespace egret::fuzzy {
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "models/core/random.hpp"
-#include "models/neurofuzzy/classifier_file.hpp"
+#include "models/neurofuzzy/classifier.hpp"
 
 namespace egret::neurofuzzy {
 

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
+#include "models/neurofuzzy/explanation.hpp"
 #include "models/neurofuzzy/model.hpp"
-#include "models/neurofuzzy/rule_text.hpp"
 #include "tests/models/neurofuzzy/classifiers.hpp"
 #include "tests/refusal.hpp"
 

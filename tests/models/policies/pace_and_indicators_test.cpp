@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "models/fuzzy/evaluation_file.hpp"
+#include "models/fuzzy/evaluation_model.hpp"
 #include "models/planner/expected_ends.hpp"
 #include "models/policies/fuzzy/indicators.hpp"
 #include "models/policies/fuzzy/machine_pace.hpp"

@@ -1,13 +1,12 @@
-#include "models/policies/slurm/slurm.hpp"
-
 #include <gtest/gtest.h>
 
 #include <map>
 
 #include "models/core/random.hpp"
-#include "models/policies/slurm/best_fit.hpp"
+#include "models/policies/built_in.hpp"
 #include "models/policies/slurm/controller.hpp"
 #include "models/policies/slurm/node_space.hpp"
+#include "models/policies/slurm/vacancy.hpp"
 #include "models/replay/site_gate.hpp"
 #include "tests/models/replay/workloads.hpp"
 

@@ -1,10 +1,9 @@
-#include "models/program/description.hpp"
-
 #include <gtest/gtest.h>
 
 #include <nlohmann/json.hpp>
 
-#include "models/program/tiered_form.hpp"
+#include "models/program/characteristics.hpp"
+#include "models/program/program.hpp"
 #include "tests/refusal.hpp"
 
 namespace egret::program {

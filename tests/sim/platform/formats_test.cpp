@@ -1,6 +1,6 @@
-#include "sim/platform/quantity.hpp"
 #include "sim/platform/referenced_files.hpp"
 #include "sim/platform/xml_survey.hpp"
+#include "sim/text/quantity.hpp"
 #include "tests/sim/platform/platform_files.hpp"
 
 namespace egret {

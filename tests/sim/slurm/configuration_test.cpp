@@ -1,10 +1,8 @@
-#include "sim/slurm/configuration.hpp"
-
 #include <gtest/gtest.h>
 
 #include "models/core/error.hpp"
+#include "sim/slurm/configuration.hpp"
 #include "sim/slurm/hostlist.hpp"
-#include "sim/slurm/scheduler_settings.hpp"
 
 namespace egret::slurm {
 namespace {

@@ -1,8 +1,8 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <sstream>
 
-#include "sim/workload/offered_load.hpp"
-#include "sim/workload/series_file.hpp"
+#include "sim/text/series_file.hpp"
+#include "sim/workload/transform/selection.hpp"
 #include "tests/sim/workload/log_text.hpp"
 
 namespace egret {

@@ -1,6 +1,6 @@
 #include <boost/algorithm/string/replace.hpp>
 
-#include "sim/workload/sacct_values.hpp"
+#include "sim/text/slurm_values.hpp"
 #include "tests/sim/workload/log_text.hpp"
 
 namespace egret {

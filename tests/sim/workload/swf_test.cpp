@@ -4,7 +4,7 @@
 #include <boost/random/uniform_int_distribution.hpp>
 
 #include "models/core/random.hpp"
-#include "sim/workload/swf_line.hpp"
+#include "sim/workload/swf/swf_line.hpp"
 #include "tests/fuzz/fuzz_support.hpp"
 #include "tests/sim/workload/log_text.hpp"
 

@@ -1,8 +1,8 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <set>
 
-#include "sim/workload/offered_load.hpp"
-#include "sim/workload/task_profiles.hpp"
+#include "sim/workload/batsim/batsim.hpp"
+#include "sim/workload/transform/selection.hpp"
 #include "tests/sim/workload/log_text.hpp"
 
 namespace egret {

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <iterator>
+#include <vector>
+
+namespace egret {
+
+/// As std::ranges::partition_point, with no branch on the data, and three tests at a time. Each job causes about eight
+/// searches of short lists, and every other step of an ordinary one is mispredicted.
+template <class Range, class Test>
+auto first_not(Range& sorted, Test is_before) {
+  const auto one_if = [&](const auto& item) { return static_cast<std::ptrdiff_t>(is_before(item)); };
+  auto first = std::begin(sorted);
+  auto count = std::ssize(sorted);
+  for (std::ptrdiff_t step = 0; (step = count >> 2) > 0; count -= 3 * step) {
+    first += step * (one_if(first[step - 1]) + one_if(first[2 * step - 1]) + one_if(first[3 * step - 1]));
+  }
+  if (count == 0) return first;
+  return first + one_if(first[0]) + (count >> 1) * one_if(first[count >> 1]) +
+         (count >> 1 & count) * one_if(first[count - 1]);
+}
+
+/// Objects at fixed addresses that are used again, so that taking one rarely allocates.
+template <class T>
+class SlotPool {
+ public:
+  /// A new object, or one as it was given back.
+  T& take() {
+    if (spare_.empty()) return all_.emplace_back();
+    T& slot = *spare_.back();
+    spare_.pop_back();
+    return slot;
+  }
+  void give_back(T& slot) { spare_.push_back(&slot); }
+
+ private:
+  std::deque<T> all_;
+  std::vector<T*> spare_;
+};
+
+/// Has Linux map the reserved room for the next `count` items in one call, which is cheaper than a fault for each page.
+/// It is only a hint: a kernel that refuses changes nothing.
+template <class Item>
+void prefault(std::vector<Item>& items, std::size_t count) {
+  constexpr std::size_t kPage = 4096;
+  char* const end = reinterpret_cast<char*>(items.data() + items.size());
+  const std::size_t into_page = reinterpret_cast<std::uintptr_t>(end) % kPage;
+  madvise(end - into_page, into_page + std::min(count, items.capacity() - items.size()) * sizeof(Item),
+          MADV_POPULATE_WRITE);
+}
+
+}  // namespace egret

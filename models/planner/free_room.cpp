@@ -1,0 +1,121 @@
+#include "models/planner/free_room.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "models/core/containers.hpp"
+#include "models/core/error.hpp"
+
+namespace egret {
+namespace {
+
+/// The first range that ends after `core`.
+template <class Ranges>
+auto range_after(Ranges& ranges, CoreId core) {
+  return first_not(ranges, [&](const CoreRange& range) { return range.end <= core; });
+}
+
+[[noreturn]] void fail_not_free(CoreRange range) {
+  throw SimulationError("cores {}-{} were given to a job while not free", range.begin, range.end - 1);
+}
+
+}  // namespace
+
+FreeCores::FreeCores(const Cluster& cluster) : cluster_(&cluster) {
+  for (ClassId id = 0; id < cluster.class_count(); ++id) ranges_.push_back({cluster.class_cores(id)});
+}
+
+void FreeCores::use_bits() {
+  bits_.resize(cluster_->core_count());
+  for (const CoreSet& ranges : std::exchange(ranges_, {})) {
+    for (const CoreRange& range : ranges) bits_.set(range.begin, range.size(), true);
+  }
+}
+
+bool FreeCores::is_free(CoreId core) const {
+  if (!bits_.empty()) return bits_[core];
+  const CoreSet& ranges = ranges_[cluster_->class_of_core(core)];
+  const auto holder = range_after(ranges, core);
+  return holder != ranges.end() && holder->begin <= core;
+}
+
+int FreeCores::count(ClassId node_class) const {
+  int cores = 0;
+  for (const CoreRange& range : ranges_[node_class]) cores += range.size();
+  return cores;
+}
+
+void FreeCores::choose(ClassShare share, CoreSet& chosen) const {
+  const CoreSet& ranges = ranges_[share.node_class];
+  // By the cores left over, then the position. Those of a range that is too small wrap around to the highest numbers.
+  std::uint64_t best = ~std::uint64_t{0};
+  for (std::size_t index = 0; index < ranges.size(); ++index) {
+    best = std::min(best, std::uint64_t{static_cast<std::uint32_t>(ranges[index].size() - share.cores)} << 32 | index);
+  }
+  if (best >> 63 != 0 || cluster_->fills_in_order()) {
+    for (auto range = ranges.begin(); share.cores > 0; ++range) {
+      chosen.push_back({range->begin, range->begin + std::min(share.cores, range->size())});
+      share.cores -= chosen.back().size();
+    }
+    return;
+  }
+  const CoreRange* const tightest = &ranges[static_cast<std::uint32_t>(best)];
+  const auto nodes_in = [&](CoreRange range) {
+    return cluster_->node_of_core(range.end - 1) - cluster_->node_of_core(range.begin);
+  };
+  const CoreRange front{tightest->begin, tightest->begin + share.cores};
+  const CoreRange back{tightest->end - share.cores, tightest->end};
+  const bool is_multicore = cluster_->classes()[share.node_class].cores > 1;
+  chosen.push_back(is_multicore && nodes_in(back) < nodes_in(front) ? back : front);
+}
+
+void FreeCores::choose(const NodeShare& share, CoreSet& chosen) const {
+  const CoreRange own = cluster_->node_cores(share.node);
+  const CoreId first_of_class = cluster_->class_cores(cluster_->class_of_node(share.node)).begin;
+  for (int core = own.begin, missing = share.room.cores; missing > 0; ++core) {
+    if (core == own.end) fail_not_free(own);
+    if (!is_free(core)) continue;
+    if (chosen.empty() || chosen.back().end != core || core == first_of_class) chosen.push_back({core, core});
+    ++chosen.back().end;
+    --missing;
+  }
+}
+
+void FreeCores::remove(CoreRange range, ClassId node_class) {
+  if (!bits_.empty()) {
+    for (CoreId core = range.begin; core < range.end; ++core) {
+      if (!bits_.test_set(core, false)) fail_not_free(range);
+    }
+    return;
+  }
+  CoreSet& ranges = ranges_[node_class];
+  const auto holder = range_after(ranges, range.begin);
+  if (holder == ranges.end() || holder->begin > range.begin || holder->end < range.end) fail_not_free(range);
+  if (*holder == range) {
+    ranges.erase(holder);
+  } else if (holder->begin == range.begin) {
+    holder->begin = range.end;
+  } else if (const CoreId end = std::exchange(holder->end, range.begin); end > range.end) {
+    ranges.insert(holder + 1, {range.end, end});
+  }
+}
+
+void FreeCores::add(CoreRange range, ClassId node_class) {
+  if (!bits_.empty()) {
+    bits_.set(range.begin, range.size(), true);
+    return;
+  }
+  CoreSet& ranges = ranges_[node_class];
+  const auto next = range_after(ranges, range.begin);
+  const bool joins_next = next != ranges.end() && next->begin == range.end;
+  if (next != ranges.begin() && next[-1].end == range.begin) {
+    next[-1].end = joins_next ? next->end : range.end;
+    if (joins_next) ranges.erase(next);
+  } else if (joins_next) {
+    next->begin = range.begin;
+  } else {
+    ranges.insert(next, range);
+  }
+}
+
+}  // namespace egret

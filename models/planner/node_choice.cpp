@@ -1,0 +1,179 @@
+#include "models/planner/node_choice.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+namespace egret {
+namespace {
+
+constexpr std::size_t kMostCentresTried = 64;
+
+/// A place among 0, +1, -1, +2 and so on, as a step forwards round a ring.
+int step_of_turn(int turn, int size) { return turn % 2 == 1 ? (turn + 1) / 2 : (size - turn / 2) % size; }
+
+/// For a job that binds nodes: what it takes of each of its nodes of the class.
+std::vector<Room> slices_in(const Cluster& cluster, const JobRequest& job, const Allocation& like, ClassShare share) {
+  std::vector<Room> slices;
+  if (!job.binds_nodes()) return slices;
+  for (const auto& [node, room] : like.nodes) {
+    if (cluster.class_of_node(node) == share.node_class) slices.push_back(room);
+  }
+  if (!like.nodes.empty()) return slices;
+  const Room slice = Demand(job, cluster).slice(share.node_class);
+  return std::vector(share.cores / slice.cores, slice);
+}
+
+}  // namespace
+
+/// A box grows by one layer in each dimension in turn.
+CompactChoice::CompactChoice(NetworkLayout layout) : layout_(std::move(layout)) {
+  const std::vector<int>& sizes = layout_.torus;
+  if (sizes.empty()) return;
+  std::vector<std::tuple<std::int64_t, int, NodeId>> order(
+      std::reduce(sizes.begin(), sizes.end(), 1, std::multiplies()));
+  for (NodeId index = 0; index < std::ssize(order); ++index) {
+    auto& [layer, turns, own] = order[index] = {0, 0, index};
+    for (int dimension = 0, rest = index; dimension < std::ssize(sizes); rest /= sizes[dimension++]) {
+      const int turn = rest % sizes[dimension];
+      if (turn > 0) layer = std::max(layer, turn * std::ssize(sizes) + dimension);
+      turns += turn;
+    }
+  }
+  std::ranges::sort(order);
+  for (auto [layer, turns, rest] : order) {
+    for (const int size : sizes) steps_.push_back(step_of_turn(std::exchange(rest, rest / size) % size, size));
+  }
+}
+
+std::vector<NodeId> CompactChoice::operator()(std::span<const int> supply, int need) const {
+  std::vector<NodeId> best;
+  if (layout_.torus.empty()) {
+    under_fewest_switches(0, static_cast<NodeId>(supply.size()), supply, need, best);
+    return best;
+  }
+  std::vector<NodeId> centres;
+  for (NodeId node = 0; node < std::ssize(supply); ++node) {
+    if (supply[node] > 0) centres.push_back(node);
+  }
+  const std::size_t tries = std::min(centres.size(), kMostCentresTried);
+  std::int64_t fewest_hops = std::numeric_limits<std::int64_t>::max();
+  for (std::size_t next = 0; next < tries && fewest_hops > 0; ++next) {
+    std::vector<NodeId> box = box_around(centres[next * centres.size() / tries], supply, need);
+    if (const std::int64_t hops = hops_within(box); hops < fewest_hops) {
+      fewest_hops = hops;
+      best = std::move(box);
+    }
+  }
+  return best;
+}
+
+std::vector<NodeId> CompactChoice::box_around(NodeId centre, std::span<const int> supply, int need) const {
+  std::vector<int> origin;
+  origin.reserve(layout_.torus.size());
+  for (const int size : layout_.torus) origin.push_back(std::exchange(centre, centre / size) % size);
+  std::vector<NodeId> box;
+  for (auto step = steps_.begin(); need > 0;) {
+    NodeId node = 0;
+    int stride = 1;
+    for (std::size_t dimension = 0; dimension < origin.size(); stride *= layout_.torus[dimension++]) {
+      const int place = origin[dimension] + *step++;
+      node += stride * (place < layout_.torus[dimension] ? place : place - layout_.torus[dimension]);
+    }
+    if (supply[node] > 0) box.push_back(node);
+    need -= supply[node];
+  }
+  return box;
+}
+
+/// Over all pairs, dimension by dimension.
+std::int64_t CompactChoice::hops_within(std::span<const NodeId> nodes) const {
+  std::int64_t hops = 0;
+  int stride = 1;
+  std::vector<std::int64_t> counts;
+  std::vector<int> places;
+  for (const int size : layout_.torus) {
+    counts.assign(size, 0);
+    places.clear();
+    for (const NodeId node : nodes) {
+      if (counts[node / stride % size]++ == 0) places.push_back(node / stride % size);
+    }
+    for (const int one : places) {
+      for (const int other : places) {
+        if (one < other) hops += counts[one] * counts[other] * std::min(other - one, size - other + one);
+      }
+    }
+    stride *= size;
+  }
+  return hops;
+}
+
+/// Parts the nodes at their widest gaps. It takes the fullest part that is enough, and until one is, the emptiest.
+void CompactChoice::under_fewest_switches(NodeId first, NodeId end, std::span<const int> supply, int need,
+                                          std::vector<NodeId>& chosen) const {
+  struct Part {
+    NodeId first;
+    NodeId end;
+    int supply;
+  };
+  if (end - first == 1) return chosen.push_back(first);
+  const int widest = *std::max_element(layout_.gaps.begin() + first + 1, layout_.gaps.begin() + end);
+  std::vector<Part> parts;
+  for (NodeId node = first; node < end; ++node) {
+    if (node == first || layout_.gaps[node] == widest) parts.push_back({node, node, 0});
+    ++parts.back().end;
+    parts.back().supply += supply[node];
+  }
+  std::erase_if(parts, [](const Part& part) { return part.supply == 0; });
+  std::ranges::stable_sort(parts, std::greater(), &Part::supply);
+  for (auto part = parts.begin(); need > 0; need -= part++->supply) {
+    if (part->supply >= need) {
+      const int least = std::prev(std::partition_point(part, parts.end(), [&](const Part& one) {
+                          return one.supply >= need;
+                        }))->supply;
+      part = std::ranges::find(part, parts.end(), least, &Part::supply);
+    }
+    under_fewest_switches(part->first, part->end, supply, std::min(need, part->supply), chosen);
+  }
+}
+
+std::vector<NodeId> nodes_that_supply(std::span<const int> supply, int need) {
+  std::vector<NodeId> nodes;
+  for (NodeId node = 0; node < std::ssize(supply) && need > 0; need -= supply[node++]) {
+    if (supply[node] > 0) nodes.push_back(node);
+  }
+  return nodes;
+}
+
+std::optional<Allocation> rearrange(const Machine& machine, const JobRequest& job, const Allocation& like, Seconds now,
+                                    const NodeChoice& choose) {
+  const Cluster& cluster = machine.cluster();
+  const Seconds until = cluster.end_time(now, job.limit, cluster.slowest_class(like.grant));
+  Allocation found{like.grant};
+  std::vector<int> supply;
+  for (const ClassShare& share : like.grant) {
+    const std::vector<Room> slices = slices_in(cluster, job, like, share);
+    const Bytes memory = cluster.classes()[share.node_class].memory ? job.memory_per_core : 0;
+    Room largest;
+    for (const Room& slice : slices) largest = slice.holds(largest) ? slice : largest;
+    supply.assign(cluster.node_count(), 0);
+    int total = 0;
+    for (NodeId node = cluster.first_node(share.node_class); node < cluster.first_node(share.node_class + 1); ++node) {
+      if (machine.calendar().obstacle(job.shape, node, node + 1, now, until) != nullptr) continue;
+      const Room room = machine.room(node);
+      total += supply[node] = slices.empty() ? room.cores_with(memory) : room.holds(largest) ? 1 : 0;
+    }
+    int missing = slices.empty() ? share.cores : static_cast<int>(slices.size());
+    if (total < missing) return std::nullopt;
+    for (const NodeId node : choose(supply, missing)) {
+      const int taken = std::min(missing, supply[node]);
+      if (taken > 0)
+        found.nodes.push_back({node, slices.empty() ? Room{taken, taken * memory} : slices[slices.size() - missing]});
+      missing -= taken;
+    }
+  }
+  std::ranges::sort(found.nodes, {}, &NodeShare::node);
+  return found;
+}
+
+}  // namespace egret

@@ -1,0 +1,37 @@
+#pragma once
+
+// The makers of the policies that Egret brings. Those of the fuzzy pipeline are in fuzzy/fuzzy_policies.hpp.
+
+#include "models/policies/policy_context.hpp"
+
+namespace egret {
+
+/// Each job arrives at a random node, and begins its hunt at once.
+std::unique_ptr<Policy> make_decentralised(PolicyContext& context, gradient::Search search);
+
+/// FCFS. The hunts are served oldest first too, so this is what they would reach if knowledge were free.
+std::unique_ptr<Policy> make_all_knowing(PolicyContext& context);
+
+/// Slurm's scheduler, under the settings in Site::scheduler. The seed sets the phases of its timers.
+std::unique_ptr<Policy> make_slurm_policy(PolicyContext& context);
+
+/// `neuro-fuzzy` for a workload of programs. The classifier proposes each subprogram's class and width, and the paper's
+/// combination step orders the subprograms of all programs for least time, cost or energy.
+std::unique_ptr<Policy> make_combination(const PolicyContext& context);
+
+}  // namespace egret
+
+/// The published policies that Egret compares with.
+namespace egret::baseline {
+
+std::unique_ptr<Policy> fcfs(PolicyContext& context);
+std::unique_ptr<Policy> easy(PolicyContext& context);
+std::unique_ptr<Policy> easy_sjbf(PolicyContext& context);
+std::unique_ptr<Policy> easy_plus_plus(PolicyContext& context);
+std::unique_ptr<Policy> conservative(PolicyContext& context);
+std::unique_ptr<Policy> sjf(PolicyContext& context);
+std::unique_ptr<Policy> saf(PolicyContext& context);
+std::unique_ptr<Policy> wfp3(PolicyContext& context);
+std::unique_ptr<Policy> f1(PolicyContext& context);
+
+}  // namespace egret::baseline

@@ -1,0 +1,217 @@
+#include "sim/study/train/train.hpp"
+
+#include <fmt/core.h>
+
+#include <ostream>
+#include <vector>
+
+#include "models/core/error.hpp"
+#include "models/fuzzy/json_text.hpp"
+#include "models/neurofuzzy/classifier.hpp"
+#include "models/policies/fuzzy/fuzzy_policies.hpp"
+#include "sim/run/manifest.hpp"
+#include "sim/run/text_table.hpp"
+#include "sim/run/transaction.hpp"
+#include "sim/study/train/model_document.hpp"
+
+namespace egret {
+namespace {
+
+using neurofuzzy::Epoch;
+using neurofuzzy::Errors;
+
+/// The header of epoch_line().
+std::string epoch_header() { return "epoch  training error  worst example  validation error\n"; }
+
+std::string epoch_line(const Epoch& epoch) {
+  return fmt::format("{:5}  {:14.5f}  {:13.5f}  {:16.5f}\n", epoch.number, epoch.training.mean, epoch.training.worst,
+                     epoch.validation->mean);
+}
+
+/// Each output's validation error before and after.
+std::string validation_table(const std::vector<std::string>& outputs, const neurofuzzy::TrainingHistory& history) {
+  const auto cell = [](const std::optional<double>& error) {
+    return error ? fmt::format("{:.5f}", *error) : "no data";
+  };
+  std::vector<std::vector<std::string>> rows{{"validation error", "before", "after"}};
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    rows.push_back({outputs[i], cell(history.epochs.front().validation->by_output[i]),
+                    cell(history.epochs.back().validation->by_output[i])});
+  }
+  return text_table(rows, "<>>");
+}
+
+std::string learning_curve_csv(const std::vector<std::string>& outputs, const neurofuzzy::TrainingHistory& history) {
+  std::string text = "epoch,sample,mean_error,worst_error,";
+  for (const std::string& output : outputs) text += output + ',';
+  text += "format_version\n";
+  const auto add_row = [&](int epoch, const char* sample, const Errors& errors) {
+    text += fmt::format("{},{},{},{},", epoch, sample, errors.mean, errors.worst);
+    for (const auto& error : errors.by_output) text += error ? fmt::format("{},", *error) : ",";
+    text += "1\n";
+  };
+  for (const Epoch& epoch : history.epochs) {
+    add_row(epoch.number, "training", epoch.training);
+    add_row(epoch.number, "validation", *epoch.validation);
+  }
+  return text;
+}
+
+/// The "curves" of scripts/egret/model_plots.py.
+std::string learning_curve_json(const std::vector<std::string>& outputs, const neurofuzzy::TrainingHistory& history) {
+  namespace json = fuzzy::json_text;
+  std::vector<std::string> curves;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    std::vector<std::string> training, validation;
+    for (const Epoch& epoch : history.epochs) {
+      if (const auto error = epoch.training.by_output[i]) training.push_back(json::number(*error));
+      if (const auto error = epoch.validation->by_output[i]) validation.push_back(json::number(*error));
+    }
+    curves.push_back(json::object({{"output", json::text(outputs[i])},
+                                   {"training", json::list(training)},
+                                   {"validation", json::list(validation)}}));
+  }
+  return json::list(curves);
+}
+
+using neurofuzzy::Model;
+using neurofuzzy::TrainingHistory;
+
+/// Epochs 0 to 10, then 20, 30, ..., 100, 200 and so on.
+bool is_epoch_shown(int epoch) {
+  while (epoch > 10 && epoch % 10 == 0) epoch /= 10;
+  return epoch <= 10;
+}
+
+std::string stop_text(const TrainingHistory& history, const neurofuzzy::TrainingOptions& options) {
+  const std::string epochs = counted(history.epochs.back().number, "epoch");
+  if (history.stop == neurofuzzy::StopReason::kWorstError) {
+    return fmt::format("Stopped after {}: every example's error is below {}.", epochs, *options.worst_error);
+  }
+  if (history.stop == neurofuzzy::StopReason::kMeanError) {
+    return fmt::format("Stopped after {}: the mean error is below {}.", epochs, *options.mean_error);
+  }
+  return fmt::format("Stopped after {}{}.", epochs,
+                     options.worst_error || options.mean_error ? ", short of the error asked for" : "");
+}
+
+/// Such as "trained.learning.png" beside "trained.json".
+std::filesystem::path beside_model(std::filesystem::path model, const char* ending) {
+  if (model.extension() == ".json") model.replace_extension();
+  return model += ending;
+}
+
+std::vector<ModelPicture> training_pictures(const std::filesystem::path& model) {
+  return {{"learning", beside_model(model, ".learning.png")}, {"terms", beside_model(model, ".terms.png")}};
+}
+
+/// The curve and the plots of an earlier model must not pass for those of the one that replaces it.
+void withdraw_companions(const std::filesystem::path& model) {
+  Transaction changes;
+  const auto withdraw = [&](const std::filesystem::path& file, FileKind kind) {
+    if (is_own_file(file, kind)) changes.remove(file.parent_path(), file.filename());
+  };
+  withdraw(beside_model(model, ".learning.csv"), FileKind::kLearningCurve);
+  for (const ModelPicture& picture : training_pictures(model)) withdraw(picture.file, FileKind::kPicture);
+  changes.keep();
+}
+
+void require_examples(const TrainingSpec& spec, const LogExamples& found) {
+  if (found.training.examples.empty()) {
+    throw InputError(
+        "{}: no job of the training window ends before the validation begins; widen --window, or use a longer log",
+        spec.run.workload);
+  }
+  if (found.validation.examples.empty()) {
+    throw InputError("{}: no job of the validation window ran; widen --validation, or use a longer log",
+                     spec.run.workload);
+  }
+}
+
+TrainingHistory train_aloud(Model& model, const LogExamples& found, const TrainingSpec& spec, std::ostream& log) {
+  log << fmt::format("Training on {} from {}, validating on {} from {}\n\n",
+                     counted(found.training.examples.size(), "example"), found.training.jobs,
+                     readable_number(static_cast<double>(found.validation.examples.size())), found.validation.jobs)
+      << epoch_header();
+  const auto show = [&](const neurofuzzy::Epoch& epoch) {
+    if (is_epoch_shown(epoch.number)) log << epoch_line(epoch) << std::flush;
+  };
+  TrainingHistory history =
+      train(model.classifier, found.training.examples, found.validation.examples, spec.options, show);
+  if (!is_epoch_shown(history.epochs.back().number)) log << epoch_line(history.epochs.back());
+  log << stop_text(history, spec.options) << "\n\n"
+      << validation_table(model.classifier.architecture().outputs, history) << '\n';
+  if (history.epochs.back().validation->mean > history.epochs.front().validation->mean) {
+    log << "Note: training raised the validation error; try a lower --rate, or fewer --epochs.\n";
+  }
+  return history;
+}
+
+/// The model is safe by now, so a missing Python side costs only the pictures.
+void plot_training(const Model& initial, const Model& trained, const TrainingHistory& history,
+                   const std::filesystem::path& out, std::ostream& log) {
+  const std::vector<ModelPicture> pictures = training_pictures(out);
+  try {
+    if (!draw_model_pictures({{"initial", to_json_text(initial.classifier)},
+                              {"classifier", to_json_text(trained.classifier)},
+                              {"curves", learning_curve_json(trained.classifier.architecture().outputs, history)}},
+                             pictures)) {
+      throw InputError("Python failed");
+    }
+    log << fmt::format("Its plots are {} and {}\n", pictures[0].file.string(), pictures[1].file.string());
+  } catch (const InputError& error) {
+    log << fmt::format("There are no plots: {}\n", error.what());
+  }
+}
+
+}  // namespace
+
+void train_on_log(const TrainingSpec& spec, const ProgressListener& progress, std::ostream& log) {
+  if (spec.training.to == 100) throw InputError("--window leaves no later jobs to validate on; end it below 100");
+  if (spec.validation.from < spec.training.to) {
+    throw InputError("--validation must come after the training; begin it at {} or later", spec.training.to);
+  }
+  const Model initial = starting_model(spec.run.settings);
+  const std::string hash = input_hash(spec.run.workload).value_or("");
+  refuse_overwriting(spec.out, spec.run);
+  StagedFile model_file(spec.out, FileKind::kModel);
+  StagedFile curve_file(beside_model(spec.out, ".learning.csv"), FileKind::kLearningCurve);
+  for (const ModelPicture& picture : training_pictures(spec.out)) {
+    if (spec.plots)
+      SingleFile::claim(picture.file, FileKind::kPicture);  // Refused now, rather than after the training.
+  }
+  const LogExamples found = collect_examples(spec.run, spec.training, spec.validation, progress);
+  require_examples(spec, found);
+
+  Model model = initial;
+  const TrainingHistory history = train_aloud(model, found, spec, log);
+  if (!hash.empty() && std::ranges::count(initial.trained_on, hash, &neurofuzzy::TrainingRecord::sha256) > 0) {
+    log << "Note: the starting model was trained on this log before, so it may have seen the validation jobs.\n";
+  }
+  if (!spec.run.settings.find(kModel)) model.description = "Egret's job classifier, after training.";
+  model.trained_on.push_back({std::filesystem::path(spec.run.workload).filename(), hash,
+                              found.training.jobs + workload_settings_text(spec.run),
+                              neurofuzzy::method_names()[static_cast<int>(spec.options.learning.method)],
+                              std::ssize(found.training.examples), history.epochs.back().number});
+  {
+    const Uninterrupted whole;
+    model_file.commit(to_json_text(model));
+    withdraw_companions(spec.out);
+    curve_file.commit(learning_curve_csv(model.classifier.architecture().outputs, history));
+  }
+  log << fmt::format("The model is in {0}; use it with --policy neuro-fuzzy --set policy.model={0}\n",
+                     spec.out.string())
+      << std::flush;
+  if (spec.plots) plot_training(initial, model, history, spec.out, log);
+}
+
+void train_on_programs(const RunSpec& spec, const std::filesystem::path& out, std::ostream& log) {
+  refuse_overwriting(out, spec);
+  StagedFile model_file(out, FileKind::kModel);
+  const std::shared_ptr<Platform> platform = load_platform(PlatformFile::read(spec.platform.value()), spec.settings);
+  model_file.commit(train_resource_model(*Hosts::of(platform), spec.settings, spec.seed, log));
+  withdraw_companions(out);
+  log << fmt::format("The model is in {0}; use it with --set programs.model={0}\n", out.string());
+}
+
+}  // namespace egret

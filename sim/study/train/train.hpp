@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <iosfwd>
+#include <string>
+
+#include "models/core/parameter.hpp"
+#include "models/neurofuzzy/training.hpp"
+#include "sim/simgrid/hosts.hpp"
+#include "sim/study/train/log_examples.hpp"
+#include "sim/world/run_spec.hpp"
+
+namespace egret {
+
+/// The flags of `egret train`.
+struct TrainingSpec {
+  RunSpec run;
+  JobWindow training;
+  JobWindow validation;
+  neurofuzzy::TrainingOptions options;
+  std::filesystem::path out;
+  bool plots;
+};
+
+/// Trains the model that neuro-fuzzy would start from. Writes it to `spec.out`, and its learning curve and plots beside
+/// it. `progress` follows the replay of the log, and `log` is told of the epochs as they end.
+void train_on_log(const TrainingSpec& spec, const ProgressListener& progress, std::ostream& log);
+
+/// Trains the resource model of program workloads for the spec's platform.
+void train_on_programs(const RunSpec& spec, const std::filesystem::path& out, std::ostream& log);
+
+/// Generates programs, labels their subprograms by simulating every class and width, and trains a classifier for each
+/// strategy. Writes to `log` how far its choices are from the best on other programs. Returns the text of the file for
+/// `programs.model`.
+std::string train_resource_model(Hosts& hosts, const Settings& settings, std::uint64_t seed, std::ostream& log);
+
+/// Writes to `out` the model of `file` with each coherence measured on the spec's workload. Returns a report of the
+/// changes and of the new convolution structure.
+std::string estimate_log_coherence(const std::string& file, const RunSpec& spec, const std::filesystem::path& out);
+
+}  // namespace egret

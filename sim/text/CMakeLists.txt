@@ -1,0 +1,1 @@
+egret_module(text HOT DEPENDS egret::core Boost::iostreams Threads::Threads)

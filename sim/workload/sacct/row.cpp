@@ -1,0 +1,99 @@
+#include "sim/workload/sacct/table.hpp"
+
+namespace egret::sacct {
+namespace {
+
+using Resources = AccountingRecord::Resources;
+
+std::optional<Memory> memory_in(std::string_view column, std::string_view text) {
+  const auto memory = field_value(column, text, parse_memory, "4000M, 4Gn or 500Mc");
+  return memory && memory->bytes > 0 ? memory : std::nullopt;
+}
+
+std::optional<Seconds> time_in(const Table& row, Column column) {
+  return field_value(column_name(column), row[column], parse_time, "2024-03-01T08:30:00 or in seconds since 1970");
+}
+
+std::optional<Seconds> spelled_duration(const Table& row, Column column) {
+  return field_value(column_name(column), row[column], parse_duration, "[DAYS-]HH:MM:SS");
+}
+
+/// From the column of plain numbers if it is there, else from the spelled one.
+std::optional<Seconds> duration_in(const Table& row, Column raw, Seconds raw_unit, Column spelled) {
+  const auto parse_raw = [&](std::string_view text) -> std::optional<Seconds> {
+    const Seconds seconds = parse_number(text).value_or(-1) * raw_unit;
+    return seconds >= 0 && seconds <= kMaxLogSeconds && !may_be_thousands(text) ? std::optional(seconds) : std::nullopt;
+  };
+  const auto plain =
+      field_value(column_name(raw), row[raw], parse_raw, "a number, at least 0, with no thousands separator");
+  const auto long_form = spelled_duration(row, spelled);
+  return plain ? plain : long_form;
+}
+
+void take_counts(const Table& row, std::initializer_list<Column> columns, std::optional<int>& count) {
+  for (const Column column : columns) {
+    if (const int own = row.has(column) ? count_or_zero(column_name(column), row[column]) : 0; own > 0) count = own;
+  }
+}
+
+/// The trackable resources, completed by the columns that came before Slurm had those.
+Resources resources_in(const Table& row, Column trackable, std::initializer_list<Column> cores,
+                       std::initializer_list<Column> nodes, Column generic) {
+  Resources resources = read_resources(column_name(trackable), row[trackable]);
+  take_counts(row, cores, resources.cores);
+  take_counts(row, nodes, resources.nodes);
+  if (resources.gpus.value_or(Gpus{}).count == 0 && row.has(generic)) {
+    resources.gpus = field_value(column_name(generic), row[generic], parse_generic_gpus, "gpu:2 or gpu:TYPE:2");
+    resources.gpus_are_per_node = generic == kReqGres;
+  }
+  return resources;
+}
+
+Fate fate_in(const Table& row) {
+  const auto is_blank_time = [&](Column column) { return row.has(column) && is_unset(row[column]); };
+  const Fate fate = fate_of(row[kState]);
+  if (is_blank_time(kStart) || row[kNodeList].starts_with("None assigned")) return Fate::kNeverStarted;
+  return is_blank_time(kEnd) && fate != Fate::kNeverStarted ? Fate::kStillRunning : fate;
+}
+
+}  // namespace
+
+Resources read_resources(std::string_view column, std::string_view text) {
+  Resources resources{.memory = memory_in(column, resource(text, "mem")),
+                      .gpus = field_value(column, text, parse_gpus, "cpu=4,gres/gpu=2 or gres/gpu:TYPE=2")};
+  if (const int cores = count_or_zero(column, resource(text, "cpu")); cores > 0) resources.cores = cores;
+  if (const int nodes = count_or_zero(column, resource(text, "node")); nodes > 0) resources.nodes = nodes;
+  return resources;
+}
+
+AccountingRecord to_record(const Table& row, std::uint32_t line) {
+  const std::optional<Seconds> submit = time_in(row, kSubmit);
+  AccountingRecord record{
+      .id = row[row.id_column()],
+      .line = line,
+      .fate = fate_in(row),
+      .submit = submit,
+      .eligible = row[kEligible] == row[kSubmit] ? submit : time_in(row, kEligible),
+      .start = time_in(row, kStart),
+      .end = time_in(row, kEnd),
+      .run_time = duration_in(row, kElapsedRaw, 1, kElapsed),
+      .limit = duration_in(row, kTimelimitRaw, 60, kTimelimit),
+      .suspended = spelled_duration(row, kSuspended).value_or(0),
+      .requested = resources_in(row, kReqTres, {kReqCpus}, {kReqNodes}, kReqGres),
+      .allocated = resources_in(row, kAllocTres, {kNCpus, kAllocCpus}, {kAllocNodes, kNNodes}, kAllocGres),
+      .exclusive = asks_for_exclusive_use(row[kSubmitLine]),
+      .array_throttle = array_throttle(row[row.id_column()], row[kSubmitLine]),
+      .cluster = row[kCluster],
+      .user = row[row.has(kUser) ? kUser : kUid],
+      .name = row[kJobName],
+      .partition = row[kPartition],
+      .account = row[kAccount],
+      .qos = row[kQos],
+      .reservation = row[kReservation],
+      .constraints = row[kConstraints],
+      .node_list = row[kNodeList]};
+  if (const auto memory = memory_in(column_name(kReqMem), row[kReqMem])) record.requested.memory = memory;
+  return record;
+}
+
+}  // namespace egret::sacct
