@@ -19,6 +19,9 @@ using ClassSet = std::uint64_t;  ///< Bit i stands for node class i, and the las
 inline constexpr Seconds kNever = std::numeric_limits<Seconds>::infinity();
 inline constexpr ClassSet kAnyClass = ~ClassSet{0};
 
+/// The bounded slowdown counts a shorter job as this long.
+inline constexpr Seconds kSlowdownBound = 10;
+
 /// What a job asks for beside its cores, memory and time.
 struct JobShape {
   /// Its cores, memory and GPUs are spread evenly over this many nodes. 0: its cores may lie anywhere, unless it has

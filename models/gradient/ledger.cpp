@@ -5,7 +5,7 @@
 namespace egret::gradient {
 
 int Ledger::reserved_for(HuntId hunt) const {
-  for (const Reservation& reservation : reservations_) {
+  for (const HeldCores& reservation : reservations_) {
     if (reservation.request.hunt == hunt) return reservation.request.cores;
   }
   return 0;
@@ -21,12 +21,12 @@ int Ledger::reserve(Port& port, const Request& request) {
     if (turn >= request.turn()) break;
     if (reserved_for(claim.hunt) < claim.cores) return 0;
   }
-  const Reservation* existing = find(request.hunt);
+  const HeldCores* existing = find(request.hunt);
   return existing && existing->is_used() ? 0 : add(port, request, request.cores);
 }
 
 void Ledger::claim(Port& port, const Request& request) {
-  if (Reservation* existing = find(request.hunt)) {
+  if (HeldCores* existing = find(request.hunt)) {
     if (existing->is_used()) return;
     renew(port, *existing);
   }
@@ -41,7 +41,7 @@ void Ledger::claim(Port& port, const Request& request) {
 
 Holding Ledger::state(Port& port, HuntId hunt) {
   Holding holding{.node = port.self(), .serial = ++serial_, .claimed = claimed_by(hunt)};
-  Reservation* reservation = find(hunt);
+  HeldCores* reservation = find(hunt);
   if (reservation && !reservation->is_used()) {
     // The hunter will trust this statement, so a yield that it sent earlier no longer counts.
     reservation->serial = holding.serial;
@@ -53,37 +53,37 @@ Holding Ledger::state(Port& port, HuntId hunt) {
 }
 
 void Ledger::yield(HuntId hunt, std::uint32_t serial) {
-  Reservation* reservation = find(hunt);
+  HeldCores* reservation = find(hunt);
   if (reservation && reservation->stage == Stage::kRecalled && reservation->serial == serial) erase(*reservation);
 }
 
 void Ledger::release(HuntId hunt) {
   drop_claim(hunt);
-  Reservation* reservation = find(hunt);
+  HeldCores* reservation = find(hunt);
   if (reservation && reservation->stage != Stage::kRunning) erase(*reservation);
 }
 
 void Ledger::occupy(HuntId hunt, int cores) {
   drop_claim(hunt);
-  Reservation& reservation = *find(hunt);
+  HeldCores& reservation = *find(hunt);
   resize(reservation, cores);
   reservation.stage = Stage::kRunning;
   reservation.expiry = kNever;
 }
 
 void Ledger::trim(HuntId hunt, const Room& slice) {
-  Reservation& reservation = *find(hunt);
+  HeldCores& reservation = *find(hunt);
   resize(reservation, 0);
   reservation.request.slice = slice;
   resize(reservation, slice.cores);
 }
 
 void Ledger::revoke(HuntId hunt) {
-  if (Reservation* reservation = find(hunt)) erase(*reservation);
+  if (HeldCores* reservation = find(hunt)) erase(*reservation);
 }
 
 void Ledger::vacate(Port& port, HuntId hunt) {
-  Reservation* reservation = find(hunt);
+  HeldCores* reservation = find(hunt);
   if (!reservation) return;
   reservation->stage = Stage::kVacated;
   if (port.config().faulty) port.remind(reservation->expiry = port.now() + port.config().timeout);
@@ -100,7 +100,7 @@ void Ledger::serve(Port& port) {
 
 void Ledger::expire(Port& port) {
   for (std::size_t index = reservations_.size(); index-- > 0;) {
-    const Reservation reservation = reservations_[index];
+    const HeldCores reservation = reservations_[index];
     if (reservation.expiry > port.now()) {
       port.remind(reservation.expiry);
       continue;
@@ -117,8 +117,8 @@ void Ledger::crash() {
   reserved_ = {};
 }
 
-Ledger::Reservation* Ledger::find(HuntId hunt) {
-  for (Reservation& reservation : reservations_) {
+Ledger::HeldCores* Ledger::find(HuntId hunt) {
+  for (HeldCores& reservation : reservations_) {
     if (reservation.request.hunt == hunt) return &reservation;
   }
   return nullptr;
@@ -140,7 +140,7 @@ int Ledger::room_for(const Request& request) const {
 int Ledger::add(Port& port, const Request& request, int cores) {
   const int added = std::min(cores, room_for(request));
   if (added <= 0 || !port.world().is_open(port.self(), request.hunt)) return 0;
-  Reservation* reservation = find(request.hunt);
+  HeldCores* reservation = find(request.hunt);
   if (!reservation) {
     reservations_.push_back({.request = request.asking(0)});
     reservation = &reservations_.back();
@@ -150,19 +150,19 @@ int Ledger::add(Port& port, const Request& request, int cores) {
   return added;
 }
 
-void Ledger::resize(Reservation& reservation, int cores) {
+void Ledger::resize(HeldCores& reservation, int cores) {
   reserved_ = reserved_.plus(-1, held_by(reservation.request));
   reservation.request.cores = cores;
   reserved_ = reserved_.plus(1, held_by(reservation.request));
 }
 
-void Ledger::erase(Reservation& reservation) {
+void Ledger::erase(HeldCores& reservation) {
   resize(reservation, 0);
   reservation = reservations_.back();
   reservations_.pop_back();
 }
 
-void Ledger::renew(Port& port, Reservation& reservation) {
+void Ledger::renew(Port& port, HeldCores& reservation) {
   if (port.config().faulty) port.remind(reservation.expiry = port.now() + port.config().lease);
 }
 
@@ -177,7 +177,7 @@ void Ledger::drop_claim(HuntId hunt) {
 }
 
 void Ledger::recall_later_than(Port& port, Request::Turn turn) {
-  for (Reservation& reservation : reservations_) {
+  for (HeldCores& reservation : reservations_) {
     const Request& request = reservation.request;
     if (request.turn() <= turn || reservation.stage != Stage::kHeld) continue;
     const Holding holding = state(port, request.hunt);

@@ -45,7 +45,7 @@ class Ledger {
 
  private:
   enum class Stage : std::uint8_t { kHeld, kRecalled, kRunning, kVacated };
-  struct Reservation {
+  struct HeldCores {
     Request request;  ///< Its `cores` are those reserved.
     Seconds expiry = kNever;
     std::uint32_t serial = 0;  ///< Of the last statement about it.
@@ -54,20 +54,20 @@ class Ledger {
     bool is_used() const { return stage >= Stage::kRunning; }
   };
 
-  Reservation* find(HuntId hunt);
+  HeldCores* find(HuntId hunt);
   Room held_by(const Request& request) const;
   int room_for(const Request& request) const;
   int add(Port& port, const Request& request, int cores);
-  void resize(Reservation& reservation, int cores);
-  void erase(Reservation& reservation);
-  void renew(Port& port, Reservation& reservation);
+  void resize(HeldCores& reservation, int cores);
+  void erase(HeldCores& reservation);
+  void renew(Port& port, HeldCores& reservation);
   void report(Port& port, const Request& request);
   void recall_later_than(Port& port, Request::Turn turn);
   void drop_claim(HuntId hunt);
 
   const NodeClass* hardware_;
   ClassId own_class_;
-  std::vector<Reservation> reservations_;
+  std::vector<HeldCores> reservations_;
   std::map<Request::Turn, Request> claims_;
   std::map<HuntId, double> ranks_;  ///< Of the claims.
   Room reserved_;

@@ -82,7 +82,7 @@ struct PolicyContext {
   const Settings& settings;
   std::uint64_t seed = 1;
   Seconds log_start = 0;                 ///< The first submission.
-  std::unique_ptr<Predictor> oracle{};   ///< The engine provides it when `policy.predictor` asks for it.
+  std::unique_ptr<Predictor> oracle{};   ///< The world provides it when `policy.predictor` asks for it.
   const ProgramSet* programs = nullptr;  ///< The descriptions behind the jobs, where they are subprograms.
   PolicyHost* host = nullptr;            ///< For a policy that needs the network or another program.
   const Site* site = nullptr;  ///< With the workload's names, valid for the whole run. Null if the run has no site.

@@ -6,9 +6,6 @@
 
 namespace egret {
 
-/// Bounded slowdown counts a shorter job as this long.
-inline constexpr Seconds kSlowdownBound = 10;
-
 /// The slowdown that 10 s of waiting add to a job of this length.
 constexpr double urgency_of(Seconds run_time) { return run_time > kSlowdownBound ? kSlowdownBound / run_time : 1; }
 

@@ -8,7 +8,7 @@
 
 namespace egret {
 
-/// What a policy supports and needs. The engine goes by this, and never by its name.
+/// What a policy supports and needs. The world goes by this, and never by its name.
 struct PolicyTraits {
   bool reads_requests = true;    ///< It looks at limits or users, which `policy.hidden_share` can hide.
   bool reads_priorities = true;  ///< It looks at JobRequest::priority, which `policy.priorities` sets.
@@ -27,7 +27,7 @@ struct PolicyEntry {
   std::string help;
   Maker make;
   PolicyTraits traits{};
-  Maker make_for_programs{};  ///< Its form for a workload of programs, if it has another.
+  Maker make_for_programs{};  ///< For a workload of programs, if that takes another.
 
   std::unique_ptr<Policy> make_for(PolicyContext& context) const {
     return context.programs != nullptr && make_for_programs ? make_for_programs(context) : make(context);

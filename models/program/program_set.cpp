@@ -35,7 +35,7 @@ program::Request SubprogramRequests::asked(const program::Subprogram& subprogram
   return sensible_request(subprogram, cluster_, subprogram.cores ? subprogram.cores : logged_cores, efficiency_);
 }
 
-Seconds SubprogramRequests::expected_time(const program::Subprogram& subprogram, program::Shape shape) const {
+Seconds SubprogramRequests::expected_time(const program::Subprogram& subprogram, program::Sizing shape) const {
   const NodeClass& nodes = cluster_.classes()[shape.node_class];
   const Seconds time = estimate(subprogram, cluster_, shape).time;
   if (!uses_network_) return time - exchange_time(subprogram, nodes, shape.cores);

@@ -7,7 +7,7 @@
 #include "models/core/job.hpp"
 #include "models/core/parameter.hpp"
 #include "models/program/program.hpp"
-#include "models/program/shape.hpp"
+#include "models/program/sizing.hpp"
 
 namespace egret {
 
@@ -56,7 +56,7 @@ class SubprogramRequests {
   /// What its user asks for. `logged_cores` is the width of the logged job that its program stands for.
   program::Request asked(const program::Subprogram& subprogram, std::optional<int> logged_cores) const;
   /// How long it should hold its cores, if every input comes from another node.
-  Seconds expected_time(const program::Subprogram& subprogram, program::Shape shape) const;
+  Seconds expected_time(const program::Subprogram& subprogram, program::Sizing shape) const;
   /// Sets the job's width, classes, memory and limit. Returns its longest expected time, at the reference speed.
   Seconds apply(const program::Subprogram& subprogram, program::Request request, JobRequest& job) const;
 

@@ -78,22 +78,22 @@ ResourceScale::ResourceScale(const Cluster& cluster) : cluster_(cluster), offers
   rank_offers(cluster, kFastNetwork, [](const NodeClass& nodes) { return nodes.bandwidth; }, offers_);
 }
 
-Resources ResourceScale::resources_of(Shape shape) const {
+Resources ResourceScale::resources_of(Sizing shape) const {
   Resources resources = offers_[shape.node_class];
   resources[kCores] = width_position(shape.cores, cluster_.classes()[shape.node_class]);
   return resources;
 }
 
-std::optional<Shape> ResourceScale::nearest_shape(const Subprogram& subprogram, const Resources& wanted,
-                                                  Goal goal) const {
-  std::optional<Shape> nearest;
+std::optional<Sizing> ResourceScale::nearest_shape(const Subprogram& subprogram, const Resources& wanted,
+                                                   Goal goal) const {
+  std::optional<Sizing> nearest;
   std::pair<double, double> least{kNever, kNever};  // the distance, then what the goal counts
   for (ClassId id = 0; id < cluster_.class_count(); ++id) {
     const std::vector<int> ladder = width_ladder(subprogram, cluster_.classes()[id]);
     if (ladder.empty()) continue;
-    const Shape shape{id, std::ranges::min(ladder, {}, [&](int cores) {
-                        return std::abs(width_position(cores, cluster_.classes()[id]) - wanted[kCores]);
-                      })};
+    const Sizing shape{id, std::ranges::min(ladder, {}, [&](int cores) {
+                         return std::abs(width_position(cores, cluster_.classes()[id]) - wanted[kCores]);
+                       })};
     std::pair<double, double> key{0, spent(estimate(subprogram, cluster_, shape), goal)};
     for (std::size_t i = kMemory; i < wanted.size(); ++i)
       key.first += (offers_[id][i] - wanted[i]) * (offers_[id][i] - wanted[i]);

@@ -6,7 +6,7 @@
 
 #include "models/core/json.hpp"
 #include "models/neurofuzzy/classifier.hpp"
-#include "models/program/shape.hpp"
+#include "models/program/sizing.hpp"
 
 namespace egret::program {
 
@@ -29,9 +29,9 @@ class ResourceScale {
  public:
   explicit ResourceScale(const Cluster& cluster);
 
-  Resources resources_of(Shape shape) const;
+  Resources resources_of(Sizing shape) const;
   /// The possible shape that is nearest to `wanted`. Of classes that offer the same, `goal` takes the best.
-  std::optional<Shape> nearest_shape(const Subprogram& subprogram, const Resources& wanted, Goal goal) const;
+  std::optional<Sizing> nearest_shape(const Subprogram& subprogram, const Resources& wanted, Goal goal) const;
 
  private:
   const Cluster& cluster_;

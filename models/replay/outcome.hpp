@@ -47,9 +47,6 @@ struct LostAttempt {
   Seconds saved_time = 0;  ///< The same with its restart and those checkpoints.
 };
 
-/// Bounded slowdown counts a shorter job as this long.
-inline constexpr Seconds kShortestCountedRun = 10;
-
 /// What the metrics need of a job beside its last attempt.
 struct JobHistory {
   std::optional<Seconds> time_alone{};  ///< Where the log and the limit do not tell it.
@@ -70,7 +67,7 @@ struct JobTimes {
         wait(std::max(0.0, record.start - request.submit - history.saved_time)),
         turnaround(record.start - request.submit + record.run_time) {}
 
-  double bounded_slowdown() const { return std::max(1.0, turnaround / std::max(alone, kShortestCountedRun)); }
+  double bounded_slowdown() const { return std::max(1.0, turnaround / std::max(alone, kSlowdownBound)); }
 
   Seconds alone;
   Seconds wait;

@@ -80,7 +80,7 @@ struct Site {
   bool requires_association = false;      ///< A job is refused unless its user is a member of its account.
   bool requires_qos = false;              ///< A job is refused unless its QOS exists, and its association may use it.
   ByName<SchedulerKey> scheduler_keys{};  ///< By their names in lower case.
-  SchedulerConfig scheduler{};  ///< Those keys as values. The engine fills it in for a policy that follows Slurm.
+  SchedulerConfig scheduler{};  ///< Those keys as values. The world fills it in for a policy that follows Slurm.
 
   // The workload's names, by NameId. SiteGate fills them in. Without them, no job has a name.
   std::vector<std::string> user_names{};

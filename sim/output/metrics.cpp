@@ -90,8 +90,8 @@ struct alignas(64) Summary::Tally {
     execution.add(record.run_time + saved_time);
     turnaround.add(times.turnaround);
     response.add(times.turnaround, cores * times.alone);
-    const Seconds expected = std::max(cluster.duration(record.estimate, record.slowest_class), kShortestCountedRun);
-    error.add(std::abs(std::log2(expected / std::max(record.run_time, kShortestCountedRun))));
+    const Seconds expected = std::max(cluster.duration(record.estimate, record.slowest_class), kSlowdownBound);
+    error.add(std::abs(std::log2(expected / std::max(record.run_time, kSlowdownBound))));
     if (job.user) users[*job.user].add(slowed);
     (cores > kWideShareOfMachine * cluster.core_count() ? wide : narrow).add(slowed);
     begin = std::min(begin, job.submit);

@@ -110,9 +110,9 @@ class Backfilling final : public Policy {
   }
 
   void protect(const Cohort& head) {
-    ranking_.in_form(kQueueOrder, head, [&](const Cohort& form) {
-      planner_.protect(inquiry(form));
-      rule_->set_head(form, queue_, *dispatcher_);
+    ranking_.in_attempt(kQueueOrder, head, [&](const Cohort& attempt) {
+      planner_.protect(inquiry(attempt));
+      rule_->set_head(attempt, queue_, *dispatcher_);
       return true;
     });
   }
@@ -161,27 +161,27 @@ class Backfilling final : public Policy {
     return *best.cohort;
   }
 
-  /// Starts the cohort's oldest job in this form, in the place just found.
-  void start(Cohort& cohort, const Cohort& form) {
-    starting_ = &form;
+  /// Starts the cohort's oldest job in this attempt, in the place just found.
+  void start(Cohort& cohort, const Cohort& attempt) {
+    starting_ = &attempt;
     decision_.estimate = cohort.estimate.run_time;
     const RunningJob& job = dispatcher_->carry_out(*cohort.oldest, decision_);
     if (predictor_) predictor_->on_start(job);
-    count_on(job, form);
+    count_on(job, attempt);
     if (&cohort == chosen_) chosen_ = nullptr;
     if (queue_.pop(cohort)) keep_in_order(cohort);
   }
 
-  void count_on(const RunningJob& job, const Cohort& form) {
-    if (trials_) queue_.hold(form.first, form.is_on_trial);
-    if (form.is_on_trial) {
-      trials_->begin(job, form);
+  void count_on(const RunningJob& job, const Cohort& attempt) {
+    if (trials_) queue_.hold(attempt.first, attempt.is_on_trial);
+    if (attempt.is_on_trial) {
+      trials_->begin(job, attempt);
       ranking_.limit_trials(trials_->largest_stake());
-      planner_.on_trial(job, form.trial.length);
-      rule_->on_trial(job, form.trial);
+      planner_.on_trial(job, attempt.trial.length);
+      rule_->on_trial(job, attempt.trial);
     } else {
-      planner_.on_start(job, planned_time(form, is_strict_));
-      rule_->on_start(job, form.estimate);
+      planner_.on_start(job, planned_time(attempt, is_strict_));
+      rule_->on_start(job, attempt.estimate);
     }
   }
 
@@ -203,12 +203,13 @@ class Backfilling final : public Policy {
   [[gnu::always_inline]] Cohort* start_in_queue_order() {
     while (some_job_is_narrow_enough()) {
       Cohort& head = next_head();
-      const auto starts = [&](const Cohort& form) {
-        if (!planner_.fit(inquiry(form), decision_.allocation)) return false;
-        start(head, form);
+      const auto starts = [&](const Cohort& attempt) {
+        if (!planner_.fit(inquiry(attempt), decision_.allocation)) return false;
+        start(head, attempt);
         return true;
       };
-      if (head.oldest->cores > machine_->usable_cores() || !ranking_.in_form(kQueueOrder, head, starts)) return &head;
+      if (head.oldest->cores > machine_->usable_cores() || !ranking_.in_attempt(kQueueOrder, head, starts))
+        return &head;
     }
     return nullptr;
   }
@@ -216,12 +217,13 @@ class Backfilling final : public Policy {
   /// Starts the cohort's oldest job if the rule admits it to a place that delays no later reservation.
   bool start_beside_head(Cohort& cohort) {
     Allocation& place = decision_.allocation;
-    return cohort.oldest->cores <= machine_->usable_cores() && ranking_.in_either_form(cohort, [&](const Cohort& form) {
-      const auto admits = [&](bool is_safe) { return rule_->admits(form, place, is_safe); };
-      if (!planner_.fit_beside_head(inquiry(form), place, admits)) return false;
-      start(cohort, form);
-      return true;
-    });
+    return cohort.oldest->cores <= machine_->usable_cores() &&
+           ranking_.in_either_attempt(cohort, [&](const Cohort& attempt) {
+             const auto admits = [&](bool is_safe) { return rule_->admits(attempt, place, is_safe); };
+             if (!planner_.fit_beside_head(inquiry(attempt), place, admits)) return false;
+             start(cohort, attempt);
+             return true;
+           });
   }
 
   /// Each job whose trial is over goes on if it would be started now, and otherwise returns to its place.
@@ -229,7 +231,7 @@ class Backfilling final : public Policy {
     begin_pass();
     std::vector<Trials::Tried*>& over = trials_->end_those_due(now_);
     for (Trials::Tried* tried : over) estimate_again(tried->cohort);
-    TrialReview review(over, ranking_, [this](const RunningJob& job, const Cohort& form) { go_on(job, form); });
+    TrialReview review(over, ranking_, [this](const RunningJob& job, const Cohort& attempt) { go_on(job, attempt); });
 
     start_in_queue_order();
     Cohort* const head = queue_.empty() ? nullptr : &next_head();
@@ -246,11 +248,11 @@ class Backfilling final : public Policy {
     }
   }
 
-  /// The job keeps its cores after a trial, and counts as if it had been stopped and started in this form.
-  void go_on(const RunningJob& job, const Cohort& form) {
+  /// The job keeps its cores after a trial, and counts as if it had been stopped and started in this attempt.
+  void go_on(const RunningJob& job, const Cohort& attempt) {
     planner_.on_finish(job, now_);
-    rule_->on_finish(job, {.run_time = form.survived, .interrupted = true});
-    count_on(job, form);
+    rule_->on_finish(job, {.run_time = attempt.survived, .interrupted = true});
+    count_on(job, attempt);
   }
 
   /// Goes down the queue, starting or reserving for each job, until `depth` jobs hold reservations.

@@ -30,7 +30,8 @@ inline Seconds planned_time(const Cohort& cohort, bool is_strict) {
   return is_strict && !cohort.is_on_trial ? cohort.estimate.run_time : cohort.limit();
 }
 
-/// The two orders of backfilling. A job that may get a trial has two forms, and ranks by the better.
+/// The two orders of backfilling. A job that may get a trial could make either of two attempts, and ranks by the
+/// better.
 class Ranking {
  public:
   /// By Order. Null: by arrival.
@@ -76,9 +77,9 @@ class Ranking {
            !is_starving(*cohort.oldest);
   }
 
-  /// Calls act() with the form to which the cohort owes its rank.
+  /// Calls act() with the attempt to which the cohort owes its rank.
   template <class Action>
-  bool in_form(Order order, const Cohort& cohort, Action act) const {
+  bool in_attempt(Order order, const Cohort& cohort, Action act) const {
     if (!may_be_tried(cohort)) return act(cohort);
     const Cohort tried = cohort.on_trial();
     return act(score(order, tried, *cohort.oldest) > score(order, cohort, *cohort.oldest) ? tried : cohort);
@@ -86,16 +87,16 @@ class Ranking {
 
   /// The same for backfilling, where a job that is refused whole may still pass on trial.
   template <class Action>
-  bool in_either_form(const Cohort& cohort, Action act) const {
-    return in_form(kBackfillOrder, cohort, [&](const Cohort& form) {
-      return act(form) || (!form.is_on_trial && may_be_tried(cohort) && act(cohort.on_trial()));
+  bool in_either_attempt(const Cohort& cohort, Action act) const {
+    return in_attempt(kBackfillOrder, cohort, [&](const Cohort& attempt) {
+      return act(attempt) || (!attempt.is_on_trial && may_be_tried(cohort) && act(cohort.on_trial()));
     });
   }
 
  private:
   bool is_starving(const JobRequest& job) const { return now_ - job.submit >= starvation_; }
-  double score(Order order, const Cohort& form, const JobRequest& job) const {
-    return !priorities_[order] || is_starving(job) ? kByArrival : priorities_[order]->score(form, job);
+  double score(Order order, const Cohort& attempt, const JobRequest& job) const {
+    return !priorities_[order] || is_starving(job) ? kByArrival : priorities_[order]->score(attempt, job);
   }
 
   Priorities priorities_;

@@ -24,19 +24,19 @@ Forecast Trials::forecast(Predictor* predictor, const JobRequest& job, Seconds n
   return forecast;
 }
 
-void Trials::begin(const RunningJob& job, const Cohort& form) {
+void Trials::begin(const RunningJob& job, const Cohort& attempt) {
   if (job.slot >= running_.size()) running_.resize(job.slot + 1);
   Tried& tried = running_[job.slot];
   tried.job = &job;
-  if (form.demand != &tried.demand) tried.demand = *form.demand;
-  tried.cohort = {.oldest = form.oldest,
-                  .first = form.first,
-                  .last = form.first,
-                  .estimate = form.estimate,
-                  .homes = form.homes,
+  if (attempt.demand != &tried.demand) tried.demand = *attempt.demand;
+  tried.cohort = {.oldest = attempt.oldest,
+                  .first = attempt.first,
+                  .last = attempt.first,
+                  .estimate = attempt.estimate,
+                  .homes = attempt.homes,
                   .demand = &tried.demand,
-                  .survived = form.trial.length};
-  tried.stake = job.held_cores() * cluster_.duration(form.trial.length, job.slowest_class);
+                  .survived = attempt.trial.length};
+  tried.stake = job.held_cores() * cluster_.duration(attempt.trial.length, job.slowest_class);
   at_stake_ += tried.stake;
   time(tried);
 }
@@ -94,24 +94,27 @@ TrialReview::TrialReview(std::vector<Trials::Tried*>& over, const Ranking& ranki
 void TrialReview::keep_those_before(Cohort* head) {
   std::erase_if(over_, [&](const Trials::Tried* tried) {
     if (head != nullptr && tried->rank < ranking_.rank(kQueueOrder, *head)) return false;
-    return ranking_.in_form(kQueueOrder, tried->cohort, [&](const Cohort& form) { return keep(*tried->job, form); });
+    return ranking_.in_attempt(kQueueOrder, tried->cohort,
+                               [&](const Cohort& attempt) { return keep(*tried->job, attempt); });
   });
 }
 
 void TrialReview::keep_those_that_backfill(const Pass& pass) {
   std::erase_if(over_, [&](Trials::Tried* tried) {
     if (is_displaced(tried->cohort, pass)) return false;
-    return ranking_.in_either_form(tried->cohort, [&](const Cohort& form) {
-      const auto admits = [&](const Allocation& place, bool is_safe) { return pass.rule.admits(form, place, is_safe); };
-      return pass.planner.stays_beside_head(*tried->job, planned_time(form, pass.rule.is_strict()), admits) &&
-             keep(*tried->job, form);
+    return ranking_.in_either_attempt(tried->cohort, [&](const Cohort& attempt) {
+      const auto admits = [&](const Allocation& place, bool is_safe) {
+        return pass.rule.admits(attempt, place, is_safe);
+      };
+      return pass.planner.stays_beside_head(*tried->job, planned_time(attempt, pass.rule.is_strict()), admits) &&
+             keep(*tried->job, attempt);
     });
   });
 }
 
-/// Always true, as an action that took the form.
-bool TrialReview::keep(const RunningJob& job, const Cohort& form) {
-  go_on_(job, form);
+/// Always true, as an action that took the attempt.
+bool TrialReview::keep(const RunningJob& job, const Cohort& attempt) {
+  go_on_(job, attempt);
   cores_ -= job.request->cores;
   return true;
 }

@@ -31,8 +31,8 @@ class Trials {
   /// By the predictor if it chooses trials. The plain rule gives each job one, as if it had asked for that long.
   Forecast forecast(Predictor* predictor, const JobRequest& job, Seconds now, Seconds survived) const;
 
-  /// `form` is the job's cohort, on trial.
-  void begin(const RunningJob& job, const Cohort& form);
+  /// `attempt` is the job's cohort, on trial.
+  void begin(const RunningJob& job, const Cohort& attempt);
   void on_delayed_start(const RunningJob& job);
   /// The job has left its cores. Returns its place in the queue if its trial was still under way.
   std::optional<Ticket> on_finish(const RunningJob& job, Seconds now, bool was_stopped);
@@ -61,8 +61,8 @@ class Trials {
 /// Decides which of the jobs whose trials have just ended keep their cores: those that would be started now.
 class TrialReview {
  public:
-  /// Is told of each job that keeps its cores, and in which form it goes on.
-  using GoOn = std::function<void(const RunningJob& job, const Cohort& form)>;
+  /// Is told of each job that keeps its cores, and in which attempt it goes on.
+  using GoOn = std::function<void(const RunningJob& job, const Cohort& attempt)>;
 
   /// A pass whose blocked head has its reservation.
   struct Pass {
@@ -81,7 +81,7 @@ class TrialReview {
   void keep_those_that_backfill(const Pass& pass);
 
  private:
-  bool keep(const RunningJob& job, const Cohort& form);
+  bool keep(const RunningJob& job, const Cohort& attempt);
   bool is_displaced(Cohort& cohort, const Pass& pass) const;
 
   std::vector<Trials::Tried*>& over_;

@@ -20,14 +20,14 @@ class ListScheduling final : public Policy {
   void on_arrival(const JobRequest& job, const Dispatcher& dispatcher) override {
     const program::Subprogram* subprogram = programs_.subprogram_of(job.id);
     const Demand demand(job, cluster_);
-    std::vector<ShapeOption> asked;
+    std::vector<SizingOption> asked;
     for (const ClassId id : demand.spans_classes() ? Demand::Pool() : demand.classes()) {
-      const program::Shape shape{id, job.cores};
+      const program::Sizing shape{id, job.cores};
       asked.push_back({shape, subprogram != nullptr ? programs_.requests().expected_time(*subprogram, shape)
                                                     : cluster_.duration(job.limit, id)});
     }
     Candidate& candidate = queue_[{rules_->on_arrival(job), job.id}] = {&job, {}};
-    for (const ShapeOption& size : rules_->options(job, std::move(asked))) add_option(candidate, size, dispatcher);
+    for (const SizingOption& size : rules_->options(job, std::move(asked))) add_option(candidate, size, dispatcher);
     if (const PowerBudget* const power = dispatcher.machine().power()) {
       std::erase_if(candidate.options, [&](const Option& option) {
         return power->is_hopeless(power->most_claim(option.demand, option.request.limit), dispatcher.now());
@@ -88,7 +88,7 @@ class ListScheduling final : public Policy {
 
   /// A size, as the planner sees it.
   struct Option {
-    ShapeOption size;
+    SizingOption size;
     JobRequest request;  ///< The job's own, or molded to the option.
     Demand demand;
     Seconds estimate;  ///< At the reference speed.
@@ -98,7 +98,7 @@ class ListScheduling final : public Policy {
     std::vector<Option> options;
   };
 
-  void add_option(Candidate& candidate, const ShapeOption& size, const Dispatcher& dispatcher) const {
+  void add_option(Candidate& candidate, const SizingOption& size, const Dispatcher& dispatcher) const {
     const auto [node_class, cores] = size.shape;
     JobRequest request = *candidate.job;
     if (cores != request.cores || !contains(request.allowed_classes, node_class)) {
@@ -184,7 +184,7 @@ class ListScheduling final : public Policy {
   std::optional<GapTrials> trials_;
   std::map<Place, Candidate> queue_;
   std::map<JobId, std::pair<Place, Seconds>> tried_;  ///< With their estimates.
-  ShapeOption chosen_{};                              ///< For the job that is starting.
+  SizingOption chosen_{};                             ///< For the job that is starting.
 };
 
 class HeftRules final : public ListRules {
@@ -196,7 +196,7 @@ class HeftRules final : public ListRules {
     return {run != nullptr ? run->submit : job.submit, -ranks_.of(job)};
   }
 
-  double penalty(const ShapeOption& option, Seconds wait) const override { return wait + option.time; }
+  double penalty(const SizingOption& option, Seconds wait) const override { return wait + option.time; }
 
  private:
   ProgramView programs_;
@@ -205,7 +205,7 @@ class HeftRules final : public ListRules {
 
 }  // namespace
 
-std::string shape_text(program::Shape shape, const Cluster& cluster) {
+std::string shape_text(program::Sizing shape, const Cluster& cluster) {
   return fmt::format("{} core{} of {}", shape.cores, shape.cores == 1 ? "" : "s",
                      quote(cluster.classes()[shape.node_class].name));
 }

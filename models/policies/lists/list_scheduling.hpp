@@ -7,7 +7,7 @@
 
 #include "models/policies/policy_context.hpp"
 #include "models/program/program_set.hpp"
-#include "models/program/shape.hpp"
+#include "models/program/sizing.hpp"
 
 namespace egret {
 
@@ -32,11 +32,11 @@ class ProgramView {
 };
 
 /// Such as "8 cores of 'gpu'".
-std::string shape_text(program::Shape shape, const Cluster& cluster);
+std::string shape_text(program::Sizing shape, const Cluster& cluster);
 
 /// One way to run a job.
-struct ShapeOption {
-  program::Shape shape;
+struct SizingOption {
+  program::Sizing shape;
   Seconds time;          ///< Expected, on that class.
   Seconds handover = 0;  ///< What its class adds to the time in which its successors get their data.
 };
@@ -50,12 +50,14 @@ class ListRules {
   virtual ~ListRules() = default;
 
   virtual Rank on_arrival(const JobRequest& job) = 0;
-  virtual void on_start(const JobRequest& /*job*/, const ShapeOption& /*option*/) {}
+  virtual void on_start(const JobRequest& /*job*/, const SizingOption& /*option*/) {}
   virtual void on_finish(const JobRequest& /*job*/, const Ending& /*ending*/) {}
   /// `asked` is the user's width on each class that holds it.
-  virtual std::vector<ShapeOption> options(const JobRequest& /*job*/, std::vector<ShapeOption> asked) { return asked; }
+  virtual std::vector<SizingOption> options(const JobRequest& /*job*/, std::vector<SizingOption> asked) {
+    return asked;
+  }
   /// How bad it is to take this option after `wait`. The least wins.
-  virtual double penalty(const ShapeOption& option, Seconds wait) const = 0;
+  virtual double penalty(const SizingOption& option, Seconds wait) const = 0;
   /// As Policy::explain().
   virtual void explain(const JobRequest& /*job*/, nlohmann::json& /*facts*/) {}
 };

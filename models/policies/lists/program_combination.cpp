@@ -74,7 +74,7 @@ class CombinationRules final : public ListRules {
     return {run->submit + progress.work_left / job.priority, -ranks_.of(job)};
   }
 
-  void on_start(const JobRequest& job, const ShapeOption& option) override {
+  void on_start(const JobRequest& job, const SizingOption& option) override {
     if (job.id >= classes_.size()) classes_.resize(job.id + 1);
     const ProgramRun* run = programs_.run_of(job.id);
     if (run == nullptr || --progress_[run].jobs_waiting == 0) --waiting_;
@@ -87,13 +87,13 @@ class CombinationRules final : public ListRules {
     if (run != nullptr && !ending.interrupted) progress_[run].work_left -= core_time(*programs_.subprogram_of(job.id));
   }
 
-  std::vector<ShapeOption> options(const JobRequest& job, std::vector<ShapeOption> asked) override {
+  std::vector<SizingOption> options(const JobRequest& job, std::vector<SizingOption> asked) override {
     const ProgramRun* run = programs_.run_of(job.id);
     const auto proposal = run != nullptr ? propose(job.id, *run) : std::nullopt;
     if (!proposal) return most_frugal(std::move(asked));
     const program::Subprogram& subprogram = *programs_.subprogram_of(job.id);
-    std::vector<ShapeOption> offered;
-    for (const program::Shape shape : possible_shapes(subprogram, cluster_)) {
+    std::vector<SizingOption> offered;
+    for (const program::Sizing shape : possible_shapes(subprogram, cluster_)) {
       if (is_administered_ && (shape.cores > job.cores || !contains(job.allowed_classes, shape.node_class))) continue;
       const Seconds time = programs_.requests().expected_time(subprogram, shape);
       if (subprogram.limit && time > cluster_.duration(*subprogram.limit, shape.node_class)) continue;
@@ -103,7 +103,7 @@ class CombinationRules final : public ListRules {
   }
 
   /// The job's own delay, and what it adds to that of each other program by filling its class.
-  double penalty(const ShapeOption& option, Seconds wait) const override {
+  double penalty(const SizingOption& option, Seconds wait) const override {
     const double share =
         static_cast<double>(option.shape.cores) / cluster_.classes()[option.shape.node_class].total_cores();
     const int others = present_ - 1;
@@ -140,7 +140,7 @@ class CombinationRules final : public ListRules {
   }
 
   /// Data moves at the pace of the slower of two links, so the classes of a subprogram's neighbours matter too.
-  ShapeOption with_transfers(ShapeOption option, JobId job, const ProgramRun& run) {
+  SizingOption with_transfers(SizingOption option, JobId job, const ProgramRun& run) {
     if (!uses_network_) return option;
     const auto pace = [&](ClassId id) {
       const double bandwidth = cluster_.classes()[id].bandwidth;
@@ -166,15 +166,15 @@ class CombinationRules final : public ListRules {
   }
 
   /// The shape for an idle cluster. Nothing: keep the user's request.
-  std::optional<program::Shape> propose(JobId job, const ProgramRun& run) {
+  std::optional<program::Sizing> propose(JobId job, const ProgramRun& run) {
     const program::Subprogram& subprogram = *programs_.subprogram_of(job);
     if (choice_ == "request") return std::nullopt;
     if (choice_ == "estimate") {
-      const std::vector<program::Shape> shapes = possible_shapes(subprogram, cluster_);
+      const std::vector<program::Sizing> shapes = possible_shapes(subprogram, cluster_);
       if (shapes.empty()) return std::nullopt;
       std::vector<program::Usage> usages;
       usages.reserve(shapes.size());
-      for (const program::Shape shape : shapes) usages.push_back(estimate(subprogram, cluster_, shape));
+      for (const program::Sizing shape : shapes) usages.push_back(estimate(subprogram, cluster_, shape));
       return shapes[program::best_usage(usages, goal_)];
     }
     return scale_.nearest_shape(subprogram, model_.classify(inputs_of(job, run), goal_), goal_);
@@ -188,7 +188,7 @@ class CombinationRules final : public ListRules {
 
   /// How far the state of the cluster may move a subprogram from its proposal. Idle nodes draw power too, so for least
   /// energy it keeps its class, but takes the width that gets the cluster done soonest.
-  bool is_alternative(program::Shape shape, program::Shape proposal, const program::Subprogram& subprogram) const {
+  bool is_alternative(program::Sizing shape, program::Sizing proposal, const program::Subprogram& subprogram) const {
     if (goal_ == Goal::kTime) return shape.cores <= proposal.cores;
     if (goal_ == Goal::kEnergy) return shape.node_class == proposal.node_class;
     return shape.cores <= proposal.cores &&
@@ -196,14 +196,14 @@ class CombinationRules final : public ListRules {
   }
 
   /// Of the classes that the user allows, those that cost least or draw least.
-  std::vector<ShapeOption> most_frugal(std::vector<ShapeOption> asked) const {
+  std::vector<SizingOption> most_frugal(std::vector<SizingOption> asked) const {
     if (goal_ == Goal::kTime || asked.empty()) return asked;
-    const auto expense = [&](const ShapeOption& option) {
+    const auto expense = [&](const SizingOption& option) {
       const NodeClass& nodes = cluster_.classes()[option.shape.node_class];
       return option.time * (goal_ == Goal::kCost ? nodes.price : nodes.busy_watts) / nodes.cores;
     };
     const double least = expense(std::ranges::min(asked, {}, expense));
-    std::erase_if(asked, [&](const ShapeOption& option) { return expense(option) > least; });
+    std::erase_if(asked, [&](const SizingOption& option) { return expense(option) > least; });
     return asked;
   }
 

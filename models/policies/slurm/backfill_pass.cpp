@@ -50,7 +50,7 @@ class BackfillPass {
         reserved_in_(controller.queue.partitions().size()) {
     space_.reset(resolution.last(now_), resolution.last(now_ + config_.window), occupancy_.working_nodes());
     if (power_ == nullptr) return;
-    for (const Lease& lease : occupancy_.leases()) load_.add_until(lease.deadline, -lease.tenant->running->draw);
+    for (const Lease& lease : occupancy_.leases()) load_.add_until(lease.deadline, -lease.started->running->draw);
   }
 
   bool saw_room() const { return saw_room_; }
@@ -99,7 +99,7 @@ class BackfillPass {
   }
 
   bool can_preempt(const Candidate& job, const Lease& lease) const {
-    return job.can_preempt && controller_.preemption.can_preempt(job, *lease.tenant, now_);
+    return job.can_preempt && controller_.preemption.can_preempt(job, *lease.started, now_);
   }
 
   /// A job that has to preempt waits for its victims to leave, and gets a reservation like any other.

@@ -115,8 +115,8 @@ void Controller::start(Candidate& job, const NodeSet& nodes) {
 }
 
 void Controller::release(const RunningJob& job, Seconds now) {
-  const std::unique_ptr<Tenant> tenant = occupancy.remove(job);
-  const Candidate& started = tenant->as_started;
+  const std::unique_ptr<StartedJob> ended = occupancy.remove(job);
+  const Candidate& started = ended->as_started;
   for (const Quota& quota : *started.quotas) quota.release(started.usage);
   priorities.bill(started, job, -1, now);
 }

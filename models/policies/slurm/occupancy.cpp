@@ -5,7 +5,7 @@
 namespace egret::slurm {
 namespace {
 
-std::pair<Seconds, JobId> end_of(const Lease& lease) { return {lease.deadline, lease.tenant->running->request->id}; }
+std::pair<Seconds, JobId> end_of(const Lease& lease) { return {lease.deadline, lease.started->running->request->id}; }
 
 }  // namespace
 
@@ -37,12 +37,12 @@ void Occupancy::look_at(const Machine& machine) {
 }
 
 void Occupancy::add(const Candidate& job, const RunningJob& running) {
-  add(std::make_unique<Tenant>(Tenant{job, &running}));
+  add(std::make_unique<StartedJob>(StartedJob{job, &running}));
 }
 
-void Occupancy::add(std::unique_ptr<Tenant> tenant) {
-  const RunningJob& running = *tenant->running;
-  Lease lease{.deadline = running.deadline, .has_whole_nodes = true, .tenant = std::move(tenant)};
+void Occupancy::add(std::unique_ptr<StartedJob> started) {
+  const RunningJob& running = *started->running;
+  Lease lease{.deadline = running.deadline, .has_whole_nodes = true, .started = std::move(started)};
   for_each_share(running, cluster_, [&](const NodeShare& share) {
     const auto& [node, held] = share;
     const auto word = static_cast<std::uint32_t>(NodeSet::word_of(node));
@@ -54,18 +54,18 @@ void Occupancy::add(std::unique_ptr<Tenant> tenant) {
   leases_.insert(std::ranges::upper_bound(leases_, end_of(lease), {}, end_of), std::move(lease));
 }
 
-std::unique_ptr<Tenant> Occupancy::remove(const RunningJob& running) {
+std::unique_ptr<StartedJob> Occupancy::remove(const RunningJob& running) {
   return remove(std::ranges::lower_bound(leases_, std::pair(running.deadline, running.request->id), {}, end_of));
 }
 
-std::unique_ptr<Tenant> Occupancy::remove(std::vector<Lease>::iterator lease) {
-  std::unique_ptr<Tenant> tenant = std::move(lease->tenant);
+std::unique_ptr<StartedJob> Occupancy::remove(std::vector<Lease>::iterator lease) {
+  std::unique_ptr<StartedJob> started = std::move(lease->started);
   leases_.erase(lease);
-  return tenant;
+  return started;
 }
 
 void Occupancy::renew(const RunningJob& running) {
-  const auto lease = std::ranges::find(leases_, &running, [](const Lease& one) { return one.tenant->running; });
+  const auto lease = std::ranges::find(leases_, &running, [](const Lease& one) { return one.started->running; });
   if (lease != leases_.end()) add(remove(lease));
 }
 

@@ -7,13 +7,14 @@
 namespace egret::slurm {
 
 /// A job that runs.
-struct Tenant {
+struct StartedJob {
   Candidate as_started;
   const RunningJob* running;
   Seconds leaves_at = kNever;  ///< Once it has been chosen for preemption: the end of its grace time.
 };
 
-/// All that the search for a later start needs of most tenants, packed closely since it goes over them again and again.
+/// All that the search for a later start needs of most started_jobs, packed closely since it goes over them again and
+/// again.
 struct Lease {
   /// Its nodes of one class within one word of a NodeSet.
   struct Nodes {
@@ -25,7 +26,7 @@ struct Lease {
   Seconds deadline = 0;
   bool has_whole_nodes = false;  ///< All cores of each.
   boost::container::small_vector<Nodes, 1> nodes{};
-  std::unique_ptr<Tenant> tenant{};
+  std::unique_ptr<StartedJob> started{};
 
   bool is_on_any(const NodeSet& others) const {
     return std::ranges::any_of(nodes, [&](const Nodes& own) { return (others.word(own.word) & own.bits) != 0; });
@@ -40,7 +41,7 @@ class Occupancy {
   /// Comes before any question, and after any change of the machine.
   void look_at(const Machine& machine);
   void add(const Candidate& job, const RunningJob& running);
-  std::unique_ptr<Tenant> remove(const RunningJob& running);
+  std::unique_ptr<StartedJob> remove(const RunningJob& running);
   /// The job has got another deadline, or other nodes. It may still be to add.
   void renew(const RunningJob& running);
 
@@ -62,8 +63,8 @@ class Occupancy {
   Seconds obey_calendar(const Candidate& job, Seconds start, NodeSet& nodes) const;
 
  private:
-  void add(std::unique_ptr<Tenant> tenant);
-  std::unique_ptr<Tenant> remove(std::vector<Lease>::iterator lease);
+  void add(std::unique_ptr<StartedJob> started);
+  std::unique_ptr<StartedJob> remove(std::vector<Lease>::iterator lease);
 
   const Cluster& cluster_;
   const Machine* machine_ = nullptr;

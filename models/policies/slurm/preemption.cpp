@@ -8,8 +8,8 @@ namespace egret::slurm {
 namespace {
 
 /// How many of the allocation's nodes the job is on.
-std::ptrdiff_t overlap(const Tenant& tenant, const Allocation& allocation) {
-  return std::ranges::count_if(tenant.running->shares, [&](const NodeShare& share) {
+std::ptrdiff_t overlap(const StartedJob& started, const Allocation& allocation) {
+  return std::ranges::count_if(started.running->shares, [&](const NodeShare& share) {
     return std::ranges::binary_search(allocation.nodes, share.node, {}, &NodeShare::node);
   });
 }
@@ -46,9 +46,9 @@ bool Preemption::outranks(const Candidate& job, const Candidate& other) const {
   return job.qos != other.qos && std::ranges::count(job.qos->preempts, other.shape().qos) > 0;
 }
 
-bool Preemption::can_preempt(const Candidate& job, const Tenant& tenant, Seconds now) const {
-  return outranks(job, tenant.as_started) && mode_of(tenant.as_started) != Mode::kOff &&
-         !tenant.running->cores.empty() && now - tenant.running->start >= config_.exempt_time;
+bool Preemption::can_preempt(const Candidate& job, const StartedJob& started, Seconds now) const {
+  return outranks(job, started.as_started) && mode_of(started.as_started) != Mode::kOff &&
+         !started.running->cores.empty() && now - started.running->start >= config_.exempt_time;
 }
 
 /// Those that are leaving anyway come first, then the least important, then the smallest.
@@ -56,14 +56,14 @@ std::vector<const Lease*> Preemption::preemptable(const Candidate& job, const No
                                                   const Occupancy& occupancy, Seconds now) const {
   std::vector<const Lease*> leases;
   for (const Lease& lease : occupancy.leases()) {
-    if (lease.is_on_any(nodes) && can_preempt(job, *lease.tenant, now)) leases.push_back(&lease);
+    if (lease.is_on_any(nodes) && can_preempt(job, *lease.started, now)) leases.push_back(&lease);
   }
   std::ranges::sort(leases, {}, [&](const Lease* lease) {
-    const Tenant* const tenant = lease->tenant.get();
-    const Candidate& own = tenant->as_started;
+    const StartedJob* const started = lease->started.get();
+    const Candidate& own = started->as_started;
     const std::int64_t importance = !is_by_qos() ? own.partition->tier : own.qos != nullptr ? own.qos->priority : 0;
-    return std::tuple(tenant->leaves_at, config_.youngest_first ? -tenant->running->start : 0, importance,
-                      tenant->running->shares.size(), own.submission.time, own.job->id);
+    return std::tuple(started->leaves_at, config_.youngest_first ? -started->running->start : 0, importance,
+                      started->running->shares.size(), own.submission.time, own.job->id);
   });
   return leases;
 }
@@ -83,16 +83,16 @@ bool Preemption::make_room(const Candidate& job, const NodeSet& nodes, const Occ
     const Allocation place = allocation_on(job.kind->demand, vacancy.choose());
     if (round > config_.reorders || last == leases.begin()) {
       for (const Lease* lease : std::span(leases.begin(), last + 1)) {
-        Tenant& tenant = *lease->tenant;
-        if (overlap(tenant, place) > 0)
-          tenant.leaves_at = std::min(tenant.leaves_at, now + grace_time(tenant.as_started));
+        StartedJob& started = *lease->started;
+        if (overlap(started, place) > 0)
+          started.leaves_at = std::min(started.leaves_at, now + grace_time(started.as_started));
       }
       return true;
     }
     std::rotate(leases.begin(), last, last + 1);
     if (config_.keeps_order) continue;
     std::ranges::stable_sort(leases.begin() + 1, last + 1, std::greater(),
-                             [&](const Lease* lease) { return overlap(*lease->tenant, place); });
+                             [&](const Lease* lease) { return overlap(*lease->started, place); });
   }
   return false;
 }

@@ -15,7 +15,7 @@ class Preemption {
   bool can_preempt_any(const Candidate& job) const;
   /// Whether the first job's partition or QOS preempts the second's.
   bool outranks(const Candidate& job, const Candidate& other) const;
-  bool can_preempt(const Candidate& job, const Tenant& tenant, Seconds now) const;
+  bool can_preempt(const Candidate& job, const StartedJob& started, Seconds now) const;
   Mode mode_of(const Candidate& job) const;
   /// Gives notice to the jobs that must leave for this one to fit on these nodes. False if it would not fit.
   bool make_room(const Candidate& job, const NodeSet& nodes, const Occupancy& occupancy, Seconds now) const;

@@ -157,20 +157,20 @@ class SlurmPolicy final : public Policy {
   Seconds evict(Dispatcher& dispatcher) {
     Seconds next = kNever;
     if (config_.preemption.type == SchedulerConfig::PreemptType::kNone) return next;
-    std::vector<const Tenant*> leaving;
+    std::vector<const StartedJob*> leaving;
     for (const Lease& lease : controller_.occupancy.leases()) {
-      const Tenant* const tenant = lease.tenant.get();
-      if (tenant->leaves_at <= dispatcher.now()) {
-        leaving.push_back(tenant);
+      const StartedJob* const started = lease.started.get();
+      if (started->leaves_at <= dispatcher.now()) {
+        leaving.push_back(started);
       } else {
-        next = std::min(next, tenant->leaves_at);
+        next = std::min(next, started->leaves_at);
       }
     }
-    for (const Tenant* tenant : leaving) {
-      if (controller_.preemption.mode_of(tenant->as_started) == Preemption::Mode::kRequeue) {
-        dispatcher.stop(*tenant->running);
+    for (const StartedJob* started : leaving) {
+      if (controller_.preemption.mode_of(started->as_started) == Preemption::Mode::kRequeue) {
+        dispatcher.stop(*started->running);
       } else {
-        dispatcher.cancel(*tenant->running);
+        dispatcher.cancel(*started->running);
       }
     }
     if (!leaving.empty()) pass_at_ = std::max(pass_at_, dispatcher.now() + kLeavingTime);

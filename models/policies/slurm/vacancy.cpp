@@ -111,7 +111,7 @@ void Vacancy::begin(const Demand& demand, const NodeSet& nodes) {
 
 void Vacancy::remove(const Lease& lease) {
   if (!lease.has_whole_nodes)
-    return for_each_share(*lease.tenant->running, cluster_,
+    return for_each_share(*lease.started->running, cluster_,
                           [&](const NodeShare& share) { widen(share.node, share.room); });
   for (const auto& [word, node_class, bits] : lease.nodes) {
     // Another job can have been promised them too.

@@ -36,12 +36,12 @@ isl_ctx* isl_context() {
 
 /// Adds what is certain to `set`, and the alternatives to `choices`.
 void impose(const Formula& formula, IslSet& set, std::vector<const Formula*>& choices) {
-  if (formula.shape == Formula::Shape::kAny) return choices.push_back(&formula);
+  if (formula.connective == Formula::Connective::kAny) return choices.push_back(&formula);
   for (const Formula& part : formula.parts) impose(part, set, choices);
-  if (formula.shape == Formula::Shape::kAll) return;
+  if (formula.connective == Formula::Connective::kAll) return;
   isl_local_space* space = isl_basic_set_get_local_space(set.get());
-  isl_constraint* row = formula.shape == Formula::Shape::kZero ? isl_constraint_alloc_equality(space)
-                                                               : isl_constraint_alloc_inequality(space);
+  isl_constraint* row = formula.connective == Formula::Connective::kZero ? isl_constraint_alloc_equality(space)
+                                                                         : isl_constraint_alloc_inequality(space);
   for (const auto& [monomial, coefficient] : formula.linear.terms()) {
     isl_val* value = isl_val_int_from_si(isl_context(), coefficient);
     row = monomial.empty() ? isl_constraint_set_constant_val(row, value)
@@ -53,13 +53,13 @@ void impose(const Formula& formula, IslSet& set, std::vector<const Formula*>& ch
 /// Rounding here can only cost a needless split or an early "may hold".
 bool holds_at(const Formula& formula, const std::vector<double>& point) {
   const auto holds = [&](const Formula& part) { return holds_at(part, point); };
-  if (formula.shape == Formula::Shape::kAll) return std::ranges::all_of(formula.parts, holds);
-  if (formula.shape == Formula::Shape::kAny) return std::ranges::any_of(formula.parts, holds);
+  if (formula.connective == Formula::Connective::kAll) return std::ranges::all_of(formula.parts, holds);
+  if (formula.connective == Formula::Connective::kAny) return std::ranges::any_of(formula.parts, holds);
   double sum = 0;
   for (const auto& [monomial, coefficient] : formula.linear.terms()) {
     sum += static_cast<double>(coefficient) * (monomial.empty() ? 1 : point[monomial[0]]);
   }
-  return formula.shape == Formula::Shape::kZero ? sum == 0 : sum >= 0;
+  return formula.connective == Formula::Connective::kZero ? sum == 0 : sum >= 0;
 }
 
 /// Takes a point of the conjunction, and splits only on a choice that the point fails.
@@ -151,11 +151,11 @@ bool Problem::may_hold() {
 }
 
 Formula Problem::at_least(const Polynomial& left, const Polynomial& right) {
-  return {Formula::Shape::kNonNegative, {}, linear(left - right)};
+  return {Formula::Connective::kNonNegative, {}, linear(left - right)};
 }
 
 Formula Problem::equal(const Polynomial& left, const Polynomial& right) {
-  return {Formula::Shape::kZero, {}, linear(left - right)};
+  return {Formula::Connective::kZero, {}, linear(left - right)};
 }
 
 Formula Problem::condition(const Polynomial& value, bool holds, Iteration iteration) {

@@ -7,7 +7,7 @@
 
 #include "models/planner/policy.hpp"
 #include "models/program/program.hpp"
-#include "models/program/shape.hpp"
+#include "models/program/sizing.hpp"
 #include "models/replay/extension.hpp"
 #include "sim/simgrid/event_loop.hpp"
 #include "sim/simgrid/hosts.hpp"
@@ -92,13 +92,13 @@ struct SubprogramScripts {
 };
 
 /// What one subprogram used in each of its possible shapes.
-struct ShapeTrials {
-  std::vector<program::Shape> shapes;
+struct SizingRuns {
+  std::vector<program::Sizing> shapes;
   std::vector<program::Usage> usages;
 };
 
 /// Exhaustive search: simulates every subprogram alone on the platform, in each possible shape. The result is by
 /// program, then by subprogram. It uses up the platform's SimGrid engine.
-std::vector<std::vector<ShapeTrials>> try_all_shapes(std::span<const program::Program> programs, Hosts& hosts);
+std::vector<std::vector<SizingRuns>> try_all_shapes(std::span<const program::Program> programs, Hosts& hosts);
 
 }  // namespace egret

@@ -19,7 +19,7 @@ std::vector<InputSource> streams_of(std::span<const InputSource> sources) {
   return streams;
 }
 
-program::Usage try_shape(const program::Subprogram& subprogram, program::Shape shape, const SubprogramScripts& scripts,
+program::Usage try_shape(const program::Subprogram& subprogram, program::Sizing shape, const SubprogramScripts& scripts,
                          Clock& clock, EventLoop& loop) {
   const NodeClass& nodes = scripts.cluster.classes()[shape.node_class];
   const CoreId first = scripts.cluster.class_cores(shape.node_class).begin;
@@ -80,10 +80,10 @@ Script SubprogramScripts::make(const program::Subprogram& subprogram, std::span<
   return script;
 }
 
-std::vector<std::vector<ShapeTrials>> try_all_shapes(std::span<const program::Program> programs, Hosts& hosts) {
+std::vector<std::vector<SizingRuns>> try_all_shapes(std::span<const program::Program> programs, Hosts& hosts) {
   hosts.build_with_routes();
   const Cluster& cluster = hosts.platform().cluster();
-  std::vector<std::vector<ShapeTrials>> results(programs.size());
+  std::vector<std::vector<SizingRuns>> results(programs.size());
   Clock clock(0);
   EventLoop loop(hosts, clock);
   Activities activities(loop);
@@ -91,8 +91,8 @@ std::vector<std::vector<ShapeTrials>> try_all_shapes(std::span<const program::Pr
   loop.run_actor([&] {
     for (std::size_t i = 0; i < programs.size(); ++i) {
       for (const program::Subprogram& subprogram : programs[i].subprograms) {
-        ShapeTrials& trials = results[i].emplace_back(ShapeTrials{possible_shapes(subprogram, cluster), {}});
-        for (const program::Shape shape : trials.shapes)
+        SizingRuns& trials = results[i].emplace_back(SizingRuns{possible_shapes(subprogram, cluster), {}});
+        for (const program::Sizing shape : trials.shapes)
           trials.usages.push_back(try_shape(subprogram, shape, scripts, clock, loop));
       }
     }

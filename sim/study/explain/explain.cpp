@@ -95,7 +95,7 @@ std::string job_text(const JobRow& job, const JobRow& shape, const Cluster& clus
   const Seconds run_time = job.number("execution_time");
   const Seconds truth = (run_time + job.number_or("saved_time", 0)) / scale;
   const double slowdown = job.number_or(
-      "bounded_slowdown", std::max(1.0, job.number("turnaround_time") / std::max(run_time, kShortestCountedRun)));
+      "bounded_slowdown", std::max(1.0, job.number("turnaround_time") / std::max(run_time, kSlowdownBound)));
   std::string text;
   const auto line = [&](std::string_view label, const std::string& value) {
     text += fmt::format("  {:<10} {}\n", label, value);

@@ -34,7 +34,7 @@ constexpr double kLeastExampleWeight = 0.2;
 struct LabelledSubprogram {
   std::size_t index;
   std::vector<fuzzy::Interval> inputs;
-  ShapeTrials trials;
+  SizingRuns trials;
 };
 
 struct LabelledProgram {
@@ -82,7 +82,7 @@ std::vector<LabelledProgram> label_programs(std::vector<program::Program> progra
 }
 
 /// How much is lost, as a share of the best, by taking the next best class. The weight of an example grows with it.
-double stake_of(const ShapeTrials& trials, std::size_t best, program::Goal goal) {
+double stake_of(const SizingRuns& trials, std::size_t best, program::Goal goal) {
   constexpr double kHighestStake = 3;
   const double least = spent(trials.usages[best], goal);
   double stake = kHighestStake;

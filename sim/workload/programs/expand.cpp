@@ -101,7 +101,7 @@ class ProgramExpansion {
     programs_.run_of_job.push_back(run);
   }
 
-  /// The engine sets each subprogram's width, memory and limit when it is submitted.
+  /// The world sets each subprogram's width, memory and limit when it is submitted.
   void add_program(JobId id, std::size_t description, bool is_logged) {
     const Job& whole = whole_jobs_[id];
     const auto first_job = static_cast<JobId>(workload_.jobs.size());

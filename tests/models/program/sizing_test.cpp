@@ -1,4 +1,4 @@
-#include "models/program/shape.hpp"
+#include "models/program/sizing.hpp"
 
 #include <gtest/gtest.h>
 
@@ -29,7 +29,7 @@ Cluster three_kinds_of_node() {
         .bandwidth = 100}});
 }
 
-TEST(Shape, EstimatesAmdahlsLawAndTheExchange) {
+TEST(Sizing, EstimatesAmdahlsLawAndTheExchange) {
   const Subprogram solver{
       .name = "solver", .work = 100e9, .parallel_share = 0.8, .communication = 500, .distributed = true};
   EXPECT_DOUBLE_EQ(estimate(solver, three_kinds_of_node(), {0, 4}).time, 20 + 80.0 / 4);
@@ -39,13 +39,13 @@ TEST(Shape, EstimatesAmdahlsLawAndTheExchange) {
   EXPECT_DOUBLE_EQ(on_two_nodes.joules, 2 * 40 * 35 + 20 * 100);
 }
 
-TEST(Shape, ACoreBringsItsShareOfTheAccelerators) {
+TEST(Sizing, ACoreBringsItsShareOfTheAccelerators) {
   const Subprogram kernel{.name = "kernel", .work = 100e9, .parallel_share = 1, .accelerator_share = 0.9};
   EXPECT_DOUBLE_EQ(estimate(kernel, three_kinds_of_node(), {2, 1}).time, 10 + 90.0 / 10);
   EXPECT_DOUBLE_EQ(estimate(kernel, three_kinds_of_node(), {0, 1}).time, 100);
 }
 
-TEST(Shape, MemorySetsTheLeastWidthAndTheNodeTheMost) {
+TEST(Sizing, MemorySetsTheLeastWidthAndTheNodeTheMost) {
   const Cluster cluster = three_kinds_of_node();
   Subprogram table{.name = "table", .work = 1, .memory = 2500};
   EXPECT_EQ(width_ladder(table, cluster.classes()[0]), (std::vector{3, 4}));
@@ -57,7 +57,7 @@ TEST(Shape, MemorySetsTheLeastWidthAndTheNodeTheMost) {
   EXPECT_EQ(width_ladder(table, cluster.classes()[0]), (std::vector{5, 8, 12, 14}));
 }
 
-TEST(Shape, ASensibleUserStopsWhereEfficiencyFalls) {
+TEST(Sizing, ASensibleUserStopsWhereEfficiencyFalls) {
   // With a tenth serial, the efficiency is 0.77 on 4 cores and 0.59 on 8.
   const Subprogram solver{.name = "solver", .work = 1e9, .parallel_share = 0.9, .distributed = true};
   const Request request = sensible_request(solver, three_kinds_of_node(), std::nullopt, 0.7);
@@ -67,7 +67,7 @@ TEST(Shape, ASensibleUserStopsWhereEfficiencyFalls) {
   EXPECT_EQ(sensible_request(solver, three_kinds_of_node(), 6, 0.5).classes, 0b001U);
 }
 
-TEST(Shape, TheLastPerCentIsNotWorthAnyPrice) {
+TEST(Sizing, TheLastPerCentIsNotWorthAnyPrice) {
   const std::vector<Usage> usages{
       {.time = 100, .cost = 9}, {.time = 102, .cost = 5}, {.time = 300, .cost = 1.02}, {.time = 900, .cost = 1}};
   EXPECT_EQ(best_usage(usages, Goal::kTime), 1U);
@@ -80,7 +80,7 @@ TEST(ResourceScale, FindsEveryShapeAgainFromItsResources) {
   const Subprogram solver{.name = "solver", .work = 1e9, .parallel_share = 0.9, .memory = 1500, .distributed = true};
   EXPECT_EQ(scale.resources_of({1, 2}), (Resources{0.25, 1, 0, 0}));
   ASSERT_EQ(possible_shapes(solver, cluster).size(), 10U);
-  for (const Shape shape : possible_shapes(solver, cluster)) {
+  for (const Sizing shape : possible_shapes(solver, cluster)) {
     EXPECT_EQ(scale.nearest_shape(solver, scale.resources_of(shape), Goal::kTime), shape);
   }
 }

@@ -1,4 +1,4 @@
-#include "models/program/shape.hpp"
+#include "models/program/sizing.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -25,9 +25,9 @@ ClassSet preferred_classes(const Subprogram& subprogram, const Cluster& cluster,
   return preferred != 0 ? preferred : possible;
 }
 
-std::optional<Shape> fastest_efficient_shape(const Subprogram& subprogram, const Cluster& cluster, ClassSet classes,
-                                             double efficiency) {
-  std::optional<Shape> fastest;
+std::optional<Sizing> fastest_efficient_shape(const Subprogram& subprogram, const Cluster& cluster, ClassSet classes,
+                                              double efficiency) {
+  std::optional<Sizing> fastest;
   Seconds least_time = kNever;
   for (ClassId id = 0; id < cluster.class_count(); ++id) {
     if (!contains(classes, id)) continue;
@@ -36,7 +36,7 @@ std::optional<Shape> fastest_efficient_shape(const Subprogram& subprogram, const
     for (const int cores : ladder) {
       const Seconds time = estimate(subprogram, cluster, {id, cores}).time;
       if (time >= least_time || (cores > ladder.front() && on_one_core < efficiency * cores * time)) continue;
-      fastest = Shape{id, cores};
+      fastest = Sizing{id, cores};
       least_time = time;
     }
   }
@@ -74,7 +74,7 @@ Seconds exchange_time(const Subprogram& subprogram, const NodeClass& nodes, int 
   return cores > nodes.cores && nodes.bandwidth > 0 ? subprogram.communication / nodes.bandwidth : 0;
 }
 
-Usage estimate(const Subprogram& subprogram, const Cluster& cluster, Shape shape) {
+Usage estimate(const Subprogram& subprogram, const Cluster& cluster, Sizing shape) {
   const NodeClass& nodes = cluster.classes()[shape.node_class];
   const Seconds on_one_core = subprogram.flops(cluster.reference_speed()) / nodes.speed;
   const Seconds serial = (1 - subprogram.parallel_share) * on_one_core;
@@ -113,8 +113,8 @@ std::vector<int> width_ladder(const Subprogram& subprogram, const NodeClass& nod
   return ladder;
 }
 
-std::vector<Shape> possible_shapes(const Subprogram& subprogram, const Cluster& cluster) {
-  std::vector<Shape> shapes;
+std::vector<Sizing> possible_shapes(const Subprogram& subprogram, const Cluster& cluster) {
+  std::vector<Sizing> shapes;
   for (ClassId id = 0; id < cluster.class_count(); ++id) {
     for (const int cores : width_ladder(subprogram, cluster.classes()[id])) shapes.push_back({id, cores});
   }

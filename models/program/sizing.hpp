@@ -9,11 +9,11 @@
 namespace egret::program {
 
 /// Where a subprogram runs, and how wide.
-struct Shape {
+struct Sizing {
   ClassId node_class = 0;
   int cores = 1;
 
-  bool operator==(const Shape&) const = default;
+  bool operator==(const Sizing&) const = default;
 };
 
 /// What a subprogram uses, from its first instruction to its last.
@@ -47,7 +47,7 @@ double acceleration(const Subprogram& subprogram, const NodeClass& nodes);
 Seconds exchange_time(const Subprogram& subprogram, const NodeClass& nodes, int cores);
 
 /// Amdahl's law plus the exchange between nodes, on whole nodes with no other traffic. Inputs are not counted.
-Usage estimate(const Subprogram& subprogram, const Cluster& cluster, Shape shape);
+Usage estimate(const Subprogram& subprogram, const Cluster& cluster, Sizing shape);
 
 Bytes memory_per_core(const Subprogram& subprogram, int cores);
 
@@ -67,7 +67,7 @@ std::optional<Widths> widths_on(const Subprogram& subprogram, const NodeClass& n
 std::vector<int> width_ladder(const Subprogram& subprogram, const NodeClass& nodes);
 
 /// Every class with its ladder. Empty when no one class holds the subprogram.
-std::vector<Shape> possible_shapes(const Subprogram& subprogram, const Cluster& cluster);
+std::vector<Sizing> possible_shapes(const Subprogram& subprogram, const Cluster& cluster);
 
 /// A Request names its classes in a ClassSet.
 inline constexpr int kMaxClasses = std::numeric_limits<ClassSet>::digits;
