@@ -17,7 +17,7 @@ if(EGRET_PYTHON)
 endif()
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME rest)
-install(FILES README.md LICENSE CITATION.cff DESTINATION share/doc/egret)
+install(FILES README.md CHANGELOG.md LICENSE CITATION.cff DESTINATION share/doc/egret)
 install(DIRECTORY docs DESTINATION share/doc/egret)
 install(FILES packaging/egret.1 DESTINATION share/man/man1)
 install(FILES packaging/egret.bash DESTINATION share/bash-completion/completions RENAME egret)

@@ -8,7 +8,7 @@ foreach(folder IN LISTS folders)
   cmake_path(GET folder FILENAME module)
   file(GLOB sources CONFIGURE_DEPENDS "${folder}/*_test.cpp")
   if(sources AND TARGET egret::${module})
-    add_executable(${module}_test ${sources})
+    add_executable(${module}_test EXCLUDE_FROM_ALL ${sources})
     target_link_libraries(${module}_test PRIVATE egret::${module} GTest::gtest_main)
     target_include_directories(${module}_test PRIVATE "${PROJECT_SOURCE_DIR}")
     target_compile_definitions(${module}_test PRIVATE EGRET_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -19,6 +19,8 @@ foreach(folder IN LISTS folders)
 endforeach()
 
 target_link_libraries(policies_test PRIVATE egret::replay)
+target_link_libraries(power_test PRIVATE egret::policies)
+target_link_libraries(platform_test PRIVATE egret::simgrid) # Its routes are compared with SimGrid's.
 
 # Built by their own scripts and tests. They are listed here so that clang-tidy knows how to compile them.
 file(GLOB elsewhere CONFIGURE_DEPENDS fuzz/*.cpp "${PROJECT_SOURCE_DIR}/examples/*/*.cpp")

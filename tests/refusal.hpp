@@ -24,10 +24,10 @@ std::string refusal_of(Attempt attempt) {
 
 /// Whether `attempt` is refused in one line that holds `words`.
 template <class Attempt>
-testing::AssertionResult is_refused(Attempt attempt, std::string_view words) {
+::testing::AssertionResult is_refused(Attempt attempt, std::string_view words) {
   const std::string message = refusal_of(attempt);
   const bool fits = message.find(words) != std::string::npos && message.find('\n') == std::string::npos;
-  return testing::AssertionResult(message != kAccepted && fits) << message << "; expected: " << words;
+  return ::testing::AssertionResult(message != kAccepted && fits) << message << "; expected: " << words;
 }
 
 }  // namespace egret

@@ -50,15 +50,19 @@ def backfill(queue, bookings, now, machine, depth, shortest_first):
     return starts
 
 
-def conservative(queue, bookings, now, machine, some_job_ended):
+def conservative(queue, bookings, now, machine, some_job_ended, depth):
+    """The first `depth` jobs that must wait keep a reservation. Any other starts if it delays none of those."""
+    waiting = 0
     for job in queue:
         if job.start is None or some_job_ended:
             others = [(j.start, j.start + j.estimate, j.cores) for j in queue if j is not job and j.start is not None]
-            job.start = earliest(job, bookings + others, now, machine)
+            start = earliest(job, bookings + others, now, machine)
+            job.start = start if start == now or waiting < depth else None
+        waiting += job.start != now
     return [job for job in queue if job.start == now]
 
 
-def schedule(records, machine, policy, depth=1, starvation=math.inf):
+def schedule(records, machine, policy, depth=None, starvation=math.inf):
     """The start of each record, which are sorted by submission."""
     jobs = [Job(**record) for record in records]
     arrivals, queue, running, history = list(jobs), [], [], {}
@@ -76,11 +80,11 @@ def schedule(records, machine, policy, depth=1, starvation=math.inf):
             queue.append(job)
         bookings = [(now, job.expected_end(now), job.cores) for job in running]
         if policy == "conservative":
-            starts = conservative(queue, bookings, now, machine, bool(ended))
+            starts = conservative(queue, bookings, now, machine, bool(ended), depth or math.inf)
         else:
             order = sorted(queue, key=lambda job: -math.inf if now - job.submit >= starvation
                            else queue_key(policy, job, now, jobs[0].submit))
-            starts = backfill(order, bookings, now, machine, 0 if policy == "fcfs" else depth,
+            starts = backfill(order, bookings, now, machine, 0 if policy == "fcfs" else depth or 1,
                               policy in ("easy-sjbf", "easy-plus-plus"))
         for job in starts:
             job.start = now

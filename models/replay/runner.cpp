@@ -92,6 +92,10 @@ void Runner::set_rate(JobId job, double rate) {
 ScriptUse Runner::stop(JobId job) {
   Run& run = runs_.at(job);
   for (Flight& flight : run.flights) halt(run, flight);
+  catch_up(run);
+  // The activities of a slowed job run ahead of it, and what it has not caught up with was never drawn.
+  if (const Seconds ahead = run.behind - run.delay; ahead > 0)
+    run.use.joules -= (run.use.joules - run.earlier_joules) * std::min(1.0, ahead / run.advanced);
   end_phase(run);
   return runs_.extract(job).mapped().use;
 }
@@ -136,7 +140,9 @@ bool Runner::find_step(Run& run) {
 void Runner::begin_phase(Run& run, Phase phase, Seconds delay) {
   run.phase = phase;
   run.phase_start = run.since = clock_.now();
-  run.behind = delay;
+  run.behind = run.delay = delay;
+  run.advanced = 0;
+  run.earlier_joules = run.use.joules;
   run.unlanded = run.flights.size();
   for (Flight& flight : run.flights) launch(run, flight);
   plan_end(run);
@@ -151,6 +157,7 @@ void Runner::end_phase(Run& run) const {
 
 void Runner::catch_up(Run& run) const {
   const Seconds time = clock_.now() - std::exchange(run.since, clock_.now());
+  if (run.advancing > 0) run.advanced += time;
   run.behind = std::max(0.0, run.behind + ((run.advancing > 0 ? 1 : 0) - run.rate) * time);
 }
 

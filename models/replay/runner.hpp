@@ -107,7 +107,10 @@ class Runner {
     std::size_t advancing = 0;  ///< These two count flights.
     std::size_t unlanded = 0;
     double rate = 1;
-    Seconds behind = 0;  ///< At full speed, as of `since`.
+    Seconds behind = 0;         ///< At full speed, as of `since`.
+    Seconds delay = 0;          ///< The phase's own, with which `behind` began.
+    Seconds advanced = 0;       ///< How long its activities have run.
+    double earlier_joules = 0;  ///< Of the phases before.
     Seconds since = 0;
     std::uint64_t timer = 0;  ///< The only one that counts.
     ScriptUse use{};

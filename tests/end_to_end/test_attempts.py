@@ -43,7 +43,8 @@ def test_every_attempt_is_recorded_and_counted(folder):
     run = api.Results(folder).runs[0]
     columns = ["job_id", "starting_time", "finish_time", "allocated_resources"]
     assert run.attempts[columns].values.tolist() == [["1", 40, 140, "0-1"], ["2", 30, 40, "1"], ["1", 0, 30, "0-1"]]
-    assert run.summary["utilization"] == pytest.approx((2 * 30 + 10 + 2 * 100) / (2 * 140))
+    assert run.summary["occupancy"] == pytest.approx((2 * 30 + 10 + 2 * 100) / (2 * 140))
+    assert run.summary["utilization"] == pytest.approx((10 + 2 * 100) / (2 * 140))
 
 
 def test_the_monitor_and_explain_see_the_lost_attempt(folder):

@@ -22,6 +22,7 @@ def test_case_gives_the_answer_in_its_header(case, tmp_path):
 @pytest.mark.parametrize("policy, options", [
     *((policy, {}) for policy in "fcfs easy easy-sjbf easy-plus-plus conservative sjf saf wfp3 f1".split()),
     ("easy", {"depth": 3}), ("sjf", {"depth": 2}), ("saf", {"starvation": 1500}),
+    ("conservative", {"depth": 1}), ("conservative", {"depth": 3}),
 ])
 def test_random_workloads_agree_with_the_slow_model(policy, options, tmp_path):
     for seed in range(5):
@@ -42,6 +43,7 @@ def test_the_oracle_schedules_as_exact_requests_do(policy, tmp_path):
 
 @pytest.mark.parametrize("policy", ["fcfs", "easy", "easy-sjbf", "conservative"])
 @pytest.mark.parametrize("log", ["kth-sp2", "nasa-ipsc", "lublin-256"])
+@pytest.mark.slow
 def test_real_logs_match_the_reference_job_for_job(log, policy, shared, tmp_path):
     trace = shared / f"traces/{log}.swf.gz"
     printed = subprocess.check_output([sys.executable, shared / "tools/reference_schedule.py", trace, policy])

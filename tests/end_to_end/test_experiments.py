@@ -5,6 +5,7 @@ import pytest
 from support import ROOT, egret, read_csv
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder", sorted(spec.parent for spec in ROOT.glob("results/*/spec.json")),
                          ids=lambda folder: folder.name)
 def test_each_experiment_gives_its_expected_summary(folder, tmp_path, request):

@@ -47,9 +47,9 @@ def test_a_wait_for_cores_names_who_held_them(blocked):
 def test_a_job_that_fitted_was_held_back_for_the_head(blocked):
     text = explain(blocked, 3)
     # It fits from 10 to 20 and from 28 to 40. Job 4 has the last core in between, and job 2 all of them until 55.
-    assert causes(text) == {"it fitted, but was held back while earlier jobs waited": "22 s",
+    assert causes(text) == {"it fitted, but would have delayed the reservation of a job ahead of it": "22 s",
                             "too few cores were free": "23 s"}
-    assert table(text, "Had waited longest") == [("2", "22 s")]
+    assert table(text, "It was held back for") == [("2", "22 s")]
     assert "50 s, 2 times too long" in text
 
 
@@ -109,19 +109,46 @@ def test_a_hold_by_the_users_limits_is_its_own_cause(tmp_path):
     assert causes(text) == {"its user's limits kept it out of the queue": "25 s", "too few cores were free": "20 s"}
 
 
+def test_a_power_cap_is_named(tmp_path):
+    """Two idle nodes draw 200 W and each job 100 W more, so under 300 W job 2 waits for job 1."""
+    log = write_swf(tmp_path / "log.swf", [job(0, 40, 1), job(5, 10, 1)], processors=2)
+    settings = {"platform.idle_watts": 100, "platform.busy_watts": 200, "power.cap": 300}
+    text = explain(simulate(log, tmp_path / "out", settings=settings).folder, 2)
+    assert causes(text) == {"it fitted, but the power cap left too little for it": "35 s"}
+
+
+@pytest.mark.parametrize("policy", ["easy", "slurm"])
+def test_a_limit_is_named(policy, tmp_path):
+    rules = write_json(tmp_path / "rules.json", {"every_user": {"max_active_cores": 2}, "scheduler": {
+        "SchedulerParameters": "batch_sched_delay=0,sched_interval=1"}})
+    log = write_swf(tmp_path / "log.swf", [job(0, 30, 2, user=1), job(5, 10, 1, user=1)], 4)
+    result = simulate(log, tmp_path / "out", "--policy", policy, settings={"administration.rules": rules})
+    [(cause, time)] = causes(explain(result.folder, 2)).items()
+    assert "limits" in cause and time == "25 s"
+
+
+def test_a_reservation_is_named(tmp_path):
+    """Job 2 would end at 45 s, within the window. The machine is empty from 10 s."""
+    rules = write_json(tmp_path / "rules.json", {"reservations": [{"name": "upgrade", "from": 30, "until": 50}]})
+    log = write_swf(tmp_path / "log.swf", [job(0, 10, 1), job(5, 40, 1)], processors=1)
+    text = explain(simulate(log, tmp_path / "out", settings={"administration.rules": rules}).folder, 2)
+    assert causes(text) == {
+        "too few cores were free": "5 s",
+        "the nodes that had room were reserved, or would be before its limit (reservation 'upgrade')": "40 s"}
+
+
 def test_a_node_that_is_down_holds_its_cores(tmp_path):
     failures = write_json(tmp_path / "failures.json", {"failures": [{"node": 1, "from": 2, "until": 32}]})
     log = write_swf(tmp_path / "log.swf", [job(0, 1, 1), job(10, 5, 2)], processors=2)
     text = explain(simulate(log, tmp_path / "out", settings={"failures.file": failures}).folder, 2)
-    assert causes(text) == {"too few cores were free": "22 s"}
-    assert table(text, "Held the cores")[0][0].endswith("was down)")
+    assert causes(text) == {"nodes that it needed were down": "22 s"}
 
 
 def test_the_search_for_nodes_is_its_own_cause(tmp_path):
     result = simulate(write_swf(tmp_path / "log.swf", [job(0, 5, 6)]), tmp_path / "out", "--platform", "torus.json",
                       "--placement", "gradient", "--policy", "neuro-fuzzy")
     text = explain(result.folder, 1)
-    assert list(causes(text)) == ["its nodes were being found or woken"]
+    assert list(causes(text)) == ["its nodes were being found"]
     assert "Strongest rules" in text
 
 

@@ -126,7 +126,7 @@ def test_a_tuning_whose_runs_cannot_be_written_keeps_the_earlier_one():
     write_swf(Path("long.swf"), JOBS * 20, 4)
     done = subprocess.run([PROGRAM, "tune", "tune.json", "--out", "out"], capture_output=True, text=True,
                           preexec_fn=size_limit(4096))
-    assert done.returncode != 0 and "cannot write it (File too large)" in done.stderr
+    assert done.returncode == 3 and "cannot write it (File too large)" in done.stderr
     assert [Path("out", name).read_text() for name in ("tuned.json", "history.csv")] == earlier
 
 

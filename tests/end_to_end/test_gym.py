@@ -2,11 +2,12 @@
 
 import json
 import os
+import re
 import subprocess
 
 import pytest
 
-from support import ROOT, egret, read_csv, simulate, write_swf
+from support import ROOT, SAMPLES, egret, read_csv, simulate, write_json, write_swf
 
 PYTHON = os.environ.get("EGRET_GYM_PYTHON", ROOT / "build/gym/bin/python")
 PRELUDE = """
@@ -54,6 +55,36 @@ def test_the_oldest_job_each_time_is_easy(log, platform, tmp_path, request):
     starts, total = evaluate("[(end := play(env, oldest))['starts'], end['total']]", workload, platform=platform)
     assert starts == pytest.approx(easy.starts, abs=1e-6)
     assert total == pytest.approx(-easy.summary["mean_bounded_slowdown"])
+
+
+def test_the_oldest_job_each_time_is_easy_at_a_site_under_a_cap(tmp_path):
+    """The partitions, the limit and the cap each move some start."""
+    rules = write_json(tmp_path / "rules.json", {"every_user": {"max_active_jobs": 2}})
+    settings = {"platform.idle_watts": 100, "platform.busy_watts": 300, "power.cap": 3000,
+                "administration.rules": str(rules)}
+
+    def starts(platform="demo-site.conf", without=None):
+        return simulate("demo-site.sacct.gz", tmp_path / "easy", "--platform", platform,
+                        settings={name: value for name, value in settings.items() if name != without}).starts
+
+    played = evaluate("play(env, oldest)['starts']", "demo-site.sacct.gz", platform="demo-site.conf", set=settings)
+    assert played == pytest.approx(starts(), abs=1e-6)
+    (tmp_path / "flat.conf").write_text(re.sub("(?m)^PartitionName.*", "",
+                                               (ROOT / "platforms/demo-site.conf").read_text()))
+    for other in (starts(without="power.cap"), starts(without="administration.rules"), starts(tmp_path / "flat.conf")):
+        assert played != pytest.approx(other, abs=1e-6)
+
+
+def test_it_takes_the_nodes_of_an_xml_platform(tmp_path):
+    log = write_swf(tmp_path / "log.swf", [job | {"cores": 2} for job in JOBS])
+    starts = evaluate("play(env, oldest)['starts']", log, platform=str(SAMPLES / "batsim_platform.xml"))
+    assert starts == {"1": 0, "2": 1, "3": 51}
+
+
+def test_it_works_with_gymnasiums_own_mask_and_render_mode():
+    end = evaluate("play(env, lambda observation, mask: env.action_space.sample(mask=mask))['summary']", "demo.swf",
+                   episode_jobs=200, render_mode=None)
+    assert end["jobs.read"] == 200
 
 
 @pytest.mark.parametrize("reward, total", [("wait", (0 + 119 + 98) / 3), ("turnaround", (100 + 169 + 118) / 3),

@@ -42,6 +42,7 @@ def test_the_prefix_works_without_the_checkout(prefix):
     check_works_alone(prefix)
 
 
+@pytest.mark.slow
 def test_the_debian_package_names_its_dependencies_and_works(public_folder):
     output_of("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", public_folder / "package")
     [package] = (public_folder / "package").glob("egret_*.deb")
@@ -52,6 +53,7 @@ def test_the_debian_package_names_its_dependencies_and_works(public_folder):
     check_works_alone(public_folder / "root/usr")
 
 
+@pytest.mark.slow
 def test_the_archive_loads_no_library_but_its_own(public_folder, tmp_path):
     output_of(ROOT / "scripts/archive", tmp_path / "egret.tar.gz")
     output_of("tar", "xf", tmp_path / "egret.tar.gz", "-C", public_folder)
@@ -76,6 +78,30 @@ def test_a_policy_builds_against_the_installed_package(prefix, tmp_path):
     output_of(program, "run", "--workload", log, "--policy", "narrowest", "--out", tmp_path / "out")
     assert Result(tmp_path / "out").starts == {"1": 0, "2": 200, "3": 100}
     assert "demo.swf" in output_of(program, "list", "workloads")
+
+
+def test_the_manuals_replay_builds_with_few_headers_and_no_simgrid(prefix, tmp_path):
+    assert len(list(prefix.glob("include/**/*.hpp"))) < 100
+    shown = re.search(r"```cpp\n(.*?)```", (ROOT / "docs/install.md").read_text(), re.DOTALL)[1]
+    (tmp_path / "steps.cpp").write_text("""
+        #include <iostream>
+        #include "models/policies/backfill/backfilling.hpp"
+        #include "models/replay/replay.hpp"
+        int main() {
+          const egret::Cluster cluster({{.name = "node", .count = 4}});
+          egret::Workload workload;
+          workload.jobs.push_back({{.id = workload.job_names.add("1"), .cores = 3, .submit = 5, .limit = 10}, 10});
+        """ + shown + "}")
+    (tmp_path / "CMakeLists.txt").write_text("""
+        cmake_minimum_required(VERSION 3.25)
+        project(steps LANGUAGES CXX)
+        find_package(egret 0.1 REQUIRED)
+        add_executable(steps steps.cpp)
+        target_link_libraries(steps egret::models)""")
+    output_of("cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    output_of("cmake", "--build", tmp_path / "build")
+    assert output_of(tmp_path / "build/steps") == "5 1\n15 4\n"
+    assert "simgrid" not in output_of("ldd", tmp_path / "build/steps")
 
 
 def test_commands_say_what_to_install_when_an_optional_part_is_missing(prefix, tmp_path):
@@ -112,6 +138,7 @@ def test_the_man_page_and_the_reference_name_every_command(prefix):
         assert re.search(rf"^ +{command}\b", manual, re.MULTILINE) and f"`egret {command}" in reference, command
 
 
+@pytest.mark.slow
 def test_pip_gives_the_package_and_the_program(tmp_path):
     """With the build that the tests already have, and Debian's libraries in place of downloads."""
     source = shutil.copytree(ROOT, tmp_path / "source", ignore=shutil.ignore_patterns("build*", ".git", "tests"))

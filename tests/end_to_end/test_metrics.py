@@ -83,7 +83,8 @@ def test_a_longer_execution_never_lowers_a_slowdown_and_lost_work_never_raises_u
         for job, slowdown in plain.column("bounded_slowdown").items():
             assert harmed.column("bounded_slowdown")[job] >= slowdown - 1e-6
         if harm in harms[:3]:
-            assert harmed.summary["occupancy"] > harmed.summary["utilization"]
+            assert (harmed.summary["occupancy"] > harmed.summary["utilization"]) == (
+                harm != failures or bool(harmed.lost_attempts))
             assert harmed.summary["utilization"] <= plain.summary["utilization"] + 1e-12
 
 

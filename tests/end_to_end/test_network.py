@@ -54,9 +54,9 @@ def test_a_links_profile_is_one_of_a_runs_inputs(key, before, after, tmp_path):
     repeat = ("run", "--manifest", tmp_path / "out", "--out", tmp_path / "again")
     assert "has changed" not in egret(*repeat).stderr
     (tmp_path / "link.txt").write_text(f"0 {after}\n")
-    assert "a file that it names has changed" in refusal(*repeat)
+    assert "a file that it names has changed" in egret(*repeat, "--allow-changed").stderr
 
-    # Version 0.1.0 did not record these files.
+    # The first release did not record these files.
     manifest = json.loads((tmp_path / "out/manifest.json").read_text())
     manifest["inputs"]["platform"]["referenced"] = {}
     write_json(tmp_path / "out/manifest.json", manifest)

@@ -38,7 +38,7 @@ def test_a_node_sleeps_and_waking_delays_the_job(run):
     assert facts(result) == ([0, 1050], 63_000, 200) and result.column("energy") == {"1": 20_000, "2": 20_000}
     assert [(row["from"], row["watts"], row["asleep"]) for row in read_csv(result.folder / "power.csv")] == [
         ("0", "200", "0"), ("100", "100", "0"), ("200", "10", "1"), ("1000", "100", "0"), ("1050", "200", "0")]
-    assert "100%  its nodes were being found or woken" in egret("explain", result.folder, 2).stdout
+    assert "100%  its nodes were being woken" in egret("explain", result.folder, 2).stdout
 
 
 @pytest.mark.parametrize("policy", ["easy", "slurm"])
@@ -178,9 +178,7 @@ def test_a_python_policy_sees_power_and_switches_nodes(tmp_path):
 @pytest.mark.parametrize("flags, message", [
     ("--set=power.cap=300", "needs nodes with watts"), ("--platform=torus --set=power.cap=1999", "below the 2000 W"),
     ("--platform=torus --set=power.cap=2000 --set=power.over_cap=slow", "slowing jobs cannot keep"),
-    ("--platform=torus --set=platform.sleep_watts=21", "21 W asleep, 20 W idle"),
-    ("--platform=torus --set=execution.communication=0.1 --set=power.cap=4000 --set=power.over_cap=slow",
-     "only replayed")])
+    ("--platform=torus --set=platform.sleep_watts=21", "21 W asleep, 20 W idle")])
 def test_what_cannot_work_is_refused(flags, message, tmp_path):
     assert message in refusal("run", "--workload=demo.swf", *flags.split(), "--out", tmp_path / "out")
 

@@ -1,4 +1,4 @@
-"""Every file that release 0.1.0 wrote or read still opens, under every command that reads it.
+"""Every file that a release wrote or read still opens, under every command that reads it.
 
 Only figures that can be worked out by hand are pinned, and later releases may add columns and files.
 """
@@ -11,6 +11,7 @@ import pytest
 
 from egret import Results, load
 from egret.study import Study
+from installation import RELEASE
 from support import Result, egret, read_csv, simulate, write_json
 
 pytestmark = pytest.mark.usefixtures("released_study")
@@ -48,7 +49,7 @@ def repeat(name):
     ("programs", PROGRAMS)])
 def test_a_manifest_repeats_its_run(name, expected):
     assert starts(repeat(name)) == starts(WRITTEN / name) == expected
-    corrected = ["--tolerance", "utilization=0.17"] if name == "site" else []  # 0.1.0 left out lost attempts.
+    corrected = ["--tolerance", "cost=0.201"] if name == "site" else []  # It left out the lost attempt: 4 x 50 s.
     egret("check", WRITTEN / name, "again", "--exact", *corrected)
 
 
@@ -193,3 +194,37 @@ def test_a_written_schedule_is_a_workload():
 def test_an_external_policy_is_understood(program, expected):
     simulate("log.swf", Path("out"), "--policy", "external", settings={"external.program": program})
     assert starts("out") == expected
+
+
+def test_a_run_on_a_bundled_platform_that_has_since_changed_repeats():
+    egret("run", "--manifest", RELEASE / "first-on-hybrid", "--out", "again")
+    assert starts("again") == starts(RELEASE / "first-on-hybrid")
+    assert Result(Path("again")).summary["cost"] == Result(RELEASE / "first-on-hybrid").summary["cost"]
+
+
+@pytest.fixture
+def later():
+    """What commit 7eba1db wrote."""
+    for name in ("classifier.json", "mapping.json"):
+        shutil.copy(RELEASE / "later" / name, ".")
+    return Path(shutil.copytree(RELEASE / "later", "later"))
+
+
+@pytest.mark.parametrize("name", ["table", "learned", "network", "power", "slurm", "comparison/easy"])
+def test_a_later_run_repeats_and_is_read(name, later):
+    egret("run", "--manifest", later / name, "--out", "again")
+    assert starts("again") == starts(later / name) == list(load(later / name).starting_time)
+    assert set(Results(later / name).runs[0].summary) <= set(Results("again").runs[0].summary)
+    egret("check", later / name, "again", "--tolerance=*=ignore", "--tolerance=max_wait=0", "--exact")
+    assert "Note:" not in egret("explain", later / name, Result(later / name).jobs[-1]["job_id"]).stdout
+
+
+def test_later_plots_are_replaced_by_their_list(later):
+    egret("plot", later / "comparison", "--format", "md")
+    assert {file.suffix for file in (later / "comparison/plots").iterdir()} == {".md", ".json"}
+
+
+def test_a_later_tuning_stands_for_its_policy_and_its_spec_runs(later):
+    assert simulate("log.swf", Path("out"), "--policy", later / "tuned.json").summary["policy"] == "saf"
+    egret("tune", "tuning.json", "--out", "tuning")
+    assert Path("tuning/history.csv").read_text() == (later / "history.csv").read_text()

@@ -82,6 +82,7 @@ def test_a_manifest_notices_a_change_in_a_file_that_an_input_names(tmp_path):
     platform = write_json(tmp_path / "platform.json", {"classes": [dict(count=4, speed_file="speed.txt")]})
     simulate(CASES / "no-request.swf", tmp_path / "first", "--platform", platform)
     (tmp_path / "speed.txt").write_text("0 0.5\n")
+    shutil.rmtree(tmp_path / "first/inputs")
     assert "a file that it names has changed" in refusal("run", "--manifest", tmp_path / "first", "--out", tmp_path)
 
 

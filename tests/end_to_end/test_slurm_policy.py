@@ -247,7 +247,8 @@ def test_the_logs_own_preempted_attempts_are_not_replayed_too(tmp_path):
     assert [(job["job_id"], job["starting_time"], job["execution_time"], job["recorded_start"])
             for job in merged.jobs] == [("1", "0", "600", "500")]
     assert merged.summary["recorded"]["mean_wait"] == 500
-    assert len(run_site(tmp_path, TIERS, jobs, "easy").jobs) == len(run_site(tmp_path, PLAIN, jobs).jobs) == 3
+    assert len(run_site(tmp_path, TIERS, jobs, "easy").jobs) == 1  # The site decides it, and not the policy.
+    assert len(run_site(tmp_path, PLAIN, jobs).jobs) == 3
 
 
 def test_a_comparison_gives_all_policies_the_same_jobs_and_slurm_its_range(tmp_path):

@@ -177,6 +177,7 @@ def test_the_manuals_errors_on_kth(method, rate, shared, tmp_path):
     assert_row("docs/classifier.md", f"`{method}`", rate, errors[1], errors[10])
 
 
+@pytest.mark.slow
 def test_the_bundled_model_for_programs_and_its_table_are_what_training_gives(tmp_path):
     def train(name, *flags):
         printed = egret("train", "--programs", "--platform", "hybrid.json", "--out", tmp_path / name, *flags).stdout

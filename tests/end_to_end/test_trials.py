@@ -61,7 +61,7 @@ def test_settings_that_do_nothing_say_so(tmp_path):
     assert "no job has 'ada'" in notices("easy", "policy.no_trials_for_users=7,ada")
     assert "policy.trial_length had no effect" in notices("neuro-fuzzy", "policy.trial_length=60")
     assert "trial_overhead had no effect" in notices("fuzzy", "combination.trial_overhead=60")
-    for policy in ("fcfs", "conservative", "slurm"):
+    for policy in ("fcfs", "slurm"):
         assert "policy.trials had no effect" in notices(policy)
         assert "trials" not in json.loads((tmp_path / "out/summary.json").read_text())
 

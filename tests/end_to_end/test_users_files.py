@@ -185,14 +185,12 @@ def test_an_old_policys_folder_goes_with_its_plots_but_not_the_users_files(home)
     assert os.listdir(home / "out/easy") == ["notes.txt"]
 
 
-def test_plots_of_the_first_release_are_known_without_a_list(home):
+def test_plots_that_no_list_names_are_left_alone(home):
     do(f"{COMPARE} --out out")
     shutil.copytree(RELEASE / "written/plots", home / "out/plots")
-    put(home / "out/plots/means.csv")
-    shutil.copytree(home / "out", home / "copy")
-    do(f"{COMPARE} --no-report --out out", "plot copy --format csv")
-    assert os.listdir(home / "out/plots") == ["means.csv"] and not (home / "out/report.html").exists()
-    assert {file.suffix for file in (home / "copy/plots").iterdir()} == {".csv", ".json"}
+    before = tree(home / "out/plots")
+    do(f"{COMPARE} --no-report --out out", "plot out --format csv --out elsewhere")
+    assert tree(home / "out/plots") == before and not (home / "out/report.html").exists()
 
 
 def test_plot_writes_to_its_out_alone_and_replaces_only_its_own(home):

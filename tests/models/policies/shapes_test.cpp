@@ -102,7 +102,7 @@ Outcome simulate(const Cluster& cluster, const std::vector<TestJob>& jobs, const
   PolicyContext context{cluster, settings};
   replay.set_calendar(Calendar(windows));
   if (bookings != nullptr) replay.add(std::make_unique<Bookkeeper>(replay, *bookings));
-  replay.set_policy(find_policy_entry(policy)->make(context));
+  replay.set_policy(known_policy(policy).make(context));
   return run_to_end(replay);
 }
 
@@ -211,7 +211,7 @@ void expect_possible(const Cluster& cluster, const std::vector<TestJob>& jobs, c
 
 TEST(EveryPolicy, KeepsToShapesNodesAndWindows) {
   const Cluster cluster = mixed_cluster();
-  for (const PolicyEntry& policy : registered_policies()) {
+  for (const PolicyEntry& policy : policy_registry()) {
     for (int seed = 0; seed < seeds(6); ++seed) {
       SCOPED_TRACE(policy.name + ", seed " + std::to_string(seed));
       const auto jobs = random_shapes(seed, seed % 2 * 8, true);

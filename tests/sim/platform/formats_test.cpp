@@ -1,4 +1,3 @@
-#include "sim/platform/referenced_files.hpp"
 #include "sim/platform/xml_survey.hpp"
 #include "sim/text/quantity.hpp"
 #include "tests/sim/platform/platform_files.hpp"
@@ -9,8 +8,8 @@ namespace {
 using JsonPlatform = PlatformFiles;
 using XmlPlatforms = PlatformFiles;
 
-Platform sample_platform(const std::string& name) {
-  return Platform::load(std::filesystem::path(EGRET_SOURCE_DIR) / "tests/samples" / name);
+std::shared_ptr<Platform> sample_platform(const std::string& name) {
+  return platform_in(std::filesystem::path(EGRET_SOURCE_DIR) / "tests/samples" / name);
 }
 
 std::string full_zone(const std::string& body) { return "<zone id='z' routing='Full'>" + body + "</zone>"; }
@@ -27,26 +26,26 @@ TEST(Quantities, FollowSimGridsUnits) {
 }
 
 TEST_F(JsonPlatform, ReadsEveryKeyOfAClass) {
-  const Platform platform = sample_platform("dragonfly.json");
-  const NodeClass& rack = platform.cluster().classes().at(1);
+  const auto platform = sample_platform("dragonfly.json");
+  const NodeClass& rack = platform->cluster().classes().at(1);
   EXPECT_EQ(std::tie(rack.count, rack.cores, rack.speed, rack.bandwidth), std::tuple(10, 16, 2.5e9, 12.5e9));
   EXPECT_EQ(rack.memory, Bytes{64} << 30);
   EXPECT_EQ(std::tie(rack.accelerators, rack.accelerator_speed), std::tuple(2, 1e12));
   EXPECT_EQ(std::tie(rack.idle_watts, rack.busy_watts, rack.price), std::tuple(100, 400.5, 1.25));
-  EXPECT_EQ(platform.node_name(7), "rack-1");
-  EXPECT_EQ(platform.background_load(5)->steps.at(1).load, 0.5);
-  EXPECT_EQ(platform.background_load(5)->period, 7200);
-  EXPECT_EQ(platform.background_load(6), nullptr);
+  EXPECT_EQ(platform->cluster().node_name(7), "rack-1");
+  EXPECT_EQ(platform->background_load(5)->steps.at(1).load, 0.5);
+  EXPECT_EQ(platform->background_load(5)->period, 7200);
+  EXPECT_EQ(platform->background_load(6), nullptr);
 }
 
 TEST_F(JsonPlatform, SpeedFilesAreFoundBesideThePlatform) {
   const std::vector profiles{write("load.txt", "10 0.5\nPERIODICITY 60\n")};
   const auto file = write("p.json", R"({"classes": [{"count": 1, "speed_file": "load.txt"}]})");
-  EXPECT_EQ(Platform::load(file).background_load(0)->period, 60);
-  EXPECT_EQ(referenced_profiles(file), profiles);
-  EXPECT_EQ(referenced_profiles(write("p.xml", "<host id='a' speed_file='load.txt'/>")), profiles);
+  EXPECT_EQ(platform_in(file)->background_load(0)->period, 60);
+  EXPECT_EQ(PlatformFile::read(file).referenced_files(), profiles);
+  EXPECT_EQ(PlatformFile::read(write("p.xml", "<host id='a' speed_file='load.txt'/>")).referenced_files(), profiles);
   write("load.txt", "10 0.5\n5 1\n");
-  EXPECT_TRUE(is_refused([&] { Platform::load(file); }, "load.txt:2"));
+  EXPECT_TRUE(is_refused([&] { platform_in(file); }, "load.txt:2"));
 }
 
 TEST(SpeedProfiles, TellWhenTheLoadIsFull) {
@@ -65,15 +64,15 @@ TEST_F(JsonPlatform, CanBeResized) {
   Settings settings;
   settings.assign("platform.nodes=1024");
   settings.assign("platform.latency=0.5");
-  const Platform torus = json(R"({"classes": [{"count": 75}, {"count": 25}],
+  const auto torus = json(R"({"classes": [{"count": 75}, {"count": 25}],
                                   "network": {"topology": "torus", "dimensions": [10, 10]}})",
-                              settings);
-  EXPECT_EQ(torus.cluster().classes()[1].count, 256);
-  EXPECT_EQ(torus.physical_neighbours()->front(), (std::vector{1, 31, 32, 992}));
-  EXPECT_EQ(torus.route(0, 33).latency, 1);
-  const Platform tree =
+                          settings);
+  EXPECT_EQ(torus->cluster().classes()[1].count, 256);
+  EXPECT_EQ(torus->physical_neighbours()->front(), (std::vector{1, 31, 32, 992}));
+  EXPECT_EQ(torus->route(0, 33).latency, 1);
+  const auto tree =
       json(R"({"classes": [{"count": 4}], "network": {"topology": "fat-tree", "down": [2, 2]}})", settings);
-  EXPECT_EQ(tree.route(0, 1023).hops, 4);
+  EXPECT_EQ(tree->route(0, 1023).hops, 4);
 }
 
 TEST_F(JsonPlatform, NamesThePathOfEachMistake) {
@@ -96,57 +95,58 @@ TEST_F(JsonPlatform, NamesThePathOfEachMistake) {
 
 TEST_F(XmlPlatforms, BatsimsMasterDoesNotCompute) {
   in_child([&] {
-    Platform platform = sample_platform("batsim_platform.xml");
-    platform.prepare_routes();
-    const NodeClass& nodes = platform.cluster().classes().at(0);
-    EXPECT_EQ(platform.cluster().node_count(), 4);
+    const auto platform = sample_platform("batsim_platform.xml");
+    platform->prepare_routes();
+    const NodeClass& nodes = platform->cluster().classes().at(0);
+    EXPECT_EQ(platform->cluster().node_count(), 4);
     EXPECT_EQ(std::tie(nodes.speed, nodes.idle_watts, nodes.busy_watts, nodes.bandwidth),
               std::tuple(1e9, 95, 190, 125e6));
-    EXPECT_NEAR(platform.route(0, 3).latency, 600e-6, 1e-15);
-    EXPECT_EQ(platform.physical_neighbours(), std::nullopt);
+    EXPECT_NEAR(platform->route(0, 3).latency, 600e-6, 1e-15);
+    EXPECT_EQ(platform->physical_neighbours(), std::nullopt);
   });
 }
 
 TEST_F(XmlPlatforms, HostsFallIntoClassesAndKeepTheirProfiles) {
   in_child([&] {
     write("load.txt", "0 0.75\n3600 0.5\nLOOPAFTER 1800\n");
-    Platform platform =
+    const auto platform =
         xml(full_zone("<host id='master_host' speed='1f'/><host id='z1' speed='2Gf' speed_file='load.txt'/>"
                       "<host id='b' speed='1Gf' core='4'><prop id='memory' value='8GiB'/></host>"
                       "<host id='a' speed='2Gf'/>"));
-    EXPECT_EQ(platform.node_name(0) + platform.node_name(1) + platform.node_name(2), "z1ab");
-    EXPECT_EQ(platform.cluster().core_count(), 6);
-    EXPECT_EQ(platform.cluster().classes().at(1).memory, Bytes{8} << 30);
-    EXPECT_EQ(platform.background_load(0)->steps.at(0).load, 0.25);
-    EXPECT_EQ(platform.background_load(0)->period, 5400);
-    EXPECT_TRUE(is_refused([&] { platform.build_network(); }, "no usable route from 'z1' to 'a'"));
+    EXPECT_EQ(platform->cluster().node_name(0) + platform->cluster().node_name(1) + platform->cluster().node_name(2),
+              "z1ab");
+    EXPECT_EQ(platform->cluster().core_count(), 6);
+    EXPECT_EQ(platform->cluster().classes().at(1).memory, Bytes{8} << 30);
+    EXPECT_EQ(platform->background_load(0)->steps.at(0).load, 0.25);
+    EXPECT_EQ(platform->background_load(0)->period, 5400);
+    EXPECT_TRUE(is_refused([&] { Hosts::of(platform)->build_with_routes(); }, "no usable route from 'z1' to 'a'"));
   });
 }
 
 TEST_F(XmlPlatforms, PropertiesGiveGpusFeaturesAndWeights) {
   in_child([&] {
-    const Platform platform =
+    const auto platform =
         xml(full_zone("<host id='a' speed='1f'><prop id='accelerators' value='2'/><prop id='weight' value='7'/>"
                       "<prop id='accelerator_type' value='a100'/><prop id='features' value='ssd, ib'/></host>"
                       "<host id='b' speed='1f'/>"));
-    const NodeClass& nodes = platform.cluster().classes().at(0);
+    const NodeClass& nodes = platform->cluster().classes().at(0);
     EXPECT_EQ(std::tie(nodes.accelerators, nodes.accelerator_type, nodes.weight), std::tuple(2, "a100", 7));
     EXPECT_EQ(nodes.features, (std::vector<std::string>{"ssd", "ib"}));
-    EXPECT_TRUE(platform.cluster().classes().at(1).features.empty());
+    EXPECT_TRUE(platform->cluster().classes().at(1).features.empty());
   });
 }
 
 TEST_F(XmlPlatforms, NodesOneLinkApartAreNeighbours) {
   in_child([&] {
-    Platform line =
+    const auto line =
         xml("<zone id='z' routing='Floyd'><host id='a' speed='1f'/><host id='b' speed='1f'/><host id='c' speed='1f'/>"
             "<link id='ab' bandwidth='1Bps' latency='1s'/><link id='bc' bandwidth='1Bps' latency='1s' "
             "sharing_policy='SPLITDUPLEX'/>"
             "<route src='a' dst='b'><link_ctn id='ab'/></route>"
             "<route src='b' dst='c'><link_ctn id='bc' direction='UP'/></route></zone>");
-    line.prepare_routes();
-    EXPECT_EQ(line.physical_neighbours(), (std::vector<std::vector<NodeId>>{{1}, {0, 2}, {1}}));
-    EXPECT_EQ(line.route_links(2, 0), (std::vector<std::string>{"bc", "ab"}));
+    line->prepare_routes();
+    EXPECT_EQ(line->physical_neighbours(), (std::vector<std::vector<NodeId>>{{1}, {0, 2}, {1}}));
+    EXPECT_EQ(line->route_links(2, 0), (std::vector<std::string>{"bc", "ab"}));
   });
 }
 
@@ -178,7 +178,7 @@ TEST_F(XmlPlatforms, NoMistakeReachesAnAbort) {
            {"", "p.xml"}}) {
     EXPECT_TRUE(is_refused([&] { xml(mistake.first); }, mistake.second));
   }
-  EXPECT_TRUE(is_refused([&] { Platform::load(write("p.xml", "<platform version='4.1'/>")); }, "<!DOCTYPE"));
+  EXPECT_TRUE(is_refused([&] { platform_in(write("p.xml", "<platform version='4.1'/>")); }, "<!DOCTYPE"));
 }
 
 }  // namespace

@@ -7,10 +7,14 @@
 #include <functional>
 
 #include "models/core/file.hpp"
-#include "sim/platform/platform.hpp"
+#include "sim/simgrid/hosts.hpp"
 #include "tests/refusal.hpp"
 
 namespace egret {
+
+inline std::shared_ptr<Platform> platform_in(const std::filesystem::path& file, const Settings& settings = {}) {
+  return load_platform(PlatformFile::read(file), settings);
+}
 
 /// Gives a test a folder of its own for platform files.
 class PlatformFiles : public testing::Test {
@@ -23,16 +27,16 @@ class PlatformFiles : public testing::Test {
     return folder_ / name;
   }
 
-  Platform json(std::string_view text, const Settings& settings = {}) const {
-    return Platform::load(write("p.json", text), settings);
+  std::shared_ptr<Platform> json(std::string_view text, const Settings& settings = {}) const {
+    return platform_in(write("p.json", text), settings);
   }
 
   /// `body` goes inside <platform>, on line 3.
-  Platform xml(const std::string& body) const {
-    return Platform::load(write("p.xml",
-                                "<?xml version='1.0'?>\n<!DOCTYPE platform SYSTEM 'https://simgrid.org/simgrid.dtd'>\n"
-                                "<platform version='4.1'>" +
-                                    body + "</platform>\n"));
+  std::shared_ptr<Platform> xml(const std::string& body) const {
+    return platform_in(write("p.xml",
+                             "<?xml version='1.0'?>\n<!DOCTYPE platform SYSTEM 'https://simgrid.org/simgrid.dtd'>\n"
+                             "<platform version='4.1'>" +
+                                 body + "</platform>\n"));
   }
 
   /// A process holds one SimGrid engine, so whatever makes one runs in a child.

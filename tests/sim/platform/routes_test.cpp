@@ -2,7 +2,7 @@
 #include <set>
 #include <simgrid/s4u/Comm.hpp>
 
-#include "sim/platform/simgrid_version.hpp"
+#include "sim/simgrid/simgrid_version.hpp"
 #include "tests/sim/platform/platform_files.hpp"
 
 namespace egret {
@@ -10,31 +10,31 @@ namespace {
 
 class Routes : public PlatformFiles {
  protected:
-  Platform with_network(int nodes, std::string_view network) const {
+  std::shared_ptr<Platform> with_network(int nodes, std::string_view network) const {
     return json(
         fmt::format(R"({{"classes": [{{"count": {}}}], "network": {{"latency": "2us", "bandwidth": "1GBps", {}}}}})",
                     nodes, network));
   }
 
-  Platform simgrid_cluster(int nodes, std::string_view attributes) const {
+  std::shared_ptr<Platform> simgrid_cluster(int nodes, std::string_view attributes) const {
     return xml(
         fmt::format("<zone id='all' routing='Full'>"
                     "<cluster id='c' prefix='n' suffix='' radical='0-{}' speed='1Gf' bw='1GBps' lat='2us' {}/></zone>",
                     nodes - 1, attributes));
   }
 
-  static void expect_same_routes(const Platform& ours, Platform simgrids) {
-    simgrids.build_network();
-    const int nodes = ours.cluster().node_count();
-    ASSERT_EQ(simgrids.cluster().node_count(), nodes);
+  static void expect_same_routes(const std::shared_ptr<Platform>& ours, const std::shared_ptr<Platform>& simgrids) {
+    Hosts::of(simgrids)->build_with_routes();
+    const int nodes = ours->cluster().node_count();
+    ASSERT_EQ(simgrids->cluster().node_count(), nodes);
     for (int pair = 0; pair < nodes * nodes; ++pair) {
-      const Route route = ours.route(pair / nodes, pair % nodes);
-      const Route expected = simgrids.route(pair / nodes, pair % nodes);
+      const Route route = ours->route(pair / nodes, pair % nodes);
+      const Route expected = simgrids->route(pair / nodes, pair % nodes);
       ASSERT_EQ(route.hops, expected.hops) << pair / nodes << " to " << pair % nodes;
       ASSERT_NEAR(route.latency, expected.latency, 1e-15);
       ASSERT_EQ(route.bandwidth, expected.bandwidth);
     }
-    EXPECT_EQ(ours.physical_neighbours(), simgrids.physical_neighbours());
+    EXPECT_EQ(ours->physical_neighbours(), simgrids->physical_neighbours());
   }
 };
 
@@ -58,25 +58,24 @@ TEST_F(Routes, FatTreeIsSimGridsFatTree) {
 
 TEST_F(Routes, DragonflyCrossesOneGlobalLink) {
   // Groups 0, 1 and 2 have the switches 0-1, 2-3 and 4-5. Group 0 reaches group 2 from switch 1, at switch 4.
-  const Platform platform =
-      with_network(12, R"("topology": "dragonfly", "nodes_per_router": 2, "routers_per_group": 2)");
-  EXPECT_EQ(platform.route(0, 1).hops, 2);
-  EXPECT_EQ(platform.route(0, 2).hops, 3);
-  EXPECT_EQ(platform.route(2, 8).hops, 3);
+  const auto platform = with_network(12, R"("topology": "dragonfly", "nodes_per_router": 2, "routers_per_group": 2)");
+  EXPECT_EQ(platform->route(0, 1).hops, 2);
+  EXPECT_EQ(platform->route(0, 2).hops, 3);
+  EXPECT_EQ(platform->route(2, 8).hops, 3);
   const std::vector<std::string> longest{"node-0:switch-0", "switch-0:switch-1", "switch-1:switch-4",
                                          "switch-4:switch-5", "node-11:switch-5"};
-  EXPECT_EQ(platform.route_links(0, 11), longest);
+  EXPECT_EQ(platform->route_links(0, 11), longest);
 }
 
 TEST_F(Routes, UseOnlyLinksThatExistAtAnySize) {
   for (const char* topology : {"star", "torus", "fat-tree", "dragonfly"}) {
     for (const int nodes : {1, 2, 3, 7, 12, 23}) {
-      const Platform platform = with_network(nodes, fmt::format(R"("topology": "{}")", topology));
-      const std::vector<std::string> names = platform.link_names();
+      const auto platform = with_network(nodes, fmt::format(R"("topology": "{}")", topology));
+      const std::vector<std::string> names = platform->link_names();
       const std::set<std::string> links(names.begin(), names.end());
       EXPECT_EQ(links.size(), names.size());
       for (int pair = 0; pair < nodes * nodes; ++pair) {
-        for (const std::string& link : platform.route_links(pair / nodes, pair % nodes)) {
+        for (const std::string& link : platform->route_links(pair / nodes, pair % nodes)) {
           ASSERT_TRUE(links.contains(link)) << topology << " of " << nodes << ": " << link;
         }
       }
@@ -85,20 +84,21 @@ TEST_F(Routes, UseOnlyLinksThatExistAtAnySize) {
 }
 
 TEST_F(Routes, NeedNoTablesOnALargePlatform) {
-  EXPECT_EQ(with_network(100'000, R"("topology": "fat-tree")").route(0, 99'999).hops, 4);
-  EXPECT_EQ(with_network(100'000, R"("topology": "torus", "dimensions": [400, 250])").route(0, 99'999).hops, 2);
+  EXPECT_EQ(with_network(100'000, R"("topology": "fat-tree")")->route(0, 99'999).hops, 4);
+  EXPECT_EQ(with_network(100'000, R"("topology": "torus", "dimensions": [400, 250])")->route(0, 99'999).hops, 2);
 }
 
 TEST_F(Routes, AMessageInSimGridTakesLatencyPlusSizeOverBandwidth) {
   in_child([&] {
-    Platform platform = json(R"({"classes": [{"count": 3}, {"count": 3, "bandwidth": 1e6}],
+    const auto platform = json(R"({"classes": [{"count": 3}, {"count": 3, "bandwidth": 1e6}],
                                  "network": {"topology": "fat-tree", "down": [2, 3], "latency": "2us"}})");
-    platform.build_network();
-    simgrid_version::add_actor(*platform.scheduler_host(), "sender",
-                               [&] { simgrid::s4u::Comm::sendto(platform.host(0), platform.host(5), 1000); });
-    platform.engine().run();
+    const auto hosts = Hosts::of(platform);
+    hosts->build_with_routes();
+    simgrid_version::add_actor(*hosts->scheduler_host(), "sender",
+                               [&] { simgrid::s4u::Comm::sendto(hosts->host(0), hosts->host(5), 1000); });
+    hosts->engine().run();
     EXPECT_NEAR(simgrid::s4u::Engine::get_clock(), 4 * 2e-6 + 1000 / 1e6, 1e-12);
-    EXPECT_EQ(platform.route(0, 5).bandwidth, 1e6);
+    EXPECT_EQ(platform->route(0, 5).bandwidth, 1e6);
   });
 }
 
