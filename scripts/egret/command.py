@@ -17,6 +17,10 @@ PICTURE_FORMATS = ("png", "svg", "pdf")
 _INTERRUPTIONS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
+class UnfinishedError(EgretError):
+    """The program, run in turn, ended with status 3: it could not write its output, or could not finish."""
+
+
 def save_picture(figure: Figure, file: Path | IO[bytes]) -> None:
     """Undated, so that the same results give the same bytes, and with the mark that lets the program replace it."""
     mark = "Egret, with Matplotlib"
@@ -45,7 +49,7 @@ def exit_status(action: Callable[[], object]) -> int:
         action()
     except EgretError as error:
         print(f"egret: {error}", file=sys.stderr)
-        return 2
+        return 3 if isinstance(error, UnfinishedError) else 2
     except OSError as error:
         print(f"egret: {error.filename or 'the output'}: cannot write it ({error.strerror})", file=sys.stderr)
         return 3

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from egret.api import program
+from egret.command import UnfinishedError
 from egret.results import EgretError, Results
 
 Candidate = dict[str, float]
@@ -142,7 +143,8 @@ class Part:
                               input=f'{{"cases": [{",".join(rows)}]}}', capture_output=True, errors="replace")
         messages = [line.removeprefix("egret: ") for line in done.stderr.splitlines()]
         if not (self.folder / "summary.csv").is_file() or done.returncode not in (0, 3):
-            raise EgretError("; ".join(messages) or "some runs are not done; repeat the command to go on")
+            failure = UnfinishedError if done.returncode == 3 else EgretError
+            raise failure("; ".join(messages) or "some runs are not done; repeat the command to go on")
         if done.returncode == 0:
             self.notices.update(dict.fromkeys(messages))
         table = Results(self.folder).table
