@@ -35,17 +35,14 @@ int run_analyzer(const AnalyzeOptions& options) {
   return status;
 }
 
-Action define_analyze(CLI::App& command) {
-  const auto options = std::make_shared<AnalyzeOptions>();
-  command
-      .add_option("sources", options->sources, "The C, C++ or CUDA files of one program, or a compile_commands.json")
+void define_analyze(CLI::App& command, AnalyzeOptions& options) {
+  command.add_option("sources", options.sources, "The C, C++ or CUDA files of one program, or a compile_commands.json")
       ->required();
-  command.add_option("compiler-flags", options->flags, "After --, as for Clang: -I, -D, -std=");
-  command.add_flag("--json", options->json, "Print the program description, which a workload can use");
-  command.add_option("--timeout", options->timeout, "Give up after this long, by the wall clock (default: 120)")
-      ->type_name("SECONDS")
-      ->transform(number_from_to(1e-3, 1e9));
-  return [=] { return run_analyzer(*options); };
+  command.add_option("compiler-flags", options.flags, "After --, as for Clang: -I, -D, -std=");
+  command.add_flag("--json", options.json, "Print the program description, which a workload can use");
+  add_number(command, "--timeout", options.timeout, "Give up after this long, by the wall clock (default: 120)", 1e-3,
+             1e9)
+      ->type_name("SECONDS");
 }
 
 const bool kAnalyzeRegistered = register_command(
@@ -53,7 +50,7 @@ const bool kAnalyzeRegistered = register_command(
      .summary = "Find a program's independent loops, subprograms and characteristics from its source",
      .examples = {"egret analyze programs/stencil.c", "egret analyze solver.c grid.c --json -- -DN=4096",
                   "egret analyze build/compile_commands.json"},
-     .define = define_analyze});
+     .define = with_flags(define_analyze, run_analyzer)});
 
 }  // namespace
 }  // namespace egret

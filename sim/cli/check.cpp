@@ -1,9 +1,7 @@
-#include <memory>
-
+#include "sim/study/check/check.hpp"
 #include "models/core/file.hpp"
 #include "sim/cli/command.hpp"
 #include "sim/run/result_folder.hpp"
-#include "sim/study/check/check.hpp"
 
 namespace egret {
 namespace {
@@ -36,26 +34,20 @@ int check_result(CheckFlags& flags) {
   return result.failed() ? kExitRegression : kExitDone;
 }
 
-Action define_check(CLI::App& command) {
-  const auto flags = std::make_shared<CheckFlags>();
-  command.add_option("baseline", flags->baseline, "The results to keep to")->type_name("DIR")->required();
-  command.add_option("result", flags->result, "The results to check")->type_name("DIR")->required();
-  command
-      .add_option("--tolerance", flags->options.tolerances, "METRIC=2.5%, METRIC=60 or METRIC=ignore; * is a wildcard")
-      ->type_name("RULE")
-      ->allow_extra_args(false);
-  command
-      .add_option("--tolerances", flags->tolerances_file, "The same as JSON (default: the baseline's tolerances.json)")
-      ->type_name("FILE");
-  command.add_flag("--exact", flags->options.exact, "Fail on a change for the better, too");
-  command.add_flag("--means", flags->options.means, "Judge means over seeds and windows, and allow for their noise");
-  command.add_option("--pair", flags->options.pairs, "Check the result's policy NEW against the baseline's OLD")
-      ->type_name("OLD=NEW")
-      ->allow_extra_args(false);
-  command.add_option("--junit", flags->junit, "Write JUnit XML")->type_name("FILE");
-  auto* const accept = command.add_flag("--accept", flags->accept, "Make the result the new baseline");
-  command.add_flag("--summary-only", flags->summary_only, "Keep no per-job files in it")->needs(accept);
-  return [flags] { return check_result(*flags); };
+void define_check(CLI::App& command, CheckFlags& flags) {
+  add_option(command, "baseline", "DIR", flags.baseline, "The results to keep to")->required();
+  add_option(command, "result", "DIR", flags.result, "The results to check")->required();
+  add_repeated(command, "--tolerance", "RULE", flags.options.tolerances,
+               "METRIC=2.5%, METRIC=60 or METRIC=ignore; * is a wildcard");
+  add_option(command, "--tolerances", "FILE", flags.tolerances_file,
+             "The same as JSON (default: the baseline's tolerances.json)");
+  command.add_flag("--exact", flags.options.exact, "Fail on a change for the better, too");
+  command.add_flag("--means", flags.options.means, "Judge means over seeds and windows, and allow for their noise");
+  add_repeated(command, "--pair", "OLD=NEW", flags.options.pairs,
+               "Check the result's policy NEW against the baseline's OLD");
+  add_option(command, "--junit", "FILE", flags.junit, "Write JUnit XML");
+  auto* const accept = command.add_flag("--accept", flags.accept, "Make the result the new baseline");
+  command.add_flag("--summary-only", flags.summary_only, "Keep no per-job files in it")->needs(accept);
 }
 
 const bool kCheckRegistered = register_command(
@@ -63,7 +55,7 @@ const bool kCheckRegistered = register_command(
      .summary = "Fail if a run, a comparison or a sweep is worse than its baseline",
      .examples = {"egret check baseline result --accept",
                   "egret check baseline result --tolerance '*=2%' --tolerance mean_wait=60 --junit check.xml"},
-     .define = define_check});
+     .define = with_flags(define_check, check_result)});
 
 }  // namespace
 }  // namespace egret

@@ -1,13 +1,13 @@
 #pragma once
 
-// What the commands that make many runs share.
+// What the commands share.
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-#include <chrono>
 #include <cstdlib>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -36,11 +36,31 @@ struct Command {
 /// Each command's file calls this once, to initialize a constant at namespace scope.
 bool register_command(Command command);
 
+/// A Command::define from a function that binds the options to a Flags, and one that acts on it.
+template <class Flags>
+auto with_flags(void (*add_options)(CLI::App&, Flags&), auto act) {
+  return [=](CLI::App& command) -> Action {
+    const auto flags = std::make_shared<Flags>();
+    add_options(command, *flags);
+    return [=] { return act(*flags); };
+  };
+}
+
+/// --help shows its value as `shown`, such as FILE.
+CLI::Option* add_option(CLI::App& command, const char* name, const char* shown, auto& value, const char* help) {
+  return command.add_option(name, value, help)->type_name(shown);
+}
+
+/// Takes one value each time that it is given.
+CLI::Option* add_repeated(CLI::App& command, const char* name, const char* shown, auto& values, const char* help) {
+  return add_option(command, name, shown, values, help)->allow_extra_args(false);
+}
+
 /// The largest that a manifest's JSON holds exactly.
 inline constexpr double kLargestSeed = 0x1p53;
 
-/// For Option::transform(). By itself CLI11 reads "010" as octal, and its Range lets "nan" through.
-inline CLI::Validator number_from_to(double min, double max) {
+/// By itself CLI11 reads "010" as octal, and its Range lets "nan" through.
+CLI::Option* add_number(CLI::App& command, const char* name, auto& value, const char* help, double min, double max) {
   const auto rewrite = [=](std::string& text) {
     char* end = nullptr;
     const double number = std::strtod(text.c_str(), &end);
@@ -50,7 +70,7 @@ inline CLI::Validator number_from_to(double min, double max) {
     text = fmt::format("{}", number);
     return std::string();
   };
-  return {rewrite, ""};
+  return add_option(command, name, "N", value, help)->transform(CLI::Validator(rewrite, ""));
 }
 
 /// The flags that `run`, `compare` and `train` share: --workload, --platform, --placement, --set and --seed.
@@ -72,24 +92,8 @@ class RunOptions {
 /// Names on standard error each setting that nothing has read.
 void report_unread(const Settings& settings);
 
-/// A bar with the time left, on standard error when that is a terminal. It is wiped when the object goes.
-class ProgressBar {
- public:
-  explicit ProgressBar(std::string label);
-  ProgressBar(const ProgressBar&) = delete;
-  ProgressBar& operator=(const ProgressBar&) = delete;
-  ~ProgressBar();
-
-  void show(std::size_t done, std::size_t total);
-
- private:
-  using Clock = std::chrono::steady_clock;
-
-  std::string label_;
-  bool on_terminal_;
-  Clock::time_point started_ = Clock::now();
-  Clock::time_point drawn_{};
-};
+/// A bar with the time left, on standard error when that is a terminal. It is wiped when the listener goes.
+ProgressListener progress_bar(std::string label);
 
 void add_workers_option(CLI::App& command, int& workers);
 

@@ -1,8 +1,6 @@
-#include <memory>
-
+#include "sim/study/sweep/compare.hpp"
 #include "sim/cli/command.hpp"
 #include "sim/run/variant.hpp"
-#include "sim/study/sweep/compare.hpp"
 
 namespace egret {
 namespace {
@@ -21,11 +19,8 @@ int compare_policies(const CompareFlags& flags) {
   for (const std::string& list : flags.policies)
     std::ranges::move(Variant::split_list(list), std::back_inserter(policies));
   if (policies.empty()) throw InputError("--policies: name at least one");
-  const Comparison comparison = [&] {
-    ProgressBar bar("compare");
-    return compare(flags.shared.spec(), policies, flags.out, flags.workers,
-                   [&](std::size_t done, std::size_t total) { bar.show(done, total); });
-  }();
+  const Comparison comparison =
+      compare(flags.shared.spec(), policies, flags.out, flags.workers, progress_bar("compare"));
   for (const std::string& notice : comparison.notices) fmt::print(stderr, "egret: {}\n", notice);
   const bool has_results = std::ranges::any_of(comparison.table.rows(), &SummaryRow::ok);
   if (has_results) fmt::print("{}\n", comparison_text(comparison.table));
@@ -38,17 +33,13 @@ int compare_policies(const CompareFlags& flags) {
   return std::max(status, report_failures(comparison.table));
 }
 
-Action define_compare(CLI::App& command) {
-  const auto flags = std::make_shared<CompareFlags>();
-  flags->shared.add_to(command);
-  command
-      .add_option("--policies,--policy", flags->policies,
-                  "Policies, each with any :KEY=VALUE of its own (default: fcfs,easy,conservative,fuzzy,neuro-fuzzy)")
-      ->type_name("A,B,C");
-  add_workers_option(command, flags->workers);
-  command.add_flag("--no-report", flags->no_report, "Leave out report.html");
-  command.add_option("--out", flags->out, "Folder for the results")->type_name("DIR")->required();
-  return [flags] { return compare_policies(*flags); };
+void define_compare(CLI::App& command, CompareFlags& flags) {
+  flags.shared.add_to(command);
+  add_option(command, "--policies,--policy", "A,B,C", flags.policies,
+             "Policies, each with any :KEY=VALUE of its own (default: fcfs,easy,conservative,fuzzy,neuro-fuzzy)");
+  add_workers_option(command, flags.workers);
+  command.add_flag("--no-report", flags.no_report, "Leave out report.html");
+  add_option(command, "--out", "DIR", flags.out, "Folder for the results")->required();
 }
 
 const bool kCompareRegistered = register_command(
@@ -57,7 +48,7 @@ const bool kCompareRegistered = register_command(
      .examples = {"egret compare --workload demo.swf --policies fcfs,easy,neuro-fuzzy --out comparison",
                   "egret compare --workload demo.swf --platform heterogeneous.json --placement gradient --out mixed",
                   "egret compare --workload demo.swf --policies easy,easy:policy.predictor=oracle --out estimates"},
-     .define = define_compare});
+     .define = with_flags(define_compare, compare_policies)});
 
 }  // namespace
 }  // namespace egret

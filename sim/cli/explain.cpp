@@ -17,8 +17,8 @@ struct ExplainFlags {
 
 Action define_explain(CLI::App& command) {
   const auto flags = std::make_shared<ExplainFlags>();
-  command.add_option("RUN_DIR", flags->folder, "The results of one run")->type_name("")->required();
-  command.add_option("JOB", flags->job, "A job_id from its jobs.csv or dropped.csv")->type_name("")->required();
+  add_option(command, "RUN_DIR", "", flags->folder, "The results of one run")->required();
+  add_option(command, "JOB", "", flags->job, "A job_id from its jobs.csv or dropped.csv")->required();
   command.add_flag("--no-repeat", flags->no_repeat, "Leave out the reasons and rules, which take repeating the run");
   return [flags] {
     fmt::print("{}", explain(flags->folder, flags->job, !flags->no_repeat));

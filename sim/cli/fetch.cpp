@@ -14,15 +14,13 @@ struct FetchFlags {
 
 Action define_fetch(CLI::App& command) {
   const auto flags = std::make_shared<FetchFlags>();
-  command.add_option("name", flags->name, "The log, such as kth-sp2; without it, the names are listed")
-      ->type_name("NAME");
-  command.add_option("--cache", flags->cache, "Where logs are kept (default: ~/.cache/egret/logs)")->type_name("DIR");
-  command.add_option("--mirror", flags->mirror, "Download from this copy of the archive")
-      ->type_name("URL")
+  add_option(command, "name", "NAME", flags->name, "The log, such as kth-sp2; without it, the names are listed");
+  add_option(command, "--cache", "DIR", flags->cache, "Where logs are kept (default: ~/.cache/egret/logs)");
+  add_option(command, "--mirror", "URL", flags->mirror, "Download from this copy of the archive")
       ->envname("EGRET_MIRROR");
   return [flags] {
     const std::string cache = flags->cache.empty() ? log_cache().string() : flags->cache;
-    return run_python("fetch", {"--cache=" + cache, "--mirror=" + flags->mirror, "--", flags->name});
+    return run_python("fetch", {flags->name, cache, flags->mirror});
   };
 }
 

@@ -57,18 +57,17 @@ int generate_workload(const GenerateFlags& flags, const CLI::App& command) {
 
 Action define_generate(CLI::App& command) {
   const auto flags = std::make_shared<GenerateFlags>();
-  const auto add_number = [&](const char* flag, auto& value, const char* help, double min, double max) {
-    return command.add_option(flag, value, help)->type_name("N")->transform(number_from_to(min, max));
-  };
-  command.add_option("--model", flags->model, "lublin (default) for a log in SWF, or programs for a list in JSON")
-      ->type_name("NAME");
-  add_number("--jobs", flags->log.jobs, "How many jobs or programs (default: 10000)", 1, kMaxJobs);
-  add_number("--processors", flags->log.processors, "The machine's size (default: 128)", 1, kMaxJobCores);
-  add_number("--load", flags->log.load, "Offered load, such as 0.8 (default: the model's own arrival rate)", 1e-3, 1e3);
-  add_number("--users", flags->log.users, "How many users (default: 40); 0 gives no users and no requests", 0, 1e6);
-  add_number("--gap", flags->gap, "For programs: mean seconds between submissions (default: 60)", 0, 1e6);
-  add_number("--seed", flags->log.seed, "Seed of every random choice (default: 1)", 0, kLargestSeed);
-  command.add_option("--out", flags->out, "Where to write (default: standard output)")->type_name("FILE");
+  add_option(command, "--model", "NAME", flags->model,
+             "lublin (default) for a log in SWF, or programs for a list in JSON");
+  add_number(command, "--jobs", flags->log.jobs, "How many jobs or programs (default: 10000)", 1, kMaxJobs);
+  add_number(command, "--processors", flags->log.processors, "The machine's size (default: 128)", 1, kMaxJobCores);
+  add_number(command, "--load", flags->log.load, "Offered load, such as 0.8 (default: the model's own arrival rate)",
+             1e-3, 1e3);
+  add_number(command, "--users", flags->log.users, "How many users (default: 40); 0 gives no users and no requests", 0,
+             1e6);
+  add_number(command, "--gap", flags->gap, "For programs: mean seconds between submissions (default: 60)", 0, 1e6);
+  add_number(command, "--seed", flags->log.seed, "Seed of every random choice (default: 1)", 0, kLargestSeed);
+  add_option(command, "--out", "FILE", flags->out, "Where to write (default: standard output)");
   return [flags, &command] { return generate_workload(*flags, command); };
 }
 

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <memory>
 #include <nlohmann/json.hpp>
 #include <string>
 
@@ -191,7 +190,7 @@ int plot_log(const Inputs& inputs, SingleFile& picture) {
   const ScratchFolder scratch(std::filesystem::temp_directory_path());
   const auto table = scratch.path() / "log.csv";
   write_log_table(inputs.workload, table);
-  const int status = run_python("log_plot", {"--", table, picture.path(), inputs.workload.name,
+  const int status = run_python("log_plot", {table, picture.path(), inputs.workload.name,
                                              std::to_string(inputs.platform->cluster().core_count())});
   if (status == kExitDone) picture.commit();
   return status;
@@ -224,32 +223,26 @@ int inspect_file(InspectFlags flags) {
   return picture ? plot_log(inputs, *picture) : kExitDone;
 }
 
-Action define_inspect(CLI::App& command) {
-  const auto flags = std::make_shared<InspectFlags>();
-  command.add_option("file", flags->spec.workload, "A workload or a platform; - is standard input")
-      ->type_name("FILE")
-      ->required();
-  command.add_option("--platform", flags->platform, "Judge a workload on this platform")->type_name("FILE");
-  command.add_option("--set", flags->assignments, "Set a workload.* or platform.* parameter")
-      ->type_name("KEY=VALUE")
-      ->allow_extra_args(false);
-  command.add_option("--seed", flags->spec.seed, "Seed of the transforms (default: 1)")
-      ->type_name("N")
-      ->transform(number_from_to(0, kLargestSeed));
-  command.add_option("--plot", flags->plot, "Draw the workload into this .png, .svg or .pdf")->type_name("FILE");
-  command.add_flag("--json", flags->json, "Print JSON");
-  return [flags] {
-    try {
-      return inspect_file(*flags);
-    } catch (const UnmappedTable& table) {
-      if (!flags->plot.empty()) throw;
-      fmt::print("{}", table.proposal());
-      fmt::print(stderr,
-                 "egret: this table needs a mapping. Save the proposal, check its columns and units, and pass it "
-                 "with --set workload.mapping=FILE\n");
-      return kExitDone;
-    }
-  };
+int inspect_or_propose(const InspectFlags& flags) {
+  try {
+    return inspect_file(flags);
+  } catch (const UnmappedTable& table) {
+    if (!flags.plot.empty()) throw;
+    fmt::print("{}", table.proposal());
+    fmt::print(stderr,
+               "egret: this table needs a mapping. Save the proposal, check its columns and units, and pass it "
+               "with --set workload.mapping=FILE\n");
+    return kExitDone;
+  }
+}
+
+void define_inspect(CLI::App& command, InspectFlags& flags) {
+  add_option(command, "file", "FILE", flags.spec.workload, "A workload or a platform; - is standard input")->required();
+  add_option(command, "--platform", "FILE", flags.platform, "Judge a workload on this platform");
+  add_repeated(command, "--set", "KEY=VALUE", flags.assignments, "Set a workload.* or platform.* parameter");
+  add_number(command, "--seed", flags.spec.seed, "Seed of the transforms (default: 1)", 0, kLargestSeed);
+  add_option(command, "--plot", "FILE", flags.plot, "Draw the workload into this .png, .svg or .pdf");
+  command.add_flag("--json", flags.json, "Print JSON");
 }
 
 const bool kInspectRegistered =
@@ -258,7 +251,7 @@ const bool kInspectRegistered =
                       .examples = {"egret inspect demo.swf --plot demo.png",
                                    "egret inspect demo.swf --platform heterogeneous.json --json",
                                    "egret inspect torus.json", "egret inspect jobs.csv > mapping.json"},
-                      .define = define_inspect});
+                      .define = with_flags(define_inspect, inspect_or_propose)});
 
 }  // namespace
 }  // namespace egret

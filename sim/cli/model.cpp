@@ -1,5 +1,3 @@
-#include <memory>
-
 #include "models/core/file.hpp"
 #include "sim/cli/command.hpp"
 #include "sim/run/result_folder.hpp"
@@ -55,31 +53,23 @@ int show_model(const ModelFlags& flags) {
   return kExitDone;
 }
 
-Action define_model(CLI::App& command) {
-  const auto flags = std::make_shared<ModelFlags>();
-  command.add_option("FILE", flags->file, "An evaluation model or a classifier, or the name of a bundled one")
-      ->type_name("")
+void define_model(CLI::App& command, ModelFlags& flags) {
+  add_option(command, "FILE", "", flags.file, "An evaluation model or a classifier, or the name of a bundled one")
       ->required();
-  command
-      .add_option("--input", flags->inputs,
-                  "Evaluate it: 0.3, an interval 0.2:0.5, or a fuzzy number 0.1:0.3:0.5; the rest are unknown")
-      ->type_name("NAME=VALUE")
-      ->allow_extra_args(false);
-  command.add_option("--draw", flags->structure_picture, "Draw the convolution structure (.png, .svg or .pdf)")
-      ->type_name("FILE");
-  command.add_option("--draw-terms", flags->terms_picture, "Draw the membership functions")->type_name("FILE");
-  auto* const estimate = command.add_flag("--estimate-coherence", flags->estimate_coherence,
+  add_repeated(command, "--input", "NAME=VALUE", flags.inputs,
+               "Evaluate it: 0.3, an interval 0.2:0.5, or a fuzzy number 0.1:0.3:0.5; the rest are unknown");
+  add_option(command, "--draw", "FILE", flags.structure_picture, "Draw the convolution structure (.png, .svg or .pdf)");
+  add_option(command, "--draw-terms", "FILE", flags.terms_picture, "Draw the membership functions");
+  auto* const estimate = command.add_flag("--estimate-coherence", flags.estimate_coherence,
                                           "Measure each coherence on --workload, and write the new model to --out");
-  flags->log.add_to(command);
-  estimate->needs(command.add_option("--out", flags->out, "File for the new model")->type_name("FILE"));
+  flags.log.add_to(command);
+  estimate->needs(add_option(command, "--out", "FILE", flags.out, "File for the new model"));
   for (const char* name : {"--workload", "--platform", "--placement", "--set", "--seed", "--out"}) {
     command.get_option(name)->needs(estimate);
   }
-  command.add_flag("--grid", flags->shows_grid, "Print every rule of the grid, by the numbers that explain gives");
-  auto* const copy =
-      command.add_option("--export", flags->copy, "Copy it to a new file, for editing")->type_name("FILE");
+  command.add_flag("--grid", flags.shows_grid, "Print every rule of the grid, by the numbers that explain gives");
+  auto* const copy = add_option(command, "--export", "FILE", flags.copy, "Copy it to a new file, for editing");
   for (const char* name : {"--input", "--draw", "--draw-terms", "--estimate-coherence", "--grid"}) copy->excludes(name);
-  return [flags] { return show_model(*flags); };
 }
 
 const bool kModelRegistered = register_command(
@@ -89,7 +79,7 @@ const bool kModelRegistered = register_command(
                   "egret model job-classifier --export mine.json",
                   "egret model job-classifier --input request=0.8 --input user_last=0.1:0.3",
                   "egret model job-evaluation --estimate-coherence --workload demo.swf --out estimated.json"},
-     .define = define_model});
+     .define = with_flags(define_model, show_model)});
 
 }  // namespace
 }  // namespace egret

@@ -140,28 +140,23 @@ int show_occupation(const MonitorOptions& options) {
   return kExitDone;
 }
 
-Action define_monitor(CLI::App& command) {
-  const auto options = std::make_shared<MonitorOptions>();
-  command.add_option("folder", options->folder, "The result folder of one run")->required()->type_name("RUN_DIR");
-  command.add_option("--nodes", options->nodes, "Numbers, ranges, names and classes, with commas (default: all)")
-      ->type_name("LIST");
-  command
-      .add_option("--at", options->at,
-                  "Seconds on the log's clock, or a date (default: the middle; for a replay, the start)")
-      ->type_name("TIME");
-  CLI::Option* replay = command.add_flag("--replay", options->replay, "Play the run, ten frames a second");
-  command.add_option("--until", options->until, "Where the replay ends")->type_name("TIME")->needs(replay);
-  command.add_option("--step", options->step, "Simulated time between frames (default: 200 frames in all)")
-      ->type_name("SECONDS")
+void define_monitor(CLI::App& command, MonitorOptions& options) {
+  add_option(command, "folder", "RUN_DIR", options.folder, "The result folder of one run")->required();
+  add_option(command, "--nodes", "LIST", options.nodes,
+             "Numbers, ranges, names and classes, with commas (default: all)");
+  add_option(command, "--at", "TIME", options.at,
+             "Seconds on the log's clock, or a date (default: the middle; for a replay, the start)");
+  CLI::Option* replay = command.add_flag("--replay", options.replay, "Play the run, ten frames a second");
+  add_option(command, "--until", "TIME", options.until, "Where the replay ends")->needs(replay);
+  add_option(command, "--step", "SECONDS", options.step, "Simulated time between frames (default: 200 frames in all)")
       ->needs(replay);
-  return [options] { return show_occupation(*options); };
 }
 
 const bool kMonitorRegistered =
     register_command({.name = "monitor",
                       .summary = "Show how busy each node of a run was, as bars",
                       .examples = {"egret monitor result --at 86400 --nodes 0-9", "egret monitor result --replay"},
-                      .define = define_monitor});
+                      .define = with_flags(define_monitor, show_occupation)});
 
 }  // namespace
 }  // namespace egret

@@ -1,6 +1,5 @@
 #include <filesystem>
 #include <map>
-#include <memory>
 
 #include "sim/cli/command.hpp"
 #include "sim/run/result_folder.hpp"
@@ -56,35 +55,30 @@ int plot_results(const PlotFlags& flags) {
   return kExitDone;
 }
 
-Action define_plot(CLI::App& command) {
-  const auto flags = std::make_shared<PlotFlags>();
-  command.add_option("folder", flags->folder, "A run, a comparison or a sweep")->type_name("DIR")->required();
-  command.add_option("--out", flags->out, "Folder for the report, plots and tables (default: DIR and DIR/plots)")
-      ->type_name("DIR");
-  const auto add_list = [&](const char* name, const char* help) {
-    return command.add_option(name, flags->lists[name], help)
-        ->type_name("A,B")
-        ->delimiter(',')
-        ->allow_extra_args(false);
+void define_plot(CLI::App& command, PlotFlags& flags) {
+  add_option(command, "folder", "DIR", flags.folder, "A run, a comparison or a sweep")->required();
+  add_option(command, "--out", "DIR", flags.out,
+             "Folder for the report, plots and tables (default: DIR and DIR/plots)");
+  const auto add_words = [&](const char* name, const char* help) {
+    return add_repeated(command, name, "A,B", flags.lists[name], help)->delimiter(',');
   };
-  const auto add_value = [&](const char* name, const char* help) {
-    return command.add_option(name, flags->values[name], help)->type_name("NAME");
+  const auto add_word = [&](const char* name, const char* help) {
+    return add_option(command, name, "NAME", flags.values[name], help);
   };
-  add_list("--format", "png, svg, pdf for plots; csv, md, tex for tables (default: png,csv)")
+  add_words("--format", "png, svg, pdf for plots; csv, md, tex for tables (default: png,csv)")
       ->check(CLI::IsMember({"png", "svg", "pdf", "csv", "md", "tex"}).description(""));
-  add_value("--width", "Of the plots: column, page, report, or inches (default: column for pdf, else report)");
-  add_list("--metric", "Columns of summary.csv to show (default: mean_bounded_slowdown, or programs' turnaround)");
-  add_list("--by", "Breakdowns: run-time, size, user, partition, gpus (default: those in which jobs differ)");
-  add_list("--name", "What to call a policy or the numeric axis; may be repeated")
+  add_word("--width", "Of the plots: column, page, report, or inches (default: column for pdf, else report)");
+  add_words("--metric", "Columns of summary.csv to show (default: mean_bounded_slowdown, or programs' turnaround)");
+  add_words("--by", "Breakdowns: run-time, size, user, partition, gpus (default: those in which jobs differ)");
+  add_words("--name", "What to call a policy or the numeric axis; may be repeated")
       ->type_name("OLD=NEW")
       ->delimiter('\0');
   for (CLI::Option* option :
-       {add_value("--compare", "Axis whose values are compared (default: policy)"),
-        add_value("--baseline", "Value that the others are compared with (default: easy, else the first)"),
-        add_value("--x", "Numeric axis to draw lines along (default: the first)"),
-        add_list("--over", "Axes that are replicates (default: seed and the window's start)")})
+       {add_word("--compare", "Axis whose values are compared (default: policy)"),
+        add_word("--baseline", "Value that the others are compared with (default: easy, else the first)"),
+        add_word("--x", "Numeric axis to draw lines along (default: the first)"),
+        add_words("--over", "Axes that are replicates (default: seed and the window's start)")})
     option->group("For sweeps");
-  return [flags] { return plot_results(*flags); };
 }
 
 const bool kPlotRegistered = register_command(
@@ -92,7 +86,7 @@ const bool kPlotRegistered = register_command(
      .summary = "Write the report, plots and tables of a run, a comparison or a sweep",
      .examples = {"egret plot comparison",
                   "egret plot sweep --metric mean_wait,max_wait --baseline fcfs --format pdf,tex --out paper"},
-     .define = define_plot});
+     .define = with_flags(define_plot, plot_results)});
 
 }  // namespace
 }  // namespace egret

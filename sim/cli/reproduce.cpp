@@ -1,5 +1,4 @@
 #include <map>
-#include <memory>
 
 #include "models/core/error.hpp"
 #include "sim/cli/command.hpp"
@@ -79,22 +78,20 @@ int reproduce(const ReproduceFlags& flags) {
   return result.failed() ? kExitRegression : report_status;
 }
 
-Action define_reproduce(CLI::App& command) {
-  const auto flags = std::make_shared<ReproduceFlags>();
-  command.add_option("experiment", flags->experiment, "A bundled experiment, or a folder; without one, lists them")
-      ->type_name("NAME");
-  command.add_option("--out", flags->out, "Folder for the results")->type_name("DIR");
-  add_workers_option(command, flags->limits.workers);
-  command.add_flag("--accept", flags->accept, "Replace the experiment's summary.csv and picture.png");
-  command.add_flag("--no-report", flags->no_report, "Leave out report.html and the picture");
-  return [flags] { return reproduce(*flags); };
+void define_reproduce(CLI::App& command, ReproduceFlags& flags) {
+  add_option(command, "experiment", "NAME", flags.experiment,
+             "A bundled experiment, or a folder; without one, lists them");
+  add_option(command, "--out", "DIR", flags.out, "Folder for the results");
+  add_workers_option(command, flags.limits.workers);
+  command.add_flag("--accept", flags.accept, "Replace the experiment's summary.csv and picture.png");
+  command.add_flag("--no-report", flags.no_report, "Leave out report.html and the picture");
 }
 
 const bool kReproduceRegistered =
     register_command({.name = "reproduce",
                       .summary = "Run an experiment again, plot it, and check it against its expected summary",
                       .examples = {"egret reproduce", "egret reproduce load --out load"},
-                      .define = define_reproduce});
+                      .define = with_flags(define_reproduce, reproduce)});
 
 }  // namespace
 }  // namespace egret

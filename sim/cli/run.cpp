@@ -1,9 +1,7 @@
-#include <memory>
-
+#include "sim/run/run.hpp"
 #include "sim/cli/command.hpp"
 #include "sim/run/manifest.hpp"
 #include "sim/run/result_folder.hpp"
-#include "sim/run/run.hpp"
 #include "sim/run/variant.hpp"
 #include "sim/system/installation.hpp"
 
@@ -66,29 +64,21 @@ void print_run_summary(const std::filesystem::path& folder) {
 int run_once(const RunFlags& flags) {
   RunSpec spec = flags.manifest.empty() ? flags.shared.spec() : spec_to_repeat(flags);
   if (flags.manifest.empty()) Variant::parse(flags.policy, find_input).apply_to(spec);
-  std::vector<std::string> notices;
-  {
-    ProgressBar bar(spec.policy);
-    notices = run(spec, flags.out, [&](std::size_t done, std::size_t total) { bar.show(done, total); });
-  }
+  const std::vector<std::string> notices = run(spec, flags.out, progress_bar(spec.policy));
   for (const std::string& notice : notices) fmt::print(stderr, "egret: {}\n", notice);
   report_unread(spec.settings);
   print_run_summary(flags.out);
   return kExitDone;
 }
 
-Action define_run(CLI::App& command) {
-  const auto flags = std::make_shared<RunFlags>();
-  flags->shared.add_to(command);
-  command.add_option("--policy", flags->policy, "Scheduling policy (default: easy); 'egret list' shows them")
-      ->type_name("NAME");
+void define_run(CLI::App& command, RunFlags& flags) {
+  flags.shared.add_to(command);
+  add_option(command, "--policy", "NAME", flags.policy, "Scheduling policy (default: easy); 'egret list' shows them");
   auto* const manifest =
-      command.add_option("--manifest", flags->manifest, "Repeat the run that wrote this manifest.json")
-          ->type_name("FILE")
+      add_option(command, "--manifest", "FILE", flags.manifest, "Repeat the run that wrote this manifest.json")
           ->excludes("--workload", "--platform", "--placement", "--set", "--seed", "--policy");
-  command.add_flag("--allow-changed", flags->allow_changed, "Repeat it on the inputs as they are now")->needs(manifest);
-  command.add_option("--out", flags->out, "Folder for the results")->type_name("DIR")->required();
-  return [flags] { return run_once(*flags); };
+  command.add_flag("--allow-changed", flags.allow_changed, "Repeat it on the inputs as they are now")->needs(manifest);
+  add_option(command, "--out", "DIR", flags.out, "Folder for the results")->required();
 }
 
 const bool kRunRegistered = register_command(
@@ -98,7 +88,7 @@ const bool kRunRegistered = register_command(
                   "egret run --workload demo.swf --platform torus.json --placement gradient --policy fcfs --out fcfs",
                   "egret run --workload demo.swf --set workload.load=0.9 --set policy.predictor=oracle --out busy",
                   "egret run --manifest easy/manifest.json --out again"},
-     .define = define_run});
+     .define = with_flags(define_run, run_once)});
 
 }  // namespace
 }  // namespace egret

@@ -1,5 +1,3 @@
-#include <memory>
-
 #include "sim/cli/command.hpp"
 #include "sim/run/result_folder.hpp"
 #include "sim/run/summary_table.hpp"
@@ -28,19 +26,18 @@ std::vector<std::string> execute_with_bar(const Sweep& sweep, const SweepFolder&
                                           const std::vector<Sweep::Run>& runs, const SweepLimits& limits) {
   std::vector<std::string> notices;
   std::vector<std::string> failures;
-  {
-    ProgressBar bar("sweep");
-    std::size_t done = 0;
-    bar.show(done, runs.size());
-    sweep.execute(folder, runs, limits, [&](const Sweep::Run& /*run*/, const TaskEnd& end) {
-      if (end.kind != TaskEnd::Kind::kDone) {
-        failures.push_back(end.text);
-      } else if (notices.size() < kMostSweepMessages) {
-        add_notices(end, notices);
-      }
-      bar.show(++done, runs.size());
-    });
-  }
+  ProgressListener bar = progress_bar("sweep");
+  std::size_t done = 0;
+  bar(done, runs.size());
+  sweep.execute(folder, runs, limits, [&](const TaskEnd& end) {
+    if (end.kind != TaskEnd::Kind::kDone) {
+      failures.push_back(end.text);
+    } else if (notices.size() < kMostSweepMessages) {
+      add_notices(end, notices);
+    }
+    bar(++done, runs.size());
+  });
+  bar = nullptr;
   for (const std::string& notice : notices) fmt::print(stderr, "egret: in some runs: {}\n", notice);
   return failures;
 }
@@ -82,14 +79,7 @@ int sweep_one_shard(const Sweep& sweep, const SweepFlags& flags, Shard shard) {
 int sweep_on_slurm(const Sweep& sweep, const SweepFlags& flags, Shard shard) {
   SweepFolder folder(flags.out);
   wait_for_turn(folder);
-  // Slurm is asked only while something is missing, so a finished sweep can be collected anywhere.
-  if (!sweep.missing(flags.out, shard).empty()) {
-    if (const auto runs = not_in_slurm(folder, sweep, shard); !runs.empty()) {
-      const auto [job, tasks, logs] = submit_to_slurm(folder, sweep, runs, flags.slurm_options, flags.limits.timeout);
-      fmt::print("Submitted {} as {}, an array of {}. Logs go to {}\n", counted(runs.size(), "run"),
-                 job.empty() ? "a job of unknown id" : "job " + job, counted(tasks, "task"), logs.string());
-    }
-  }
+  fmt::print("{}", submit_to_slurm(folder, sweep, shard, flags.slurm_options, flags.limits.timeout));
   if (const auto status = collect_or_withdraw(sweep, folder)) return *status;
   fmt::print("Waiting for {}. Repeat this command to collect them, and to submit again any that were lost.\n",
              counted(sweep.missing(flags.out).size(), "run"));
@@ -111,30 +101,23 @@ int run_sweep(const SweepFlags& flags) {
   return sweep_here(sweep, flags.out, flags.limits);
 }
 
-Action define_sweep(CLI::App& command) {
-  const auto flags = std::make_shared<SweepFlags>();
-  command.add_option("spec", flags->spec, "The flags of 'egret run' as JSON, where a list is an axis")
-      ->type_name("SPEC.json")
+void define_sweep(CLI::App& command, SweepFlags& flags) {
+  add_option(command, "spec", "SPEC.json", flags.spec, "The flags of 'egret run' as JSON, where a list is an axis")
       ->required();
-  command.add_option("--out", flags->out, "Folder for the results; runs already there are kept")->type_name("DIR");
-  add_workers_option(command, flags->limits.workers);
-  command.add_option("--timeout", flags->limits.timeout, "Stop a run after this long, by the wall clock")
-      ->type_name("SECONDS")
-      ->transform(number_from_to(1e-3, 1e9));
-  command.add_flag("--dry-run", flags->dry_run, "Check the spec and count the runs");
-  command.add_option("--shard", flags->shard, "Run only part I of N, from 1")->type_name("I/N");
-  auto* const slurm = command.add_flag("--slurm", flags->slurm, "Submit the missing runs as a job array, or collect");
-  command.add_option("--chunk", flags->slurm_options.chunk, "Runs in each array task (default: spread over 100 tasks)")
-      ->type_name("N")
-      ->transform(number_from_to(1, SweepSpec::kMaxRuns))
+  add_option(command, "--out", "DIR", flags.out, "Folder for the results; runs already there are kept");
+  add_workers_option(command, flags.limits.workers);
+  add_number(command, "--timeout", flags.limits.timeout, "Stop a run after this long, by the wall clock", 1e-3, 1e9)
+      ->type_name("SECONDS");
+  command.add_flag("--dry-run", flags.dry_run, "Check the spec and count the runs");
+  add_option(command, "--shard", "I/N", flags.shard, "Run only part I of N, from 1");
+  auto* const slurm = command.add_flag("--slurm", flags.slurm, "Submit the missing runs as a job array, or collect");
+  add_number(command, "--chunk", flags.slurm_options.chunk, "Runs in each array task (default: spread over 100 tasks)",
+             1, SweepSpec::kMaxRuns)
       ->needs(slurm);
-  command.add_option("--sbatch", flags->slurm_options.sbatch, "An option for sbatch, such as --sbatch=--time=30")
-      ->type_name("OPTION")
-      ->allow_extra_args(false)
+  add_repeated(command, "--sbatch", "OPTION", flags.slurm_options.sbatch,
+               "An option for sbatch, such as --sbatch=--time=30")
       ->needs(slurm);
-  command.add_flag("--worker", flags->worker, "Add runs and write no summary, as each array task does")
-      ->excludes(slurm);
-  return [flags] { return run_sweep(*flags); };
+  command.add_flag("--worker", flags.worker, "Add runs and write no summary, as each array task does")->excludes(slurm);
 }
 
 const bool kSweepRegistered = register_command(
@@ -144,14 +127,12 @@ const bool kSweepRegistered = register_command(
          {R"(echo '{"workload": "demo.swf", "policy": ["easy", "sjf"], "set": {"workload.load": [0.7, 0.9]}}' > spec.json)",
           "egret sweep spec.json --out sweep && egret plot sweep",
           "egret sweep spec.json --out sweep --slurm --sbatch=--partition=short"},
-     .define = define_sweep});
+     .define = with_flags(define_sweep, run_sweep)});
 
 }  // namespace
 
 void add_workers_option(CLI::App& command, int& workers) {
-  command.add_option("-j,--jobs", workers, "Runs at a time (default: one for each core)")
-      ->type_name("N")
-      ->transform(number_from_to(1, 4096));
+  add_number(command, "-j,--jobs", workers, "Runs at a time (default: one for each core)", 1, 4096);
 }
 
 int sweep_here(const Sweep& sweep, const std::string& out, const SweepLimits& limits) {

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <iostream>
-#include <memory>
 
 #include "sim/cli/command.hpp"
 #include "sim/study/train/train.hpp"
@@ -51,10 +50,10 @@ int train_model(const TrainFlags& flags) {
   const JobWindow training = JobWindow::parse("--window", flags.window);
   const JobWindow validation =
       flags.validation.empty() ? JobWindow{training.to, 100} : JobWindow::parse("--validation", flags.validation);
-  std::optional<ProgressBar> bar(std::in_place, "replay");
+  ProgressListener bar = progress_bar("replay");
   const auto progress = [&](std::size_t done, std::size_t total) {
-    if (done == total) bar.reset();
-    if (bar) bar->show(done, total);
+    if (done == total) bar = nullptr;
+    if (bar) bar(done, total);
   };
   const TrainingSpec spec{run, training, validation, training_options(flags, run.seed), flags.out, !flags.no_plots};
   train_on_log(spec, progress, std::cout);
@@ -62,31 +61,23 @@ int train_model(const TrainFlags& flags) {
   return kExitDone;
 }
 
-Action define_train(CLI::App& command) {
-  const auto flags = std::make_shared<TrainFlags>();
-  flags->shared.add_to(command);
-  command.add_option("--out", flags->out, "File for the model; its learning curve and plots go beside it")
-      ->type_name("FILE")
+void define_train(CLI::App& command, TrainFlags& flags) {
+  flags.shared.add_to(command);
+  add_option(command, "--out", "FILE", flags.out, "File for the model; its learning curve and plots go beside it")
       ->required();
-  command.add_option("--window", flags->window, "The jobs to train on, in percent of the log (default: 0:70)")
-      ->type_name("FROM:TO");
-  command.add_option("--validation", flags->validation, "Later jobs to validate on (default: all the rest)")
-      ->type_name("FROM:TO");
-  command.add_option("--method", flags->method, "adagrad (default), or the paper's backprop")->type_name("NAME");
-  command.add_option("--rate", flags->rate, "Learning rate, at most 1 (default: 0.1)")->type_name("ETA");
-  command.add_option("--epochs", flags->epochs, "The most passes over the examples (default: 10)")
-      ->type_name("N")
-      ->transform(number_from_to(1, 100'000));
-  command.add_option("--worst-error", flags->worst_error, "Stop once every example's error is below this")
-      ->type_name("EPSILON");
-  command.add_option("--mean-error", flags->mean_error, "Stop once the mean squared error is below this")
-      ->type_name("EPSILON");
-  command.add_flag("--no-plots", flags->no_plots, "Draw nothing");
-  command.add_flag("--programs", flags->programs, "Train the model for program workloads, on generated programs")
+  add_option(command, "--window", "FROM:TO", flags.window,
+             "The jobs to train on, in percent of the log (default: 0:70)");
+  add_option(command, "--validation", "FROM:TO", flags.validation, "Later jobs to validate on (default: all the rest)");
+  add_option(command, "--method", "NAME", flags.method, "adagrad (default), or the paper's backprop");
+  add_option(command, "--rate", "ETA", flags.rate, "Learning rate, at most 1 (default: 0.1)");
+  add_number(command, "--epochs", flags.epochs, "The most passes over the examples (default: 10)", 1, 100'000);
+  add_option(command, "--worst-error", "EPSILON", flags.worst_error, "Stop once every example's error is below this");
+  add_option(command, "--mean-error", "EPSILON", flags.mean_error, "Stop once the mean squared error is below this");
+  command.add_flag("--no-plots", flags.no_plots, "Draw nothing");
+  command.add_flag("--programs", flags.programs, "Train the model for program workloads, on generated programs")
       ->excludes("--workload", "--placement", "--window", "--validation", "--method", "--rate", "--epochs",
                  "--worst-error", "--mean-error")
       ->needs("--platform");
-  return [flags] { return train_model(*flags); };
 }
 
 const bool kTrainRegistered = register_command(
@@ -96,7 +87,7 @@ const bool kTrainRegistered = register_command(
                   "egret train --workload demo.swf --window 0:50 --method backprop --mean-error 0.1 --out paper.json",
                   "egret train --workload demo.swf --set policy.model=trained.json --out further.json",
                   "egret train --programs --platform hybrid.json --set programs.training_size=20 --out resources.json"},
-     .define = define_train});
+     .define = with_flags(define_train, train_model)});
 
 }  // namespace
 }  // namespace egret

@@ -1,4 +1,3 @@
-#include <memory>
 #include <nlohmann/json.hpp>
 
 #include "models/core/file.hpp"
@@ -49,21 +48,13 @@ int tune(const TuneFlags& flags) {
   return kExitDone;
 }
 
-Action define_tune(CLI::App& command) {
-  const auto flags = std::make_shared<TuneFlags>();
-  command.add_option("spec", flags->spec, "A sweep spec with the parameters to search")
-      ->type_name("SPEC.json")
-      ->required();
-  command.add_option("--out", flags->out, "Folder for the results; runs already there are kept")
-      ->type_name("DIR")
-      ->required();
-  add_workers_option(command, flags->limits.workers);
-  auto* const slurm = command.add_flag("--slurm", flags->slurm, "Submit each generation as a job array, and wait");
-  command.add_option("--sbatch", flags->sbatch, "An option for sbatch, such as --sbatch=--time=30")
-      ->type_name("OPTION")
-      ->allow_extra_args(false)
+void define_tune(CLI::App& command, TuneFlags& flags) {
+  add_option(command, "spec", "SPEC.json", flags.spec, "A sweep spec with the parameters to search")->required();
+  add_option(command, "--out", "DIR", flags.out, "Folder for the results; runs already there are kept")->required();
+  add_workers_option(command, flags.limits.workers);
+  auto* const slurm = command.add_flag("--slurm", flags.slurm, "Submit each generation as a job array, and wait");
+  add_repeated(command, "--sbatch", "OPTION", flags.sbatch, "An option for sbatch, such as --sbatch=--time=30")
       ->needs(slurm);
-  return [flags] { return tune(*flags); };
 }
 
 const bool kTuneRegistered = register_command(
@@ -72,7 +63,7 @@ const bool kTuneRegistered = register_command(
      .examples =
          {R"(echo '{"workload": "demo.swf", "policy": "saf", "search": {"policy.starvation": {"from": 1e3, "to": 1e6}}, "generations": 3}' > tune.json)",
           "egret tune tune.json --out tuning"},
-     .define = define_tune});
+     .define = with_flags(define_tune, tune)});
 
 }  // namespace
 }  // namespace egret

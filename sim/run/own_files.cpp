@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <array>
 #include <fstream>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -18,13 +17,17 @@
 namespace egret {
 namespace {
 
+namespace fs = std::filesystem;
+
+constexpr const char* kPlotListName = ".egret-plots.json";
+constexpr int kPlotListFormatVersion = 1;
 constexpr std::uintmax_t kTextHeadBytes = 1 << 14;
 constexpr std::uintmax_t kPdfHeadBytes = 1 << 26;  // A PDF names its creator at its end.
 
 /// How a file begins, with spaces for its zero bytes. Empty unless it is a plain file.
-std::string head_of(const std::filesystem::path& file) {
+std::string head_of(const fs::path& file) {
   std::error_code error;
-  const std::uintmax_t size = std::filesystem::file_size(file, error);
+  const std::uintmax_t size = fs::file_size(file, error);
   if (error) return "";
   std::string head;
   for (const std::uintmax_t limit : {kTextHeadBytes, kPdfHeadBytes}) {
@@ -52,11 +55,6 @@ const std::vector<std::string>& marks_of(FileKind kind) {
       {FileKind::kLearningCurve, {"epoch,sample,mean_error,worst_error,*,format_version\n*"}}};
   return marks.at(kind);
 }
-
-namespace fs = std::filesystem;
-
-constexpr const char* kPlotListName = ".egret-plots.json";
-constexpr int kPlotListFormatVersion = 1;
 
 bool is_plain_file(const fs::path& file) {
   std::error_code ignored;
@@ -130,7 +128,7 @@ bool has_own_spec(const fs::path& folder) {
 
 }  // namespace
 
-bool is_own_file(const std::filesystem::path& file, FileKind kind) {
+bool is_own_file(const fs::path& file, FileKind kind) {
   const std::string head = head_of(file);
   const auto is_there = [&](const std::string& mark) { return fnmatch(mark.c_str(), head.c_str(), FNM_NOESCAPE) == 0; };
   return !head.empty() && std::ranges::any_of(marks_of(kind), is_there);

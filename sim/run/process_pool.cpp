@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/core/noncopyable.hpp>
 #include <chrono>
 #include <csignal>
 #include <cstring>
@@ -40,7 +41,7 @@ constexpr int kPoolTickMilliseconds = 100;
 }
 
 /// A child at work. Destroying it kills the child.
-class ForkedTask {
+class ForkedTask : boost::noncopyable {
  public:
   ForkedTask(const ProcessPool& pool, std::size_t task) : task_(task) {
     std::array<int, 2> ends{};
@@ -57,8 +58,6 @@ class ForkedTask {
     child_ = child;
     stop_.emplace(child, SIGKILL);
   }
-  ForkedTask(const ForkedTask&) = delete;
-  ForkedTask& operator=(const ForkedTask&) = delete;
   ~ForkedTask() {
     if (child_) stop();
     close(pipe_);
@@ -132,7 +131,8 @@ void ProcessPool::run(std::size_t task_count) const {
     for (const pollfd& pipe : pipes) {
       const auto end = pipe.revents != 0 ? child->read_answer() : child->enforce(timeout);
       if (end && end->kind == TaskEnd::Kind::kUnwritten) throw SimulationError("{}", end->text);
-      if (end) on_end(child->task(), *end);
+      if (end && end->kind == TaskEnd::Kind::kBadInput && stops_at_bad_input) throw InputError("{}", end->text);
+      if (end && on_end) on_end(child->task(), *end);
       child = end ? busy.erase(child) : std::next(child);
     }
     if (on_tick) on_tick();

@@ -24,6 +24,7 @@ void add_notices(const TaskEnd& end, std::vector<std::string>& notices);
 struct ProcessPool {
   int workers = 1;
   std::optional<Seconds> timeout{};  ///< Wall-clock time for each task.
+  bool stops_at_bad_input = false;   ///< A task's InputError becomes the caller's.
   /// Called in the child.
   std::function<std::string(std::size_t task)> work{};
   /// Called in the caller's process, in the order in which tasks end. Throwing stops the other tasks.

@@ -2,8 +2,6 @@
 
 #include <sys/stat.h>
 
-#include <algorithm>
-
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
 #include "sim/run/manifest.hpp"
@@ -133,13 +131,6 @@ ResultFolder::ResultFolder(const fs::path& destination, InputFiles inputs)
     : ResultFolder(Replacement{destination,
                                [](const fs::path& folder) { return with_drawings(folder, run_files(folder)); },
                                std::move(inputs)}) {}
-
-std::vector<std::string> ResultFolder::contents() const {
-  std::vector<std::string> names;
-  for (const auto& entry : fs::directory_iterator(path())) names.push_back(entry.path().filename().string());
-  std::ranges::sort(names);
-  return names;
-}
 
 void ResultFolder::commit() {
   const Uninterrupted whole;

@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "sim/run/own_files.hpp"
@@ -45,8 +44,6 @@ class ResultFolder {
   const std::filesystem::path& path() const { return staging_.path(); }
   /// Where it goes.
   const std::filesystem::path& destination() const { return replacement_.folder; }
-  /// The names of what has been written, sorted.
-  std::vector<std::string> contents() const;
 
   /// Refuses now what commit() would refuse for these files, before work is spent on them.
   void claim(const FileNames& names) const { replacement_.check(names); }

@@ -1,8 +1,11 @@
 #include "sim/run/run.hpp"
 
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <chrono>
 #include <future>
 #include <nlohmann/json.hpp>
+#include <numeric>
 #include <optional>
 
 #include "models/core/error.hpp"
@@ -14,32 +17,12 @@
 #include "sim/run/manifest.hpp"
 #include "sim/run/process_pool.hpp"
 #include "sim/run/result_folder.hpp"
-#include "sim/run/seed_range.hpp"
 #include "sim/simgrid/simulation.hpp"
 #include "sim/workload/transform/selection.hpp"
 #include "sim/world/site_assembly.hpp"
 
 namespace egret {
 namespace {
-
-/// Writes every file of a run but its manifest.
-class ResultWriter {
- public:
-  ResultWriter(const RunSpec& spec, const Inputs& inputs, std::filesystem::path folder);
-
-  /// See JobsFile::write_ahead().
-  void write_ahead(const Outcome& so_far) {
-    if (jobs_) jobs_->write_ahead(so_far, &summary_);
-  }
-  void finish(const Outcome& outcome);
-
- private:
-  const RunSpec& spec_;
-  const Inputs& inputs_;
-  std::filesystem::path folder_;
-  Summary summary_;  ///< Before the file, whose thread adds to it.
-  std::optional<JobsFile> jobs_;
-};
 
 const Parameter<bool> kWriteJobs({.name = "output.jobs",
                                   .help = "Write jobs.csv and the other per-job files.",
@@ -48,6 +31,15 @@ const Parameter<bool> kWriteJobs({.name = "output.jobs",
 const Parameter<bool> kWriteSwf({.name = "output.swf",
                                  .help = "Also write the schedule as an SWF log, schedule.swf.",
                                  .fallback = false});
+
+const Parameter<std::int64_t> kRangeSeeds(
+    {.name = "output.seeds",
+     .help =
+         "Also simulate the same jobs with the next seeds, this many in all, and give the range of the main metrics. "
+         "Unset: 1, but 5 for slurm in a comparison.",
+     .min = 1,
+     .max = 1000,
+     .used_by = "by a policy other than recorded"});
 
 /// With the nodes' names, for each class whose nodes are not simply CLASS-0, CLASS-1 and so on.
 Json describe_with_names(const Cluster& cluster) {
@@ -77,32 +69,100 @@ void write_logged_submissions(const Workload& workload, const Outcome& outcome, 
   if (!rows.empty()) write_file(file, "job_id,recorded_submission\n" + rows);
 }
 
-ResultWriter::ResultWriter(const RunSpec& spec, const Inputs& inputs, std::filesystem::path folder)
-    : spec_(spec), inputs_(inputs), folder_(std::move(folder)), summary_(inputs.workload, inputs.platform->cluster()) {
-  if (spec.settings.get(kWriteJobs)) jobs_.emplace(inputs.workload, inputs.platform->cluster(), folder_ / "jobs.csv");
-}
-
-void ResultWriter::finish(const Outcome& outcome) {
-  const Workload& workload = inputs_.workload;
-  const Cluster& cluster = inputs_.platform->cluster();
-  if (jobs_) jobs_->wait();
-  auto summarized = std::async(std::launch::async, [&] { return summary_.finish(outcome); });
-  if (jobs_) {
-    jobs_->finish(outcome);
-    write_dropped(workload, outcome, folder_ / "dropped.csv");
-    if (!outcome.lost_attempts.empty()) write_attempts(workload, cluster, outcome, folder_ / "attempts.csv");
-    write_logged_submissions(workload, outcome, folder_ / "submissions.csv");
-    write_shapes(workload, cluster, outcome, folder_ / kShapesName);
-    for (const auto& [name, contents] : outcome.files) write_file(folder_ / name, contents);
+/// Writes every file of a run but its manifest.
+class ResultWriter {
+ public:
+  ResultWriter(const RunSpec& spec, const Inputs& inputs, std::filesystem::path folder)
+      : spec_(spec),
+        inputs_(inputs),
+        folder_(std::move(folder)),
+        summary_(inputs.workload, inputs.platform->cluster()) {
+    if (spec.settings.get(kWriteJobs)) jobs_.emplace(inputs.workload, inputs.platform->cluster(), folder_ / "jobs.csv");
   }
-  if (spec_.settings.get(kWriteSwf)) write_swf_schedule(workload, cluster, outcome, folder_ / "schedule.swf");
-  Json summary = summarized.get();
-  summary["policy"] = spec_.policy;
-  write_file(folder_ / "summary.json", to_text(summary));
-  Json machine = describe_with_names(cluster);
-  if (const auto zero = LogDates::of(workload).zero) machine["unix_start_time"] = *zero;
-  write_file(folder_ / "cluster.json", to_text(machine));
-}
+
+  /// See JobsFile::write_ahead().
+  void write_ahead(const Outcome& so_far) {
+    if (jobs_) jobs_->write_ahead(so_far, &summary_);
+  }
+
+  void finish(const Outcome& outcome) {
+    const Workload& workload = inputs_.workload;
+    const Cluster& cluster = inputs_.platform->cluster();
+    if (jobs_) jobs_->wait();
+    auto summarized = std::async(std::launch::async, [&] { return summary_.finish(outcome); });
+    if (jobs_) {
+      jobs_->finish(outcome);
+      write_dropped(workload, outcome, folder_ / "dropped.csv");
+      if (!outcome.lost_attempts.empty()) write_attempts(workload, cluster, outcome, folder_ / "attempts.csv");
+      write_logged_submissions(workload, outcome, folder_ / "submissions.csv");
+      write_shapes(workload, cluster, outcome, folder_ / kShapesName);
+      for (const auto& [name, contents] : outcome.files) write_file(folder_ / name, contents);
+    }
+    if (spec_.settings.get(kWriteSwf)) write_swf_schedule(workload, cluster, outcome, folder_ / "schedule.swf");
+    Json summary = summarized.get();
+    summary["policy"] = spec_.policy;
+    write_file(folder_ / "summary.json", to_text(summary));
+    Json machine = describe_with_names(cluster);
+    if (const auto zero = LogDates::of(workload).zero) machine["unix_start_time"] = *zero;
+    write_file(folder_ / "cluster.json", to_text(machine));
+  }
+
+ private:
+  const RunSpec& spec_;
+  const Inputs& inputs_;
+  std::filesystem::path folder_;
+  Summary summary_;  ///< Before the file, whose thread adds to it.
+  std::optional<JobsFile> jobs_;
+};
+
+/// The `seeds.*` metrics of `output.seeds`.
+class SeedRange {
+ public:
+  /// Simulates the other seeds, each in a fork. It must come before the run itself, which uses up the inputs.
+  SeedRange(const RunSpec& spec, Inputs& inputs)
+      : inputs_(inputs), seeds_(spec.settings.find(kRangeSeeds).value_or(1)) {
+    if (seeds_ == 1) return;
+    ProcessPool pool{.stops_at_bad_input = true};
+    pool.work = [&](std::size_t task) {
+      RunSpec other = spec;
+      other.seed += task + 1;
+      const Outcome outcome = Simulation(other, inputs, known_policy(spec.policy)).run();
+      return to_text(summarize(inputs.workload, inputs.platform->cluster(), outcome));
+    };
+    pool.on_end = [&](std::size_t task, const TaskEnd& end) {
+      if (end.kind != TaskEnd::Kind::kDone) throw SimulationError("with seed {}: {}", spec.seed + task + 1, end.text);
+      include(Json::parse(end.text));
+    };
+    pool.run(seeds_ - 1);
+  }
+
+  void add_to(Outcome& outcome) {
+    if (seeds_ == 1) return;
+    include(summarize(inputs_.workload, inputs_.platform->cluster(), outcome));
+    outcome.metrics["seeds.count"] = seeds_;
+    for (auto& [name, values] : values_) {
+      std::ranges::sort(values);
+      const double mean = std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+      outcome.metrics["seeds." + name + ".low"] = values.front();
+      outcome.metrics["seeds." + name + ".mean"] = std::clamp(mean, values.front(), values.back());  // Sums round.
+      outcome.metrics["seeds." + name + ".high"] = values.back();
+    }
+  }
+
+ private:
+  void include(const Json& summary) {
+    for (const std::string name :
+         {"mean_wait", "mean_bounded_slowdown", "max_wait", "utilization", "makespan", "fairness.users",
+          "programs.mean_turnaround", "recorded.wait_ratio", "recorded.correlation"}) {
+      const Json::json_pointer place('/' + boost::replace_all_copy(name, ".", "/"));
+      if (summary.contains(place)) values_[name].push_back(summary.at(place).get<double>());
+    }
+  }
+
+  const Inputs& inputs_;
+  std::int64_t seeds_;
+  std::map<std::string, std::vector<double>> values_;
+};
 
 std::vector<std::string> collect_notices(const Workload& workload, const Outcome& outcome) {
   std::vector<std::string> notices = workload.notices;
@@ -159,8 +219,7 @@ FileNames foreseen_files(const RunSpec& spec, const std::filesystem::path& scrat
     ResultWriter(spec, {Workload(), make_platform(PlatformFile::identical(1))}, trial.path()).finish(outcome);
     return std::string();
   };
-  pool.on_end = [](std::size_t /*task*/, const TaskEnd& /*end*/) {};  // What it misses is checked at the end.
-  pool.run(1);
+  pool.run(1);  // What it misses is checked at the end.
   FileNames names = files_below(trial.path());
   names.insert(kManifestName);
   return names;
@@ -187,7 +246,7 @@ std::vector<std::string> run(const RunSpec& spec, const std::filesystem::path& o
   const Outcome outcome = policy.traits.is_record ? write_record(spec, inputs, folder.path())
                                                   : simulate(spec, inputs, policy, folder.path(), progress);
   record_reads(spec.settings, manifest);
-  manifest["result_files"] = folder.contents();
+  for (const auto& name : files_below(folder.path())) manifest["result_files"].push_back(name.string());
   keep_inputs(manifest, inputs.workload, store.value_or(InputStore{folder.path() / kInputsFolder, kInputsFolder}),
               folder.path());
   manifest["wall_seconds"] = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();

@@ -1,6 +1,5 @@
 #include "sim/run/summary_table.hpp"
 
-#include <fmt/core.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -47,18 +46,7 @@ std::string label_as_written(std::string_view cell) {
 
 }  // namespace
 
-const std::vector<std::string>& run_flags() {
-  static const std::vector<std::string> flags{"workload", "platform", "policy", "placement", "seed"};
-  return flags;
-}
-
-const std::vector<std::string>& headline_metrics() {
-  static const std::vector<std::string> names{"mean_bounded_slowdown", "mean_wait", "max_wait", "utilization",
-                                              "makespan"};
-  return names;
-}
-
-bool is_run_flag(std::string_view key) { return std::ranges::find(run_flags(), key) != run_flags().end(); }
+bool is_run_flag(std::string_view key) { return std::ranges::find(kRunFlags, key) != kRunFlags.end(); }
 
 std::vector<std::string> flag_labels(const RunSpec& spec) {
   return {std::filesystem::path(spec.workload).filename(), std::filesystem::path(spec.platform.value_or("")).filename(),
@@ -86,7 +74,7 @@ SummaryTable SummaryTable::load_csv(const std::filesystem::path& file) {
   const std::size_t folder = csv.column("folder");
   const std::size_t version = csv.column("format_version");
   const auto variant = static_cast<std::size_t>(std::ranges::find(csv.header(), "variant") - csv.header().begin());
-  for (const std::string& flag : run_flags()) {
+  for (const std::string& flag : kRunFlags) {
     if (csv.column(flag) > status) throw InputError("{}:1: {} must come before status; move it", file.string(), flag);
   }
   SummaryTable table({csv.header().begin(), csv.header().begin() + status});
@@ -137,7 +125,7 @@ std::vector<std::string> SummaryTable::metric_names() const {
   names.reserve(metric_slots_.size());
   for (const auto& [name, slot] : metric_slots_) names.push_back(name);
   std::ranges::stable_sort(names, {},
-                           [](const std::string& name) { return std::ranges::find(headline_metrics(), name); });
+                           [](const std::string& name) { return std::ranges::find(kHeadlineMetrics, name); });
   return names;
 }
 

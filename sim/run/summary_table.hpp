@@ -1,7 +1,5 @@
 #pragma once
 
-// A run that loses more jobs has less work to do, so its other figures flatter it.
-
 #include <array>
 #include <filesystem>
 #include <map>
@@ -14,10 +12,10 @@
 
 namespace egret {
 
-/// workload, platform, policy, placement and seed: the first keys of every summary.csv.
-const std::vector<std::string>& run_flags();
+/// The first keys of every summary.csv.
+inline const std::vector<std::string> kRunFlags{"workload", "platform", "policy", "placement", "seed"};
 bool is_run_flag(std::string_view key);
-/// A run's value for each of run_flags(), with files by their names.
+/// A run's value for each of kRunFlags, with files by their names.
 std::vector<std::string> flag_labels(const RunSpec& spec);
 
 struct SummaryRow {
@@ -71,8 +69,10 @@ class SummaryTable {
 };
 
 /// The metrics that tables lead with.
-const std::vector<std::string>& headline_metrics();
+inline const std::vector<std::string> kHeadlineMetrics{"mean_bounded_slowdown", "mean_wait", "max_wait", "utilization",
+                                                       "makespan"};
 
+/// A run that loses more jobs has less work to do, so its other figures flatter it.
 inline constexpr std::array<std::string_view, 3> kLostJobMetrics{"jobs.rejected", "jobs.skipped", "jobs.killed"};
 
 struct UnevenLoss {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/core/noncopyable.hpp>
 #include <filesystem>
 #include <map>
 #include <vector>
@@ -10,11 +11,9 @@ namespace egret {
 
 /// Changes to files, which the destructor undoes unless keep() is called. Until then the earlier files wait in a hidden
 /// folder on their own disk, so undoing needs no free space. An interruption keeps the changes.
-class Transaction {
+class Transaction : boost::noncopyable {
  public:
   Transaction();
-  Transaction(const Transaction&) = delete;
-  Transaction& operator=(const Transaction&) = delete;
   ~Transaction();
 
   /// `name` starts at `folder`. Failure is a WriteError.

@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include <boost/core/noncopyable.hpp>
 #include <filesystem>
 #include <optional>
 
@@ -13,23 +14,19 @@ namespace egret {
 void watch_interruptions();
 
 /// Postpones an interruption while it lives.
-class Uninterrupted {
+class Uninterrupted : boost::noncopyable {
  public:
   Uninterrupted();
-  Uninterrupted(const Uninterrupted&) = delete;
-  Uninterrupted& operator=(const Uninterrupted&) = delete;
   ~Uninterrupted();
 };
 
 /// What an interruption clears away while this object lives. Children go first, since they may write in the folders.
-class OnInterruption {
+class OnInterruption : boost::noncopyable {
  public:
   /// Sends `signal` to the child, and waits for its end.
   OnInterruption(pid_t child, int signal);
   /// Removes the folder.
   explicit OnInterruption(std::filesystem::path folder);
-  OnInterruption(const OnInterruption&) = delete;
-  OnInterruption& operator=(const OnInterruption&) = delete;
   ~OnInterruption();
 
   /// Safe in a signal handler.
@@ -46,12 +43,10 @@ class OnInterruption {
 };
 
 /// A hidden folder that goes with this object, or with an interruption.
-class ScratchFolder {
+class ScratchFolder : boost::noncopyable {
  public:
   /// Also removes those that killed processes of this machine left in `parent`. Failure is a filesystem_error.
   explicit ScratchFolder(const std::filesystem::path& parent);
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder();
 
   const std::filesystem::path& path() const { return path_; }

@@ -105,7 +105,7 @@ class Checker {
     if (baseline_.metric_names().empty()) {
       throw InputError("{}: the baseline holds no metrics; make it again with --accept", baseline.string());
     }
-    read_tolerances(options);
+    tolerances_ = read_tolerances(baseline, baseline_.metric_names(), options);
     choose_keys();
     pair_policies(options.pairs);
     if (options.means && std::ranges::none_of(baseline_.axes(), is_replicate_key))
@@ -190,18 +190,6 @@ class Checker {
       }
     }
     report_.runs = std::move(groups);
-  }
-
-  void read_tolerances(const CheckOptions& options) {
-    Tolerances rules;
-    const auto file = options.tolerances_file.value_or(baseline_folder_ / "tolerances.json");
-    if (options.tolerances_file || std::filesystem::exists(file)) rules.load(file);
-    for (const std::string& assignment : options.tolerances) rules.assign(assignment);
-    rules.check_names(baseline_.metric_names());
-    for (const std::string& name : baseline_.metric_names()) {
-      Tolerance& tolerance = tolerances_.emplace_back(name, rules.of(name)).second;
-      if (exact_) tolerance.advisory = false;
-    }
   }
 
   /// Runs are matched by their flags and axes. A parameter that all runs share may differ: it is what is being tested.
@@ -295,7 +283,7 @@ class Checker {
   SummaryTable result_;
   bool exact_;
   bool result_keeps_runs_ = false;  ///< Or it is a summary.csv alone.
-  std::vector<std::pair<std::string, Tolerance>> tolerances_;
+  Tolerances tolerances_;
   std::vector<std::string> matching_keys_;
   std::vector<std::string> naming_keys_;
   std::map<std::string, std::string, std::less<>> renamed_;  ///< The result's policy for one of the baseline.
@@ -307,9 +295,7 @@ class Checker {
 
 bool RunCheck::failed() const { return problem || std::ranges::any_of(metrics, &MetricCheck::failed); }
 
-bool RunCheck::differs() const {
-  return problem || std::ranges::any_of(metrics, [](const MetricCheck& one) { return one.verdict != Verdict::kSame; });
-}
+bool RunCheck::differs() const { return problem || has_moved(metrics); }
 
 bool CheckResult::failed() const { return std::ranges::any_of(runs, &RunCheck::failed); }
 

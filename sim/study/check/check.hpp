@@ -20,32 +20,6 @@ struct Tolerance {
   double allowance(double baseline) const;
 };
 
-/// Rules for metrics, by name or by a pattern with `*`. A later rule overrides what it states of an earlier one.
-class Tolerances {
- public:
-  static constexpr int kFormatVersion = 1;
-
-  /// Within a file, a name overrides a pattern, and a longer pattern a shorter one.
-  void load(const std::filesystem::path& file);
-  /// Takes "METRIC=5%", "METRIC=60" or "METRIC=ignore".
-  void assign(std::string_view assignment);
-  /// Refuses a rule that matches none of `metrics`, since it is probably misspelt.
-  void check_names(const std::vector<std::string>& metrics) const;
-
-  Tolerance of(const std::string& metric) const;
-
- private:
-  struct Rule {
-    std::string pattern;
-    std::string source;
-    std::optional<double> absolute{};
-    std::optional<double> relative{};
-    std::optional<Worse> worse{};
-  };
-
-  std::vector<Rule> rules_;
-};
-
 /// kUnsure: the runs are too few to rule out that a mean is twice as bad.
 enum class Verdict { kSame, kTolerated, kBetter, kWorse, kChanged, kMissing, kUnsure };
 
@@ -81,11 +55,17 @@ struct CheckResult {
 
 struct CheckOptions {
   std::optional<std::filesystem::path> tolerances_file{};  ///< Without one, the baseline's tolerances.json if any.
-  std::vector<std::string> tolerances{};                   ///< As Tolerances::assign takes them.
+  std::vector<std::string> tolerances{};                   ///< "METRIC=5%", "METRIC=60" or "METRIC=ignore".
   bool exact = false;                                      ///< A change for the better fails too.
   bool means = false;                                      ///< Judge means over seeds and windows, with their noise.
   std::vector<std::string> pairs{};  ///< "OLD=NEW": the result's policy NEW stands for the baseline's OLD.
 };
+
+using Tolerances = std::vector<std::pair<std::string, Tolerance>>;
+
+/// One for each of a baseline's metrics, in their order.
+Tolerances read_tolerances(const std::filesystem::path& baseline, const std::vector<std::string>& metrics,
+                           const CheckOptions& options);
 
 /// Checks every run and metric of a baseline. The folders are those of two runs, or of comparisons or sweeps.
 CheckResult check(const std::filesystem::path& baseline, const std::filesystem::path& result,

@@ -45,13 +45,9 @@ struct Divergence {
 };
 
 Divergence diverge(std::string_view job, const ScheduledJob& before, const ScheduledJob& after) {
+  const double start = std::min(before.start, after.start);
   if (before.start != after.start) {
-    return {false,
-            std::min(before.start, after.start),
-            job,
-            "started at",
-            csv_number(before.start),
-            csv_number(after.start)};
+    return {false, start, job, "started at", csv_number(before.start), csv_number(after.start)};
   }
   const double finish = std::min(before.finish, after.finish);
   if (before.finish != after.finish) {

@@ -1,7 +1,6 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <array>
 #include <boost/algorithm/string/trim.hpp>
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -16,6 +15,16 @@ namespace egret {
 namespace {
 
 constexpr double kRoundingAllowance = 1e-9;
+constexpr int kTolerancesFormatVersion = 1;
+
+/// For metrics by name, or by a pattern with `*`. A later rule overrides what it states of an earlier one.
+struct ToleranceRule {
+  std::string pattern;
+  std::string source;
+  std::optional<double> absolute{};
+  std::optional<double> relative{};
+  std::optional<Worse> worse{};
+};
 
 bool metric_matches(const std::string& pattern, const std::string& metric) {
   return pattern == metric || fnmatch(pattern.c_str(), metric.c_str(), 0) == 0;
@@ -27,15 +36,10 @@ Worse usual_direction(const std::string& metric) {
   return better == "higher" ? Worse::kLower : better == "lower" ? Worse::kHigher : Worse::kEither;
 }
 
-}  // namespace
-
-double Tolerance::allowance(double baseline) const {
-  return std::max(absolute, relative * std::abs(baseline)) + kRoundingAllowance * std::abs(baseline);
-}
-
-void Tolerances::load(const std::filesystem::path& file) {
+/// Within a file, a name overrides a pattern, and a longer pattern a shorter one.
+void load_rules(const std::filesystem::path& file, std::vector<ToleranceRule>& rules) {
   const JsonDocument document = JsonDocument::load(file);
-  document.root().format_version(kFormatVersion);
+  document.root().format_version(kTolerancesFormatVersion);
   document.root().allow_keys({"format_version", "metrics"});
   auto entries = document.root().at("metrics").members();
   std::ranges::stable_sort(entries, {}, [](const auto& entry) {
@@ -43,7 +47,7 @@ void Tolerances::load(const std::filesystem::path& file) {
   });
   for (const auto& [pattern, entry] : entries) {
     entry.allow_keys({"absolute", "relative", "worse"});
-    Rule& rule = rules_.emplace_back(Rule{.pattern = pattern, .source = file.string()});
+    ToleranceRule& rule = rules.emplace_back(ToleranceRule{.pattern = pattern, .source = file.string()});
     if (const auto field = entry.find("absolute")) rule.absolute = field->number(0);
     if (const auto field = entry.find("relative")) rule.relative = field->number(0);
     if (const auto field = entry.find("worse")) {
@@ -52,9 +56,9 @@ void Tolerances::load(const std::filesystem::path& file) {
   }
 }
 
-void Tolerances::assign(std::string_view assignment) {
+ToleranceRule parse_rule(std::string_view assignment) {
   const std::size_t equals = std::min(assignment.rfind('='), assignment.size());
-  Rule rule{.pattern = boost::trim_copy(std::string(assignment.substr(0, equals))), .source = "--tolerance"};
+  ToleranceRule rule{.pattern = boost::trim_copy(std::string(assignment.substr(0, equals))), .source = "--tolerance"};
   const std::string value = boost::trim_copy(std::string(assignment.substr(std::min(equals + 1, assignment.size()))));
   const bool is_percent = value.ends_with('%');
   const auto number = parse_number(boost::trim_copy(value.substr(0, value.size() - (is_percent ? 1 : 0))));
@@ -67,24 +71,15 @@ void Tolerances::assign(std::string_view assignment) {
   } else {
     throw InputError("--tolerance {}: write it as METRIC=2.5%, METRIC=60 or METRIC=ignore", quote(assignment));
   }
-  rules_.push_back(std::move(rule));
+  return rule;
 }
 
-void Tolerances::check_names(const std::vector<std::string>& metrics) const {
-  for (const Rule& rule : rules_) {
-    if (std::ranges::any_of(metrics, [&](const std::string& name) { return metric_matches(rule.pattern, name); })) {
-      continue;
-    }
-    throw InputError("{}: {}", rule.source, unknown_name("metric", rule.pattern, metrics));
-  }
-}
-
-Tolerance Tolerances::of(const std::string& metric) const {
+Tolerance tolerance_of(const std::string& metric, const std::vector<ToleranceRule>& rules) {
   // Fairness can fall when every job is served better, and occupancy has no better side. Each counts once it is named.
   const auto name = catalogue_entry(metric).at("name").get<std::string>();
   const std::string family = name.substr(0, name.find('.'));
   Tolerance tolerance{.worse = usual_direction(metric), .advisory = family == "fairness" || family == "occupancy"};
-  for (const Rule& rule : rules_) {
+  for (const ToleranceRule& rule : rules) {
     if (!metric_matches(rule.pattern, metric)) continue;
     if (tolerance.worse == Worse::kNeither)
       tolerance.worse = usual_direction(metric);  // A later rule takes it up again.
@@ -92,6 +87,30 @@ Tolerance Tolerances::of(const std::string& metric) const {
                  rule.worse.value_or(tolerance.worse), tolerance.advisory && !rule.pattern.starts_with(family)};
   }
   return tolerance;
+}
+
+}  // namespace
+
+double Tolerance::allowance(double baseline) const {
+  return std::max(absolute, relative * std::abs(baseline)) + kRoundingAllowance * std::abs(baseline);
+}
+
+Tolerances read_tolerances(const std::filesystem::path& baseline, const std::vector<std::string>& metrics,
+                           const CheckOptions& options) {
+  std::vector<ToleranceRule> rules;
+  const auto file = options.tolerances_file.value_or(baseline / "tolerances.json");
+  if (options.tolerances_file || std::filesystem::exists(file)) load_rules(file, rules);
+  for (const std::string& assignment : options.tolerances) rules.push_back(parse_rule(assignment));
+  for (const ToleranceRule& rule : rules) {  // One that matches nothing is probably misspelt.
+    if (std::ranges::none_of(metrics, [&](const std::string& name) { return metric_matches(rule.pattern, name); }))
+      throw InputError("{}: {}", rule.source, unknown_name("metric", rule.pattern, metrics));
+  }
+  Tolerances tolerances;
+  for (const std::string& name : metrics) {
+    Tolerance& tolerance = tolerances.emplace_back(name, tolerance_of(name, rules)).second;
+    if (options.exact) tolerance.advisory = false;
+  }
+  return tolerances;
 }
 
 }  // namespace egret

@@ -16,7 +16,6 @@ class CommonSpeed {
  public:
   static constexpr const char* kParameter = "workload.reference_speed";
 
-  CommonSpeed() = default;
   /// Reads files only where the runs differ in their platforms. One that cannot be read is left for its runs to report.
   CommonSpeed(std::size_t runs, const std::function<RunSpec(std::size_t)>& run);
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <boost/algorithm/string/trim.hpp>
+#include <boost/core/noncopyable.hpp>
 #include <boost/crc.hpp>
 #include <cstring>
 #include <set>
@@ -18,7 +19,6 @@
 #include "sim/run/process_pool.hpp"
 #include "sim/run/result_folder.hpp"
 #include "sim/run/run.hpp"
-#include "sim/run/seed_range.hpp"
 #include "sim/run/text_table.hpp"
 #include "sim/run/variant.hpp"
 #include "sim/study/sweep/common_speed.hpp"
@@ -36,15 +36,13 @@ struct Contender {
 };
 
 /// Jobs done and jobs in all, summed over forked runs.
-class SharedProgress {
+class SharedProgress : boost::noncopyable {
  public:
   SharedProgress() {
     void* const memory = mmap(nullptr, sizeof(Counts), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) throw std::bad_alloc();
     counts_ = new (memory) Counts;
   }
-  SharedProgress(const SharedProgress&) = delete;
-  SharedProgress& operator=(const SharedProgress&) = delete;
   ~SharedProgress() { munmap(counts_, sizeof(Counts)); }
 
   /// For a child to call.
@@ -84,8 +82,8 @@ Contender read_contender(const RunSpec& shared, const std::string& entry) {
   validate(contender.spec);
   Settings& settings = contender.spec.settings;
   constexpr const char* kSeedsForRange = "5";  // Slurm's result comes with its range.
-  if (known_policy(variant.policy).traits.follows_slurm && !settings.peek(kRangeSeeds.name()))
-    settings.set(kRangeSeeds.name(), kSeedsForRange);
+  if (known_policy(variant.policy).traits.follows_slurm && !settings.peek("output.seeds"))
+    settings.set("output.seeds", kSeedsForRange);
   for (const auto& [role, file] : input_files(contender.spec)) {
     if (input_hash(file) || (role == "workload" && file == "-")) continue;
     throw InputError("{}: every policy reads it, so it cannot be a pipe; give a file", file);
@@ -114,7 +112,7 @@ SummaryTable tabulate(const std::vector<Contender>& contenders, const std::files
   for (const Contender& contender : contenders) {
     for (const auto& [name, value] : contender.spec.settings.given()) parameters.insert(name);
   }
-  std::vector<std::string> keys = run_flags();
+  std::vector<std::string> keys = kRunFlags;
   keys.insert(keys.end(), parameters.begin(), parameters.end());
   SummaryTable table(keys);
   for (const auto& [spec, variant, folder, own_parameters, end] : contenders) {
@@ -203,7 +201,7 @@ Comparison compare(const RunSpec& shared, const std::vector<std::string>& entrie
   const CommonSpeed speed(contenders.size(), spec_on_disk);
 
   SharedProgress jobs;
-  ProcessPool pool{.workers = workers};
+  ProcessPool pool{.workers = workers, .stops_at_bad_input = true};
   pool.work = [&](std::size_t task) {
     if (shared.workload == "-" && std::freopen(piped.c_str(), "rb", stdin) == nullptr) {
       throw SimulationError("{}: cannot read it ({})", piped.string(), std::strerror(errno));
@@ -216,10 +214,7 @@ Comparison compare(const RunSpec& shared, const std::vector<std::string>& entrie
         InputStore{folder.path() / kInputsFolder, std::filesystem::path("..") / kInputsFolder});
     return fmt::format("{}", fmt::join(notices, "\n"));
   };
-  pool.on_end = [&](std::size_t task, const TaskEnd& end) {
-    if (end.kind == TaskEnd::Kind::kBadInput) throw InputError("{}", end.text);
-    contenders[task].end = end;
-  };
+  pool.on_end = [&](std::size_t task, const TaskEnd& end) { contenders[task].end = end; };
   pool.on_tick = [&] { jobs.show(progress, contenders.size()); };
   pool.run(contenders.size());
 
@@ -239,7 +234,7 @@ Comparison compare(const RunSpec& shared, const std::vector<std::string>& entrie
 }
 
 std::string comparison_text(const SummaryTable& table) {
-  std::vector<std::string> metrics = headline_metrics();
+  std::vector<std::string> metrics = kHeadlineMetrics;
   std::vector<std::vector<std::string>> rows{
       {"policy", "mean bounded slowdown", "mean wait (s)", "longest wait (s)", "utilization", "makespan (s)"}};
   const auto has_programs = [&](const SummaryRow& row) { return table.metric(row, "programs.submitted").has_value(); };

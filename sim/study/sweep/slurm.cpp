@@ -15,6 +15,7 @@
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
 #include "models/core/json.hpp"
+#include "sim/run/text_table.hpp"
 #include "sim/system/installation.hpp"
 
 namespace egret {
@@ -167,8 +168,7 @@ class SlurmQueues {
 
 std::size_t divide_rounding_up(std::size_t total, std::size_t parts) { return (total + parts - 1) / parts; }
 
-}  // namespace
-
+/// The missing runs that no job of this folder, waiting or running, holds.
 std::vector<Sweep::Run> not_in_slurm(const SweepFolder& folder, const Sweep& sweep, Shard shard) {
   std::filesystem::create_directory(folder.path() / "slurm");
   SlurmQueues queues(folder);
@@ -183,8 +183,14 @@ std::vector<Sweep::Run> not_in_slurm(const SweepFolder& folder, const Sweep& swe
   return runs;
 }
 
-SlurmSubmission submit_to_slurm(const SweepFolder& folder, const Sweep& sweep, const std::vector<Sweep::Run>& runs,
-                                const SlurmOptions& options, std::optional<Seconds> timeout) {
+}  // namespace
+
+std::string submit_to_slurm(const SweepFolder& folder, const Sweep& sweep, Shard shard, const SlurmOptions& options,
+                            std::optional<Seconds> timeout) {
+  // Slurm is asked only while something is missing, so a finished sweep can be collected anywhere.
+  if (sweep.missing(folder.path(), shard).empty()) return "";
+  const auto runs = not_in_slurm(folder, sweep, shard);
+  if (runs.empty()) return "";
   const std::size_t wanted = options.chunk ? divide_rounding_up(runs.size(), *options.chunk) : kUsualSlurmTasks;
   const std::string clusters = wanted_clusters(options.sbatch);
   const std::size_t tasks = std::min({wanted, runs.size(), largest_job_array(folder, clusters)});
@@ -220,7 +226,8 @@ SlurmSubmission submit_to_slurm(const SweepFolder& folder, const Sweep& sweep, c
     // The specs stay, since after a time-out the job may yet appear.
     throw InputError("sbatch did not take the job, or did not say so; correct the --sbatch options, or try again");
   }
-  return {job, tasks, submission};
+  return fmt::format("Submitted {} as {}, an array of {}. Logs go to {}\n", counted(runs.size(), "run"),
+                     job.empty() ? "a job of unknown id" : "job " + job, counted(tasks, "task"), submission.string());
 }
 
 }  // namespace egret

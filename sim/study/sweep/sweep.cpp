@@ -39,11 +39,7 @@ Sweep::Sweep(const std::filesystem::path& spec_file)
   for (std::size_t index = 0; index < spec_.size(); ++index) {
     if (has_cases && !seen.insert(spec_.labels(index)).second) continue;
     const RunSpec run = run_spec(index);
-    try {
-      validate(run);
-    } catch (const InputError& error) {
-      spec_.root().fail(error.what());
-    }
+    blaming(spec_.root(), [&] { validate(run); });
     runs_.push_back({index, run_identity(run)});
     for (const auto& file : input_files(run)) files_.insert(file);
     if (workloads.insert(run.workload).second) first_uses_.push_back({false, runs_.back()});
@@ -56,7 +52,8 @@ void Sweep::check_files(const std::filesystem::path& folder, const SweepLimits& 
   if (!folder.empty()) {
     std::erase_if(unread, [&](const FirstUse& use) { return SweepFolder::has_run(folder, use.run.identity); });
   }
-  ProcessPool pool{.workers = limits.workers, .timeout = limits.timeout};
+  // Any other failure will happen again in the runs, which record it.
+  ProcessPool pool{.workers = limits.workers, .timeout = limits.timeout, .stops_at_bad_input = true};
   pool.work = [&](std::size_t task) {
     const RunSpec run = spec_.run(unread[task].run.index);
     if (unread[task].is_platform) {
@@ -65,10 +62,6 @@ void Sweep::check_files(const std::filesystem::path& folder, const SweepLimits& 
       read_workload(run.workload, run.settings);
     }
     return std::string();
-  };
-  // Any other failure will happen again in the runs, which record it.
-  pool.on_end = [](std::size_t /*task*/, const TaskEnd& end) {
-    if (end.kind == TaskEnd::Kind::kBadInput) throw InputError("{}", end.text);
   };
   pool.run(unread.size());
 }
@@ -121,11 +114,11 @@ void Sweep::withdraw_summary(const SweepFolder& folder) const {
 }
 
 void Sweep::execute(const SweepFolder& folder, const std::vector<Run>& runs, const SweepLimits& limits,
-                    const Listener& listener) const {
+                    const std::function<void(const TaskEnd&)>& listener) const {
   ProcessPool pool{.workers = limits.workers, .timeout = limits.timeout};
   pool.work = [&](std::size_t task) { return folder.execute(run_spec(runs[task].index), runs[task].identity); };
   pool.on_end = [&](std::size_t task, const TaskEnd& end) {
-    listener(runs[task], end);
+    listener(end);
     folder.record(runs[task].identity, end);
   };
   pool.run(runs.size());

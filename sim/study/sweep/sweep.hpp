@@ -35,11 +35,9 @@ class Sweep {
     std::size_t index;  ///< In the spec.
     std::string identity;
   };
-  using Listener = std::function<void(const Run&, const TaskEnd&)>;
 
   explicit Sweep(const std::filesystem::path& spec_file);
 
-  const SweepSpec& spec() const { return spec_; }
   const CommonSpeed& common_speed() const { return common_speed_; }
   /// The spec's run, at the sweep's reference speed.
   RunSpec run_spec(std::size_t index) const { return common_speed_.applied_to(spec_.run(index)); }
@@ -58,7 +56,7 @@ class Sweep {
   /// Removes the summary, the report and the plots, which are another spec's while this one has runs to come.
   void withdraw_summary(const SweepFolder& folder) const;
   void execute(const SweepFolder& folder, const std::vector<Run>& runs, const SweepLimits& limits,
-               const Listener& listener) const;
+               const std::function<void(const TaskEnd&)>& listener) const;
   /// Puts summary.csv and sweep.json in the place of an earlier summary and its report, if every run has finished or
   /// failed.
   std::optional<SummaryTable> collect(const SweepFolder& folder) const;

@@ -1,9 +1,7 @@
 #include "sim/study/sweep/sweep_folder.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
-#include <unistd.h>
 
 #include <nlohmann/json.hpp>
 
@@ -27,6 +25,11 @@ std::filesystem::path prepared_sweep_folder(const std::filesystem::path& path) {
     if (error) throw SimulationError("{}: cannot create it ({}); choose another --out", path.string(), error.message());
   }
   return path;
+}
+
+std::FILE* open_for_locking(const std::filesystem::path& file) {
+  if (std::FILE* const stream = std::fopen(file.c_str(), "a+e")) return stream;  // "e" closes it on exec.
+  throw WriteError(file, {errno, std::generic_category()});
 }
 
 /// An input as it was when the sweep was planned, together with the files that it names.
@@ -82,15 +85,6 @@ std::string run_identity(const RunSpec& spec) {
   return sha256_hex(text).substr(0, kIdentityDigits);
 }
 
-FileLock::FileLock(const std::filesystem::path& file)
-    : descriptor_(open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
-  if (descriptor_ < 0) throw WriteError(file, {errno, std::generic_category()});
-}
-
-FileLock::~FileLock() { close(descriptor_); }
-
-bool FileLock::take(int operation) const { return flock(descriptor_, operation) == 0; }
-
 void SweepFolder::check(const std::filesystem::path& path) {
   namespace fs = std::filesystem;
   if (path.empty()) throw InputError("--out is empty; name a folder");
@@ -106,13 +100,13 @@ bool SweepFolder::has_run(const std::filesystem::path& path, const std::string& 
 
 SweepFolder::SweepFolder(const std::filesystem::path& path)
     : path_(prepared_sweep_folder(path)),
-      turn_(path / kSweepWorkFolder / "turn"),
+      turn_(open_for_locking(path / kSweepWorkFolder / "turn"), std::fclose),
       scratch_(path / kSweepWorkFolder / "partial") {}
 
 void SweepFolder::take_turn(const std::function<void()>& on_wait) {
-  if (turn_.take(LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK) return;
+  if (flock(fileno(turn_.get()), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;  // Some disks have no locks.
   on_wait();
-  turn_.take(LOCK_EX);
+  flock(fileno(turn_.get()), LOCK_EX);
 }
 
 std::string SweepFolder::execute(const RunSpec& spec, const std::string& identity) const {
@@ -135,9 +129,11 @@ void SweepFolder::record(const std::string& identity, const TaskEnd& end) const 
     std::filesystem::remove(path_ / failure_file(identity));
     return;
   }
-  publish(failure_file(identity), to_text(Json{{"format_version", kFailureFormatVersion},
-                                               {"timed_out", end.kind == TaskEnd::Kind::kTimedOut},
-                                               {"reason", end.text}}));
+  const auto draft = scratch() / (identity + ".json");
+  write_file(draft, to_text(Json{{"format_version", kFailureFormatVersion},
+                                 {"timed_out", end.kind == TaskEnd::Kind::kTimedOut},
+                                 {"reason", end.text}}));
+  std::filesystem::rename(draft, path_ / failure_file(identity));
 }
 
 std::optional<TaskEnd> SweepFolder::failure(const std::string& identity) const {
@@ -147,12 +143,6 @@ std::optional<TaskEnd> SweepFolder::failure(const std::string& identity) const {
   record.root().format_version(kFailureFormatVersion);
   return TaskEnd{record.root().at("timed_out").boolean() ? TaskEnd::Kind::kTimedOut : TaskEnd::Kind::kFailed,
                  record.root().at("reason").text()};
-}
-
-void SweepFolder::publish(const std::filesystem::path& name, std::string_view bytes) const {
-  const auto draft = scratch() / name.filename();
-  write_file(draft, bytes);
-  std::filesystem::rename(draft, path_ / name);
 }
 
 }  // namespace egret

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdio>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -14,21 +16,6 @@ namespace egret {
 /// The same for runs that give the same results: a hash of the inputs' contents, the parameters and the program.
 std::string run_identity(const RunSpec& spec);
 
-/// An advisory lock on a file, held by this process and its forks until the last of them lets go or dies.
-class FileLock {
- public:
-  explicit FileLock(const std::filesystem::path& file);
-  FileLock(const FileLock&) = delete;
-  FileLock& operator=(const FileLock&) = delete;
-  ~FileLock();
-
-  /// Takes flock's operation. False when another process holds the lock, or the file system has no locks.
-  bool take(int operation) const;
-
- private:
-  int descriptor_;
-};
-
 /// Where a sweep keeps its runs, by identity. Everything appears by a rename, so any number of processes may work in
 /// one folder, and any may be killed.
 class SweepFolder {
@@ -39,8 +26,6 @@ class SweepFolder {
   static bool has_run(const std::filesystem::path& path, const std::string& identity);
 
   explicit SweepFolder(const std::filesystem::path& path);
-  SweepFolder(const SweepFolder&) = delete;
-  SweepFolder& operator=(const SweepFolder&) = delete;
 
   const std::filesystem::path& path() const { return path_; }
   /// For files that this process alone needs.
@@ -53,12 +38,11 @@ class SweepFolder {
   /// Notes how an attempt ended. A failure is remembered until the run succeeds.
   void record(const std::string& identity, const TaskEnd& end) const;
   std::optional<TaskEnd> failure(const std::string& identity) const;
-  /// Replaces a file of the folder in one step.
-  void publish(const std::filesystem::path& name, std::string_view bytes) const;
 
  private:
   std::filesystem::path path_;
-  FileLock turn_;
+  /// Its advisory lock is held by this process and its forks, until the last of them lets go or dies.
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> turn_;
   ScratchFolder scratch_;
 };
 

@@ -21,10 +21,7 @@
 namespace egret {
 namespace {
 
-const ParameterInfo& seed_syntax() {
-  static const ParameterInfo seed{"seed", "", "", std::int64_t{}, std::nullopt, 0, 0x1p53, {}, false};
-  return seed;
-}
+const ParameterInfo kSeedSyntax{"seed", "", "", std::int64_t{}, std::nullopt, 0, 0x1p53, {}, false};
 
 bool names_a_file(const std::string& key) {
   return key == "workload" || key == "platform" || (!is_run_flag(key) && find_parameter(key).is_file);
@@ -40,7 +37,7 @@ void assign_key(RunSpec& spec, const std::string& key, const std::string& value)
   } else if (key == "placement") {
     spec.placement = value;
   } else if (key == "seed") {
-    spec.seed = std::get<std::int64_t>(seed_syntax().parse(value));
+    spec.seed = std::get<std::int64_t>(kSeedSyntax.parse(value));
   } else {
     spec.settings.set(key, value);
   }
@@ -87,7 +84,7 @@ std::vector<WrittenValue> written_values(const JsonField& field) {
 
 /// The flags and parameters that an object of the spec gives, over those of `fields`.
 void gather_fields(const JsonField& object, std::map<std::string, JsonField>& fields) {
-  for (const std::string& flag : run_flags()) {
+  for (const std::string& flag : kRunFlags) {
     if (const auto field = object.find(flag)) fields.insert_or_assign(flag, *field);
   }
   const auto set = object.find("set");
@@ -99,14 +96,14 @@ void gather_fields(const JsonField& object, std::map<std::string, JsonField>& fi
 }
 
 std::vector<std::string> flags_and(std::vector<std::string> others) {
-  others.insert(others.begin(), run_flags().begin(), run_flags().end());
+  others.insert(others.begin(), kRunFlags.begin(), kRunFlags.end());
   return others;
 }
 
 }  // namespace
 
 SweepSpec::SweepSpec(const std::filesystem::path& file, std::vector<std::string> other_keys)
-    : file_(file), document_(JsonDocument::load(file == "-" ? "/dev/stdin" : file)), keys_(run_flags()) {
+    : file_(file), document_(JsonDocument::load(file == "-" ? "/dev/stdin" : file)), keys_(kRunFlags) {
   root().format_version(kFormatVersion);
   other_keys.insert(other_keys.end(), {"set", "cases", "format_version", "title", "description"});
   root().allow_keys(flags_and(std::move(other_keys)));
@@ -204,7 +201,7 @@ SweepSpec::Choice SweepSpec::read_choice(const std::string& key, const std::stri
     return {value, text};
   }
   if (key == kScore.name()) check_formula(text);
-  const std::string value = to_text((key == "seed" ? seed_syntax() : find_parameter(key)).parse(text));
+  const std::string value = to_text((key == "seed" ? kSeedSyntax : find_parameter(key)).parse(text));
   return {value, value};
 }
 
