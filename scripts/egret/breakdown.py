@@ -1,7 +1,5 @@
 """A metric for each kind of job: by run time, size, user, partition and GPUs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 

@@ -13,7 +13,6 @@ from egret.results import EgretError
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-PICTURE_FORMATS = ("png", "svg", "pdf")
 _INTERRUPTIONS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -27,7 +26,7 @@ def save_picture(figure: Figure, file: Path | IO[bytes]) -> None:
     metadata = {"png": {"Software": mark}, "svg": {"Creator": mark, "Date": None},
                 "pdf": {"Creator": mark, "CreationDate": None}}
     image_format = file.suffix[1:].lower() if isinstance(file, Path) else "png"
-    if isinstance(file, Path) and image_format not in PICTURE_FORMATS:
+    if isinstance(file, Path) and image_format not in metadata:
         raise EgretError(f"{file.name}: end the name in .png, .svg or .pdf")
     dots_per_inch = max(150, 1000 / figure.get_figwidth())  # A narrow figure is for print, which needs more.
     figure.savefig(file, format=image_format, dpi=dots_per_inch, metadata=metadata[image_format])

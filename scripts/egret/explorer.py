@@ -1,7 +1,5 @@
 """Packs the schedules of some runs for templates/explorer.js."""
 
-from __future__ import annotations
-
 import base64
 import json
 import zlib

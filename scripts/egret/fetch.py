@@ -1,6 +1,5 @@
 """`egret fetch`: logs of the Parallel Workloads Archive, kept in a cache."""
 
-import argparse
 import difflib
 import errno
 import gzip
@@ -52,11 +51,7 @@ LOGS = {
 _DAMAGED = (gzip.BadGzipFile, EOFError, zlib.error)
 
 
-def default_cache() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "egret" / "logs"
-
-
-def fetch(name: str, cache: Path, mirror: str = ARCHIVE) -> Path:
+def fetch(name: str, cache: Path, mirror: str) -> Path:
     """The cached log of that name, which is downloaded first if it is not there. NAME.swf.gz leads to it too."""
     by_name = cache / f"{name.lower()}.swf.gz"
     if by_name.exists():
@@ -114,26 +109,17 @@ def acknowledgement(file: Path) -> list[str]:
     return lines
 
 
-def _announce(file: Path) -> None:
-    """Only the path goes to standard output, so that a shell can pass it on."""
+def main(name: str, cache: str, mirror: str) -> None:
+    """Only the path goes to standard output, so that a shell can pass it on. Without a name, it lists the logs."""
+    if not name:
+        for known, remote in LOGS.items():
+            print(f"{known:<20}{Path(remote).name}")
+        return
+    file = fetch(name, Path(cache), mirror or ARCHIVE)
     print("If you use this log, acknowledge its source:", *acknowledgement(file), f"and cite {CITATION}.",
           sep="\n", file=sys.stderr)
     print(file)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(prog="egret fetch")
-    parser.add_argument("name", nargs="?")
-    parser.add_argument("--cache")
-    parser.add_argument("--mirror")
-    options = parser.parse_args()
-    if not options.name:
-        for name, remote in LOGS.items():
-            print(f"{name:<20}{Path(remote).name}")
-        return 0
-    cache = Path(options.cache or default_cache())
-    return exit_status(lambda: _announce(fetch(options.name, cache, options.mirror or ARCHIVE)))
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(exit_status(lambda: main(*sys.argv[1:])))

@@ -5,17 +5,35 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from egret import frames
 from egret.policy import Served
 from egret.results import EgretError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Document = str | os.PathLike[str] | Mapping[str, Any]  # A JSON file, or its contents.
 
 _RANGE_KEYS = {"from", "to", "step"}
+_UNITS = {**dict.fromkeys(("submit", "eligible", "start", "end", "wait", "run_time", "limit"), "s"), "memory": "B"}
+_FIELDS = (*_UNITS, "id", "cores", "requested_cores", "nodes", "gpus", "resources", "state", "user", "name",
+           "partition", "account", "qos", "reservation", "constraints")
+
+
+def _own_mapping(frame: pd.DataFrame) -> dict[str, Any]:
+    """For a frame whose columns have the names of a mapping's fields. Its numbers are seconds and bytes."""
+    if frame.columns.has_duplicates:
+        raise EgretError("the frame has two columns of one name; keep one")
+    if unused := [str(name) for name in frame if name not in _FIELDS]:
+        warnings.warn(f"the frame's columns {', '.join(unused)} are not used; rename them, or pass a mapping",
+                      stacklevel=4)
+    return {"columns": {name: {"column": name, "unit": _UNITS[name]}
+                        if name in _UNITS and frame[name].infer_objects().dtype.kind in "iuf" else name
+                        for name in frame if name in _FIELDS}}
 
 
 def as_json(value: Any) -> Any:
@@ -51,8 +69,9 @@ class Files:
         """The workload's file, and the settings that are not None, with that of its mapping."""
         mapping = mapping or settings.get("workload.mapping")
         if hasattr(workload, "to_csv"):
-            mapping = mapping or frames.own_mapping(workload)
-            workload = self._write("frame.csv", frames.csv_text(workload))
+            mapping = mapping or _own_mapping(workload)
+            # Whole numbers stay whole, though pandas holds them as floats beside a missing value.
+            workload = self._write("frame.csv", workload.to_csv(index=False, float_format="%.17g"))
         given = {**settings, "workload.mapping": mapping}
         return (os.fspath(workload) if isinstance(workload, os.PathLike) else self.value("workload", workload),
                 {name: self.value(name, value) for name, value in given.items() if value is not None})

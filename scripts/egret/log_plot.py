@@ -1,6 +1,5 @@
 """The picture of `egret inspect --plot`."""
 
-import argparse
 import sys
 from pathlib import Path
 from typing import Any
@@ -11,9 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from egret import style
-from egret.command import PICTURE_FORMATS, exit_status, save_picture
-
-FORMATS = PICTURE_FORMATS
+from egret.command import exit_status, save_picture
 
 
 def _load_over_time(axes: Any, jobs: pd.DataFrame, cores: int) -> None:
@@ -87,19 +84,9 @@ def draw_log(jobs: pd.DataFrame, name: str, cores: int) -> Figure:
     return figure
 
 
-def plot_table(table: Path, picture: Path, name: str, cores: int) -> None:
-    save_picture(draw_log(pd.read_csv(table, dtype=float), name, cores), picture)
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(prog="egret inspect")
-    parser.add_argument("table", type=Path)
-    parser.add_argument("picture", type=Path)
-    parser.add_argument("name")
-    parser.add_argument("cores", type=int)
-    options = parser.parse_args()
-    return exit_status(lambda: plot_table(options.table, options.picture, options.name, options.cores))
+def main(table: str, picture: str, name: str, cores: str) -> None:
+    save_picture(draw_log(pd.read_csv(table, dtype=float), name, int(cores)), Path(picture))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(exit_status(lambda: main(*sys.argv[1:])))

@@ -1,7 +1,5 @@
 """The jobs that a run did not see through. A run that loses more of them has less work, and so looks better."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import pandas as pd

@@ -42,4 +42,4 @@ def title(metric: str) -> str:
 
 
 def in_prose(metric: str) -> str:
-    return metric if title(metric) == metric else _entry(metric)["title"].lower()
+    return metric if title(metric) == metric else str(_entry(metric)["title"]).lower()

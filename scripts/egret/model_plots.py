@@ -1,7 +1,5 @@
 """The pictures of `egret model` and `egret train`. The program hands over what to draw as a JSON file."""
 
-from __future__ import annotations
-
 import argparse
 import sys
 from pathlib import Path
@@ -112,21 +110,17 @@ def learning(data: dict[str, Any]) -> Figure:
 _PICTURES = {"structure": structure, "terms": terms, "learning": learning}
 
 
-def _draw_pictures(options: argparse.Namespace) -> None:
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="egret model")
+    parser.add_argument("data", type=Path)
+    for name in _PICTURES:
+        parser.add_argument(f"--{name}", type=Path)
+    options = parser.parse_args()
     data = read_json(options.data)
     for name, draw in _PICTURES.items():
         if file := getattr(options, name):
             save_picture(draw(data), file)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(prog="egret model")
-    parser.add_argument("data", type=Path)
-    for name in _PICTURES:
-        parser.add_argument(f"--{name}", type=Path)
-    options = parser.parse_args()
-    return exit_status(lambda: _draw_pictures(options))
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(exit_status(main))

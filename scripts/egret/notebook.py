@@ -25,7 +25,7 @@ class Results(results.Results):
 
     def _repr_html_(self) -> str:
         """In a frame of its own, so that its styles and scripts leave the notebook's alone."""
-        from egret import report, sections
+        from egret import plot, sections
 
-        page = html.escape(str(report.report_text(self, sections.all_sections(self))))
+        page = html.escape(str(plot.report_text(self, sections.all_sections(self))))
         return f'<div><iframe srcdoc="{page}" style="width: 100%; height: 45rem; border: 0"></iframe></div>'

@@ -1,18 +1,14 @@
 """A figure with a panel for each condition, and the same series in all of them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import pandas as pd
 from matplotlib import rcParams
 
 from egret import lost_jobs, style
 from egret.page import Chart
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MOST_SERIES = 24
 _MOST_REACH = 3  # An axis follows the intervals up to this many times the largest mean.

@@ -8,12 +8,39 @@ from pathlib import Path
 
 from egret import style, tables
 from egret.command import exit_status
-from egret.page import Chart, Section, Table
-from egret.report import write_report
-from egret.results import EgretError, Results
+from egret.page import Chart, Section, Table, cell_text, render
+from egret.results import EgretError, Results, value_text
 from egret.sections import all_sections
 
 _STUDY_OPTIONS = ("metric", "compare", "baseline", "x", "over")
+
+
+def _title(results: Results) -> str:
+    if results.kind == "sweep":
+        return str(results.spec.get("title", f"A sweep of {len(results.table):,} runs"))
+    first = results.table.iloc[0]
+    subject = first.policy if len(results.table) == 1 else f"{len(results.table)} policies"
+    return f"{subject} on {first.workload}"
+
+
+def _facts(results: Results) -> dict[str, str]:
+    """What all the runs share."""
+    facts = {key: value_text(results.table[key].iloc[0]) for key in results.keys
+             if key not in results.axes and results.table[key].notna().all()}
+    if "exact_request_share" in results.table:
+        facts["(exact requests)"] = "most jobs ask for just their run time, so policies know the future"
+    if results.kind == "sweep":
+        return {"runs": cell_text(len(results.table)), **facts}
+    for run in results.runs[:1]:
+        facts |= {"jobs": cell_text(run.summary["jobs.read"]), "nodes": cell_text(run.cluster["nodes"]),
+                  "cores": cell_text(run.cluster["cores"])}
+    return facts
+
+
+def report_text(results: Results, sections: list[Section]) -> str:
+    """One file that needs no network."""
+    return render("report.html", title=_title(results), description=results.spec.get("description", ""),
+                  kind=results.kind, facts=_facts(results), sections=sections)
 
 
 def export(sections: list[Section], folder: Path, formats: list[str]) -> None:
@@ -67,7 +94,7 @@ def plot(options: argparse.Namespace) -> None:
     results = Results(options.folder)
     _choose(results, options)
     sections = all_sections(results)
-    write_report(results, sections, options.report or options.folder / "report.html")
+    (options.report or options.folder / "report.html").write_text(report_text(results, sections), encoding="utf-8")
     if options.format:
         _export_at_widths(results, sections, options)
     if options.picture:

@@ -1,7 +1,5 @@
 """Scheduling policies in Python: the client's side of the JSON lines in docs/python.md."""
 
-from __future__ import annotations
-
 import bisect
 import contextlib
 import json

@@ -1,7 +1,5 @@
 """Reads a sweep as a study: what is compared, under which conditions, over which replicates."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """The one look of Egret's plots. Figures are made without pyplot, so nothing needs a display or closing."""
 
-from __future__ import annotations
-
 import math
 import textwrap
 import zlib

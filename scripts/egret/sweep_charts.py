@@ -1,9 +1,7 @@
 """The plots of a sweep."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.colors import LogNorm, Normalize
@@ -12,9 +10,7 @@ from egret import lost_jobs, metrics, style
 from egret.page import Chart, cell_text
 from egret.panels import MOST_SERIES, Panels, fit_means, reach, set_scale, spans_decades
 from egret.results import value_text
-
-if TYPE_CHECKING:
-    from egret.study import Study
+from egret.study import Study
 
 _MARK_SIZE = (0.55, 0.06)  # The room that the words of a mark need, in shares of a panel's width and height.
 _MARK_COLOR = "#b3261e"

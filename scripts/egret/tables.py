@@ -1,7 +1,5 @@
 """Tables as CSV, Markdown and LaTeX. In each, a user's text stays text."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 from collections.abc import Callable

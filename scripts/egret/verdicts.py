@@ -1,7 +1,5 @@
 """Whether a lead is real. Every winner that a report names, and every figure in bold, is decided here."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple

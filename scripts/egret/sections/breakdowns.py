@@ -1,7 +1,5 @@
 """Who gains and who pays: the metric by kind of job."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

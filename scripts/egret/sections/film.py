@@ -1,7 +1,5 @@
 """A player for a stretch of the Extended Gradient protocol, on the cluster's own topology."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from typing import Any

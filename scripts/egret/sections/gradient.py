@@ -1,7 +1,5 @@
 """Runs of the Extended Gradient protocol: its costs, its surface, and the messages of one hunt."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """Sweeps of the protocol: delay and messages against job length, cluster size, tick, load and scheduler failures."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What the placement and the network did to the jobs, and the busiest links."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import pandas as pd

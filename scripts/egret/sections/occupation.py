@@ -1,7 +1,5 @@
 """The occupation monitor: one bar for each node, at the time that a slider chooses."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Power over time, and what energy and carbon cost in slowdown."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Workloads of programs: each program's turnaround and cost, and the tiered forms of the first few."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

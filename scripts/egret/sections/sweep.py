@@ -1,7 +1,5 @@
 """A sweep's means, its comparisons with the baseline, and its plots."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
