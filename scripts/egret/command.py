@@ -13,8 +13,11 @@ from egret.results import EgretError
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-PICTURE_FORMATS = ("png", "svg", "pdf")
 _INTERRUPTIONS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+class UnfinishedError(EgretError):
+    """The program, run in turn, ended with status 3: it could not write its output, or could not finish."""
 
 
 def save_picture(figure: Figure, file: Path | IO[bytes]) -> None:
@@ -23,7 +26,7 @@ def save_picture(figure: Figure, file: Path | IO[bytes]) -> None:
     metadata = {"png": {"Software": mark}, "svg": {"Creator": mark, "Date": None},
                 "pdf": {"Creator": mark, "CreationDate": None}}
     image_format = file.suffix[1:].lower() if isinstance(file, Path) else "png"
-    if isinstance(file, Path) and image_format not in PICTURE_FORMATS:
+    if isinstance(file, Path) and image_format not in metadata:
         raise EgretError(f"{file.name}: end the name in .png, .svg or .pdf")
     dots_per_inch = max(150, 1000 / figure.get_figwidth())  # A narrow figure is for print, which needs more.
     figure.savefig(file, format=image_format, dpi=dots_per_inch, metadata=metadata[image_format])
@@ -45,7 +48,7 @@ def exit_status(action: Callable[[], object]) -> int:
         action()
     except EgretError as error:
         print(f"egret: {error}", file=sys.stderr)
-        return 2
+        return 3 if isinstance(error, UnfinishedError) else 2
     except OSError as error:
         print(f"egret: {error.filename or 'the output'}: cannot write it ({error.strerror})", file=sys.stderr)
         return 3
