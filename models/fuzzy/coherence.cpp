@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "models/fuzzy/json_text.hpp"
+#include "models/fuzzy/map_to_vector.hpp"
 
 namespace egret::fuzzy {
 namespace {
@@ -14,63 +15,44 @@ namespace {
 std::vector<double> centred_ranks(std::span<const double> values) {
   std::vector<double> sorted(values.begin(), values.end());
   std::ranges::sort(sorted);
-  std::vector<double> ranks(values.size());
-  std::ranges::transform(values, ranks.begin(), [&](double value) {
+  return map_to_vector(values, [&](double value) {
     const auto ties = std::ranges::equal_range(sorted, value);
     return static_cast<double>((ties.begin() - sorted.begin()) - (sorted.end() - ties.end())) / 2;
   });
-  return ranks;
 }
 
-class CoherenceEstimator {
- public:
-  CoherenceEstimator(const std::vector<std::string>& indicators, std::span<const std::vector<Interval>> observations)
-      : indicators_(indicators), observations_(observations) {}
+void correlate(std::span<const Interval> first, std::span<const Interval> second, PairEstimate& pair) {
+  constexpr std::size_t kLeastObservations = 10;
+  std::vector<double> xs, ys;
+  for (std::size_t i = 0; i < first.size(); ++i) {
+    if (first[i].is_unknown() || second[i].is_unknown()) continue;
+    xs.push_back(first[i].middle());
+    ys.push_back(second[i].middle());
+  }
+  pair.observations = xs.size();
+  if (xs.size() < kLeastObservations) return;
+  constexpr double kPlaces = 1000;  // More digits would be noise, in a file that people read.
+  if (const auto found = rank_correlation(xs, ys)) pair.after = std::round(std::abs(*found) * kPlaces) / kPlaces;
+}
 
-  const std::vector<PairEstimate>& pairs() const { return pairs_; }
-
-  void update(Characteristic& subset) {
-    std::vector<std::vector<Interval>> values;
-    for (Characteristic& part : subset.parts) {
-      update(part);
-      values.push_back(observe(part));
-    }
-    for (std::size_t first = 0; first < values.size(); ++first) {
-      for (std::size_t second = first + 1; second < values.size(); ++second) {
-        double& coherence = subset.coherence[first][second];
-        pairs_.push_back(
-            {subset.name, subset.parts[first].name, subset.parts[second].name, 0, coherence, std::nullopt});
-        correlate(values[first], values[second], pairs_.back());
-        subset.coherence[second][first] = coherence = pairs_.back().after.value_or(coherence);
-      }
+void update_coherence(Characteristic& subset, const std::vector<std::string>& indicators,
+                      std::span<const std::vector<Interval>> observations, std::vector<PairEstimate>& pairs) {
+  std::vector<std::vector<Interval>> values;
+  for (Characteristic& part : subset.parts) {
+    update_coherence(part, indicators, observations, pairs);
+    const EvaluationModel alone({part}, indicators);
+    std::vector<Interval>& observed = values.emplace_back(observations.size());
+    for (std::size_t i = 0; i < observed.size(); ++i) alone.evaluate(observations[i], {&observed[i], 1});
+  }
+  for (std::size_t first = 0; first < values.size(); ++first) {
+    for (std::size_t second = first + 1; second < values.size(); ++second) {
+      double& coherence = subset.coherence[first][second];
+      pairs.push_back({subset.name, subset.parts[first].name, subset.parts[second].name, 0, coherence, std::nullopt});
+      correlate(values[first], values[second], pairs.back());
+      subset.coherence[second][first] = coherence = pairs.back().after.value_or(coherence);
     }
   }
-
- private:
-  std::vector<Interval> observe(const Characteristic& characteristic) const {
-    const EvaluationModel alone({characteristic}, indicators_);
-    std::vector<Interval> values(observations_.size());
-    for (std::size_t i = 0; i < values.size(); ++i) alone.evaluate(observations_[i], {&values[i], 1});
-    return values;
-  }
-
-  static void correlate(std::span<const Interval> first, std::span<const Interval> second, PairEstimate& pair) {
-    std::vector<double> xs, ys;
-    for (std::size_t i = 0; i < first.size(); ++i) {
-      if (first[i].is_unknown() || second[i].is_unknown()) continue;
-      xs.push_back(first[i].middle());
-      ys.push_back(second[i].middle());
-    }
-    pair.observations = xs.size();
-    if (xs.size() < CoherenceEstimate::kLeastObservations) return;
-    constexpr double kPlaces = 1000;  // More digits would be noise, in a file that people read.
-    if (const auto found = rank_correlation(xs, ys)) pair.after = std::round(std::abs(*found) * kPlaces) / kPlaces;
-  }
-
-  const std::vector<std::string>& indicators_;
-  std::span<const std::vector<Interval>> observations_;
-  std::vector<PairEstimate> pairs_;
-};
+}
 
 std::string level_name(double level) {
   const auto named = std::ranges::find(kNamedLevels, level, &NamedLevel::value);
@@ -84,12 +66,6 @@ std::string operation_text(const Merge& merge, const std::vector<std::string>& o
   return fmt::format("med({}; {:.3g})", both, merge.alpha);
 }
 
-std::vector<std::string> part_names(const Characteristic& subset) {
-  std::vector<std::string> names(subset.parts.size());
-  std::ranges::transform(subset.parts, names.begin(), &Characteristic::name);
-  return names;
-}
-
 /// For a subset that needs no merge.
 const Characteristic& only_part(const Characteristic& subset) {
   return *std::ranges::max_element(subset.parts, {}, &Characteristic::weight);
@@ -97,7 +73,7 @@ const Characteristic& only_part(const Characteristic& subset) {
 
 /// A coherence class is a run of merges at one level, each of which takes the result of the one before.
 std::string merges_text(const Characteristic& subset, const std::string& indent) {
-  std::vector<std::string> names = part_names(subset);
+  std::vector<std::string> names = map_to_vector(subset.parts, &Characteristic::name);
   std::string text;
   int classes = 0;
   double level = 0;
@@ -141,8 +117,7 @@ json_text::Members subset_members(const Characteristic& subset) {
   const std::vector<Merge> merges = plan_convolution(subset);
   if (merges.empty())
     return {{"operation", json_text::text("=")}, {"operands", json_text::list({tree_json(only_part(subset))})}};
-  std::vector<std::string> trees;
-  std::ranges::transform(subset.parts, std::back_inserter(trees), tree_json);
+  std::vector<std::string> trees = map_to_vector(subset.parts, tree_json);
   json_text::Members members;
   for (const Merge& merge : merges) {
     const std::string operation = merge.alpha == 0   ? "min"
@@ -178,15 +153,15 @@ std::optional<double> rank_correlation(std::span<const double> first, std::span<
 
 CoherenceEstimate estimate_coherence(const EvaluationModel& model,
                                      std::span<const std::vector<Interval>> observations) {
-  CoherenceEstimator estimator(model.indicators(), observations);
+  std::vector<PairEstimate> pairs;
   std::vector<Characteristic> characteristics = model.characteristics();
-  for (Characteristic& characteristic : characteristics) estimator.update(characteristic);
-  return {{std::move(characteristics), model.indicators(), model.description()}, estimator.pairs()};
+  for (Characteristic& subset : characteristics) update_coherence(subset, model.indicators(), observations, pairs);
+  return {{std::move(characteristics), model.indicators(), model.description()}, std::move(pairs)};
 }
 
 std::string formula(const Characteristic& subset) {
   if (subset.is_indicator()) return subset.name;
-  std::vector<std::string> operands = part_names(subset);
+  std::vector<std::string> operands = map_to_vector(subset.parts, &Characteristic::name);
   for (const Merge& merge : plan_convolution(subset)) operands.push_back(operation_text(merge, operands));
   return operands.size() == subset.parts.size() ? only_part(subset).name : operands.back();
 }
@@ -198,9 +173,7 @@ std::string describe(const EvaluationModel& model) {
 }
 
 std::string structure_json_text(const EvaluationModel& model) {
-  std::vector<std::string> trees(model.characteristics().size());
-  std::ranges::transform(model.characteristics(), trees.begin(), tree_json);
-  return json_text::list(trees);
+  return json_text::list(map_to_vector(model.characteristics(), tree_json));
 }
 
 }  // namespace egret::fuzzy

@@ -22,8 +22,6 @@ struct PairEstimate {
 };
 
 struct CoherenceEstimate {
-  static constexpr std::size_t kLeastObservations = 10;
-
   EvaluationModel model;
   std::vector<PairEstimate> pairs;
 };

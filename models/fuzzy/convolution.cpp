@@ -7,6 +7,12 @@
 namespace egret::fuzzy {
 namespace {
 
+/// The criterial level of a coherence: the nearest of `levels`, and the lower of two that are equally near.
+double criterial_level(double coherence, const std::vector<double>& levels) {
+  if (levels.empty()) return coherence;
+  return std::ranges::min(levels, {}, [&](double level) { return std::abs(level - coherence); });
+}
+
 /// A subset while it is being convolved. A merged characteristic takes the place of the first of its two parts.
 class ShrinkingSubset {
  public:
@@ -78,11 +84,6 @@ class ShrinkingSubset {
 };
 
 }  // namespace
-
-double criterial_level(double coherence, const std::vector<double>& levels) {
-  if (levels.empty()) return coherence;
-  return std::ranges::min(levels, {}, [&](double level) { return std::abs(level - coherence); });
-}
 
 std::vector<Merge> plan_convolution(const Characteristic& subset) {
   std::vector<Merge> merges;

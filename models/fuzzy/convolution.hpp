@@ -63,9 +63,6 @@ constexpr double weighted_mean(double heavier, double lighter, double lighter_sh
   return (1 - lighter_share) * heavier + lighter_share * lighter;
 }
 
-/// The criterial level of a coherence: the nearest of `levels`, and the lower of two that are equally near.
-double criterial_level(double coherence, const std::vector<double>& levels);
-
 /// One step of a convolution. Its operands are numbered: first the given values, then the result of each merge in turn.
 struct Merge {
   int heavier;

@@ -3,6 +3,7 @@
 #include "models/core/error.hpp"
 #include "models/fuzzy/evaluation_model.hpp"
 #include "models/fuzzy/json_text.hpp"
+#include "models/fuzzy/map_to_vector.hpp"
 
 namespace egret::fuzzy {
 namespace {
@@ -141,8 +142,7 @@ void add_subset(const Characteristic& subset, const Procedure& above, json_text:
     members.emplace_back("recalculation", json_text::text(kRecalculationNames[static_cast<int>(recalculation)]));
   }
   if (levels != above.levels) {
-    std::vector<std::string> items(levels.size());
-    std::ranges::transform(levels, items.begin(), coherence_json);
+    const std::vector<std::string> items = map_to_vector(levels, coherence_json);
     members.emplace_back("levels", levels.empty() ? json_text::text("exact") : json_text::list(items));
   }
   members.emplace_back("parts", characteristics_json(subset.parts, subset.procedure));

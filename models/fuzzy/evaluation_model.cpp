@@ -3,6 +3,7 @@
 #include <cassert>
 
 #include "models/core/error.hpp"
+#include "models/fuzzy/map_to_vector.hpp"
 
 namespace egret::fuzzy {
 
@@ -40,9 +41,7 @@ int EvaluationModel::compile(const Characteristic& characteristic) {
 }
 
 std::vector<std::string> EvaluationModel::characteristic_names() const {
-  std::vector<std::string> names(characteristics_.size());
-  std::ranges::transform(characteristics_, names.begin(), &Characteristic::name);
-  return names;
+  return map_to_vector(characteristics_, &Characteristic::name);
 }
 
 bool EvaluationModel::uses(int indicator) const {
@@ -74,11 +73,7 @@ std::vector<Interval> EvaluationModel::evaluate(std::span<const Interval> indica
 }
 
 std::vector<double> EvaluationModel::evaluate(std::span<const double> indicators) const {
-  std::vector<Interval> points(indicators.size());
-  std::ranges::transform(indicators, points.begin(), crisp);
-  std::vector<double> results(results_.size());
-  std::ranges::transform(evaluate(points), results.begin(), &Interval::low);
-  return results;
+  return map_to_vector(evaluate(map_to_vector(indicators, crisp)), &Interval::low);
 }
 
 std::vector<FuzzyNumber> EvaluationModel::evaluate(std::span<const FuzzyNumber> indicators) const {

@@ -1,6 +1,7 @@
 #include "models/core/error.hpp"
 #include "models/fuzzy/evaluation_model.hpp"
 #include "models/fuzzy/json_text.hpp"
+#include "models/fuzzy/map_to_vector.hpp"
 #include "models/neurofuzzy/classifier.hpp"
 #include "models/neurofuzzy/explanation.hpp"
 
@@ -61,8 +62,7 @@ int index_of(const std::string& name, const std::vector<std::string>& names, con
 /// Its conditions come in the order of the inputs, so that the order of the keys changes no bit of a result.
 Premise read_premise(const JsonField& rule, const std::vector<Input>& inputs, bool for_grid) {
   rule.allow_keys({"if", "then", "description"});
-  std::vector<std::string> names(inputs.size());
-  std::ranges::transform(inputs, names.begin(), &Input::name);
+  const std::vector<std::string> names = map_to_vector(inputs, &Input::name);
   Premise premise;
   for (const auto& [name, condition] : rule.at("if").members()) {
     const int input = index_of(name, names, "input", condition);
@@ -145,9 +145,8 @@ std::vector<int> covered_rules(const Architecture& architecture, const Premise& 
 
 double read_omega(const JsonField& field) {
   if (!field.is_text()) return field.number(-kLargestParameter, kLargestParameter);
-  std::vector<std::string> words(kVerdicts.size());
-  std::ranges::transform(kVerdicts, words.begin(), &Verdict::word);
-  return kVerdicts[field.choice(words)].omega;
+  const auto word = [](const Verdict& verdict) { return std::string(verdict.word); };
+  return kVerdicts[field.choice(map_to_vector(kVerdicts, word))].omega;
 }
 
 void read_conclusions(const JsonField& list, Classifier& classifier) {

@@ -8,18 +8,9 @@
 namespace egret::neurofuzzy {
 namespace {
 
-std::string conditions_text(const std::vector<std::string>& conditions) {
-  return conditions.empty() ? "ALWAYS" : fmt::format("IF {} THEN", fmt::join(conditions, " AND "));
-}
-
-std::string premise_text(const Architecture& architecture, int rule) {
-  std::vector<std::string> conditions;
-  for (const auto& [input, term, weight] : architecture.premise(rule)) {
-    const Input& variable = architecture.inputs[input];
-    conditions.push_back(fmt::format("{} is {}", variable.name, variable.terms[term]));
-    if (weight > 0) conditions.back() += fmt::format(" (weight {})", weight);
-  }
-  return conditions_text(conditions);
+std::string if_then(const std::vector<std::string>& conditions, const std::vector<std::string>& conclusions) {
+  if (conditions.empty()) return fmt::format("ALWAYS {}", fmt::join(conclusions, ", "));
+  return fmt::format("IF {} THEN {}", fmt::join(conditions, " AND "), fmt::join(conclusions, ", "));
 }
 
 constexpr std::size_t kRulesExplained = 5;
@@ -33,6 +24,12 @@ Json named_value(const std::string& name, Interval value) {
 std::string rule_text(const Classifier& classifier, int rule) {
   const Architecture& architecture = classifier.architecture();
   const Parameters& parameters = classifier.parameters();
+  std::vector<std::string> conditions;
+  for (const auto& [input, term, weight] : architecture.premise(rule)) {
+    const Input& variable = architecture.inputs[input];
+    conditions.push_back(fmt::format("{} is {}", variable.name, variable.terms[term]));
+    if (weight > 0) conditions.back() += fmt::format(" (weight {})", weight);
+  }
   std::vector<std::string> conclusions;
   for (int output = 0; output < architecture.output_count(); ++output) {
     const double omega = classifier.omega(output)[rule];
@@ -42,7 +39,7 @@ std::string rule_text(const Classifier& classifier, int rule) {
     conclusions.push_back(fmt::format("{} is {} ({:.2f})", architecture.outputs[output], kVerdicts[fifth].word, value));
   }
   if (conclusions.empty()) conclusions.emplace_back("nothing changes");
-  return fmt::format("{} {}", premise_text(architecture, rule), fmt::join(conclusions, ", "));
+  return if_then(conditions, conclusions);
 }
 
 std::vector<std::string> written_rules(const JsonField& field, const Architecture& architecture) {
@@ -62,7 +59,7 @@ std::vector<std::string> written_rules(const JsonField& field, const Architectur
                               (omega->is_text() ? " is " + omega->text() : fmt::format(" {:+}", omega->number())));
     }
     spells_out_grid = spells_out_grid && conditions.size() == architecture.inputs.size();
-    texts.push_back(fmt::format("{} {}", conditions_text(conditions), fmt::join(conclusions, ", ")));
+    texts.push_back(if_then(conditions, conclusions));
   }
   return spells_out_grid ? std::vector<std::string>() : texts;
 }

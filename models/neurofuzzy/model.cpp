@@ -4,6 +4,7 @@
 
 #include "models/core/error.hpp"
 #include "models/fuzzy/json_text.hpp"
+#include "models/fuzzy/map_to_vector.hpp"
 
 namespace egret::neurofuzzy {
 namespace {
@@ -85,8 +86,7 @@ Model read_model(const JsonField& file, const std::vector<std::string>& indicato
 }
 
 std::string to_json_text(const Model& model) {
-  std::vector<std::string> records(model.trained_on.size());
-  std::ranges::transform(model.trained_on, records.begin(), training_record_json);
+  const std::vector<std::string> records = map_to_vector(model.trained_on, training_record_json);
   return fuzzy::json_text::object({{"format_version", std::to_string(kModelFormat)},
                                    {"description", fuzzy::json_text::text(model.description)},
                                    {"trained_on", fuzzy::json_text::list(records)},

@@ -49,15 +49,6 @@ RuleLayer::RuleLayer(const Architecture& architecture)
 }
 
 void RuleLayer::fire(std::span<const double> memberships) {
-  fire_grid(memberships);
-  for (std::size_t rule = 0; rule < rules_.size(); ++rule) {
-    double strength = 1;
-    for (const TermUse& use : rules_[rule]) strength = t_norm(norms_, strength, degree(use, memberships));
-    products_[rule] = strength;
-  }
-}
-
-void RuleLayer::fire_grid(std::span<const double> memberships) {
   const std::span products(products_);
   for (const auto& [first_term, terms, weight, offset, size] : factors_) {
     for (int term = 0; term < terms; ++term) {
@@ -65,20 +56,17 @@ void RuleLayer::fire_grid(std::span<const double> memberships) {
           degree({first_term + term, weight}, memberships) * as_const_array(products.subspan(offset, size));
     }
   }
+  for (std::size_t rule = 0; rule < rules_.size(); ++rule) {
+    double strength = 1;
+    for (const TermUse& use : rules_[rule]) strength = t_norm(norms_, strength, degree(use, memberships));
+    products_[rule] = strength;
+  }
 }
 
 void RuleLayer::propagate_back(std::span<const double> memberships, std::span<double> by_strength,
                                std::span<double> by_membership) const {
   std::ranges::fill(by_membership, 0);
-  propagate_grid(memberships, by_strength, by_membership);
-  for (std::size_t rule = 0; rule < rules_.size(); ++rule) {
-    propagate_rule(rules_[rule], memberships, by_strength[rule], by_membership);
-  }
-}
-
-// Each factor, from the last, folds the derivatives by its product into those by the product before it.
-void RuleLayer::propagate_grid(std::span<const double> memberships, std::span<double> by_strength,
-                               std::span<double> by_membership) const {
+  // Each factor, from the last, folds the derivatives by its product into those by the product before it.
   for (std::size_t step = factors_.size(); step-- > 0;) {
     const auto& [first_term, terms, weight, offset, size] = factors_[step];
     auto folded = as_array(by_strength.first(size));
@@ -92,6 +80,9 @@ void RuleLayer::propagate_grid(std::span<const double> memberships, std::span<do
         folded += factor * as_const_array(block);
       }
     }
+  }
+  for (std::size_t rule = 0; rule < rules_.size(); ++rule) {
+    propagate_rule(rules_[rule], memberships, by_strength[rule], by_membership);
   }
 }
 

@@ -13,7 +13,6 @@
 #include <span>
 #include <string>
 #include <vector>
-#include "models/neurofuzzy/rule_layer.hpp"
 
 /// Eigen's view of plain arrays. For this folder's source files alone: Eigen is slow to compile.
 namespace egret::neurofuzzy {
@@ -139,9 +138,6 @@ class RuleLayer {
   double degree(TermUse use, std::span<const double> memberships) const {
     return s_norm(norms_, use.weight, memberships[use.term]);
   }
-  void fire_grid(std::span<const double> memberships);
-  void propagate_grid(std::span<const double> memberships, std::span<double> by_strength,
-                      std::span<double> by_membership) const;
   void propagate_rule(const std::vector<TermUse>& rule, std::span<const double> memberships, double by_strength,
                       std::span<double> by_membership) const;
 
