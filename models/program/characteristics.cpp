@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "models/fuzzy/evaluation_model.hpp"
+#include "models/fuzzy/map_to_vector.hpp"
 #include "models/presets/presets.hpp"
 
 namespace egret::program {
 namespace {
 
 using fuzzy::crisp;
-using fuzzy::Interval;
 
 /// Work given as time is weighed at this speed, in flop/s.
 constexpr double kNominalSpeed = 1e10;
@@ -44,20 +44,17 @@ ProgramTotals add_up(const Program& program) {
   return totals;
 }
 
-const std::vector<std::string>& program_indicator_names() {
-  static const std::vector<std::string> names{
-      "speedup",           "usable_cores", "tier_width",         "graph_parallelism", "parallel_work",
-      "independent_count", "serial_work",  "serial_text",        "accelerator",       "message_passing",
-      "shared_memory",     "traffic",      "linked_subprograms", "dependent_count"};
-  return names;
-}
+const std::vector<std::string> kProgramIndicators{
+    "speedup",           "usable_cores", "tier_width",         "graph_parallelism", "parallel_work",
+    "independent_count", "serial_work",  "serial_text",        "accelerator",       "message_passing",
+    "shared_memory",     "traffic",      "linked_subprograms", "dependent_count"};
 
-/// In the order of program_indicator_names().
+/// In the order of kProgramIndicators.
 std::vector<Interval> program_indicators(const Program& program, const std::optional<SourceIndicators>& source) {
   const ProgramTotals totals = add_up(program);
   const auto share = [&](double part) { return crisp(std::clamp(part / totals.work, 0.0, 1.0)); };
-  const auto told = [&](Range SourceIndicators::* indicator, Interval otherwise) {
-    return source ? Interval{(*source.*indicator).low, (*source.*indicator).high} : otherwise;
+  const auto told = [&](Interval SourceIndicators::* indicator, Interval otherwise) {
+    return source ? *source.*indicator : otherwise;
   };
   const auto uses = [&](std::string_view name) { return std::ranges::count(program.technologies, name) > 0; };
   const Interval parallel = told(&SourceIndicators::parallel_share, share(totals.parallel));
@@ -81,16 +78,11 @@ std::vector<Interval> program_indicators(const Program& program, const std::opti
           told(&SourceIndicators::dependent_loops, fuzzy::kUnknown)};
 }
 
-std::vector<fuzzy::EvaluationModel> load_characteristic_models() {
-  std::vector<fuzzy::EvaluationModel> models;
-  models.reserve(kCharacteristicNames.size());
-  for (const std::string_view characteristic : kCharacteristicNames) {
-    std::string name = "program-" + std::string(characteristic) + ".json";
-    std::ranges::replace(name, '_', '-');
-    const JsonDocument file = load_preset(name);
-    models.push_back(fuzzy::read_evaluation_model(file.root(), program_indicator_names()));
-  }
-  return models;
+fuzzy::EvaluationModel load_characteristic_model(std::string_view characteristic) {
+  std::string name = "program-" + std::string(characteristic) + ".json";
+  std::ranges::replace(name, '_', '-');
+  const JsonDocument file = load_preset(name);
+  return fuzzy::read_evaluation_model(file.root(), kProgramIndicators);
 }
 
 }  // namespace
@@ -169,10 +161,8 @@ Path critical_path(const Program& program, std::span<const double> weights) {
 }
 
 Path critical_path(const Program& program, double reference_speed) {
-  std::vector<double> flops;
-  flops.reserve(program.subprograms.size());
-  for (const Subprogram& subprogram : program.subprograms) flops.push_back(subprogram.flops(reference_speed));
-  return critical_path(program, flops);
+  const auto flops = [&](const Subprogram& subprogram) { return subprogram.flops(reference_speed); };
+  return critical_path(program, map_to_vector(program.subprograms, flops));
 }
 
 std::vector<double> upward_ranks(const Program& program, std::span<const double> weights, double weight_per_byte) {
@@ -190,15 +180,11 @@ std::vector<double> upward_ranks(const Program& program, std::span<const double>
 }
 
 Characteristics characterize(const Program& program, const std::optional<SourceIndicators>& source) {
-  static const std::vector<fuzzy::EvaluationModel> models = load_characteristic_models();
+  static const auto models = map_to_vector(kCharacteristicNames, load_characteristic_model);
   Characteristics characteristics;
   if (program.subprograms.empty()) return characteristics;
   const std::vector<Interval> indicators = program_indicators(program, source);
-  for (std::size_t i = 0; i < models.size(); ++i) {
-    Interval result;
-    models[i].evaluate(indicators, std::span(&result, 1));
-    characteristics[i] = {result.low, result.high};
-  }
+  for (std::size_t i = 0; i < models.size(); ++i) models[i].evaluate(indicators, std::span(&characteristics[i], 1));
   return characteristics;
 }
 

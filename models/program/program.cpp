@@ -9,6 +9,8 @@
 namespace egret::program {
 namespace {
 
+constexpr int kDescriptionVersion = 1;
+
 struct NumericKey {
   const char* name;
   double Subprogram::* member;
@@ -64,7 +66,7 @@ Subprogram read_subprogram(const JsonField& field, const SubprogramNames& names)
   return subprogram;
 }
 
-Range read_unit_range(const JsonField& field) {
+Interval read_unit_range(const JsonField& field) {
   if (field.is_number()) return {field.number(0, 1), field.number(0, 1)};
   const std::vector<JsonField> ends = field.items();
   if (ends.size() != 2) field.fail("expected a number, or an interval such as [0.2, 0.6]");
@@ -157,7 +159,7 @@ Program read_program(const JsonField& description, const std::string& default_na
   check_graph(program, list);
 
   if (const auto technologies = description.find("technologies")) {
-    const std::vector<std::string> known(kTechnologyNames.begin(), kTechnologyNames.end());
+    const std::vector<std::string> known{"openmp", "mpi", "threads", "cuda", "opencl", "openacc"};
     for (const JsonField& item : technologies->items()) program.technologies.push_back(known[item.choice(known)]);
   }
   if (const auto ranges = description.find("characteristics"))
@@ -172,7 +174,7 @@ Json to_json(const Program& program) {
     json["subprograms"].push_back(subprogram_json(subprogram, program));
   json["tiered_form"] = tiered_form_json(program);
   for (std::size_t i = 0; program.characteristics && i < kCharacteristicNames.size(); ++i) {
-    const Range& range = (*program.characteristics)[i];
+    const Interval& range = (*program.characteristics)[i];
     json["characteristics"][std::string(kCharacteristicNames[i])] = {range.low, range.high};
   }
   return json;

@@ -9,8 +9,11 @@
 
 #include "models/core/job.hpp"
 #include "models/core/json.hpp"
+#include "models/fuzzy/value.hpp"
 
 namespace egret::program {
+
+using fuzzy::Interval;
 
 inline constexpr int kMaxCores = 1 << 24;
 
@@ -39,32 +42,19 @@ struct Subprogram {
   double flops(double reference_speed) const { return work + core_seconds * reference_speed; }
 };
 
-/// A value in [0, 1] that is known to lie in this range.
-struct Range {
-  double low = 0;
-  double high = 1;
-
-  double middle() const { return (low + high) / 2; }
-  bool operator==(const Range&) const = default;
-};
-
 /// The paper's five integral characteristics, in its order.
 inline constexpr std::array<std::string_view, 5> kCharacteristicNames{"parallelism", "independent_loops", "serial_code",
                                                                       "technologies", "data_dependencies"};
-using Characteristics = std::array<Range, kCharacteristicNames.size()>;
-
-inline constexpr std::array<std::string_view, 6> kTechnologyNames{"openmp", "mpi",    "threads",
-                                                                  "cuda",   "opencl", "openacc"};
+using Characteristics = std::array<Interval, kCharacteristicNames.size()>;
 
 /// Subprograms whose inputs form no cycle.
 struct Program {
   std::string name;
   std::vector<Subprogram> subprograms{};
-  std::vector<std::string> technologies{};  ///< From kTechnologyNames.
+  std::vector<std::string> technologies{};  ///< Of openmp, mpi, threads, cuda, opencl and openacc.
   std::optional<Characteristics> characteristics{};
 };
 
-inline constexpr int kDescriptionVersion = 1;
 inline constexpr double kMaxWork = 1e24;  ///< Flop.
 inline constexpr double kMaxBytes = 1e18;
 inline constexpr Seconds kMaxTime = 1e12;

@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "models/fuzzy/json_text.hpp"
+#include "models/fuzzy/map_to_vector.hpp"
 #include "models/program/characteristics.hpp"
-#include "models/program/program.hpp"
 
 namespace egret::program {
 namespace {
@@ -24,13 +24,13 @@ double width_position(int cores, const NodeClass& nodes) {
   return 0.8 + 0.2 * log_position(cores, nodes.cores, nodes.total_cores());
 }
 
-/// Each class's amount of one resource, on the scale from the least to the most that any class has.
-template <class Amount>
-void rank_offers(const Cluster& cluster, ResourceIndex resource, Amount amount, std::vector<Resources>& offers) {
-  std::vector<double> amounts;
-  for (const NodeClass& nodes : cluster.classes()) amounts.push_back(std::max(1.0, amount(nodes)));
-  const auto [least, most] = std::ranges::minmax(amounts);
-  for (std::size_t id = 0; id < amounts.size(); ++id) offers[id][resource] = log_position(amounts[id], least, most);
+/// What a class has of each resource but the cores.
+Resources amounts_of(const NodeClass& nodes) {
+  Resources amounts{};
+  amounts[kMemory] = nodes.memory ? static_cast<double>(*nodes.memory) / nodes.cores : kMaxBytes;
+  amounts[kAccelerators] = nodes.accelerators * nodes.accelerator_speed / nodes.cores;
+  amounts[kFastNetwork] = nodes.bandwidth;
+  return amounts;
 }
 
 void check_classifier_names(const JsonField& field, const neurofuzzy::Architecture& architecture) {
@@ -52,8 +52,7 @@ Characteristics characteristics_of(const Program& program) {
 
 std::vector<fuzzy::Interval> classifier_inputs(const Characteristics& characteristics, const Subprogram& subprogram,
                                                double reference_speed) {
-  std::vector<fuzzy::Interval> inputs;
-  for (const Range& range : characteristics) inputs.push_back({range.low, range.high});
+  std::vector<fuzzy::Interval> inputs(characteristics.begin(), characteristics.end());
   const double bytes_per_flop = subprogram.communication / std::max(1.0, subprogram.flops(reference_speed));
   const double serial_share = std::max(1 - subprogram.parallel_share, 1e-9);
   const double host_share = std::max(1 - subprogram.parallel_share * subprogram.accelerator_share, 1e-9);
@@ -66,16 +65,12 @@ std::vector<fuzzy::Interval> classifier_inputs(const Characteristics& characteri
 }
 
 ResourceScale::ResourceScale(const Cluster& cluster) : cluster_(cluster), offers_(cluster.class_count()) {
-  rank_offers(
-      cluster, kMemory,
-      [](const NodeClass& nodes) {
-        return nodes.memory ? static_cast<double>(*nodes.memory) / nodes.cores : kMaxBytes;
-      },
-      offers_);
-  rank_offers(
-      cluster, kAccelerators,
-      [](const NodeClass& nodes) { return nodes.accelerators * nodes.accelerator_speed / nodes.cores; }, offers_);
-  rank_offers(cluster, kFastNetwork, [](const NodeClass& nodes) { return nodes.bandwidth; }, offers_);
+  for (const ResourceIndex resource : {kMemory, kAccelerators, kFastNetwork}) {
+    const auto amount = [&](const NodeClass& nodes) { return std::max(1.0, amounts_of(nodes)[resource]); };
+    const std::vector<double> amounts = map_to_vector(cluster.classes(), amount);
+    const auto [least, most] = std::ranges::minmax(amounts);
+    for (std::size_t id = 0; id < amounts.size(); ++id) offers_[id][resource] = log_position(amounts[id], least, most);
+  }
 }
 
 Resources ResourceScale::resources_of(Sizing shape) const {

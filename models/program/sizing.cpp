@@ -12,6 +12,24 @@ bool memory_fits(const Subprogram& subprogram, const NodeClass& nodes, int cores
   return !nodes.memory || memory_per_core(subprogram, cores) <= *nodes.memory / std::min(cores, nodes.cores);
 }
 
+struct Widths {
+  int least;
+  int most;
+
+  bool holds(int cores) const { return least <= cores && cores <= most; }
+};
+
+/// The widths that a class can give the subprogram. Memory comes with cores, so a moldable subprogram that needs much
+/// of it has a least width.
+std::optional<Widths> widths_on(const Subprogram& subprogram, const NodeClass& nodes) {
+  const int reach = subprogram.distributed ? nodes.total_cores() : nodes.cores;
+  const int most = std::clamp(reach, subprogram.min_cores, subprogram.max_cores);
+  if (most > nodes.total_cores() || !memory_fits(subprogram, nodes, most)) return std::nullopt;
+  const double for_memory =
+      nodes.memory ? std::ceil(subprogram.memory / std::max<Bytes>(*nodes.memory / nodes.cores, 1)) : 1;
+  return Widths{static_cast<int>(std::clamp<double>(for_memory, subprogram.min_cores, most)), most};
+}
+
 /// The classes that hold the subprogram and for which `test` is true, or all that hold it if there is none.
 template <class Test>
 ClassSet preferred_classes(const Subprogram& subprogram, const Cluster& cluster, Test test) {
@@ -88,15 +106,6 @@ Usage estimate(const Subprogram& subprogram, const Cluster& cluster, Sizing shap
 
 Bytes memory_per_core(const Subprogram& subprogram, int cores) {
   return static_cast<Bytes>(std::ceil(subprogram.memory / cores));
-}
-
-std::optional<Widths> widths_on(const Subprogram& subprogram, const NodeClass& nodes) {
-  const int reach = subprogram.distributed ? nodes.total_cores() : nodes.cores;
-  const int most = std::clamp(reach, subprogram.min_cores, subprogram.max_cores);
-  if (most > nodes.total_cores() || !memory_fits(subprogram, nodes, most)) return std::nullopt;
-  const double for_memory =
-      nodes.memory ? std::ceil(subprogram.memory / std::max<Bytes>(*nodes.memory / nodes.cores, 1)) : 1;
-  return Widths{static_cast<int>(std::clamp<double>(for_memory, subprogram.min_cores, most)), most};
 }
 
 std::vector<int> width_ladder(const Subprogram& subprogram, const NodeClass& nodes) {

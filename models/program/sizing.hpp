@@ -51,17 +51,6 @@ Usage estimate(const Subprogram& subprogram, const Cluster& cluster, Sizing shap
 
 Bytes memory_per_core(const Subprogram& subprogram, int cores);
 
-struct Widths {
-  int least;
-  int most;
-
-  bool holds(int cores) const { return least <= cores && cores <= most; }
-};
-
-/// The widths that a class can give the subprogram. Memory comes with cores, so a moldable subprogram that needs much
-/// of it has a least width.
-std::optional<Widths> widths_on(const Subprogram& subprogram, const NodeClass& nodes);
-
 /// The widths worth trying, ascending: the least, powers of two within a node, whole nodes, and the most. Past 16 nodes
 /// each step adds an eighth.
 std::vector<int> width_ladder(const Subprogram& subprogram, const NodeClass& nodes);

@@ -152,15 +152,15 @@ class Describer {
       ++loops;
     }
     const auto exactly = [](double part, double whole) {
-      return whole > 0 ? program::Range{part / whole, part / whole} : program::Range{};
+      return whole > 0 ? fuzzy::crisp(part / whole) : fuzzy::kUnknown;
     };
-    program::Range parallel{1, 0};
+    fuzzy::Interval parallel{1, 0};
     for (const Cost& total : totals_) {
       const double share = share_of(total.work - total.serial, total.work);
       parallel = {std::min(parallel.low, share), std::max(parallel.high, share)};
     }
     // A loop that was given up on for another reason may or may not carry data.
-    program::Range dependent = exactly(counts[Finding::kDataDependence], loops);
+    fuzzy::Interval dependent = exactly(counts[Finding::kDataDependence], loops);
     dependent.high = exactly(loops - counts[Finding::kIndependent], loops).high;
     return {exactly(counts[Finding::kIndependent], loops), exactly(written_.serial, written_.work), dependent,
             parallel};

@@ -87,8 +87,8 @@ std::string text_report(const Module& module, const Analysis& analysis, const De
   text += fmt::format("\nTechnologies: {}\n\nCharacteristics\n",
                       program.technologies.empty() ? "none" : fmt::to_string(fmt::join(program.technologies, ", ")));
   for (std::size_t i = 0; i < program::kCharacteristicNames.size(); ++i) {
-    const program::Range& range = program.characteristics.value()[i];
-    text += fmt::format("  {:19}{}\n", program::kCharacteristicNames[i], fuzzy::to_text({range.low, range.high}));
+    const fuzzy::Interval& range = program.characteristics.value()[i];
+    text += fmt::format("  {:19}{}\n", program::kCharacteristicNames[i], fuzzy::to_text(range));
   }
   return text;
 }

@@ -27,18 +27,18 @@ TEST(Characteristics, AWideTierIsParallelWithoutParallelLoops) {
 TEST(Characteristics, WhatOnlyTheSourceTellsIsAnInterval) {
   // Weights 4 and 1 give r = 0.4, so the result is 0.6 * 0.9 + 0.4 * med(0.9, count; 0.5).
   const Program program = alone({.name = "a", .parallel_share = 0.9});
-  const Range without_source = characterize(program)[kIndependentLoops];
+  const Interval without_source = characterize(program)[kIndependentLoops];
   EXPECT_NEAR(without_source.low, 0.74, 1e-9);
   EXPECT_NEAR(without_source.high, 0.9, 1e-9);
   const SourceIndicators source{{0.75, 0.75}, {0.2, 0.2}, {0.25, 0.25}, {0.9, 0.9}};
-  const Range with_source = characterize(program, source)[kIndependentLoops];
+  const Interval with_source = characterize(program, source)[kIndependentLoops];
   EXPECT_NEAR(with_source.low, 0.84, 1e-9);
   EXPECT_NEAR(with_source.high, 0.84, 1e-9);
 }
 
 TEST(Characteristics, SerialCodeFollowsTheDecadesOfTheSerialShare) {
   // 1e-3 is level 0.25, and r = 0.2: 0.8 * 0.25 + 0.2 * med(0.25, unknown; 0.5).
-  const Range serial = characterize(alone({.name = "a", .parallel_share = 0.999}))[kSerialCode];
+  const Interval serial = characterize(alone({.name = "a", .parallel_share = 0.999}))[kSerialCode];
   EXPECT_NEAR(serial.low, 0.25, 1e-9);
   EXPECT_NEAR(serial.high, 0.3, 1e-9);
 }
