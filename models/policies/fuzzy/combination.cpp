@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "models/planner/planner.hpp"
+#include "models/policies/fuzzy/constants.hpp"
 #include "models/policies/fuzzy/fuzzy_policies.hpp"
 #include "models/policies/fuzzy/machine_pace.hpp"
 
@@ -20,6 +21,8 @@ double class_cost(const NodeClass& nodes, const std::string& strategy) {
   return 0;
 }
 
+/// The paper's combination step: turns estimates into a queue order, backfilling decisions and a choice of node class,
+/// by `policy.strategy`. docs/neuro-fuzzy.md has the equations.
 class Combination final : public QueuePriority, public BackfillRule {
  public:
   Combination(const Cluster& cluster, const Settings& settings, const CombinationConstants& constants)
@@ -158,17 +161,35 @@ class Combination final : public QueuePriority, public BackfillRule {
   Seconds risk_deadline_ = 0;  ///< A job that could break the head's reservation must surely end by then.
 };
 
+std::unique_ptr<Policy> combination_policy(PolicyContext& context, std::unique_ptr<Predictor> predictor,
+                                           const CombinationConstants& constants) {
+  auto combination = std::make_shared<Combination>(context.cluster, context.settings, constants);
+  return configure_backfilling(context, {.predictor = std::move(predictor),
+                                         .class_order = combination->class_order(),
+                                         .priority = combination,
+                                         .rule = combination});
+}
+
+/// A policy's own predictor is not made where `policy.predictor` replaces it, so that its settings are not read.
+/// This takes its place, and tells choose_predictor() that estimates are to be revised.
+std::unique_ptr<Predictor> stand_in() { return make_last_two_predictor(/*revises=*/true); }
+
 }  // namespace
 
-BackfillingRules combination_rules(const Cluster& cluster, const Settings& settings,
-                                   std::unique_ptr<Predictor> predictor,
-                                   const std::optional<CombinationConstants>& constants) {
-  auto combination = std::make_shared<Combination>(
-      cluster, settings, constants ? *constants : combination_constants(settings, nullptr, false));
-  return {.predictor = std::move(predictor),
-          .class_order = combination->class_order(),
-          .priority = combination,
-          .rule = combination};
+std::unique_ptr<Policy> make_fuzzy_policy(PolicyContext& context) {
+  auto predictor = context.settings.find(kPredictor) ? stand_in() : make_fuzzy_predictor(context);
+  return combination_policy(context, std::move(predictor), combination_constants(context.settings, nullptr, false));
+}
+
+std::unique_ptr<Policy> make_neuro_fuzzy_policy(PolicyContext& context, ExampleSink sink) {
+  if (context.settings.find(kPredictor)) return make_fuzzy_policy(context);  // They differ only in their predictors.
+  neurofuzzy::Model model = starting_model(context.settings);
+  const bool has_classes = !RunTimeClasses(model.classifier.architecture()).empty();
+  const CombinationConstants constants = combination_constants(context.settings, &model, has_classes);
+  auto predictor = make_classifier_predictor(
+      context, std::move(model), std::move(sink),
+      {constants.trial_overhead, constants.trial_optimism, constants.longest_trial, constants.least_trial_chance});
+  return combination_policy(context, std::move(predictor), constants);
 }
 
 }  // namespace egret

@@ -1,7 +1,6 @@
 #include "models/policies/fuzzy/constants.hpp"
 
-#include <algorithm>
-
+#include "models/fuzzy/map_to_vector.hpp"
 #include "models/policies/policy_context.hpp"
 #include "models/presets/presets.hpp"
 
@@ -74,8 +73,7 @@ const std::vector<Constant> kConstants{
 }  // namespace
 
 void check_constants(const JsonField& model_file) {
-  std::vector<std::string> keys(kConstants.size());
-  std::ranges::transform(kConstants, keys.begin(), &Constant::key);
+  const std::vector<std::string> keys = map_to_vector(kConstants, &Constant::key);
   for (const std::string_view section : {neurofuzzy::kCombinationKey, neurofuzzy::kTrialCombinationKey}) {
     const auto given = model_file.find(section);
     if (!given) continue;

@@ -1,25 +1,27 @@
 #pragma once
 
+#include <functional>
+#include <memory>
+
 #include "models/core/parameter.hpp"
+#include "models/neurofuzzy/model.hpp"
 #include "models/policies/backfill/backfilling.hpp"
-#include "models/policies/fuzzy/constants.hpp"
-#include "models/policies/fuzzy/predictors.hpp"
+#include "models/policies/fuzzy/run_time_classes.hpp"
 #include "models/policies/policy_context.hpp"
 
 namespace egret {
 
-/// The paper's combination step: turns estimates into a queue order, backfilling decisions and a choice of node class,
-/// by `policy.strategy`. docs/neuro-fuzzy.md has the equations. Without `constants`, it takes the preset's.
-BackfillingRules combination_rules(const Cluster& cluster, const Settings& settings,
-                                   std::unique_ptr<Predictor> predictor,
-                                   const std::optional<CombinationConstants>& constants = {});
-
-inline const Parameter<std::string> kModel(
+inline const Parameter<std::string> kStartingModel(
     {.name = "policy.model",
      .help =
          "The model that neuro-fuzzy starts from, as `egret train` writes it. Unset: the preset job-classifier.json.",
      .is_file = true,
      .used_by = "by neuro-fuzzy, on a log and with no policy.predictor; fuzzy reads policy.evaluation"});
+
+/// Is shown each finished job: its indicators when it started, and its targets in the order of the model's outputs.
+using ExampleSink =
+    std::function<void(const RunningJob& job, Seconds finish, std::span<const fuzzy::Interval> indicators,
+                       std::span<const neurofuzzy::Target> targets)>;
 
 /// The evaluation model and the combination step, with no learning.
 std::unique_ptr<Policy> make_fuzzy_policy(PolicyContext& context);
@@ -27,13 +29,18 @@ std::unique_ptr<Policy> make_fuzzy_policy(PolicyContext& context);
 /// The evaluation model, the classifier and the combination step.
 std::unique_ptr<Policy> make_neuro_fuzzy_policy(PolicyContext& context, ExampleSink sink = {});
 
-/// The model that neuro-fuzzy starts from under these settings.
+/// Estimates by the evaluation alone. Its model must have the characteristic "run_time", on the time scale.
+std::unique_ptr<Predictor> make_fuzzy_predictor(const PolicyContext& context);
+
+/// The model that neuro-fuzzy starts from under these settings. Its outputs are run_time, and any of urgency, share,
+/// memory and RunTimeClasses.
 neurofuzzy::Model starting_model(const Settings& settings);
 
-/// How it learns online.
-neurofuzzy::LearningOptions online_learning(const Settings& settings);
+/// Estimates by evaluation and classifier. While it learns, it takes one training step for each job that finishes.
+std::unique_ptr<Predictor> make_classifier_predictor(const PolicyContext& context, neurofuzzy::Model model,
+                                                     ExampleSink sink, RunTimeClasses::Terms trial_terms);
 
-/// Its estimates alone.
-std::unique_ptr<Predictor> make_neuro_fuzzy_predictor(const PolicyContext& context, ExampleSink sink = {});
+/// The same from the starting model: neuro-fuzzy's estimates alone.
+std::unique_ptr<Predictor> make_neuro_fuzzy_predictor(const PolicyContext& context);
 
 }  // namespace egret

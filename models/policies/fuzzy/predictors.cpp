@@ -1,16 +1,57 @@
-#include "models/policies/fuzzy/predictors.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "models/core/error.hpp"
 #include "models/neurofuzzy/explanation.hpp"
+#include "models/neurofuzzy/training.hpp"
 #include "models/policies/fuzzy/constants.hpp"
+#include "models/policies/fuzzy/fuzzy_policies.hpp"
 #include "models/policies/fuzzy/indicators.hpp"
+#include "models/presets/presets.hpp"
 
 namespace egret {
 namespace {
+
+const Parameter<std::string> kEvaluation(
+    {.name = "policy.evaluation",
+     .help = "The evaluation model of the fuzzy policy. Unset: the preset job-evaluation.json.",
+     .is_file = true,
+     .used_by = "by the policy fuzzy, with no policy.predictor; neuro-fuzzy reads policy.model"});
+
+const Parameter<std::string> kConvolution(
+    {.name = "policy.convolution",
+     .help = "How evaluations merge: by the paper's med, or by weighted means.",
+     .fallback = "med",
+     .choices = {"med", "mean"},
+     .used_by = "by fuzzy and neuro-fuzzy, on a log and with no policy.predictor"});
+
+const Parameter<bool> kLearning({.name = "policy.learning",
+                                 .help = "Whether neuro-fuzzy learns from each finished job. False freezes its model.",
+                                 .fallback = true,
+                                 .used_by = "by neuro-fuzzy, on a log and with no policy.predictor"});
+
+const Parameter<std::string> kLearningMethod(
+    {.name = "policy.learning_method",
+     .help = "How it learns: by the paper's back-propagation, or with AdaGrad's steps.",
+     .fallback = "adagrad",
+     .choices = neurofuzzy::method_names(),
+     .used_by = "by neuro-fuzzy while it learns from a log"});
+
+const Parameter<double> kLearningRate(
+    {.name = "policy.learning_rate",
+     .help = "The size of its steps: the paper's eta. Unset: 0.5 for adagrad, 0.03 for backprop.",
+     .max = 1,
+     .used_by = "by neuro-fuzzy while it learns from a log"});
+
+neurofuzzy::LearningOptions online_learning(const Settings& settings) {
+  const bool is_papers = settings.get(kLearningMethod) == "backprop";
+  return {.method = is_papers ? neurofuzzy::Method::kBackprop : neurofuzzy::Method::kAdagrad,
+          .rate = settings.find(kLearningRate).value_or(is_papers ? 0.03 : 0.5),
+          .shape_share = 0.02,
+          .damping = 0.004,
+          .forgetting = 1e-4};
+}
 
 std::size_t position_of_run_time(const fuzzy::EvaluationModel& model) {
   const auto names = model.characteristic_names();
@@ -179,19 +220,19 @@ class ClassifierPredictor final : public Predictor {
 
 }  // namespace
 
-fuzzy::EvaluationModel read_job_evaluation(const JsonField& file) {
-  auto model = fuzzy::read_evaluation_model(file, Indicators::names());
+std::unique_ptr<Predictor> make_fuzzy_predictor(const PolicyContext& context) {
+  const JsonDocument document = load_file_or_preset(context.settings.find(kEvaluation), "job-evaluation.json");
+  auto model = fuzzy::read_evaluation_model(document.root(), Indicators::names());
   if (position_of_run_time(model) == model.characteristics().size()) {
-    file.at("characteristics").fail("the fuzzy policy needs a characteristic named 'run_time'; add it");
+    document.root().at("characteristics").fail("the fuzzy policy needs a characteristic named 'run_time'; add it");
   }
-  return model;
+  model.use_weighted_means(context.settings.get(kConvolution) == "mean");
+  return std::make_unique<FuzzyPredictor>(context.cluster, std::move(model));
 }
 
-std::unique_ptr<Predictor> make_fuzzy_predictor(const Cluster& cluster, fuzzy::EvaluationModel model) {
-  return std::make_unique<FuzzyPredictor>(cluster, std::move(model));
-}
-
-neurofuzzy::Model read_job_model(const JsonField& file) {
+neurofuzzy::Model starting_model(const Settings& settings) {
+  const JsonDocument document = load_file_or_preset(settings.find(kStartingModel), "job-classifier.json");
+  const JsonField file = document.root();
   neurofuzzy::Model model = neurofuzzy::read_model(file, Indicators::names());
   const JsonField outputs = file.at("classifier").at("outputs");
   const std::vector<std::string> known{"run_time", "urgency", "share", "memory", "within_60"};
@@ -201,13 +242,23 @@ neurofuzzy::Model read_job_model(const JsonField& file) {
   }
   if (!model.classifier.find_output("run_time")) outputs.fail("the output 'run_time' is missing; add it");
   check_constants(file);
+  model.evaluation.use_weighted_means(settings.get(kConvolution) == "mean");
   return model;
 }
 
-std::unique_ptr<Predictor> make_classifier_predictor(const Cluster& cluster, neurofuzzy::Model model,
-                                                     const std::optional<neurofuzzy::LearningOptions>& learning,
+std::unique_ptr<Predictor> make_classifier_predictor(const PolicyContext& context, neurofuzzy::Model model,
                                                      ExampleSink sink, RunTimeClasses::Terms trial_terms) {
-  return std::make_unique<ClassifierPredictor>(cluster, std::move(model), learning, std::move(sink), trial_terms);
+  const Settings& settings = context.settings;
+  // Only trials use the run-time classes, and only training needs them besides.
+  if (!sink && settings.peek(kTrials.name()) != ParameterValue(true))
+    model.classifier = model.classifier.without(RunTimeClasses(model.classifier.architecture()).outputs());
+  const auto learning = settings.get(kLearning) ? std::optional(online_learning(settings)) : std::nullopt;
+  return std::make_unique<ClassifierPredictor>(context.cluster, std::move(model), learning, std::move(sink),
+                                               trial_terms);
+}
+
+std::unique_ptr<Predictor> make_neuro_fuzzy_predictor(const PolicyContext& context) {
+  return make_classifier_predictor(context, starting_model(context.settings), {}, {});
 }
 
 }  // namespace egret

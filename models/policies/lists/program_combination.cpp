@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "models/fuzzy/map_to_vector.hpp"
 #include "models/neurofuzzy/explanation.hpp"
 #include "models/policies/built_in.hpp"
 #include "models/policies/lists/list_scheduling.hpp"
-#include "models/policies/policy_context.hpp"
 #include "models/presets/presets.hpp"
 #include "models/program/resources.hpp"
 
@@ -172,10 +172,8 @@ class CombinationRules final : public ListRules {
     if (choice_ == "estimate") {
       const std::vector<program::Sizing> shapes = possible_shapes(subprogram, cluster_);
       if (shapes.empty()) return std::nullopt;
-      std::vector<program::Usage> usages;
-      usages.reserve(shapes.size());
-      for (const program::Sizing shape : shapes) usages.push_back(estimate(subprogram, cluster_, shape));
-      return shapes[program::best_usage(usages, goal_)];
+      const auto usage = [&](program::Sizing shape) { return estimate(subprogram, cluster_, shape); };
+      return shapes[program::best_usage(map_to_vector(shapes, usage), goal_)];
     }
     return scale_.nearest_shape(subprogram, model_.classify(inputs_of(job, run), goal_), goal_);
   }

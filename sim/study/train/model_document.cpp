@@ -9,8 +9,7 @@
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
 #include "models/fuzzy/coherence.hpp"
-#include "models/fuzzy/evaluation_model.hpp"
-#include "models/neurofuzzy/classifier.hpp"
+#include "models/fuzzy/map_to_vector.hpp"
 #include "models/neurofuzzy/explanation.hpp"
 #include "sim/run/manifest.hpp"
 #include "sim/run/text_table.hpp"
@@ -58,15 +57,8 @@ std::string values_table(const char* kind, const std::vector<std::string>& names
   return text_table(rows, graded ? "<<<<<" : "<<");
 }
 
-std::vector<std::string> input_names(const neurofuzzy::Classifier& classifier) {
-  std::vector<std::string> names(classifier.architecture().inputs.size());
-  std::ranges::transform(classifier.architecture().inputs, names.begin(), &neurofuzzy::Input::name);
-  return names;
-}
-
 std::string classification_text(const neurofuzzy::Classifier& classifier, const std::vector<FuzzyNumber>& values) {
-  std::vector<fuzzy::Interval> inputs(values.size());
-  std::ranges::transform(values, inputs.begin(), [](const FuzzyNumber& value) { return value.cuts[kHalfCut]; });
+  const auto inputs = map_to_vector(values, [](const FuzzyNumber& value) { return value.cuts[kHalfCut]; });
   std::vector<std::vector<std::string>> outputs{{"output", "value"}};
   for (const double value : classifier.predict(inputs)) {
     outputs.push_back({classifier.architecture().outputs[outputs.size() - 1], fmt::format("{:.3f}", value)});
@@ -96,9 +88,9 @@ std::string classifier_heading(const std::string& name) {
 
 }  // namespace
 
-void StagedFile::commit(std::string_view contents) {
-  write_file(path(), contents);
-  file_.commit();
+void commit_text(SingleFile& file, std::string_view contents) {
+  write_file(file.path(), contents);
+  file.commit();
 }
 
 void refuse_overwriting(const std::filesystem::path& out, const RunSpec& spec) {
@@ -203,7 +195,8 @@ std::string ModelDocument::evaluate(const std::vector<std::string>& assignments)
                 values_table("characteristic", evaluation->characteristic_names(), values)};
   }
   for (const auto& [name, classifier] : classifiers) {
-    if (!evaluation) values = assigned_values(input_names(classifier), assignments);
+    if (!evaluation)
+      values = assigned_values(map_to_vector(classifier.architecture().inputs, &neurofuzzy::Input::name), assignments);
     sections.push_back(classifier_heading(name) + classification_text(classifier, values));
   }
   return fmt::format("{}", fmt::join(sections, "\n"));

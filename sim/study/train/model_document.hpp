@@ -14,20 +14,7 @@
 
 namespace egret {
 
-/// A file of text that appears whole or not at all.
-class StagedFile {
- public:
-  /// What SingleFile refuses is an InputError, before any work is spent on the contents.
-  explicit StagedFile(const std::filesystem::path& destination, FileKind kind = FileKind::kAny, InputFiles inputs = {})
-      : file_(destination, kind, std::move(inputs)) {}
-
-  /// Where it is written until commit().
-  const std::filesystem::path& path() const { return file_.path(); }
-  void commit(std::string_view contents);
-
- private:
-  SingleFile file_;
-};
+void commit_text(SingleFile& file, std::string_view contents);
 
 /// An InputError if the run reads `out`.
 void refuse_overwriting(const std::filesystem::path& out, const RunSpec& spec);

@@ -2,26 +2,76 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <ostream>
 #include <vector>
 
 #include "models/core/error.hpp"
-#include "models/fuzzy/json_text.hpp"
-#include "models/neurofuzzy/classifier.hpp"
 #include "models/policies/fuzzy/fuzzy_policies.hpp"
 #include "sim/run/manifest.hpp"
+#include "sim/run/run.hpp"
 #include "sim/run/text_table.hpp"
 #include "sim/run/transaction.hpp"
+#include "sim/simgrid/simulation.hpp"
 #include "sim/study/train/model_document.hpp"
+#include "sim/text/cells.hpp"
 
 namespace egret {
 namespace {
 
 using neurofuzzy::Epoch;
 using neurofuzzy::Errors;
+using neurofuzzy::Model;
+using neurofuzzy::TrainingHistory;
 
-/// The header of epoch_line().
-std::string epoch_header() { return "epoch  training error  worst example  validation error\n"; }
+struct LogSample {
+  std::vector<neurofuzzy::Example> examples;  ///< In the order in which their jobs ended.
+  std::string jobs;                           ///< Such as "jobs 1 to 700 of 1000".
+};
+
+struct LogExamples {
+  LogSample training;
+  LogSample validation;
+};
+
+/// The jobs [first, end).
+struct JobRange {
+  JobRange(JobWindow window, std::size_t jobs)
+      : first(std::llround(window.from / 100 * static_cast<double>(jobs))),
+        end(std::llround(window.to / 100 * static_cast<double>(jobs))),
+        text(fmt::format("jobs {} to {} of {}", first + 1, end, jobs)) {}
+
+  bool contains(JobId job) const { return first <= job && job < end; }
+
+  std::size_t first;
+  std::size_t end;
+  std::string text;
+};
+
+/// Replays the workload under neuro-fuzzy, which a process can do once. Each job gives an example: its evaluations when
+/// it started, and how it ended. A job that ended after the validation window began is left out of the training.
+LogExamples collect_examples(const RunSpec& spec, JobWindow training, JobWindow validation,
+                             const ProgressListener& progress) {
+  const fuzzy::EvaluationModel evaluation = starting_model(spec.settings).evaluation;
+  Inputs inputs = load_job_log(spec);
+  const std::vector<Job>& jobs = inputs.workload.jobs;
+  const JobRange to_learn(training, jobs.size());
+  const JobRange to_check(validation, jobs.size());
+  const Seconds horizon = to_check.first < jobs.size() ? jobs[to_check.first].request.submit : kNever;
+
+  LogExamples found{{{}, to_learn.text}, {{}, to_check.text}};
+  const ExampleSink sink = [&](const RunningJob& job, Seconds finish, auto indicators, auto targets) {
+    const JobId id = job.request->id;
+    const bool is_learned = to_learn.contains(id) && finish <= horizon;
+    if (!is_learned && !to_check.contains(id)) return;
+    (to_check.contains(id) ? found.validation : found.training)
+        .examples.push_back({evaluation.evaluate(indicators), {targets.begin(), targets.end()}});
+  };
+  const auto make = [&](PolicyContext& context) { return make_neuro_fuzzy_policy(context, sink); };
+  Simulation(spec, inputs, {"", "", make}).run(progress);
+  progress(jobs.size(), jobs.size());
+  return found;
+}
 
 std::string epoch_line(const Epoch& epoch) {
   return fmt::format("{:5}  {:14.5f}  {:13.5f}  {:16.5f}\n", epoch.number, epoch.training.mean, epoch.training.worst,
@@ -29,7 +79,7 @@ std::string epoch_line(const Epoch& epoch) {
 }
 
 /// Each output's validation error before and after.
-std::string validation_table(const std::vector<std::string>& outputs, const neurofuzzy::TrainingHistory& history) {
+std::string validation_table(const std::vector<std::string>& outputs, const TrainingHistory& history) {
   const auto cell = [](const std::optional<double>& error) {
     return error ? fmt::format("{:.5f}", *error) : "no data";
   };
@@ -41,7 +91,7 @@ std::string validation_table(const std::vector<std::string>& outputs, const neur
   return text_table(rows, "<>>");
 }
 
-std::string learning_curve_csv(const std::vector<std::string>& outputs, const neurofuzzy::TrainingHistory& history) {
+std::string learning_curve_csv(const std::vector<std::string>& outputs, const TrainingHistory& history) {
   std::string text = "epoch,sample,mean_error,worst_error,";
   for (const std::string& output : outputs) text += output + ',';
   text += "format_version\n";
@@ -58,7 +108,7 @@ std::string learning_curve_csv(const std::vector<std::string>& outputs, const ne
 }
 
 /// The "curves" of scripts/egret/model_plots.py.
-std::string learning_curve_json(const std::vector<std::string>& outputs, const neurofuzzy::TrainingHistory& history) {
+std::string learning_curve_json(const std::vector<std::string>& outputs, const TrainingHistory& history) {
   namespace json = fuzzy::json_text;
   std::vector<std::string> curves;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
@@ -73,9 +123,6 @@ std::string learning_curve_json(const std::vector<std::string>& outputs, const n
   }
   return json::list(curves);
 }
-
-using neurofuzzy::Model;
-using neurofuzzy::TrainingHistory;
 
 /// Epochs 0 to 10, then 20, 30, ..., 100, 200 and so on.
 bool is_epoch_shown(int epoch) {
@@ -132,8 +179,8 @@ TrainingHistory train_aloud(Model& model, const LogExamples& found, const Traini
   log << fmt::format("Training on {} from {}, validating on {} from {}\n\n",
                      counted(found.training.examples.size(), "example"), found.training.jobs,
                      readable_number(static_cast<double>(found.validation.examples.size())), found.validation.jobs)
-      << epoch_header();
-  const auto show = [&](const neurofuzzy::Epoch& epoch) {
+      << "epoch  training error  worst example  validation error\n";
+  const auto show = [&](const Epoch& epoch) {
     if (is_epoch_shown(epoch.number)) log << epoch_line(epoch) << std::flush;
   };
   TrainingHistory history =
@@ -166,6 +213,30 @@ void plot_training(const Model& initial, const Model& trained, const TrainingHis
 
 }  // namespace
 
+Inputs load_job_log(const RunSpec& spec) {
+  validate(spec);
+  if (spec.settings.find(kPredictor))
+    throw InputError("policy.predictor replaces the model that is to learn; leave it out");
+  Inputs inputs = load_inputs(spec, load_platform);
+  if (inputs.workload.programs) {
+    throw InputError("{}: these are programs, not a log of jobs; their model comes from egret train --programs",
+                     spec.workload);
+  }
+  return inputs;
+}
+
+JobWindow JobWindow::parse(std::string_view flag, std::string_view text) {
+  const auto percent = [](std::string_view part) {
+    if (part.ends_with('%')) part.remove_suffix(1);
+    return parse_number(part).value_or(std::nan(""));
+  };
+  if (const std::size_t colon = text.find(':'); colon != std::string_view::npos) {
+    const JobWindow window{percent(text.substr(0, colon)), percent(text.substr(colon + 1))};
+    if (0 <= window.from && window.from < window.to && window.to <= 100) return window;
+  }
+  throw InputError("{} {}: write two ascending percentages of the log's jobs, such as 20:70", flag, quote(text));
+}
+
 void train_on_log(const TrainingSpec& spec, const ProgressListener& progress, std::ostream& log) {
   if (spec.training.to == 100) throw InputError("--window leaves no later jobs to validate on; end it below 100");
   if (spec.validation.from < spec.training.to) {
@@ -174,8 +245,8 @@ void train_on_log(const TrainingSpec& spec, const ProgressListener& progress, st
   const Model initial = starting_model(spec.run.settings);
   const std::string hash = input_hash(spec.run.workload).value_or("");
   refuse_overwriting(spec.out, spec.run);
-  StagedFile model_file(spec.out, FileKind::kModel);
-  StagedFile curve_file(beside_model(spec.out, ".learning.csv"), FileKind::kLearningCurve);
+  SingleFile model_file(spec.out, FileKind::kModel);
+  SingleFile curve_file(beside_model(spec.out, ".learning.csv"), FileKind::kLearningCurve);
   for (const ModelPicture& picture : training_pictures(spec.out)) {
     if (spec.plots)
       SingleFile::claim(picture.file, FileKind::kPicture);  // Refused now, rather than after the training.
@@ -188,16 +259,16 @@ void train_on_log(const TrainingSpec& spec, const ProgressListener& progress, st
   if (!hash.empty() && std::ranges::count(initial.trained_on, hash, &neurofuzzy::TrainingRecord::sha256) > 0) {
     log << "Note: the starting model was trained on this log before, so it may have seen the validation jobs.\n";
   }
-  if (!spec.run.settings.find(kModel)) model.description = "Egret's job classifier, after training.";
+  if (!spec.run.settings.find(kStartingModel)) model.description = "Egret's job classifier, after training.";
   model.trained_on.push_back({std::filesystem::path(spec.run.workload).filename(), hash,
                               found.training.jobs + workload_settings_text(spec.run),
                               neurofuzzy::method_names()[static_cast<int>(spec.options.learning.method)],
                               std::ssize(found.training.examples), history.epochs.back().number});
   {
     const Uninterrupted whole;
-    model_file.commit(to_json_text(model));
+    commit_text(model_file, to_json_text(model));
     withdraw_companions(spec.out);
-    curve_file.commit(learning_curve_csv(model.classifier.architecture().outputs, history));
+    commit_text(curve_file, learning_curve_csv(model.classifier.architecture().outputs, history));
   }
   log << fmt::format("The model is in {0}; use it with --policy neuro-fuzzy --set policy.model={0}\n",
                      spec.out.string())
@@ -207,9 +278,9 @@ void train_on_log(const TrainingSpec& spec, const ProgressListener& progress, st
 
 void train_on_programs(const RunSpec& spec, const std::filesystem::path& out, std::ostream& log) {
   refuse_overwriting(out, spec);
-  StagedFile model_file(out, FileKind::kModel);
+  SingleFile model_file(out, FileKind::kModel);
   const std::shared_ptr<Platform> platform = load_platform(PlatformFile::read(spec.platform.value()), spec.settings);
-  model_file.commit(train_resource_model(*Hosts::of(platform), spec.settings, spec.seed, log));
+  commit_text(model_file, train_resource_model(*Hosts::of(platform), spec.settings, spec.seed, log));
   withdraw_companions(out);
   log << fmt::format("The model is in {0}; use it with --set programs.model={0}\n", out.string());
 }

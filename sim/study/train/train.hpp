@@ -4,14 +4,24 @@
 #include <filesystem>
 #include <iosfwd>
 #include <string>
+#include <string_view>
 
 #include "models/core/parameter.hpp"
 #include "models/neurofuzzy/training.hpp"
 #include "sim/simgrid/hosts.hpp"
-#include "sim/study/train/log_examples.hpp"
+#include "sim/world/inputs.hpp"
 #include "sim/world/run_spec.hpp"
 
 namespace egret {
+
+/// A stretch of a workload's jobs in order of submission, in percent of their number.
+struct JobWindow {
+  double from;
+  double to;
+
+  /// Reads the "FROM:TO" given to `flag`.
+  static JobWindow parse(std::string_view flag, std::string_view text);
+};
 
 /// The flags of `egret train`.
 struct TrainingSpec {
@@ -22,6 +32,9 @@ struct TrainingSpec {
   std::filesystem::path out;
   bool plots;
 };
+
+/// The inputs of a run that a model can learn from. Any other run is an InputError.
+Inputs load_job_log(const RunSpec& spec);
 
 /// Trains the model that neuro-fuzzy would start from. Writes it to `spec.out`, and its learning curve and plots beside
 /// it. `progress` follows the replay of the log, and `log` is told of the epochs as they end.
