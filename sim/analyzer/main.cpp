@@ -3,6 +3,7 @@
 #include <llvm/Support/thread.h>
 
 #include <algorithm>
+#include <boost/thread/synchronized_value.hpp>
 #include <cstdio>
 #include <filesystem>
 #include <future>
@@ -16,21 +17,7 @@ namespace egret::analyzer {
 namespace {
 
 /// What the analysis is doing, for the thread that watches it.
-class Status {
- public:
-  void set(std::string text) {
-    const std::scoped_lock lock(mutex_);
-    text_ = std::move(text);
-  }
-  std::string get() {
-    const std::scoped_lock lock(mutex_);
-    return text_;
-  }
-
- private:
-  std::mutex mutex_;
-  std::string text_ = "reading the sources";
-};
+using Status = boost::synchronized_value<std::string, std::mutex>;
 
 std::string analyze_sources(const std::vector<std::string>& arguments, Status& status) {
   const auto flags = std::ranges::find(arguments, "--");
@@ -44,10 +31,10 @@ std::string analyze_sources(const std::vector<std::string>& arguments, Status& s
   }
   const Module module = read_sources(sources);
   const Analysis analysis = analyze(module, [&](const Function& function, std::size_t judged) {
-    status.set(
-        fmt::format("{} of {} loops judged, now those below {}", judged, module.loops.size(), quote(function.name)));
+    status =
+        fmt::format("{} of {} loops judged, now those below {}", judged, module.loops.size(), quote(function.name));
   });
-  status.set("describing the program");
+  status = "describing the program";
   const std::filesystem::path named = module.main ? module.functions[*module.main].file : arguments[2];
   const Description description = describe(module, analysis, named.stem().string());
   return (arguments[0] == "json" ? json_report : text_report)(module, analysis, description);
@@ -91,7 +78,7 @@ int main(int argc, char** argv) {
     std::fputs("egret: run this through `egret analyze`\n", stderr);
     return 2;
   }
-  egret::analyzer::Status status;
+  egret::analyzer::Status status(std::string("reading the sources"));
   std::packaged_task<std::string()> task([&] { return egret::analyzer::analyze_sources(arguments, status); });
   std::future<std::string> analysis = task.get_future();
   // Trees are walked by recursion, and generated sources hold expressions of many thousands of terms.

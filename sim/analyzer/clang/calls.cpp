@@ -23,12 +23,6 @@ std::optional<std::string> technology_of(llvm::StringRef name) {
 
 }  // namespace
 
-void Lowering::note_technology(const clang::FunctionDecl& callee) {
-  if (callee.hasBody() && !is_library(callee)) return;
-  if (const auto technology = technology_of(callee.getQualifiedNameAsString()))
-    module_.technologies.insert(*technology);
-}
-
 /// The user's functions, and the thin wrappers and plain loops of the library, are analyzed through their bodies.
 bool Lowering::is_followed(const clang::FunctionDecl& callee) const {
   if (!is_library(callee)) return true;
@@ -71,7 +65,9 @@ Node Lowering::call(const clang::CallExpr& given, const Node* destination) {
 /// A method's object is the first of `arguments`. A constructor's is `destination`.
 Node Lowering::call_with(const clang::FunctionDecl& callee, const Arguments& arguments, const Expr& where,
                          const Node* destination) {
-  note_technology(callee);
+  const bool is_foreign = is_library(callee) || !callee.hasBody();
+  if (const auto technology = is_foreign ? technology_of(callee.getQualifiedNameAsString()) : std::nullopt)
+    module_.technologies.insert(*technology);
   const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(&callee);
   if (method != nullptr && method->isTrivial() && method->getOverloadedOperator() == clang::OO_Equal) {
     Node copy =
@@ -83,7 +79,7 @@ Node Lowering::call_with(const clang::FunctionDecl& callee, const Arguments& arg
     reach_of(context_.getRecordType(method->getParent()));
     return block_node(discarded(arguments[0]), Node{Op::kUnknown, kAddressType});
   }
-  if (is_library(callee) || !callee.hasBody()) {
+  if (is_foreign) {
     auto modelled = method != nullptr ? container_call(*method, arguments, where, destination)
                                       : arithmetic_call(callee, arguments, where);
     if (!modelled && method == nullptr) modelled = memory_call(callee, arguments, where);

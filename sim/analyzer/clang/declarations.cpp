@@ -16,7 +16,7 @@ std::string written_name(const clang::FunctionDecl& function) {
 }  // namespace
 
 void Lowering::translation_unit(const std::vector<clang::SourceLocation>& offloads) {
-  declarations(*context_.getTranslationUnitDecl());
+  declaration(*context_.getTranslationUnitDecl());
   while (!pending_functions_.empty() || !pending_globals_.empty()) {
     if (pending_globals_.empty()) {
       define_function(*pending_functions_.front().first, module_.functions[pending_functions_.front().second]);
@@ -31,12 +31,6 @@ void Lowering::translation_unit(const std::vector<clang::SourceLocation>& offloa
   for (const clang::SourceLocation directive : offloads) {
     const auto next = in_file_order.lower_bound(files_.getExpansionLoc(directive));
     if (next != in_file_order.end()) module_.loops[next->second].is_offloaded = true;
-  }
-}
-
-void Lowering::declarations(const clang::DeclContext& parent) {
-  for (const clang::Decl* declared : parent.decls()) {
-    if (!is_library(*declared)) declaration(*declared);
   }
 }
 
@@ -58,7 +52,9 @@ void Lowering::declaration(const clang::Decl& declared) {
       declaration(*inner);
     }
   } else if (const auto* parent = llvm::dyn_cast<clang::DeclContext>(&declared)) {
-    declarations(*parent);
+    for (const clang::Decl* member : parent->decls()) {
+      if (!is_library(*member)) declaration(*member);
+    }
   }
 }
 

@@ -25,11 +25,6 @@ namespace {
 /// A folder that exists only in memory. It is searched last, so an installed header always wins.
 constexpr std::string_view kFallbackFolder = "/egret-fallback-headers";
 
-struct FallbackHeader {
-  std::string_view name;
-  std::string_view text;
-};
-
 /// The core of CUDA's runtime interface, for a machine without the toolkit.
 constexpr std::string_view kCudaDeclarations = R"(
 #pragma clang system_header
@@ -63,7 +58,8 @@ template <class T> cudaError_t cudaMallocManaged(T**, size_t);
 template <class T, class U> __device__ T atomicAdd(T*, U);
 )";
 
-constexpr std::array<FallbackHeader, 5> kFallbackHeaders{{
+/// Each name with its text.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kFallbackHeaders{{
     // GCC's header names a deallocator in an attribute, which Clang refuses.
     {"omp.h", "#define __malloc__(...)\n#include \"" EGRET_GCC_INCLUDE "/omp.h\"\n#undef __malloc__\n"},
     {"openacc.h", "#include \"" EGRET_GCC_INCLUDE "/openacc.h\"\n"},
@@ -97,35 +93,30 @@ class DirectiveWatcher : public clang::PPCallbacks {
   std::vector<clang::SourceLocation>& offloads_;
 };
 
-class LoweringAction : public clang::ASTFrontendAction {
+/// Lowers each unit that compiles.
+class LoweringCallbacks : public tooling::SourceFileCallbacks {
  public:
-  explicit LoweringAction(Linker& linker) : linker_(linker) {}
+  explicit LoweringCallbacks(Linker& linker) : linker_(linker) {}
 
-  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
-                                                        llvm::StringRef /*file*/) override {
+  static std::unique_ptr<clang::ASTConsumer> newASTConsumer() { return std::make_unique<clang::ASTConsumer>(); }
+
+  bool handleBeginSource(clang::CompilerInstance& compiler) override {
+    compiler_ = &compiler;
+    offloads_.clear();
     compiler.getPreprocessor().addPPCallbacks(
         std::make_unique<DirectiveWatcher>(compiler.getSourceManager(), linker_.module, offloads_));
-    return std::make_unique<clang::ASTConsumer>();
+    return true;
   }
 
-  void EndSourceFileAction() override {
-    clang::CompilerInstance& compiler = getCompilerInstance();
-    if (compiler.getDiagnostics().hasErrorOccurred()) return;
-    Lowering(compiler.getASTContext(), linker_).translation_unit(offloads_);
+  void handleEndSource() override {
+    if (compiler_->getDiagnostics().hasErrorOccurred()) return;
+    Lowering(compiler_->getASTContext(), linker_).translation_unit(offloads_);
   }
 
  private:
   Linker& linker_;
+  clang::CompilerInstance* compiler_ = nullptr;
   std::vector<clang::SourceLocation> offloads_;
-};
-
-class LoweringFactory : public tooling::FrontendActionFactory {
- public:
-  explicit LoweringFactory(Linker& linker) : linker_(linker) {}
-  std::unique_ptr<clang::FrontendAction> create() override { return std::make_unique<LoweringAction>(linker_); }
-
- private:
-  Linker& linker_;
 };
 
 /// Puts our defaults before the user's flags, which override them, and what the analysis depends on after.
@@ -189,8 +180,8 @@ void compile(const std::string& file, const tooling::CompilationDatabase& databa
     return complete_command(command, name, sources.flags);
   });
   linker.source = file;
-  LoweringFactory factory(linker);
-  if (tool.run(&factory) != 0) {
+  LoweringCallbacks callbacks(linker);
+  if (tool.run(tooling::newFrontendActionFactory(&callbacks, &callbacks).get()) != 0) {
     throw InputError("{}: does not compile as C or C++; if it needs flags, give them after --", file);
   }
   if (linker.clash) throw InputError("{}; analyze one program at a time", *linker.clash);

@@ -64,7 +64,6 @@ class Lowering {
   };
 
   // declarations.cpp
-  void declarations(const clang::DeclContext& parent);
   void declaration(const clang::Decl& declared);
   void list_loops(const clang::Stmt* statement, const std::string& function);
   LoopId loop_id(const clang::Stmt& loop, const std::string& function);
@@ -137,7 +136,6 @@ class Lowering {
                  const Node* destination);
   Node launch(const clang::CUDAKernelCallExpr& given);
   bool is_followed(const clang::FunctionDecl& callee) const;
-  void note_technology(const clang::FunctionDecl& callee);
 
   // library.cpp
   std::optional<Node> arithmetic_call(const clang::FunctionDecl& callee, const Arguments& arguments, const Expr& where);

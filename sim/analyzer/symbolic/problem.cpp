@@ -87,18 +87,12 @@ bool search(const IslSet& set, std::vector<const Formula*> choices, SymbolId var
   });
 }
 
+Formula all(std::vector<Formula> parts) { return {Formula::Connective::kAll, std::move(parts)}; }
+Formula any(std::vector<Formula> parts) { return {Formula::Connective::kAny, std::move(parts)}; }
+
 bool has_definition(Meaning meaning) { return meaning > Meaning::kFunction; }
 
 }  // namespace
-
-bool may_hold(std::span<const Formula> formulas, SymbolId variables) {
-  isl_ctx_reset_operations(isl_context());
-  IslSet set(isl_basic_set_universe(isl_space_set_alloc(isl_context(), 0, variables)));
-  std::vector<const Formula*> choices;
-  for (const Formula& formula : formulas) impose(formula, set, choices);
-  int budget = kMaxConjunctions;
-  return search(set, std::move(choices), variables, budget);
-}
 
 Problem::Instance Problem::instance(SymbolId symbol, Iteration iteration) const {
   return {symbol, symbols_[symbol].birth >= loop_start_ ? iteration : Iteration::kEarlier};
@@ -143,11 +137,17 @@ bool Problem::may_hold() {
     }
     const auto next = std::find_if(offered_.rbegin(), offered_.rend(),
                                    [&](const Instance& each) { return bears_on_variables(each); });
-    if (next == offered_.rend()) return analyzer::may_hold(facts_, variable_count_);
+    if (next == offered_.rend()) break;
     const Instance taken = *next;
     offered_.erase(taken);
     facts_.push_back(condition(Polynomial::of(taken.first), true, taken.second));
   }
+  isl_ctx_reset_operations(isl_context());
+  IslSet set(isl_basic_set_universe(isl_space_set_alloc(isl_context(), 0, variable_count_)));
+  std::vector<const Formula*> choices;
+  for (const Formula& fact : facts_) impose(fact, set, choices);
+  int conjunctions = kMaxConjunctions;
+  return search(set, std::move(choices), variable_count_, conjunctions);
 }
 
 Formula Problem::at_least(const Polynomial& left, const Polynomial& right) {

@@ -17,13 +17,6 @@ struct Formula {
   Polynomial linear{};
 };
 
-inline Formula all(std::vector<Formula> parts) { return {Formula::Connective::kAll, std::move(parts)}; }
-inline Formula any(std::vector<Formula> parts) { return {Formula::Connective::kAny, std::move(parts)}; }
-
-/// False only if no integers satisfy all the formulas, whose variables are numbered below `variables`. isl decides
-/// each conjunction exactly. A search that grows too long gives up and answers true.
-bool may_hold(std::span<const Formula> formulas, SymbolId variables);
-
 enum class Iteration { kEarlier, kLater };
 
 /// A question about two iterations of one loop: can these conditions all hold? A symbol that varies in the loop has one
@@ -39,6 +32,8 @@ class Problem {
   /// Conditions that hold in that iteration. Those that bear on nothing required are left out.
   void offer(Iteration iteration, std::span<const SymbolId> conditions);
 
+  /// False only if no integers satisfy all that is required. isl decides each conjunction exactly. A search that grows
+  /// too long gives up and answers true.
   bool may_hold();
 
  private:

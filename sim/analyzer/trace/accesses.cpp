@@ -29,7 +29,7 @@ Pointer Interpreter::pointer(const Node& node) {
     result = offset(node);
   } else if (node.op == Op::kElements) {
     const Address owner = pointer(node.operands[0]).address;
-    result = {{objects_.elements_of(owner.object), owner.coordinates()}};
+    result = {{objects_.owned_by(owner.object, Origin::kElements), owner.coordinates()}};
   } else if (node.op == Op::kAllocate) {
     Polynomial bytes = evaluate(node.operands[0]).number;
     result = {{objects_.add({Origin::kAllocation, symbols_.tick(), nullptr, std::move(bytes)})}};

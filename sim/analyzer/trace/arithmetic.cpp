@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "models/fuzzy/map_to_vector.hpp"
 #include "sim/analyzer/trace/interpreter.hpp"
 
 namespace egret::analyzer {
@@ -30,9 +31,7 @@ bool has_negative_term(const Polynomial& value) {
 }  // namespace
 
 Value Interpreter::operation(const Node& node) {
-  std::vector<Value> values;
-  values.reserve(node.operands.size());
-  for (const Node& operand : node.operands) values.push_back(evaluate(operand));
+  const auto values = map_to_vector(node.operands, [&](const Node& operand) { return evaluate(operand); });
   switch (node.op) {
     case Op::kPure:
       return {pure_result(node, values)};
@@ -51,9 +50,7 @@ Value Interpreter::operation(const Node& node) {
 }
 
 Polynomial Interpreter::pure_result(const Node& node, const std::vector<Value>& values) {
-  std::vector<Polynomial> arguments;
-  arguments.reserve(values.size());
-  for (const Value& value : values) arguments.push_back(memory_.identity(value));
+  auto arguments = map_to_vector(values, [&](const Value& value) { return memory_.identity(value); });
   const bool is_simple = node.text == "~" || node.text.find("abs") != std::string::npos;
   if (!arguments.empty()) count(is_simple ? 1 : kOperationsPerFunction);
   if ((node.text == "abs" || node.text == "labs") && node.type.is_integral() && arguments.size() == 1) {

@@ -1,4 +1,5 @@
 #include "sim/analyzer/trace/interpreter.hpp"
+#include "models/fuzzy/map_to_vector.hpp"
 
 #include <algorithm>
 
@@ -132,9 +133,7 @@ Value Interpreter::logic(const Node& node) {
 }
 
 Value Interpreter::call(const Node& node) {
-  std::vector<Value> arguments;
-  arguments.reserve(node.operands.size());
-  for (const Node& argument : node.operands) arguments.push_back(evaluate(argument));
+  const auto arguments = map_to_vector(node.operands, [&](const Node& argument) { return evaluate(argument); });
   if (!state_.is_reachable) return {};
   const Function& callee = module_.functions[node.index()];
   const Node* outer_site = std::exchange(call_site_, node.line > 0 ? &node : call_site_);
@@ -181,9 +180,7 @@ Value Interpreter::skip_call(const Node& node, const std::vector<Value>& argumen
   const Function& callee = module_.functions[node.index()];
   if (callee.body) trace_.not_followed.insert(node.index());
   if (callee.is_pure && node.type.kind != Kind::kPointer) {
-    std::vector<Polynomial> numbers;
-    numbers.reserve(arguments.size());
-    for (const Value& argument : arguments) numbers.push_back(memory_.identity(argument));
+    auto numbers = map_to_vector(arguments, [&](const Value& argument) { return memory_.identity(argument); });
     return {symbols_.derived(Meaning::kFunction, std::move(numbers), "call " + std::to_string(node.number))};
   }
   std::string why = "which is too large or too deep to follow";

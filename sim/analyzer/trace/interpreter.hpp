@@ -81,8 +81,6 @@ class Interpreter {
   void note_changes(const Visit& visit, const Pass& pass, const State& entry, Changes& changes);
   void revise_guesses(const Heads& heads, const State& entry, Changes& changes) const;
   Heads forget(const Changes& changes, const State& entry);
-
-  // inductions.cpp
   void find_inductions(Visit& visit, const Pass& pass, const State& entry);
   std::optional<Bound> find_bound(const Visit& visit, const Polynomial& condition) const;
   void describe_condition(Visit& visit, const Pass& pass);

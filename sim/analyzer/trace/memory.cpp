@@ -39,7 +39,7 @@ Value Memory::read(const State& state, const Address& address, const Region& reg
   const Object& object = objects_[address.object];
   const bool is_scalar = object.variable != nullptr && object.variable->type.kind != Kind::kBytes;
   if (type.kind == Kind::kPointer && !is_scalar && objects_.has_rows(address.object)) {
-    return {.pointer = Pointer{{objects_.rows_of(address.object, written), address.coordinates()}}};
+    return {.pointer = Pointer{{objects_.owned_by(address.object, Origin::kRows, written), address.coordinates()}}};
   }
   const std::string name = std::to_string(address.object) + (type.is_unsigned ? "u" : "s") + std::to_string(type.bytes);
   const Polynomial loaded = symbols_.derived(Meaning::kLoaded, address.coordinates(), name, written);

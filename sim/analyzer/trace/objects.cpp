@@ -25,15 +25,9 @@ ObjectId Objects::add(Object object) {
   return objects_.size() - 1;
 }
 
-ObjectId Objects::elements_of(ObjectId owner) {
-  const auto [entry, is_new] = owned_.try_emplace({Origin::kElements, owner, 0}, objects_.size());
-  if (is_new) add({.origin = Origin::kElements, .birth = objects_[owner].birth, .owner = owner});
-  return entry->second;
-}
-
-ObjectId Objects::rows_of(ObjectId owner, Time version) {
-  const auto [entry, is_new] = owned_.try_emplace({Origin::kRows, owner, version}, objects_.size());
-  if (is_new) add({.origin = Origin::kRows, .birth = std::max(objects_[owner].birth, version), .owner = owner});
+ObjectId Objects::owned_by(ObjectId owner, Origin origin, Time version) {
+  const auto [entry, is_new] = owned_.try_emplace({origin, owner, version}, objects_.size());
+  if (is_new) add({.origin = origin, .birth = std::max(objects_[owner].birth, version), .owner = owner});
   return entry->second;
 }
 
@@ -147,7 +141,7 @@ std::vector<ObjectId> Objects::across_iterations(ObjectId id, Time loop_start) {
   }
   if (object.origin != Origin::kElements && object.origin != Origin::kRows) return lasting;
   for (const ObjectId owner : across_iterations(*object.owner, loop_start)) {
-    lasting.push_back(object.origin == Origin::kRows ? rows_of(owner, 0) : elements_of(owner));
+    lasting.push_back(owned_by(owner, object.origin));
   }
   // A table that is made anew may hold older rows.
   if (lasting.empty() && object.origin == Origin::kRows) lasting.push_back(within(Reach::kExposed));

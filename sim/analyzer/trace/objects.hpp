@@ -50,8 +50,8 @@ class Objects {
   ObjectId add(Object object);
   static ObjectId within(Reach reach) { return static_cast<ObjectId>(reach); }
   static ObjectId outside() { return within(Reach::kArguments); }
-  ObjectId elements_of(ObjectId owner);
-  ObjectId rows_of(ObjectId owner, Time version);
+  /// The kElements or the kRows of `owner`. Rows are those that it has held since `version`.
+  ObjectId owned_by(ObjectId owner, Origin origin, Time version = 0);
   /// What a pointer of this value points at, when nothing is known of it.
   ObjectId unknown(const Polynomial& pointer, Time birth);
   ObjectId one_of(const std::vector<ObjectId>& choices, Time birth, bool rotates);

@@ -121,10 +121,10 @@ bool is_invariant(const Trace& trace, const Visit& visit, const Address& address
          std::ranges::all_of(address.path, is_fixed);
 }
 
-/// Whether `earlier`, in one iteration of the loop, may touch a byte that `later` touches in a later one.
+/// Whether `earlier`, in one iteration of the loop, may touch a byte that `later` touches in a later one. Their regions
+/// are known to overlap.
 Overlap test_dependence(const Trace& trace, const Visit& visit, const Access& earlier, const Access& later) {
-  if (!trace.objects.may_overlap(earlier.region, later.region, visit.start) ||
-      is_restricted_from(trace, visit, earlier, later) || is_restricted_from(trace, visit, later, earlier)) {
+  if (is_restricted_from(trace, visit, earlier, later) || is_restricted_from(trace, visit, later, earlier)) {
     return Overlap::kNone;
   }
   Span first{earlier.address(), earlier.bytes};
