@@ -166,10 +166,9 @@ void Ledger::renew(Port& port, HeldCores& reservation) {
   if (port.config().faulty) port.remind(reservation.expiry = port.now() + port.config().lease);
 }
 
-void Ledger::report(Port& port, const Request& request) {
-  port.send(
-      request.hunter,
-      {.kind = Kind::kReport, .node_class = own_class_, .request = request, .holding = state(port, request.hunt)});
+void Ledger::report(Port& port, const Request& request, Kind kind) {
+  port.send(request.hunter,
+            {.kind = kind, .node_class = own_class_, .request = request, .holding = state(port, request.hunt)});
 }
 
 void Ledger::drop_claim(HuntId hunt) {
@@ -178,12 +177,9 @@ void Ledger::drop_claim(HuntId hunt) {
 
 void Ledger::recall_later_than(Port& port, Request::Turn turn) {
   for (HeldCores& reservation : reservations_) {
-    const Request& request = reservation.request;
-    if (request.turn() <= turn || reservation.stage != Stage::kHeld) continue;
-    const Holding holding = state(port, request.hunt);
+    if (reservation.request.turn() <= turn || reservation.stage != Stage::kHeld) continue;
+    report(port, reservation.request, Kind::kRecall);
     reservation.stage = Stage::kRecalled;
-    port.send(request.hunter,
-              {.kind = Kind::kRecall, .node_class = own_class_, .request = request, .holding = holding});
   }
 }
 

@@ -61,7 +61,7 @@ class Ledger {
   void resize(HeldCores& reservation, int cores);
   void erase(HeldCores& reservation);
   void renew(Port& port, HeldCores& reservation);
-  void report(Port& port, const Request& request);
+  void report(Port& port, const Request& request, Kind kind = Kind::kReport);
   void recall_later_than(Port& port, Request::Turn turn);
   void drop_claim(HuntId hunt);
 

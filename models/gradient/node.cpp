@@ -1,6 +1,3 @@
-// The plain gradient model: a job's work moves downhill hop by hop, and joins the queue of any node that was light at
-// its last tick. Nobody is asked first, so several jobs can land on one node.
-
 #include "models/gradient/node.hpp"
 
 #include <algorithm>
@@ -210,6 +207,8 @@ bool Node::is_saturated_for(const Message& work) const {
   return gm_.status(work.node_class).proximity == kNoLightNode || work.hops >= most_hops_downhill(port_.config());
 }
 
+// The plain gradient model: a job's work moves downhill hop by hop, and joins the queue of any node that was light at
+// its last tick. Nobody is asked first, so several jobs can land on one node.
 void Node::take_work(Message work) {
   Request& request = work.request;
   const bool saturated = is_saturated_for(work);

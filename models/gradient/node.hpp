@@ -80,7 +80,7 @@ class Node {
   void p_enable(HuntId hunt) { ledger_.release(hunt); }
   void tell_hunter(const Message& message);
 
-  // plain_gradient.cpp
+  // The plain gradient model.
   void take_work(Message work);
   void pass_work_on(Message work);
   bool is_saturated_for(const Message& work) const;
