@@ -45,10 +45,10 @@ class BackfillPass {
         resolution_(resolution),
         now_(controller.now()),
         power_(controller.machine().power()),
+        space_(resolution.last(now_), resolution.last(now_ + config_.window), occupancy_.working_nodes()),
         vacancy_(occupancy_),
         too_long_(controller.queue.kind_count(), kNever),
         reserved_in_(controller.queue.partitions().size()) {
-    space_.reset(resolution.last(now_), resolution.last(now_ + config_.window), occupancy_.working_nodes());
     if (power_ == nullptr) return;
     for (const Lease& lease : occupancy_.leases()) load_.add_until(lease.deadline, -lease.started->running->draw);
   }

@@ -13,8 +13,7 @@ struct StartedJob {
   Seconds leaves_at = kNever;  ///< Once it has been chosen for preemption: the end of its grace time.
 };
 
-/// All that the search for a later start needs of most started_jobs, packed closely since it goes over them again and
-/// again.
+/// All that the search for a later start needs of most jobs, packed closely since it goes over them again and again.
 struct Lease {
   /// Its nodes of one class within one word of a NodeSet.
   struct Nodes {

@@ -70,7 +70,7 @@ std::vector<const Lease*> Preemption::preemptable(const Candidate& job, const No
 
 /// Slurm removes jobs in turn until there is room. To stop fewer, it then starts again with the last one, and with the
 /// others by how many of the chosen nodes they are on.
-bool Preemption::make_room(const Candidate& job, const NodeSet& nodes, const Occupancy& occupancy, Seconds now) const {
+void Preemption::make_room(const Candidate& job, const NodeSet& nodes, const Occupancy& occupancy, Seconds now) const {
   std::vector<const Lease*> leases = preemptable(job, nodes, occupancy, now);
   Vacancy vacancy(occupancy);
   for (int round = 0; !leases.empty(); ++round) {
@@ -79,7 +79,7 @@ bool Preemption::make_room(const Candidate& job, const NodeSet& nodes, const Occ
       vacancy.remove(*lease);
       return vacancy.has_room();
     });
-    if (last == leases.end()) return false;
+    if (last == leases.end()) return;
     const Allocation place = allocation_on(job.kind->demand, vacancy.choose());
     if (round > config_.reorders || last == leases.begin()) {
       for (const Lease* lease : std::span(leases.begin(), last + 1)) {
@@ -87,14 +87,13 @@ bool Preemption::make_room(const Candidate& job, const NodeSet& nodes, const Occ
         if (overlap(started, place) > 0)
           started.leaves_at = std::min(started.leaves_at, now + grace_time(started.as_started));
       }
-      return true;
+      return;
     }
     std::rotate(leases.begin(), last, last + 1);
     if (config_.keeps_order) continue;
     std::ranges::stable_sort(leases.begin() + 1, last + 1, std::greater(),
                              [&](const Lease* lease) { return overlap(*lease->started, place); });
   }
-  return false;
 }
 
 }  // namespace egret::slurm

@@ -17,8 +17,8 @@ class Preemption {
   bool outranks(const Candidate& job, const Candidate& other) const;
   bool can_preempt(const Candidate& job, const StartedJob& started, Seconds now) const;
   Mode mode_of(const Candidate& job) const;
-  /// Gives notice to the jobs that must leave for this one to fit on these nodes. False if it would not fit.
-  bool make_room(const Candidate& job, const NodeSet& nodes, const Occupancy& occupancy, Seconds now) const;
+  /// Gives notice to the jobs that must leave for this one to fit on these nodes. To none if it would not.
+  void make_room(const Candidate& job, const NodeSet& nodes, const Occupancy& occupancy, Seconds now) const;
 
  private:
   bool is_by_qos() const { return config_.type == SchedulerConfig::PreemptType::kByQos; }

@@ -237,8 +237,7 @@ TEST(Occupancy, FollowsAJobThatIsPlacedOnAnotherNode) {
 }
 
 TEST(NodeSpace, SaysWhatIsFreeAndWhenMoreWillBe) {
-  NodeSpace space;
-  space.reset(0, 1000, of_four(0b1111));
+  NodeSpace space(0, 1000, of_four(0b1111));
   space.reserve(120, 300, of_four(0b0011));
   space.reserve(300, 2000, of_four(0b0110));
   EXPECT_EQ(space.records(), 3);
