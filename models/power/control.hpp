@@ -1,8 +1,7 @@
 #pragma once
 
-#include <deque>
+#include <memory>
 #include <optional>
-#include <string_view>
 #include <vector>
 
 #include "models/power/meter.hpp"
@@ -10,44 +9,8 @@
 
 namespace egret::power {
 
-inline constexpr std::string_view kTooMuchPower = "needs more power than power.cap leaves";
-
-/// Keeps a cap by holding jobs. It gives the machine its PowerBudget, and holds each job's claim.
-///
-/// A policy that asks the budget never has a job wait here. Any other's jobs do, on their cores and in turn.
-class Cap {
- public:
-  /// `sheds` says of each class whether its idle nodes count as asleep, and are put to sleep when the cap needs it. Its
-  /// nodes must hold one job at a time. `sleep` may be null. A cap that idle nodes pass is an InputError.
-  Cap(Replay& replay, Meter& meter, Sleep* sleep, Series watts, std::vector<bool> sheds);
-
-  /// Keeps the job off the classes on which it could never run. False if that is all of them.
-  bool narrow(JobRequest& job) const;
-  /// Holds the job's claim from now on, if it fits.
-  bool try_to_hold(const RunningJob& job);
-  void make_wait(const RunningJob& job);
-  bool makes_wait(JobId job) const {
-    return std::ranges::any_of(waiting_, [&](const RunningJob* one) { return one->request->id == job; });
-  }
-  void release(const RunningJob& job);
-  void on_settled();
-
- private:
-  PowerClaim claim_of(const RunningJob& job) const;
-  void stop_overdue_jobs();
-  void launch_waiting_jobs();
-
-  Replay& replay_;
-  const Cluster& cluster_;
-  Meter& meter_;
-  Sleep* sleep_;
-  Series watts_;
-  std::vector<bool> sheds_;
-  PowerBudget& budget_;
-  Seconds next_step_;
-  std::vector<Seconds> held_until_;  ///< By slot. kNever: it holds no claim.
-  std::deque<const RunningJob*> waiting_;
-};
+class Cap;
+class Throttle;
 
 /// Each node's power state, as a policy sets it. A job goes at the pace of its slowest node.
 class Speeds {
@@ -66,22 +29,6 @@ class Speeds {
   std::vector<int> states_;
 };
 
-/// Slows all running jobs alike, and no more than keeps the cluster within a cap.
-class Throttle {
- public:
-  Throttle(Replay& replay, Meter& meter);
-
-  /// The cap must be above the idle power.
-  void keep_within(double cap);
-
- private:
-  Replay& replay_;
-  const Cluster& cluster_;
-  Meter& meter_;
-  std::vector<double> bends_;  ///< The rates below 1 of all states, highest first, and 0.
-  double rate_ = 1;
-};
-
 struct Rules {
   std::vector<Seconds> sleep_after{};  ///< By class. kNever: only a policy puts its nodes to sleep.
   std::optional<Series> cap{};         ///< Watts.
@@ -98,6 +45,7 @@ class Control final : public Launcher {
  public:
   /// `meter` may be null if there is no cap.
   Control(Replay& replay, Meter* meter, const Rules& rules);
+  ~Control() override;
 
   /// Null if nodes never sleep.
   Sleep* sleep() { return sleep_ ? &*sleep_ : nullptr; }
@@ -122,8 +70,8 @@ class Control final : public Launcher {
   std::optional<Series> watts_;
   std::optional<Sleep> sleep_;
   std::optional<Speeds> speeds_;
-  std::optional<Cap> cap_;
-  std::optional<Throttle> throttle_;
+  std::unique_ptr<Cap> cap_;
+  std::unique_ptr<Throttle> throttle_;
 };
 
 }  // namespace egret::power
