@@ -36,6 +36,58 @@ struct ActivitySlot {
   EventLoop::ActivityId id() const { return EventLoop::ActivityId{use} << 32 | index; }
 };
 
+/// Starts parallel tasks, for a platform that was made with PlatformUse::runs_tasks.
+///
+/// SimGrid takes a task's bytes as a matrix, and walks each pair's route several times. Given the sums by link it is
+/// far quicker, and shares the links just the same. So the matrix is over stand-in hosts, whose every pair is routed
+/// over one of the task's real links.
+class LoadZone final : public simgrid_version::RoutedZone {
+ public:
+  explicit LoadZone(Hosts& hosts) : RoutedZone("egret-loads"), nodes_(hosts) {
+    simgrid_version::share_models(*this, hosts.engine());
+  }
+
+  /// In the kernel.
+  s4u::ExecPtr start(const ParallelTask& task) {
+    constexpr Seconds kShortestTask = 2e-7;  // SimGrid never ends one whose rate overflows.
+    constexpr int kCoresForAll = 1'000'000'000;
+    task_ = &task;
+    width_ = std::max<std::size_t>(1, std::ceil(std::sqrt(task.loads.size())));
+    while (stand_ins_.size() < width_) {
+      stand_ins_.push_back(simgrid_version::add_host(*get_iface(), fmt::format("egret-load-{}", stand_ins_.size()), 1));
+      stand_ins_.back()->set_core_count(kCoresForAll)->seal();
+    }
+    std::vector<s4u::Host*> hosts(stand_ins_.data(), stand_ins_.data() + width_);
+    std::vector<double> flops(hosts.size());
+    flops[0] = std::max(task.least_time, kShortestTask);
+    for (const auto& [node, amount] : task.computations) {
+      hosts.push_back(nodes_.host(node));
+      flops.push_back(amount);
+    }
+    std::vector<double> bytes(task.loads.empty() ? 0 : hosts.size() * hosts.size());
+    for (std::size_t load = 0; load < task.loads.size(); ++load)
+      bytes[load / width_ * hosts.size() + load % width_] = task.loads[load].bytes;
+    const s4u::ExecPtr exec = s4u::Exec::init();
+    exec->set_flops_amounts(flops)->set_bytes_amounts(bytes)->set_hosts(hosts);
+    if (exec->get_state() != s4u::Activity::State::STARTED) exec->start();
+    // Later on SimGrid asks for routes only to apply a TCP window, which is part of ParallelTask::least_time.
+    task_ = nullptr;
+    return exec;
+  }
+
+ private:
+  Seconds find_route(std::size_t from, std::size_t to, std::vector<s4u::Link*>& links) const override {
+    if (task_ == nullptr) return 0;
+    links.push_back(task_->loads[from * width_ + to].link);
+    return task_->latency;
+  }
+
+  const Hosts& nodes_;
+  std::vector<s4u::Host*> stand_ins_;  ///< Each computes a flop a second for any number of tasks.
+  const ParallelTask* task_ = nullptr;
+  std::size_t width_ = 0;
+};
+
 namespace {
 
 s4u::ActivityPtr start_in_simgrid(const ActivitySlot& slot) {
@@ -55,7 +107,7 @@ s4u::ActivityPtr start_in_simgrid(const ActivitySlot& slot) {
 /// Activities are started and cancelled inside SimGrid's kernel, all of one instant in one call. Only then does SimGrid
 /// signal their ends on time with no actor waiting for them, which costs the same however many are in flight.
 struct EventLoop::State {
-  State(Hosts& simulated, Seconds start) : hosts(simulated), tasks(simulated), origin(start) {}
+  State(Hosts& simulated, Seconds start) : hosts(simulated), origin(start) {}
 
   ActivitySlot& open(Callback done) {
     if (free_slots.empty()) {
@@ -134,7 +186,8 @@ struct EventLoop::State {
     for (const ActivityId id : to_start) {
       ActivitySlot* slot = find(id);
       if (slot == nullptr) continue;
-      slot->running = slot->task ? tasks.start(*slot->task) : start_in_simgrid(*slot);
+      if (slot->task && load_zone == nullptr) load_zone = new LoadZone(hosts);
+      slot->running = slot->task ? load_zone->start(*slot->task) : start_in_simgrid(*slot);
       slot->running->set_data(slot);
     }
     to_start.clear();
@@ -185,7 +238,7 @@ struct EventLoop::State {
   }
 
   Hosts& hosts;
-  TaskStarter tasks;
+  LoadZone* load_zone = nullptr;  ///< SimGrid points at it until the process ends.
   Seconds origin;
   Seconds simgrid_time = origin;  ///< What SimGrid's clock shows, on the replay's clock.
 

@@ -1,15 +1,10 @@
 #pragma once
 
 #include <boost/container_hash/hash.hpp>
-#include <boost/intrusive_ptr.hpp>
 #include <unordered_map>
 #include <vector>
 
 #include "sim/simgrid/hosts.hpp"
-
-namespace simgrid::s4u {
-class Exec;
-}
 
 namespace egret {
 
@@ -67,21 +62,6 @@ class Traffic {
   std::unordered_map<Ends, KnownRoute, boost::hash<Ends>> routes_;
   std::vector<KnownLink*> loaded_;
   ParallelTask task_;
-};
-
-/// Starts parallel tasks in SimGrid, for a platform that was made with PlatformUse::runs_tasks.
-class TaskStarter {
- public:
-  explicit TaskStarter(Hosts& hosts) : hosts_(hosts) {}
-
-  /// In SimGrid's kernel.
-  boost::intrusive_ptr<simgrid::s4u::Exec> start(const ParallelTask& task);
-
- private:
-  class LoadZone;
-
-  Hosts& hosts_;
-  LoadZone* zone_ = nullptr;
 };
 
 }  // namespace egret

@@ -61,7 +61,7 @@ Hunters& Simulation::start_hunters(gradient::Search search) { return add_hunters
 
 void Simulation::measure_allocations() {
   world_.platform.prepare_routes();
-  world_.emplace<AllocationMetrics>();
+  add_allocation_metrics(world_);
 }
 
 std::unique_ptr<Policy> Simulation::connect_external_policy() { return make_external_policy(world_); }

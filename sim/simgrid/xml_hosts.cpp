@@ -142,9 +142,7 @@ void name_classes(std::vector<NodeClass>& classes, bool are_runs) {
 
 }  // namespace
 
-XmlHosts classify_hosts(const std::vector<Host*>& in_file_order, PlatformUse use,
-                        const std::optional<std::string>& master) {
-  std::vector<Host*> hosts = in_file_order;
+XmlHosts classify_hosts(std::vector<Host*> hosts, PlatformUse use, const std::optional<std::string>& master) {
   if (use.is_for_batsim) {
     std::ranges::sort(
         hosts, [](const Host* one, const Host* other) { return strverscmp(one->get_cname(), other->get_cname()) < 0; });

@@ -14,9 +14,9 @@ struct XmlHosts {
   std::vector<simgrid::s4u::Host*> storages{};
 };
 
-/// Hosts that agree in speed, cores and properties make a class. Classes and nodes keep the file's order, or for
-/// Batsim go by name. The InputErrors name the host, but not the file.
-XmlHosts classify_hosts(const std::vector<simgrid::s4u::Host*>& in_file_order, PlatformUse use = {},
-                        const std::optional<std::string>& master = {});
+/// Hosts that agree in speed, cores and properties make a class. Classes and nodes keep the order of `hosts`, the
+/// file's, or for Batsim go by name. The InputErrors name the host, but not the file.
+XmlHosts classify_hosts(std::vector<simgrid::s4u::Host*> hosts, PlatformUse use,
+                        const std::optional<std::string>& master);
 
 }  // namespace egret

@@ -16,7 +16,6 @@
 
 #include "models/core/error.hpp"
 #include "sim/platform/xml_survey.hpp"
-#include "sim/simgrid/hosts.hpp"
 #include "sim/simgrid/simgrid_version.hpp"
 #include "sim/simgrid/xml_hosts.hpp"
 
@@ -99,6 +98,12 @@ std::string two_way_name(const simgrid::s4u::Link& link) {
   return name.ends_with("_UP") || name.ends_with("_DOWN") ? name.substr(0, name.rfind('_')) : name;
 }
 
+std::vector<simgrid::s4u::Link*> links_between(const simgrid::s4u::Host* from, const simgrid::s4u::Host* to) {
+  std::vector<simgrid::s4u::Link*> links;
+  from->route_to(to, links, nullptr);
+  return links;
+}
+
 Route route_between(const simgrid::s4u::Host& from, const simgrid::s4u::Host& to) {
   Route found;
   std::vector<simgrid::s4u::Link*> links;
@@ -173,7 +178,7 @@ class XmlPlatform final : public Platform, public Hosts {
   bool has_loopback() override {
     if (!has_loopback_) {
       has_loopback_ = !rehearse([this] {
-        for (NodeId node = 0; node < cluster().node_count(); ++node) links_between(node, node);
+        for (const simgrid::s4u::Host* node : hosts_.nodes) links_between(node, node);
       });
     }
     return *has_loopback_;
@@ -195,10 +200,8 @@ class XmlPlatform final : public Platform, public Hosts {
     const auto partners = other.empty() ? hosts_.nodes : std::vector{storage(other)};
     const auto problem = rehearse([&] {
       for (const simgrid::s4u::Host* partner : partners) {
-        std::vector<simgrid::s4u::Link*> there;
-        std::vector<simgrid::s4u::Link*> back;
-        own->route_to(partner, there, nullptr);
-        partner->route_to(own, back, nullptr);
+        const auto there = links_between(own, partner);
+        const auto back = links_between(partner, own);
         if (there.empty() || back.empty())
           throw InputError("no route between {} and {}", quote(name), quote(partner->get_name()));
       }
@@ -233,7 +236,7 @@ class XmlPlatform final : public Platform, public Hosts {
   std::vector<std::string> route_links(NodeId from, NodeId to) const override {
     std::vector<std::string> names;
     if (from == to) return names;
-    for (const simgrid::s4u::Link* link : links_between(from, to)) names.push_back(two_way_name(*link));
+    for (const simgrid::s4u::Link* link : links_between(host(from), host(to))) names.push_back(two_way_name(*link));
     return names;
   }
 
@@ -266,12 +269,6 @@ class XmlPlatform final : public Platform, public Hosts {
  private:
   static const std::string& zone_name(const simgrid::s4u::Host* node) { return node->get_englobing_zone()->get_name(); }
 
-  std::vector<simgrid::s4u::Link*> links_between(NodeId from, NodeId to) const {
-    std::vector<simgrid::s4u::Link*> links;
-    host(from)->route_to(host(to), links, nullptr);
-    return links;
-  }
-
   /// The hosts of a <cluster> are routed by one rule, so on a large platform an even sample stands for them.
   void check_routes() const {
     const int stride = cluster().node_count() / kMostSampledHosts + 1;
@@ -297,8 +294,9 @@ class XmlPlatform final : public Platform, public Hosts {
     for (std::size_t next = 0; next < reached.size(); ++next) {
       const NodeId from = reached[next];
       for (NodeId to = 0; to < cluster().node_count(); ++to) {
+        if (from == to) continue;
         const std::pair<NodeId, NodeId> ends = std::minmax(from, to);
-        const auto links = from == to ? std::vector<simgrid::s4u::Link*>() : links_between(ends.first, ends.second);
+        const auto links = links_between(host(ends.first), host(ends.second));
         if (links.size() != 1) continue;
         if (ends_of_link.emplace(two_way_name(*links[0]), ends).first->second != ends) return std::nullopt;
         neighbours[from].push_back(to);

@@ -6,21 +6,19 @@
 #include <cmath>
 #include <numeric>
 
-#include "sim/simgrid/gradient/protocol.hpp"
-
 namespace egret {
 namespace {
 
 /// Under a central policy, every hunter runs on the first node that is up.
 class GradientPlacement final : public Placement {
  public:
-  explicit GradientPlacement(Protocol& protocol) : protocol_(protocol) {}
+  explicit GradientPlacement(Hunters& hunters) : hunters_(hunters) {}
 
-  void acquire(const RunningJob& job) override { protocol_.hunt_like(job.request->id, {job.grant, job.shares}, 0, 0); }
-  void release(const RunningJob& job) override { protocol_.release(job.request->id); }
+  void acquire(const RunningJob& job) override { hunters_.hunt_like(job.request->id, {job.grant, job.shares}, 0, 0); }
+  void release(const RunningJob& job) override { hunters_.release(job.request->id); }
 
  private:
-  Protocol& protocol_;
+  Hunters& hunters_;
 };
 
 double mean_or_zero(const std::vector<double>& values) {
@@ -44,34 +42,39 @@ void report_search_times(std::vector<double> times, Outcome& outcome) {
   }
 }
 
+class AllocationMetrics final : public Extension {
+ public:
+  explicit AllocationMetrics(World& world) : platform_(world.platform) {}
+
+  void report(Outcome& outcome) override {
+    const Cluster& cluster = platform_.cluster();
+    std::vector<double> search_times;
+    std::vector<double> busy_time(cluster.node_count());
+    for (const JobRecord& record : outcome.records) {
+      if (!record.ran()) continue;
+      search_times.push_back(record.search_time);
+      cluster.for_each_node(outcome.cores(record),
+                            [&](NodeId node, int cores) { busy_time[node] += record.run_time * cores; });
+    }
+    for (NodeId node = 0; node < cluster.node_count(); ++node) busy_time[node] /= cluster.node_cores(node).size();
+    report_search_times(std::move(search_times), outcome);
+    outcome.metrics["gradient.mean_hops"] = outcome.metrics["placement.mean_hops"] = mean_hops(platform_, outcome);
+    outcome.metrics["gradient.load_imbalance"] = coefficient_of_variation(busy_time);
+    outcome.metrics.try_emplace("gradient.messages_per_job", 0.0);
+  }
+
+ private:
+  const Platform& platform_;
+};
+
 }  // namespace
 
+void add_allocation_metrics(World& world) { world.emplace<AllocationMetrics>(); }
+
 std::unique_ptr<Placement> make_gradient_placement(World& world, EventLoop& loop) {
-  Protocol& protocol =
-      world.emplace<Protocol>(loop, read_protocol_options(world, loop.hosts(), gradient::Search::kExtendedGradient));
-  world.emplace<AllocationMetrics>();
-  return std::make_unique<GradientPlacement>(protocol);
-}
-
-Hunters& add_hunters(World& world, EventLoop& loop, gradient::Search search) {
-  return world.emplace<Protocol>(loop, read_protocol_options(world, loop.hosts(), search));
-}
-
-void AllocationMetrics::report(Outcome& outcome) {
-  const Cluster& cluster = platform_.cluster();
-  std::vector<double> search_times;
-  std::vector<double> busy_time(cluster.node_count());
-  for (const JobRecord& record : outcome.records) {
-    if (!record.ran()) continue;
-    search_times.push_back(record.search_time);
-    cluster.for_each_node(outcome.cores(record),
-                          [&](NodeId node, int cores) { busy_time[node] += record.run_time * cores; });
-  }
-  for (NodeId node = 0; node < cluster.node_count(); ++node) busy_time[node] /= cluster.node_cores(node).size();
-  report_search_times(std::move(search_times), outcome);
-  outcome.metrics["gradient.mean_hops"] = outcome.metrics["placement.mean_hops"] = mean_hops(platform_, outcome);
-  outcome.metrics["gradient.load_imbalance"] = coefficient_of_variation(busy_time);
-  outcome.metrics.try_emplace("gradient.messages_per_job", 0.0);
+  Hunters& hunters = add_hunters(world, loop, gradient::Search::kExtendedGradient);
+  add_allocation_metrics(world);
+  return std::make_unique<GradientPlacement>(hunters);
 }
 
 }  // namespace egret

@@ -1,10 +1,23 @@
 #pragma once
 
+#include "models/gradient/neighbourhood.hpp"
 #include "models/policies/policy_context.hpp"
 #include "sim/simgrid/event_loop.hpp"
 #include "sim/world/world.hpp"
 
 namespace egret {
+
+struct ProtocolOptions {
+  gradient::Config config;
+  gradient::Neighbourhood neighbours;
+  FaultPlan faults;
+  bool uses_network = true;  ///< Otherwise a message takes its route's latency.
+  std::int64_t message_bytes = 0;
+  std::optional<JobId> traced_job;
+};
+
+/// From the `gradient.*` and `failures.*` parameters. It also builds what the transport needs of the platform.
+ProtocolOptions read_protocol_options(World& world, Hosts& hosts, gradient::Search search);
 
 /// `--placement gradient`: the jobs that a central policy starts get their nodes by Extended Gradient.
 std::unique_ptr<Placement> make_gradient_placement(World& world, EventLoop& loop);
@@ -12,14 +25,6 @@ std::unique_ptr<Placement> make_gradient_placement(World& world, EventLoop& loop
 Hunters& add_hunters(World& world, EventLoop& loop, gradient::Search search);
 
 /// How long the jobs looked for their nodes, how far apart those were, and how evenly the nodes were used.
-class AllocationMetrics final : public Extension {
- public:
-  explicit AllocationMetrics(World& world) : platform_(world.platform) {}
-
-  void report(Outcome& outcome) override;
-
- private:
-  const Platform& platform_;
-};
+void add_allocation_metrics(World& world);
 
 }  // namespace egret

@@ -1,7 +1,6 @@
-#include "sim/simgrid/gradient/options.hpp"
-
 #include "models/core/error.hpp"
 #include "sim/platform/description.hpp"
+#include "sim/simgrid/gradient/gradient.hpp"
 
 namespace egret {
 namespace {

@@ -1,226 +1,365 @@
-#include "sim/simgrid/gradient/protocol.hpp"
-
 #include <algorithm>
 #include <boost/random/uniform_int_distribution.hpp>
-#include <nlohmann/json.hpp>
+#include <map>
+#include <unordered_map>
 
 #include "models/core/error.hpp"
+#include "sim/simgrid/gradient/recorder.hpp"
+#include "sim/simgrid/gradient/transport.hpp"
+#include "sim/simgrid/gradient/waker.hpp"
 
 namespace egret {
+namespace {
 
-Waker::Waker(Replay& replay, power::Sleep& sleep, Seconds patience)
-    : replay_(replay), sleep_(sleep), patience_(patience), cores_wanted_(replay.machine().cluster().class_count()) {}
+/// Well above the longest time for which a waiting hunter sleeps.
+constexpr int kLeasesOfAStall = 1000;
+constexpr int kRepairsOfAStall = 50;
 
-Seconds Waker::on_hunt(JobId job, const Grant& grant) {
-  const Cluster& cluster = replay_.machine().cluster();
-  Seconds ready = replay_.now();
-  for (const auto [id, cores] : grant) {
-    cores_wanted_[id] += cores;
-    const auto wanted = std::min<std::int64_t>(cores_wanted_[id], cluster.classes()[id].total_cores());
-    ready = std::max(ready, sleep_.wake_cores(id, static_cast<int>(wanted)));
+/// Every node's state machine in the simulated world. The nodes are not actors: each is called when a message or its
+/// own alarm reaches it.
+class Protocol final : public Extension, public gradient::Environment, public Hunters {
+ public:
+  Protocol(World& world, EventLoop& loop, ProtocolOptions options)
+      : Environment(world.cluster, options.config),
+        world_(world),
+        loop_(loop),
+        options_(std::move(options)),
+        random_(make_random(world.spec.seed, "gradient")),
+        transport_(world, loop, options_, *this),
+        recorder_(world, options_),
+        compact_(world.platform.layout()),
+        nodes_(gradient::Node::boot_cluster(*this, options_.neighbours)),
+        is_up_(nodes_.size(), true),
+        job_on_core_(cluster().core_count()),
+        last_progress_(loop_.now()) {
+    follow_background_loads();
+    follow_calendar();
+    follow_link_failures();
+    follow_sleep();
   }
-  sleep_.keep_awake(true);
-  wanted_[job] = {grant, ready + patience_};
-  replay_.clock().at(ready + patience_, [this, job, nodes = cluster.node_count()] {
-    if (!wanted_.contains(job) || wanted_.at(job).overdue_at > replay_.now()) return;
-    for (NodeId node = 0; node < nodes; ++node) sleep_.wake(node);
-  });
-  return ready;
-}
 
-void Waker::on_found(JobId job) {
-  for (const auto [id, cores] : wanted_.at(job).grant) cores_wanted_[id] -= cores;
-  wanted_.erase(job);
-  sleep_.keep_awake(!wanted_.empty());
-}
+  /// Starts the job once its cores are found. The hunter runs on `home`, or the next node that is up.
+  void hunt_like(JobId job, const Allocation& allocation, NodeId home, double rank) override {
+    if (open_hunts_.empty()) last_progress_ = now();
+    OpenHunt hunt{job, allocation, home, now(), rank};
+    const Seconds ready = waker_ ? waker_->on_hunt(job, allocation.grant) : now();
+    if (ready == now()) return begin(std::move(hunt));
+    loop_.at(ready, [this, hunt] { begin(hunt); });
+  }
 
-Protocol::Protocol(World& world, EventLoop& loop, ProtocolOptions options)
-    : Environment(world.cluster, options.config),
-      world_(world),
-      loop_(loop),
-      options_(std::move(options)),
-      random_(make_random(world.spec.seed, "gradient")),
-      transport_(world, loop, options_, *this),
-      recorder_(world, options_),
-      compact_(world.platform.layout()),
-      nodes_(gradient::Node::boot_cluster(*this, options_.neighbours)),
-      is_up_(nodes_.size(), true),
-      job_on_core_(cluster().core_count()),
-      last_progress_(loop_.now()) {
-  follow_background_loads();
-  follow_calendar();
-  follow_link_failures();
-  follow_sleep();
-}
+  void on_launch(std::function<void(const RunningJob&)> listener) override { on_launch_ = std::move(listener); }
 
-void Protocol::hunt_like(JobId job, const Allocation& allocation, NodeId home, double rank) {
-  if (open_hunts_.empty()) last_progress_ = now();
-  OpenHunt hunt{job, allocation, home, now(), rank};
-  const Seconds ready = waker_ ? waker_->on_hunt(job, allocation.grant) : now();
-  if (ready == now()) return begin(std::move(hunt));
-  loop_.at(ready, [this, hunt] { begin(hunt); });
-}
-
-// A job that binds nodes asks each node of a class for the largest slice that it needs there.
-gradient::Quarry Protocol::quarry_of(const OpenHunt& hunt) {
-  const JobRequest& job = world_.as_run(hunt.job);
-  gradient::Quarry quarry{++hunts_begun_, hunt.like.grant, job.memory_per_core, world_.traits.places_jobs, {},
-                          hunt.rank};
-  if (!job.binds_nodes()) return quarry;
-  for (ClassShare& share : quarry.grant) {
-    Room& slice = quarry.slices.emplace_back();
-    int nodes = 0;
-    for (const auto& [node, room] : hunt.like.nodes) {
-      if (cluster().class_of_node(node) != share.node_class) continue;
-      if (room.holds(slice)) slice = room;
-      ++nodes;
+  void release(JobId job) override {
+    auto [hunt, home, parts] = std::move(launched_.extract(job).mapped());
+    film_.add("end", home, home, hunt);
+    for (const gradient::Part& part : parts) {
+      const CoreRange cores = cluster().node_cores(part.node);
+      for (CoreId core = cores.begin; core < cores.end; ++core) {
+        if (job_on_core_[core] == job) job_on_core_[core].reset();
+      }
+      nodes_[part.node].vacate(hunt);
     }
-    if (nodes == 0) slice = Demand(job, cluster()).slice(share.node_class);
-    if (nodes > 0) share.cores = nodes * slice.cores;
+    std::erase_if(parts, [&](const gradient::Part& part) { return !is_up_[part.node]; });
+    if (const auto sender = next_up_node(home)) nodes_[*sender].free_node(hunt, parts);
+    last_progress_ = now();
   }
-  return quarry;
-}
 
-/// The slices of `hunt.like`, class by class, on the nodes that were found. None where the cores tell them.
-std::vector<NodeShare> Protocol::shares_on(const OpenHunt& hunt, std::span<const gradient::Part> parts) const {
-  if (!world_.as_run(hunt.job).binds_nodes()) return {};
-  std::vector<NodeShare> shares = hunt.like.nodes;
-  std::vector<gradient::Part> ascending(parts.begin(), parts.end());
-  std::ranges::sort(ascending, {}, &gradient::Part::node);
-  for (std::size_t index = 0; index < shares.size(); ++index) shares[index].node = ascending[index].node;
-  return shares;
-}
-
-std::vector<gradient::Part> Protocol::close_together(const std::vector<gradient::Part>& parts, int cores) {
-  std::vector<int> supply(nodes_.size());
-  for (const gradient::Part& part : parts) supply[part.node] = part.cores;
-  std::vector<gradient::Part> chosen;
-  for (const NodeId id : compact_(supply, cores)) chosen.push_back({id, supply[id]});
-  return chosen;
-}
-
-bool Protocol::is_open(NodeId node, gradient::HuntId hunt) const {
-  const Calendar& calendar = world_.machine().calendar();
-  if (calendar.empty() || !open_hunts_.contains(hunt)) return true;
-  const OpenHunt& open = open_hunts_.at(hunt);
-  const JobRequest& job = world_.as_run(open.job);
-  const Seconds until = cluster().end_time(now(), job.limit, cluster().slowest_class(open.like.grant));
-  return calendar.obstacle(job.shape, node, node + 1, now(), until) == nullptr;
-}
-
-void Protocol::begin(OpenHunt hunt) {
-  const std::optional<NodeId> home = next_up_node(hunt.home);
-  if (!home) return homeless_hunts_.push_back(std::move(hunt));
-  hunt.home = *home;
-  const gradient::Quarry quarry = quarry_of(hunt);
-  if (recorder_.on_hunt(hunt.job, quarry, *home)) film_.restart();
-  film_.name_hunt(quarry.hunt, hunt.job);
-  film_.add("hunt", *home, *home, quarry.hunt);
-  open_hunts_.emplace(quarry.hunt, std::move(hunt));
-  nodes_[*home].hunter(quarry);
-  if (config().faulty && !std::exchange(is_watching_, true)) watch_for_stall();
-}
-
-std::optional<NodeId> Protocol::launch(gradient::HuntId hunt, std::span<const gradient::Part> parts) {
-  for (const auto [id, cores] : parts) {
-    if (nodes_[id].ledger().reserved_for(hunt) < cores) return id;
-    if (is_open(id, hunt)) continue;
-    nodes_[id].revoke(hunt);
-    return id;
+  bool knows_light_node(NodeId id, ClassId node_class) const override {
+    return nodes_[id].gm().status(node_class).proximity != gradient::kNoLightNode;
   }
-  const OpenHunt found = std::move(open_hunts_.extract(hunt).mapped());
-  if (waker_) waker_->on_found(found.job);
-  film_.add("launch", found.home, found.home, hunt);
-  const std::vector<NodeShare> shares = shares_on(found, parts);
-  std::vector<gradient::Part> used;
-  for (const auto& [id, room] : shares) {
-    nodes_[id].occupy_slice(hunt, room);
-    used.push_back({id, room.cores});
-  }
-  if (shares.empty()) {
-    used.assign(parts.begin(), parts.end());
-    for (const auto [id, cores] : used) nodes_[id].occupy(hunt, cores);
-  }
-  recorder_.on_launch(hunt, nodes_);
-  const CoreSet cores = take_cores(found.job, used);
-  launched_[found.job] = {hunt, found.home, std::move(used)};
-  if (!world_.traits.places_jobs) {
-    world_.placed(found.job, cores, shares);
-  } else {
-    const RunningJob& job = world_.start_on(found.job, cores, now() - found.began, shares);
-    if (on_launch_) on_launch_(job);
-  }
-  return std::nullopt;
-}
 
-// A ledger counts cores. Here each node names them: its lowest free ones.
-CoreSet Protocol::take_cores(JobId job, std::span<const gradient::Part> parts) {
-  std::vector<gradient::Part> ascending(parts.begin(), parts.end());
-  std::ranges::sort(ascending, {}, &gradient::Part::node);
-  CoreSet taken;
-  taken.reserve(parts.size());
-  for (auto [id, missing] : ascending) {
-    const CoreRange cores = cluster().node_cores(id);
-    const CoreId first_of_class = cluster().class_cores(cluster().class_of_node(id)).begin;
-    for (CoreId core = cores.begin; missing > 0; ++core) {
-      if (core == cores.end) throw SimulationError("node {} reserved a core twice at {}", id, now());
-      if (job_on_core_[core]) continue;
-      job_on_core_[core] = job;
-      --missing;
-      if (taken.empty() || taken.back().end != core || core == first_of_class) taken.push_back({core, core});
-      ++taken.back().end;
+  void on_node_change(NodeId node, bool up) override {
+    film_.add("node", node, node);
+    is_up_[node] = up;
+    up ? nodes_[node].reboot() : nodes_[node].crash();
+    for (const NodeId neighbour : options_.neighbours[node]) refresh_link(node, neighbour);
+
+    // A job whose hunter died is submitted again on another node. What that hunter reserved is left to expire.
+    std::vector<OpenHunt> orphans = std::exchange(homeless_hunts_, {});
+    std::erase_if(open_hunts_, [&](const auto& entry) {
+      if (entry.second.home != node) return false;
+      orphans.push_back(entry.second);
+      ++restarts_;
+      return true;
+    });
+    for (OpenHunt& hunt : orphans) begin(std::move(hunt));
+  }
+
+  void on_link_change(const std::string& link, bool up) override {
+    transport_.set_link(link, up);
+    for (const auto& [a, b] : neighbours_across_[link]) refresh_link(a, b);
+  }
+
+  void report(Outcome& outcome) override {
+    transport_.report(outcome);
+    recorder_.report(outcome, film_.finish());
+    outcome.metrics["gradient.refused_confirmations"] = refusals_;
+    if (config().faulty) outcome.metrics["gradient.restarted_hunts"] = restarts_;
+  }
+
+  Seconds now() const override { return loop_.now(); }
+
+  void send(const gradient::Message& message) override {
+    if (message.is_about_a_hunt()) {
+      refusals_ += message.kind == gradient::Kind::kRefuse ? 1 : 0;
+      recorder_.on_send(message);
+    }
+    transport_.send(message);
+  }
+
+  void wake_at(NodeId node, Seconds time) override { transport_.wake_at(node, time); }
+
+  int draw(int count) override { return boost::random::uniform_int_distribution(0, count - 1)(random_); }
+
+  double distance(NodeId from, NodeId to) override { return transport_.latency(from, to); }
+
+  std::vector<gradient::Part> close_together(const std::vector<gradient::Part>& parts, int cores) override {
+    std::vector<int> supply(nodes_.size());
+    for (const gradient::Part& part : parts) supply[part.node] = part.cores;
+    std::vector<gradient::Part> chosen;
+    for (const NodeId id : compact_(supply, cores)) chosen.push_back({id, supply[id]});
+    return chosen;
+  }
+
+  bool is_open(NodeId node, gradient::HuntId hunt) const override {
+    const Calendar& calendar = world_.machine().calendar();
+    if (calendar.empty() || !open_hunts_.contains(hunt)) return true;
+    const OpenHunt& open = open_hunts_.at(hunt);
+    const JobRequest& job = world_.as_run(open.job);
+    const Seconds until = cluster().end_time(now(), job.limit, cluster().slowest_class(open.like.grant));
+    return calendar.obstacle(job.shape, node, node + 1, now(), until) == nullptr;
+  }
+
+  std::optional<NodeId> launch(gradient::HuntId hunt, std::span<const gradient::Part> parts) override {
+    for (const auto [id, cores] : parts) {
+      if (nodes_[id].ledger().reserved_for(hunt) < cores) return id;
+      if (is_open(id, hunt)) continue;
+      nodes_[id].revoke(hunt);
+      return id;
+    }
+    const OpenHunt found = std::move(open_hunts_.extract(hunt).mapped());
+    if (waker_) waker_->on_found(found.job);
+    film_.add("launch", found.home, found.home, hunt);
+    const std::vector<NodeShare> shares = shares_on(found, parts);
+    std::vector<gradient::Part> used;
+    for (const auto& [id, room] : shares) {
+      nodes_[id].occupy_slice(hunt, room);
+      used.push_back({id, room.cores});
+    }
+    if (shares.empty()) {
+      used.assign(parts.begin(), parts.end());
+      for (const auto [id, cores] : used) nodes_[id].occupy(hunt, cores);
+    }
+    recorder_.on_launch(hunt, nodes_);
+    const CoreSet cores = take_cores(found.job, used);
+    launched_[found.job] = {hunt, found.home, std::move(used)};
+    if (!world_.traits.places_jobs) {
+      world_.placed(found.job, cores, shares);
+    } else {
+      const RunningJob& job = world_.start_on(found.job, cores, now() - found.began, shares);
+      if (on_launch_) on_launch_(job);
+    }
+    return std::nullopt;
+  }
+
+  void deliver(const gradient::Message& message) {
+    if (!is_up_[message.to]) return;
+    if (message.is_about_a_hunt()) recorder_.on_delivery(message);
+    film_.add(gradient::kKindNames[static_cast<std::size_t>(message.kind)], message.from, message.to,
+              message.request.hunt);
+    nodes_[message.to].receive(message);
+  }
+
+  void ring(NodeId node) {
+    film_.add("tick", node, node);
+    nodes_[node].tick();
+  }
+
+ private:
+  struct OpenHunt {
+    JobId job;
+    Allocation like;
+    NodeId home;
+    Seconds began;
+    double rank;
+  };
+  struct LaunchedJob {
+    gradient::HuntId hunt;
+    NodeId home;
+    std::vector<gradient::Part> parts;
+  };
+
+  void begin(OpenHunt hunt) {
+    const std::optional<NodeId> home = next_up_node(hunt.home);
+    if (!home) return homeless_hunts_.push_back(std::move(hunt));
+    hunt.home = *home;
+    const gradient::Quarry quarry = quarry_of(hunt);
+    if (recorder_.on_hunt(hunt.job, quarry, *home)) film_.restart();
+    film_.name_hunt(quarry.hunt, hunt.job);
+    film_.add("hunt", *home, *home, quarry.hunt);
+    open_hunts_.emplace(quarry.hunt, std::move(hunt));
+    nodes_[*home].hunter(quarry);
+    if (config().faulty && !std::exchange(is_watching_, true)) watch_for_stall();
+  }
+
+  std::optional<NodeId> next_up_node(NodeId from) const {
+    for (std::size_t step = 0; step < nodes_.size(); ++step) {
+      const auto id = static_cast<NodeId>((from + step) % nodes_.size());
+      if (is_up_[id]) return id;
+    }
+    return std::nullopt;
+  }
+
+  // A job that binds nodes asks each node of a class for the largest slice that it needs there.
+  gradient::Quarry quarry_of(const OpenHunt& hunt) {
+    const JobRequest& job = world_.as_run(hunt.job);
+    gradient::Quarry quarry{++hunts_begun_, hunt.like.grant, job.memory_per_core, world_.traits.places_jobs, {},
+                            hunt.rank};
+    if (!job.binds_nodes()) return quarry;
+    for (ClassShare& share : quarry.grant) {
+      Room& slice = quarry.slices.emplace_back();
+      int nodes = 0;
+      for (const auto& [node, room] : hunt.like.nodes) {
+        if (cluster().class_of_node(node) != share.node_class) continue;
+        if (room.holds(slice)) slice = room;
+        ++nodes;
+      }
+      if (nodes == 0) slice = Demand(job, cluster()).slice(share.node_class);
+      if (nodes > 0) share.cores = nodes * slice.cores;
+    }
+    return quarry;
+  }
+
+  /// The slices of `hunt.like`, class by class, on the nodes that were found. None where the cores tell them.
+  std::vector<NodeShare> shares_on(const OpenHunt& hunt, std::span<const gradient::Part> parts) const {
+    if (!world_.as_run(hunt.job).binds_nodes()) return {};
+    std::vector<NodeShare> shares = hunt.like.nodes;
+    std::vector<gradient::Part> ascending(parts.begin(), parts.end());
+    std::ranges::sort(ascending, {}, &gradient::Part::node);
+    for (std::size_t index = 0; index < shares.size(); ++index) shares[index].node = ascending[index].node;
+    return shares;
+  }
+
+  // A ledger counts cores. Here each node names them: its lowest free ones.
+  CoreSet take_cores(JobId job, std::vector<gradient::Part> parts) {
+    std::ranges::sort(parts, {}, &gradient::Part::node);
+    CoreSet taken;
+    taken.reserve(parts.size());
+    for (auto [id, missing] : parts) {
+      const CoreRange cores = cluster().node_cores(id);
+      const CoreId first_of_class = cluster().class_cores(cluster().class_of_node(id)).begin;
+      for (CoreId core = cores.begin; missing > 0; ++core) {
+        if (core == cores.end) throw SimulationError("node {} reserved a core twice at {}", id, now());
+        if (job_on_core_[core]) continue;
+        job_on_core_[core] = job;
+        --missing;
+        if (taken.empty() || taken.back().end != core || core == first_of_class) taken.push_back({core, core});
+        ++taken.back().end;
+      }
+    }
+    return taken;
+  }
+
+  // What happens to the nodes from outside.
+
+  void follow_background_loads() {
+    for (NodeId id = 0; id < cluster().node_count(); ++id) {
+      const BackgroundLoad* profile = world_.platform.background_load(id);
+      if (profile == nullptr) continue;
+      if (!loaded_nodes_.contains(profile)) follow_background_load(*profile, 0, now());
+      loaded_nodes_[profile].push_back(id);
     }
   }
-  return taken;
-}
 
-void Protocol::release(JobId job) {
-  auto [hunt, home, parts] = std::move(launched_.extract(job).mapped());
-  film_.add("end", home, home, hunt);
-  for (const gradient::Part& part : parts) {
-    const CoreRange cores = cluster().node_cores(part.node);
-    for (CoreId core = cores.begin; core < cores.end; ++core) {
-      if (job_on_core_[core] == job) job_on_core_[core].reset();
+  void follow_background_load(const BackgroundLoad& profile, std::size_t step, Seconds round_start) {
+    loop_.at(round_start + profile.steps[step].time, [this, &profile, step, round_start] {
+      for (const NodeId id : loaded_nodes_.at(&profile)) nodes_[id].set_background_load(profile.steps[step].load);
+      if (step + 1 < profile.steps.size()) return follow_background_load(profile, step + 1, round_start);
+      if (profile.period) follow_background_load(profile, 0, round_start + *profile.period);
+    });
+  }
+
+  void follow_calendar() {
+    for (const Calendar::Entry& entry : world_.machine().calendar().entries()) {
+      options_.faults.last_listed_change = std::max(options_.faults.last_listed_change, entry.until);
+      loop_.at(entry.until, [this, entry] {
+        for (NodeId id = entry.first; id < entry.end; ++id) {
+          if (is_up_[id]) nodes_[id].reopen();
+        }
+      });
     }
-    nodes_[part.node].vacate(hunt);
   }
-  std::erase_if(parts, [&](const gradient::Part& part) { return !is_up_[part.node]; });
-  if (const auto sender = next_up_node(home)) nodes_[*sender].free_node(hunt, parts);
-  last_progress_ = now();
-}
 
-std::optional<NodeId> Protocol::next_up_node(NodeId from) const {
-  for (std::size_t step = 0; step < nodes_.size(); ++step) {
-    const auto id = static_cast<NodeId>((from + step) % nodes_.size());
-    if (is_up_[id]) return id;
+  void follow_link_failures() {
+    if (options_.faults.links.empty()) return;
+    for (NodeId id = 0; id < cluster().node_count(); ++id) {
+      for (const NodeId neighbour : options_.neighbours[id]) {
+        for (const std::string& link : world_.platform.route_links(id, neighbour)) {
+          neighbours_across_[link].emplace_back(id, neighbour);
+        }
+      }
+    }
   }
-  return std::nullopt;
-}
 
-void Protocol::send(const gradient::Message& message) {
-  if (message.is_about_a_hunt()) {
-    refusals_ += message.kind == gradient::Kind::kRefuse ? 1 : 0;
-    recorder_.on_send(message);
+  void follow_sleep() {
+    power::Sleep* const sleep = world_.control != nullptr ? world_.control->sleep() : nullptr;
+    if (sleep == nullptr) return;
+    waker_.emplace(world_, *sleep, config().patience);
+    sleep->listen([this](NodeId node, bool is_awake) { on_node_change(node, is_awake); });
   }
-  transport_.send(message);
-}
 
-void Protocol::deliver(const gradient::Message& message) {
-  if (!is_up_[message.to]) return;
-  if (message.is_about_a_hunt()) recorder_.on_delivery(message);
-  film_.add(gradient::kKindNames[static_cast<std::size_t>(message.kind)], message.from, message.to,
-            message.request.hunt);
-  nodes_[message.to].receive(message);
-}
+  void refresh_link(NodeId a, NodeId b) {
+    const bool works = is_up_[a] && is_up_[b] && !transport_.is_cut(a, b) && !transport_.is_cut(b, a);
+    nodes_[a].set_link(b, works);
+    nodes_[b].set_link(a, works);
+  }
 
-int Protocol::draw(int count) { return boost::random::uniform_int_distribution(0, count - 1)(random_); }
+  // Hunters renew their leases for ever, so a hunt for nodes that never come back would keep the run alive.
+  void watch_for_stall() {
+    const FaultPlan& plan = options_.faults;
+    const Seconds repair =
+        std::max(plan.nodes.mtbf ? plan.nodes.mean_repair : 0, plan.links.mtbf ? plan.links.mean_repair : 0);
+    const Seconds stall = std::max(kLeasesOfAStall * config().lease + config().patience, kRepairsOfAStall * repair);
+    loop_.at(now() + stall, [this, stall] {
+      is_watching_ = !open_hunts_.empty();
+      if (!is_watching_) return;
+      if (launched_.empty() && now() >= std::max(last_progress_, options_.faults.last_listed_change) + stall) {
+        world_.give_up(fmt::format("no job has run or found its nodes for {} s", stall));
+      }
+      watch_for_stall();
+    });
+  }
 
-void Protocol::report(Outcome& outcome) {
-  transport_.report(outcome);
-  const Json film = film_.finish();
-  recorder_.report(outcome, &film);
-  outcome.metrics["gradient.refused_confirmations"] = refusals_;
-  if (config().faulty) outcome.metrics["gradient.restarted_hunts"] = restarts_;
+  World& world_;
+  EventLoop& loop_;
+  ProtocolOptions options_;
+  Random random_;
+  Transport<Protocol> transport_;
+  Recorder recorder_;
+  CompactChoice compact_;
+  std::vector<gradient::Node> nodes_;
+  Film film_{world_, options_, nodes_};
+  std::vector<bool> is_up_;  ///< And awake.
+  std::optional<Waker> waker_;
+  std::vector<std::optional<JobId>> job_on_core_;
+  std::map<const BackgroundLoad*, std::vector<NodeId>> loaded_nodes_;
+  std::map<std::string, std::vector<std::pair<NodeId, NodeId>>> neighbours_across_;  ///< By link, if links fail.
+
+  gradient::HuntId hunts_begun_ = 0;
+  std::map<gradient::HuntId, OpenHunt> open_hunts_;
+  std::vector<OpenHunt> homeless_hunts_;  ///< Every node is down.
+  std::unordered_map<JobId, LaunchedJob> launched_;
+  std::function<void(const RunningJob&)> on_launch_;
+  Seconds last_progress_;
+  bool is_watching_ = false;
+  std::int64_t refusals_ = 0;
+  std::int64_t restarts_ = 0;
+};
+
+}  // namespace
+
+Hunters& add_hunters(World& world, EventLoop& loop, gradient::Search search) {
+  return world.emplace<Protocol>(loop, read_protocol_options(world, loop.hosts(), search));
 }
 
 }  // namespace egret

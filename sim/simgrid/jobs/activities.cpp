@@ -5,8 +5,9 @@
 #include "sim/simgrid/jobs/executions.hpp"
 
 namespace egret {
+namespace {
 
-class Activities::InLoop : public Activity {
+class InLoop : public Activity {
  public:
   explicit InLoop(EventLoop& loop) : loop_(loop) {}
 
@@ -21,7 +22,7 @@ class Activities::InLoop : public Activity {
   EventLoop::ActivityId id_ = 0;
 };
 
-class Activities::Computation final : public InLoop {
+class Computation final : public InLoop {
  public:
   Computation(EventLoop& loop, NodeId node, int cores, double flops)
       : InLoop(loop), node_(node), cores_(cores), flops_(flops) {}
@@ -36,26 +37,27 @@ class Activities::Computation final : public InLoop {
   double flops_;
 };
 
-class Activities::Transfer final : public InLoop {
+class Transfer final : public InLoop {
  public:
-  Transfer(Activities& maker, NodeId from, NodeId to, double bytes)
-      : InLoop(maker.loop_), platform_(maker.platform_), from_(from), to_(to), bytes_(bytes) {}
+  Transfer(EventLoop& loop, NodeId from, NodeId to, double bytes) : InLoop(loop), from_(from), to_(to), bytes_(bytes) {}
 
   void start(double share, std::function<void()> done) override {
     id_ = loop_.transfer(from_, to_, share * bytes_, std::move(done));
   }
-  bool crosses(const LinkNames& links) const override { return platform_.route_crosses(from_, to_, links); }
+  bool crosses(const LinkNames& links) const override {
+    return loop_.hosts().platform().route_crosses(from_, to_, links);
+  }
 
  private:
-  const Platform& platform_;
   NodeId from_;
   NodeId to_;
   double bytes_;
 };
 
-class Activities::Task final : public InLoop {
+class Task final : public InLoop {
  public:
-  Task(Activities& maker, ParallelTask task) : InLoop(maker.loop_), maker_(maker), task_(std::move(task)) {}
+  Task(EventLoop& loop, BytesByLink& carried, ParallelTask task)
+      : InLoop(loop), carried_(carried), task_(std::move(task)) {}
 
   void start(double share, std::function<void()> done) override {
     ParallelTask part = task_;
@@ -64,32 +66,36 @@ class Activities::Task final : public InLoop {
   }
   double stop() override {
     const double left = InLoop::stop();
-    for (const auto& [link, bytes] : task_.loads) maker_.carried_[link] += bytes * share_ * (1 - left);
+    for (const auto& [link, bytes] : task_.loads) carried_[link] += bytes * share_ * (1 - left);
     return left;
   }
   bool crosses(const LinkNames& links) const override {
     return std::ranges::any_of(task_.loads, [&](const ParallelTask::LinkLoad& load) {
-      return links.contains(maker_.hosts().link_name(*load.link));
+      return links.contains(loop_.hosts().link_name(*load.link));
     });
   }
 
  private:
-  Activities& maker_;
+  BytesByLink& carried_;
   ParallelTask task_;
   double share_ = 0;
 };
 
+}  // namespace
+
 std::shared_ptr<Activity> Activities::computation(NodeId node, int cores, double flops_per_core) {
   // SimGrid's model of parallel tasks crashes on a computation of several threads.
-  if (platform_.runs_tasks()) return task({.computations = {{node, flops_per_core}}});
+  if (hosts().platform().runs_tasks()) return task({.computations = {{node, flops_per_core}}});
   return std::make_shared<Computation>(loop_, node, cores, flops_per_core);
 }
 
 std::shared_ptr<Activity> Activities::transfer(NodeId from, NodeId to, double bytes) {
-  return std::make_shared<Transfer>(*this, from, to, bytes);
+  return std::make_shared<Transfer>(loop_, from, to, bytes);
 }
 
-std::shared_ptr<Activity> Activities::task(ParallelTask task) { return std::make_shared<Task>(*this, std::move(task)); }
+std::shared_ptr<Activity> Activities::task(ParallelTask task) {
+  return std::make_shared<Task>(loop_, carried_, std::move(task));
+}
 
 /// A link's figures are those of its busier direction.
 void Activities::report(Outcome& outcome) {

@@ -5,20 +5,19 @@
 #include <unordered_map>
 #include <vector>
 
-#include "models/planner/policy.hpp"
 #include "models/program/program.hpp"
 #include "models/program/sizing.hpp"
-#include "models/replay/extension.hpp"
 #include "sim/simgrid/event_loop.hpp"
-#include "sim/simgrid/hosts.hpp"
 #include "sim/world/world.hpp"
 
 namespace egret {
 
+using BytesByLink = std::unordered_map<const simgrid::s4u::Link*, double>;
+
 /// Makes the activities that SimGrid carries out for jobs, and counts the bytes that parallel tasks put on each link.
 class Activities final : public Extension {
  public:
-  explicit Activities(EventLoop& loop) : loop_(loop), platform_(loop.hosts().platform()) {}
+  explicit Activities(EventLoop& loop) : loop_(loop) {}
 
   Hosts& hosts() const { return loop_.hosts(); }
   std::shared_ptr<Activity> computation(NodeId node, int cores, double flops_per_core);
@@ -30,14 +29,8 @@ class Activities final : public Extension {
   bool amends_jobs() const override { return false; }
 
  private:
-  class InLoop;
-  class Computation;
-  class Transfer;
-  class Task;
-
   EventLoop& loop_;
-  Platform& platform_;
-  std::unordered_map<const simgrid::s4u::Link*, double> carried_;  ///< Bytes.
+  BytesByLink carried_;
 };
 
 /// A job's ranks on one node. Rank i is on its i-th lowest core.
@@ -73,23 +66,6 @@ std::unique_ptr<Execution> make_batsim_execution(World& world, Activities& activ
 std::unique_ptr<Execution> make_program_execution(World& world, Activities& activities);
 /// Adds the `programs.*` metrics, programs.csv, and the graphs that the report draws. Energy must be reported first.
 void report_programs(const Workload& workload, const Cluster& cluster, Outcome& outcome);
-
-/// Data that a subprogram needs, and where it lies.
-struct InputSource {
-  NodeId node;
-  double bytes;
-};
-
-/// Makes a subprogram's script, in four steps: the inputs arrive, the serial work runs on one core, the parallel work
-/// on all, and each node sends its `communication` to the next.
-struct SubprogramScripts {
-  Script make(const program::Subprogram& subprogram, std::span<const CoreRange> cores,
-              std::span<const InputSource> sources) const;
-
-  Activities& activities;
-  const Cluster& cluster;
-  bool uses_network;  ///< Otherwise data moves in no time.
-};
 
 /// What one subprogram used in each of its possible shapes.
 struct SizingRuns {
