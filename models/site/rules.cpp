@@ -1,5 +1,3 @@
-// The sections of a rules file on users, accounts and QOS.
-
 #include "models/site/rules.hpp"
 
 #include <algorithm>
@@ -53,10 +51,6 @@ void read(const JsonField& object, std::string_view key, std::optional<int>& cou
 void read(const JsonField& object, std::string_view key, std::optional<std::int64_t>& amount) {
   const auto field = object.find(key);
   if (field) amount = field->is_null() ? std::nullopt : std::optional(field->integer(0, kLargestAmount));
-}
-
-void read(const JsonField& object, std::string_view key, std::optional<bool>& flag) {
-  if (const auto field = object.find(key)) flag = field->boolean();
 }
 
 void read(const JsonField& object, std::string_view key, bool& flag) {
@@ -190,8 +184,8 @@ constexpr double kLatestReservation = 1e12;
 const Keys kNodeUse{"exclusive", "reserve_memory", "default_memory_per_core", "default_memory_per_node"};
 
 void read_node_use(const JsonField& object, NodeUse& use) {
-  read(object, "exclusive", use.exclusive);
-  read(object, "reserve_memory", use.reserves_memory);
+  if (const auto flag = object.find("exclusive")) use.exclusive = flag->boolean();
+  if (const auto flag = object.find("reserve_memory")) use.reserves_memory = flag->boolean();
   for (const auto& [key, memory] : {std::pair{"default_memory_per_core", &use.default_memory_per_core},
                                     {"default_memory_per_node", &use.default_memory_per_node}}) {
     read(object, key, *memory);
@@ -311,10 +305,8 @@ void amend_site(Site& site, const JsonField& rules, const RuledMachine& machine)
   read_node_use(rules, site.node_use);
   if (const auto reservations = rules.find("reservations"))
     read_reservations(*reservations, machine, site.reservations);
-  if (const auto scheduler = rules.find("scheduler")) {
-    for (const auto& [key, value] : scheduler->members())
-      site.scheduler_keys[boost::to_lower_copy(key)] = {key, name(value)};
-  }
+  for (const auto& [key, value] : section(rules, "scheduler"))
+    site.scheduler_keys[boost::to_lower_copy(key)] = {key, name(value)};
 }
 
 Site read_rules(const std::string& file, const Cluster& cluster, const std::function<std::string(NodeId)>& node_name) {

@@ -106,7 +106,8 @@ class alignas(64) RowWriter {  // Two threads each use one, and must not share a
   }
   void replace_separator(char separator) { buffer_[size_ - 1] = separator; }
 
-  void move_to(OutputFile& file) { file.write({buffer_.data(), std::exchange(size_, 0)}); }
+  /// The rows so far, valid until the next cell.
+  std::string_view take() { return {buffer_.data(), std::exchange(size_, 0)}; }
 
  private:
   char* room_for(std::size_t letters) {

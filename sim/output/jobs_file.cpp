@@ -189,7 +189,7 @@ void JobsFile::write_ahead(const Outcome& so_far, Summary* summary) {
   state.ahead.fill(so_far, std::exchange(state.written, end), end);
   state.second_thread = std::async(std::launch::async, [&state, summary] {
     state.table.write_batch(state.ahead, summary);
-    state.ahead.rows.move_to(state.output);
+    state.output.write(state.ahead.rows.take());
   });
 }
 
@@ -212,16 +212,11 @@ void JobsFile::finish(const Outcome& outcome) {
     auto printed =
         next < jobs ? std::async(std::launch::async, print, std::ref(state.ahead), next) : std::future<void>();
     print(own, first);
-    own.rows.move_to(state.output);
+    state.output.write(own.rows.take());
     if (printed.valid()) printed.get();
-    state.ahead.rows.move_to(state.output);
+    state.output.write(state.ahead.rows.take());
   }
   state.output.close();
-}
-
-void write_jobs(const Workload& workload, const Cluster& cluster, const Outcome& outcome,
-                const std::filesystem::path& file) {
-  JobsFile(workload, cluster, file).finish(outcome);
 }
 
 void write_attempts(const Workload& workload, const Cluster& cluster, const Outcome& outcome,
@@ -239,9 +234,7 @@ void write_attempts(const Workload& workload, const Cluster& cluster, const Outc
                         was_stopped ? "0,REQUEUED_STOPPED" : "0,REQUEUED_NODE_FAILED");
     table.write_last_columns(rows, request, times, cores);
   }
-  OutputFile output(file);
-  rows.move_to(output);
-  output.close();
+  write_file(file, rows.take());
 }
 
 }  // namespace egret

@@ -80,9 +80,7 @@ void write_dropped(const Workload& workload, const Outcome& outcome, const std::
     row.cell(fate);
     row.cell(csv_text(job->reason), '\n');
   }
-  OutputFile output(file);
-  row.move_to(output);
-  output.close();
+  write_file(file, row.take());
 }
 
 Json describe_cluster(const Cluster& cluster) {
@@ -155,15 +153,12 @@ void write_swf_schedule(const Workload& workload, const Cluster& cluster, const 
     const JobRequest& job = outcome.as_run(workload.jobs[id].request);
     const JobRecord& record = outcome.records[id];
     const auto if_ran = [&](double value) { return record.ran() ? csv_number(value) : "-1"; };
-    const std::span<const CoreRange> ranges = outcome.cores(record);
-    const int cores =
-        std::transform_reduce(ranges.begin(), ranges.end(), 0, std::plus(), std::mem_fn(&CoreRange::size));
     const Seconds limit = record.ran() ? cluster.duration(job.limit, record.slowest_class) : job.limit;
     output.write(fmt::format(
         "{} {} {} {} {} -1 {} {} {} {} {} {} -1 {} {} {} -1 -1\n", job_number(id),
         csv_number(workload.origin + job.submit), if_ran(record.start - job.submit), if_ran(record.run_time),
-        if_ran(cores), swf_kilobytes(workload.jobs[id].used_memory_per_core), job.cores, csv_number(limit),
-        swf_kilobytes(static_cast<double>(job.memory_per_core)), swf_status(record), user(job.user),
+        if_ran(outcome.core_count(record)), swf_kilobytes(workload.jobs[id].used_memory_per_core), job.cores,
+        csv_number(limit), swf_kilobytes(static_cast<double>(job.memory_per_core)), swf_status(record), user(job.user),
         executable(job.executable), queue(job.queue), if_ran(record.slowest_class + 1)));
   }
   output.close();

@@ -1,7 +1,5 @@
 #pragma once
 
-// shapes.csv: what the jobs of a run asked for and were allowed, beyond the columns of jobs.csv.
-
 #include <filesystem>
 #include <memory>
 
@@ -12,12 +10,9 @@
 namespace egret {
 
 inline constexpr const char* kManifestName = "manifest.json";
+inline constexpr const char* kShapesName = "shapes.csv";
 
-/// jobs.csv: one row for each job that ran, in the order of submission.
-void write_jobs(const Workload& workload, const Cluster& cluster, const Outcome& outcome,
-                const std::filesystem::path& file);
-
-/// attempts.csv: a row like those for each attempt but a job's last, in the order in which they ended.
+/// attempts.csv: a row like those of jobs.csv for each attempt but a job's last, in the order in which they ended.
 void write_attempts(const Workload& workload, const Cluster& cluster, const Outcome& outcome,
                     const std::filesystem::path& file);
 
@@ -27,9 +22,8 @@ void write_dropped(const Workload& workload, const Outcome& outcome, const std::
 /// The contents of cluster.json.
 Json describe_cluster(const Cluster& cluster);
 
-inline constexpr const char* kShapesName = "shapes.csv";
-
-/// A row for each job that ran and was not a plain count of cores on any class. With no such job, there is no file.
+/// shapes.csv: what jobs asked for and were allowed, beyond the columns of jobs.csv. A row for each job that ran and
+/// was not a plain count of cores on any class. With no such job, there is no file.
 void write_shapes(const Workload& workload, const Cluster& cluster, const Outcome& outcome,
                   const std::filesystem::path& file);
 
@@ -37,7 +31,8 @@ void write_shapes(const Workload& workload, const Cluster& cluster, const Outcom
 void write_swf_schedule(const Workload& workload, const Cluster& cluster, const Outcome& outcome,
                         const std::filesystem::path& file);
 
-/// jobs.csv, which a second thread can write while the simulation goes on.
+/// jobs.csv: one row for each job that ran, in the order of submission. A second thread can write it while the
+/// simulation goes on.
 class JobsFile {
  public:
   JobsFile(const Workload& workload, const Cluster& cluster, const std::filesystem::path& file);

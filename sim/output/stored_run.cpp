@@ -43,6 +43,32 @@ NodeClass read_stored_class(const JsonField& field, std::int64_t nodes_left, std
   return nodes;
 }
 
+/// "7" or "3-9", as the half-open range [3, 10), if it lies below `limit`.
+std::optional<std::pair<int, int>> parse_number_range(std::string_view text, int limit) {
+  const char* const end = text.data() + text.size();
+  int first = 0;
+  auto parsed = std::from_chars(text.data(), text.data() + text.size(), first);
+  int last = first;
+  if (parsed.ec == std::errc() && parsed.ptr != end && *parsed.ptr == '-')
+    parsed = std::from_chars(parsed.ptr + 1, end, last);
+  if (parsed.ec != std::errc() || parsed.ptr != end || first < 0 || last < first || last >= limit) return std::nullopt;
+  return std::pair(first, last + 1);
+}
+
+/// A cell of `allocated_resources`, split where a class ends. Nothing unless it names cores of the cluster.
+std::optional<CoreSet> parse_allocation(std::string_view text, const Cluster& cluster) {
+  CoreSet cores;
+  for (std::size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
+    end = std::min(text.find(' ', begin), text.size());
+    const auto range = parse_number_range(text.substr(begin, end - begin), cluster.core_count());
+    if (!range) return std::nullopt;
+    for (CoreId core = range->first; core < range->second; core = cores.back().end) {
+      cores.push_back({core, std::min(range->second, cluster.class_cores(cluster.class_of_core(core)).end)});
+    }
+  }
+  return cores;
+}
+
 }  // namespace
 
 bool run_wrote(const std::filesystem::path& folder, std::string_view file_name) {
@@ -77,45 +103,17 @@ Cluster read_stored_cluster(const std::filesystem::path& folder) {
   return cluster;
 }
 
-std::optional<std::pair<int, int>> parse_number_range(std::string_view text, int limit) {
-  const char* const end = text.data() + text.size();
-  int first = 0;
-  auto parsed = std::from_chars(text.data(), text.data() + text.size(), first);
-  int last = first;
-  if (parsed.ec == std::errc() && parsed.ptr != end && *parsed.ptr == '-')
-    parsed = std::from_chars(parsed.ptr + 1, end, last);
-  if (parsed.ec != std::errc() || parsed.ptr != end || first < 0 || last < first || last >= limit) return std::nullopt;
-  return std::pair(first, last + 1);
-}
-
-std::optional<CoreSet> parse_allocation(std::string_view text, const Cluster& cluster) {
-  CoreSet cores;
-  for (std::size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
-    end = std::min(text.find(' ', begin), text.size());
-    const auto range = parse_number_range(text.substr(begin, end - begin), cluster.core_count());
-    if (!range) return std::nullopt;
-    for (CoreId core = range->first; core < range->second; core = cores.back().end) {
-      cores.push_back({core, std::min(range->second, cluster.class_cores(cluster.class_of_core(core)).end)});
-    }
-  }
-  return cores;
-}
-
 Occupation::Occupation(const std::filesystem::path& folder) : cluster_(read_stored_cluster(folder)) {
   for (NodeId node = 0; node < cluster_.node_count(); ++node) names_.push_back(cluster_.node_name(node));
   if (!run_wrote(folder, "jobs.csv")) {
     throw InputError("{}: it has no jobs.csv; run again without output.jobs=false", folder.string());
   }
-  read_jobs(folder / "jobs.csv");
-  if (run_wrote(folder, "attempts.csv")) {
-    const std::size_t first = jobs_.size();
-    read_jobs(folder / "attempts.csv");
-    for (PastJob& attempt : std::span(jobs_).subspan(first)) attempt.was_lost = true;
-  }
+  read_jobs(folder / "jobs.csv", /*were_lost=*/false);
+  if (run_wrote(folder, "attempts.csv")) read_jobs(folder / "attempts.csv", /*were_lost=*/true);
   if (run_wrote(folder, "node_failures.csv")) read_failures(folder / "node_failures.csv");
 }
 
-void Occupation::read_jobs(const std::filesystem::path& file) {
+void Occupation::read_jobs(const std::filesystem::path& file, bool were_lost) {
   const CsvTable table(file);
   const std::size_t submit = table.column("submission_time");
   const std::size_t start = table.column("starting_time");
@@ -129,7 +127,7 @@ void Occupation::read_jobs(const std::filesystem::path& file) {
                        quote(table.text(row, allocation)));
     }
     jobs_.push_back(
-        {table.number(row, submit), table.number(row, start), table.number(row, finish), std::move(*cores)});
+        {table.number(row, submit), table.number(row, start), table.number(row, finish), std::move(*cores), were_lost});
     first_submission_ = std::min(first_submission_, jobs_.back().submit);
     last_finish_ = std::max(last_finish_, jobs_.back().finish);
   }

@@ -18,12 +18,6 @@ bool run_wrote(const std::filesystem::path& folder, std::string_view file_name);
 /// From the folder's cluster.json.
 Cluster read_stored_cluster(const std::filesystem::path& folder);
 
-/// "7" or "3-9", as the half-open range [3, 10), if it lies below `limit`.
-std::optional<std::pair<int, int>> parse_number_range(std::string_view text, int limit);
-
-/// A cell of `allocated_resources`, split where a class ends. Nothing unless it names cores of the cluster.
-std::optional<CoreSet> parse_allocation(std::string_view text, const Cluster& cluster);
-
 /// What each node of a finished run was doing at any time, read back from its result folder.
 class Occupation {
  public:
@@ -63,7 +57,7 @@ class Occupation {
     Seconds until;
   };
 
-  void read_jobs(const std::filesystem::path& file);
+  void read_jobs(const std::filesystem::path& file, bool were_lost);
   void read_failures(const std::filesystem::path& file);
   std::pair<NodeId, NodeId> nodes_named(const std::string& word) const;
 

@@ -11,34 +11,6 @@
 namespace egret {
 namespace {
 
-std::optional<std::string> check_cluster_size(const std::vector<NodeClass>& classes) {
-  std::int64_t cores = 0;
-  for (const NodeClass& nodes : classes) cores += std::int64_t{nodes.count} * nodes.cores;
-  for (const NodeClass& nodes : classes) {
-    if (static_cast<double>(nodes.memory.value_or(0)) * nodes.count <= kMaxClassBytes) continue;
-    return fmt::format("the class {} has more than 1e18 bytes; leave memory out for no limit", quote(nodes.name));
-  }
-  if (total_nodes(classes) > kMaxNodes || cores > kMaxClusterCores) {
-    return fmt::format("{} nodes with {} cores are past the limit of {} nodes and {} cores; use fewer",
-                       total_nodes(classes), cores, kMaxNodes, kMaxClusterCores);
-  }
-  return std::nullopt;
-}
-
-std::optional<std::string> check_node_names(const std::vector<NodeClass>& classes) {
-  if (std::ranges::all_of(classes, [](const NodeClass& nodes) { return nodes.node_names.empty(); }))
-    return std::nullopt;
-  const Cluster cluster(classes);
-  std::unordered_set<std::string> names;
-  for (NodeId node = 0; node < cluster.node_count(); ++node) {
-    const std::string name = cluster.node_name(node);
-    if (!names.insert(name).second) return fmt::format("two nodes are named {}; rename one", quote(name));
-    if (name == "scheduler" || name.starts_with("switch-"))
-      return fmt::format("no node can be named {}; rename it", quote(name));
-  }
-  return std::nullopt;
-}
-
 constexpr int kMostAddedNodes = 1'000'000;
 
 const Parameter<std::string> kAddNodes(
@@ -121,11 +93,7 @@ void drop_empty_classes(PlatformDescription& platform) {
 }  // namespace
 
 std::vector<std::string> listed_changes(const Settings& settings, const Parameter<std::string>& parameter) {
-  const std::string text = settings.find(parameter).value_or("");
-  std::vector<std::string_view> entries;
-  split_cells(text, ';', entries);
-  std::erase(entries, "");
-  return {entries.begin(), entries.end()};
+  return split_list(settings.find(parameter).value_or(""), ';');
 }
 
 std::vector<slurm::Field> named_changes(const Settings& settings, const Parameter<std::string>& parameter,
@@ -150,8 +118,28 @@ std::int64_t total_nodes(const std::vector<NodeClass>& classes) {
 }
 
 std::optional<std::string> problem_with(const std::vector<NodeClass>& classes) {
-  const auto problem = check_cluster_size(classes);
-  return problem ? problem : check_node_names(classes);
+  std::int64_t cores = 0;
+  for (const NodeClass& nodes : classes) cores += std::int64_t{nodes.count} * nodes.cores;
+  for (const NodeClass& nodes : classes) {
+    if (static_cast<double>(nodes.memory.value_or(0)) * nodes.count <= kMaxClassBytes) continue;
+    return fmt::format("the class {} has more than 1e18 bytes; leave memory out for no limit", quote(nodes.name));
+  }
+  if (total_nodes(classes) > kMaxNodes || cores > kMaxClusterCores) {
+    return fmt::format("{} nodes with {} cores are past the limit of {} nodes and {} cores; use fewer",
+                       total_nodes(classes), cores, kMaxNodes, kMaxClusterCores);
+  }
+
+  if (std::ranges::all_of(classes, [](const NodeClass& nodes) { return nodes.node_names.empty(); }))
+    return std::nullopt;
+  const Cluster cluster(classes);
+  std::unordered_set<std::string> names;
+  for (NodeId node = 0; node < cluster.node_count(); ++node) {
+    const std::string name = cluster.node_name(node);
+    if (!names.insert(name).second) return fmt::format("two nodes are named {}; rename one", quote(name));
+    if (name == "scheduler" || name.starts_with("switch-"))
+      return fmt::format("no node can be named {}; rename it", quote(name));
+  }
+  return std::nullopt;
 }
 
 void add_nodes(PlatformDescription& platform, const Settings& settings) {

@@ -8,7 +8,6 @@
 #include "models/core/file.hpp"
 
 namespace egret {
-
 namespace {
 
 /// Goes through a profile from some time on.

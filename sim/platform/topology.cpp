@@ -83,6 +83,8 @@ class Torus final : public Topology {
   std::vector<int> sizes_;
 };
 
+/// Going up from the nodes, a switch of level i has down[i] children, each of which has up[i] parents. The way up is
+/// chosen by the destination (d-mod-k). The last switches may be partly empty.
 class FatTree final : public Topology {
  public:
   FatTree(int nodes, std::vector<int> down, std::vector<int> up)
@@ -137,6 +139,7 @@ class FatTree final : public Topology {
   std::vector<Level> levels_;
 };
 
+/// The routers of a group are all linked, and so is each pair of groups. Routes are minimal.
 class Dragonfly final : public Topology {
  public:
   Dragonfly(int nodes, int nodes_per_router, int routers_per_group)
@@ -212,6 +215,19 @@ double product_of(const std::vector<int>& sizes) {
   return std::accumulate(sizes.begin(), sizes.end(), 1.0, std::multiplies());
 }
 
+/// Sizes as near to each other as the factors of `nodes` allow, largest first.
+std::vector<int> balanced_torus_sizes(int nodes, int dimensions) {
+  std::vector<int> sizes;
+  for (; dimensions > 0; --dimensions) {
+    auto size = static_cast<int>(std::pow(nodes + 0.5, 1.0 / dimensions));
+    while (nodes % size != 0) --size;
+    sizes.push_back(size);
+    nodes /= size;
+  }
+  std::ranges::sort(sizes, std::greater());
+  return sizes;
+}
+
 NetworkDescription describe_torus(const JsonField& network, int nodes, bool resized) {
   network.allow_keys({"topology", "bandwidth", "latency", "dimensions"});
   const auto dimensions = network.find("dimensions");
@@ -248,7 +264,7 @@ NetworkDescription describe_fat_tree(const JsonField& network, int nodes, bool r
     subtrees = std::ceil(subtrees / down[level]);
   }
   if (links > kMostSwitchLinks) network.fail("more than the limit of 1e9 links; lower the sizes in 'up'");
-  return {.topology = make_fat_tree(nodes, down, up), .links = links};
+  return {.topology = std::make_unique<FatTree>(nodes, down, up), .links = links};
 }
 
 NetworkDescription describe_dragonfly(const JsonField& network, int nodes) {
@@ -260,7 +276,7 @@ NetworkDescription describe_dragonfly(const JsonField& network, int nodes) {
   const int per_router = size("nodes_per_router", static_cast<int>(std::ceil(std::sqrt(std::sqrt(nodes / 4.0)))));
   const int per_group = size("routers_per_group", 2 * per_router);
   const double groups = std::ceil(static_cast<double>(nodes) / per_router / per_group);
-  return {.topology = make_dragonfly(nodes, per_router, per_group),
+  return {.topology = std::make_unique<Dragonfly>(nodes, per_router, per_group),
           .links = nodes + groups * per_group * (per_group - 1) / 2 + groups * (groups - 1) / 2};
 }
 
@@ -269,26 +285,6 @@ NetworkDescription describe_dragonfly(const JsonField& network, int nodes) {
 std::unique_ptr<Topology> make_star(int nodes) { return std::make_unique<Star>(nodes); }
 
 std::unique_ptr<Topology> make_torus(std::vector<int> sizes) { return std::make_unique<Torus>(std::move(sizes)); }
-
-std::unique_ptr<Topology> make_fat_tree(int nodes, std::vector<int> down, std::vector<int> up) {
-  return std::make_unique<FatTree>(nodes, std::move(down), std::move(up));
-}
-
-std::unique_ptr<Topology> make_dragonfly(int nodes, int nodes_per_router, int routers_per_group) {
-  return std::make_unique<Dragonfly>(nodes, nodes_per_router, routers_per_group);
-}
-
-std::vector<int> balanced_torus_sizes(int nodes, int dimensions) {
-  std::vector<int> sizes;
-  for (; dimensions > 0; --dimensions) {
-    auto size = static_cast<int>(std::pow(nodes + 0.5, 1.0 / dimensions));
-    while (nodes % size != 0) --size;
-    sizes.push_back(size);
-    nodes /= size;
-  }
-  std::ranges::sort(sizes, std::greater());
-  return sizes;
-}
 
 std::vector<std::vector<NodeId>> neighbours_in(const Topology& topology, int nodes) {
   std::vector<std::vector<NodeId>> neighbours(nodes);

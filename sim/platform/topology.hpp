@@ -35,16 +35,6 @@ std::unique_ptr<Topology> make_star(int nodes);
 /// The first dimension runs fastest. A route crosses the dimensions in order, each the shorter way round.
 std::unique_ptr<Topology> make_torus(std::vector<int> sizes);
 
-/// Sizes as near to each other as the factors of `nodes` allow, largest first.
-std::vector<int> balanced_torus_sizes(int nodes, int dimensions);
-
-/// Going up from the nodes, a switch of level i has down[i] children, each of which has up[i] parents. The way up is
-/// chosen by the destination (d-mod-k). The last switches may be partly empty.
-std::unique_ptr<Topology> make_fat_tree(int nodes, std::vector<int> down, std::vector<int> up);
-
-/// The routers of a group are all linked, and so is each pair of groups. Routes are minimal.
-std::unique_ptr<Topology> make_dragonfly(int nodes, int nodes_per_router, int routers_per_group);
-
 /// Each node's neighbours, in rising order, on a topology without switches.
 std::vector<std::vector<NodeId>> neighbours_in(const Topology& topology, int nodes);
 

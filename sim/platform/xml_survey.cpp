@@ -12,6 +12,7 @@
 namespace egret {
 namespace {
 
+constexpr int kMaxXmlHosts = 1'000'000;
 constexpr std::size_t kMaxXmlDepth = 200;
 
 using XmlAttributes = std::map<std::string, std::string>;

@@ -10,8 +10,6 @@
 
 namespace egret {
 
-inline constexpr int kMaxXmlHosts = 1'000'000;
-
 /// What SimGrid does not tell of a platform once it has loaded it.
 struct XmlSurvey {
   std::map<std::string, BackgroundLoad> profiles;            ///< By file name.

@@ -52,6 +52,31 @@ void read_resources(const Record& record, std::string_view before, std::string_v
   if (const Field* field = find_limit(record, before, "tres", after)) read_tres(*field, limits, remarks);
 }
 
+/// The record's limits on one job: MaxWall, MaxTRES and their older forms.
+void read_job_limits(const Record& record, JobLimits& limits, Remarks& remarks) {
+  for (const std::string_view after : {"", "perjob"}) {
+    read_resources(record, "max", after, {limits.max_cores, limits.max_nodes, limits.max_gpus, limits.max_memory},
+                   remarks);
+  }
+  for (const std::string_view after : {"", "durationperjob"}) {
+    if (const Field* field = find_limit(record, "max", "wall", after)) limits.max_time = field->duration();
+  }
+}
+
+/// The limits over several jobs whose keys are such as `before` + "TRES" + `after`, in lower case.
+void read_active_limits(const Record& record, std::string_view before, std::string_view after, UserRule& rule,
+                        Remarks& remarks) {
+  if (const Field* field = find_limit(record, before, "jobs", after)) rule.max_active_jobs = field->limit();
+  read_resources(record, before, after,
+                 {rule.max_active_cores, rule.max_active_nodes, rule.max_active_gpus, rule.max_active_memory}, remarks);
+}
+
+/// The limits of associations and QOS that are not modelled.
+constexpr std::string_view kUnmodelledLimits =
+    "GrpCPUMins GrpCPURunMins GrpJobsAccrue GrpSubmit* GrpTRESMins GrpTRESRunMins GrpWall LimitFactor MaxCPUMins* "
+    "MaxJobsAccrue* MaxSubmit* MaxTRESMins* MaxTRESPerNode MaxTRESRunMins* MinCPUs* MinPrioThres* MinTRES* "
+    "PreemptExemptTime UsageThres*";
+
 constexpr KeyTable kQosColumns{
     .settled =
         "Descr* Flags GraceTime GrpCPUs GrpJobs GrpMemory GrpNodes GrpTRES ID MaxCPUs MaxCPUsPerJob MaxCPUsPU "
@@ -128,24 +153,107 @@ bool lift_limits(Site& site) {
   return had_limits;
 }
 
+constexpr KeyTable kAssociationKeys{
+    .settled =
+        "AdminLevel Classification Comment Coordinator DefaultAccount DefaultQOS DefaultWCKey Description Fairshare "
+        "Flags GrpCPUs GrpJobs GrpMemory GrpNodes GrpTRES MaxCPUs MaxCPUsPerJob MaxJobs MaxNodes MaxNodesPerJob "
+        "MaxTRES "
+        "MaxTRESPerJob MaxWall MaxWallDurationPerJob Organization Partition Priority QOS QosLevel Share Shares WCKeys",
+    .unmodelled = kUnmodelledLimits,
+    .is_zero_neutral = false};
+
+/// Takes a value off `rest`, and the colon after it. One in no quotes may hold colons too, as in a time or in
+/// gres/gpu:a100=2.
+std::string take_dump_value(std::string_view& rest, const std::string& where) {
+  rest = trimmed(rest);
+  const bool is_quoted = rest.starts_with('\'') || rest.starts_with('"');
+  for (std::size_t end = 0;; ++end) {
+    end = std::min(rest.find(':', end), rest.size());
+    const std::string_view value = trimmed(rest.substr(0, end));
+    const std::string_view after = trimmed(rest.substr(std::min(end + 1, rest.size())));
+    const bool is_in_gres = value.substr(value.find_last_of(",=") + 1).starts_with("gres/");
+    const bool is_at_key = !after.empty() && std::isalpha(static_cast<unsigned char>(after.front())) != 0;
+    const bool is_closed = value.size() > 1 && value.back() == rest.front();
+    if (is_quoted ? is_closed : after.empty() || (is_at_key && !is_in_gres)) {
+      rest = after;
+      return std::string(is_quoted ? value.substr(1, value.size() - 2) : value);
+    }
+    if (after.empty()) throw InputError("{}: a quote is not closed, or text follows it; correct the line", where);
+  }
+}
+
+/// KIND - 'NAME':KEY=VALUE:KEY='VALUE'
+Record parse_dump_line(const Line& line) {
+  const std::size_t dash = line.text.find('-');
+  const std::string kind(trimmed(std::string_view(line.text).substr(0, dash)));
+  if (dash == std::string::npos || !is_among(kind, "Cluster Parent Account User QOS")) {
+    throw InputError(
+        "{}: expected \"Cluster -\", \"Parent -\", \"Account -\" or \"User -\" at {}; give the file that 'sacctmgr "
+        "dump' writes",
+        line.where, quote(line.text));
+  }
+  std::string_view rest = std::string_view(line.text).substr(dash + 1);
+  Record record{{kind, take_dump_value(rest, line.where), line.where}};
+  if (record.head.value.empty()) record.head.fail("give it a name");
+  while (!rest.empty()) {
+    const std::size_t equals = rest.find('=');
+    std::string name(trimmed(rest.substr(0, equals)));
+    const char sign = name.ends_with('+') || name.ends_with('-') ? name.back() : '\0';
+    if (sign != '\0') name.pop_back();
+    if (equals == std::string_view::npos || name.empty() || leading_key(name + '=') != name)
+      throw InputError("{}: expected KEY=VALUE at {}; correct the line", line.where, quote(rest));
+    rest.remove_prefix(equals + 1);
+    Field field{name, take_dump_value(rest, line.where), line.where};
+    if (sign != '\0') {  // QOS+=a,b stands for QOS=+a,+b.
+      for (const std::string& item : Field{name, std::exchange(field.value, ""), ""}.list())
+        field.value += sign + item + ',';
+    }
+    if (!record.fields.emplace(field.key(), field).second) field.fail("this key is given twice; remove one");
+  }
+  return record;
+}
+
+void read_association(const Record& record, Association& association, Remarks& remarks) {
+  constexpr std::int64_t kSharesOfParent = 0x7fffffff;  // As sacctmgr dumps Fairshare=parent.
+  remarks.sort_out(record, kAssociationKeys);
+  read_job_limits(record, association.limits, remarks);
+  read_active_limits(record, "grp", "", association, remarks);
+  for (const auto& [key, field] : record.fields) {
+    if (key == "maxjobs") association.max_jobs_per_user = field.limit();
+    if (key == "priority" && !field.is_unset()) association.priority = field.count(0, UINT32_MAX);
+    if (key == "defaultqos") association.default_qos = field.value;
+    if (is_among(key, "QOS QosLevel")) association.qos = field.list();
+    if (is_among(key, "Fairshare Share Shares")) {
+      const std::int64_t shares = field.is("parent") ? kSharesOfParent : field.count(0, UINT32_MAX);
+      association.shares = shares == kSharesOfParent ? std::nullopt : std::optional(shares);
+    }
+  }
+}
+
+void add_account(const Record& record, const std::string& parent, Site& site, Remarks& remarks) {
+  if (std::ssize(site.associations("", parent)) > Account::kMaxDepth)
+    record.head.fail(fmt::format("more than the limit of {} accounts are above it", Account::kMaxDepth));
+  const auto [entry, is_new] = site.accounts.try_emplace(record.head.value);
+  if (!is_new) record.head.fail("this account is defined twice; remove one");
+  entry->second.parent = parent;
+  entry->second.is_exported = true;
+  read_association(record, entry->second, remarks);
+}
+
+void add_member(const Record& record, const std::string& parent, Site& site, Remarks& remarks) {
+  const std::string& user = record.head.value;
+  Member member;
+  read_association(record, member, remarks);
+  member.partition = record["partition"].value;
+  const Member* const twin = site.find_member(user, parent, member.partition);
+  if (twin != nullptr && twin->partition == member.partition)
+    record.head.fail("this user is in the account twice; remove one");
+  site.accounts.at(parent).members.emplace(user, std::move(member));
+  const Field* const usual = record.find("defaultaccount");
+  site.default_accounts.try_emplace(user, usual != nullptr ? usual->value : parent);
+}
+
 }  // namespace
-
-void read_job_limits(const Record& record, JobLimits& limits, Remarks& remarks) {
-  for (const std::string_view after : {"", "perjob"}) {
-    read_resources(record, "max", after, {limits.max_cores, limits.max_nodes, limits.max_gpus, limits.max_memory},
-                   remarks);
-  }
-  for (const std::string_view after : {"", "durationperjob"}) {
-    if (const Field* field = find_limit(record, "max", "wall", after)) limits.max_time = field->duration();
-  }
-}
-
-void read_active_limits(const Record& record, std::string_view before, std::string_view after, UserRule& rule,
-                        Remarks& remarks) {
-  if (const Field* field = find_limit(record, before, "jobs", after)) rule.max_active_jobs = field->limit();
-  read_resources(record, before, after,
-                 {rule.max_active_cores, rule.max_active_nodes, rule.max_active_gpus, rule.max_active_memory}, remarks);
-}
 
 void read_qos(const std::filesystem::path& file, Site& site, std::vector<std::string>& notices) {
   Remarks remarks(file.filename().string());
@@ -169,8 +277,7 @@ void read_usage(const std::filesystem::path& file, Site& site, std::vector<std::
   std::set<std::tuple<std::string, std::string, std::string>> seen;
   for (const Record& row : rows) {
     const std::string& user = row.at("User").value;
-    const Field* const partition = row.find("partition");
-    if (!seen.emplace(row.at("Account").value, user, partition != nullptr ? partition->value : "").second)
+    if (!seen.emplace(row.at("Account").value, user, row["partition"].value).second)
       row.at("Account").fail("this association is listed twice; remove one, or add --partition to sshare");
     const auto usage = static_cast<double>(row.at("RawUsage").integer(0, std::int64_t{1} << 62));
     const auto account = site.accounts.find(row.at("Account").value);
@@ -218,6 +325,36 @@ void apply_enforcement(Site& site, std::vector<std::string>& notices) {
         "the limits in site.associations and site.qos are not enforced, as in Slurm, since AccountingStorageEnforce in "
         "the slurm.conf lacks 'limits'");
   }
+}
+
+void read_associations(const std::filesystem::path& file, Site& site, std::vector<std::string>& notices) {
+  const std::vector<Line> lines = read_lines(file);
+  if (lines.empty()) throw InputError("{}: the file is empty; give the one that 'sacctmgr dump' writes", file.string());
+  Remarks remarks(file.filename().string());
+  site.accounts.clear();
+  site.default_accounts.clear();
+  std::string parent = "root";
+  site.accounts[parent].is_exported = true;
+  bool has_cluster = false;
+  for (const Line& line : lines) {
+    const Record record = parse_dump_line(line);
+    const std::string kind = record.head.key();
+    if (kind == "cluster") {
+      if (std::exchange(has_cluster, true)) record.head.fail("this is a second cluster; give the dump of one");
+      read_association(record, site.accounts.at("root"), remarks);
+    } else if (kind == "parent") {
+      parent = record.head.value;
+      if (!site.accounts.contains(parent)) record.head.fail("no Account line before this defines it; add one");
+    } else if (kind == "account") {
+      add_account(record, parent, site, remarks);
+    } else if (kind == "user") {
+      add_member(record, parent, site, remarks);
+    } else {
+      remarks.add("these QOS are passed over, since only site.qos defines any", record.head.value);
+    }
+  }
+  site.first_limit_counts = true;
+  remarks.append_to(notices);
 }
 
 }  // namespace egret::slurm

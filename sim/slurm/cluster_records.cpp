@@ -6,6 +6,31 @@
 namespace egret::slurm {
 namespace {
 
+constexpr KeyTable kNodeKeys{
+    .settled =
+        "BcastAddr Boards CoreSpecCount CoresPerSocket CpuBind CPUs CpuSpecList Feature Features Gres MemSpecLimit "
+        "NodeAddr NodeHostname Port Procs RealMemory Reason Sockets SocketsPerBoard State ThreadsPerCore TmpDisk "
+        "Weight "
+        // Only scontrol prints the rest.
+        "ActiveFeatures Alloc* Arch AvailableFeatures AveWatts BootTime CapWatts CfgTRES Comment ConsumedJoules "
+        "CPUAlloc CPUEfctv CPUErr CPULoad CPUTot CurrentWatts ExtSensors* Extra FreeMem GresDrain GresUsed Instance* "
+        "LastBusyTime LowestJoules MCS_label NextState OS Owner Partitions ReservationName ResumeAfterTime "
+        "SlurmdStartTime Version",
+    .unmodelled = "RestrictedCoresPerGPU Topology"};
+
+constexpr KeyTable kPartitionKeys{
+    .settled =
+        "AllocNodes AllowAccounts AllowQos CpuBind Default DefMemPerCPU DefMemPerNode DenyAccounts DenyQos "
+        "DisableRootJobs GraceTime Hidden MaxNodes MaxTime MinNodes Nodes OverSubscribe PreemptMode "
+        "Priority PriorityJobFactor PriorityTier QOS ResumeTimeout SelectTypeParameters Shared State SuspendTime* "
+        "TRESBillingWeights "
+        // Only scontrol prints the rest.
+        "NodeSets TotalCPUs TotalNodes TRES",
+    .unmodelled =
+        "AllowGroups Alternate DefaultTime DefCpuPerGPU DefMemPerGPU ExclusiveTopo ExclusiveUser JobDefaults LLN "
+        "MaxCPUsPerNode MaxCPUsPerSocket MaxMemPerCPU MaxMemPerNode OverTimeLimit PowerDownOnIdle ReqResv RootOnly "
+        "Topology"};
+
 void unify_keys(Record& record) {
   for (const auto& [other, key] : {std::pair{"procs", "cpus"},
                                    {"feature", "features"},
@@ -111,11 +136,10 @@ std::vector<Record> partitions_of_nodes(const std::vector<Record>& nodes) {
   std::vector<Record> partitions;
   std::map<std::string, std::size_t> places;
   for (const Record& node : nodes) {
-    const Field* const names = node.find("partitions");
-    for (const std::string& name : names != nullptr ? names->list() : std::vector<std::string>()) {
+    const Field& names = node["partitions"];
+    for (const std::string& name : names.list()) {
       const auto [place, is_new] = places.try_emplace(name, partitions.size());
-      if (is_new)
-        partitions.push_back({{"PartitionName", name, names->where}, {{"nodes", {"Nodes", "", names->where}}}});
+      if (is_new) partitions.push_back({{"PartitionName", name, names.where}, {{"nodes", {"Nodes", "", names.where}}}});
       partitions[place->second].fields.at("nodes").value += node.head.value + ',';
     }
   }

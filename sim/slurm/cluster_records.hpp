@@ -40,31 +40,6 @@ inline constexpr KeyTable kClusterKeys{
         "MaxMemPerCPU MaxMemPerNode MCS* NodeFeaturesPlugins OverTimeLimit PowerParameters PowerPlugin ResvOverRun "
         "TopologyPlugin"};
 
-inline constexpr KeyTable kNodeKeys{
-    .settled =
-        "BcastAddr Boards CoreSpecCount CoresPerSocket CpuBind CPUs CpuSpecList Feature Features Gres MemSpecLimit "
-        "NodeAddr NodeHostname Port Procs RealMemory Reason Sockets SocketsPerBoard State ThreadsPerCore TmpDisk "
-        "Weight "
-        // Only scontrol prints the rest.
-        "ActiveFeatures Alloc* Arch AvailableFeatures AveWatts BootTime CapWatts CfgTRES Comment ConsumedJoules "
-        "CPUAlloc CPUEfctv CPUErr CPULoad CPUTot CurrentWatts ExtSensors* Extra FreeMem GresDrain GresUsed Instance* "
-        "LastBusyTime LowestJoules MCS_label NextState OS Owner Partitions ReservationName ResumeAfterTime "
-        "SlurmdStartTime Version",
-    .unmodelled = "RestrictedCoresPerGPU Topology"};
-
-inline constexpr KeyTable kPartitionKeys{
-    .settled =
-        "AllocNodes AllowAccounts AllowQos CpuBind Default DefMemPerCPU DefMemPerNode DenyAccounts DenyQos "
-        "DisableRootJobs GraceTime Hidden MaxNodes MaxTime MinNodes Nodes OverSubscribe PreemptMode "
-        "Priority PriorityJobFactor PriorityTier QOS ResumeTimeout SelectTypeParameters Shared State SuspendTime* "
-        "TRESBillingWeights "
-        // Only scontrol prints the rest.
-        "NodeSets TotalCPUs TotalNodes TRES",
-    .unmodelled =
-        "AllowGroups Alternate DefaultTime DefCpuPerGPU DefMemPerGPU ExclusiveTopo ExclusiveUser JobDefaults LLN "
-        "MaxCPUsPerNode MaxCPUsPerSocket MaxMemPerCPU MaxMemPerNode OverTimeLimit PowerDownOnIdle ReqResv RootOnly "
-        "Topology"};
-
 /// The records of a slurm.conf or of scontrol's output, brought to one form: DEFAULT lines are applied, and a key with
 /// several names is found under one.
 struct ClusterRecords {

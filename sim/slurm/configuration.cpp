@@ -12,6 +12,7 @@
 namespace egret::slurm {
 namespace {
 
+constexpr std::size_t kMaxPartitions = 10'000;
 constexpr Seconds kUsualResumeTimeout = 60;
 
 std::optional<Seconds> seconds_in(const Record& record, std::string_view key) {
@@ -33,24 +34,23 @@ std::vector<Seconds> by_class(const ClusterRecords& records, const NodeTable::Cl
 }
 
 std::set<std::string> excluded_nodes(const Record& settings, Remarks& remarks) {
-  const Field* const list = settings.find("suspendexcnodes");
-  if (list == nullptr || list->is_unset()) return {};
-  if (list->value.find(':') != std::string::npos) {
+  const Field& list = settings["suspendexcnodes"];
+  if (list.is_unset()) return {};
+  if (list.value.find(':') != std::string::npos) {
     remarks.add_unmodelled("SuspendExcNodes with a count");
     return {};
   }
-  const std::vector<std::string> names = list->hosts();
+  const std::vector<std::string> names = list.hosts();
   return {names.begin(), names.end()};
 }
 
 /// Gives the classes what SuspendTime, SuspendExcNodes, SuspendExcParts and ResumeTimeout say.
 void read_power_saving(const ClusterRecords& records, NodeTable::Classes& sorted, Remarks& remarks) {
   std::vector<Seconds> delays = by_class(records, sorted, "suspendtime", kNever);
-  if (const Field* const list = records.settings.find("suspendexcparts"); list != nullptr && !list->is_unset()) {
-    for (std::size_t partition = 0; partition < records.partitions.size(); ++partition) {
-      if (std::ranges::count(list->list(), records.partitions[partition].head.value) == 0) continue;
-      for (const ClassId id : sorted.of_partition[partition]) delays[id] = kNever;
-    }
+  for (std::size_t partition = 0; partition < records.partitions.size(); ++partition) {
+    if (std::ranges::count(records.settings["suspendexcparts"].list(), records.partitions[partition].head.value) == 0)
+      continue;
+    for (const ClassId id : sorted.of_partition[partition]) delays[id] = kNever;
   }
   if (std::ranges::min(delays) == kNever) return;
   const std::vector<Seconds> timeouts = by_class(records, sorted, "resumetimeout", kUsualResumeTimeout);
@@ -85,7 +85,7 @@ void add_partitions(const std::vector<Record>& records, NodeTable& nodes, Site& 
     }
     if (queue.state != "UP") remarks.add("these partitions are not up, so their jobs are refused", queue.name);
     site.queues.push_back(std::move(queue));
-    nodes.add_partition(record.find("nodes"));
+    nodes.add_partition(record["nodes"]);
   }
 }
 

@@ -7,10 +7,7 @@
 #include "models/core/parameter.hpp"
 #include "models/site/site.hpp"
 
-/// From Site::scheduler_keys and the `slurm.*` parameters, which override them.
 namespace egret::slurm {
-
-inline constexpr std::size_t kMaxPartitions = 10'000;
 
 /// A cluster as a slurm.conf describes it, or the output of `scontrol show nodes` and `scontrol show partitions`.
 struct Configuration {
@@ -32,10 +29,8 @@ std::vector<std::filesystem::path> included_files(const std::string& bytes, cons
 /// Applies the parameters that hold under every policy: the use of nodes, and what is enforced.
 void override_site_keys(std::optional<Site>& site, const Settings& settings, std::vector<std::string>& notices);
 
-/// Fills in Site::scheduler.
+/// Fills in Site::scheduler, from Site::scheduler_keys and the `slurm.*` parameters, which override them.
 void configure_scheduler(Site& site, const Settings& settings, std::vector<std::string>& notices);
-
-inline constexpr std::size_t kMaxReservations = 10'000;
 
 using NodesByName = std::unordered_map<std::string, NodeId>;
 

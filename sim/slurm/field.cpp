@@ -73,19 +73,12 @@ std::optional<Seconds> Field::duration() const {
 }
 
 std::vector<std::string> Field::list() const {
-  std::vector<std::string_view> cells;
   if (value.find(';') != std::string::npos) fail("part the list by commas");
-  if (!is_unset()) split_cells(value, ',', cells);
-  std::erase(cells, "");
-  return {cells.begin(), cells.end()};
+  return is_unset() ? std::vector<std::string>() : split_list(value, ',');
 }
 
 std::vector<std::string> Field::hosts() const {
-  try {
-    return expand_hostlist(is("(null)") ? "" : value);
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", where, error.what());
-  }
+  return blaming(where, [&] { return expand_hostlist(is("(null)") ? "" : value); });
 }
 
 void Field::fail(std::string_view problem) const {
@@ -97,6 +90,12 @@ const Field* Record::find(std::string_view key) const {
   return found == fields.end() ? nullptr : &found->second;
 }
 
+const Field& Record::operator[](std::string_view key) const {
+  static const Field unset;
+  const Field* const field = find(key);
+  return field != nullptr ? *field : unset;
+}
+
 const Field& Record::at(const std::string& name) const {
   const Field* const field = find(boost::to_lower_copy(name));
   if (field == nullptr) head.fail(fmt::format("it has no {}; if the file is cut short, export it again", name));
@@ -104,9 +103,7 @@ const Field& Record::at(const std::string& name) const {
 }
 
 bool is_among(std::string_view name, std::string_view names) {
-  std::vector<std::string_view> listed;
-  split_cells(names, ' ', listed);
-  return std::ranges::any_of(listed, [&](std::string_view one) {
+  return std::ranges::any_of(split_cells(names, ' '), [&](std::string_view one) {
     const bool is_open = one.ends_with('*');
     one.remove_suffix(is_open ? 1 : 0);
     return is_word(is_open ? name.substr(0, one.size()) : name, one);

@@ -46,6 +46,8 @@ struct Record {
 
   /// Null if there is none.
   const Field* find(std::string_view key) const;
+  /// An unset one if there is none.
+  const Field& operator[](std::string_view key) const;
   /// `name` is spelt as Slurm does, for the message if there is none.
   const Field& at(const std::string& name) const;
 };

@@ -9,6 +9,9 @@
 namespace egret {
 namespace {
 
+constexpr std::size_t kMaxHostlistNames = 1'000'000;
+constexpr std::size_t kMaxHostNameBytes = 255;
+
 struct NumberRange {
   std::int64_t first;
   std::int64_t last;
@@ -66,8 +69,7 @@ class HostlistParser {
   }
 
   std::vector<NumberRange> ranges(std::string_view inside) const {
-    std::vector<std::string_view> cells;
-    split_cells(inside, ',', cells);
+    const std::vector<std::string_view> cells = split_cells(inside, ',');
     if (cells.empty()) fail("has an empty bracket");
     std::vector<NumberRange> ranges;
     for (const std::string_view cell : cells) {
@@ -79,8 +81,7 @@ class HostlistParser {
   }
 
   std::int64_t number(std::string_view digits) const {
-    constexpr std::size_t kMostDigits = 15;
-    if (digits.empty() || digits.size() > kMostDigits || digits.find_first_not_of("0123456789") != std::string::npos)
+    if (digits.empty() || digits.size() > kMostExactDigits || !std::ranges::all_of(digits, is_digit))
       fail(fmt::format("has {} where a number belongs", quote(digits)));
     return static_cast<std::int64_t>(*parse_number(digits));
   }

@@ -49,10 +49,10 @@ int usable_cpus(const Record& record, Remarks& remarks) {
   const auto [cpus, per_core] = count_cpus(record, remarks);
   if (const Field* effective = record.find("cpuefctv")) return static_cast<int>(effective->count(1, cpus));
   std::int64_t kept_cores = 0;
-  if (const Field* list = record.find("cpuspeclist"); list != nullptr && !list->is_unset()) {
+  if (const Field& list = record["cpuspeclist"]; !list.is_unset()) {
     std::set<std::int64_t> cores;
-    for (const std::string& cpu : Field{list->name, '[' + list->value + ']', list->where}.hosts()) {
-      cores.insert(Field{list->name, cpu, list->where}.count(0, cpus - 1) / per_core);
+    for (const std::string& cpu : Field{list.name, '[' + list.value + ']', list.where}.hosts()) {
+      cores.insert(Field{list.name, cpu, list.where}.count(0, cpus - 1) / per_core);
     }
     kept_cores = std::ssize(cores);
   } else if (const Field* count = record.find("corespeccount")) {
@@ -64,15 +64,14 @@ int usable_cpus(const Record& record, Remarks& remarks) {
 
 std::optional<Bytes> usable_memory(const Record& record, Remarks& remarks) {
   constexpr Bytes kSlurmsDefault = 1 << 20;
-  const Field* const real = record.find("realmemory");
-  const Bytes memory = real != nullptr ? real->memory().value_or(0) : 0;
+  const Bytes memory = record["realmemory"].memory().value_or(0);
   if (memory <= kSlurmsDefault) {
     remarks.add("these nodes give no RealMemory, so their memory has no limit", record.head.value);
     return std::nullopt;
   }
-  const Field* const kept = record.find("memspeclimit");
-  const Bytes usable = memory - (kept != nullptr ? kept->memory().value_or(0) : 0);
-  if (usable <= 0) kept->fail("this leaves no memory for jobs; lower it");
+  const Field& kept = record["memspeclimit"];
+  const Bytes usable = memory - kept.memory().value_or(0);
+  if (usable <= 0) kept.fail("this leaves no memory for jobs; lower it");
   return usable;
 }
 
@@ -87,11 +86,11 @@ Field without_parentheses(Field gres) {
 }
 
 /// Each entry is NAME[:TYPE][:no_consume][:COUNT].
-void read_gpus(const Record& record, const Field& gres, NodeClass& kind, Remarks& remarks) {
+void read_gpus(const Record& record, NodeClass& kind, Remarks& remarks) {
+  const Field& gres = record["gres"];
   std::set<std::string> types;
   for (const std::string& entry : without_parentheses(gres).list()) {
-    std::vector<std::string_view> parts;
-    split_cells(entry, ':', parts);
+    const std::vector<std::string_view> parts = split_cells(entry, ':');
     if (!boost::iequals(parts.front(), "gpu") || boost::icontains(entry, ":no_consume")) {
       remarks.add_unmodelled("Gres=" + std::string(parts.front()));
       continue;
@@ -113,8 +112,8 @@ void read_gpus(const Record& record, const Field& gres, NodeClass& kind, Remarks
 /// The cores, memory, GPUs, features and weight that jobs find on the nodes of a NodeName record.
 NodeClass read_node_kind(const Record& record, Remarks& remarks) {
   NodeClass kind{.name = "", .cores = usable_cpus(record, remarks), .memory = usable_memory(record, remarks)};
-  if (const Field* gres = record.find("gres")) read_gpus(record, *gres, kind, remarks);
-  if (const Field* features = record.find("features")) kind.features = features->list();
+  read_gpus(record, kind, remarks);
+  kind.features = record["features"].list();
   std::ranges::sort(kind.features);
   kind.features.erase(std::unique(kind.features.begin(), kind.features.end()), kind.features.end());
   if (const Field* weight = record.find("weight")) {
@@ -164,8 +163,7 @@ void NodeTable::add_nodes(const Record& record) {
 void NodeTable::add_node_set(const Record& record) {
   if (by_name_.contains(record.head.value) || sets_.contains(record.head.value))
     record.head.fail("a node or another set has this name; rename it");
-  const Field* const list = record.find("nodes");
-  std::vector<std::size_t> members = list != nullptr ? look_up(*list) : std::vector<std::size_t>();
+  std::vector<std::size_t> members = look_up(record["nodes"]);
   if (const Field* feature = record.find("features")) {
     if (feature->value.find_first_of(",&|") != std::string::npos) feature->fail("name one feature, or list the nodes");
     count_mentions(*feature, nodes_.size());
@@ -180,8 +178,8 @@ void NodeTable::leave_out(const Field& list) {
   for (const std::size_t node : look_up(list)) nodes_[node].is_left_out = true;
 }
 
-void NodeTable::add_partition(const Field* list) {
-  for (const std::size_t node : list != nullptr ? look_up(*list) : std::vector<std::size_t>()) {
+void NodeTable::add_partition(const Field& list) {
+  for (const std::size_t node : look_up(list)) {
     std::vector<int>& own = nodes_[node].partitions;
     if (own.empty() || own.back() != partitions_) own.push_back(partitions_);
   }

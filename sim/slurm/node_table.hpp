@@ -24,8 +24,8 @@ class NodeTable {
   void add_node_set(const Record& record);
   /// From now on these nodes are in no class.
   void leave_out(const Field& list);
-  /// Partitions are numbered from 0, and come in that order. The list may be null.
-  void add_partition(const Field* list);
+  /// Partitions are numbered from 0, and come in that order.
+  void add_partition(const Field& list);
   /// Nodes that agree in their kind and their partitions form a class.
   Classes sort_into_classes() const;
 

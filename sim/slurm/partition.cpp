@@ -9,9 +9,9 @@ namespace {
 
 constexpr std::int64_t kHighestPartitionPriority = 65'535;
 
-std::optional<Bytes> default_memory(const Field* field) {
-  const auto memory = field != nullptr ? field->memory() : std::nullopt;
-  if (memory > NodeUse::kMostDefaultMemory) field->fail("this is more than any node has; give megabytes");
+std::optional<Bytes> default_memory(const Field& field) {
+  const auto memory = field.memory();
+  if (memory > NodeUse::kMostDefaultMemory) field.fail("this is more than any node has; give megabytes");
   return memory == 0 ? std::nullopt : memory;
 }
 
@@ -43,7 +43,7 @@ void read_access(const Record& record, QueueRule& queue) {
                                    {"denyqos", &queue.deny_qos},
                                    {"allowaccounts", &queue.allow_accounts},
                                    {"denyaccounts", &queue.deny_accounts}}) {
-    if (const Field* field = record.find(key); field != nullptr && !field->is("ALL")) *names = field->list();
+    if (!record[key].is("ALL")) *names = record[key].list();
   }
   if (const Field* state = record.find("state")) {
     if (!is_among(state->value, "UP DOWN DRAIN INACTIVE")) state->fail("give UP, DOWN, DRAIN or INACTIVE");
@@ -59,14 +59,14 @@ void read_priorities(const Record& record, QueueRule& queue) {
         record.find(record.find("priority") != nullptr ? "priority" : key);  // The old key overrides both.
     if (field != nullptr) *priority = static_cast<int>(field->count(0, kHighestPartitionPriority));
   }
-  if (const Field* grace = record.find("gracetime")) queue.grace_time = grace->limit().value_or(0);
+  queue.grace_time = record["gracetime"].limit().value_or(0);
 }
 
 }  // namespace
 
 NodeUse read_node_use(const Record& record, Remarks& remarks) {
-  NodeUse use{.default_memory_per_core = default_memory(record.find("defmempercpu")),
-              .default_memory_per_node = default_memory(record.find("defmempernode"))};
+  NodeUse use{.default_memory_per_core = default_memory(record["defmempercpu"]),
+              .default_memory_per_node = default_memory(record["defmempernode"])};
   if (use.default_memory_per_core && record.find("defmempernode") != nullptr) {
     use.default_memory_per_core.reset();
     remarks.add("these give way to DefMemPerNode, as in Slurm", "DefMemPerCPU");
@@ -79,7 +79,7 @@ NodeUse read_node_use(const Record& record, Remarks& remarks) {
       remarks.add_unmodelled(type->name + '=' + type->value);
     }
   }
-  if (const Field* parameters = record.find("selecttypeparameters")) read_select_parameters(*parameters, use, remarks);
+  read_select_parameters(record["selecttypeparameters"], use, remarks);
   return use;
 }
 
@@ -87,19 +87,17 @@ QueueRule read_partition(const Record& record, Remarks& remarks) {
   if (record.head.value.empty() || record.head.value.find_first_of(", =") != std::string::npos)
     record.head.fail("give it one name");
   QueueRule queue{.name = record.head.value, .limits = {}, .node_use = read_node_use(record, remarks)};
-  if (const Field* field = record.find("maxtime"); field != nullptr && field->duration()) {
-    queue.limits.max_time = std::ceil(*field->duration() / 60) * 60;  // Slurm keeps whole minutes.
-  }
-  if (const Field* field = record.find("maxnodes")) queue.limits.max_nodes = field->limit();
-  if (const Field* field = record.find("minnodes"); field != nullptr && field->limit() > 1)
-    queue.limits.min_nodes = field->limit();
+  // Slurm keeps whole minutes.
+  if (const auto time = record["maxtime"].duration()) queue.limits.max_time = std::ceil(*time / 60) * 60;
+  queue.limits.max_nodes = record["maxnodes"].limit();
+  if (const auto nodes = record["minnodes"].limit(); nodes > 1) queue.limits.min_nodes = nodes;
   if (const Field* field = record.find("oversubscribe")) read_sharing(*field, queue.node_use, remarks);
   read_access(record, queue);
   read_priorities(record, queue);
   for (const auto& [key, text] : {std::pair{"qos", &queue.qos},
                                   {"preemptmode", &queue.preempt_mode},
                                   {"tresbillingweights", &queue.billing_weights}}) {
-    if (const Field* field = record.find(key); field != nullptr && !field->is_unset()) *text = field->value;
+    if (!record[key].is_unset()) *text = record[key].value;
   }
   return queue;
 }

@@ -10,6 +10,7 @@
 namespace egret::slurm {
 namespace {
 
+constexpr std::size_t kMaxReservations = 10'000;
 constexpr KeyTable kReservationKeys{
     .settled =
         "Accounts Comment CoreCnt CoreIDs Duration EndTime Features Flags NodeCnt NodeName Nodes PartitionName "
@@ -27,9 +28,8 @@ Seconds read_date(const Field& field) {
 
 /// True if it takes all nodes.
 bool read_reservation_flags(const Record& record, Remarks& remarks) {
-  const Field* const flags = record.find("flags");
   bool takes_all = false;
-  for (const std::string& flag : flags != nullptr ? flags->list() : std::vector<std::string>()) {
+  for (const std::string& flag : record["flags"].list()) {
     takes_all = takes_all || is_among(flag, "ALL_NODES");
     if (is_among(flag, "HOURLY DAILY WEEKLY WEEKDAY WEEKEND")) {
       remarks.add("these reservations repeat, and hold only at the time that is listed", record.head.value);
@@ -98,8 +98,8 @@ std::vector<AdvanceReservation> read_reservations(const std::filesystem::path& f
                                    .nodes = read_reserved_nodes(record, nodes, remarks),
                                    .on_request = true};
     if (reservation.until <= reservation.from) record.at("EndTime").fail("this is not after StartTime; correct it");
-    if (const Field* users = record.find("users")) reservation.users = read_owners(*users, remarks);
-    if (const Field* accounts = record.find("accounts")) reservation.accounts = read_owners(*accounts, remarks);
+    reservation.users = read_owners(record["users"], remarks);
+    reservation.accounts = read_owners(record["accounts"], remarks);
     if (reservation.nodes.empty()) {
       remarks.add("these reservations have no node of the platform, and are passed over", reservation.name);
     } else {

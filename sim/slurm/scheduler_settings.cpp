@@ -26,9 +26,6 @@ struct SchedulerSetting {
   std::string_view name() const { return std::string_view(parameter->name).substr(parameter->name.find('.') + 1); }
 };
 
-/// In the order in which they are to be applied.
-const std::vector<SchedulerSetting>& scheduler_settings();
-
 using Config = SchedulerConfig;
 using Main = Config::Main;
 using Backfill = Config::Backfill;
@@ -43,22 +40,17 @@ Part& part_of(Config& config) {
   return std::get<Part&>(std::tie(config.main, config.backfill, config.priority, config.preemption));
 }
 
-SchedulerSetting declare(ParameterInfo info, SchedulerSetting::Apply apply) {
-  info.name.insert(0, "slurm.");
-  info.used_by = "by the policy slurm";
-  return {&declare_parameter(std::move(info)), std::move(apply)};
-}
-
 ParameterInfo described(const char* name, const char* help, ParameterValue type) {
   ParameterInfo info;
-  info.name = name;
+  info.name = fmt::format("slurm.{}", name);
   info.help = help;
   info.type = std::move(type);
+  info.used_by = "by the policy slurm";
   return info;
 }
 
 SchedulerSetting text(const char* name, const char* help, SchedulerSetting::Apply apply) {
-  return declare(described(name, help, std::string()), std::move(apply));
+  return {&declare_parameter(described(name, help, std::string())), std::move(apply)};
 }
 
 template <class Part, class Number>
@@ -69,16 +61,18 @@ SchedulerSetting number(const char* name, const char* help, Number Part::* membe
   info.min = min;
   info.max = max;
   const std::int64_t scale = unit == "min" ? 60 : 1;
-  return declare(std::move(info), [=](const Field& field, Config& config, Remarks& /*remarks*/) {
+  const auto apply = [=](const Field& field, Config& config, Remarks& /*remarks*/) {
     part_of<Part>(config).*member = static_cast<Number>(scale * field.integer(std::llround(min), std::llround(max)));
-  });
+  };
+  return {&declare_parameter(std::move(info)), apply};
 }
 
 template <class Part>
 SchedulerSetting flag(const char* name, const char* help, bool Part::* member) {
-  return declare(described(name, help, false), [=](const Field& field, Config& config, Remarks& /*remarks*/) {
+  const auto apply = [=](const Field& field, Config& config, Remarks& /*remarks*/) {
     part_of<Part>(config).*member = field.value.empty() || field.yes();
-  });
+  };
+  return {&declare_parameter(described(name, help, false)), apply};
 }
 
 template <class Part>
@@ -166,7 +160,8 @@ void read_cluster_preempt_mode(const Field& field, Config& config, Remarks& rema
   if (field.is("OFF")) config.preemption.type = Config::PreemptType::kNone;
 }
 
-const std::vector<SchedulerSetting> kSettings{
+/// In the order in which they are to be applied.
+const std::vector<SchedulerSetting> kSchedulerSettings{
     text("SchedulerType", "sched/backfill, or sched/builtin for the main scheduler alone.",
          [](const Field& field, Config& config, Remarks& /*remarks*/) {
            config.backfill.is_on = plugin(field, "sched", {"backfill", "builtin"}) == 0;
@@ -232,8 +227,6 @@ const std::vector<SchedulerSetting> kSettings{
     text("JobRequeue", "0: a preempted job is cancelled, whatever its mode.",
          [](const Field& field, Config& config, Remarks& /*remarks*/) { config.preemption.can_requeue = field.yes(); }),
 };
-
-const std::vector<SchedulerSetting>& scheduler_settings() { return kSettings; }
 
 const std::array<Parameter<std::string>, 5> kSiteKeys{
     Parameter<std::string>({.name = "slurm.SelectType", .help = "select/cons_tres, or select/linear for whole nodes."}),
@@ -354,7 +347,7 @@ void configure_scheduler(Site& site, const Settings& settings, std::vector<std::
 
   Remarks remarks(kSiteSettings);
   SchedulerConfig& config = site.scheduler = {.selects_whole_nodes = site.node_use.exclusive.value_or(false)};
-  for (const SchedulerSetting& setting : scheduler_settings()) {
+  for (const SchedulerSetting& setting : kSchedulerSettings) {
     const auto own = keys.fields.extract(boost::to_lower_copy(std::string(setting.name())));
     const auto given = settings.value(setting.parameter->name);
     if (given || own)

@@ -8,8 +8,6 @@
 
 namespace egret::slurm {
 
-inline constexpr std::size_t kMaxFileBytes = std::size_t{1} << 26;
-
 struct Line {
   std::string text;   ///< Trimmed, and not empty.
   std::string where;  ///< "FILE:LINE".
@@ -19,9 +17,6 @@ struct Line {
 /// Of a file's bytes, less the empty ones and those that are only a comment.
 std::vector<Line> split_lines(const std::string& bytes, const std::string& file_name);
 std::vector<Line> read_lines(const std::filesystem::path& file);
-
-inline constexpr int kMaxIncludeDepth = 16;
-inline constexpr std::size_t kMaxIncludedFiles = 1000;
 
 /// The KEY of a text that starts with KEY=, or nothing.
 std::string_view leading_key(std::string_view text);

@@ -74,6 +74,18 @@ void split_cells(std::string_view line, char separator, std::vector<std::string_
   for (std::string_view& cell : cells) cell = cell_of(cell);
 }
 
+std::vector<std::string_view> split_cells(std::string_view line, char separator) {
+  std::vector<std::string_view> cells;
+  split_cells(line, separator, cells);
+  return cells;
+}
+
+std::vector<std::string> split_list(std::string_view list, char separator) {
+  std::vector<std::string_view> cells = split_cells(list, separator);
+  std::erase(cells, "");
+  return {cells.begin(), cells.end()};
+}
+
 std::vector<std::string_view> first_lines(std::string_view text, std::size_t count) {
   const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
   std::vector<std::string_view> lines(count);
@@ -90,7 +102,6 @@ bool is_empty_row(std::string_view line) {
 }
 
 std::optional<double> parse_number(std::string_view text) {
-  constexpr std::size_t kMostExactDigits = 15;
   if (text.starts_with('+')) text.remove_prefix(1);
   const char* const begin = text.data();
   const char* const end = begin + text.size();

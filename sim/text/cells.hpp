@@ -8,8 +8,14 @@
 
 namespace egret {
 
+/// A double holds any whole number of so many.
+inline constexpr std::size_t kMostExactDigits = 15;
+
 inline bool is_blank(char letter) { return letter == ' ' || letter == '\t'; }
 inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+inline bool has_any(std::string_view text, const char* letters) {
+  return text.find_first_of(letters) != std::string_view::npos;
+}
 
 /// Without the blanks around it, the non-breaking ones of pasted text included.
 std::string_view trimmed(std::string_view text);
@@ -31,6 +37,9 @@ std::string exact_text(std::string_view piece);
 /// Replaces `cells` by the trimmed cells of a line. A cell in double quotes, as spreadsheets write it, loses them and
 /// may hold the separator.
 void split_cells(std::string_view line, char separator, std::vector<std::string_view>& cells);
+std::vector<std::string_view> split_cells(std::string_view line, char separator);
+/// Those that are not empty.
+std::vector<std::string> split_list(std::string_view list, char separator);
 
 /// The first `count` lines of a text, without their ends. Those that it does not have are empty.
 std::vector<std::string_view> first_lines(std::string_view text, std::size_t count);

@@ -74,17 +74,14 @@ std::string quantity_text(double value, Quantity quantity) {
   return fmt::format("{:.4g} {}{}", value, kPrefixes[power], quantity == Quantity::kBytes ? bytes : rate);
 }
 
-std::string_view quantity_examples(Quantity quantity) {
+double quantity_in(const JsonField& field, Quantity quantity, double min, double max) {
   constexpr std::array kExamples{R"(flop/s, or such as "2.5Gf")", R"(bytes, or such as "64GiB" or "500MB")",
                                  R"(bytes/s, or such as "10Gbps" or "1.25GBps")", R"(seconds, or such as "50us")"};
-  return kExamples[static_cast<int>(quantity)];
-}
-
-double quantity_in(const JsonField& field, Quantity quantity, double min, double max) {
+  const char* const examples = kExamples[static_cast<int>(quantity)];
   const auto value = field.is_text() ? parse_quantity(field.text(), quantity) : field.number();
-  if (!value) field.fail(fmt::format("cannot read {}; give {}", quote(field.text()), quantity_examples(quantity)));
+  if (!value) field.fail(fmt::format("cannot read {}; give {}", quote(field.text()), examples));
   if (*value < min || *value > max) {
-    field.fail(fmt::format("{:g} is not from {:g} to {:g}; give {}", *value, min, max, quantity_examples(quantity)));
+    field.fail(fmt::format("{:g} is not from {:g} to {:g}; give {}", *value, min, max, examples));
   }
   return *value;
 }

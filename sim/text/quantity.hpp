@@ -17,9 +17,6 @@ std::optional<double> parse_quantity(std::string_view text, Quantity quantity);
 /// Such as "2.5 Gf" or "64 GiB".
 std::string quantity_text(double value, Quantity quantity);
 
-/// Spellings to show in a message.
-std::string_view quantity_examples(Quantity quantity);
-
 inline constexpr double kLargestQuantity = 1e18;
 
 /// A number, or a text with a unit. Anything else, or one out of range, is an InputError.

@@ -96,9 +96,8 @@ class SeriesReader {
     if (separators.empty()) return false;
     const auto of_both = separators.find_first_of(above);  // The others stand inside a cell.
     const char separator = separators[of_both == line.npos ? 0 : of_both];
-    std::vector<std::string_view> headings;
     split_cells(line, separator, cells_);
-    split_cells(above, separator, headings);
+    std::vector<std::string_view> headings = split_cells(above, separator);
     if (headings.size() != cells_.size()) headings.assign(cells_.size(), "");
 
     time_ = std::ranges::find_if(cells_, [](std::string_view cell) { return parse_date(cell).has_value(); }) -

@@ -18,7 +18,6 @@ class Scanner {
   explicit Scanner(std::string_view text) : rest_(text) {}
 
   double number(double max) {
-    constexpr std::size_t kMostExactDigits = 15;
     std::uint64_t whole = 0;
     std::size_t digits = 0;
     for (; digits < rest_.size() && is_digit(rest_[digits]); ++digits) whole = 10 * whole + (rest_[digits] - '0');

@@ -54,25 +54,19 @@ TableRows::TableRows(TextInput& input, Header header) : input_(input), header_(s
 }
 
 bool TableRows::next() {
-  while (read_row()) {
+  while (const auto line = input_.next_line()) {
+    if (is_empty_row(*line)) continue;
+    row_ = *line;
+    line_ = input_.line_number();
+    complete_row(input_, row_, header_.delimiter, cells_);
+    unescaped_.resize(std::max(unescaped_.size(), cells_.size()));
+    for (std::size_t place = 0; place < cells_.size(); ++place) {
+      const bool has_quote = cells_[place].find("\"\"") != std::string_view::npos;
+      cells_[place] = has_quote ? trimmed(unescaped_[place] = exact_text(cells_[place])) : cell_of(cells_[place]);
+    }
     if (!std::ranges::equal(cells_, header_.names)) return true;
   }
   return false;
-}
-
-bool TableRows::read_row() {
-  auto line = input_.next_line();
-  while (line && is_empty_row(*line)) line = input_.next_line();
-  if (!line) return false;
-  row_ = *line;
-  line_ = input_.line_number();
-  complete_row(input_, row_, header_.delimiter, cells_);
-  unescaped_.resize(std::max(unescaped_.size(), cells_.size()));
-  for (std::size_t place = 0; place < cells_.size(); ++place) {
-    const bool has_quote = cells_[place].find("\"\"") != std::string_view::npos;
-    cells_[place] = has_quote ? trimmed(unescaped_[place] = exact_text(cells_[place])) : cell_of(cells_[place]);
-  }
-  return true;
 }
 
 void TableRows::check_width() const {

@@ -40,8 +40,6 @@ class TableRows {
   std::string_view operator[](std::size_t place) const { return cells_[place]; }
 
  private:
-  bool read_row();
-
   TextInput& input_;
   Header header_;
   std::string row_;

@@ -43,8 +43,8 @@ const Parameter<std::string> kOnlyPartitions(
      .used_by = "on a log"});
 
 std::vector<std::string> listed_names(const std::optional<std::string>& list) {
-  std::vector<std::string_view> names;
-  if (list) split_cells(*list, ',', names);
+  const std::string text = list.value_or("");
+  const std::vector<std::string_view> names = split_cells(text, ',');
   return {names.begin(), names.end()};
 }
 
@@ -174,12 +174,6 @@ void WorkloadBuilder::rename_duplicates() {
   workload_.job_names = std::move(renamed);
 }
 
-void WorkloadBuilder::sort_jobs() {
-  if (is_in_order_) return;
-  std::ranges::sort(workload_.jobs, {}, [](const Job& job) { return std::pair(job.request.submit, job.line); });
-  renumber_jobs(workload_);
-}
-
 Workload WorkloadBuilder::finish(std::optional<int> processors) {
   if (workload_.jobs.empty() && workload_.skipped.empty()) {
     throw InputError("{}: there is no job in it; name a workload that has jobs", file_);
@@ -192,7 +186,10 @@ Workload WorkloadBuilder::finish(std::optional<int> processors) {
   }
   if (missing_requests_ > 0) workload_.repairs["no requested time, run time used"] = missing_requests_;
   rename_duplicates();
-  sort_jobs();
+  if (!is_in_order_) {
+    std::ranges::sort(workload_.jobs, {}, [](const Job& job) { return std::pair(job.request.submit, job.line); });
+    renumber_jobs(workload_);
+  }
   workload_.processors = processors ? *processors : widest_job(workload_);
   return std::move(workload_);
 }

@@ -68,7 +68,7 @@ struct LogRecord {
   std::string_view executable{};
   std::string_view queue{};
   std::string_view partition{};
-  const JobShape* shape = nullptr;  ///< From WorkloadBuilder::shapes().
+  const JobShape* shape = nullptr;  ///< From the shapes of WorkloadBuilder::so_far().
   std::optional<Seconds> start{};   ///< This and the next are what the logged machine's scheduler did.
   std::string_view node_list{};
 };
@@ -99,16 +99,11 @@ class WorkloadBuilder {
   /// False if the record is skipped.
   bool add(const LogRecord& record);
   void skip(std::string_view name, std::uint32_t line, std::string_view reason);
-  ShapeTable& shapes() { return workload_.shapes; }
   void count_repair(const std::string& repair) { ++workload_.repairs[repair]; }
   void add_notice(std::string notice) { workload_.notices.push_back(std::move(notice)); }
 
-  // These take the ids of so_far().
-  void link(Dependency dependency) { workload_.dependencies.push_back(dependency); }
-  void throttle(JobArray array) { workload_.arrays.push_back(std::move(array)); }
-  void start_together(std::vector<JobId> parts) { workload_.joint_jobs.push_back(std::move(parts)); }
-
-  /// What has been added and skipped so far, in the file's order.
+  /// What has been added and skipped so far, in the file's order. A reader adds shapes and links to it.
+  Workload& so_far() { return workload_; }
   const Workload& so_far() const { return workload_; }
 
   /// `processors` is the logged machine's size, if the file gives it.
@@ -119,7 +114,6 @@ class WorkloadBuilder {
   void keep_recorded_run(const LogRecord& record);
   Seconds limit_of(const LogRecord& record);
   void rename_duplicates();
-  void sort_jobs();
 
   std::string file_;
   bool prefer_allocated_ = false;

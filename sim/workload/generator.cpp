@@ -17,18 +17,6 @@
 namespace egret {
 namespace {
 
-/// Converts between the time of day and activity: the seconds of average activity since the first midnight.
-class DailyCycle {
- public:
-  DailyCycle();
-
-  Seconds time_at(Seconds activity) const;
-  Seconds activity_at(Seconds time) const;
-
- private:
-  std::vector<Seconds> activity_before_;  ///< Each half-hour, and the day's end.
-};
-
 constexpr int kHalfHours = 48;
 constexpr Seconds kHalfHour = 1800;
 constexpr Seconds kDay = kHalfHours * kHalfHour;
@@ -84,27 +72,34 @@ Seconds draw_gap(Random& random) {
   }
 }
 
-DailyCycle::DailyCycle() : activity_before_(kHalfHours + 1) {
-  constexpr int kQuietest = 11;  // The model counts half-hours from 1, and its day starts with this one.
-  for (int i = kQuietest; i < kQuietest + kHalfHours; ++i)
-    activity_before_[(i - 1) % kHalfHours + 1] = half_hour_weight(i);
-  std::partial_sum(activity_before_.begin(), activity_before_.end(), activity_before_.begin());
-  const double total = activity_before_.back();
-  for (Seconds& activity : activity_before_) activity = activity / total * kDay;
-}
+/// Converts between the time of day and activity: the seconds of average activity since the first midnight.
+class DailyCycle {
+ public:
+  DailyCycle() : activity_before_(kHalfHours + 1) {
+    constexpr int kQuietest = 11;  // The model counts half-hours from 1, and its day starts with this one.
+    for (int i = kQuietest; i < kQuietest + kHalfHours; ++i)
+      activity_before_[(i - 1) % kHalfHours + 1] = half_hour_weight(i);
+    std::partial_sum(activity_before_.begin(), activity_before_.end(), activity_before_.begin());
+    const double total = activity_before_.back();
+    for (Seconds& activity : activity_before_) activity = activity / total * kDay;
+  }
 
-Seconds DailyCycle::time_at(Seconds activity) const {
-  const Seconds today = std::fmod(activity, kDay);
-  const auto after = std::ranges::upper_bound(activity_before_, today);
-  const double fraction = (today - after[-1]) / (after[0] - after[-1]);
-  return activity - today + (static_cast<double>(after - 1 - activity_before_.begin()) + fraction) * kHalfHour;
-}
+  Seconds time_at(Seconds activity) const {
+    const Seconds today = std::fmod(activity, kDay);
+    const auto after = std::ranges::upper_bound(activity_before_, today);
+    const double fraction = (today - after[-1]) / (after[0] - after[-1]);
+    return activity - today + (static_cast<double>(after - 1 - activity_before_.begin()) + fraction) * kHalfHour;
+  }
 
-Seconds DailyCycle::activity_at(Seconds time) const {
-  const Seconds today = std::fmod(time, kDay);
-  const auto index = static_cast<int>(today / kHalfHour);
-  return time - today + std::lerp(activity_before_[index], activity_before_[index + 1], today / kHalfHour - index);
-}
+  Seconds activity_at(Seconds time) const {
+    const Seconds today = std::fmod(time, kDay);
+    const auto index = static_cast<int>(today / kHalfHour);
+    return time - today + std::lerp(activity_before_[index], activity_before_[index + 1], today / kHalfHour - index);
+  }
+
+ private:
+  std::vector<Seconds> activity_before_;  ///< Each half-hour, and the day's end.
+};
 
 constexpr double kRepeatShare = 0.7;     ///< Of jobs, which run a recent job's application again.
 constexpr std::size_t kRecentJobs = 10;  ///< How far back a repeat looks.
@@ -137,29 +132,28 @@ class JobSource {
       : options_(options), random_(make_random(options.seed, "generate")) {}
 
   GeneratedJob next() {
-    const bool repeats = options_.users > 0 && !recent_.empty() && uniform() < kRepeatShare;
+    const bool repeats = options_.users > 0 && !recent_.empty() && uniform(random_) < kRepeatShare;
     const Application application =
-        repeats ? recent_[static_cast<std::size_t>(uniform() * static_cast<double>(recent_.size()))]
+        repeats ? recent_[static_cast<std::size_t>(uniform(random_) * static_cast<double>(recent_.size()))]
                 : new_application();
     recent_.push_back(application);
     if (recent_.size() > kRecentJobs) recent_.pop_front();
-    const double spread = options_.users > 0 ? kRunTimeSpread * (2 * uniform() - 1) : 0;
+    const double spread = options_.users > 0 ? kRunTimeSpread * (2 * uniform(random_) - 1) : 0;
     const GeneratedJob job{application, std::round(application.usual_run_time * std::exp(spread)), activity_};
     activity_ += draw_gap(random_);
     return job;
   }
 
  private:
-  double uniform() { return boost::random::uniform_01<double>()(random_); }
-
   Application new_application() {
     const int size = draw_size(random_, options_.processors);
     Application application{size, draw_run_time(random_, size)};
     if (options_.users == 0) return application;
     application.number = applications_++ % kApplicationNumbers + 1;
-    application.user = static_cast<int>(std::pow(options_.users + 1, uniform()));  // Zipf's law: a few do most.
-    Seconds wanted = application.usual_run_time * std::exp(kRunTimeSpread) * std::pow(kLargestPadding, uniform());
-    if (uniform() < kCarelessShare) wanted = std::max(wanted, draw_long_run_time(random_));
+    application.user = static_cast<int>(std::pow(options_.users + 1, uniform(random_)));  // Zipf's law: a few do most.
+    Seconds wanted =
+        application.usual_run_time * std::exp(kRunTimeSpread) * std::pow(kLargestPadding, uniform(random_));
+    if (uniform(random_) < kCarelessShare) wanted = std::max(wanted, draw_long_run_time(random_));
     application.request =
         static_cast<int>(*std::ranges::lower_bound(kRoundRequests, std::min(wanted, kRoundRequests.back())));
     return application;
@@ -189,22 +183,18 @@ double gap_scale(const GeneratorOptions& options, const DailyCycle& cycle) {
   return cycle.activity_at(span) / last_activity;
 }
 
-std::string generated_header(const GeneratorOptions& options) {
-  return fmt::format(
-      "; Version: 2.2\n"
-      "; Computer: none; a synthetic log from the Lublin-Feitelson model\n"
-      "; Note: egret generate --jobs {0} --processors {1}{2} --users {3} --seed {4}\n"
-      "; MaxJobs: {0}\n; MaxRecords: {0}\n; Preemption: No\n; MaxProcs: {1}\n",
-      options.jobs, options.processors, options.load ? fmt::format(" --load {}", *options.load) : "", options.users,
-      options.seed);
-}
-
 }  // namespace
 
 void generate_swf(const GeneratorOptions& options, const std::function<void(std::string_view)>& write) {
   const DailyCycle cycle;
   const double scale = gap_scale(options, cycle);
-  write(generated_header(options));
+  write(
+      fmt::format("; Version: 2.2\n"
+                  "; Computer: none; a synthetic log from the Lublin-Feitelson model\n"
+                  "; Note: egret generate --jobs {0} --processors {1}{2} --users {3} --seed {4}\n"
+                  "; MaxJobs: {0}\n; MaxRecords: {0}\n; Preemption: No\n; MaxProcs: {1}\n",
+                  options.jobs, options.processors, options.load ? fmt::format(" --load {}", *options.load) : "",
+                  options.users, options.seed));
   JobSource source(options);
   for (int number = 1; number <= options.jobs; ++number) {
     const auto [application, run_time, activity] = source.next();

@@ -7,102 +7,17 @@
 #include "sim/workload/accounting/lead_in.hpp"
 #include "sim/workload/transform/selection.hpp"
 
-namespace egret::sacct {
-namespace {
-
-constexpr double kMostGpus = 1e8;
-
-int throttle_in(std::string_view tasks) {
-  const std::size_t sign = tasks.find('%');
-  if (sign == std::string_view::npos) return 0;
-  const std::string_view number = tasks.substr(sign + 1, tasks.find(']', sign) - sign - 1);
-  return static_cast<int>(std::min(parse_count(number).value_or(0), 1e9));
-}
-
-}  // namespace
-
-std::optional<Gpus> parse_gpus(std::string_view resources) {
-  constexpr std::string_view kKey = "gres/gpu";
-  if (resources.find('=') == std::string_view::npos) return std::nullopt;
-  if (resources.find(kKey) == std::string_view::npos) return Gpus{};
-  thread_local std::vector<std::string_view> entries;  // Kept, since a log has millions of rows.
-  split_cells(resources, ',', entries);
-  Gpus gpus;
-  double typed = 0;
-  for (const std::string_view entry : entries) {
-    const std::string_view key = entry.substr(0, entry.find('='));
-    if (key != kKey && !key.starts_with("gres/gpu:")) continue;  // Such as gres/gpumem.
-    const auto count = parse_count(entry.substr(std::min(key.size() + 1, entry.size())));
-    if (!count || typed + *count > kMostGpus) return std::nullopt;
-    if (key == kKey) {
-      gpus.count = static_cast<int>(*count);
-    } else if (*count > 0) {
-      gpus.has_several_types = typed > 0;
-      gpus.type = key.substr(kKey.size() + 1);
-      typed += *count;
-    }
-  }
-  gpus.has_several_types = gpus.has_several_types || (typed > 0 && typed < gpus.count);
-  gpus.count = std::max(gpus.count, static_cast<int>(typed));
-  if (gpus.has_several_types) gpus.type = {};
-  return gpus;
-}
-
-std::optional<Gpus> parse_generic_gpus(std::string_view resources) {
-  std::vector<std::string_view> entries;
-  std::vector<std::string_view> words;
-  split_cells(resources, ',', entries);
-  Gpus gpus;
-  for (std::string_view entry : entries) {
-    if (entry.starts_with("gres:") || entry.starts_with("gres/")) entry.remove_prefix(5);
-    split_cells(entry.substr(0, entry.find('(')), ':', words);
-    if (words.empty() || words.front() != "gpu") continue;
-    const auto count = words.size() > 1 ? parse_number(words.back()) : std::nullopt;
-    const std::size_t names = words.size() - (count ? 1 : 0);
-    if (names > 2 || (count && (!parse_count(words.back()) || gpus.count + *count > kMostGpus))) return std::nullopt;
-    gpus.has_several_types = gpus.count > 0;
-    gpus.type = names == 2 && gpus.count == 0 ? words[1] : std::string_view();
-    gpus.count += static_cast<int>(count.value_or(1));
-  }
-  return gpus;
-}
-
-std::optional<std::vector<std::string>> parse_constraints(std::string_view text) {
-  if (is_unset(text) || text == "(null)") return std::vector<std::string>();
-  const auto has_any = [&](const char* letters) { return text.find_first_of(letters) != std::string_view::npos; };
-  if (has_any("[]()*") || (has_any("&,") && has_any("|"))) return std::nullopt;
-  std::string joined(text);
-  std::ranges::replace(joined, ',', '&');
-  std::vector<std::string_view> features;
-  split_cells(joined, '&', features);
-  std::erase(features, "");
-  return std::vector<std::string>(features.begin(), features.end());
-}
-
-bool asks_for_exclusive_use(std::string_view submit_line) {
-  if (submit_line.empty()) return false;
-  std::vector<std::string_view> words;
-  split_cells(submit_line, ' ', words);
-  return std::ranges::count(words, "--exclusive") > 0;
-}
-
-int array_throttle(std::string_view id, std::string_view submit_line) {
-  if (submit_line.find('%') == std::string_view::npos) return throttle_in(id);
-  std::vector<std::string_view> words;
-  split_cells(submit_line, ' ', words);
-  for (std::size_t next = 1; next < words.size(); ++next) {
-    const std::string_view word = words[next];
-    const bool is_value = words[next - 1] == "-a" || words[next - 1] == "--array";
-    if ((is_value || word.starts_with("-a") || word.starts_with("--array=")) && throttle_in(word) > 0)
-      return throttle_in(word);
-  }
-  return throttle_in(id);
-}
-
-}  // namespace egret::sacct
-
 namespace egret {
 namespace {
+
+/// JobShape::features, from "a&b" or "a|b". Nothing for what they cannot say: brackets, counts, or both operators.
+std::optional<std::vector<std::string>> parse_constraints(std::string_view text) {
+  if (sacct::is_unset(text) || text == "(null)") return std::vector<std::string>();
+  if (has_any(text, "[]()*") || (has_any(text, "&,") && has_any(text, "|"))) return std::nullopt;
+  std::string joined(text);
+  std::ranges::replace(joined, ',', '&');
+  return split_list(joined, '&');
+}
 
 std::optional<Seconds> run_time_of(const AccountingRecord& record) {
   if (record.run_time || !record.start || !record.end) return record.run_time;
@@ -221,23 +136,25 @@ void AccountingLog::give_resources(const AccountingRecord& record, LogRecord& jo
   const auto has_gpus = [](const AccountingRecord::Resources& held) { return held.gpus && held.gpus->count > 0; };
   const AccountingRecord::Resources& counted = has_gpus(first) ? first : second;
   // Which type it got, and over how many more nodes than it asked for, was the scheduler's choice and not its need.
-  const sacct::Gpus asked = (has_gpus(record.requested) ? record.requested : counted).gpus.value_or(sacct::Gpus{});
+  const AccountingRecord::Gpus asked =
+      (has_gpus(record.requested) ? record.requested : counted).gpus.value_or(AccountingRecord::Gpus{});
   if (asked.has_several_types) builder_.count_repair("GPUs of several types, any type used");
   const double gpus =
-      1.0 * counted.gpus.value_or(sacct::Gpus{}).count * (counted.gpus_are_per_node ? nodes.value_or(1) : 1);
+      1.0 * (counted.gpus ? counted.gpus->count : 0) * (counted.gpus_are_per_node ? nodes.value_or(1) : 1);
   const bool was_spread = record.requested.nodes && record.allocated.nodes > record.requested.nodes;
 
-  auto features = sacct::parse_constraints(record.constraints);
+  auto features = parse_constraints(record.constraints);
   if (!features) builder_.count_repair("constraint with brackets, counts or both & and |, left out");
-  job.shape = builder_.shapes().add({.nodes = was_spread && gpus == 0 && !record.exclusive ? 0 : nodes.value_or(0),
-                                     .gpus = static_cast<int>(std::min<double>(gpus, kMaxJobCores)),
-                                     .gpu_type = std::string(asked.type),
-                                     .exclusive = record.exclusive,
-                                     .features = std::move(features).value_or(std::vector<std::string>()),
-                                     .partition = std::string(record.partition),
-                                     .account = std::string(record.account),
-                                     .qos = std::string(record.qos),
-                                     .reservation = std::string(record.reservation)});
+  job.shape =
+      builder_.so_far().shapes.add({.nodes = was_spread && gpus == 0 && !record.exclusive ? 0 : nodes.value_or(0),
+                                    .gpus = static_cast<int>(std::min<double>(gpus, kMaxJobCores)),
+                                    .gpu_type = std::string(asked.type),
+                                    .exclusive = record.exclusive,
+                                    .features = std::move(features).value_or(std::vector<std::string>()),
+                                    .partition = std::string(record.partition),
+                                    .account = std::string(record.account),
+                                    .qos = std::string(record.qos),
+                                    .reservation = std::string(record.reservation)});
 }
 
 /// Each attempt comes as long after the end of the one before as it did in the log.
@@ -254,17 +171,17 @@ void AccountingLog::link_attempts() {
       const Attempt& attempt = attempts_[earlier.id];
       if (!attempt.may_be_requeued || attempt.cluster != attempts_[later.id].cluster || earlier.user != later.user)
         continue;
-      builder_.link(Dependency{later.id, earlier.id, std::max(0.0, later.submit - attempt.end)});
+      builder_.so_far().dependencies.push_back({later.id, earlier.id, std::max(0.0, later.submit - attempt.end)});
     }
   }
 }
 
 void AccountingLog::link_groups() {
-  const Workload& workload = builder_.so_far();
+  Workload& workload = builder_.so_far();
   for (auto& [whole, parts] : parts_) {
     double cores = 0;
     for (const JobId part : parts) cores += workload.jobs[part].request.cores + workload.jobs[part].request.gpus();
-    if (parts.size() > 1 && cores <= kMaxJobCores) builder_.start_together(std::move(parts));
+    if (parts.size() > 1 && cores <= kMaxJobCores) workload.joint_jobs.push_back(std::move(parts));
   }
   std::map<std::string_view, JobArray> arrays;
   for (JobId id = 0; id < workload.jobs.size() && !throttles_.empty(); ++id) {
@@ -272,7 +189,7 @@ void AccountingLog::link_groups() {
     if (throttle == throttles_.end() || throttle->first.empty()) continue;
     arrays.try_emplace(throttle->first, JobArray{throttle->second}).first->second.tasks.push_back(id);
   }
-  for (auto& [id, array] : arrays) builder_.throttle(std::move(array));
+  for (auto& [id, array] : arrays) workload.arrays.push_back(std::move(array));
 }
 
 Workload AccountingLog::finish() {

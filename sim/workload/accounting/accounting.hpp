@@ -16,32 +16,6 @@
 #include "sim/text/slurm_values.hpp"
 #include "sim/workload/builder.hpp"
 
-/// What sacct's columns say of a job's shape.
-namespace egret::sacct {
-
-struct Gpus {
-  int count = 0;
-  std::string_view type{};
-  bool has_several_types = false;  ///< It then has no `type`.
-};
-
-/// From trackable resources such as "cpu=8,gres/gpu=2,gres/gpu:a100=2". Nothing if a count cannot be read.
-std::optional<Gpus> parse_gpus(std::string_view resources);
-
-/// From generic resources as Slurm before 20.11 lists them: "gpu", "gpu:2" or "gpu:a100:2,mic:1".
-std::optional<Gpus> parse_generic_gpus(std::string_view resources);
-
-/// JobShape::features, from "a&b" or "a|b". Nothing for what they cannot say: brackets, counts, or both operators.
-std::optional<std::vector<std::string>> parse_constraints(std::string_view text);
-
-/// Whether the command asks for whole nodes. --exclusive=user and its like still share them.
-bool asks_for_exclusive_use(std::string_view submit_line);
-
-/// The 2 of an id such as "7_[3-9%2]", or of --array=0-9%2 in the command. 0 if neither has one.
-int array_throttle(std::string_view id, std::string_view submit_line);
-
-}  // namespace egret::sacct
-
 namespace egret {
 
 /// What became of an attempt to run a job.
@@ -52,11 +26,17 @@ Fate fate_of(std::string_view state);
 
 /// One attempt to run a job, as a batch system's accounting gives it. Texts are empty where they are unknown.
 struct AccountingRecord {
+  struct Gpus {
+    int count = 0;
+    std::string_view type{};
+    bool has_several_types = false;  ///< It then has no `type`.
+  };
+
   struct Resources {
     std::optional<int> cores{};
     std::optional<int> nodes{};
     std::optional<sacct::Memory> memory{};
-    std::optional<sacct::Gpus> gpus{};
+    std::optional<Gpus> gpus{};
     bool gpus_are_per_node = false;
   };
 
@@ -122,58 +102,6 @@ class AccountingLog {
   std::vector<std::uint32_t> preempted_lines_;
   Seconds first_start_ = kNever;  ///< Of any record, even one that is skipped.
   Seconds first_end_ = kNever;
-};
-
-/// Hands records to a log in their order, on a second thread, while the reader parses the next ones. The reader leaves
-/// the log alone until finish().
-class RecordBatches {
- public:
-  explicit RecordBatches(AccountingLog& log) : log_(log) {}
-
-  /// `parse` makes a record, or nothing, of a copy of the row that lives long enough. It may throw a BadLine.
-  template <class Parse>
-  void add(std::uint32_t line, std::string_view row, Parse parse) {
-    char* const copy = static_cast<char*>(open_->text.allocate(row.size(), 1));
-    try {
-      if (const auto record = parse(std::string_view(copy, row.copy(copy, row.size()))))
-        open_->rows.emplace_back(line, *record);
-    } catch (const BadLine& problem) {
-      open_->rows.emplace_back(line, problem);
-    }
-    if (open_->rows.size() == kRowsInBatch) hand_over(std::launch::async);
-  }
-
-  void finish() {
-    hand_over(std::launch::deferred);
-    adding_.get();
-  }
-
- private:
-  static constexpr std::size_t kRowsInBatch = 4096;
-  struct Batch {
-    std::pmr::monotonic_buffer_resource text;
-    std::vector<std::pair<std::uint32_t, std::variant<AccountingRecord, BadLine>>> rows;
-  };
-
-  void hand_over(std::launch how) {
-    if (adding_.valid()) adding_.get();
-    std::swap(open_, closed_);
-    open_->rows.clear();
-    open_->text.release();
-    adding_ = std::async(how, [this] {
-      for (const auto& row : closed_->rows) {
-        log_.builder().read_record(row.first, [&] {
-          if (const auto* problem = std::get_if<BadLine>(&row.second)) throw *problem;
-          log_.add(std::get<AccountingRecord>(row.second));
-        });
-      }
-    });
-  }
-
-  AccountingLog& log_;
-  std::unique_ptr<Batch> open_ = std::make_unique<Batch>();
-  std::unique_ptr<Batch> closed_ = std::make_unique<Batch>();
-  std::future<void> adding_;  ///< Last, so that its thread has ended before the batches go.
 };
 
 /// parse(text), or nothing for a field that is unset. Text that it cannot read is a BadLine that shows the `spelling`.

@@ -18,6 +18,12 @@ const Parameter<std::string> kExportStart(
      .help = "When the export began (sacct's --starttime), or none. Earlier jobs are carried in, and not measured. "
              "Unset: the first end, if the log shows that jobs from before it are missing.",
      .used_by = "on an accounting log: sacct's, PBS's or a table"});
+const Parameter<std::string> kPreemptedAttempts(
+    {.name = "workload.preempted",
+     .help = "Replay each attempt that the log's scheduler preempted as a job, or merge the attempts into one job with "
+             "the first's submission and the last's run time. Unset: merge if the site preempts.",
+     .choices = {"replay", "merge"},
+     .used_by = "on a log with preempted attempts"});
 
 constexpr Seconds kShortestLeadIn = 6 * 3600;
 constexpr double kThinning = 4;

@@ -18,13 +18,6 @@ std::size_t jobs_before(const Workload& workload, Seconds time);
 /// How many jobs are from before the export began. They come first.
 std::size_t carried_in(const Workload& workload);
 
-inline const Parameter<std::string> kPreemptedAttempts(
-    {.name = "workload.preempted",
-     .help = "Replay each attempt that the log's scheduler preempted as a job, or merge the attempts into one job with "
-             "the first's submission and the last's run time. Unset: merge if the site preempts.",
-     .choices = {"replay", "merge"},
-     .used_by = "on a log with preempted attempts"});
-
 /// Applies `workload.preempted`. `site_preempts` is asked only if that is unset and the log has a preempted attempt.
 void settle_preempted_attempts(Workload& workload, const Settings& settings,
                                const std::function<bool()>& site_preempts);

@@ -85,11 +85,9 @@ class Attributes {
 /// Torque's request, such as "2:ppn=4:gpus=1:fast+n07:ppn=2".
 struct NodeRequest {
   explicit NodeRequest(std::string_view text) {
-    std::vector<std::string_view> chunks;
-    std::vector<std::string_view> words;
-    split_cells(text.substr(0, text.find('#')), '+', chunks);
+    const std::vector<std::string_view> chunks = split_cells(text.substr(0, text.find('#')), '+');
     for (const std::string_view chunk : chunks) {
-      split_cells(chunk, ':', words);
+      const std::vector<std::string_view> words = split_cells(chunk, ':');
       if (words.empty()) continue;
       const double count = parse_number(words[0]) ? field_count(kKey, words[0]).value_or(0) : 1;
       double per_node = 1;
@@ -116,8 +114,7 @@ struct NodeRequest {
 
 /// The distinct hosts of "n1/0-3+n2/0*4".
 std::vector<std::string_view> hosts_of(std::string_view exec_host) {
-  std::vector<std::string_view> hosts;
-  split_cells(exec_host, '+', hosts);
+  std::vector<std::string_view> hosts = split_cells(exec_host, '+');
   for (std::string_view& host : hosts) host = host.substr(0, host.find('/'));
   std::ranges::sort(hosts);
   hosts.erase(std::ranges::unique(hosts).begin(), hosts.end());
@@ -129,90 +126,54 @@ std::optional<int> first_count(std::initializer_list<std::optional<double>> coun
   return found == counts.end() ? std::nullopt : std::optional(static_cast<int>(**found));
 }
 
-class PbsReader {
- public:
-  PbsReader(TextInput& input, const Settings& settings) : input_(input), log_(input.name(), "PBS", settings) {}
-
-  Workload read() {
-    WorkloadBuilder& builder = log_.builder();
-    builder.read_lines(input_, [this](std::string_view line) { read_line(line); });
-    if (others_ > 0)
-      builder.add_notice(fmt::format("records left out because they are not of a job's end: {}", others_));
-    return log_.finish();
+std::optional<sacct::Memory> memory_of(const Attributes& job, WorkloadBuilder& builder) {
+  using enum sacct::Memory::Per;
+  for (const auto& [key, per] : {std::pair{"Resource_List.mem", kJob},
+                                 {"Resource_List.pmem", kCore},
+                                 {"Resource_List.vmem", kJob},
+                                 {"Resource_List.pvmem", kCore}}) {
+    const auto bytes = job.size(key);
+    if (!bytes) continue;
+    if (std::string_view(key).ends_with("vmem")) builder.count_repair("no request for mem, that for vmem used");
+    return sacct::Memory{*bytes, per};
   }
+  return std::nullopt;
+}
 
- private:
-  void read_line(std::string_view line) {
-    if (is_empty_row(line) || line.starts_with('#')) return;
-    const auto record = cut_record(line);
-    if (!record) throw BadLine("{} is not DATE;TYPE;ID;MESSAGE; correct it or delete the line", quote(line));
-    const auto [date, type, id, message] = *record;
-    // Torque's record of a rerun is empty, and PBS's describes the attempt that was lost.
-    const bool is_lost_attempt = type == "R" && message.find("end=") != std::string_view::npos;
-    if (type != "E" && !is_lost_attempt) {
-      ++others_;
-    } else if (id.find("[]") != std::string_view::npos) {
-      log_.builder().skip(id, input_.line_number(), "the summary of an array, whose tasks have their own records");
-    } else {
-      add(id, Attributes(message), is_lost_attempt ? Fate::kRequeued : Fate::kEnded);
-    }
-  }
-
-  void add(std::string_view id, const Attributes& job, Fate fate) {
-    if (job.repeats("ctime")) throw BadLine("the line holds two records; give each a line");
-    if (job["end"].empty()) throw BadLine("the record is cut short before its end=; complete it or delete the line");
-    const NodeRequest request(job[NodeRequest::kKey]);
-    const std::vector<std::string_view> hosts = hosts_of(job["exec_host"]);
-    const std::string node_list = fmt::to_string(fmt::join(hosts, ","));
-    const auto gpus = first_count({job.count("Resource_List.ngpus"), request.gpus, job.count("Resource_List.gpus")});
-    const auto walltime = job.duration("resources_used.walltime");
-    log_.add(
-        {.id = id,
-         .line = input_.line_number(),
-         .fate = job.time("start") ? fate : Fate::kNeverStarted,
-         .submit = job.time(job["ctime"].empty() ? "qtime" : "ctime"),
-         .eligible = job.time("etime"),
-         .start = job.time("start"),
-         .end = job.time("end"),
-         .run_time = walltime,
-         .limit = job.duration("Resource_List.walltime"),
-         .requested = {.cores = first_count(
-                           {job.count("Resource_List.ncpus"), request.cores, job.count("Resource_List.procs")}),
-                       .nodes = first_count({job.count("Resource_List.nodect"), request.nodes}),
-                       .memory = memory_of(job),
-                       .gpus = sacct::Gpus{gpus.value_or(0)}},
-         .allocated = {.cores = first_count({job.count("total_execution_slots"), job.count("resources_used.ncpus")}),
-                       .nodes = first_count({static_cast<double>(hosts.size())})},
-         .used_memory = job.size("resources_used.mem").value_or(0),
-         .exclusive = job["Resource_List.place"].find("excl") != std::string_view::npos ||
-                      is_word(job["Resource_List.naccesspolicy"], "singlejob"),
-         .user = job["user"],
-         .name = job["jobname"],
-         .partition = job["queue"],
-         .account = job["account"],
-         .constraints = request.features,
-         .node_list = node_list});
-  }
-
-  std::optional<sacct::Memory> memory_of(const Attributes& job) {
-    using enum sacct::Memory::Per;
-    for (const auto& [key, per] : {std::pair{"Resource_List.mem", kJob},
-                                   {"Resource_List.pmem", kCore},
-                                   {"Resource_List.vmem", kJob},
-                                   {"Resource_List.pvmem", kCore}}) {
-      const auto bytes = job.size(key);
-      if (!bytes) continue;
-      if (std::string_view(key).ends_with("vmem"))
-        log_.builder().count_repair("no request for mem, that for vmem used");
-      return sacct::Memory{*bytes, per};
-    }
-    return std::nullopt;
-  }
-
-  TextInput& input_;
-  AccountingLog log_;
-  std::int64_t others_ = 0;
-};
+void add_attempt(std::string_view id, std::uint32_t line, const Attributes& job, Fate fate, AccountingLog& log) {
+  if (job.repeats("ctime")) throw BadLine("the line holds two records; give each a line");
+  if (job["end"].empty()) throw BadLine("the record is cut short before its end=; complete it or delete the line");
+  const NodeRequest request(job[NodeRequest::kKey]);
+  const std::vector<std::string_view> hosts = hosts_of(job["exec_host"]);
+  const std::string node_list = fmt::to_string(fmt::join(hosts, ","));
+  const auto gpus = first_count({job.count("Resource_List.ngpus"), request.gpus, job.count("Resource_List.gpus")});
+  const auto walltime = job.duration("resources_used.walltime");
+  log.add({.id = id,
+           .line = line,
+           .fate = job.time("start") ? fate : Fate::kNeverStarted,
+           .submit = job.time(job["ctime"].empty() ? "qtime" : "ctime"),
+           .eligible = job.time("etime"),
+           .start = job.time("start"),
+           .end = job.time("end"),
+           .run_time = walltime,
+           .limit = job.duration("Resource_List.walltime"),
+           .requested = {.cores = first_count(
+                             {job.count("Resource_List.ncpus"), request.cores, job.count("Resource_List.procs")}),
+                         .nodes = first_count({job.count("Resource_List.nodect"), request.nodes}),
+                         .memory = memory_of(job, log.builder()),
+                         .gpus = AccountingRecord::Gpus{gpus.value_or(0)}},
+           .allocated = {.cores = first_count({job.count("total_execution_slots"), job.count("resources_used.ncpus")}),
+                         .nodes = first_count({static_cast<double>(hosts.size())})},
+           .used_memory = job.size("resources_used.mem").value_or(0),
+           .exclusive = job["Resource_List.place"].find("excl") != std::string_view::npos ||
+                        is_word(job["Resource_List.naccesspolicy"], "singlejob"),
+           .user = job["user"],
+           .name = job["jobname"],
+           .partition = job["queue"],
+           .account = job["account"],
+           .constraints = request.features,
+           .node_list = node_list});
+}
 
 }  // namespace
 
@@ -222,6 +183,27 @@ bool looks_like_pbs(std::string_view start) {
                              [](auto line) { return cut_record(line).has_value(); });
 }
 
-Workload read_pbs(TextInput& input, const Settings& settings) { return PbsReader(input, settings).read(); }
+Workload read_pbs(TextInput& input, const Settings& settings) {
+  AccountingLog log(input.name(), "PBS", settings);
+  std::int64_t others = 0;
+  log.builder().read_lines(input, [&](std::string_view line) {
+    if (is_empty_row(line) || line.starts_with('#')) return;
+    const auto record = cut_record(line);
+    if (!record) throw BadLine("{} is not DATE;TYPE;ID;MESSAGE; correct it or delete the line", quote(line));
+    const auto [date, type, id, message] = *record;
+    // Torque's record of a rerun is empty, and PBS's describes the attempt that was lost.
+    const bool is_lost_attempt = type == "R" && message.find("end=") != std::string_view::npos;
+    if (type != "E" && !is_lost_attempt) {
+      ++others;
+    } else if (id.find("[]") != std::string_view::npos) {
+      log.builder().skip(id, input.line_number(), "the summary of an array, whose tasks have their own records");
+    } else {
+      add_attempt(id, input.line_number(), Attributes(message), is_lost_attempt ? Fate::kRequeued : Fate::kEnded, log);
+    }
+  });
+  if (others > 0)
+    log.builder().add_notice(fmt::format("records left out because they are not of a job's end: {}", others));
+  return log.finish();
+}
 
 }  // namespace egret

@@ -73,10 +73,8 @@ void read_task_runs(const JsonField& list, const program::SubprogramNames& names
   }
 }
 
-}  // namespace
-
-bool is_wfformat(const JsonField& root) { return root.is_object() && root.find("workflow"); }
-
+/// Reads a WfFormat 1.5 workflow. Each task is a rigid subprogram, and an edge carries the files that the parent writes
+/// and the child reads.
 program::Program read_wfformat(const JsonField& root, const std::string& name) {
   const auto specification = root.at("workflow").find("specification");
   if (!specification) root.at("workflow").fail("it has no 'specification'; convert the file to WfFormat 1.5");
@@ -93,6 +91,10 @@ program::Program read_wfformat(const JsonField& root, const std::string& name) {
   read_task_runs(execution->at("tasks"), names, workflow);
   return workflow;
 }
+
+}  // namespace
+
+bool is_wfformat(const JsonField& root) { return root.is_object() && root.find("workflow"); }
 
 int wfformat_cores(const JsonField& root) {
   double cores = 0;  // The format allows fractions.

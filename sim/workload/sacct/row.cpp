@@ -1,9 +1,67 @@
+#include <algorithm>
+#include <vector>
 #include "sim/workload/sacct/table.hpp"
 
 namespace egret::sacct {
 namespace {
 
+using Gpus = AccountingRecord::Gpus;
 using Resources = AccountingRecord::Resources;
+
+constexpr double kMostGpus = 1e8;
+
+int throttle_in(std::string_view tasks) {
+  const std::size_t sign = tasks.find('%');
+  if (sign == std::string_view::npos) return 0;
+  const std::string_view number = tasks.substr(sign + 1, tasks.find(']', sign) - sign - 1);
+  return static_cast<int>(std::min(parse_count(number).value_or(0), 1e9));
+}
+
+/// From trackable resources such as "cpu=8,gres/gpu=2,gres/gpu:a100=2". Nothing if a count cannot be read.
+std::optional<Gpus> parse_gpus(std::string_view resources) {
+  constexpr std::string_view kKey = "gres/gpu";
+  if (resources.find('=') == std::string_view::npos) return std::nullopt;
+  if (resources.find(kKey) == std::string_view::npos) return Gpus{};
+  thread_local std::vector<std::string_view> entries;  // Kept, since a log has millions of rows.
+  split_cells(resources, ',', entries);
+  Gpus gpus;
+  double typed = 0;
+  for (const std::string_view entry : entries) {
+    const std::string_view key = entry.substr(0, entry.find('='));
+    if (key != kKey && !key.starts_with("gres/gpu:")) continue;  // Such as gres/gpumem.
+    const auto count = parse_count(entry.substr(std::min(key.size() + 1, entry.size())));
+    if (!count || typed + *count > kMostGpus) return std::nullopt;
+    if (key == kKey) {
+      gpus.count = static_cast<int>(*count);
+    } else if (*count > 0) {
+      gpus.has_several_types = typed > 0;
+      gpus.type = key.substr(kKey.size() + 1);
+      typed += *count;
+    }
+  }
+  gpus.has_several_types = gpus.has_several_types || (typed > 0 && typed < gpus.count);
+  gpus.count = std::max(gpus.count, static_cast<int>(typed));
+  if (gpus.has_several_types) gpus.type = {};
+  return gpus;
+}
+
+/// From generic resources as Slurm before 20.11 lists them: "gpu", "gpu:2" or "gpu:a100:2,mic:1".
+std::optional<Gpus> parse_generic_gpus(std::string_view resources) {
+  std::vector<std::string_view> words;
+  Gpus gpus;
+  for (std::string_view entry : split_cells(resources, ',')) {
+    if (entry.starts_with("gres:") || entry.starts_with("gres/")) entry.remove_prefix(5);
+    split_cells(entry.substr(0, entry.find('(')), ':', words);
+    if (words.empty() || words.front() != "gpu") continue;
+    const auto count = words.size() > 1 ? parse_number(words.back()) : std::nullopt;
+    const std::size_t names = words.size() - (count ? 1 : 0);
+    if (names > 2 || (count && (!parse_count(words.back()) || gpus.count + *count > kMostGpus))) return std::nullopt;
+    gpus.has_several_types = gpus.count > 0;
+    gpus.type = names == 2 && gpus.count == 0 ? words[1] : std::string_view();
+    gpus.count += static_cast<int>(count.value_or(1));
+  }
+  return gpus;
+}
 
 std::optional<Memory> memory_in(std::string_view column, std::string_view text) {
   const auto memory = field_value(column, text, parse_memory, "4000M, 4Gn or 500Mc");
@@ -57,6 +115,22 @@ Fate fate_in(const Table& row) {
 }
 
 }  // namespace
+
+bool asks_for_exclusive_use(std::string_view submit_line) {
+  return !submit_line.empty() && std::ranges::count(split_cells(submit_line, ' '), "--exclusive") > 0;
+}
+
+int array_throttle(std::string_view id, std::string_view submit_line) {
+  if (submit_line.find('%') == std::string_view::npos) return throttle_in(id);
+  const std::vector<std::string_view> words = split_cells(submit_line, ' ');
+  for (std::size_t next = 1; next < words.size(); ++next) {
+    const std::string_view word = words[next];
+    const bool is_value = words[next - 1] == "-a" || words[next - 1] == "--array";
+    if ((is_value || word.starts_with("-a") || word.starts_with("--array=")) && throttle_in(word) > 0)
+      return throttle_in(word);
+  }
+  return throttle_in(id);
+}
 
 Resources read_resources(std::string_view column, std::string_view text) {
   Resources resources{.memory = memory_in(column, resource(text, "mem")),

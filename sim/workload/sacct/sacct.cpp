@@ -1,8 +1,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <future>
 #include <map>
+#include <memory>
+#include <memory_resource>
+#include <variant>
 
+#include "sim/text/table_rows.hpp"
 #include "sim/workload/accounting/accounting.hpp"
 #include "sim/workload/formats.hpp"
 #include "sim/workload/sacct/table.hpp"
@@ -11,7 +16,6 @@ namespace egret {
 namespace sacct {
 namespace {
 
-constexpr std::size_t kMostLinesAboveHeader = 20;
 constexpr int kMostLinesInRow = 1000;
 
 const Parameter<std::string> kDelimiter(
@@ -23,6 +27,58 @@ std::optional<Table> table_of(std::string_view line, std::string_view next_line)
   auto aligned = Table::from_aligned_header(line, next_line);
   return aligned ? aligned : Table::from_header(line);
 }
+
+/// Hands records to a log in their order, on a second thread, while the reader parses the next ones. The reader leaves
+/// the log alone until finish().
+class RecordBatches {
+ public:
+  explicit RecordBatches(AccountingLog& log) : log_(log) {}
+
+  /// `parse` makes a record, or nothing, of a copy of the row that lives long enough. It may throw a BadLine.
+  template <class Parse>
+  void add(std::uint32_t line, std::string_view row, Parse parse) {
+    char* const copy = static_cast<char*>(open_->text.allocate(row.size(), 1));
+    try {
+      if (const auto record = parse(std::string_view(copy, row.copy(copy, row.size()))))
+        open_->rows.emplace_back(line, *record);
+    } catch (const BadLine& problem) {
+      open_->rows.emplace_back(line, problem);
+    }
+    if (open_->rows.size() == kRowsInBatch) hand_over(std::launch::async);
+  }
+
+  void finish() {
+    hand_over(std::launch::deferred);
+    adding_.get();
+  }
+
+ private:
+  static constexpr std::size_t kRowsInBatch = 4096;
+  struct Batch {
+    std::pmr::monotonic_buffer_resource text;
+    std::vector<std::pair<std::uint32_t, std::variant<AccountingRecord, BadLine>>> rows;
+  };
+
+  void hand_over(std::launch how) {
+    if (adding_.valid()) adding_.get();
+    std::swap(open_, closed_);
+    open_->rows.clear();
+    open_->text.release();
+    adding_ = std::async(how, [this] {
+      for (const auto& row : closed_->rows) {
+        log_.builder().read_record(row.first, [&] {
+          if (const auto* problem = std::get_if<BadLine>(&row.second)) throw *problem;
+          log_.add(std::get<AccountingRecord>(row.second));
+        });
+      }
+    });
+  }
+
+  AccountingLog& log_;
+  std::unique_ptr<Batch> open_ = std::make_unique<Batch>();
+  std::unique_ptr<Batch> closed_ = std::make_unique<Batch>();
+  std::future<void> adding_;  ///< Last, so that its thread has ended before the batches go.
+};
 
 class Reader {
  public:
@@ -42,7 +98,10 @@ class Reader {
       log_.builder().add_notice(fmt::format("rows left out because they are job steps, not jobs: {}", steps_));
     for (const auto& [what, rows] : oddities_)
       log_.builder().add_notice(fmt::format("{}: {} (first on line {})", what, rows.count, rows.first_line));
-    name_absent_columns();
+    if (!table_.has(kEligible) && table_.has(kStart)) {
+      log_.builder().add_notice(
+          "there is no Eligible column, so time that a job spent held or behind a dependency counts as waiting");
+    }
     return log_.finish();
   }
 
@@ -53,7 +112,7 @@ class Reader {
   };
 
   void find_columns() {
-    const std::vector<std::string_view> lines = first_lines(input_.peek(), kMostLinesAboveHeader + 1);
+    const std::vector<std::string_view> lines = first_lines(input_.peek(), TableRows::kMostLinesAboveHeader + 1);
     for (std::size_t index = 0; index + 1 < lines.size(); ++index) {
       if (!table_of(lines[index], lines[index + 1])) continue;
       for (; index > 0; --index) input_.next_line();
@@ -105,7 +164,8 @@ class Reader {
       throw InputError("{}: the column {} stands twice; keep one", place, column_name(*column));
     std::vector<std::string_view> missing;
     const auto require = [&](std::initializer_list<Column> one_of) {
-      if (!has_any(one_of)) missing.push_back(column_name(*one_of.begin()));
+      if (std::ranges::none_of(one_of, [&](Column column) { return table_.has(column); }))
+        missing.push_back(column_name(*one_of.begin()));
     };
     require({kJobId, kJobIdRaw});
     require({kSubmit});
@@ -116,16 +176,6 @@ class Reader {
     if (missing.size() > 1)
       throw InputError("{}: the columns {} are missing; add them to sacct's --format", place,
                        fmt::join(missing, " and "));
-  }
-
-  bool has_any(std::initializer_list<Column> columns) const {
-    return std::ranges::any_of(columns, [&](Column column) { return table_.has(column); });
-  }
-
-  void name_absent_columns() {
-    if (table_.has(kEligible) || !table_.has(kStart)) return;
-    log_.builder().add_notice(
-        "there is no Eligible column, so time that a job spent held or behind a dependency counts as waiting");
   }
 
   /// A row is read once the next begins, since a free text may run over several lines.
@@ -204,7 +254,7 @@ class Reader {
 
 bool looks_like_sacct(std::string_view start) {
   constexpr int kFewestBarsInRow = 3;
-  const std::vector<std::string_view> lines = first_lines(start, sacct::kMostLinesAboveHeader + 1);
+  const std::vector<std::string_view> lines = first_lines(start, TableRows::kMostLinesAboveHeader + 1);
   bool has_titles = false;
   for (std::size_t index = 0; index + 1 < lines.size(); ++index) {
     const std::string_view line = trimmed(lines[index]);

@@ -13,9 +13,6 @@ using Pieces = std::span<const std::string_view>;
 constexpr std::size_t kMostSurplus = 100;
 
 bool is_letter(char letter) { return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z'); }
-bool has_any(std::string_view text, const char* letters) {
-  return text.find_first_of(letters) != std::string_view::npos;
-}
 
 /// A small number could be anything, so only a time after 1973 counts.
 bool is_real_time(std::string_view text) { return parse_time(text) >= 1e8; }
@@ -33,6 +30,11 @@ bool is_command(std::string_view start) {
   const std::string_view program = start.substr(0, start.find(' '));
   return std::ranges::any_of(std::array{"sbatch", "srun", "salloc", "scrontab"},
                              [&](const char* name) { return program.ends_with(name); });
+}
+
+bool is_job_id(std::string_view text) {
+  const std::string_view job = text.substr(0, text.find('.'));
+  return !job.empty() && is_digit(job.front()) && job.find_first_not_of("0123456789_+[]-,%:") == std::string_view::npos;
 }
 
 bool fits_alone(Form form, std::string_view cell) {
@@ -88,6 +90,56 @@ bool fits(Form form, Pieces pieces, std::string_view separator, std::size_t colu
   }
 }
 
+/// Where each column may begin among a row's pieces, and the row's end.
+struct Alignment {
+  std::vector<std::size_t> earliest;
+  std::vector<std::size_t> latest;
+
+  bool is_certain(std::size_t column) const {
+    return earliest[column] == latest[column] && earliest[column + 1] == latest[column + 1];
+  }
+};
+
+/// For more pieces than columns. Nothing if they fit in no way.
+std::optional<Alignment> align(Pieces pieces, std::string_view separator, std::span<const Form> forms) {
+  const std::size_t surplus = pieces.size() - forms.size();
+  if (surplus > kMostSurplus) return std::nullopt;
+  // A step gives one column its pieces. `before` and `after` are the surplus pieces that are used up by then.
+  struct Step {
+    std::size_t column;
+    std::size_t before;
+    std::size_t after;
+  };
+  std::vector<Step> steps;
+  std::vector<bool> is_reached((forms.size() + 1) * (surplus + 1));
+  const auto state = [&](std::size_t column, std::size_t used) { return column * (surplus + 1) + used; };
+  is_reached[0] = true;
+  for (std::size_t column = 0; column < forms.size(); ++column) {
+    for (std::size_t before = 0; before <= surplus; ++before) {
+      if (!is_reached[state(column, before)]) continue;
+      for (std::size_t after = before; after <= (forms[column] < Form::kState ? before : surplus); ++after) {
+        if (!fits(forms[column], pieces.subspan(column + before, 1 + after - before), separator, forms.size()))
+          continue;
+        steps.push_back({column, before, after});
+        is_reached[state(column + 1, after)] = true;
+      }
+    }
+  }
+  if (!is_reached.back()) return std::nullopt;
+
+  Alignment found{std::vector(forms.size() + 1, pieces.size()), std::vector<std::size_t>(forms.size() + 1)};
+  found.latest.back() = pieces.size();
+  std::vector<bool> leads_to_end(is_reached.size());
+  leads_to_end.back() = true;
+  for (const auto& step : std::views::reverse(steps)) {
+    if (!leads_to_end[state(step.column + 1, step.after)]) continue;
+    leads_to_end[state(step.column, step.before)] = true;
+    found.earliest[step.column] = std::min(found.earliest[step.column], step.column + step.before);
+    found.latest[step.column] = std::max(found.latest[step.column], step.column + step.before);
+  }
+  return found;
+}
+
 constexpr const char* kLettersOfNames = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 
 std::string_view separator_of(std::string_view header) {
@@ -126,50 +178,6 @@ Form form_of(std::string_view column) {
     if (std::ranges::any_of(names, [&](std::string_view name) { return is_word(column, name); })) return form;
   }
   return is_word(column.substr(0, 9), "TRESUsage") ? kResources : kWord;
-}
-
-bool is_job_id(std::string_view text) {
-  const std::string_view job = text.substr(0, text.find('.'));
-  return !job.empty() && is_digit(job.front()) && job.find_first_not_of("0123456789_+[]-,%:") == std::string_view::npos;
-}
-
-std::optional<Alignment> align(Pieces pieces, std::string_view separator, std::span<const Form> forms) {
-  const std::size_t surplus = pieces.size() - forms.size();
-  if (surplus > kMostSurplus) return std::nullopt;
-  // A step gives one column its pieces. `before` and `after` are the surplus pieces that are used up by then.
-  struct Step {
-    std::size_t column;
-    std::size_t before;
-    std::size_t after;
-  };
-  std::vector<Step> steps;
-  std::vector<bool> is_reached((forms.size() + 1) * (surplus + 1));
-  const auto state = [&](std::size_t column, std::size_t used) { return column * (surplus + 1) + used; };
-  is_reached[0] = true;
-  for (std::size_t column = 0; column < forms.size(); ++column) {
-    for (std::size_t before = 0; before <= surplus; ++before) {
-      if (!is_reached[state(column, before)]) continue;
-      for (std::size_t after = before; after <= (forms[column] < Form::kState ? before : surplus); ++after) {
-        if (!fits(forms[column], pieces.subspan(column + before, 1 + after - before), separator, forms.size()))
-          continue;
-        steps.push_back({column, before, after});
-        is_reached[state(column + 1, after)] = true;
-      }
-    }
-  }
-  if (!is_reached.back()) return std::nullopt;
-
-  Alignment found{std::vector(forms.size() + 1, pieces.size()), std::vector<std::size_t>(forms.size() + 1)};
-  found.latest.back() = pieces.size();
-  std::vector<bool> leads_to_end(is_reached.size());
-  leads_to_end.back() = true;
-  for (const auto& step : std::views::reverse(steps)) {
-    if (!leads_to_end[state(step.column + 1, step.after)]) continue;
-    leads_to_end[state(step.column, step.before)] = true;
-    found.earliest[step.column] = std::min(found.earliest[step.column], step.column + step.before);
-    found.latest[step.column] = std::max(found.latest[step.column], step.column + step.before);
-  }
-  return found;
 }
 
 std::string_view column_name(Column column) {

@@ -34,21 +34,6 @@ enum class Form : std::uint8_t {
 /// Of any column that sacct can print.
 Form form_of(std::string_view column);
 inline bool is_free_text(Form form) { return form >= Form::kCommand; }
-bool is_job_id(std::string_view text);
-
-/// Where each column may begin among a row's pieces, and the row's end.
-struct Alignment {
-  std::vector<std::size_t> earliest;
-  std::vector<std::size_t> latest;
-
-  bool is_certain(std::size_t column) const {
-    return earliest[column] == latest[column] && earliest[column + 1] == latest[column + 1];
-  }
-};
-
-/// For more pieces than columns. Nothing if they fit in no way.
-std::optional<Alignment> align(std::span<const std::string_view> pieces, std::string_view separator,
-                               std::span<const Form> forms);
 
 enum Column {
   kJobId,
@@ -139,5 +124,11 @@ AccountingRecord to_record(const Table& row, std::uint32_t line);
 
 /// From trackable resources such as "cpu=8,mem=16G,node=1,gres/gpu=2". `column` is for the BadLine.
 AccountingRecord::Resources read_resources(std::string_view column, std::string_view text);
+
+/// Whether the command asks for whole nodes. --exclusive=user and its like still share them.
+bool asks_for_exclusive_use(std::string_view submit_line);
+
+/// The 2 of an id such as "7_[3-9%2]", or of --array=0-9%2 in the command. 0 if neither has one.
+int array_throttle(std::string_view id, std::string_view submit_line);
 
 }  // namespace egret::sacct

@@ -28,7 +28,6 @@ constexpr std::array<std::string_view, SwfLine::kFieldCount> kSwfFieldNames{"job
                                                                             "partition",
                                                                             "preceding job",
                                                                             "think time"};
-constexpr std::size_t kMostExactDigits = 15;
 constexpr std::size_t kLongestPlainLine = 512;
 
 /// The number at the start of eight letters, and its length. It has no branch, since lengths cannot be predicted.
@@ -89,8 +88,7 @@ std::string_view without_zero_decimals(std::string_view number) {
 }  // namespace
 
 void SwfLine::check_tabbed_cells(std::string_view line) {
-  std::vector<std::string_view> cells;
-  split_cells(line, '\t', cells);
+  const std::vector<std::string_view> cells = split_cells(line, '\t');
   for (std::size_t field = 0; field < std::min<std::size_t>(cells.size(), kFieldCount - 1); ++field) {
     if (!cells[field].empty() && std::ranges::none_of(cells[field], is_blank)) continue;
     throw BadLine("field {} ({}): {} is not one number; correct it (-1 stands for unknown)", field + 1,

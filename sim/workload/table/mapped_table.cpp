@@ -119,7 +119,7 @@ class MappedReader {
     if (const auto wait = measure(kWait); wait && record.submit && !has(kStart)) record.start = *record.submit + *wait;
     if (has(kStart) && !record.start) record.fate = Fate::kNeverStarted;
     if (const auto cores = count(kRequestedCores)) record.requested.cores = cores;
-    if (const auto gpus = count(kGpus)) record.allocated.gpus = sacct::Gpus{*gpus};
+    if (const auto gpus = count(kGpus)) record.allocated.gpus = AccountingRecord::Gpus{*gpus};
     if (const auto bytes = measure(kMemory); bytes > 0)
       record.allocated.memory = {*bytes, mapping_.sources[kMemory]->per};
     if (!has(kCores) && !has(kRequestedCores) && !has(kResources)) {

@@ -80,14 +80,6 @@ std::optional<double> parse_spelled(std::string_view text, Mapping::Kind kind, c
 
 }  // namespace
 
-std::string_view Mapping::name_of(Field field) {
-  constexpr std::array<std::string_view, kFieldCount> kNames{
-      "id",    "submit",          "eligible", "start", "end",         "wait",       "run_time", "limit",
-      "cores", "requested_cores", "nodes",    "gpus",  "memory",      "resources",  "state",    "user",
-      "name",  "partition",       "account",  "qos",   "reservation", "constraints"};
-  return kNames[field];
-}
-
 Mapping::Kind Mapping::kind_of(Field field) {
   if (field == kId || field > kMemory) return Kind::kText;
   if (field <= kEnd) return Kind::kInstant;
@@ -102,10 +94,7 @@ Mapping read_mapping(const JsonField& root) {
   if (const auto delimiter = root.find("delimiter")) mapping.delimiter = delimiter->text();
   if (const auto decimal = root.find("decimal")) mapping.has_decimal_comma = decimal->choice({".", ","}) == 1;
 
-  std::vector<std::string> names;
-  names.reserve(Mapping::kFieldCount);
-  for (int field = 0; field < Mapping::kFieldCount; ++field)
-    names.emplace_back(Mapping::name_of(Mapping::Field(field)));
+  const std::vector<std::string> names(Mapping::kNames.begin(), Mapping::kNames.end());
   const JsonField columns = root.at("columns");
   columns.allow_keys(names);
   for (int field = 0; field < Mapping::kFieldCount; ++field) {

@@ -56,7 +56,11 @@ struct Mapping {
     sacct::Memory::Per per = sacct::Memory::Per::kJob;
   };
 
-  static std::string_view name_of(Field field);
+  static constexpr std::array<std::string_view, kFieldCount> kNames{
+      "id",    "submit",          "eligible", "start", "end",         "wait",       "run_time", "limit",
+      "cores", "requested_cores", "nodes",    "gpus",  "memory",      "resources",  "state",    "user",
+      "name",  "partition",       "account",  "qos",   "reservation", "constraints"};
+
   static Kind kind_of(Field field);
 
   std::array<std::optional<Source>, kFieldCount> sources{};

@@ -89,7 +89,7 @@ class Proposer {
       const auto [place, unit] = find_column(field);
       if (place == names_.size() || (field == Mapping::kWait && columns.contains("start"))) continue;
       is_used[place] = true;
-      columns[std::string(Mapping::name_of(field))] = describe(field, place, unit);
+      columns[std::string(Mapping::kNames[field])] = describe(field, place, unit);
     }
     for (std::size_t place = 0; place < names_.size(); ++place) {
       if (!is_used[place]) unused.push_back(names_[place]);
@@ -106,9 +106,7 @@ class Proposer {
   std::pair<std::size_t, std::string_view> find_column(Mapping::Field field) const {
     const Mapping::Kind kind = Mapping::kind_of(field);
     const bool has_unit = kind != Mapping::Kind::kText && kind != Mapping::Kind::kCount;
-    std::vector<std::string_view> usual;
-    split_cells(kUsualNames[field], ' ', usual);
-    for (const std::string_view name : usual) {
+    for (const std::string_view name : split_cells(kUsualNames[field], ' ')) {
       for (const auto& [ending, unit] : std::span(kUnitEndings).first(has_unit ? kUnitEndings.size() : 1)) {
         const auto found = std::ranges::find(names_, std::string(name).append(ending), plain_name);
         if (found != names_.end()) return {found - names_.begin(), unit};
