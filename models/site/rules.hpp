@@ -8,8 +8,6 @@
 
 namespace egret {
 
-using Rules = Site;  ///< It stays for programs that use this name.
-
 /// The machine that rules speak of.
 struct RuledMachine {
   const Cluster& cluster;

@@ -3,7 +3,6 @@
 // Reads back what a run wrote of its files, its cluster and its cores.
 
 #include <filesystem>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>

@@ -93,7 +93,7 @@ void drop_empty_classes(PlatformDescription& platform) {
 }  // namespace
 
 std::vector<std::string> listed_changes(const Settings& settings, const Parameter<std::string>& parameter) {
-  return split_list(settings.find(parameter).value_or(""), ';');
+  return nonempty_cells(settings.find(parameter).value_or(""), ';');
 }
 
 std::vector<slurm::Field> named_changes(const Settings& settings, const Parameter<std::string>& parameter,

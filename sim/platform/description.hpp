@@ -55,12 +55,6 @@ std::int64_t total_nodes(const std::vector<NodeClass>& classes);
 /// Why no platform can have these classes: they are past a limit, or their nodes' names clash. Nothing if one can.
 std::optional<std::string> problem_with(const std::vector<NodeClass>& classes);
 
-/// The keys of a JSON class that are about power. Its speed must have been read.
-void read_node_power(const JsonField& field, NodeClass& nodes);
-
-/// Gives every class what the `platform.*` parameters say of power.
-void override_node_power(std::vector<NodeClass>& classes, const Settings& settings);
-
 /// Whether the state may follow those that the class has: it is slower than they are, and draws no more.
 bool is_next_slower(const PowerState& state, const NodeClass& nodes);
 

@@ -305,7 +305,7 @@ void apply_enforcement(Site& site, std::vector<std::string>& notices) {
   const auto key = site.scheduler_keys.find("accountingstorageenforce");
   const std::vector<std::string> options =
       Field{"", key != site.scheduler_keys.end() ? key->second.value : "", ""}.list();
-  const auto has_any = [&](std::string_view names) {
+  const auto lists_any = [&](std::string_view names) {
     return std::ranges::any_of(options, [&](const std::string& option) { return is_among(option, names); });
   };
   for (const std::string& option : options) {
@@ -314,9 +314,9 @@ void apply_enforcement(Site& site, std::vector<std::string>& notices) {
                      unknown_name("option", option,
                                   {"associations", "limits", "nojobs", "nosteps", "qos", "safe", "wckeys", "all"}));
   }
-  site.requires_association = !site.accounts.empty() && has_any("1 2 associations limits qos safe wckeys all");
-  site.requires_qos = has_any("qos all");
-  if (has_any("2 limits safe all")) {
+  site.requires_association = !site.accounts.empty() && lists_any("1 2 associations limits qos safe wckeys all");
+  site.requires_qos = lists_any("qos all");
+  if (lists_any("2 limits safe all")) {
     constexpr auto kMissing = "the slurm.conf enforces limits, but those of {} are unknown without {}";
     if (site.accounts.empty()) notices.push_back(fmt::format(kMissing, "accounts and users", "site.associations"));
     if (site.qos.empty()) notices.push_back(fmt::format(kMissing, "each QOS", "site.qos"));

@@ -59,9 +59,6 @@ ClusterRecords read_listed_records(const std::vector<Line>& lines, Remarks& rema
 /// For a listing of nodes alone: the partitions that they say they are in.
 std::vector<Record> partitions_of_nodes(const std::vector<Record>& nodes);
 
-/// All of a PartitionName record but its nodes.
-QueueRule read_partition(const Record& record, Remarks& remarks);
-
 /// What SelectType, SelectTypeParameters, DefMemPerCPU and DefMemPerNode say, of a partition or of the cluster.
 NodeUse read_node_use(const Record& record, Remarks& remarks);
 

@@ -74,7 +74,7 @@ std::optional<Seconds> Field::duration() const {
 
 std::vector<std::string> Field::list() const {
   if (value.find(';') != std::string::npos) fail("part the list by commas");
-  return is_unset() ? std::vector<std::string>() : split_list(value, ',');
+  return is_unset() ? std::vector<std::string>() : nonempty_cells(value, ',');
 }
 
 std::vector<std::string> Field::hosts() const {

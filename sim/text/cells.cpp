@@ -80,10 +80,19 @@ std::vector<std::string_view> split_cells(std::string_view line, char separator)
   return cells;
 }
 
-std::vector<std::string> split_list(std::string_view list, char separator) {
+std::vector<std::string> nonempty_cells(std::string_view list, char separator) {
   std::vector<std::string_view> cells = split_cells(list, separator);
   std::erase(cells, "");
   return {cells.begin(), cells.end()};
+}
+
+std::vector<std::string_view> split_words(std::string_view line, const char* separators) {
+  std::vector<std::string_view> words;
+  for (std::size_t begin = 0, end = 0; end < line.size(); begin = end + 1) {
+    end = line.find_first_of(separators, begin);
+    if (const auto word = trimmed(line.substr(begin, end - begin)); !word.empty()) words.push_back(word);
+  }
+  return words;
 }
 
 std::vector<std::string_view> first_lines(std::string_view text, std::size_t count) {

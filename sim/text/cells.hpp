@@ -38,8 +38,10 @@ std::string exact_text(std::string_view piece);
 /// may hold the separator.
 void split_cells(std::string_view line, char separator, std::vector<std::string_view>& cells);
 std::vector<std::string_view> split_cells(std::string_view line, char separator);
-/// Those that are not empty.
-std::vector<std::string> split_list(std::string_view list, char separator);
+std::vector<std::string> nonempty_cells(std::string_view list, char separator);
+
+/// What stands between any of the separators, trimmed, unless it is empty. Quotes mean nothing.
+std::vector<std::string_view> split_words(std::string_view line, const char* separators = " \t");
 
 /// The first `count` lines of a text, without their ends. Those that it does not have are empty.
 std::vector<std::string_view> first_lines(std::string_view text, std::size_t count);

@@ -15,6 +15,11 @@
 namespace egret {
 namespace {
 
+const Parameter<std::string> kTableMapping(
+    {.name = "workload.mapping",
+     .help = "JSON file that maps a table's columns and units to Egret's. 'egret inspect TABLE' proposes one.",
+     .is_file = true});
+
 /// "kth-sp2" for "logs/kth-sp2.swf.gz".
 std::string workload_name(std::filesystem::path file) {
   if (file.extension() == ".gz" || file.extension() == ".bz2" || file.extension() == ".xz") file = file.stem();
@@ -70,11 +75,8 @@ constexpr std::size_t kLinesToTell = 40;
 /// How many of a line's words are numbers, and how many are not.
 std::pair<int, int> count_words(std::string_view line) {
   std::pair<int, int> counts;
-  for (std::size_t begin = 0, end = 0; end < line.size(); begin = end + 1) {
-    end = line.find_first_of(" \t,;\"\xc2\xa0", begin);
-    const std::string_view word = line.substr(begin, end - begin);
-    if (!word.empty()) ++(parse_number(word) ? counts.first : counts.second);
-  }
+  for (const std::string_view word : split_words(line, " \t,;\"\xc2\xa0"))
+    ++(parse_number(word) ? counts.first : counts.second);
   return counts;
 }
 

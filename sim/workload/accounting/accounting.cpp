@@ -16,7 +16,7 @@ std::optional<std::vector<std::string>> parse_constraints(std::string_view text)
   if (has_any(text, "[]()*") || (has_any(text, "&,") && has_any(text, "|"))) return std::nullopt;
   std::string joined(text);
   std::ranges::replace(joined, ',', '&');
-  return split_list(joined, '&');
+  return nonempty_cells(joined, '&');
 }
 
 std::optional<Seconds> run_time_of(const AccountingRecord& record) {

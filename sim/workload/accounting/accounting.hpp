@@ -2,14 +2,10 @@
 
 #include <tsl/robin_map.h>
 
-#include <future>
 #include <map>
-#include <memory>
-#include <memory_resource>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <variant>
 #include <vector>
 
 #include "sim/text/cells.hpp"

@@ -114,13 +114,13 @@ class SwfReader {
   void read_title(std::string_view line) {
     learn_tabs(line);
     builder_.add_notice(fmt::format("line {} is taken as a title", input_.line_number()));
-    std::vector<std::string_view> titles;
+    std::vector<std::string> titles;
     for (const char separator : {'\t', ',', ';', ' '}) {
-      split_cells(line, separator, titles);
-      std::erase(titles, "");
+      titles = nonempty_cells(line, separator);
       if (titles.size() >= SwfLine::kFieldCount) break;
     }
-    const auto submit = std::ranges::find_if(titles, [](auto title) { return boost::istarts_with(title, "submi"); });
+    const auto submit =
+        std::ranges::find_if(titles, [](const auto& title) { return boost::istarts_with(title, "submi"); });
     const bool names_each_field = titles.size() >= SwfLine::kFieldCount && submit != titles.end();
     const bool may_have_spaces = line.find_first_of("\t,;") == std::string_view::npos;
     if (names_each_field && !may_have_spaces && submit - titles.begin() != SwfLine::kSubmit) {

@@ -43,15 +43,6 @@ std::pair<std::int64_t, std::size_t> up_to_eight_digits(const char* letters) {
   return {word * (std::uint64_t{10'000} << 32 | 1) >> 32, digits};
 }
 
-std::vector<std::string_view> swf_words(std::string_view line) {
-  std::vector<std::string_view> words;
-  for (std::size_t begin = 0, end = 0; end < line.size(); begin = end + 1) {
-    end = line.find_first_of(" \t", begin);
-    if (const auto word = trimmed(line.substr(begin, end - begin)); !word.empty()) words.push_back(word);
-  }
-  return words;
-}
-
 /// How many of the cells after the 18th are numbers, up to the first that is not. Refuses a second record among them.
 int count_further_numbers(std::span<const std::string_view> cells) {
   const auto is_number = [](std::string_view cell) { return parse_number(cell).has_value(); };
@@ -75,7 +66,7 @@ std::vector<std::string_view> swf_cells(std::string_view line) {
     if (first_is_one_word && cells.size() > best.size()) best = cells;
     if (best.size() >= SwfLine::kFieldCount) return best;
   }
-  cells = swf_words(line);
+  cells = split_words(line);
   return cells.size() > best.size() ? cells : best;
 }
 
@@ -129,7 +120,7 @@ bool SwfLine::read_plain_integers(std::string_view line) {
     texts_[field] = {line.data() + begin, next++ - begin};
     numbers_[field] = static_cast<double>(negative ? -value : value);
   }
-  if (next < line.size()) further_numbers_ = count_further_numbers(swf_words(line.substr(next)));
+  if (next < line.size()) further_numbers_ = count_further_numbers(split_words(line.substr(next)));
   return true;
 }
 

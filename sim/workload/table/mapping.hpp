@@ -13,11 +13,6 @@
 
 namespace egret {
 
-inline const Parameter<std::string> kTableMapping(
-    {.name = "workload.mapping",
-     .help = "JSON file that maps a table's columns and units to Egret's. 'egret inspect TABLE' proposes one.",
-     .is_file = true});
-
 /// Says where a table with one job a row has each of Egret's fields, and how it spells them.
 struct Mapping {
   static constexpr int kFormatVersion = 1;
