@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <numeric>
+#include <utility>
 
 #include "models/core/error.hpp"
 #include "sim/text/slurm_values.hpp"

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <span>
 
 #include "sim/workload/accounting/accounting.hpp"
 #include "sim/workload/formats.hpp"
