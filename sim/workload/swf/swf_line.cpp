@@ -28,7 +28,6 @@ constexpr std::array<std::string_view, SwfLine::kFieldCount> kSwfFieldNames{"job
                                                                             "partition",
                                                                             "preceding job",
                                                                             "think time"};
-constexpr std::size_t kMostExactDigits = 15;
 constexpr std::size_t kLongestPlainLine = 512;
 
 /// The number at the start of eight letters, and its length. It has no branch, since lengths cannot be predicted.
@@ -42,15 +41,6 @@ std::pair<std::int64_t, std::size_t> up_to_eight_digits(const char* letters) {
   word = (word * (10 << 8 | 1) >> 8) & 0x00ff'00ff'00ff'00ff;
   word = (word * (100 << 16 | 1) >> 16) & 0x0000'ffff'0000'ffff;
   return {word * (std::uint64_t{10'000} << 32 | 1) >> 32, digits};
-}
-
-std::vector<std::string_view> swf_words(std::string_view line) {
-  std::vector<std::string_view> words;
-  for (std::size_t begin = 0, end = 0; end < line.size(); begin = end + 1) {
-    end = line.find_first_of(" \t", begin);
-    if (const auto word = trimmed(line.substr(begin, end - begin)); !word.empty()) words.push_back(word);
-  }
-  return words;
 }
 
 /// How many of the cells after the 18th are numbers, up to the first that is not. Refuses a second record among them.
@@ -76,7 +66,7 @@ std::vector<std::string_view> swf_cells(std::string_view line) {
     if (first_is_one_word && cells.size() > best.size()) best = cells;
     if (best.size() >= SwfLine::kFieldCount) return best;
   }
-  cells = swf_words(line);
+  cells = split_words(line);
   return cells.size() > best.size() ? cells : best;
 }
 
@@ -89,8 +79,7 @@ std::string_view without_zero_decimals(std::string_view number) {
 }  // namespace
 
 void SwfLine::check_tabbed_cells(std::string_view line) {
-  std::vector<std::string_view> cells;
-  split_cells(line, '\t', cells);
+  const std::vector<std::string_view> cells = split_cells(line, '\t');
   for (std::size_t field = 0; field < std::min<std::size_t>(cells.size(), kFieldCount - 1); ++field) {
     if (!cells[field].empty() && std::ranges::none_of(cells[field], is_blank)) continue;
     throw BadLine("field {} ({}): {} is not one number; correct it (-1 stands for unknown)", field + 1,
@@ -131,7 +120,7 @@ bool SwfLine::read_plain_integers(std::string_view line) {
     texts_[field] = {line.data() + begin, next++ - begin};
     numbers_[field] = static_cast<double>(negative ? -value : value);
   }
-  if (next < line.size()) further_numbers_ = count_further_numbers(swf_words(line.substr(next)));
+  if (next < line.size()) further_numbers_ = count_further_numbers(split_words(line.substr(next)));
   return true;
 }
 

@@ -13,11 +13,6 @@
 
 namespace egret {
 
-inline const Parameter<std::string> kTableMapping(
-    {.name = "workload.mapping",
-     .help = "JSON file that maps a table's columns and units to Egret's. 'egret inspect TABLE' proposes one.",
-     .is_file = true});
-
 /// Says where a table with one job a row has each of Egret's fields, and how it spells them.
 struct Mapping {
   static constexpr int kFormatVersion = 1;
@@ -56,7 +51,11 @@ struct Mapping {
     sacct::Memory::Per per = sacct::Memory::Per::kJob;
   };
 
-  static std::string_view name_of(Field field);
+  static constexpr std::array<std::string_view, kFieldCount> kNames{
+      "id",    "submit",          "eligible", "start", "end",         "wait",       "run_time", "limit",
+      "cores", "requested_cores", "nodes",    "gpus",  "memory",      "resources",  "state",    "user",
+      "name",  "partition",       "account",  "qos",   "reservation", "constraints"};
+
   static Kind kind_of(Field field);
 
   std::array<std::optional<Source>, kFieldCount> sources{};
