@@ -1,4 +1,5 @@
 #include "models/neurofuzzy/classifier.hpp"
+#include "models/neurofuzzy/vectors.hpp"
 
 #include <algorithm>
 #include <cassert>

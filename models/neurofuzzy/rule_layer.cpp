@@ -1,4 +1,5 @@
 #include "models/neurofuzzy/rule_layer.hpp"
+#include "models/neurofuzzy/vectors.hpp"
 
 #include <array>
 

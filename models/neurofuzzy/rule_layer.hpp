@@ -1,31 +1,12 @@
 #pragma once
 
-// A function so marked is also compiled for wider registers. With no sum in it, both versions give the same bits.
-#if defined(__x86_64__) && defined(__GLIBC__)
-#define EGRET_WIDE __attribute__((target_clones("avx2", "default")))
-#else
-#define EGRET_WIDE
-#endif
-
-#include <Eigen/Core>
 #include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
 #include <vector>
 
-/// Eigen's view of plain arrays. For this folder's source files alone: Eigen is slow to compile.
 namespace egret::neurofuzzy {
-
-inline Eigen::Map<Eigen::ArrayXd> as_array(std::span<double> values) { return {values.data(), std::ssize(values)}; }
-
-inline Eigen::Map<const Eigen::ArrayXd> as_const_array(std::span<const double> values) {
-  return {values.data(), std::ssize(values)};
-}
-
-inline double dot(std::span<const double> left, std::span<const double> right) {
-  return (as_const_array(left) * as_const_array(right)).sum();
-}
 
 /// A T-norm ("and") with its dual S-norm ("or").
 enum class Norms : std::uint8_t {

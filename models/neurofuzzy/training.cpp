@@ -6,6 +6,7 @@
 
 #include "models/core/random.hpp"
 #include "models/neurofuzzy/rule_layer.hpp"
+#include "models/neurofuzzy/vectors.hpp"
 
 namespace egret::neurofuzzy {
 namespace {
