@@ -1,7 +1,9 @@
 #include "models/core/cluster.hpp"
 
+#include <boost/range/irange.hpp>
 #include <numeric>
 
+#include "models/core/containers.hpp"
 #include "models/core/demand.hpp"
 
 namespace egret {
@@ -82,6 +84,10 @@ CoreRange Cluster::node_cores(NodeId node) const {
 NodeId Cluster::node_of_core(CoreId core) const {
   const ClassId id = class_of_core(core);
   return first_node_[id] + (core - first_core_[id]) / classes_[id].cores;
+}
+
+std::vector<std::string> Cluster::node_names() const {
+  return map_to_vector(boost::irange(node_count()), [this](NodeId node) { return node_name(node); });
 }
 
 std::string Cluster::node_name(NodeId node) const {

@@ -140,6 +140,7 @@ class Cluster {
   ClassId class_of_core(CoreId core) const { return class_holding(first_core_, core); }
   NodeId node_of_core(CoreId core) const;
   std::string node_name(NodeId node) const;
+  std::vector<std::string> node_names() const;
   /// How many nodes these cores lie on.
   int nodes_of(std::span<const CoreRange> cores) const;
   Grant grant_of(std::span<const CoreRange> cores) const;

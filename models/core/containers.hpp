@@ -6,10 +6,26 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <iterator>
 #include <vector>
 
 namespace egret {
+
+/// What `function` gives for each item, called in their order.
+template <class Items, class Function>
+auto map_to_vector(Items&& items, Function function) {
+  std::vector<std::remove_cvref_t<decltype(std::invoke(function, *items.begin()))>> results;
+  results.reserve(items.size());
+  for (auto&& item : items) results.push_back(std::invoke(function, item));
+  return results;
+}
+
+/// Of a map, or of a list of pairs.
+template <class Pairs>
+auto keys_of(const Pairs& pairs) {
+  return map_to_vector(pairs, [](const auto& pair) { return pair.first; });
+}
 
 /// As std::ranges::partition_point, with no branch on the data, and three tests at a time. Each job causes about eight
 /// searches of short lists, and every other step of an ordinary one is mispredicted.

@@ -111,7 +111,6 @@ class Demand {
   const JobShape* shape() const { return shape_; }
   /// 0 for a job without slices.
   int nodes() const { return nodes_; }
-  bool is_even() const { return nodes_ == 0 || need_[0] == nodes_; }
   bool is_exclusive() const { return nodes_ > 0 && shape_->exclusive; }
 
   /// What one node of the class gives it out of `free`.

@@ -45,4 +45,10 @@ std::string unknown_name(std::string_view kind, std::string_view name, const std
   return message;
 }
 
+std::size_t index_of_name(std::string_view kind, std::string_view name, const std::vector<std::string>& known) {
+  const auto found = std::ranges::find(known, name);
+  if (found == known.end()) throw InputError("{}", unknown_name(kind, name, known));
+  return found - known.begin();
+}
+
 }  // namespace egret

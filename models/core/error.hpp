@@ -35,6 +35,9 @@ std::string quote(std::string_view text);
 /// "unknown policy 'esy'; did you mean 'easy'?", naming the nearest of `known`.
 std::string unknown_name(std::string_view kind, std::string_view name, const std::vector<std::string>& known);
 
+/// The place of `name` in `known`. Any other is an InputError with that message.
+std::size_t index_of_name(std::string_view kind, std::string_view name, const std::vector<std::string>& known);
+
 /// Puts a place, such as a flag, a parameter or a field of a file, before any complaint of `check`.
 template <class Place, class Check>
 auto blaming(const Place& place, Check check) {

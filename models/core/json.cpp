@@ -45,8 +45,8 @@ class SyntaxCheck final : public Json::json_sax_t {
  private:
   bool open() {
     keys_.emplace_back();
-    if (keys_.size() <= JsonDocument::kMaxDepth) return true;
-    throw InputError("{}: nested more than {} levels deep; flatten it", file_, JsonDocument::kMaxDepth);
+    if (keys_.size() <= kMaxJsonDepth) return true;
+    throw InputError("{}: nested more than {} levels deep; flatten it", file_, kMaxJsonDepth);
   }
 
   bool close() {
@@ -61,25 +61,21 @@ class SyntaxCheck final : public Json::json_sax_t {
 
 }  // namespace
 
-struct JsonDocument::Content {
-  Json value;
-  std::string file;
-};
-
-JsonDocument JsonDocument::load(const std::filesystem::path& file) {
-  return parse(read_file(file, kMaxBytes), file.string());
-}
-
-JsonDocument JsonDocument::parse(std::string_view text, std::string file_name) {
+JsonField parse_json(std::string_view text, std::string file_name) {
   SyntaxCheck check(text, file_name);
   Json::sax_parse(text, &check, Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
-  JsonDocument document;
-  document.content_ = std::make_shared<Content>(
-      Content{Json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true), std::move(file_name)});
-  return document;
+  const auto document = std::make_shared<std::pair<Json, std::string>>(
+      Json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true), std::move(file_name));
+  return {document->first, document->second, "", document};
 }
 
-JsonField JsonDocument::root() const& { return {content_->value, content_->file, ""}; }
+JsonField load_json(const std::filesystem::path& file) { return parse_json(read_file(file, kMaxJsonBytes), file); }
+
+JsonField load_json(const std::filesystem::path& file, int newest_format, std::vector<std::string> keys) {
+  JsonField root = load_json(file);
+  root.expect_format(newest_format, std::move(keys));
+  return root;
+}
 
 std::string to_text(const Json& value) { return value.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
 
@@ -102,7 +98,7 @@ void JsonField::expect(bool holds, std::string_view wanted) const {
 }
 
 JsonField JsonField::member(const Json& value, std::string_view key) const {
-  return {value, file_, path_ + (path_.empty() ? "" : ".") + std::string(key)};
+  return {value, file_, path_ + (path_.empty() ? "" : ".") + std::string(key), owner_};
 }
 
 std::optional<JsonField> JsonField::find(std::string_view key) const {
@@ -121,7 +117,8 @@ std::vector<JsonField> JsonField::items() const {
   expect(is_array(), "a list");
   std::vector<JsonField> fields;
   fields.reserve(value_->size());
-  for (const Json& item : *value_) fields.emplace_back(item, file_, fmt::format("{}[{}]", path_, fields.size()));
+  for (const Json& item : *value_)
+    fields.emplace_back(item, file_, fmt::format("{}[{}]", path_, fields.size()), owner_);
   return fields;
 }
 
@@ -140,13 +137,31 @@ void JsonField::allow_keys(const std::vector<std::string>& keys) const {
   }
 }
 
-int JsonField::format_version(int newest) const {
-  const auto field = find("format_version");
-  if (!field) return 1;
-  const auto version = static_cast<int>(field->integer(1, std::numeric_limits<int>::max()));
-  if (version > newest)
-    field->fail(fmt::format("this Egret reads up to version {}, not {}; upgrade it", newest, version));
-  return version;
+void JsonField::expect_format(int newest, std::vector<std::string> keys) const {
+  if (const int version = integer_or("format_version", 1, 1); version > newest)
+    at("format_version").fail(fmt::format("this Egret reads up to version {}, not {}; upgrade it", newest, version));
+  keys.insert(keys.begin(), "format_version");
+  if (keys.size() > 1) allow_keys(keys);
+}
+
+std::vector<JsonField> JsonField::items(std::string_view key) const {
+  return find(key) ? at(key).items() : std::vector<JsonField>();
+}
+
+std::vector<std::pair<std::string, JsonField>> JsonField::members(std::string_view key) const {
+  return find(key) ? at(key).members() : decltype(members())();
+}
+
+std::string JsonField::text_or(std::string_view key, const std::string& otherwise) const {
+  return find(key) ? at(key).text() : otherwise;
+}
+
+double JsonField::number_or(std::string_view key, double otherwise, double min, double max) const {
+  return find(key) ? at(key).number(min, max) : otherwise;
+}
+
+int JsonField::integer_or(std::string_view key, int otherwise, int min, int max) const {
+  return find(key) ? static_cast<int>(at(key).integer(min, max)) : otherwise;
 }
 
 double JsonField::number(double min, double max) const {
@@ -181,9 +196,8 @@ const std::string& JsonField::text() const {
 }
 
 std::size_t JsonField::choice(const std::vector<std::string>& choices) const {
-  const auto found = std::ranges::find(choices, text());
-  if (found == choices.end()) fail(unknown_name("value", text(), choices));
-  return found - choices.begin();
+  const std::string& name = text();
+  return blaming(*this, [&] { return index_of_name("value", name, choices); });
 }
 
 }  // namespace egret

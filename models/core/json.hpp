@@ -16,13 +16,14 @@ namespace egret {
 using Json = nlohmann::json;
 
 /// A value in a user's JSON file. Each accessor checks what it reads, and throws an InputError that names the file and
-/// the value's path. Valid while its JsonDocument lives.
+/// the value's path.
 class JsonField {
  public:
   static constexpr double kLargest = std::numeric_limits<double>::max();
 
-  JsonField(const Json& value, std::string_view file, std::string path)
-      : value_(&value), file_(file), path_(std::move(path)) {}
+  /// `value` and `file` must live as long as `owner`, or else as the field.
+  JsonField(const Json& value, std::string_view file, std::string path, std::shared_ptr<const void> owner = {})
+      : value_(&value), file_(file), path_(std::move(path)), owner_(std::move(owner)) {}
 
   bool is_object() const;
   bool is_array() const;
@@ -37,8 +38,16 @@ class JsonField {
   std::vector<std::pair<std::string, JsonField>> members() const;
   /// Refuses any other key, naming the nearest allowed one.
   void allow_keys(const std::vector<std::string>& keys) const;
-  /// The object's `format_version`, 1 when absent. Refuses one above `newest`.
-  int format_version(int newest) const;
+  /// Refuses a `format_version` above `newest`, and with `keys`, any key but that and these.
+  void expect_format(int newest, std::vector<std::string> keys = {}) const;
+
+  // Of a key that may be absent.
+  std::vector<JsonField> items(std::string_view key) const;
+  std::vector<std::pair<std::string, JsonField>> members(std::string_view key) const;
+  bool flag(std::string_view key) const { return find(key) && at(key).boolean(); }
+  std::string text_or(std::string_view key, const std::string& otherwise = {}) const;
+  double number_or(std::string_view key, double otherwise, double min, double max) const;
+  int integer_or(std::string_view key, int otherwise, int min, int max = std::numeric_limits<int>::max()) const;
 
   double number(double min = -kLargest, double max = kLargest) const;
   double positive_number(double max = kLargest) const;
@@ -58,24 +67,17 @@ class JsonField {
   const Json* value_;
   std::string_view file_;
   std::string path_;
+  std::shared_ptr<const void> owner_;
 };
 
-/// A parsed JSON file. Comments and a byte-order mark are accepted; repeated keys and deep nesting are refused.
-class JsonDocument {
- public:
-  static constexpr std::size_t kMaxBytes = std::size_t{1} << 30;
-  static constexpr std::size_t kMaxDepth = 200;
+inline constexpr std::size_t kMaxJsonBytes = std::size_t{1} << 30;
+inline constexpr std::size_t kMaxJsonDepth = 200;
 
-  static JsonDocument load(const std::filesystem::path& file);
-  static JsonDocument parse(std::string_view text, std::string file_name);
-
-  JsonField root() const&;
-  JsonField root() const&& = delete;
-
- private:
-  struct Content;
-  std::shared_ptr<const Content> content_;
-};
+/// Comments and a byte-order mark are accepted; repeated keys and deep nesting are refused.
+JsonField parse_json(std::string_view text, std::string file_name);
+JsonField load_json(const std::filesystem::path& file);
+/// The same, with JsonField::expect_format().
+JsonField load_json(const std::filesystem::path& file, int newest_format, std::vector<std::string> keys = {});
 
 /// Indented text with a final newline. Numbers read back bit for bit.
 std::string to_text(const Json& value);

@@ -9,6 +9,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "models/core/containers.hpp"
 #include "models/core/error.hpp"
 
 namespace egret {
@@ -32,9 +33,8 @@ const ParameterInfo& declare_parameter(ParameterInfo info) {
 
 const ParameterInfo& find_parameter(std::string_view name) {
   if (const auto found = all_parameters().find(name); found != all_parameters().end()) return found->second;
-  std::vector<std::string> names;
-  for (const auto& [known, info] : all_parameters()) names.push_back(known);
-  throw InputError("{} ('egret list parameters' shows all)", unknown_name("parameter", name, names));
+  throw InputError("{} ('egret list parameters' shows all)",
+                   unknown_name("parameter", name, keys_of(all_parameters())));
 }
 
 std::string to_text(const ParameterValue& value) {

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "models/core/containers.hpp"
 #include "models/fuzzy/json_text.hpp"
-#include "models/fuzzy/map_to_vector.hpp"
 
 namespace egret::fuzzy {
 namespace {

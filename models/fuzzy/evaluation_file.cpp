@@ -1,9 +1,9 @@
 #include <set>
 
+#include "models/core/containers.hpp"
 #include "models/core/error.hpp"
 #include "models/fuzzy/evaluation_model.hpp"
 #include "models/fuzzy/json_text.hpp"
-#include "models/fuzzy/map_to_vector.hpp"
 
 namespace egret::fuzzy {
 namespace {
@@ -47,10 +47,9 @@ Procedure read_procedure(const JsonField& field, Procedure procedure) {
 Relation read_relation(const JsonField& subset, const std::vector<std::string>& names) {
   const auto common = subset.find("coherence");
   Relation relation(names.size(), std::vector(names.size(), common ? read_coherence(*common) : kMediumCoherence));
-  const auto pairs = subset.find("pairs");
-  if (!pairs) return relation;
+
   std::set<std::pair<std::size_t, std::size_t>> given;
-  for (const JsonField& pair : pairs->items()) {
+  for (const JsonField& pair : subset.items("pairs")) {
     const std::vector<JsonField> items = pair.items();
     if (items.size() != 3) pair.fail(R"(expected two parts and their coherence, such as ["a", "b", "HC"])");
     const std::size_t first = items[0].choice(names);
@@ -182,13 +181,12 @@ const std::string& read_name(const JsonField& field, const std::vector<std::stri
 }
 
 EvaluationModel read_evaluation_model(const JsonField& file, const std::vector<std::string>& indicators) {
-  file.format_version(kEvaluationFormat);
-  file.allow_keys({"format_version", "description", "strategy", "recalculation", "levels", "characteristics"});
+  file.expect_format(kEvaluationFormat, {"description", "strategy", "recalculation", "levels", "characteristics"});
   HierarchyReader reader(indicators);
   std::vector<Characteristic> characteristics;
   reader.read_list(file.at("characteristics"), read_procedure(file, {}), characteristics);
-  const auto description = file.find("description");
-  return {std::move(characteristics), reader.indicators(), description ? description->text() : ""};
+
+  return {std::move(characteristics), reader.indicators(), file.text_or("description")};
 }
 
 std::string to_json_text(const EvaluationModel& model) {

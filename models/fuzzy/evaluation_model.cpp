@@ -2,8 +2,8 @@
 
 #include <cassert>
 
+#include "models/core/containers.hpp"
 #include "models/core/error.hpp"
-#include "models/fuzzy/map_to_vector.hpp"
 
 namespace egret::fuzzy {
 
@@ -19,11 +19,8 @@ EvaluationModel::EvaluationModel(std::vector<Characteristic> characteristics, st
 }
 
 int EvaluationModel::compile(const Characteristic& characteristic) {
-  if (characteristic.is_indicator()) {
-    const auto found = std::ranges::find(indicators_, characteristic.name);
-    if (found == indicators_.end()) throw InputError("{}", unknown_name("indicator", characteristic.name, indicators_));
-    return static_cast<int>(found - indicators_.begin());
-  }
+  if (characteristic.is_indicator())
+    return static_cast<int>(index_of_name("indicator", characteristic.name, indicators_));
   std::vector<int> operands;
   int result = 0;
   for (const Characteristic& part : characteristic.parts) {

@@ -1,7 +1,7 @@
-#include "models/gradient/neighbourhood.hpp"
-
 #include <algorithm>
 #include <cmath>
+
+#include "models/gradient/node.hpp"
 
 namespace egret::gradient {
 namespace {

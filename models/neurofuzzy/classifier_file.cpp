@@ -1,7 +1,7 @@
+#include "models/core/containers.hpp"
 #include "models/core/error.hpp"
 #include "models/fuzzy/evaluation_model.hpp"
 #include "models/fuzzy/json_text.hpp"
-#include "models/fuzzy/map_to_vector.hpp"
 #include "models/neurofuzzy/classifier.hpp"
 #include "models/neurofuzzy/explanation.hpp"
 
@@ -54,9 +54,7 @@ std::vector<Input> read_inputs(const JsonField& list) {
 }
 
 int index_of(const std::string& name, const std::vector<std::string>& names, const char* kind, const JsonField& place) {
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) place.fail(unknown_name(kind, name, names));
-  return static_cast<int>(found - names.begin());
+  return static_cast<int>(blaming(place, [&] { return index_of_name(kind, name, names); }));
 }
 
 /// Its conditions come in the order of the inputs, so that the order of the keys changes no bit of a result.

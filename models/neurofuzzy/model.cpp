@@ -2,9 +2,9 @@
 
 #include <limits>
 
+#include "models/core/containers.hpp"
 #include "models/core/error.hpp"
 #include "models/fuzzy/json_text.hpp"
-#include "models/fuzzy/map_to_vector.hpp"
 
 namespace egret::neurofuzzy {
 namespace {
@@ -32,10 +32,9 @@ std::string training_record_json(const TrainingRecord& record) {
                                    {"epochs", std::to_string(record.epochs)}});
 }
 
-NamedNumbers read_numbers(const std::optional<JsonField>& section) {
+NamedNumbers read_numbers(const JsonField& file, std::string_view key) {
   NamedNumbers numbers;
-  if (!section) return numbers;
-  for (const auto& [name, field] : section->members()) numbers[name] = field.number();
+  for (const auto& [name, field] : file.members(key)) numbers[name] = field.number();
   return numbers;
 }
 
@@ -49,12 +48,10 @@ std::string numbers_json(const NamedNumbers& numbers) {
 fuzzy::EvaluationModel match_inputs(const fuzzy::EvaluationModel& evaluation, const std::vector<Input>& inputs,
                                     const JsonField& place) {
   const std::vector<std::string> names = evaluation.characteristic_names();
-  std::vector<fuzzy::Characteristic> ordered;
-  for (const Input& input : inputs) {
-    const auto found = std::ranges::find(names, input.name);
-    if (found == names.end()) place.fail(unknown_name("characteristic", input.name, names));
-    ordered.push_back(evaluation.characteristics()[found - names.begin()]);
-  }
+  auto ordered = map_to_vector(inputs, [&](const Input& input) {
+    return evaluation
+        .characteristics()[blaming(place, [&] { return index_of_name("characteristic", input.name, names); })];
+  });
   for (const std::string& name : names) {
     if (std::ranges::count(inputs, name, &Input::name) > 0) continue;
     place.fail(
@@ -66,7 +63,7 @@ fuzzy::EvaluationModel match_inputs(const fuzzy::EvaluationModel& evaluation, co
 }  // namespace
 
 Model read_model(const JsonField& file, const std::vector<std::string>& indicators) {
-  file.format_version(kModelFormat);
+  file.expect_format(kModelFormat);
   if (file.find("characteristics")) {
     file.fail(R"(this is an evaluation model alone; put it under "evaluation", beside a "classifier")");
   }
@@ -77,11 +74,9 @@ Model read_model(const JsonField& file, const std::vector<std::string>& indicato
   Model model{match_inputs(evaluation, classifier.architecture().inputs, file.at("classifier").at("inputs")),
               std::move(classifier)};
   if (const auto description = file.find("description")) model.description = description->text();
-  if (const auto records = file.find("trained_on")) {
-    for (const JsonField& record : records->items()) model.trained_on.push_back(read_training_record(record));
-  }
-  model.combination = read_numbers(file.find(kCombinationKey));
-  model.trial_combination = read_numbers(file.find(kTrialCombinationKey));
+  model.trained_on = map_to_vector(file.items("trained_on"), read_training_record);
+  model.combination = read_numbers(file, kCombinationKey);
+  model.trial_combination = read_numbers(file, kTrialCombinationKey);
   return model;
 }
 

@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "models/core/random.hpp"
-#include "models/neurofuzzy/rule_layer.hpp"
 #include "models/neurofuzzy/vectors.hpp"
 
 namespace egret::neurofuzzy {

@@ -2,16 +2,13 @@
 
 #include <algorithm>
 
+#include "models/core/containers.hpp"
 #include "models/planner/machine.hpp"
 
 namespace egret {
 namespace {
 
-std::vector<ClassId> classes_of(const Grant& grant) {
-  std::vector<ClassId> classes;
-  for (const ClassShare& share : grant) classes.push_back(share.node_class);
-  return classes;
-}
+std::vector<ClassId> classes_of(const Grant& grant) { return map_to_vector(grant, &ClassShare::node_class); }
 
 bool is_well_formed(const JobRequest& job, const Grant& grant, const Cluster& cluster) {
   ClassId previous = -1;

@@ -2,9 +2,12 @@
 
 // The makers of the policies that Egret brings. Those of the fuzzy pipeline are in fuzzy/fuzzy_policies.hpp.
 
-#include "models/policies/policy_context.hpp"
+#include "models/policies/registry.hpp"
 
 namespace egret {
+
+/// The published policies that Egret compares with.
+std::vector<PolicyEntry> baseline_policies();
 
 /// Each job arrives at a random node, and begins its hunt at once.
 std::unique_ptr<Policy> make_decentralised(PolicyContext& context, gradient::Search search);
@@ -20,18 +23,3 @@ std::unique_ptr<Policy> make_slurm_policy(PolicyContext& context);
 std::unique_ptr<Policy> make_combination(const PolicyContext& context);
 
 }  // namespace egret
-
-/// The published policies that Egret compares with.
-namespace egret::baseline {
-
-std::unique_ptr<Policy> fcfs(PolicyContext& context);
-std::unique_ptr<Policy> easy(PolicyContext& context);
-std::unique_ptr<Policy> easy_sjbf(PolicyContext& context);
-std::unique_ptr<Policy> easy_plus_plus(PolicyContext& context);
-std::unique_ptr<Policy> conservative(PolicyContext& context);
-std::unique_ptr<Policy> sjf(PolicyContext& context);
-std::unique_ptr<Policy> saf(PolicyContext& context);
-std::unique_ptr<Policy> wfp3(PolicyContext& context);
-std::unique_ptr<Policy> f1(PolicyContext& context);
-
-}  // namespace egret::baseline

@@ -102,7 +102,7 @@ std::unique_ptr<Policy> make_decentralised(PolicyContext& context, gradient::Sea
 
 std::unique_ptr<Policy> make_all_knowing(PolicyContext& context) {
   context.host->measure_allocations();
-  return baseline::fcfs(context);
+  return make_backfilling(context.cluster, {.depth = 0});
 }
 
 }  // namespace egret

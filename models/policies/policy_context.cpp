@@ -1,7 +1,5 @@
 #include "models/policies/policy_context.hpp"
 
-#include "models/policies/backfill/formula.hpp"
-
 namespace egret {
 namespace {
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "models/core/containers.hpp"
 #include "models/policies/built_in.hpp"
 #include "models/policies/fuzzy/fuzzy_policies.hpp"
 #include "models/policies/lists/list_scheduling.hpp"
@@ -10,8 +11,6 @@
 namespace egret {
 namespace {
 
-constexpr PolicyTraits kByArrivalAlone{.reads_requests = false, .reads_priorities = false};
-constexpr PolicyTraits kBaseline{.reads_priorities = false};
 constexpr PolicyTraits kYardstick{.reads_requests = false, .reads_priorities = false, .places_jobs = true};
 
 PolicyEntry decentralised(std::string name, std::string help, gradient::Search search) {
@@ -23,17 +22,8 @@ PolicyEntry decentralised(std::string name, std::string help, gradient::Search s
 
 std::vector<PolicyEntry> built_in_policies() {
   using enum gradient::Search;
-  return {
-      {"fcfs", "First come, first served.", baseline::fcfs, kByArrivalAlone},
-      {"easy", "FCFS with backfilling that never delays the first blocked job.", baseline::easy, kBaseline},
-      {"easy-sjbf", "EASY that tries the shortest requests first when backfilling.", baseline::easy_sjbf, kBaseline},
-      {"easy-plus-plus", "easy-sjbf on the mean of each user's last two run times.", baseline::easy_plus_plus,
-       kBaseline},
-      {"conservative", "Backfilling with a reservation for every job.", baseline::conservative, kBaseline},
-      {"sjf", "Shortest job first, with backfilling.", baseline::sjf, kBaseline},
-      {"saf", "Smallest area (time x cores) first, with backfilling.", baseline::saf, kBaseline},
-      {"wfp3", "Highest (wait / time)^3 x cores first, with backfilling.", baseline::wfp3, kBaseline},
-      {"f1", "Lowest log10(time) x cores + 870 log10(submission) first, with backfilling.", baseline::f1, kBaseline},
+  std::vector<PolicyEntry> policies = baseline_policies();
+  const std::vector<PolicyEntry> others{
       {"fuzzy", "Orders and backfills by a fuzzy evaluation of each job. No learning.", make_fuzzy_policy},
       {"neuro-fuzzy",
        "The same on the estimates of a classifier that learns from each finished job.",
@@ -44,7 +34,10 @@ std::vector<PolicyEntry> built_in_policies() {
        "Slurm's scheduler, under the platform's slurm.conf.",
        make_slurm_policy,
        {.reads_priorities = false, .follows_slurm = true}},
-      {"heft", "Subprograms by upward rank, each on the node class where it ends first.", make_heft, kBaseline},
+      {"heft",
+       "Subprograms by upward rank, each on the node class where it ends first.",
+       make_heft,
+       {.reads_priorities = false}},
       {"external",
        "Your own program or Python class decides; see external.program.",
        [](PolicyContext& context) { return context.host->connect_external_policy(); },
@@ -67,8 +60,9 @@ std::vector<PolicyEntry> built_in_policies() {
        [](PolicyContext& /*context*/) -> std::unique_ptr<Policy> {
          throw InputError("the policy 'recorded' makes no decisions to simulate; choose another for this");
        },
-       {.reads_requests = false, .reads_priorities = false, .is_record = true}},
-  };
+       {.reads_requests = false, .reads_priorities = false, .is_record = true}}};
+  policies.insert(policies.end(), others.begin(), others.end());
+  return policies;
 }
 
 std::vector<PolicyEntry>& the_registry() {
@@ -81,12 +75,7 @@ std::vector<PolicyEntry>& the_registry() {
 const std::vector<PolicyEntry>& policy_registry() { return the_registry(); }
 
 const PolicyEntry& known_policy(std::string_view name) {
-  std::vector<std::string> names;
-  for (const PolicyEntry& entry : policy_registry()) {
-    if (entry.name == name) return entry;
-    names.push_back(entry.name);
-  }
-  throw InputError("{}", unknown_name("policy", name, names));
+  return the_registry()[index_of_name("policy", name, map_to_vector(the_registry(), &PolicyEntry::name))];
 }
 
 void register_policy(PolicyEntry entry) {

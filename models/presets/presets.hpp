@@ -8,8 +8,8 @@
 namespace egret {
 
 /// A JSON file of this folder, by its file name.
-JsonDocument load_preset(const std::string& name);
+JsonField load_preset(const std::string& name);
 /// The user's file if there is one, else that preset.
-JsonDocument load_file_or_preset(const std::optional<std::string>& file, const std::string& preset);
+JsonField load_file_or_preset(const std::optional<std::string>& file, const std::string& preset);
 
 }  // namespace egret

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "models/core/containers.hpp"
 #include "models/fuzzy/evaluation_model.hpp"
-#include "models/fuzzy/map_to_vector.hpp"
 #include "models/presets/presets.hpp"
 
 namespace egret::program {
@@ -81,8 +81,7 @@ std::vector<Interval> program_indicators(const Program& program, const std::opti
 fuzzy::EvaluationModel load_characteristic_model(std::string_view characteristic) {
   std::string name = "program-" + std::string(characteristic) + ".json";
   std::ranges::replace(name, '_', '-');
-  const JsonDocument file = load_preset(name);
-  return fuzzy::read_evaluation_model(file.root(), kProgramIndicators);
+  return fuzzy::read_evaluation_model(load_preset(name), kProgramIndicators);
 }
 
 }  // namespace

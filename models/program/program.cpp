@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "models/core/containers.hpp"
 #include "models/core/error.hpp"
 #include "models/program/characteristics.hpp"
 
@@ -104,9 +105,7 @@ Json subprogram_json(const Subprogram& subprogram, const Program& program) {
 
 Json tiered_form_json(const Program& program) {
   const auto names = [&](const std::vector<std::size_t>& indices) {
-    Json list = Json::array();
-    for (const std::size_t i : indices) list.push_back(program.subprograms[i].name);
-    return list;
+    return map_to_vector(indices, [&](std::size_t i) { return program.subprograms[i].name; });
   };
   const TieredForm form = tiered_form(program);
   Json json{{"height", form.height()}, {"width", form.width()}};
@@ -145,11 +144,9 @@ void check_graph(const Program& program, const JsonField& where) {
 }
 
 Program read_program(const JsonField& description, const std::string& default_name) {
-  description.format_version(kDescriptionVersion);
-  description.allow_keys(
-      {"format_version", "name", "subprograms", "technologies", "characteristics", "tiered_form", "loops", "analysis"});
-  const auto name = description.find("name");
-  Program program{.name = name ? name->text() : default_name};
+  description.expect_format(kDescriptionVersion, {"name", "subprograms", "technologies", "characteristics",
+                                                  "tiered_form", "loops", "analysis"});
+  Program program{.name = description.text_or("name", default_name)};
 
   const JsonField list = description.at("subprograms");
   const std::vector<JsonField> fields = list.items();
@@ -158,10 +155,9 @@ Program read_program(const JsonField& description, const std::string& default_na
   for (const JsonField& field : fields) program.subprograms.push_back(read_subprogram(field, names));
   check_graph(program, list);
 
-  if (const auto technologies = description.find("technologies")) {
-    const std::vector<std::string> known{"openmp", "mpi", "threads", "cuda", "opencl", "openacc"};
-    for (const JsonField& item : technologies->items()) program.technologies.push_back(known[item.choice(known)]);
-  }
+  const std::vector<std::string> known{"openmp", "mpi", "threads", "cuda", "opencl", "openacc"};
+  for (const JsonField& item : description.items("technologies"))
+    program.technologies.push_back(known[item.choice(known)]);
   if (const auto ranges = description.find("characteristics"))
     program.characteristics = read_characteristic_ranges(*ranges);
   return program;

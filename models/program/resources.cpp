@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/core/containers.hpp"
 #include "models/fuzzy/json_text.hpp"
-#include "models/fuzzy/map_to_vector.hpp"
 #include "models/program/characteristics.hpp"
 
 namespace egret::program {
@@ -106,7 +106,7 @@ Resources ResourceModel::classify(std::span<const fuzzy::Interval> inputs, Goal 
 }
 
 ResourceModel read_resource_model(const JsonField& root) {
-  root.format_version(kResourceModelVersion);
+  root.expect_format(kResourceModelVersion);
   const JsonField classifiers = root.at("classifiers");
   root.allow_keys({"format_version", "description", "classifiers"});
   classifiers.allow_keys({kGoalNames.begin(), kGoalNames.end()});

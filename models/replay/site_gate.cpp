@@ -7,13 +7,6 @@ namespace {
 
 bool names_reservation(const JobRequest& job) { return !job.shape_or_plain().reservation.empty(); }
 
-std::vector<std::string> all_names(const NameTable& table) {
-  std::vector<std::string> names;
-  names.reserve(table.size());
-  for (NameId id = 0; id < table.size(); ++id) names.emplace_back(table[id]);
-  return names;
-}
-
 /// Whether the rules come from a list of all that exist, and it lacks this one.
 template <class Rule>
 bool is_missing_from_export(const Site::ByName<Rule>& rules, const std::string& name) {
@@ -122,8 +115,8 @@ SiteGate::SiteGate(Replay& replay, Site site, HoldListener listener, bool holds_
       quotas_(site_),
       admission_(site_, cluster_, quotas_, replay.workload().shapes),
       bookings_(replay, site_) {
-  site_.user_names = all_names(replay.workload().users);
-  site_.queue_names = all_names(replay.workload().queues);
+  site_.user_names = replay.workload().users.all();
+  site_.queue_names = replay.workload().queues.all();
   for (const QueueRule& queue : site_.queues) queue_id(queue.name);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <boost/range/irange.hpp>
 #include <cmath>
 #include <cstdint>
 #include <map>
@@ -10,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "models/core/containers.hpp"
 #include "models/core/job.hpp"
 
 namespace egret {
@@ -29,6 +31,18 @@ class NameTable {
   }
 
   std::size_t size() const { return ends_.size(); }
+
+  std::vector<std::string> all() const {
+    return map_to_vector(boost::irange<NameId>(size()), [this](NameId id) { return std::string((*this)[id]); });
+  }
+
+  /// It looks at each in turn.
+  std::optional<NameId> find(std::string_view name) const {
+    for (NameId id = 0; id < size(); ++id) {
+      if ((*this)[id] == name) return id;
+    }
+    return std::nullopt;
+  }
 
  private:
   std::string letters_;

@@ -4,6 +4,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <set>
 
+#include "models/core/containers.hpp"
 #include "models/core/error.hpp"
 
 namespace egret {
@@ -32,8 +33,7 @@ std::string name(const JsonField& field) {
 
 std::vector<ClassId> classes(const JsonField& list, const RuledMachine& machine) {
   if (list.items().empty()) list.fail("name at least one node class, or leave the key out to allow all");
-  std::vector<std::string> names;
-  for (const NodeClass& nodes : machine.cluster.classes()) names.push_back(nodes.name);
+  std::vector<std::string> names = map_to_vector(machine.cluster.classes(), &NodeClass::name);
   names.insert(names.end(), machine.removed_classes.begin(), machine.removed_classes.end());
   std::vector<ClassId> ids;
   for (const JsonField& item : list.items()) ids.push_back(static_cast<ClassId>(item.choice(names)));
@@ -70,10 +70,7 @@ void read(const JsonField& object, std::string_view key, std::string& text) {
 }
 
 void read(const JsonField& object, std::string_view key, std::vector<std::string>& names) {
-  const auto list = object.find(key);
-  if (!list) return;
-  names.clear();
-  std::ranges::transform(list->items(), std::back_inserter(names), name);
+  if (const auto list = object.find(key)) names = map_to_vector(list->items(), name);
 }
 
 void read_job_limits(const JsonField& object, const RuledMachine& machine, JobLimits& limits) {
@@ -103,11 +100,6 @@ void read_active_limits(const JsonField& object, UserRule& rule) {
 
 const Keys kAssociation{"max_jobs_per_user", "shares", "priority", "default_qos", "qos", "usage"};
 
-std::vector<std::pair<std::string, JsonField>> section(const JsonField& rules, std::string_view key) {
-  const auto found = rules.find(key);
-  return found ? found->members() : std::vector<std::pair<std::string, JsonField>>();
-}
-
 void read_rule(const JsonField& object, const RuledMachine& machine, UserRule& rule) {
   read_job_limits(object, machine, rule.limits);
   read_active_limits(object, rule);
@@ -132,8 +124,7 @@ void read_account(const JsonField& object, const RuledMachine& machine, Account&
   allow(object, {kJobLimits, kActiveLimits, kAssociation, {"parent", "members"}});
   read_association(object, machine, account);
   read(object, "parent", account.parent);
-  const auto members = object.find("members");
-  for (const JsonField& field : members ? members->items() : std::vector<JsonField>()) {
+  for (const JsonField& field : object.items("members")) {
     allow(field, {kJobLimits, kActiveLimits, kAssociation, {"user", "partition"}});
     Member added;
     read(field, "partition", added.partition);
@@ -242,7 +233,7 @@ std::vector<std::pair<NodeId, NodeId>> read_reserved_nodes(const JsonField& obje
   for (const ClassId id : class_names ? classes(*class_names, machine) : std::vector<ClassId>()) {
     ranges.emplace_back(cluster.first_node(id), cluster.first_node(id + 1));
   }
-  for (const JsonField& item : nodes ? nodes->items() : std::vector<JsonField>()) {
+  for (const JsonField& item : object.items("nodes")) {
     const auto node =
         static_cast<NodeId>(item.is_text() ? item.choice(node_names) : item.integer(0, cluster.node_count() - 1));
     if (ranges.empty() || ranges.back().second != node) ranges.emplace_back(node, node);
@@ -252,10 +243,7 @@ std::vector<std::pair<NodeId, NodeId>> read_reserved_nodes(const JsonField& obje
 }
 
 void read_reservations(const JsonField& list, const RuledMachine& machine, std::vector<AdvanceReservation>& all) {
-  std::vector<std::string> node_names(machine.cluster.node_count());
-  for (NodeId node = 0; node < machine.cluster.node_count(); ++node) {
-    node_names[node] = machine.node_name ? machine.node_name(node) : machine.cluster.node_name(node);
-  }
+  const std::vector<std::string> node_names = machine.cluster.node_names();
   for (const JsonField& object : list.items()) {
     object.allow_keys({"name", "from", "until", "nodes", "classes", "users", "accounts", "on_request"});
     AdvanceReservation reservation{.name = "maintenance",
@@ -280,14 +268,13 @@ void read_accounting(const JsonField& rules, const RuledMachine& machine, Site& 
     read_rule(object, machine, rule);
   };
   if (const auto every_user = rules.find("every_user")) read_user(*every_user, site.every_user);
-  for (const auto& [user, object] : section(rules, "users")) {
+  for (const auto& [user, object] : rules.members("users")) {
     read_user(object, site.users.try_emplace(user, site.every_user).first->second);
   }
-  for (const auto& [user, account] : section(rules, "default_accounts")) site.default_accounts[user] = name(account);
-  for (const auto& [account, object] : section(rules, "accounts"))
-    read_account(object, machine, site.accounts[account]);
-  for (const auto& [account, object] : section(rules, "accounts")) check_parents(object, account, site);
-  for (const auto& [qos, object] : section(rules, "qos")) read_qos(object, machine, site.qos[qos]);
+  for (const auto& [user, account] : rules.members("default_accounts")) site.default_accounts[user] = name(account);
+  for (const auto& [account, object] : rules.members("accounts")) read_account(object, machine, site.accounts[account]);
+  for (const auto& [account, object] : rules.members("accounts")) check_parents(object, account, site);
+  for (const auto& [qos, object] : rules.members("qos")) read_qos(object, machine, site.qos[qos]);
   read(rules, "first_limit_counts", site.first_limit_counts);
   read(rules, "require_association", site.requires_association);
   read(rules, "require_qos", site.requires_qos);
@@ -296,7 +283,7 @@ void read_accounting(const JsonField& rules, const RuledMachine& machine, Site& 
 }  // namespace
 
 void amend_site(Site& site, const JsonField& rules, const RuledMachine& machine) {
-  rules.format_version(kRulesFormatVersion);
+  rules.expect_format(kRulesFormatVersion);
   allow(rules, {{"format_version", "description", "queues", "every_user", "users", "accounts", "qos", "reservations",
                  "default_accounts", "first_limit_counts", "require_association", "require_qos", "scheduler"},
                 kNodeUse});
@@ -305,15 +292,8 @@ void amend_site(Site& site, const JsonField& rules, const RuledMachine& machine)
   read_node_use(rules, site.node_use);
   if (const auto reservations = rules.find("reservations"))
     read_reservations(*reservations, machine, site.reservations);
-  for (const auto& [key, value] : section(rules, "scheduler"))
+  for (const auto& [key, value] : rules.members("scheduler"))
     site.scheduler_keys[boost::to_lower_copy(key)] = {key, name(value)};
-}
-
-Site read_rules(const std::string& file, const Cluster& cluster, const std::function<std::string(NodeId)>& node_name) {
-  const JsonDocument document = JsonDocument::load(file);
-  Site site;
-  amend_site(site, document.root(), {cluster, node_name});
-  return site;
 }
 
 }  // namespace egret

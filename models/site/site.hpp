@@ -65,11 +65,10 @@ struct SchedulerKey {
 struct Site {
   template <class Rule>
   using ByName = std::map<std::string, Rule, std::less<>>;
-  using RulesByName = ByName<UserRule>;
 
   std::vector<QueueRule> queues;
   UserRule every_user;
-  RulesByName users;  ///< Each stands in for `every_user`.
+  ByName<UserRule> users;  ///< Each stands in for `every_user`.
   ByName<Account> accounts{};
   ByName<Qos> qos{};
   std::vector<AdvanceReservation> reservations{};

@@ -1,4 +1,3 @@
-#include "sim/study/sweep/compare.hpp"
 #include "sim/cli/command.hpp"
 #include "sim/run/variant.hpp"
 

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <cstdio>
-#include <memory>
 
 #include "sim/cli/command.hpp"
 #include "sim/study/explain/explain.hpp"

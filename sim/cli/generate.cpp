@@ -6,7 +6,7 @@
 #include "sim/cli/command.hpp"
 #include "sim/run/result_folder.hpp"
 #include "sim/workload/builder.hpp"
-#include "sim/workload/generator.hpp"
+#include "sim/workload/load.hpp"
 #include "sim/workload/programs/load.hpp"
 
 namespace egret {
@@ -22,9 +22,7 @@ struct GenerateFlags {
 };
 
 void check_generate_flags(const GenerateFlags& flags, const CLI::App& command) {
-  const bool programs = flags.model == "programs";
-  if (!programs && flags.model != "lublin")
-    throw InputError("{}", unknown_name("model", flags.model, {"lublin", "programs"}));
+  const bool programs = index_of_name("model", flags.model, {"lublin", "programs"}) == 1;
   for (const char* flag : programs ? std::vector{"--processors", "--load", "--users"} : std::vector{"--gap"}) {
     if (command.count(flag) > 0) throw InputError("{} does not apply to the model {}; leave it out", flag, flags.model);
   }

@@ -7,19 +7,18 @@
 #include "models/core/file.hpp"
 #include "models/core/parameter.hpp"
 #include "sim/cli/command.hpp"
-#include "sim/output/log_facts.hpp"
+#include "sim/output/metrics.hpp"
 #include "sim/output/result_files.hpp"
 #include "sim/platform/description.hpp"
 #include "sim/platform/platform.hpp"
 #include "sim/run/manifest.hpp"
 #include "sim/run/result_folder.hpp"
-#include "sim/run/run.hpp"
 #include "sim/simgrid/hosts.hpp"
 #include "sim/slurm/configuration.hpp"
 #include "sim/system/installation.hpp"
 #include "sim/text/quantity.hpp"
 #include "sim/workload/load.hpp"
-#include "sim/world/site_assembly.hpp"
+#include "sim/world/inputs.hpp"
 
 namespace egret {
 namespace {
@@ -110,8 +109,8 @@ bool is_platform_file(const std::string& file) {
        stream >> first && std::string_view("\xef\xbb\xbf").find(first) != std::string::npos;) {
   }
   if (first != '{' && first != '/') return first == '<' || slurm::is_configuration(start_of(file));
-  const JsonDocument document = JsonDocument::load(file);
-  return document.root().find("classes") || document.root().find("network");
+  const JsonField document = load_json(file);
+  return document.find("classes") || document.find("network");
 }
 
 /// What `egret inspect` prints of a platform.

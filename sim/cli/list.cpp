@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <memory>
 #include <nlohmann/json.hpp>
 
 #include "sim/cli/command.hpp"
@@ -55,9 +54,7 @@ void list_bundled(const std::string& folder, bool markdown) {
 int print_lists(const std::string& wanted, bool markdown) {
   const std::vector<std::string> topics{"policies", "placements", "platforms", "workloads",
                                         "presets",  "results",    "metrics",   "parameters"};
-  if (!wanted.empty() && std::ranges::count(topics, wanted) == 0) {
-    throw InputError("{}", unknown_name("topic", wanted, topics));
-  }
+  if (!wanted.empty()) index_of_name("topic", wanted, topics);
   for (const std::string& topic : wanted.empty() ? topics : std::vector{wanted}) {
     if (wanted.empty() && topic != topics.front()) fmt::print("\n");
     if (topic == "policies") {

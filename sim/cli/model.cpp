@@ -25,7 +25,7 @@ int export_model(const std::string& file, const std::string& copy) {
   if (std::error_code ignored; std::filesystem::is_regular_file(copy, ignored))
     throw InputError("{}: it exists, and may hold your edits; choose another name", copy);
   SingleFile destination(copy, FileKind::kModel);
-  write_file(destination.path(), read_file(file, JsonDocument::kMaxBytes));
+  write_file(destination.path(), read_file(file, kMaxJsonBytes));
   destination.commit();
   fmt::print(stderr, "egret: edit {0}, and check it with: egret model {0}\n", copy);
   return kExitDone;

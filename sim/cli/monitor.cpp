@@ -99,8 +99,7 @@ class BarStack {
 Seconds time_within_run(const MonitorOptions& options, std::string_view flag, Seconds fallback, const Occupation& run) {
   const auto& text = flag == "--at" ? options.at : options.until;
   if (!text) return fallback;
-  const JsonDocument machine = JsonDocument::load(std::filesystem::path(options.folder) / "cluster.json");
-  const auto zero = machine.root().find("unix_start_time");
+  const auto zero = load_json(std::filesystem::path(options.folder) / "cluster.json").find("unix_start_time");
   const LogDates dates{zero ? std::optional(zero->number()) : std::nullopt};
   const Seconds time = blaming(flag, [&] { return dates.on_clock(*text); });
   if (time >= std::min(0.0, run.first_submission()) && time <= run.last_finish()) return time;

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <map>
 
+#include "models/core/containers.hpp"
 #include "models/core/file.hpp"
 #include "sim/cli/command.hpp"
 #include "sim/run/transaction.hpp"
@@ -29,15 +30,11 @@ int parse_and_run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   app.footer(examples_text(
       {"egret compare --workload demo.swf --policies fcfs,easy,neuro-fuzzy --out comparison", "egret run --help"}));
-  std::vector<std::string> names;
   std::map<std::string, Action> actions;
   for (const auto& [name, command] : registered_commands()) {
-    names.push_back(name);
     actions[name] = command.define(*app.add_subcommand(name, command.summary)->footer(examples_text(command.examples)));
   }
-  if (argc > 1 && argv[1][0] != '-' && !actions.contains(argv[1])) {
-    throw InputError("{}", unknown_name("command", argv[1], names));
-  }
+  if (argc > 1 && argv[1][0] != '-') index_of_name("command", argv[1], keys_of(actions));
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

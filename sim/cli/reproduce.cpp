@@ -1,5 +1,6 @@
 #include <map>
 
+#include "models/core/containers.hpp"
 #include "models/core/error.hpp"
 #include "sim/cli/command.hpp"
 #include "sim/run/result_folder.hpp"
@@ -29,10 +30,8 @@ std::map<std::string, std::filesystem::path> bundled_experiments() {
 int list_experiments() {
   std::vector<std::vector<std::string>> rows{{"experiment", "title"}};
   for (const auto& [name, folder] : bundled_experiments()) {
-    const JsonDocument spec = JsonDocument::load(folder / "spec.json");
-    const auto title = spec.root().find("title");
-    const auto slow = spec.root().find("slow");
-    rows.push_back({name, (title ? title->text() : "") + (slow && slow->boolean() ? " (slow)" : "")});
+    const JsonField spec = load_json(folder / "spec.json");
+    rows.push_back({name, spec.text_or("title") + (spec.flag("slow") ? " (slow)" : "")});
   }
   fmt::print("{}", text_table(rows, "<<"));
   return kExitDone;
@@ -40,12 +39,9 @@ int list_experiments() {
 
 std::filesystem::path find_experiment(const std::string& name) {
   if (std::filesystem::exists(std::filesystem::path(name) / "spec.json")) return name;
-  std::vector<std::string> names;
-  for (const auto& [known, folder] : bundled_experiments()) {
-    if (known == name) return folder;
-    names.push_back(known);
-  }
-  throw InputError("{}: no spec.json there, and {}", name, unknown_name("experiment", name, names));
+  const auto bundled = bundled_experiments();
+  if (bundled.contains(name)) return bundled.at(name);
+  throw InputError("{}: no spec.json there, and {}", name, unknown_name("experiment", name, keys_of(bundled)));
 }
 
 int reproduce(const ReproduceFlags& flags) {

@@ -34,8 +34,7 @@ RunSpec spec_to_repeat(const RunFlags& flags) {
 }
 
 void print_run_summary(const std::filesystem::path& folder) {
-  const JsonDocument document = JsonDocument::load(folder / "summary.json");
-  const JsonField summary = document.root();
+  const JsonField summary = load_json(folder / "summary.json");
   const auto jobs = [&](const char* outcome) { return summary.at("jobs").at(outcome).number(); };
   fmt::print("{} on {}: {} jobs read, {} completed, {} killed, {} rejected, {} skipped\n", summary.at("policy").text(),
              summary.at("workload").text(), jobs("read"), jobs("completed"), jobs("killed"), jobs("rejected"),

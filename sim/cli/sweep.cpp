@@ -2,7 +2,6 @@
 #include "sim/run/result_folder.hpp"
 #include "sim/run/summary_table.hpp"
 #include "sim/run/text_table.hpp"
-#include "sim/study/sweep/slurm.hpp"
 #include "sim/system/installation.hpp"
 
 namespace egret {

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <iostream>
 
 #include "sim/cli/command.hpp"
@@ -22,9 +21,7 @@ struct TrainFlags {
 };
 
 neurofuzzy::TrainingOptions training_options(const TrainFlags& flags, std::uint64_t seed) {
-  const std::vector<std::string> methods = neurofuzzy::method_names();
-  const auto method = std::ranges::find(methods, flags.method);
-  if (method == methods.end()) throw InputError("{}", unknown_name("method", flags.method, methods));
+  const std::size_t method = index_of_name("method", flags.method, neurofuzzy::method_names());
   const auto require_positive = [](const char* flag, double value, double most) {
     if (value > 0 && value <= most) return;
     throw InputError("{} {}: give a number above 0 and at most {}", flag, value, most);
@@ -32,11 +29,8 @@ neurofuzzy::TrainingOptions training_options(const TrainFlags& flags, std::uint6
   require_positive("--rate", flags.rate, 1);
   require_positive("--worst-error", flags.worst_error.value_or(1), 100);
   require_positive("--mean-error", flags.mean_error.value_or(1), 100);
-  return {{static_cast<neurofuzzy::Method>(method - methods.begin()), flags.rate},
-          flags.epochs,
-          flags.worst_error,
-          flags.mean_error,
-          seed};
+  return {
+      {static_cast<neurofuzzy::Method>(method), flags.rate}, flags.epochs, flags.worst_error, flags.mean_error, seed};
 }
 
 int train_model(const TrainFlags& flags) {

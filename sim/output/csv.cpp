@@ -1,6 +1,7 @@
 #include "sim/output/csv.hpp"
 
 #include <array>
+#include <boost/algorithm/string/replace.hpp>
 
 #include "models/core/error.hpp"
 #include "sim/text/cells.hpp"
@@ -12,9 +13,7 @@ std::string csv_text(std::string_view text) {
   if (text.find_first_of("=+-@' \t\r\n") == 0) cell.insert(0, 1, '\'');
   // Spreadsheets of some regions split on semicolons or tabs.
   if (text.find_first_of(",\"\r\n;\t") == std::string_view::npos) return cell;
-  std::string quoted = "\"";
-  for (const char letter : cell) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
+  return '"' + boost::replace_all_copy(cell, "\"", "\"\"") + '"';
 }
 
 std::string csv_number(double number) {

@@ -13,13 +13,6 @@ constexpr std::string_view kJobColumns =
     "user,queue,node_class,memory_per_core,estimate,search_time,attempts,cost";
 constexpr std::string_view kLastColumns = "nodes,gpus,partition,account,recorded_start,bounded_slowdown,measured";
 
-std::vector<std::string> as_cells(const NameTable& names) {
-  std::vector<std::string> cells;
-  cells.reserve(names.size());
-  for (NameId id = 0; id < names.size(); ++id) cells.push_back(csv_text(names[id]));
-  return cells;
-}
-
 std::string_view success_and_state(JobState state) {
   if (state == JobState::kCompleted) return "1,COMPLETED_SUCCESSFULLY";
   if (state == JobState::kErrored) return "0,COMPLETED_FAILED";
@@ -81,8 +74,8 @@ class JobTable {
       : workload_(workload),
         cluster_(cluster),
         workload_name_(csv_text(workload.name)),
-        users_(as_cells(workload.users)),
-        queues_(as_cells(workload.queues)) {
+        users_(map_to_vector(workload.users.all(), csv_text)),
+        queues_(map_to_vector(workload.queues.all(), csv_text)) {
     for (const NodeClass& nodes : cluster.classes()) classes_.push_back(csv_text(nodes.name));
   }
 

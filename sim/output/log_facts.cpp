@@ -1,14 +1,13 @@
-#include "sim/output/log_facts.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "models/core/containers.hpp"
 #include "models/core/file.hpp"
 #include "sim/output/metrics.hpp"
-#include "sim/workload/accounting/lead_in.hpp"
+#include "sim/workload/accounting/accounting.hpp"
 #include "sim/workload/transform/selection.hpp"
 
 namespace egret {
@@ -19,16 +18,14 @@ Seconds time_used(const Job& job) { return std::min(job.run_time, job.request.li
 /// Nearest-rank quantiles and the mean of one figure of each job.
 template <class Figure>
 Json spread_of(const std::vector<Job>& jobs, Figure figure) {
-  std::vector<double> values(jobs.size());
-  std::ranges::transform(jobs, values.begin(), figure);
+  auto values = map_to_vector(jobs, [&](const Job& job) -> double { return figure(job); });
   const double mean = std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-  const auto percentile = [&](std::ptrdiff_t percent) {
-    const auto place = values.begin() + (std::ssize(values) * percent + 99) / 100 - 1;
-    std::nth_element(values.begin(), place, values.end());
-    return *place;
-  };
   const auto [least, most] = std::ranges::minmax(values);
-  return {{"min", least}, {"median", percentile(50)}, {"mean", mean}, {"p90", percentile(90)}, {"max", most}};
+  return {{"min", least},
+          {"median", percentile(values, 50)},
+          {"mean", mean},
+          {"p90", percentile(values, 90)},
+          {"max", most}};
 }
 
 Json count_with_first_line(const std::vector<DroppedJob>& records) {

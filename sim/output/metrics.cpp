@@ -132,6 +132,13 @@ struct alignas(64) Summary::Tally {
   Seconds end = -kNever;
 };
 
+double percentile(std::vector<double>& values, std::ptrdiff_t percent) {
+  if (values.empty()) return 0;
+  const auto rank = values.begin() + (std::ssize(values) * percent + 99) / 100 - 1;
+  std::ranges::nth_element(values, rank);
+  return *rank;
+}
+
 double job_cost(const Cluster& cluster, std::span<const CoreRange> cores, Seconds run_time) {
   double hourly = 0;
   for (const CoreRange& range : cores) {

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 
+#include "models/core/cluster.hpp"
 #include "models/core/json.hpp"
 #include "models/replay/outcome.hpp"
+#include "models/replay/workload.hpp"
 
 namespace egret {
 
@@ -13,6 +16,9 @@ inline constexpr int kSummaryFormatVersion = 1;
 double job_cost(const Cluster& cluster, std::span<const CoreRange> cores, Seconds run_time);
 
 std::map<std::string, std::int64_t> count_by_reason(const std::vector<DroppedJob>& jobs);
+
+/// The nearest-rank percentile, 0 of no values. It reorders them.
+double percentile(std::vector<double>& values, std::ptrdiff_t percent);
 
 /// The counts and metrics of summary.json, which can be begun while the simulation goes on.
 class Summary {
@@ -38,5 +44,11 @@ Json summarize(const Workload& workload, const Cluster& cluster, const Outcome& 
 const Json& metric_catalogue();
 /// The first entry that matches. A figure over seeds is of the metric that it names.
 const Json& catalogue_entry(std::string metric);
+
+/// What `egret inspect` tells of a workload on a cluster, without simulating it.
+Json log_facts(const Workload& workload, const Cluster& cluster);
+
+/// The CSV file that `egret.log_plot` draws: each job's submit, run_time, limit, cores and user.
+void write_log_table(const Workload& workload, const std::filesystem::path& file);
 
 }  // namespace egret

@@ -1,11 +1,9 @@
 #include "sim/output/stored_run.hpp"
 
 #include <algorithm>
-#include <boost/algorithm/string/classification.hpp>
-#include <boost/algorithm/string/split.hpp>
-#include <boost/algorithm/string/trim.hpp>
 #include <charconv>
 
+#include "models/core/containers.hpp"
 #include "models/core/error.hpp"
 #include "models/core/json.hpp"
 #include "sim/output/csv.hpp"
@@ -18,12 +16,6 @@ constexpr int kNewestClusterFormat = 1;
 constexpr std::int64_t kMostStoredNodes = 20'000'000;
 constexpr std::int64_t kMostStoredCores = 1'000'000'000;
 
-std::vector<std::string> stored_texts(const std::optional<JsonField>& list) {
-  std::vector<std::string> texts;
-  for (const JsonField& item : list ? list->items() : std::vector<JsonField>()) texts.push_back(item.text());
-  return texts;
-}
-
 NodeClass read_stored_class(const JsonField& field, std::int64_t nodes_left, std::int64_t cores_left) {
   NodeClass nodes{.name = field.at("name").text()};
   nodes.count = static_cast<int>(field.at("count").integer(1, nodes_left));
@@ -33,10 +25,9 @@ NodeClass read_stored_class(const JsonField& field, std::int64_t nodes_left, std
     nodes.memory = static_cast<Bytes>(memory.number(0, 0x1p62));
   nodes.accelerators = static_cast<int>(field.at("accelerators").integer(0, 1'000'000));
   if (const auto type = field.find("accelerator_type")) nodes.accelerator_type = type->text();
-  if (const auto weight = field.find("weight"))
-    nodes.weight = static_cast<int>(weight->integer(0, std::numeric_limits<int>::max()));
-  nodes.features = stored_texts(field.find("features"));
-  nodes.node_names = stored_texts(field.find("node_names"));
+  nodes.weight = field.integer_or("weight", nodes.weight, 0);
+  nodes.features = map_to_vector(field.items("features"), &JsonField::text);
+  nodes.node_names = map_to_vector(field.items("node_names"), &JsonField::text);
   if (!nodes.node_names.empty() && std::ssize(nodes.node_names) != nodes.count) {
     field.at("node_names").fail("expected a name for each node; run the simulation again");
   }
@@ -74,8 +65,8 @@ std::optional<CoreSet> parse_allocation(std::string_view text, const Cluster& cl
 bool run_wrote(const std::filesystem::path& folder, std::string_view file_name) {
   if (!exists(folder / file_name)) return false;
   if (!exists(folder / kManifestName)) return true;
-  const JsonDocument manifest = JsonDocument::load(folder / kManifestName);
-  return std::ranges::count(stored_texts(manifest.root().at("result_files")), file_name) > 0;
+  return std::ranges::count(load_json(folder / kManifestName).at("result_files").items(), file_name, &JsonField::text) >
+         0;
 }
 
 Cluster read_stored_cluster(const std::filesystem::path& folder) {
@@ -83,9 +74,7 @@ Cluster read_stored_cluster(const std::filesystem::path& folder) {
     throw InputError("{}: no cluster.json here; name the folder of one run, such as DIR/easy of a comparison",
                      folder.string());
   }
-  const JsonDocument document = JsonDocument::load(folder / "cluster.json");
-  const JsonField root = document.root();
-  root.format_version(kNewestClusterFormat);
+  const JsonField root = load_json(folder / "cluster.json", kNewestClusterFormat);
   std::vector<NodeClass> classes;
   std::int64_t nodes_left = kMostStoredNodes;
   std::int64_t cores_left = kMostStoredCores;
@@ -96,15 +85,14 @@ Cluster read_stored_cluster(const std::filesystem::path& folder) {
   }
   if (classes.empty() || classes.size() > Cluster::kMaxClasses)
     root.fail("the classes are damaged; run the simulation again");
-  const auto spreads = root.find("spread_jobs");
-  Cluster cluster(std::move(classes), spreads && spreads->boolean());
+  Cluster cluster(std::move(classes), root.flag("spread_jobs"));
   cluster.set_reference_speed(root.at("reference_speed").positive_number());
   if (const auto scales = root.find("scale_times"); scales && !scales->boolean()) cluster.stop_scaling_times();
   return cluster;
 }
 
 Occupation::Occupation(const std::filesystem::path& folder) : cluster_(read_stored_cluster(folder)) {
-  for (NodeId node = 0; node < cluster_.node_count(); ++node) names_.push_back(cluster_.node_name(node));
+  names_ = cluster_.node_names();
   if (!run_wrote(folder, "jobs.csv")) {
     throw InputError("{}: it has no jobs.csv; run again without output.jobs=false", folder.string());
   }
@@ -160,12 +148,11 @@ Occupation::Snapshot Occupation::at(Seconds time) const {
 }
 
 std::vector<NodeId> Occupation::select(std::string_view list) const {
-  std::vector<std::string> words;
-  boost::split(words, list, boost::is_any_of(","));
+  const std::vector<std::string_view> words = split_cells(list, ',');
   std::vector<NodeId> chosen;
   std::vector<bool> is_chosen(names_.size());
-  for (const std::string& word : words) {
-    const auto [begin, end] = nodes_named(boost::trim_copy(word));
+  for (const std::string_view word : words) {
+    const auto [begin, end] = nodes_named(std::string(word));
     for (NodeId node = begin; node < end; ++node) {
       if (!is_chosen[node]) chosen.push_back(node);
       is_chosen[node] = true;

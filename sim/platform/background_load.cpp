@@ -4,6 +4,7 @@
 #include <cmath>
 #include <sstream>
 
+#include "models/core/containers.hpp"
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
 
@@ -53,9 +54,7 @@ bool is_ever_full(const BackgroundLoad& load, Seconds from, Seconds to) {
 
 std::optional<Seconds> time_under_load(const std::vector<LoadedSpeed>& nodes, Seconds start, Seconds time) {
   constexpr int kMostChanges = 100'000'000;
-  std::vector<LoadCursor> cursors;
-  cursors.reserve(nodes.size());
-  for (const LoadedSpeed& node : nodes) cursors.emplace_back(*node.load, start);
+  auto cursors = map_to_vector(nodes, [&](const LoadedSpeed& node) { return LoadCursor(*node.load, start); });
   Seconds now = start;
   Seconds left = time;
   Seconds lost = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "models/core/containers.hpp"
 #include "models/core/error.hpp"
 #include "models/site/rules.hpp"
 #include "sim/slurm/configuration.hpp"
@@ -70,18 +71,15 @@ void read_accelerators(const JsonField& field, NodeClass& nodes) {
 }
 
 std::vector<std::string> read_words(const JsonField& list) {
-  std::vector<std::string> words;
-  for (const JsonField& word : list.items()) {
+  return map_to_vector(list.items(), [](const JsonField& word) {
     if (word.text().empty()) word.fail("this is empty; name it, or leave it out");
-    words.push_back(word.text());
-  }
-  return words;
+    return word.text();
+  });
 }
 
 void read_names_and_features(const JsonField& field, NodeClass& nodes) {
   if (const auto features = field.find("features")) nodes.features = read_words(*features);
-  if (const auto weight = field.find("weight"))
-    nodes.weight = static_cast<int>(weight->integer(0, std::numeric_limits<int>::max()));
+  nodes.weight = field.integer_or("weight", nodes.weight, 0);
   const auto names = field.find("node_names");
   if (!names) return;
   nodes.node_names = read_words(*names);
@@ -93,20 +91,18 @@ void read_names_and_features(const JsonField& field, NodeClass& nodes) {
 /// The keys of a JSON class that are about power. Its speed must have been read.
 void read_node_power(const JsonField& field, NodeClass& nodes) {
   if (const auto watts = field.find("idle_watts")) nodes.idle_watts = watts->number(0, kMostNodeWatts);
-  nodes.busy_watts = nodes.idle_watts;
-  if (const auto watts = field.find("busy_watts")) nodes.busy_watts = watts->number(nodes.idle_watts, kMostNodeWatts);
+  nodes.busy_watts = field.number_or("busy_watts", nodes.idle_watts, nodes.idle_watts, kMostNodeWatts);
   if (const auto watts = field.find("sleep_watts")) nodes.sleep_watts = watts->number(0, nodes.idle_watts);
   if (const auto time = field.find("wake_time")) nodes.wake_time = quantity_in(*time, Quantity::kTime, 0, kLongestWake);
   if (const auto watts = field.find("accelerator_watts")) {
     if (nodes.accelerators == 0) watts->fail("the class has no accelerators; give their number too");
     nodes.accelerator_watts = watts->number(0, kMostNodeWatts);
   }
-  const auto states = field.find("slower_states");
-  for (const JsonField& item : states ? states->items() : std::vector<JsonField>()) {
+  for (const JsonField& item : field.items("slower_states")) {
     item.allow_keys({"speed", "idle_watts", "busy_watts"});
     const double idle = nodes.slower_states.empty() ? nodes.idle_watts : nodes.slower_states.back().idle_watts;
     const PowerState state{quantity_in(item.at("speed"), Quantity::kSpeed, 1e-6),
-                           item.find("idle_watts") ? item.at("idle_watts").number(0, kMostNodeWatts) : idle,
+                           item.number_or("idle_watts", idle, 0, kMostNodeWatts),
                            item.at("busy_watts").number(0, kMostNodeWatts)};
     if (!is_next_slower(state, nodes))
       item.fail("it must be slower than the state before it, draw no more, and draw no less when busy than when idle");
@@ -246,11 +242,9 @@ void use_network_settings(const Settings& settings) {
 
 PlatformDescription describe_platform(const JsonField& root, const std::filesystem::path& folder,
                                       const Settings& settings) {
-  root.format_version(1);
-  root.allow_keys({"format_version", "description", "classes", "network", "spread_jobs", "site"});
+  root.expect_format(1, {"description", "classes", "network", "spread_jobs", "site"});
   if (const auto description = root.find("description")) description->text();
-  const JsonDocument default_network = JsonDocument::parse("{}", "");
-  const JsonField network = root.find("network").value_or(default_network.root());
+  const JsonField network = root.find("network").value_or(parse_json("{}", ""));
 
   NetworkDescription links;
   if (const auto field = network.find("bandwidth")) links.bandwidth = quantity_in(*field, Quantity::kBandwidth, 1);
@@ -268,7 +262,7 @@ PlatformDescription describe_platform(const JsonField& root, const std::filesyst
   if (const auto problem = problem_with(platform.classes)) root.at("classes").fail(*problem);
   if (const auto spreads = root.find("spread_jobs")) platform.spreads_jobs = spreads->boolean();
   if (const auto site = root.find("site")) {
-    amend_site(platform.site.rules.emplace(), *site, {Cluster(platform.classes), {}, platform.site.removed_classes});
+    amend_site(platform.site.rules.emplace(), *site, {Cluster(platform.classes), platform.site.removed_classes});
   }
 
   const std::int64_t nodes = total_nodes(platform.classes);

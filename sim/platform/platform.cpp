@@ -3,7 +3,7 @@
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
 #include "sim/platform/described_platform.hpp"
-#include "sim/platform/xml_survey.hpp"
+#include "sim/platform/description.hpp"
 #include "sim/slurm/configuration.hpp"
 #include "sim/text/quantity.hpp"
 
@@ -131,8 +131,7 @@ std::vector<std::filesystem::path> PlatformFile::referenced_files() const {
     }
     return files;
   }
-  const JsonDocument document = JsonDocument::parse(text, path.string());
-  for (const JsonField& nodes : document.root().at("classes").items()) {
+  for (const JsonField& nodes : parse_json(text, path.string()).at("classes").items()) {
     if (const auto name = nodes.find("speed_file")) files.push_back(path.parent_path() / name->text());
   }
   return files;
@@ -141,9 +140,8 @@ std::vector<std::filesystem::path> PlatformFile::referenced_files() const {
 std::unique_ptr<Platform> make_platform(const PlatformFile& file, const Settings& settings, PlatformUse use) {
   if (file.format == PlatformFile::Format::kSlurm)
     return std::make_unique<DescribedPlatform>(describe_slurm_platform(file.text, file.path, settings), use);
-  const JsonDocument document = JsonDocument::parse(file.text, file.path.string());
-  return std::make_unique<DescribedPlatform>(describe_platform(document.root(), file.path.parent_path(), settings),
-                                             use);
+  return std::make_unique<DescribedPlatform>(
+      describe_platform(parse_json(file.text, file.path.string()), file.path.parent_path(), settings), use);
 }
 
 }  // namespace egret

@@ -269,12 +269,10 @@ NetworkDescription describe_fat_tree(const JsonField& network, int nodes, bool r
 
 NetworkDescription describe_dragonfly(const JsonField& network, int nodes) {
   network.allow_keys({"topology", "bandwidth", "latency", "nodes_per_router", "routers_per_group"});
-  const auto size = [&](std::string_view key, int fallback) {
-    return network.find(key) ? static_cast<int>(network.at(key).integer(1, kMaxNodes)) : fallback;
-  };
   // A balanced dragonfly has p nodes per router, 2 p routers per group and up to 2 p^2 groups.
-  const int per_router = size("nodes_per_router", static_cast<int>(std::ceil(std::sqrt(std::sqrt(nodes / 4.0)))));
-  const int per_group = size("routers_per_group", 2 * per_router);
+  const int per_router = network.integer_or(
+      "nodes_per_router", static_cast<int>(std::ceil(std::sqrt(std::sqrt(nodes / 4.0)))), 1, kMaxNodes);
+  const int per_group = network.integer_or("routers_per_group", 2 * per_router, 1, kMaxNodes);
   const double groups = std::ceil(static_cast<double>(nodes) / per_router / per_group);
   return {.topology = std::make_unique<Dragonfly>(nodes, per_router, per_group),
           .links = nodes + groups * per_group * (per_group - 1) / 2 + groups * (groups - 1) / 2};

@@ -1,13 +1,11 @@
-#include "sim/platform/xml_survey.hpp"
-
 #include <expat.h>
 
 #include <algorithm>
 #include <boost/tokenizer.hpp>
 #include <cmath>
-#include <memory>
 
 #include "models/core/error.hpp"
+#include "sim/platform/description.hpp"
 
 namespace egret {
 namespace {

@@ -160,9 +160,7 @@ Json describe_run(const RunSpec& spec) {
 
 RepeatedRun read_manifest(const fs::path& manifest, RepeatOptions options) {
   const auto file = fs::is_directory(manifest) ? manifest / kManifestName : manifest;
-  const JsonDocument document = JsonDocument::load(file);
-  const JsonField root = document.root();
-  root.format_version(kManifestFormatVersion);
+  const JsonField root = load_json(file, kManifestFormatVersion);
   RepeatedRun run{.spec = {}, .changes = {}, .version = root.at("version").text()};
   run.spec.policy = root.at("policy").text();
   run.spec.placement = root.at("placement").text();
@@ -216,9 +214,9 @@ void keep_inputs(Json& manifest, const Workload& workload, const InputStore& sto
 }
 
 std::vector<fs::path> copies_in_manifest(const fs::path& manifest) {
-  const JsonDocument document = JsonDocument::load(manifest);
+  const JsonField document = load_json(manifest);
   std::vector<fs::path> copies;
-  for (const auto& [role, input] : document.root().at("inputs").members()) {
+  for (const auto& [role, input] : document.at("inputs").members()) {
     const auto copy = input.find("copy");
     for (const fs::path& name : copy ? files_of_input(input) : std::vector<fs::path>())
       copies.push_back(fs::path(copy->text()).parent_path() / name);
@@ -235,8 +233,7 @@ void record_reads(const Settings& settings, Json& manifest) {
 void UnreadSettings::add(const std::vector<std::string>& names, const fs::path& run_folder) {
   const auto is_settled = [&](const std::string& name) { return was_read_.contains(name) && was_read_.at(name); };
   if (std::ranges::all_of(names, is_settled)) return;  // Most sweeps thus open one manifest.
-  const JsonDocument manifest = JsonDocument::load(run_folder / kManifestName);
-  const auto reads = manifest.root().find(kReadsKey);
+  const auto reads = load_json(run_folder / kManifestName).find(kReadsKey);
   for (const std::string& name : names) {
     // A reused run says nothing of a parameter that has since been set to its default.
     if (const auto read = reads ? reads->find(name) : std::nullopt) was_read_[name] |= read->boolean();

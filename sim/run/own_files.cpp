@@ -75,10 +75,9 @@ auto read_if_possible(const fs::path& file, Read read) -> decltype(read(file)) {
 /// A list and its entries, none of which may lead out of its folder.
 FileNames listed_files(const fs::path& list, const char* key, int format_version) {
   return read_if_possible(list, [&](const fs::path& file) {
-    const JsonDocument document = JsonDocument::load(file);
-    document.root().format_version(format_version);
+    const JsonField document = load_json(file, format_version);
     FileNames names{file.filename()};
-    for (const JsonField& entry : document.root().at(key).items()) {
+    for (const JsonField& entry : document.at(key).items()) {
       const fs::path name = entry.text();
       if (!name.has_parent_path() && is_plain_file(file.parent_path() / name)) names.insert(name);
     }
@@ -104,10 +103,8 @@ std::optional<SummaryTable> own_table(const fs::path& folder) {
 }
 
 bool has_own_summary(const fs::path& folder) {
-  return read_if_possible(folder / "summary.json", [](const fs::path& file) {
-    const JsonDocument document = JsonDocument::load(file);
-    return document.root().find("format_version").has_value();
-  });
+  return read_if_possible(folder / "summary.json",
+                          [](const fs::path& file) { return load_json(file).find("format_version").has_value(); });
 }
 
 bool is_sweep(const fs::path& folder, const std::optional<SummaryTable>& table) {
@@ -119,10 +116,9 @@ bool is_sweep(const fs::path& folder, const std::optional<SummaryTable>& table) 
 /// A user's spec may have the same name, so the copy is known by its layout.
 bool has_own_spec(const fs::path& folder) {
   return read_if_possible(folder / "sweep.json", [](const fs::path& file) {
-    std::string text = read_file(file, JsonDocument::kMaxBytes);
+    std::string text = read_file(file, kMaxJsonBytes);
     std::erase(text, '\r');  // Git may add them to a baseline.
-    const JsonDocument document = JsonDocument::parse(text, file);
-    return text == to_text(document.root().raw());
+    return text == to_text(parse_json(text, file).raw());
   });
 }
 

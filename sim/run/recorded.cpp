@@ -5,7 +5,7 @@
 #include "models/core/error.hpp"
 #include "models/planner/machine.hpp"
 #include "sim/run/run.hpp"
-#include "sim/slurm/hostlist.hpp"
+#include "sim/slurm/field.hpp"
 
 namespace egret {
 namespace {

@@ -14,12 +14,10 @@
 #include "sim/output/csv.hpp"
 #include "sim/output/metrics.hpp"
 #include "sim/output/result_files.hpp"
-#include "sim/run/manifest.hpp"
 #include "sim/run/process_pool.hpp"
 #include "sim/run/result_folder.hpp"
 #include "sim/simgrid/simulation.hpp"
 #include "sim/workload/transform/selection.hpp"
-#include "sim/world/site_assembly.hpp"
 
 namespace egret {
 namespace {

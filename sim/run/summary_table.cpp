@@ -8,6 +8,7 @@
 #include <boost/algorithm/string/trim.hpp>
 #include <nlohmann/json.hpp>
 
+#include "models/core/containers.hpp"
 #include "models/core/error.hpp"
 #include "models/core/json.hpp"
 #include "sim/output/csv.hpp"
@@ -101,12 +102,11 @@ SummaryTable SummaryTable::load_csv(const std::filesystem::path& file) {
 }
 
 void SummaryTable::add_finished(SummaryRow row, const std::filesystem::path& parent) {
-  const JsonDocument summary = JsonDocument::load(parent / row.folder / "summary.json");
-  summary.root().format_version(kFormatVersion);
-  for_each_summary_number(summary.root().raw(), "", [&](const std::string& name, double value) {
-    const bool is_key = std::ranges::find(keys_, name) != keys_.end();
-    if (name != "format_version") set_metric(row, is_key ? "result." + name : name, value);
-  });
+  for_each_summary_number(load_json(parent / row.folder / "summary.json", kFormatVersion).raw(), "",
+                          [&](const std::string& name, double value) {
+                            const bool is_key = std::ranges::find(keys_, name) != keys_.end();
+                            if (name != "format_version") set_metric(row, is_key ? "result." + name : name, value);
+                          });
   add(std::move(row));
 }
 
@@ -121,9 +121,7 @@ void SummaryTable::forget_folders() {
 }
 
 std::vector<std::string> SummaryTable::metric_names() const {
-  std::vector<std::string> names;
-  names.reserve(metric_slots_.size());
-  for (const auto& [name, slot] : metric_slots_) names.push_back(name);
+  std::vector<std::string> names = keys_of(metric_slots_);
   std::ranges::stable_sort(names, {},
                            [](const std::string& name) { return std::ranges::find(kHeadlineMetrics, name); });
   return names;

@@ -6,6 +6,8 @@
 #include <boost/algorithm/string/trim.hpp>
 #include <cmath>
 
+#include "models/core/containers.hpp"
+
 namespace egret {
 
 std::string text_table(const std::vector<std::vector<std::string>>& rows, std::string_view alignment) {
@@ -21,10 +23,8 @@ std::string text_table(const std::vector<std::vector<std::string>>& rows, std::s
     }
     return boost::trim_right_copy(text) + '\n';
   };
-  std::vector<std::string> rules;
-  rules.reserve(widths.size());
-  for (const std::size_t width : widths) rules.emplace_back(width, '-');
-  std::string table = line(rows.front()) + line(rules);
+  std::string table =
+      line(rows.front()) + line(map_to_vector(widths, [](auto width) { return std::string(width, '-'); }));
   for (std::size_t i = 1; i < rows.size(); ++i) table += line(rows[i]);
   return table;
 }

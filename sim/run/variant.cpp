@@ -9,9 +9,7 @@ namespace egret {
 namespace {
 
 Variant read_tuned(const std::string& file) {
-  const JsonDocument document = JsonDocument::load(file);
-  document.root().format_version(1);
-  const auto field = document.root().find("variant");
+  const auto field = load_json(file, 1).find("variant");
   if (!field) throw InputError("{}: it names no variant; give the tuned.json of a tuning of one policy", file);
   const std::string& text = field->text();
   if (text.substr(0, text.find(':')).find(".json") != std::string::npos) field->fail("it must begin with a policy");

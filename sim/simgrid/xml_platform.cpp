@@ -15,7 +15,7 @@
 #include <system_error>
 
 #include "models/core/error.hpp"
-#include "sim/platform/xml_survey.hpp"
+#include "sim/platform/description.hpp"
 #include "sim/simgrid/simgrid_version.hpp"
 #include "sim/simgrid/xml_hosts.hpp"
 

@@ -1,9 +1,8 @@
-#include "sim/slurm/accounting.hpp"
-
 #include <algorithm>
 #include <utility>
 
 #include "models/core/error.hpp"
+#include "sim/slurm/configuration.hpp"
 #include "sim/slurm/syntax.hpp"
 #include "sim/text/cells.hpp"
 

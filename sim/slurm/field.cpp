@@ -8,7 +8,6 @@
 #include <cmath>
 
 #include "models/core/error.hpp"
-#include "sim/slurm/hostlist.hpp"
 #include "sim/text/cells.hpp"
 #include "sim/text/slurm_values.hpp"
 

@@ -1,9 +1,7 @@
-#include "sim/slurm/hostlist.hpp"
-
 #include <algorithm>
-#include <cstdint>
 
 #include "models/core/error.hpp"
+#include "sim/slurm/field.hpp"
 #include "sim/text/cells.hpp"
 
 namespace egret {

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <functional>
 
+#include "models/core/containers.hpp"
 #include "models/core/error.hpp"
 #include "models/site/scheduler_config.hpp"
 #include "sim/slurm/cluster_records.hpp"

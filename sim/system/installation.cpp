@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "models/core/containers.hpp"
 #include "models/core/file.hpp"
 #include "sim/system/interruption.hpp"
 
@@ -65,11 +66,14 @@ std::string find_input(const std::string& name) {
   return find_bundled(name).value_or(name);
 }
 
-int run_program(const std::vector<std::string>& command) {
-  std::vector<char*> argv;
-  argv.reserve(command.size() + 1);
-  for (const std::string& word : command) argv.push_back(const_cast<char*>(word.c_str()));
+std::vector<char*> argv_of(const std::vector<std::string>& command) {
+  auto argv = map_to_vector(command, [](const std::string& word) { return const_cast<char*>(word.c_str()); });
   argv.push_back(nullptr);
+  return argv;
+}
+
+int run_program(const std::vector<std::string>& command) {
+  const std::vector<char*> argv = argv_of(command);
   std::fflush(nullptr);
   pid_t child = 0;
   if (const int error = posix_spawnp(&child, argv[0], nullptr, nullptr, argv.data(), environ)) {

@@ -28,6 +28,9 @@ std::optional<std::filesystem::path> find_bundled(const std::string& name);
 /// `name` if there is such a file, else the bundled one, else `name`.
 std::string find_input(const std::string& name);
 
+/// For exec. It points into `command`.
+std::vector<char*> argv_of(const std::vector<std::string>& command);
+
 /// Runs a program, found on PATH if it has no folder, with no shell. Returns its exit status.
 int run_program(const std::vector<std::string>& command);
 

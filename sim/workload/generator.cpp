@@ -1,5 +1,3 @@
-#include "sim/workload/generator.hpp"
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -13,6 +11,7 @@
 #include "models/core/job.hpp"
 #include "models/core/random.hpp"
 #include "sim/workload/builder.hpp"
+#include "sim/workload/load.hpp"
 
 namespace egret {
 namespace {

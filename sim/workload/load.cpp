@@ -27,8 +27,7 @@ std::string workload_name(std::filesystem::path file) {
 }
 
 Workload read_json_workload(TextInput& input, const Settings& settings) {
-  const JsonDocument document = JsonDocument::parse(input.rest(JsonDocument::kMaxBytes), input.name());
-  const JsonField root = document.root();
+  const JsonField root = parse_json(input.rest(kMaxJsonBytes), input.name());
   if (describes_programs(root)) {
     Workload workload = read_programs(root, input.name());
     workload.format = "programs";
@@ -46,8 +45,7 @@ Workload read_json_workload(TextInput& input, const Settings& settings) {
 
 Workload read_any_format(TextInput& input, const Settings& settings) {
   if (const auto mapping = settings.find(kTableMapping)) {
-    const JsonDocument document = JsonDocument::load(*mapping);
-    return read_mapped_table(input, read_mapping(document.root()), settings);
+    return read_mapped_table(input, read_mapping(load_json(*mapping)), settings);
   }
   std::string_view start = input.peek();
   start.remove_prefix(std::min(start.find_first_not_of(" \t\r\n"), start.size()));

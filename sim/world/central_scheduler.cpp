@@ -2,7 +2,6 @@
 #include <deque>
 
 #include "sim/platform/description.hpp"
-#include "sim/world/outages.hpp"
 #include "sim/world/world.hpp"
 
 namespace egret {
@@ -52,9 +51,9 @@ class CentralScheduler final : public Placement {
         heard_at_(message_times_.size(), -kNever) {
     const OutagePlan& outages = world.faults.scheduler;
     if (outages.empty()) return;
-    Outages::Targets self{"scheduler", 1, [](int /*target*/) { return "scheduler"; },
-                          [this](int /*target*/, bool up) { set_up(up); }};
-    world.add(std::make_unique<Outages>(world, outages, std::move(self)));
+    OutageTargets self{"scheduler", 1, [](int /*target*/) { return "scheduler"; },
+                       [this](int /*target*/, bool up) { set_up(up); }};
+    add_outages(world, outages, std::move(self));
   }
 
   void acquire(const RunningJob& job) override {

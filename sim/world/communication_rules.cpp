@@ -37,21 +37,15 @@ CommunicationRules::CommunicationRules(const Settings& settings, Workload& workl
                                                        kPatternNames.begin());
   const auto file = settings.find(kCommunicationRules);
   if (!file) return;
-  const JsonDocument document = JsonDocument::load(*file);
-  document.root().format_version(kRulesVersion);
-  document.root().allow_keys({"format_version", "description", "rules"});
-  for (const JsonField& field : document.root().at("rules").items()) {
+  for (const JsonField& field : load_json(*file, kRulesVersion, {"description", "rules"}).at("rules").items()) {
     field.allow_keys({"user", "executable", "min_cores", "max_cores", "communication", "pattern"});
     const auto name = [&](std::string_view key) -> std::optional<std::string> {
       const auto given = field.find(key);
       if (!given) return std::nullopt;
       return given->is_number() ? std::to_string(given->integer(0, INT32_MAX)) : given->text();
     };
-    const auto cores = [&](std::string_view key, int otherwise) {
-      return field.find(key) ? static_cast<int>(field.at(key).integer(1, INT32_MAX)) : otherwise;
-    };
-    Rule& rule = rules_.emplace_back(
-        Rule{name("user"), name("executable"), cores("min_cores", 1), cores("max_cores", INT32_MAX), usual_});
+    Rule& rule = rules_.emplace_back(Rule{name("user"), name("executable"), field.integer_or("min_cores", 1, 1),
+                                          field.integer_or("max_cores", INT32_MAX, 1), usual_});
     if (const auto share = field.find("communication")) rule.communication.share = share->number(0, 1);
     if (const auto pattern = field.find("pattern"))
       rule.communication.pattern = static_cast<Communication::Pattern>(pattern->choice(kPatternNames));

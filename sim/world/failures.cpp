@@ -2,7 +2,6 @@
 
 #include "models/core/error.hpp"
 #include "sim/output/csv.hpp"
-#include "sim/world/outages.hpp"
 #include "sim/world/world.hpp"
 
 namespace egret {
@@ -73,18 +72,18 @@ void add_failures(World& world) {
   if (!plan.scheduler.empty() && world.traits.places_jobs)
     notices.push_back(fmt::format("failures of the scheduler had no effect on {}, which has none", world.spec.policy));
   if (!plan.links.empty() && uses_links) {
-    Outages::Targets links{"link", static_cast<int>(plan.link_names.size()),
-                           [&plan](int link) { return plan.link_names[link]; },
-                           [&world, &plan](int link, bool up) { world.link_changed(plan.link_names[link], up); }};
-    world.add(std::make_unique<Outages>(world, plan.links, std::move(links)));
+    OutageTargets links{"link", static_cast<int>(plan.link_names.size()),
+                        [&plan](int link) { return plan.link_names[link]; },
+                        [&world, &plan](int link, bool up) { world.link_changed(plan.link_names[link], up); }};
+    add_outages(world, plan.links, std::move(links));
   }
   if (plan.nodes.empty()) return;
   using enum World::OnFailure;
   const auto action = settings.get(kFailedJobs) == "requeue" ? kRequeue : kFail;
-  Outages::Targets nodes{
+  OutageTargets nodes{
       "node", platform.cluster().node_count(), [&platform](NodeId node) { return platform.cluster().node_name(node); },
       [&world, action](NodeId node, bool up) { up ? world.node_up(node) : world.node_down(node, action); }};
-  world.add(std::make_unique<Outages>(world, plan.nodes, std::move(nodes)));
+  add_outages(world, plan.nodes, std::move(nodes));
 }
 
 void add_checkpoints(World& world) {

@@ -18,41 +18,34 @@ constexpr double kMostLastingLoss = 0.5;
 const Parameter<std::string> kFailuresFile({.name = "failures.file",
                                             .help = "JSON list of node failures, link failures and message faults.",
                                             .is_file = true});
-const Parameter<double> kNodeMtbf({.name = "failures.node_mtbf",
-                                   .help = "Mean time between failures of each node; on 100 nodes, 8640000 gives one "
-                                           "failure a day. Unset: no random failures.",
-                                   .unit = "s",
-                                   .min = 1});
-const Parameter<double> kNodeRepair({.name = "failures.node_repair",
-                                     .help = "Mean time to repair a node after a random failure.",
-                                     .unit = "s",
-                                     .fallback = 3600,
-                                     .min = 1e-3,
-                                     .max = 1e9,
-                                     .used_by = "with failures.node_mtbf"});
-const Parameter<double> kLinkMtbf({.name = "failures.link_mtbf",
-                                   .help = "Mean time between failures of each link. Unset: no random failures.",
-                                   .unit = "s",
-                                   .min = 1});
-const Parameter<double> kLinkRepair({.name = "failures.link_repair",
-                                     .help = "Mean time to repair a link after a random failure.",
-                                     .unit = "s",
-                                     .fallback = 3600,
-                                     .min = 1e-3,
-                                     .max = 1e9,
-                                     .used_by = "with failures.link_mtbf"});
-const Parameter<double> kSchedulerMtbf(
-    {.name = "failures.scheduler_mtbf",
-     .help = "Mean time between failures of the central scheduler. Unset: no random failures.",
-     .unit = "s",
-     .min = 1});
-const Parameter<double> kSchedulerRepair({.name = "failures.scheduler_repair",
-                                          .help = "Mean time until it is back after a random failure.",
-                                          .unit = "s",
-                                          .fallback = 300,
-                                          .min = 1e-3,
-                                          .max = 1e9,
-                                          .used_by = "with failures.scheduler_mtbf"});
+
+/// `failures.KIND_mtbf` and `failures.KIND_repair`.
+struct RandomOutages {
+  RandomOutages(const std::string& kind, const std::string& whose, const std::string& until, Seconds usual_repair)
+      : mtbf({.name = "failures." + kind + "_mtbf",
+              .help = "Mean time between failures of " + whose + ". Unset: no random failures.",
+              .unit = "s",
+              .min = 1}),
+        repair({.name = "failures." + kind + "_repair",
+                .help = "Mean time " + until + " after a random failure.",
+                .unit = "s",
+                .fallback = usual_repair,
+                .min = 1e-3,
+                .max = 1e9,
+                .used_by = "with " + mtbf.name()}) {}
+
+  OutagePlan read(const Settings& settings) const {
+    return {{}, settings.find(mtbf), settings.find(mtbf) ? settings.get(repair) : 0};
+  }
+
+  Parameter<double> mtbf;
+  Parameter<double> repair;
+};
+
+const RandomOutages kOfNodes("node", "each node; on 100 nodes, 8640000 gives one failure a day", "to repair a node",
+                             3600);
+const RandomOutages kOfLinks("link", "each link", "to repair a link", 3600);
+const RandomOutages kOfScheduler("scheduler", "the central scheduler", "until it is back", 300);
 const Parameter<double> kMessageLoss({.name = "failures.message_loss",
                                       .help = "Chance that a protocol message is lost.",
                                       .fallback = 0,
@@ -92,15 +85,11 @@ class TargetNames {
 
 MessageFaults read_message_faults(const JsonField& field, const Outage& when, const Settings& settings) {
   field.allow_keys({"loss", "lateness", "duplication", "delay"});
-  const auto number = [&](std::string_view key, double fallback, double max) {
-    const auto value = field.find(key);
-    return value ? value->number(0, max) : fallback;
-  };
-  const bool takes_usual_delay = !field.find("delay") && number("lateness", 0, 1) > 0;
-  return {.loss = number("loss", 0, when.until == kNever ? kMostLastingLoss : 1),
-          .lateness = number("lateness", 0, 1),
-          .duplication = number("duplication", 0, 0.5),
-          .delay = number("delay", takes_usual_delay ? settings.get(kMessageDelay) : 0, kLongestLateness),
+  const bool takes_usual_delay = !field.find("delay") && field.number_or("lateness", 0, 0, 1) > 0;
+  return {.loss = field.number_or("loss", 0, 0, when.until == kNever ? kMostLastingLoss : 1),
+          .lateness = field.number_or("lateness", 0, 0, 1),
+          .duplication = field.number_or("duplication", 0, 0, 0.5),
+          .delay = field.number_or("delay", takes_usual_delay ? settings.get(kMessageDelay) : 0, 0, kLongestLateness),
           .from = when.from,
           .until = when.until};
 }
@@ -119,26 +108,17 @@ Outage read_outage_times(const JsonField& entry, const Workload& workload) {
   return {.from = workload.from_log_clock(outage.from), .until = workload.from_log_clock(outage.until)};
 }
 
-std::vector<std::string> all_node_names(const Platform& platform) {
-  std::vector<std::string> names(platform.cluster().node_count());
-  for (NodeId node = 0; node < std::ssize(names); ++node) names[node] = platform.cluster().node_name(node);
-  return names;
-}
-
 void read_failures_file(const std::string& file, const Platform& platform, const Settings& settings,
                         const Workload& workload, FaultPlan& plan) {
-  const JsonDocument document = JsonDocument::load(file);
-  const JsonField root = document.root();
-  root.format_version(kFailuresFormatVersion);
-  root.allow_keys({"format_version", "description", "failures"});
-  const TargetNames nodes("node", all_node_names(platform));
+  const JsonField root = load_json(file, kFailuresFormatVersion, {"description", "failures"});
+  const TargetNames nodes("node", platform.cluster().node_names());
   std::optional<TargetNames> links;
   for (const JsonField& entry : root.at("failures").items()) {
     entry.allow_keys({"node", "link", "messages", "scheduler", "from", "until"});
     const auto node = entry.find("node");
     const auto link = entry.find("link");
     const auto messages = entry.find("messages");
-    const bool is_scheduler = entry.find("scheduler") && entry.at("scheduler").boolean();
+    const bool is_scheduler = entry.flag("scheduler");
     if (node.has_value() + link.has_value() + messages.has_value() + is_scheduler != 1) {
       entry.fail(R"(give exactly one of "node", "link", "messages" and "scheduler": true)");
     }
@@ -164,12 +144,9 @@ void read_failures_file(const std::string& file, const Platform& platform, const
 
 FaultPlan read_fault_plan(const Settings& settings, const Platform& platform, const Workload& workload) {
   FaultPlan plan;
-  const auto random_outages = [&](const Parameter<double>& mtbf, const Parameter<double>& repair) {
-    return OutagePlan{{}, settings.find(mtbf), settings.find(mtbf) ? settings.get(repair) : 0};
-  };
-  plan.nodes = random_outages(kNodeMtbf, kNodeRepair);
-  plan.links = random_outages(kLinkMtbf, kLinkRepair);
-  plan.scheduler = random_outages(kSchedulerMtbf, kSchedulerRepair);
+  plan.nodes = kOfNodes.read(settings);
+  plan.links = kOfLinks.read(settings);
+  plan.scheduler = kOfScheduler.read(settings);
   const double lateness = settings.get(kMessageLateness);
   const MessageFaults always{settings.get(kMessageLoss), lateness, settings.get(kMessageDuplication),
                              lateness > 0 ? settings.get(kMessageDelay) : 0};

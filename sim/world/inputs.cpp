@@ -4,11 +4,10 @@
 
 #include "models/core/error.hpp"
 #include "sim/text/quantity.hpp"
-#include "sim/workload/accounting/lead_in.hpp"
+#include "sim/workload/accounting/accounting.hpp"
 #include "sim/workload/load.hpp"
 #include "sim/workload/programs/load.hpp"
 #include "sim/world/communication_rules.hpp"
-#include "sim/world/site_assembly.hpp"
 
 namespace egret {
 namespace {

@@ -17,10 +17,9 @@ constexpr double kHighestPriority = 1e9;
 std::vector<float> read_factors(const JsonField& root, const std::string& key, const NameTable& names,
                                 std::vector<std::string>& notices) {
   std::vector<float> factors(names.size(), 1);
-  const auto section = root.find(key);
-  if (!section) return factors;
+
   std::map<std::string, std::pair<float, bool>, std::less<>> given;  // the factor, and whether the name was met
-  for (const auto& [name, field] : section->members()) {
+  for (const auto& [name, field] : root.members(key)) {
     given[name].first = static_cast<float>(field.number(1 / kHighestPriority, kHighestPriority));
   }
   for (NameId id = 0; id < names.size(); ++id) {
@@ -41,10 +40,7 @@ std::vector<float> read_factors(const JsonField& root, const std::string& key, c
 void apply_priorities(Workload& workload, const Settings& settings) {
   const auto file = settings.find(kPriorities);
   if (!file) return;
-  const JsonDocument document = JsonDocument::load(*file);
-  const JsonField root = document.root();
-  root.format_version(1);
-  root.allow_keys({"format_version", "jobs", "users", "queues"});
+  const JsonField root = load_json(*file, 1, {"jobs", "users", "queues"});
   const auto jobs = read_factors(root, "jobs", workload.job_names, workload.notices);
   const auto users = read_factors(root, "users", workload.users, workload.notices);
   const auto queues = read_factors(root, "queues", workload.queues, workload.notices);

@@ -5,7 +5,6 @@
 #include "models/replay/site_gate.hpp"
 #include "sim/output/csv.hpp"
 #include "sim/slurm/configuration.hpp"
-#include "sim/world/site_assembly.hpp"
 #include "sim/world/world.hpp"
 
 namespace egret {

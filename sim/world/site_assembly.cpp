@@ -1,13 +1,12 @@
-#include "sim/world/site_assembly.hpp"
-
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 
+#include "models/core/containers.hpp"
 #include "models/core/error.hpp"
 #include "models/site/rules.hpp"
 #include "sim/platform/description.hpp"
-#include "sim/slurm/accounting.hpp"
 #include "sim/slurm/configuration.hpp"
+#include "sim/world/inputs.hpp"
 
 namespace egret {
 namespace {
@@ -40,14 +39,10 @@ slurm::NodesByName nodes_by_name(const Platform& platform) {
 }
 
 void change_time_limit(const slurm::Field& change, Site& site) {
-  const auto queue = std::ranges::find(site.queues, change.name, &QueueRule::name);
-  if (queue == site.queues.end()) {
-    std::vector<std::string> names;
-    std::ranges::transform(site.queues, std::back_inserter(names), &QueueRule::name);
-    change.fail(names.empty() ? "the site has no partitions; give a platform that defines them"
-                              : unknown_name("partition", change.name, names));
-  }
-  queue->limits.max_time = change.duration();
+  if (site.queues.empty()) change.fail("the site has no partitions; give a platform that defines them");
+  const std::vector<std::string> names = map_to_vector(site.queues, &QueueRule::name);
+  const std::size_t queue = blaming(change, [&] { return index_of_name("partition", change.name, names); });
+  site.queues[queue].limits.max_time = change.duration();
 }
 
 AdvanceReservation read_window(const std::string& text, const Platform& platform, LogDates dates) {
@@ -111,11 +106,8 @@ std::optional<Site> assemble_site(const Platform& platform, const Settings& sett
       growing().reservations.push_back(std::move(reservation));
     }
   }
-  if (const auto file = settings.find(kAdministrationRules)) {
-    const JsonDocument document = JsonDocument::load(*file);
-    const auto node_name = [&](NodeId node) { return platform.cluster().node_name(node); };
-    amend_site(growing(), document.root(), {platform.cluster(), node_name, platform.site().removed_classes});
-  }
+  if (const auto file = settings.find(kAdministrationRules))
+    amend_site(growing(), load_json(*file), {platform.cluster(), platform.site().removed_classes});
   for (const slurm::Field& change : named_changes(settings, kTimeLimits, "long=2-00"))
     change_time_limit(change, growing());
   for (const std::string& window : listed_changes(settings, kMaintenance))

@@ -1,7 +1,7 @@
 #include <algorithm>
-#include <boost/algorithm/string.hpp>
 
 #include "models/policies/policy_context.hpp"
+#include "sim/text/cells.hpp"
 #include "sim/world/world.hpp"
 
 namespace egret {
@@ -20,16 +20,11 @@ void exempt(Workload& workload, const Settings& settings, const Parameter<std::s
             std::optional<NameId> JobRequest::* field) {
   const auto text = settings.find(list);
   if (!text) return;
-  std::vector<std::string> listed;
-  boost::split(listed, *text, boost::is_any_of(","));
   std::vector<bool> is_exempt(names.size());
-  for (std::string& name : listed) {
-    boost::trim(name);
-    NameId id = 0;
-    while (id < names.size() && names[id] != name) ++id;
-    if (id < names.size()) {
-      is_exempt[id] = true;
-    } else if (!name.empty()) {
+  for (const std::string& name : nonempty_cells(*text, ',')) {
+    if (const auto id = names.find(name)) {
+      is_exempt[*id] = true;
+    } else {
       workload.notices.push_back(fmt::format("{}: no job has {}", list.name(), quote(name)));
     }
   }

@@ -1,6 +1,7 @@
 #include "sim/world/world.hpp"
 
-#include "models/policies/backfill/formula.hpp"
+#include "models/core/containers.hpp"
+#include "models/policies/policy_context.hpp"
 
 namespace egret {
 namespace {
@@ -50,11 +51,7 @@ void RunSpec::find_inputs(const std::function<std::string(const std::string&)>& 
 void validate(const RunSpec& spec) {
   known_policy(spec.policy);
   formula_in(spec.settings);
-  std::vector<std::string> names;
-  names.reserve(kPlacements.size());
-  for (const auto& [name, help] : kPlacements) names.push_back(name);
-  if (std::ranges::count(names, spec.placement) == 0)
-    throw InputError("{}", unknown_name("placement", spec.placement, names));
+  index_of_name("placement", spec.placement, keys_of(kPlacements));
 }
 
 World::World(const RunSpec& run, Inputs& inputs, const PolicyTraits& policy_traits)

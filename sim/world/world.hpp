@@ -58,6 +58,17 @@ void add_checkpoints(World& world);
 void add_power(World& world);
 /// Of nodes and links. Messages fail in the protocol's transport, and the central scheduler in its placement.
 void add_failures(World& world);
+struct OutageTargets {
+  std::string kind;  ///< "node", "link" or "scheduler".
+  int count = 0;
+  std::function<std::string(int)> name;
+  std::function<void(int, bool up)> change;
+};
+
+/// Takes the targets down and brings them back as a plan says, and keeps the log of it. Outages of one target that
+/// overlap or touch count as one.
+void add_outages(World& world, const OutagePlan& plan, OutageTargets targets);
+
 /// How the jobs that a central policy starts come by their nodes. `lowest` is PlatformUse::fills_in_order.
 void add_placement(World& world, const World::ProtocolMaker& make_protocol);
 /// Whether the central scheduler takes time, sends messages or fails.

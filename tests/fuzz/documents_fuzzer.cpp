@@ -28,11 +28,14 @@ void fuzz_classifier(const JsonField& root) {
 }
 
 void fuzz_documents(const std::string& file) {
-  const JsonDocument document = JsonDocument::load(file);
-  require_clean_end([&] { fuzz_evaluation(document.root()); });
-  require_clean_end([&] { fuzz_classifier(document.root()); });
-  require_clean_end([&] { require(!read_any_program(document.root(), "input").subprograms.empty()); });
-  require_clean_end([&] { read_rules(file, Cluster({NodeClass{.name = "standard"}, NodeClass{.name = "fast"}})); });
+  const JsonField document = load_json(file);
+  require_clean_end([&] { fuzz_evaluation(document); });
+  require_clean_end([&] { fuzz_classifier(document); });
+  require_clean_end([&] { require(!read_any_program(document, "input").subprograms.empty()); });
+  require_clean_end([&] {
+    Site site;
+    amend_site(site, load_json(file), {Cluster({NodeClass{.name = "standard"}, NodeClass{.name = "fast"}})});
+  });
 }
 
 void fuzz_table(const std::string& file) {

@@ -3,7 +3,6 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <fstream>
 
-#include "sim/slurm/accounting.hpp"
 #include "sim/slurm/configuration.hpp"
 #include "tests/fuzz/fuzz_support.hpp"
 

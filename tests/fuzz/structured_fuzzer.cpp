@@ -1,7 +1,6 @@
 // The readers that need no SimGrid: JSON platforms, Batsim workloads, the survey of XML platforms and speed profiles.
 
 #include "sim/platform/description.hpp"
-#include "sim/platform/xml_survey.hpp"
 #include "sim/workload/batsim/batsim.hpp"
 #include "tests/fuzz/fuzz_support.hpp"
 
@@ -29,11 +28,11 @@ void fuzz_batsim(const JsonField& root) {
 }
 
 void fuzz_json(const std::string& text) {
-  const JsonDocument document = JsonDocument::parse(text, "input");
+  const JsonField document = parse_json(text, "input");
   Settings settings;
   if (text.size() % 3 == 0) settings.set("platform.nodes", std::to_string(text.size()));
-  require_clean_end([&] { fuzz_platform(document.root(), settings); });
-  require_clean_end([&] { fuzz_batsim(document.root()); });
+  require_clean_end([&] { fuzz_platform(document, settings); });
+  require_clean_end([&] { fuzz_batsim(document); });
 }
 
 }  // namespace

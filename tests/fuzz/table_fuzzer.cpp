@@ -35,8 +35,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (size % 2 == 0) settings.assign("workload.skip_bad_lines=true");
   egret::fuzz_log_reader(data + table, size - table, [&](egret::TextInput& input) {
     const auto mapping =
-        egret::JsonDocument::parse(table > 0 ? text.substr(0, table - 1) : egret::proposal_for(text), "mapping");
-    return egret::read_mapped_table(input, egret::read_mapping(mapping.root()), settings);
+        egret::parse_json(table > 0 ? text.substr(0, table - 1) : egret::proposal_for(text), "mapping");
+    return egret::read_mapped_table(input, egret::read_mapping(mapping), settings);
   });
   return 0;
 }

@@ -3,58 +3,64 @@
 
 #include "models/policies/built_in.hpp"
 
-namespace egret::baseline {
+namespace egret {
 namespace {
 
 double shortest_first(const JobRequest& /*job*/, const Estimate& estimate, Seconds /*now*/) {
   return -estimate.run_time;
 }
 
-std::unique_ptr<Policy> ordered_by(PolicyContext& context, const QueueOrder& order,
-                                   OrderBasis basis = OrderBasis::kRequest) {
-  return configure_backfilling(context, {.queue_order = order, .backfill_order = order, .order_basis = basis});
+double smallest_area(const JobRequest& job, const Estimate& estimate, Seconds /*now*/) {
+  return -estimate.run_time * job.cores;
 }
 
-}  // namespace
+double wfp3(const JobRequest& job, const Estimate& estimate, Seconds now) {
+  const double ratio = (now - job.submit) / estimate.run_time;
+  return ratio * ratio * ratio * job.cores;
+}
+
+PolicyEntry::Maker ordered_by(const QueueOrder& order, OrderBasis basis = OrderBasis::kRequest) {
+  return [=](PolicyContext& context) {
+    return configure_backfilling(context, {.queue_order = order, .backfill_order = order, .order_basis = basis});
+  };
+}
+
+std::unique_ptr<Policy> f1(PolicyContext& context) {
+  return ordered_by([start = context.log_start](const JobRequest& job, const Estimate& estimate, Seconds) {
+    return -(std::log10(estimate.run_time) * job.cores + 870 * std::log10(std::max(1.0, job.submit - start)));
+  })(context);
+}
+
+PolicyEntry::Maker easy_sjbf(bool predicts) {
+  return [=](PolicyContext& context) {
+    return configure_backfilling(context, {.backfill_order = shortest_first,
+                                           .predictor = predicts ? make_last_two_predictor(/*revises=*/false) : nullptr,
+                                           .order_basis = OrderBasis::kRequest});
+  };
+}
 
 std::unique_ptr<Policy> fcfs(PolicyContext& context) { return make_backfilling(context.cluster, {.depth = 0}); }
 
 std::unique_ptr<Policy> easy(PolicyContext& context) { return configure_backfilling(context, {}); }
 
-std::unique_ptr<Policy> easy_sjbf(PolicyContext& context) {
-  return configure_backfilling(context, {.backfill_order = shortest_first, .order_basis = OrderBasis::kRequest});
-}
-
-std::unique_ptr<Policy> easy_plus_plus(PolicyContext& context) {
-  return configure_backfilling(context, {.backfill_order = shortest_first,
-                                         .predictor = make_last_two_predictor(/*revises=*/false),
-                                         .order_basis = OrderBasis::kRequest});
-}
-
 std::unique_ptr<Policy> conservative(PolicyContext& context) {
   return make_conservative(context.cluster, with_settings(context, {.depth = std::numeric_limits<int>::max()}));
 }
 
-std::unique_ptr<Policy> sjf(PolicyContext& context) { return ordered_by(context, shortest_first); }
+}  // namespace
 
-std::unique_ptr<Policy> saf(PolicyContext& context) {
-  return ordered_by(context, [](const JobRequest& job, const Estimate& estimate, Seconds /*now*/) {
-    return -estimate.run_time * job.cores;
-  });
+std::vector<PolicyEntry> baseline_policies() {
+  constexpr PolicyTraits kTraits{.reads_priorities = false};
+  return {{"fcfs", "First come, first served.", fcfs, {.reads_requests = false, .reads_priorities = false}},
+          {"easy", "FCFS with backfilling that never delays the first blocked job.", easy, kTraits},
+          {"easy-sjbf", "EASY that tries the shortest requests first when backfilling.", easy_sjbf(false), kTraits},
+          {"easy-plus-plus", "easy-sjbf on the mean of each user's last two run times.", easy_sjbf(true), kTraits},
+          {"conservative", "Backfilling with a reservation for every job.", conservative, kTraits},
+          {"sjf", "Shortest job first, with backfilling.", ordered_by(shortest_first), kTraits},
+          {"saf", "Smallest area (time x cores) first, with backfilling.", ordered_by(smallest_area), kTraits},
+          {"wfp3", "Highest (wait / time)^3 x cores first, with backfilling.",
+           ordered_by(wfp3, OrderBasis::kRequestAndAge), kTraits},
+          {"f1", "Lowest log10(time) x cores + 870 log10(submission) first, with backfilling.", f1, kTraits}};
 }
 
-std::unique_ptr<Policy> wfp3(PolicyContext& context) {
-  const auto score = [](const JobRequest& job, const Estimate& estimate, Seconds now) {
-    const double ratio = (now - job.submit) / estimate.run_time;
-    return ratio * ratio * ratio * job.cores;
-  };
-  return ordered_by(context, score, OrderBasis::kRequestAndAge);
-}
-
-std::unique_ptr<Policy> f1(PolicyContext& context) {
-  return ordered_by(context, [start = context.log_start](const JobRequest& job, const Estimate& estimate, Seconds) {
-    return -(std::log10(estimate.run_time) * job.cores + 870 * std::log10(std::max(1.0, job.submit - start)));
-  });
-}
-
-}  // namespace egret::baseline
+}  // namespace egret

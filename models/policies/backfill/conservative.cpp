@@ -2,6 +2,7 @@
 #include <deque>
 #include <utility>
 
+#include "models/core/containers.hpp"
 #include "models/planner/planner.hpp"
 #include "models/policies/backfill/trials.hpp"
 
@@ -148,9 +149,7 @@ class Conservative final : public Policy {
   std::vector<Planned*> clear_plan() {
     planner_.plan_afresh();
     names_nodes_ = planner_.works_by_node();
-    std::vector<Planned*> order;
-    order.reserve(queue_.size());
-    for (Planned& planned : queue_) order.push_back(&planned);
+    auto order = map_to_vector(queue_, [](Planned& planned) { return &planned; });
     std::ranges::stable_sort(order, {}, [](const Planned* planned) { return planned->reservation.start; });
     return order;
   }

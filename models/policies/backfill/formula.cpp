@@ -1,10 +1,11 @@
-#include "models/policies/backfill/formula.hpp"
-
 #include <muParser.h>
 
 #include <boost/algorithm/string/trim.hpp>
 #include <cmath>
 #include <regex>
+
+#include "models/core/containers.hpp"
+#include "models/policies/policy_context.hpp"
 
 namespace egret {
 namespace {
@@ -27,8 +28,7 @@ const std::vector<std::pair<std::string, double Evaluator::*>> kFormulaVariables
 std::string problem_in(const mu::ParserError& error, const mu::Parser& parser) {
   const std::string token = boost::trim_copy(error.GetToken());
   if (error.GetCode() == mu::ecUNASSIGNABLE_TOKEN && std::regex_match(token, std::regex(R"(\w+)"))) {
-    std::vector<std::string> names;
-    for (const auto& [name, address] : parser.GetVar()) names.push_back(name);
+    std::vector<std::string> names = keys_of(parser.GetVar());
     for (const auto& [name, function] : parser.GetFunDef()) names.push_back(name);
     return unknown_name("name", token, names);
   }

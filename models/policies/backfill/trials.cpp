@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "models/core/containers.hpp"
+
 namespace egret {
 
 double Trials::largest_stake() const {
@@ -158,8 +160,7 @@ Seconds GapTrials::begin(const RunningJob& job, const Demand& demand) {
 }
 
 std::vector<const RunningJob*> GapTrials::take_due(Seconds now) {
-  std::vector<const RunningJob*> jobs;
-  for (const Trials::Tried* tried : trials_.end_those_due(now)) jobs.push_back(tried->job);
+  auto jobs = map_to_vector(trials_.end_those_due(now), &Trials::Tried::job);
   std::ranges::sort(jobs, {}, [](const RunningJob* job) { return job->request->id; });
   return jobs;
 }

@@ -1,6 +1,6 @@
 #include "models/policies/fuzzy/constants.hpp"
 
-#include "models/fuzzy/map_to_vector.hpp"
+#include "models/core/containers.hpp"
 #include "models/policies/policy_context.hpp"
 #include "models/presets/presets.hpp"
 
@@ -87,9 +87,8 @@ void check_constants(const JsonField& model_file) {
 
 CombinationConstants combination_constants(const Settings& settings, const neurofuzzy::Model* model, bool has_classes) {
   const bool has_trials = settings.get(kTrials);
-  const JsonDocument document = load_preset("job-classifier.json");
-  const JsonField preset =
-      document.root().at(has_trials ? neurofuzzy::kTrialCombinationKey : neurofuzzy::kCombinationKey);
+  const JsonField document = load_preset("job-classifier.json");
+  const JsonField preset = document.at(has_trials ? neurofuzzy::kTrialCombinationKey : neurofuzzy::kCombinationKey);
   neurofuzzy::NamedNumbers own;
   if (model != nullptr) own = has_trials ? model->trial_combination : model->combination;
 

@@ -221,18 +221,17 @@ class ClassifierPredictor final : public Predictor {
 }  // namespace
 
 std::unique_ptr<Predictor> make_fuzzy_predictor(const PolicyContext& context) {
-  const JsonDocument document = load_file_or_preset(context.settings.find(kEvaluation), "job-evaluation.json");
-  auto model = fuzzy::read_evaluation_model(document.root(), Indicators::names());
+  const JsonField document = load_file_or_preset(context.settings.find(kEvaluation), "job-evaluation.json");
+  auto model = fuzzy::read_evaluation_model(document, Indicators::names());
   if (position_of_run_time(model) == model.characteristics().size()) {
-    document.root().at("characteristics").fail("the fuzzy policy needs a characteristic named 'run_time'; add it");
+    document.at("characteristics").fail("the fuzzy policy needs a characteristic named 'run_time'; add it");
   }
   model.use_weighted_means(context.settings.get(kConvolution) == "mean");
   return std::make_unique<FuzzyPredictor>(context.cluster, std::move(model));
 }
 
 neurofuzzy::Model starting_model(const Settings& settings) {
-  const JsonDocument document = load_file_or_preset(settings.find(kStartingModel), "job-classifier.json");
-  const JsonField file = document.root();
+  const JsonField file = load_file_or_preset(settings.find(kStartingModel), "job-classifier.json");
   neurofuzzy::Model model = neurofuzzy::read_model(file, Indicators::names());
   const JsonField outputs = file.at("classifier").at("outputs");
   const std::vector<std::string> known{"run_time", "urgency", "share", "memory", "within_60"};

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "models/fuzzy/map_to_vector.hpp"
+#include "models/core/containers.hpp"
 #include "models/neurofuzzy/explanation.hpp"
 #include "models/policies/built_in.hpp"
 #include "models/policies/lists/list_scheduling.hpp"
@@ -37,8 +37,7 @@ Goal goal_of(const Settings& settings) {
 }
 
 program::ResourceModel load_resource_model(const Settings& settings) {
-  const JsonDocument document = load_file_or_preset(settings.find(kResourceModel), "resources-hybrid.json");
-  return program::read_resource_model(document.root());
+  return program::read_resource_model(load_file_or_preset(settings.find(kResourceModel), "resources-hybrid.json"));
 }
 
 class CombinationRules final : public ListRules {

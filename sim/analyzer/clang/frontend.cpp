@@ -7,8 +7,6 @@
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Tooling/JSONCompilationDatabase.h>
 #include <clang/Tooling/Tooling.h>
-#include <math.h>
-#include <stdlib.h>
 
 #include <algorithm>
 #include <array>
@@ -27,7 +25,10 @@ constexpr std::string_view kFallbackFolder = "/egret-fallback-headers";
 
 /// The core of CUDA's runtime interface, for a machine without the toolkit.
 constexpr std::string_view kCudaDeclarations = R"(
+#pragma once
 #pragma clang system_header
+#include <math.h>
+#include <stdlib.h>
 #define __global__ __attribute__((global))
 #define __device__ __attribute__((device))
 #define __host__ __attribute__((host))

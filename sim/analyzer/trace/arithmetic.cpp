@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "models/fuzzy/map_to_vector.hpp"
+#include "models/core/containers.hpp"
 #include "sim/analyzer/trace/interpreter.hpp"
 
 namespace egret::analyzer {

@@ -1,7 +1,8 @@
 #include "sim/analyzer/trace/interpreter.hpp"
-#include "models/fuzzy/map_to_vector.hpp"
 
 #include <algorithm>
+
+#include "models/core/containers.hpp"
 
 namespace egret::analyzer {
 

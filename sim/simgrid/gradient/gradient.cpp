@@ -1,4 +1,5 @@
 #include "sim/simgrid/gradient/gradient.hpp"
+#include "sim/output/metrics.hpp"
 
 #include <fmt/core.h>
 
@@ -32,16 +33,6 @@ double coefficient_of_variation(const std::vector<double>& values) {
   return mean > 0 ? std::sqrt(squares / static_cast<double>(values.size())) / mean : 0;
 }
 
-void report_search_times(std::vector<double> times, Outcome& outcome) {
-  if (times.empty()) times.push_back(0);
-  outcome.metrics["gradient.mean_search_time"] = mean_or_zero(times);
-  for (const auto& [name, percent] : {std::pair{"median", 50}, {"p99", 99}, {"max", 100}}) {
-    const auto nearest_rank = times.begin() + (percent * std::ssize(times) + 99) / 100 - 1;
-    std::ranges::nth_element(times, nearest_rank);
-    outcome.metrics[fmt::format("gradient.{}_search_time", name)] = *nearest_rank;
-  }
-}
-
 class AllocationMetrics final : public Extension {
  public:
   explicit AllocationMetrics(World& world) : platform_(world.platform) {}
@@ -57,7 +48,9 @@ class AllocationMetrics final : public Extension {
                             [&](NodeId node, int cores) { busy_time[node] += record.run_time * cores; });
     }
     for (NodeId node = 0; node < cluster.node_count(); ++node) busy_time[node] /= cluster.node_cores(node).size();
-    report_search_times(std::move(search_times), outcome);
+    outcome.metrics["gradient.mean_search_time"] = mean_or_zero(search_times);
+    for (const auto& [name, percent] : {std::pair{"median", 50}, {"p99", 99}, {"max", 100}})
+      outcome.metrics[fmt::format("gradient.{}_search_time", name)] = percentile(search_times, percent);
     outcome.metrics["gradient.mean_hops"] = outcome.metrics["placement.mean_hops"] = mean_hops(platform_, outcome);
     outcome.metrics["gradient.load_imbalance"] = coefficient_of_variation(busy_time);
     outcome.metrics.try_emplace("gradient.messages_per_job", 0.0);

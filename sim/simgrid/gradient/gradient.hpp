@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/gradient/neighbourhood.hpp"
+#include "models/gradient/node.hpp"
 #include "models/policies/policy_context.hpp"
 #include "sim/simgrid/event_loop.hpp"
 #include "sim/world/world.hpp"

@@ -111,9 +111,7 @@ gradient::Neighbourhood choose_neighbourhood(const std::string& name, const Plat
 }
 
 JobId find_traced_job(const Workload& workload, const std::string& name) {
-  for (JobId job = 0; job < workload.jobs.size(); ++job) {
-    if (workload.job_names[job] == name) return job;
-  }
+  if (const auto job = workload.job_names.find(name)) return *job;
   throw InputError("{}: the workload has no job {}; give a job_id of jobs.csv", kGradientTraceJob.name(), quote(name));
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "models/core/containers.hpp"
 #include "models/core/error.hpp"
 #include "sim/simgrid/gradient/recorder.hpp"
 #include "sim/simgrid/gradient/transport.hpp"
@@ -116,9 +117,7 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
   std::vector<gradient::Part> close_together(const std::vector<gradient::Part>& parts, int cores) override {
     std::vector<int> supply(nodes_.size());
     for (const gradient::Part& part : parts) supply[part.node] = part.cores;
-    std::vector<gradient::Part> chosen;
-    for (const NodeId id : compact_(supply, cores)) chosen.push_back({id, supply[id]});
-    return chosen;
+    return map_to_vector(compact_(supply, cores), [&](NodeId id) { return gradient::Part{id, supply[id]}; });
   }
 
   bool is_open(NodeId node, gradient::HuntId hunt) const override {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 
+#include "models/core/containers.hpp"
 #include "models/core/random.hpp"
 #include "models/program/program_set.hpp"
 #include "models/replay/runner.hpp"
@@ -41,10 +42,7 @@ std::vector<InputSource> streams_of(std::span<const InputSource> sources) {
   if (sources.size() <= kMostStreams) return {sources.begin(), sources.end()};
   std::map<NodeId, double> sums;
   for (const auto& [node, bytes] : sources) sums[node] += bytes;
-  std::vector<InputSource> streams;
-  streams.reserve(sums.size());
-  for (const auto& [node, bytes] : sums) streams.push_back({node, bytes});
-  return streams;
+  return map_to_vector(sums, [](const auto& sum) { return InputSource{sum.first, sum.second}; });
 }
 
 /// Makes a subprogram's script, in four steps: the inputs arrive, the serial work runs on one core, the parallel work

@@ -38,10 +38,7 @@ Worse usual_direction(const std::string& metric) {
 
 /// Within a file, a name overrides a pattern, and a longer pattern a shorter one.
 void load_rules(const std::filesystem::path& file, std::vector<ToleranceRule>& rules) {
-  const JsonDocument document = JsonDocument::load(file);
-  document.root().format_version(kTolerancesFormatVersion);
-  document.root().allow_keys({"format_version", "metrics"});
-  auto entries = document.root().at("metrics").members();
+  auto entries = load_json(file, kTolerancesFormatVersion, {"metrics"}).at("metrics").members();
   std::ranges::stable_sort(entries, {}, [](const auto& entry) {
     return std::pair(entry.first.find('*') == std::string::npos, entry.first.size());
   });

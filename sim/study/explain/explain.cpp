@@ -9,7 +9,6 @@
 #include "sim/run/manifest.hpp"
 #include "sim/run/text_table.hpp"
 #include "sim/simgrid/simulation.hpp"
-#include "sim/study/explain/job_watch.hpp"
 #include "sim/text/quantity.hpp"
 
 namespace egret {
@@ -135,8 +134,7 @@ std::string reasons_text(const std::filesystem::path& folder, const std::string&
   const RunSpec spec = spec_to_repeat(folder);
   Inputs inputs = load_inputs(spec, load_platform);
   const Workload& workload = inputs.workload;
-  JobId job = 0;
-  while (job < workload.jobs.size() && workload.job_names[job] != name) ++job;
+  JobId job = workload.job_names.find(name).value_or(workload.jobs.size());
   if (job == workload.jobs.size()) throw InputError("the workload has no such job; run again");
   for (const std::vector<JobId>& parts : workload.joint_jobs) {  // The longest stands for all.
     if (std::ranges::count(parts, job) > 0)
@@ -155,9 +153,7 @@ std::string reasons_text(const std::filesystem::path& folder, const std::string&
 
 std::string explain(const std::filesystem::path& folder, const std::string& name, bool repeats) {
   require_one_run(folder);
-  const JsonDocument document = JsonDocument::load(folder / "summary.json");
-  const JsonField summary = document.root();
-  summary.format_version(kSummaryFormatVersion);
+  const JsonField summary = load_json(folder / "summary.json", kSummaryFormatVersion);
   const JobRow job(folder, "jobs.csv", name);
   if (!job) {
     const JobRow dropped(folder, "dropped.csv", name);

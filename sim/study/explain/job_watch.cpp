@@ -1,6 +1,6 @@
-#include "sim/study/explain/job_watch.hpp"
-
 #include <nlohmann/json.hpp>
+
+#include "sim/study/explain/explain.hpp"
 
 namespace egret {
 

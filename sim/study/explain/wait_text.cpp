@@ -3,7 +3,7 @@
 #include "models/fuzzy/value.hpp"
 #include "sim/output/csv.hpp"
 #include "sim/run/text_table.hpp"
-#include "sim/study/explain/job_watch.hpp"
+#include "sim/study/explain/explain.hpp"
 #include "sim/text/quantity.hpp"
 
 namespace egret {

@@ -1,5 +1,3 @@
-#include "sim/study/sweep/compare.hpp"
-
 #include <fmt/format.h>
 #include <sys/mman.h>
 
@@ -9,7 +7,6 @@
 #include <boost/core/noncopyable.hpp>
 #include <boost/crc.hpp>
 #include <cstring>
-#include <set>
 #include <utility>
 
 #include "models/core/error.hpp"
@@ -17,11 +14,10 @@
 #include "models/policies/registry.hpp"
 #include "sim/run/manifest.hpp"
 #include "sim/run/process_pool.hpp"
-#include "sim/run/result_folder.hpp"
 #include "sim/run/run.hpp"
 #include "sim/run/text_table.hpp"
 #include "sim/run/variant.hpp"
-#include "sim/study/sweep/common_speed.hpp"
+#include "sim/study/sweep/sweep.hpp"
 #include "sim/system/installation.hpp"
 
 namespace egret {

@@ -1,5 +1,3 @@
-#include "sim/study/sweep/slurm.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,12 +8,12 @@
 #include <iterator>
 #include <map>
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
 #include "models/core/json.hpp"
 #include "sim/run/text_table.hpp"
+#include "sim/study/sweep/sweep.hpp"
 #include "sim/system/installation.hpp"
 
 namespace egret {
@@ -122,10 +120,9 @@ std::string slurm_log_pattern(const std::string& submission) {
 struct SubmittedJob {
   explicit SubmittedJob(const std::filesystem::path& submission) {
     if (const auto file = submission / "submission.json"; std::filesystem::exists(file)) {
-      const JsonDocument record = JsonDocument::load(file);
-      record.root().format_version(kSubmissionFormatVersion);
-      script = record.root().at("script").text();
-      clusters = record.root().at("clusters").text();
+      const JsonField record = load_json(file, kSubmissionFormatVersion);
+      script = record.at("script").text();
+      clusters = record.at("clusters").text();
     }
     // "JOB" or "JOB;CLUSTER", among whatever a site's wrapper prints.
     for (const std::string& word : words_in_file(submission / "job.txt")) {
@@ -152,7 +149,7 @@ class SlurmQueues {
     std::string& lines = lines_[job.clusters];
     if (lines.empty()) {
       const auto answer = ask_slurm(folder_, {"squeue", "--me", "--all", "--noheader", "--format=%F %o"}, job.clusters);
-      lines = '\n' + boost::replace_all_copy(read_file(answer, JsonDocument::kMaxBytes), "\n", " \n");
+      lines = '\n' + boost::replace_all_copy(read_file(answer, kMaxJsonBytes), "\n", " \n");
     }
     const std::size_t at =
         lines.find(job.id.empty() ? boost::replace_all_copy(' ' + job.script, "\n", " \n") + ' ' : '\n' + job.id + ' ');

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <unordered_set>
 
+#include "models/core/containers.hpp"
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
 #include "sim/platform/platform.hpp"
@@ -166,8 +167,7 @@ std::vector<std::string> Sweep::unread_notices(const SweepFolder& folder, const 
   UnreadSettings unread;
   for (std::size_t i = 0; i < runs_.size(); ++i) {
     const RunSpec run = spec_.run(runs_[i].index);
-    std::vector<std::string> names;
-    for (const auto& [name, value] : run.settings.given()) names.push_back(name);
+    const std::vector<std::string> names = keys_of(run.settings.given());
     const SummaryRow& row = table.rows().at(i);
     row.ok() ? unread.add(names, folder.path() / row.folder) : unread.add_unfinished(names);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <set>
@@ -11,6 +12,7 @@
 #include "sim/study/sweep/common_speed.hpp"
 #include "sim/study/sweep/sweep_folder.hpp"
 #include "sim/study/sweep/sweep_spec.hpp"
+#include "sim/world/run_spec.hpp"
 
 namespace egret {
 
@@ -78,5 +80,30 @@ class Sweep {
   std::vector<Run> runs_;
   std::vector<FirstUse> first_uses_;
 };
+
+struct SlurmOptions {
+  std::optional<std::size_t> chunk{};  ///< Runs in each task. More, if the array would be larger than Slurm allows.
+  std::vector<std::string> sbatch{};   ///< Passed on after Egret's own, which they override.
+};
+
+/// Submits the shard's missing runs as one job array, but for those that a job of this folder holds. Returns a line for
+/// the user, if there were any. The nodes must see this program, the inputs and the folder at the same paths.
+std::string submit_to_slurm(const SweepFolder& folder, const Sweep& sweep, Shard shard, const SlurmOptions& options,
+                            std::optional<Seconds> timeout);
+
+struct Comparison {
+  SummaryTable table;
+  std::vector<std::string> notices;  ///< Each once.
+  bool is_written = true;            ///< False if a run failed, and an earlier result stays.
+};
+
+/// Runs `shared` under each entry, a policy's name with any ":KEY=VALUE" of its own, into a folder of that name. Bad
+/// input leaves nothing behind. A run that cannot finish is a failed row, and the others go on; but such a
+/// comparison does not replace finished runs.
+Comparison compare(const RunSpec& shared, const std::vector<std::string>& entries, const std::filesystem::path& out,
+                   int workers, const ProgressListener& progress);
+
+/// The headline metrics of a comparison for a terminal, with the jobs that the runs lost if they differ in those.
+std::string comparison_text(const SummaryTable& table);
 
 }  // namespace egret

@@ -139,10 +139,9 @@ void SweepFolder::record(const std::string& identity, const TaskEnd& end) const 
 std::optional<TaskEnd> SweepFolder::failure(const std::string& identity) const {
   const auto file = path_ / failure_file(identity);
   if (!std::filesystem::exists(file)) return std::nullopt;
-  const JsonDocument record = JsonDocument::load(file);
-  record.root().format_version(kFailureFormatVersion);
-  return TaskEnd{record.root().at("timed_out").boolean() ? TaskEnd::Kind::kTimedOut : TaskEnd::Kind::kFailed,
-                 record.root().at("reason").text()};
+  const JsonField record = load_json(file, kFailureFormatVersion);
+  return TaskEnd{record.at("timed_out").boolean() ? TaskEnd::Kind::kTimedOut : TaskEnd::Kind::kFailed,
+                 record.at("reason").text()};
 }
 
 }  // namespace egret

@@ -10,7 +10,6 @@
 
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
-#include "models/policies/backfill/formula.hpp"
 #include "models/policies/policy_context.hpp"
 #include "sim/run/summary_table.hpp"
 #include "sim/run/variant.hpp"
@@ -87,10 +86,8 @@ void gather_fields(const JsonField& object, std::map<std::string, JsonField>& fi
   for (const std::string& flag : kRunFlags) {
     if (const auto field = object.find(flag)) fields.insert_or_assign(flag, *field);
   }
-  const auto set = object.find("set");
-  if (!set) return;
-  for (const auto& setting : set->members()) {
-    blaming(*set, [&] { find_parameter(setting.first); });
+  for (const auto& setting : object.members("set")) {
+    blaming(object.at("set"), [&] { find_parameter(setting.first); });
     fields.insert_or_assign(setting.first, setting.second);
   }
 }
@@ -103,8 +100,8 @@ std::vector<std::string> flags_and(std::vector<std::string> others) {
 }  // namespace
 
 SweepSpec::SweepSpec(const std::filesystem::path& file, std::vector<std::string> other_keys)
-    : file_(file), document_(JsonDocument::load(file == "-" ? "/dev/stdin" : file)), keys_(kRunFlags) {
-  root().format_version(kFormatVersion);
+    : file_(file), document_(load_json(file == "-" ? "/dev/stdin" : file)), keys_(kRunFlags) {
+  root().expect_format(kFormatVersion);
   other_keys.insert(other_keys.end(), {"set", "cases", "format_version", "title", "description"});
   root().allow_keys(flags_and(std::move(other_keys)));
   if (const auto cases = root().find("cases")) {
@@ -117,10 +114,8 @@ SweepSpec::SweepSpec(const std::filesystem::path& file, std::vector<std::string>
     add_grid(root());
   }
   tell_files_apart();
-  for (const char* key : {"title", "description"}) {
-    if (const auto field = root().find(key)) field->text();
-  }
-  if (const auto slow = root().find("slow")) slow->boolean();
+  for (const char* key : {"title", "description"}) root().text_or(key);
+  root().flag("slow");
   if (const auto report = root().find("report")) check_report(*report);
 }
 
@@ -229,13 +224,11 @@ void SweepSpec::check_report(const JsonField& report) const {
     if (key == "compare" || key == "x") field.choice(keys_);
     if (key == "picture") field.text();
     if (key == "brief") field.boolean();
-    if (key == "names") {
-      for (const auto& [name, shown] : field.members()) shown.text();
-    }
     if (key != "over" && key != "by" && key != "metric") continue;
     for (const JsonField& item : key == "metric" && field.is_text() ? std::vector{field} : field.items())
       key == "over" ? void(item.choice(keys_)) : void(item.text());
   }
+  for (const auto& [name, shown] : report.members("names")) shown.text();
   const auto baseline = report.find("baseline");
   const auto compared = report.find("compare");
   if (!baseline || !baseline->is_text()) return;

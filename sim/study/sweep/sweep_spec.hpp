@@ -28,7 +28,7 @@ class SweepSpec {
   /// A run's value for each key, empty where it is unset. Files go by their names, without their folders.
   std::vector<std::string> labels(std::size_t index) const;
 
-  JsonField root() const { return document_.root(); }
+  const JsonField& root() const { return document_; }
 
  private:
   struct Choice {
@@ -55,7 +55,7 @@ class SweepSpec {
   void for_each_choice(std::size_t index, Visitor visit) const;
 
   std::filesystem::path file_;
-  JsonDocument document_;
+  JsonField document_;
   std::vector<std::string> keys_;
   std::vector<Grid> grids_;
   std::size_t size_ = 0;

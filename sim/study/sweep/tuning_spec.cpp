@@ -3,6 +3,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <nlohmann/json.hpp>
 
+#include "models/core/containers.hpp"
 #include "models/core/error.hpp"
 #include "models/policies/registry.hpp"
 #include "sim/study/sweep/common_speed.hpp"
@@ -12,12 +13,7 @@ namespace egret {
 namespace {
 
 constexpr std::size_t kMostTunedCases = 1000;
-constexpr std::int64_t kMostOfACount = 10'000;
-
-std::int64_t count_in(const JsonField& object, const char* key, std::int64_t fallback, std::int64_t least = 1) {
-  const auto field = object.find(key);
-  return field ? field->integer(least, kMostOfACount) : fallback;
-}
+constexpr int kMostOfACount = 10'000;
 
 std::vector<RunSpec> tuned_cases(const SweepSpec& spec) {
   if (spec.size() > kMostTunedCases) spec.root().fail(fmt::format("more than {} cases; keep fewer", kMostTunedCases));
@@ -75,10 +71,10 @@ Json read_limit(const std::string& metric, const JsonField& field) {
   return {{"metric", metric},
           {"bound", field.at(is_upper ? "at_most" : "at_least").positive_number()},
           {"is_upper", is_upper},
-          {"is_ratio", field.find("of_baseline") && field.at("of_baseline").boolean()}};
+          {"is_ratio", field.flag("of_baseline")}};
 }
 
-Json read_part(const std::optional<JsonField>& field, double from, double to, std::int64_t windows) {
+Json read_part(const std::optional<JsonField>& field, double from, double to, int windows) {
   if (!field) return {{"from", from}, {"to", to}, {"windows", windows}, {"seeds", 1}};
   field->allow_keys({"from_percent", "to_percent", "windows", "seeds"});
   if (const auto given = field->find("from_percent")) from = given->number(0, 100);
@@ -86,8 +82,8 @@ Json read_part(const std::optional<JsonField>& field, double from, double to, st
   if (to <= from) field->fail(fmt::format("from {}% to {}% there are no jobs; widen it", from, to));
   return {{"from", from},
           {"to", to},
-          {"windows", count_in(*field, "windows", field->find("seeds") ? 1 : windows)},
-          {"seeds", count_in(*field, "seeds", 1)}};
+          {"windows", field->integer_or("windows", field->find("seeds") ? 1 : windows, 1, kMostOfACount)},
+          {"seeds", field->integer_or("seeds", 1, 1, kMostOfACount)}};
 }
 
 /// A case with each searched number at the "from", the "to" or the "start" of its range.
@@ -127,22 +123,18 @@ Json read_tuning_plan(const std::filesystem::path& file) {
   const auto goal = root.find("maximize") ? root.find("maximize") : root.find("minimize");
   if (root.find("maximize") && root.find("minimize"))
     goal->fail(R"(there is "minimize" too; make one of them a limit)");
-  RunSpec baseline;
-  if (const auto policy = root.find("baseline")) {
-    std::vector<std::string> names;
-    for (const PolicyEntry& known : policy_registry()) names.push_back(known.name);
-    baseline.policy = names[policy->choice(names)];
-  }
-
+  const std::vector<std::string> policies = map_to_vector(policy_registry(), &PolicyEntry::name);
+  const std::string baseline =
+      root.find("baseline") ? policies[root.at("baseline").choice(policies)] : RunSpec().policy;
   Json plan{{"cases", Json::parse(sweep_spec_text(cases))["cases"]},
             {"search", Json::array()},
             {"metric", goal ? goal->text() : "mean_bounded_slowdown"},
             {"maximizes", root.find("maximize").has_value()},
             {"limits", Json::array()},
-            {"baseline", baseline.policy},
+            {"baseline", baseline},
             {"training", read_part(root.find("training"), 0, 50, 4)},
-            {"generations", count_in(root, "generations", 20)},
-            {"population", count_in(root, "population", 12, 4)}};
+            {"generations", root.integer_or("generations", 20, 1, kMostOfACount)},
+            {"population", root.integer_or("population", 12, 4, kMostOfACount)}};
   const double split = plan["training"]["to"];
   if (split == 100) root.at("training").fail("it leaves no later jobs to validate on; end it below 100");
   plan["validation"] = read_part(root.find("validation"), split, 100, 8);
@@ -151,9 +143,7 @@ Json read_tuning_plan(const std::filesystem::path& file) {
   for (const auto& [name, field] : root.at("search").members())
     plan["search"].push_back(read_range(name, field, cases));
   if (plan["search"].empty()) root.at("search").fail("there is nothing to search; name a parameter");
-  if (const auto limits = root.find("limits")) {
-    for (const auto& [metric, field] : limits->members()) plan["limits"].push_back(read_limit(metric, field));
-  }
+  for (const auto& [metric, field] : root.members("limits")) plan["limits"].push_back(read_limit(metric, field));
   fix_reference_speed(cases, plan);
   return plan;
 }

@@ -6,10 +6,10 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <list>
 
+#include "models/core/containers.hpp"
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
 #include "models/fuzzy/coherence.hpp"
-#include "models/fuzzy/map_to_vector.hpp"
 #include "models/neurofuzzy/explanation.hpp"
 #include "sim/run/manifest.hpp"
 #include "sim/run/text_table.hpp"
@@ -31,8 +31,7 @@ std::vector<FuzzyNumber> assigned_values(const std::vector<std::string>& names,
     if (equals == std::string::npos)
       throw InputError("--input {}: write NAME=VALUE, such as {}=0.5", quote(assignment), names[0]);
     const std::string name = assignment.substr(0, equals);
-    const std::size_t index = std::ranges::find(names, name) - names.begin();
-    if (index == names.size()) throw InputError("--input: {}", unknown_name("indicator", name, names));
+    const std::size_t index = blaming("--input", [&] { return index_of_name("indicator", name, names); });
     if (is_given[index]) throw InputError("--input: {} is given twice; keep one", quote(name));
     is_given[index] = true;
     values[index] = FuzzyNumber::parse(assignment.substr(equals + 1));
@@ -124,15 +123,14 @@ bool draw_model_pictures(const fuzzy::json_text::Members& data, const std::vecto
 }
 
 ModelDocument ModelDocument::load(const std::string& file, const std::vector<std::string>& indicators) {
-  const JsonDocument document = JsonDocument::load(file);
-  const JsonField root = document.root();
+  const JsonField root = load_json(file);
   if (root.find("characteristics")) {
     fuzzy::EvaluationModel evaluation = fuzzy::read_evaluation_model(root, indicators);
     return {evaluation, {}, evaluation.description()};
   }
   if (const auto several = root.find("classifiers")) {
     ModelDocument model;
-    root.format_version(1);
+    root.expect_format(1);
     if (const auto text = root.find("description")) model.description = text->text();
     for (const auto& [name, field] : several->members())
       model.classifiers.emplace_back(name, neurofuzzy::read_classifier(field));

@@ -4,7 +4,6 @@
 #include <array>
 #include <boost/container_hash/hash.hpp>
 
-#include "sim/workload/accounting/lead_in.hpp"
 #include "sim/workload/transform/selection.hpp"
 
 namespace egret {

@@ -1,5 +1,3 @@
-#include "sim/workload/accounting/lead_in.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,8 +5,9 @@
 #include <numeric>
 #include <utility>
 
+#include "models/core/containers.hpp"
 #include "models/core/error.hpp"
-#include "sim/text/slurm_values.hpp"
+#include "sim/workload/accounting/accounting.hpp"
 #include "sim/workload/transform/selection.hpp"
 
 namespace egret {
@@ -98,9 +97,7 @@ void take_over(Workload& workload, JobId first, JobId later) {
 
 /// Returns how many attempts were merged into earlier ones.
 std::size_t merge_attempts(Workload& workload) {
-  std::vector<bool> was_preempted;
-  was_preempted.reserve(workload.jobs.size());
-  for (const Job& job : workload.jobs) was_preempted.push_back(workload.was_preempted(job));
+  auto was_preempted = map_to_vector(workload.jobs, [&](const Job& job) { return workload.was_preempted(job); });
   std::vector<JobId> first_attempt(workload.jobs.size());
   std::iota(first_attempt.begin(), first_attempt.end(), 0);
   std::vector<Dependency> kept;

@@ -4,6 +4,7 @@
 #include <array>
 #include <numeric>
 
+#include "models/core/containers.hpp"
 #include "sim/workload/builder.hpp"
 
 namespace egret {
@@ -52,11 +53,9 @@ JsonField either(const JsonField& profile, std::string_view key, std::string_vie
   return profile.at(profile.find(newer) ? newer : key);
 }
 
-std::vector<double> amounts(const std::optional<JsonField>& list) {
-  std::vector<double> numbers;
-  if (!list || list->is_null()) return numbers;
-  for (const JsonField& item : list->items()) numbers.push_back(item.number(0, kLargestAmount));
-  return numbers;
+std::vector<double> amounts(const JsonField& list) {
+  if (list.is_null()) return {};
+  return map_to_vector(list.items(), [](const JsonField& item) { return item.number(0, kLargestAmount); });
 }
 
 TaskProfile typed_profile(const JsonField& field) {

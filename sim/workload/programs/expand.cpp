@@ -24,11 +24,10 @@ using DescriptionIndices = std::vector<std::optional<std::size_t>>;
 DescriptionIndices match_logged_names(const JsonField& root, const std::string& key, const NameTable& names,
                                       DescriptionLibrary& library, std::vector<std::string>& notices) {
   DescriptionIndices matches(names.size());
-  const auto map = root.find(key);
-  if (!map) return matches;
+
   std::map<std::string_view, NameId> ids;
   for (NameId id = 0; id < names.size(); ++id) ids.emplace(names[id], id);
-  for (const auto& [name, reference] : map->members()) {
+  for (const auto& [name, reference] : root.members(key)) {
     const std::size_t description = library.add(reference);
     if (const auto id = ids.find(name); id != ids.end()) {
       matches[id->second] = description;
@@ -41,10 +40,7 @@ DescriptionIndices match_logged_names(const JsonField& root, const std::string& 
 
 /// The executable decides, else the user.
 DescriptionIndices match_logged_jobs(Workload& workload, const std::string& file, ProgramSet& programs) {
-  const JsonDocument document = JsonDocument::load(file);
-  const JsonField root = document.root();
-  root.format_version(kProgramMapVersion);
-  root.allow_keys({"format_version", "executables", "users"});
+  const JsonField root = load_json(file, kProgramMapVersion, {"executables", "users"});
   DescriptionLibrary library(file);
   const auto by_executable = match_logged_names(root, "executables", workload.executables, library, workload.notices);
   const auto by_user = match_logged_names(root, "users", workload.users, library, workload.notices);

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "models/core/containers.hpp"
 #include "sim/workload/programs/load.hpp"
 
 namespace egret {
@@ -58,9 +59,7 @@ program::Subprogram draw_subprogram(Random& random, const ProgramFamily& family,
 }  // namespace
 
 program::Program random_program(Random& random) {
-  std::vector<double> weights;
-  weights.reserve(kProgramFamilies.size());
-  for (const ProgramFamily& family : kProgramFamilies) weights.push_back(family.weight);
+  const std::vector<double> weights = map_to_vector(kProgramFamilies, &ProgramFamily::weight);
   const ProgramFamily& family = kProgramFamilies[boost::random::discrete_distribution<>(weights)(random)];
   const double typical_work = draw_log_uniform(random, family.work);
   const int widest_tier = draw_between(random, 1, 4);

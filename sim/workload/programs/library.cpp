@@ -9,21 +9,14 @@
 namespace egret {
 namespace {
 
-std::vector<JsonField> optional_items(const JsonField& object, std::string_view key) {
-  const auto list = object.find(key);
-  return list ? list->items() : std::vector<JsonField>{};
-}
-
 /// Each task's parents. An edge counts when either of its ends states it.
 std::vector<std::set<std::size_t>> read_task_parents(const std::vector<JsonField>& tasks,
                                                      const program::SubprogramNames& names) {
   std::vector<std::set<std::size_t>> parents(tasks.size());
   for (std::size_t i = 0; i < tasks.size(); ++i) {
     const std::string& id = tasks[i].at("id").text();
-    for (const JsonField& parent : optional_items(tasks[i], "parents"))
-      parents[i].insert(names.find(parent.text(), parent, id));
-    for (const JsonField& child : optional_items(tasks[i], "children"))
-      parents[names.find(child.text(), child, id)].insert(i);
+    for (const JsonField& parent : tasks[i].items("parents")) parents[i].insert(names.find(parent.text(), parent, id));
+    for (const JsonField& child : tasks[i].items("children")) parents[names.find(child.text(), child, id)].insert(i);
   }
   return parents;
 }
@@ -31,19 +24,19 @@ std::vector<std::set<std::size_t>> read_task_parents(const std::vector<JsonField
 void read_task_inputs(const JsonField& specification, const std::vector<JsonField>& tasks,
                       const program::SubprogramNames& names, program::Program& workflow) {
   std::map<std::string, double> sizes;
-  for (const JsonField& file : optional_items(specification, "files")) {
+  for (const JsonField& file : specification.items("files")) {
     sizes[file.at("id").text()] = file.at("sizeInBytes").number(0, program::kMaxBytes);
   }
   std::map<std::string, std::set<std::size_t>> writers;
   for (std::size_t i = 0; i < tasks.size(); ++i) {
-    for (const JsonField& file : optional_items(tasks[i], "outputFiles")) writers[file.text()].insert(i);
+    for (const JsonField& file : tasks[i].items("outputFiles")) writers[file.text()].insert(i);
   }
 
   const auto parents = read_task_parents(tasks, names);
   for (std::size_t i = 0; i < tasks.size(); ++i) {
     std::map<std::size_t, double> bytes_from;
     std::set<std::string> read;
-    for (const JsonField& file : optional_items(tasks[i], "inputFiles")) {
+    for (const JsonField& file : tasks[i].items("inputFiles")) {
       if (!read.insert(file.text()).second) continue;
       for (const std::size_t writer : writers[file.text()]) {
         if (!parents[i].contains(writer)) continue;
@@ -98,7 +91,7 @@ bool is_wfformat(const JsonField& root) { return root.is_object() && root.find("
 
 int wfformat_cores(const JsonField& root) {
   double cores = 0;  // The format allows fractions.
-  for (const JsonField& machine : optional_items(root.at("workflow").at("execution"), "machines")) {
+  for (const JsonField& machine : root.at("workflow").at("execution").items("machines")) {
     const auto cpu = machine.find("cpu");
     if (const auto count = cpu ? cpu->find("coreCount") : std::nullopt) cores += count->number(0, program::kMaxCores);
   }
@@ -120,24 +113,20 @@ std::size_t DescriptionLibrary::add(const JsonField& reference) {
     if (std::error_code error; !std::filesystem::exists(file, error)) {
       reference.fail(fmt::format("there is no file {}; paths start at this file's folder", quote(reference.text())));
     }
-    const JsonDocument document = JsonDocument::load(file);
-    descriptions_.push_back(read_any_program(document.root(), file.stem().string()));
+    descriptions_.push_back(read_any_program(load_json(file), file.stem().string()));
   }
   return entry->second;
 }
 
 std::vector<std::filesystem::path> referenced_descriptions(const std::filesystem::path& file) {
   if (file.extension() != ".json") return {};
-  const JsonDocument document = JsonDocument::load(file);
-  const JsonField root = document.root();
+  const JsonField root = load_json(file);
   if (!root.is_object()) return {};
   std::set<std::filesystem::path> files;
   const auto note = [&](const JsonField& reference) {
     if (reference.is_text()) files.insert(file.parent_path() / reference.text());
   };
-  if (const auto programs = root.find("programs")) {
-    for (const JsonField& entry : programs->items()) note(entry.at("description"));
-  }
+  for (const JsonField& entry : root.items("programs")) note(entry.at("description"));
   for (const char* key : {"executables", "users"}) {
     if (const auto map = root.find(key); map && map->is_object()) {
       for (const auto& [name, reference] : map->members()) note(reference);

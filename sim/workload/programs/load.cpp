@@ -20,22 +20,19 @@ struct ListedProgram {
 };
 
 std::vector<ListedProgram> read_program_list(const JsonField& root, DescriptionLibrary& library) {
-  root.format_version(kProgramListVersion);
-  root.allow_keys({"format_version", "programs"});
+  root.expect_format(kProgramListVersion, {"programs"});
   std::vector<ListedProgram> listed;
   std::set<std::string> names;
   for (const JsonField& entry : root.at("programs").items()) {
     entry.allow_keys({"name", "description", "submit", "user", "priority"});
     const std::size_t description = library.add(entry.at("description"));
-    const auto name = entry.find("name");
-    ListedProgram next{name ? name->text()
-                            : fmt::format("{}-{}", library.descriptions()[description].name, listed.size() + 1)};
+    ListedProgram next{
+        entry.text_or("name", fmt::format("{}-{}", library.descriptions()[description].name, listed.size() + 1))};
     if (!names.insert(next.name).second) entry.fail(fmt::format("{} names two programs; rename one", quote(next.name)));
     next.job.line = static_cast<std::uint32_t>(listed.size() + 1);
     next.job.request.executable = static_cast<NameId>(description);
     if (const auto submit = entry.find("submit")) next.job.request.submit = submit->number(0, program::kMaxTime);
-    if (const auto priority = entry.find("priority"))
-      next.job.request.priority = static_cast<float>(priority->number(1e-6, 1e6));
+    next.job.request.priority = static_cast<float>(entry.number_or("priority", 1, 1e-6, 1e6));
     if (const auto user = entry.find("user")) next.user = user->text();
     listed.push_back(std::move(next));
   }
@@ -92,8 +89,7 @@ Workload read_listed_programs(const JsonField& root, const std::filesystem::path
 
 ProgramRecipe read_program_recipe(const JsonField& root) {
   constexpr int kMostDrawnPrograms = 100'000;
-  root.format_version(kProgramListVersion);
-  root.allow_keys({"format_version", "random_programs"});
+  root.expect_format(kProgramListVersion, {"random_programs"});
   const JsonField recipe = root.at("random_programs");
   recipe.allow_keys({"count", "mean_gap"});
   return {static_cast<int>(recipe.at("count").integer(1, kMostDrawnPrograms)), recipe.at("mean_gap").number(0, 1e6)};
@@ -101,8 +97,8 @@ ProgramRecipe read_program_recipe(const JsonField& root) {
 
 /// Leaves the workload's name, format and notices as they are.
 void draw_programs(Workload& workload, ProgramRecipe recipe, std::uint64_t seed) {
-  const JsonDocument list = JsonDocument::parse(generate_programs(recipe.count, recipe.mean_gap, seed), workload.name);
-  Workload drawn = read_listed_programs(list.root(), {});
+  Workload drawn =
+      read_listed_programs(parse_json(generate_programs(recipe.count, recipe.mean_gap, seed), workload.name), {});
   workload.jobs = std::move(drawn.jobs);
   workload.job_names = std::move(drawn.job_names);
   workload.executables = std::move(drawn.executables);

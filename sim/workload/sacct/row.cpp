@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <vector>
+
 #include "sim/workload/sacct/table.hpp"
 
 namespace egret::sacct {

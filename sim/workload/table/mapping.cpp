@@ -3,6 +3,7 @@
 #include <ctime>
 #include <vector>
 
+#include "models/core/containers.hpp"
 #include "sim/text/cells.hpp"
 #include "sim/workload/builder.hpp"
 
@@ -29,11 +30,7 @@ Mapping::Source read_source(const JsonField& entry, Mapping::Field field) {
   entry.allow_keys(keys);
 
   Mapping::Source source{entry.at("column").text()};
-  if (const auto unit = entry.find("unit")) {
-    std::vector<std::string> names;
-    for (const auto& [name, factor] : units_of(kind)) names.push_back(name);
-    source.unit = units_of(kind)[unit->choice(names)].second;
-  }
+  if (const auto unit = entry.find("unit")) source.unit = units_of(kind)[unit->choice(keys_of(units_of(kind)))].second;
   if (const auto format = entry.find("format")) {
     if (source.unit) entry.fail("give a unit for numbers or a format for dates, not both");
     source.format = format->text();
@@ -88,7 +85,7 @@ Mapping::Kind Mapping::kind_of(Field field) {
 }
 
 Mapping read_mapping(const JsonField& root) {
-  root.format_version(Mapping::kFormatVersion);
+  root.expect_format(Mapping::kFormatVersion);
   root.allow_keys({"format_version", "description", "delimiter", "decimal", "columns", "unused"});
   Mapping mapping;
   if (const auto delimiter = root.find("delimiter")) mapping.delimiter = delimiter->text();

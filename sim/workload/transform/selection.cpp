@@ -5,7 +5,7 @@
 #include "models/core/error.hpp"
 #include "sim/text/cells.hpp"
 #include "sim/text/slurm_values.hpp"
-#include "sim/workload/accounting/lead_in.hpp"
+#include "sim/workload/accounting/accounting.hpp"
 
 namespace egret {
 

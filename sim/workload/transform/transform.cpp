@@ -8,7 +8,7 @@
 #include "models/core/error.hpp"
 #include "models/core/random.hpp"
 #include "models/replay/workload.hpp"
-#include "sim/workload/accounting/lead_in.hpp"
+#include "sim/workload/accounting/accounting.hpp"
 #include "sim/workload/batsim/batsim.hpp"
 #include "sim/workload/builder.hpp"
 #include "sim/workload/load.hpp"

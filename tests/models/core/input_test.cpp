@@ -12,10 +12,10 @@ const Parameter<std::int64_t> kTestCount({.name = "test.count", .help = "A count
 
 std::string refusal_of_json(const std::string& text) {
   return refusal_of([&] {
-    const JsonDocument document = JsonDocument::parse(text, "f.json");
-    document.root().allow_keys({"format_version", "classes"});
-    document.root().format_version(1);
-    for (const JsonField& item : document.root().at("classes").items()) item.at("count").integer(1, 9);
+    const JsonField document = parse_json(text, "f.json");
+    document.allow_keys({"format_version", "classes"});
+    document.expect_format(1);
+    for (const JsonField& item : document.at("classes").items()) item.at("count").integer(1, 9);
   });
 }
 

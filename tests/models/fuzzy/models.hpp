@@ -8,8 +8,8 @@
 namespace egret::fuzzy {
 
 inline EvaluationModel parse_evaluation(const std::string& text, const std::vector<std::string>& indicators = {}) {
-  const JsonDocument document = JsonDocument::parse(text, "model.json");
-  return read_evaluation_model(document.root(), indicators);
+  const JsonField document = parse_json(text, "model.json");
+  return read_evaluation_model(document, indicators);
 }
 
 /// A model of one characteristic, "top", with these further keys.

@@ -9,8 +9,8 @@
 namespace egret::neurofuzzy {
 
 inline Classifier parse_classifier(const std::string& keys) {
-  const JsonDocument document = JsonDocument::parse("{" + keys + "}", "model.json");
-  return read_classifier(document.root());
+  const JsonField document = parse_json("{" + keys + "}", "model.json");
+  return read_classifier(document);
 }
 
 /// Moves every parameter off its round starting value.

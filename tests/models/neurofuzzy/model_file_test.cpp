@@ -9,8 +9,8 @@ namespace egret::neurofuzzy {
 namespace {
 
 Model parse_model(const std::string& text) {
-  const JsonDocument document = JsonDocument::parse(text, "model.json");
-  return read_model(document.root());
+  const JsonField document = parse_json(text, "model.json");
+  return read_model(document);
 }
 
 Model model_with(const std::string& classifier_keys) {

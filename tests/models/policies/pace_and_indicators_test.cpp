@@ -43,9 +43,9 @@ TEST(ExpectedEnds, CorrectsAnEstimateThatRunsOut) {
 }
 
 TEST(Indicators, AreUnknownUntilThereIsEvidence) {
-  const auto document = JsonDocument::parse(R"({"characteristics": ["user_last", "twin_share", "user_running"]})", "m");
+  const auto document = parse_json(R"({"characteristics": ["user_last", "twin_share", "user_running"]})", "m");
   const Cluster cluster({{.name = "a", .count = 4}});
-  Indicators indicators(cluster, fuzzy::read_evaluation_model(document.root(), Indicators::names()));
+  Indicators indicators(cluster, fuzzy::read_evaluation_model(document, Indicators::names()));
   const auto measure = [&](const JobRequest& job, Seconds now, const std::string& name) {
     return indicators.measure(job, now)[std::ranges::find(Indicators::names(), name) - Indicators::names().begin()];
   };

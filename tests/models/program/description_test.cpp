@@ -10,8 +10,8 @@ namespace egret::program {
 namespace {
 
 Program parse_description(const std::string& text) {
-  const JsonDocument document = JsonDocument::parse(text, "p.json");
-  return read_program(document.root());
+  const JsonField document = parse_json(text, "p.json");
+  return read_program(document);
 }
 
 std::string refusal_of_subprograms(const std::string& list) {

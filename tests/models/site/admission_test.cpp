@@ -10,8 +10,8 @@ namespace {
 class AtASite : public testing::Test {
  protected:
   void give(std::string_view rules) {
-    const JsonDocument document = JsonDocument::parse(rules, "rules.json");
-    amend_site(site_, document.root(), {cluster_, {}, {}});
+    const JsonField document = parse_json(rules, "rules.json");
+    amend_site(site_, document, {cluster_});
     site_.user_names = {"ada", "bob"};
   }
 

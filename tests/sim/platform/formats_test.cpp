@@ -1,4 +1,4 @@
-#include "sim/platform/xml_survey.hpp"
+#include "sim/platform/description.hpp"
 #include "sim/text/quantity.hpp"
 #include "tests/sim/platform/platform_files.hpp"
 

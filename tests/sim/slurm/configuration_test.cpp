@@ -2,7 +2,7 @@
 
 #include "models/core/error.hpp"
 #include "sim/slurm/configuration.hpp"
-#include "sim/slurm/hostlist.hpp"
+#include "sim/slurm/field.hpp"
 
 namespace egret::slurm {
 namespace {
