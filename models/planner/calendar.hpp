@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <iterator>
 #include <vector>
 
 #include "models/core/cluster.hpp"
@@ -38,7 +39,25 @@ class Calendar {
   }
   /// Keeps the jobs of a reservation within its nodes and its time, until it has ended. A fence that falls at or before
   /// `now` is left out.
-  void fence_in(int id, int node_count, Seconds now = -kNever);
+  void fence_in(int id, int node_count, Seconds now = -kNever) {
+    std::vector<Entry> own;
+    std::ranges::copy_if(entries_, std::back_inserter(own), [&](const Entry& entry) { return entry.id == id; });
+    if (own.empty()) return;
+    std::ranges::sort(own, {}, &Entry::first);
+    const Seconds from = own.front().from;
+    const Seconds until = own.front().until;
+    const auto add_fence = [&](NodeId first, NodeId end, Seconds rises, Seconds falls) {
+      if (first < end && falls > now) entries_.push_back({id, first, end, rises, falls, true});
+    };
+    add_fence(0, node_count, -kNever, from);
+    add_fence(0, node_count, until, until);  // It has no length, so it stops only a job that would run across it.
+    NodeId outside = 0;
+    for (const Entry& entry : own) {
+      add_fence(outside, entry.first, from, until);
+      outside = std::max(outside, entry.end);
+    }
+    add_fence(outside, node_count, from, until);
+  }
 
   /// An entry that keeps a job of this shape off one of the nodes [first, end) during [from, until), or null.
   const Entry* obstacle(const JobShape* shape, NodeId first, NodeId end, Seconds from, Seconds until) const {

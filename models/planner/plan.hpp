@@ -1,5 +1,6 @@
 #pragma once
 
+#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -39,6 +40,11 @@ class Plan {
   void move_up(const JobRequest& job, const Demand& demand, Seconds estimate, Seconds from, Reservation& reservation);
   /// For a job that spans classes.
   Reservation earliest_spread(const JobRequest& job, const Demand& demand, Seconds estimate, Seconds from) const;
+  std::int64_t free_cores_at(Seconds time) const {
+    return std::transform_reduce(cores_.begin(), cores_.end(), std::int64_t{0}, std::plus(), [&](const Profile& free) {
+      return std::max<std::int64_t>(0, free.steps_from(time).front().free);
+    });
+  }
   /// Whether the grant is free from `now` to `end`.
   bool has_room(const JobRequest& job, const Grant& grant, Seconds now, Seconds end) const;
 

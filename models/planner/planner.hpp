@@ -84,6 +84,8 @@ class Planner {
   void extend_overdue() { ends_.extend_overdue(now_); }
   /// The job's earliest fit at or after `from`, which is not reserved by this.
   Reservation earliest(const Inquiry& asked, Seconds from) const;
+  /// Over all classes.
+  std::int64_t free_cores_at(Seconds time) const { return counts_.free_cores_at(time); }
   void hold(const JobRequest& job, const Reservation& reservation) { add(job, reservation, -1); }
   void release(const JobRequest& job, const Reservation& reservation);
   /// The job takes its earliest fit at or after `from`. A `reservation` that it has never moves to a later time.

@@ -11,28 +11,6 @@
 
 namespace egret {
 
-/// The part of SiteGate that deals with advance reservations: the machine's calendar, and which job may use which.
-class SiteBookings {
- public:
-  SiteBookings(Replay& replay, const Site& site);
-
-  /// Fills in JobShape::reservations.
-  void grant(JobRequest& job);
-  void on_start(const JobRequest& job);
-  void report(Outcome& outcome) const;
-
- private:
-  void clear(const Calendar::Entry& entry);
-  bool is_on_request(int id) const { return jobs_name_reservations_ && site_.reservations[id].on_request; }
-
-  Replay& replay_;
-  const Site& site_;
-  bool jobs_name_reservations_;
-  std::int64_t naming_unknown_ = 0;
-  std::int64_t evicted_ = 0;
-  std::set<JobId> started_after_end_;
-};
-
 /// Stands between submission and the policy: it refuses the jobs that the site never allows, and holds those that it
 /// does not allow yet. It also gives the machine the site's calendar.
 class SiteGate final : public Extension {
@@ -52,6 +30,8 @@ class SiteGate final : public Extension {
   void report(Outcome& outcome) override;
 
  private:
+  class Bookings;
+
   /// A job passes its quotas one after another, and counts in each from then on.
   struct QuotaCheck {
     const std::vector<Quota>* quotas;
@@ -76,7 +56,7 @@ class SiteGate final : public Extension {
   bool holds_jobs_;
   Quotas quotas_;
   Admission admission_;
-  SiteBookings bookings_;
+  std::shared_ptr<Bookings> bookings_;
   std::unordered_map<JobId, QuotaCheck> checks_;
   std::unordered_map<const Usage*, std::deque<JobId>> held_at_;  ///< By Quota::use.
   std::int64_t refused_ = 0;

@@ -46,6 +46,19 @@ class Hosts {
 /// A quiet engine in which a lone message takes its route's latency plus its size over the narrowest bandwidth.
 std::unique_ptr<simgrid::s4u::Engine> make_simgrid_engine(bool runs_tasks);
 
+/// The hosts of an XML platform, sorted out.
+struct XmlHosts {
+  std::vector<NodeClass> classes;
+  std::vector<simgrid::s4u::Host*> nodes;  ///< By NodeId.
+  simgrid::s4u::Host* master = nullptr;
+  std::vector<simgrid::s4u::Host*> storages{};
+};
+
+/// Hosts that agree in speed, cores and properties make a class. Classes and nodes keep the order of `hosts`, the
+/// file's, or for Batsim go by name. The InputErrors name the host, but not the file.
+XmlHosts classify_hosts(std::vector<simgrid::s4u::Host*> hosts, PlatformUse use,
+                        const std::optional<std::string>& master);
+
 /// As make_platform(), and of SimGrid's XML too, which makes the engine at once.
 std::unique_ptr<Platform> load_platform(const PlatformFile& file, const Settings& settings = {}, PlatformUse use = {});
 

@@ -1,5 +1,3 @@
-#include "sim/simgrid/xml_hosts.hpp"
-
 #include <algorithm>
 #include <boost/algorithm/string.hpp>
 #include <simgrid/s4u/Host.hpp>
@@ -7,6 +5,7 @@
 
 #include "models/core/error.hpp"
 #include "sim/platform/description.hpp"
+#include "sim/simgrid/hosts.hpp"
 #include "sim/text/quantity.hpp"
 
 namespace egret {

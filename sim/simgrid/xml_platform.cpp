@@ -16,8 +16,8 @@
 
 #include "models/core/error.hpp"
 #include "sim/platform/description.hpp"
+#include "sim/simgrid/hosts.hpp"
 #include "sim/simgrid/simgrid_version.hpp"
-#include "sim/simgrid/xml_hosts.hpp"
 
 namespace egret {
 namespace {

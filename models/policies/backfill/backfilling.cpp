@@ -84,11 +84,6 @@ class Backfilling final : public Policy {
  private:
   using Group = WaitingQueue::Group;
 
-  /// A job to try, and for a queue that is kept in order the estimate from which its group's jobs need no trying.
-  struct Candidate : RankedJob {
-    Seconds ceiling = kNever;
-  };
-
   bool some_job_is_narrow_enough() const { return !queue_.empty() && queue_.narrowest() <= machine_->usable_cores(); }
 
   void begin_pass() {
@@ -106,7 +101,8 @@ class Backfilling final : public Policy {
     if (head == nullptr || depth_ == 0 || !find_groups_with_room()) return;
     protect(*head);
     if (depth_ > 1 && find_candidates()) reserve_deeper();
-    if (find_candidates()) backfill();
+    if (find_candidates())
+      heap_.try_each(queue_, ranking_, *machine_, [this](Cohort& cohort) { return start_beside_head(cohort); });
   }
 
   void protect(const Cohort& head) {
@@ -149,15 +145,11 @@ class Backfilling final : public Policy {
   }
 
   Cohort& first_in_queue_order() const {
+    if (!is_kept_in_order_) return ranking_.first_of(queue_);
     RankedJob best = ranking_.rank(kQueueOrder, queue_.oldest());
     if (best.score == Ranking::kByArrival) return *best.cohort;
-    if (is_kept_in_order_) {
-      queue_.for_each_group(cluster_.core_count(), [&](const Group& group) {
-        best = std::max(best, group.cohorts.first(kQueueOrder, kNever));
-      });
-    } else {
-      queue_.for_each_unordered([&](Cohort& cohort) { best = std::max(best, ranking_.rank(kQueueOrder, cohort)); });
-    }
+    queue_.for_each_group(cluster_.core_count(),
+                          [&](const Group& group) { best = std::max(best, group.cohorts.first(kQueueOrder, kNever)); });
     return *best.cohort;
   }
 
@@ -259,14 +251,13 @@ class Backfilling final : public Policy {
   void reserve_deeper(bool starts = true) {
     planner_.plan_afresh();
     heap_.clear();
-    queue_.for_each_unordered([&](Cohort& cohort) { heap_.push_back({ranking_.rank(kQueueOrder, cohort)}); });
-    std::make_heap(heap_.begin(), heap_.end());
+    queue_.for_each_unordered([&](Cohort& cohort) { heap_.add(ranking_.rank(kQueueOrder, cohort)); });
     for (int reserved = 0; reserved < depth_ && !heap_.empty() && (!starts || some_job_is_narrow_enough());) {
-      const Candidate next = pop_first();
+      const RankedJob next = heap_.pop();
       Cohort& cohort = *next.cohort;
       if (next.ticket != cohort.last) {
         const Ticket follower = queue_.follower(next.ticket);
-        push({ranking_.rank(kQueueOrder, cohort, queue_.job(follower), follower)});
+        heap_.add(ranking_.rank(kQueueOrder, cohort, queue_.job(follower), follower));
       }
       if (starts && next.ticket == cohort.first && start_beside_head(cohort)) continue;
       Reservation reservation;
@@ -283,8 +274,7 @@ class Backfilling final : public Policy {
     return !groups_.empty();
   }
 
-  /// Where a strict rule refuses a job, it refuses the longer ones of its group too, and the queue knows the next to
-  /// try. A calendar goes by limits, though, and not by estimates.
+  /// See Candidates::add(). A calendar goes by limits, and not by estimates.
   bool tries_by_group() const {
     return is_kept_in_order_ && is_strict_ && (!predictor_ || machine_->calendar().empty());
   }
@@ -298,46 +288,15 @@ class Backfilling final : public Policy {
     for (const Group* group : groups_) {
       const Seconds ceiling = group->demand.cores() > spare ? window : kNever;
       if (tries_by_group()) {
-        if (const RankedJob first = group->cohorts.first(kBackfillOrder, ceiling); first.cohort != nullptr)
-          heap_.push_back({first, ceiling});
+        heap_.add(*group, ceiling);
         continue;
       }
       group->cohorts.for_each(0, revises_ || trials_ ? kNever : ceiling, [&](Cohort& cohort) {
         if (cohort.estimate.run_time <= ceiling || (cohort.trial.length > 0 && cohort.trial.length <= ceiling))
-          heap_.push_back({ranking_.rank(kBackfillOrder, cohort)});
+          heap_.add(ranking_.rank(kBackfillOrder, cohort));
       });
     }
     return !heap_.empty();
-  }
-
-  void backfill() {
-    std::make_heap(heap_.begin(), heap_.end());
-    while (!heap_.empty() && some_job_is_narrow_enough()) {
-      const Candidate next = pop_first();
-      Cohort& cohort = *next.cohort;
-      const Group& group = WaitingQueue::group_of(cohort);
-      const bool has_more = cohort.size > 1;
-      const bool has_started = start_beside_head(cohort);
-      const Seconds ceiling = has_started ? next.ceiling : cohort.estimate.run_time;
-      if (!tries_by_group()) {
-        if (has_started && has_more) push({ranking_.rank(kBackfillOrder, cohort)});
-      } else if (group.demand.cores() <= machine_->usable_cores()) {
-        if (const RankedJob first = group.cohorts.first(kBackfillOrder, ceiling); first.cohort != nullptr)
-          push({first, ceiling});
-      }
-    }
-  }
-
-  Candidate pop_first() {
-    std::pop_heap(heap_.begin(), heap_.end());
-    const Candidate first = heap_.back();
-    heap_.pop_back();
-    return first;
-  }
-
-  void push(const Candidate& candidate) {
-    heap_.push_back(candidate);
-    std::push_heap(heap_.begin(), heap_.end());
   }
 
   const Cluster& cluster_;
@@ -365,7 +324,7 @@ class Backfilling final : public Policy {
   Decision decision_;
   const Cohort* starting_ = nullptr;  ///< Valid while the dispatcher starts its job.
   std::vector<const Group*> groups_;  ///< Those that had room when the head was found blocked.
-  std::vector<Candidate> heap_;
+  Candidates heap_;
 };
 
 }  // namespace

@@ -14,20 +14,23 @@ class Conservative final : public Policy {
   Conservative(const Cluster& cluster, BackfillingRules rules)
       : cluster_(cluster),
         predictor_(rules.predictor ? std::move(rules.predictor) : make_request_predictor()),
-        order_(std::move(rules.queue_order)),
-        starvation_(rules.starvation),
+        order_(rules.queue_order ? std::make_shared<OrderPriority>(rules.queue_order, rules.order_basis) : nullptr),
+        ranking_({order_, order_}, rules.starvation),
         depth_(rules.depth),
         has_bursts_(!order_ && !rules.trials && rules.depth == std::numeric_limits<int>::max()),
-        planner_(cluster) {
+        planner_(cluster),
+        rest_(/*by_user=*/false, /*merges=*/!order_) {
     if (rules.trials) trials_.emplace(cluster, *rules.trials, planner_);
   }
 
   void on_arrival(const JobRequest& job, const Dispatcher& dispatcher) override {
     if (trials_ && trials_->is_stopping()) return;  // It has kept its place.
-    const Seconds estimate = predictor_->predict(job, dispatcher.now()).run_time;
+    const Estimate expected = predictor_->predict(job, dispatcher.now());
+    if (!has_bursts_) return void(rest_.push(job, {expected}, 0, std::nullopt, cluster_));
+    const Seconds estimate = expected.run_time;
     Demand demand(job, cluster_);
     const Planned* last = !unplanned_.empty() ? &unplanned_.back() : queue_.empty() ? nullptr : &queue_.back();
-    const bool is_alike = has_bursts_ && last != nullptr && !demand.spans_classes() && estimate == last->estimate &&
+    const bool is_alike = last != nullptr && !demand.spans_classes() && estimate == last->estimate &&
                           job.limit == last->job->limit && demand == *last->burst;
     unplanned_.push_back({&job, is_alike ? last->burst : std::make_shared<Demand>(std::move(demand)), estimate, {}});
   }
@@ -55,6 +58,7 @@ class Conservative final : public Policy {
     if (trials_) review_trials(dispatcher);
     if (plan_is_broken_) plan_again();
     name_nodes_if_needed();
+    ranking_.begin_pass(rest_, dispatcher);
     if (order_) sort_queue();
     if (std::exchange(room_was_freed_, false)) compress();
     if (!start_due_jobs(dispatcher)) {
@@ -63,8 +67,8 @@ class Conservative final : public Policy {
       plan_again();
       plan_is_broken_ = !start_due_jobs(dispatcher);
     }
-    if (!has_bursts_) fill_gaps(dispatcher);
-    if (trials_) trials_->ask_for_pass(dispatcher);
+    if (!rest_.empty() && rest_.narrowest() <= dispatcher.machine().usable_cores()) fill_gaps(dispatcher);
+    if (trials_) begin_trials(dispatcher);
   }
 
   std::optional<WaitReason> why_waiting(const JobRequest& /*job*/, bool fits) const override {
@@ -88,14 +92,10 @@ class Conservative final : public Policy {
   }
 
   void sort_queue() {
-    const auto rank = [&](const Planned& planned) {
-      const JobRequest& job = *planned.job;
-      const double score =
-          now_ - job.submit >= starvation_ ? kNever : order_(job, Estimate::of(job, planned.estimate), now_);
-      return std::tuple(-score, job.submit, job.id);
-    };
-    std::ranges::sort(queue_, {}, rank);
-    std::ranges::sort(unplanned_, {}, rank);
+    std::ranges::sort(queue_, {}, [&](const Planned& planned) {
+      Cohort alone{.oldest = planned.job, .estimate = Estimate::of(*planned.job, planned.estimate)};
+      return std::tuple(-ranking_.rank(kQueueOrder, alone).score, planned.job->submit, planned.job->id);
+    });
   }
 
   /// Each job in turn takes its earliest fit. Where cores are counted, a job like the one before it can beat that one's
@@ -124,7 +124,12 @@ class Conservative final : public Policy {
   /// this changes no start.
   void plan_arrivals() {
     std::optional<Seconds> horizon;
-    for (; !unplanned_.empty() && std::ssize(queue_) < depth_; unplanned_.pop_front()) {
+    while (!rest_.empty() && std::ssize(queue_) + std::ssize(unplanned_) < depth_) {
+      Cohort& next = ranking_.first_of(rest_);
+      unplanned_.push_back({next.oldest, std::make_shared<Demand>(*next.demand), next.estimate.run_time, {}});
+      rest_.pop(next);
+    }
+    for (; !unplanned_.empty(); unplanned_.pop_front()) {
       const auto& burst = unplanned_.back().burst;
       if (!queue_.empty() && queue_.back().burst == burst && (names_nodes_ || burst->classes().size() == 1)) {
         if (!horizon) horizon = last_end_before(*burst);
@@ -171,15 +176,13 @@ class Conservative final : public Policy {
   }
 
   /// False if its place is taken.
-  bool start(Planned& planned, const Reservation& held, Dispatcher& dispatcher) {
-    const Decision decision{{held.grant, held.nodes}, planned.estimate};
+  bool start(const Inquiry& asked, const Reservation& held, Dispatcher& dispatcher) {
+    const Decision decision{{held.grant, held.nodes}, asked.estimate};
     const Machine& machine = dispatcher.machine();
-    if (!machine.allows(*planned.job, decision.allocation) || !machine.has_power(*planned.job, held.grant))
-      return false;
-    const RunningJob& running = dispatcher.carry_out(*planned.job, decision);
-    planner_.on_start(running, planned.estimate, &held);
+    if (!machine.allows(asked.job, decision.allocation) || !machine.has_power(asked.job, held.grant)) return false;
+    const RunningJob& running = dispatcher.carry_out(asked.job, decision);
+    planner_.on_start(running, asked.estimate, &held);
     predictor_->on_start(running);
-    planned.job = nullptr;
     return true;
   }
 
@@ -194,44 +197,64 @@ class Conservative final : public Policy {
         if (planned.reservation.start > now_) {
           next_start = std::min(next_start, planned.reservation.start);
         } else if (is_as_planned && !planned.tried_until) {
-          is_as_planned = start(planned, planned.reservation, dispatcher);
+          is_as_planned = start(planned.inquiry(), planned.reservation, dispatcher);
+          if (is_as_planned) planned.job = nullptr;
           started = started || is_as_planned;
         }
       }
-      if (started) std::erase_if(queue_, has_started);
-      looks_again = started && is_as_planned && !has_bursts_ && !unplanned_.empty();
+      if (started) std::erase_if(queue_, [](const Planned& planned) { return planned.job == nullptr; });
+      looks_again = started && is_as_planned && !rest_.empty();
     }
     if (next_start < kNever) dispatcher.wake_at(next_start);
     return is_as_planned;
   }
 
-  /// Starts the jobs beyond the depth that delay no reservation, and then tries those that still wait.
+  /// Starts the cohort's oldest job if it delays no reservation.
+  bool start_in_gap(Cohort& cohort, Dispatcher& dispatcher) {
+    const Inquiry asked{*cohort.oldest, *cohort.demand, cohort.estimate.run_time};
+    if (asked.job.cores > dispatcher.machine().usable_cores()) return false;
+    planner_.on_arrival(asked.job, asked.demand);
+    name_nodes_if_needed();
+    const Reservation found = planner_.earliest(asked, now_);
+    if (found.start > now_) return false;
+    planner_.hold(asked.job, found);
+    const bool has_started = start(asked, found, dispatcher);
+    has_started ? void(rest_.pop(cohort)) : planner_.release(asked.job, found);
+    return has_started;
+  }
+
+  /// A job beyond the depth must end before the first reservation that leaves it too few cores.
   void fill_gaps(Dispatcher& dispatcher) {
-    for (Planned& planned : unplanned_) {
-      if (planned.tried_until) continue;
-      planner_.on_arrival(*planned.job, *planned.burst);
-      name_nodes_if_needed();
-      const bool may_fit = planned.job->cores <= dispatcher.machine().usable_cores();
-      const Reservation found = may_fit ? planner_.earliest(planned.inquiry(), now_) : Reservation();
-      if (found.start == now_) {
-        planner_.hold(*planned.job, found);
-        if (start(planned, found, dispatcher)) continue;
-        planner_.release(*planned.job, found);
-      }
-      if (depth_ == 0) break;
-    }
-    std::erase_if(unplanned_, has_started);
-    if (!trials_ || depth_ == 0) return;
-    const auto try_job = [&](Planned& planned) {
+    const Machine& machine = dispatcher.machine();
+    while (depth_ == 0 && !rest_.empty() && start_in_gap(ranking_.first_of(rest_), dispatcher)) continue;
+    if (depth_ == 0) return;
+    const auto left = map_to_vector(queue_, [&](const Planned& planned) {
+      return std::pair(planned.reservation.start, planner_.free_cores_at(planned.reservation.start));
+    });
+    candidates_.clear();
+    rest_.for_each_group(machine.usable_cores(), [&](const WaitingQueue::Group& group) {
+      Seconds until = kNever;
+      for (const auto& [time, cores] : left) until = cores < group.demand.cores() ? std::min(until, time) : until;
+      const Seconds ceiling =
+          (until - now_ + 1) / cluster_.duration(1, cluster_.by_speed().front());  // 1 for rounding.
+      // A calendar and a cap go by limits, and not by estimates.
+      if (!order_ && machine.calendar().empty() && machine.power() == nullptr) return candidates_.add(group, ceiling);
+      group.cohorts.for_each(0, ceiling, [&](Cohort& one) { candidates_.add(ranking_.rank(kBackfillOrder, one)); });
+    });
+    candidates_.try_each(rest_, ranking_, machine, [&](Cohort& cohort) { return start_in_gap(cohort, dispatcher); });
+  }
+
+  /// Of jobs that hold a reservation.
+  void begin_trials(Dispatcher& dispatcher) {
+    for (Planned& planned : queue_) {
       auto gap = planned.tried_until ? std::nullopt
                                      : trials_->find_gap(planned.inquiry(), planned.reservation.start, dispatcher);
-      if (!gap) return;
+      if (!gap) continue;
       const RunningJob& job = dispatcher.carry_out(*planned.job, {*std::move(gap), planned.estimate});
       predictor_->on_start(job);
       planned.tried_until = trials_->begin(job, *planned.burst);
-    };
-    std::ranges::for_each(queue_, try_job);
-    std::ranges::for_each(unplanned_, try_job);
+    }
+    trials_->ask_for_pass(dispatcher);
   }
 
   /// A job keeps its reservation during its trial, and goes on if it delays no other.
@@ -246,35 +269,31 @@ class Conservative final : public Policy {
     }
   }
 
-  static bool has_started(const Planned& planned) { return planned.job == nullptr; }
-
-  Planned* find(JobId job) {
-    const auto is_it = [&](const Planned& planned) { return planned.job->id == job; };
-    if (const auto found = std::ranges::find_if(queue_, is_it); found != queue_.end()) return &*found;
-    const auto found = std::ranges::find_if(unplanned_, is_it);
-    return found != unplanned_.end() ? &*found : nullptr;
+  std::vector<Planned>::iterator find(JobId job) {
+    return std::ranges::find(queue_, job, [](const Planned& planned) { return planned.job->id; });
   }
 
   /// A job that was on trial needs its reservation no longer.
   void forget(JobId job) {
-    Planned* const planned = find(job);
-    if (planned == nullptr) return;
-    planner_.release(*std::exchange(planned->job, nullptr), planned->reservation);
-    std::erase_if(queue_, has_started);
-    std::erase_if(unplanned_, has_started);
+    const auto planned = find(job);
+    if (planned == queue_.end()) return;
+    planner_.release(*planned->job, planned->reservation);
+    queue_.erase(planned);
     room_was_freed_ = true;
   }
 
   const Cluster& cluster_;
   std::unique_ptr<Predictor> predictor_;
-  QueueOrder order_;
-  Seconds starvation_;
+  std::shared_ptr<QueuePriority> order_;  ///< Null: by arrival.
+  Ranking ranking_;
   int depth_;
   bool has_bursts_;  ///< Like jobs are planned alike, which holds only under the plain rules.
   Planner planner_;
   std::optional<GapTrials> trials_;
   std::vector<Planned> queue_;     ///< The jobs that have reserved, in queue order.
-  std::deque<Planned> unplanned_;  ///< Those that came after them.
+  std::deque<Planned> unplanned_;  ///< Those that are to reserve next.
+  WaitingQueue rest_;              ///< Those beyond the depth.
+  Candidates candidates_;
   Seconds now_ = 0;
   bool room_was_freed_ = false;
   bool plan_is_broken_ = true;

@@ -72,6 +72,14 @@ class Ranking {
     return {may_be_tried(cohort) ? std::max(whole, score(order, cohort.on_trial(), job)) : whole, ticket, &cohort};
   }
 
+  /// The first in queue order. The queue must not be empty.
+  Cohort& first_of(const WaitingQueue& queue) const {
+    RankedJob best = rank(kQueueOrder, queue.oldest());
+    if (best.score != kByArrival)
+      queue.for_each_unordered([&](Cohort& cohort) { best = std::max(best, rank(kQueueOrder, cohort)); });
+    return *best.cohort;
+  }
+
   bool may_be_tried(const Cohort& cohort) const {
     return cohort.trial.length > 0 && cohort.trial.length * cohort.oldest->cores <= largest_trial_ &&
            !is_starving(*cohort.oldest);
@@ -103,6 +111,56 @@ class Ranking {
   Seconds starvation_;
   Seconds now_ = 0;
   double largest_trial_ = 0;
+};
+
+/// The waiting jobs that a pass has yet to try, the first on top.
+class Candidates {
+ public:
+  bool empty() const { return heap_.empty(); }
+  void clear() { heap_.clear(); }
+  void add(const RankedJob& job) { push({job, std::nullopt}); }
+  /// Where a refused job means that the longer ones of its group are refused too, only the first of those whose
+  /// estimate is below `ceiling` is added. It makes way for the next.
+  void add(const WaitingQueue::Group& group, Seconds ceiling) {
+    if (const RankedJob first = group.cohorts.first(kBackfillOrder, ceiling); first.cohort != nullptr)
+      push({first, ceiling});
+  }
+
+  RankedJob pop() {
+    std::pop_heap(heap_.begin(), heap_.end());
+    const RankedJob first = heap_.back();
+    heap_.pop_back();
+    return first;
+  }
+
+  /// `start` says whether it has started the cohort's oldest job, and taken it off the queue.
+  template <class Start>
+  void try_each(const WaitingQueue& queue, const Ranking& ranking, const Machine& machine, Start start) {
+    while (!heap_.empty() && !queue.empty() && queue.narrowest() <= machine.usable_cores()) {
+      const std::optional<Seconds> ceiling = heap_.front().ceiling;
+      Cohort& cohort = *pop().cohort;
+      const WaitingQueue::Group& group = WaitingQueue::group_of(cohort);
+      const bool has_more = cohort.size > 1;
+      const bool has_started = start(cohort);
+      if (!ceiling) {
+        if (has_started && has_more) add(ranking.rank(kBackfillOrder, cohort));
+      } else if (group.demand.cores() <= machine.usable_cores()) {
+        add(group, has_started ? *ceiling : cohort.estimate.run_time);
+      }
+    }
+  }
+
+ private:
+  struct Candidate : RankedJob {
+    std::optional<Seconds> ceiling;
+  };
+
+  void push(const Candidate& candidate) {
+    heap_.push_back(candidate);
+    std::push_heap(heap_.begin(), heap_.end());
+  }
+
+  std::vector<Candidate> heap_;
 };
 
 }  // namespace egret
