@@ -20,6 +20,7 @@ endforeach()
 
 target_link_libraries(policies_test PRIVATE egret::replay)
 target_link_libraries(power_test PRIVATE egret::policies)
+target_link_libraries(replay_test PRIVATE egret::policies)
 target_link_libraries(platform_test PRIVATE egret::simgrid) # Its routes are compared with SimGrid's.
 
 # Built by their own scripts and tests. They are listed here so that clang-tidy knows how to compile them.

@@ -25,7 +25,7 @@ class Episode::Meter final : public Extension {
       if (event != JobEvent::kRefused)
         costs_.slowdown += replay_.outcome().times(replay_.workload().jobs[job.id]).bounded_slowdown();
     }
-    if (event == JobEvent::kAccepted || event == JobEvent::kRequeued) ++waiting_;
+    if (event == JobEvent::kAccepted || event == JobEvent::kRequeued || event == JobEvent::kSuspended) ++waiting_;
     if (event == JobEvent::kStarted || event == JobEvent::kRefused) --waiting_;
   }
 

@@ -114,20 +114,20 @@ void Demand::note_homes() {
   for (const ClassId id : classes_) homes_ |= spans_classes_ ? 0 : class_bit(id);
 }
 
-std::vector<std::vector<ClassId>> Demand::pools_by_speed() const {
+std::vector<std::vector<ClassId>> Demand::zones_by_speed() const {
   const auto speed = [&](ClassId id) { return cluster_->classes()[id].speed; };
   std::vector<ClassId> fastest_first(classes_.begin(), classes_.end());
   std::ranges::stable_sort(fastest_first, std::greater(), speed);
-  std::vector<std::vector<ClassId>> pools;
+  std::vector<std::vector<ClassId>> zones;
   Supply total{};
   for (auto next = fastest_first.begin(); next != fastest_first.end();) {
     const ClassId slowest = *next++;
     add_supply(total, 1, idle_supply(slowest));
     if (!is_met_by(total) || (next != fastest_first.end() && speed(*next) == speed(slowest))) continue;
-    std::ranges::copy_if(classes_, std::back_inserter(pools.emplace_back()),
+    std::ranges::copy_if(classes_, std::back_inserter(zones.emplace_back()),
                          [&](ClassId id) { return speed(id) >= speed(slowest); });
   }
-  return pools;
+  return zones;
 }
 
 NodePicker::NodePicker(const Demand& demand) : demand_(demand), missing_(demand.need_) {

@@ -66,7 +66,7 @@ class Demand {
   /// For each size, the nodes that have room for it. For a job without slices, the first is the cores that it can use.
   using Supply = std::array<int, kSizes>;
   /// Classes over which one allocation may spread, preferred first.
-  using Pool = std::span<const ClassId>;
+  using Zone = std::span<const ClassId>;
 
   Demand() = default;
   /// `order` has the preferred class first. Empty: Cluster::by_preference().
@@ -74,11 +74,17 @@ class Demand {
 
   /// The classes that could hold the whole job. If there is none, or the cluster spreads jobs, those over which it
   /// spreads.
-  Pool classes() const { return {classes_.data(), classes_.size()}; }
+  Zone classes() const { return {classes_.data(), classes_.size()}; }
   bool spans_classes() const { return spans_classes_; }
   bool is_possible() const { return !classes_.empty(); }
   /// classes() as a set; none if it spans them.
   ClassSet homes() const { return homes_; }
+  /// classes() as a set, in either case.
+  ClassSet class_set() const {
+    ClassSet all = homes_;
+    for (const ClassId id : spans_classes_ ? classes() : Zone()) all |= class_bit(id);
+    return all;
+  }
   /// The same job, confined to those of its classes that `keeps`.
   template <class Test>
   Demand within(Test keeps) const {
@@ -93,9 +99,9 @@ class Demand {
     return within([&](ClassId id) { return homes == 0 || contains(homes, id); });
   }
 
-  /// Calls attempt(pool) for each home in turn, or once with all classes that it spans, until a result is true.
+  /// Calls attempt(zone) for each home in turn, or once with all classes that it spans, until a result is true.
   template <class Attempt>
-  auto first_of_pools(Attempt attempt) const -> decltype(attempt(Pool())) {
+  auto first_of_zones(Attempt attempt) const -> decltype(attempt(Zone())) {
     if (spans_classes_ && is_possible()) return attempt(classes());
     for (std::size_t home = 0; home < classes_.size(); ++home) {
       if (auto result = attempt(classes().subspan(home, 1))) return result;
@@ -104,7 +110,7 @@ class Demand {
   }
   /// For a job that spans classes: those of the highest speed, those of the two highest, and so on, where that is
   /// enough.
-  std::vector<std::vector<ClassId>> pools_by_speed() const;
+  std::vector<std::vector<ClassId>> zones_by_speed() const;
 
   int cores() const { return cores_; }
   Bytes memory_per_core() const { return memory_per_core_; }
@@ -133,14 +139,14 @@ class Demand {
 
   /// The cores that it holds if it lies in this class alone.
   int cores_in(ClassId node_class) const { return is_exclusive() ? nodes_ * slice(node_class).cores : cores_; }
-  /// The fast path: takes cores from the pool's classes in turn, up to free_cores(class) of each. What it refuses does
+  /// The fast path: takes cores from the zone's classes in turn, up to free_cores(class) of each. What it refuses does
   /// not fit, and where Counting::is_exact() what it grants does. `grant` may be null.
   template <class CountOfClass>
-  bool count_out(Pool pool, CountOfClass free_cores, Grant* grant = nullptr) const {
-    if (pool.size() > 1) return count_across(pool, free_cores, grant);
-    const int cores = cores_in(pool[0]);
-    if (grant != nullptr) set_grant(*grant, {pool[0], cores});
-    return free_cores(pool[0]) >= cores;
+  bool count_out(Zone zone, CountOfClass free_cores, Grant* grant = nullptr) const {
+    if (zone.size() > 1) return count_across(zone, free_cores, grant);
+    const int cores = cores_in(zone[0]);
+    if (grant != nullptr) set_grant(*grant, {zone[0], cores});
+    return free_cores(zone[0]) >= cores;
   }
 
   bool operator==(const Demand&) const = default;
@@ -149,10 +155,10 @@ class Demand {
   friend class NodePicker;
 
   template <class CountOfClass>
-  [[gnu::noinline]] bool count_across(Pool pool, CountOfClass free_cores, Grant* grant) const {
+  [[gnu::noinline]] bool count_across(Zone zone, CountOfClass free_cores, Grant* grant) const {
     if (grant != nullptr) grant->clear();
     int missing = nodes_ > 0 ? nodes_ : cores_;
-    for (const ClassId id : pool) {
+    for (const ClassId id : zone) {
       const int free = static_cast<int>(free_cores(id));
       if (free <= 0) continue;
       const int unit = least(id).cores;

@@ -15,6 +15,7 @@ using Bytes = std::int64_t;
 using JobId = std::uint32_t;     ///< A job's index in its workload.
 using NameId = std::uint32_t;    ///< A user's, executable's or queue's index in the workload's table, dense from 0.
 using ClassSet = std::uint64_t;  ///< Bit i stands for node class i, and the last bit for all later ones too.
+using PoolId = std::uint16_t;    ///< See Pools.
 
 inline constexpr Seconds kNever = std::numeric_limits<Seconds>::infinity();
 inline constexpr ClassSet kAnyClass = ~ClassSet{0};
@@ -69,6 +70,7 @@ struct JobRequest {
   float priority = 1;               ///< Multiplies the job's score, under the policies that have one.
   bool limit_known = true;          ///< False when `limit` is only the site's maximum.
   bool takes_trials = true;         ///< False if its user or queue has opted out of trial runs.
+  PoolId pool = 0;                  ///< The site gives it on submission.
   const JobShape* shape = nullptr;  ///< From a ShapeTable. Null: a plain count of cores.
 
   bool binds_nodes() const { return shape != nullptr && shape->binds_nodes(); }

@@ -21,19 +21,18 @@ auto range_after(Ranges& ranges, CoreId core) {
 
 }  // namespace
 
-FreeCores::FreeCores(const Cluster& cluster) : cluster_(&cluster) {
+FreeCores::FreeCores(const Cluster& cluster) : cluster_(&cluster), uses_bits_(cluster.class_count()) {
   for (ClassId id = 0; id < cluster.class_count(); ++id) ranges_.push_back({cluster.class_cores(id)});
 }
 
-void FreeCores::use_bits() {
+void FreeCores::use_bits(ClassId node_class) {
+  uses_bits_[node_class] = 1;
   bits_.resize(cluster_->core_count());
-  for (const CoreSet& ranges : std::exchange(ranges_, {})) {
-    for (const CoreRange& range : ranges) bits_.set(range.begin, range.size(), true);
-  }
+  for (const CoreRange& range : std::exchange(ranges_[node_class], {})) bits_.set(range.begin, range.size(), true);
 }
 
 bool FreeCores::is_free(CoreId core) const {
-  if (!bits_.empty()) return bits_[core];
+  if (!bits_.empty() && bits_[core]) return true;
   const CoreSet& ranges = ranges_[cluster_->class_of_core(core)];
   const auto holder = range_after(ranges, core);
   return holder != ranges.end() && holder->begin <= core;
@@ -71,10 +70,12 @@ void FreeCores::choose(ClassShare share, CoreSet& chosen) const {
 
 void FreeCores::choose(const NodeShare& share, CoreSet& chosen) const {
   const CoreRange own = cluster_->node_cores(share.node);
-  const CoreId first_of_class = cluster_->class_cores(cluster_->class_of_node(share.node)).begin;
+  const ClassId node_class = cluster_->class_of_node(share.node);
+  const CoreId first_of_class = cluster_->class_cores(node_class).begin;
+  const bool has_bits = uses_bits_[node_class] != 0;
   for (int core = own.begin, missing = share.room.cores; missing > 0; ++core) {
     if (core == own.end) fail_not_free(own);
-    if (!is_free(core)) continue;
+    if (!(has_bits ? bits_[core] : is_free(core))) continue;
     if (chosen.empty() || chosen.back().end != core || core == first_of_class) chosen.push_back({core, core});
     ++chosen.back().end;
     --missing;
@@ -82,7 +83,7 @@ void FreeCores::choose(const NodeShare& share, CoreSet& chosen) const {
 }
 
 void FreeCores::remove(CoreRange range, ClassId node_class) {
-  if (!bits_.empty()) {
+  if (uses_bits_[node_class] != 0) {
     for (CoreId core = range.begin; core < range.end; ++core) {
       if (!bits_.test_set(core, false)) fail_not_free(range);
     }
@@ -101,7 +102,7 @@ void FreeCores::remove(CoreRange range, ClassId node_class) {
 }
 
 void FreeCores::add(CoreRange range, ClassId node_class) {
-  if (!bits_.empty()) {
+  if (uses_bits_[node_class] != 0) {
     bits_.set(range.begin, range.size(), true);
     return;
   }

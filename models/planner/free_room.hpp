@@ -17,9 +17,9 @@ class FreeCores {
  public:
   explicit FreeCores(const Cluster& cluster);
 
-  void use_bits();
+  void use_bits(ClassId node_class);
   bool is_free(CoreId core) const;
-  /// Only before use_bits().
+  /// Only before use_bits() for the class.
   int count(ClassId node_class) const;
 
   /// Adds the smallest range that holds the share, else, or on a cluster that fills in order, the class's lowest
@@ -34,7 +34,8 @@ class FreeCores {
 
  private:
   const Cluster* cluster_;
-  std::vector<CoreSet> ranges_;  ///< By class.
+  std::vector<CoreSet> ranges_;          ///< By class.
+  std::vector<std::uint8_t> uses_bits_;  ///< By class.
   boost::dynamic_bitset<> bits_;
 };
 

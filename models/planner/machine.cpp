@@ -10,7 +10,12 @@
 namespace egret {
 
 Machine::Machine(const Cluster& cluster)
-    : cluster_(&cluster), cores_(cluster), counting_(cluster), total_free_(cluster.core_count()) {
+    : cluster_(&cluster),
+      islands_{{cluster.core_count()}},
+      pools_(cluster),
+      cores_(cluster),
+      counting_(cluster),
+      total_free_(cluster.core_count()) {
   bool needs_rooms = false;
   for (const NodeClass& nodes : cluster.classes()) {
     counts_.push_back({.free = nodes.total_cores(), .working = nodes.total_cores()});
@@ -25,18 +30,34 @@ Room Machine::room(NodeId node) const {
   return rooms_.empty() ? Room{cores_.is_free(node) || is_asleep(node) ? 1 : 0, kUnlimitedMemory} : rooms_[node];
 }
 
-void Machine::work_by_node() {
-  if (works_by_node()) return;
-  std::vector<Room> rooms(cluster_->node_count());
-  for (NodeId node = 0; node < cluster_->node_count(); ++node) rooms[node] = room(node);
-  rooms_ = std::move(rooms);
-  index_.emplace(rooms_);
-  cores_.use_bits();
+void Machine::divide(std::span<const int> islands) {
+  islands_.assign(std::ranges::max(islands) + 1, {});
+  for (ClassId id = 0; id < cluster_->class_count(); ++id) {
+    counts_[id].island = islands[id];
+    islands_[islands[id]].free += counts_[id].free;
+  }
+}
+
+void Machine::work_by_node(ClassId node_class) {
+  const int island = island_of(node_class);
+  if (std::exchange(islands_[island].works_by_node, true)) return;
+  if (!index_) {
+    std::vector<Room> rooms(cluster_->node_count());
+    for (NodeId node = 0; node < cluster_->node_count(); ++node) rooms[node] = room(node);
+    rooms_ = std::move(rooms);
+    index_.emplace(rooms_);
+  }
+  for (ClassId id = 0; id < cluster_->class_count(); ++id) {
+    if (island_of(id) == island) cores_.use_bits(id);
+  }
 }
 
 void Machine::set_calendar(Calendar calendar) {
   calendar_ = std::move(calendar);
-  if (!calendar_.empty()) work_by_node();
+  for (const Calendar::Entry& entry : calendar_.entries()) {
+    for (ClassId id = cluster_->class_of_node(entry.first); id <= cluster_->class_of_node(entry.end - 1); ++id)
+      work_by_node(id);
+  }
 }
 
 void Machine::name_cores(const Allocation& allocation, CoreSet& chosen) const {
@@ -88,7 +109,7 @@ void Machine::set_asleep(NodeId first, NodeId end, bool asleep) {
 }
 
 void Machine::take(const JobRequest& job, std::span<const CoreRange> cores, Shares shares) {
-  if (!shares.empty()) work_by_node();
+  if (!shares.empty()) work_by_node(cluster_->class_of_node(shares.front().node));
   bool is_countable = true;
   for (const CoreRange& range : cores) {
     const ClassId node_class = cluster_->class_of_core(range.begin);
@@ -97,7 +118,7 @@ void Machine::take(const JobRequest& job, std::span<const CoreRange> cores, Shar
     is_countable = is_countable && counting_.admit(job, node_class);
   }
   add_held(job, cores, shares, 1);
-  if (!is_countable) work_by_node();
+  if (!is_countable) work_by_node(cluster_->class_of_core(cores.front().begin));
 }
 
 void Machine::release(const JobRequest& job, std::span<const CoreRange> cores, Shares shares) {
@@ -111,6 +132,7 @@ void Machine::release(const JobRequest& job, std::span<const CoreRange> cores, S
 
 void Machine::add_free(ClassId node_class, int cores) {
   counts_[node_class].free += cores;
+  islands_[island_of(node_class)].free += cores;
   total_free_ += cores;
 }
 
@@ -137,12 +159,19 @@ void Machine::add_promise(const JobRequest& job, const Grant& grant, Shares shar
   ++version_;
   promises_ += sign;
   if (is_memory_heavy(job)) heavy_jobs_ += sign;
-  if (!shares.empty()) work_by_node();
   for (const auto [node_class, cores] : grant) {
     add_free(node_class, -sign * cores);
-    if (!counting_.admit(job, node_class)) work_by_node();
+    if (!counting_.admit(job, node_class) || !shares.empty()) work_by_node(node_class);
   }
   for (const NodeShare& share : shares) add_room(share, -sign);
+}
+
+void Machine::set_aside(const NodeShare& share, int sign) {
+  ++version_;
+  const ClassId node_class = cluster_->class_of_node(share.node);
+  work_by_node(node_class);
+  add_free(node_class, -sign * share.room.cores);
+  add_room(share, -sign);
 }
 
 void Machine::take_down(NodeId node) {

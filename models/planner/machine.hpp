@@ -7,6 +7,7 @@
 #include "models/core/demand.hpp"
 #include "models/planner/calendar.hpp"
 #include "models/planner/free_room.hpp"
+#include "models/planner/pools.hpp"
 #include "models/planner/power_budget.hpp"
 
 namespace egret {
@@ -14,7 +15,8 @@ namespace egret {
 /// The planner's present: what is free on a cluster now, and what fits in it. Policies choose from its answers, and
 /// each of their decisions is checked against them.
 ///
-/// It counts cores until a job comes for which that is not exact. From then on it works node by node.
+/// It counts cores until a job comes for which that is not exact. From then on it works node by node, in that job's
+/// island. Islands are sets of classes that are scheduled apart, and until divide() all are in island 0.
 class Machine {
  public:
   /// What a job holds of each node. Empty: that follows from its request and its cores.
@@ -24,8 +26,16 @@ class Machine {
 
   const Cluster& cluster() const { return *cluster_; }
   int free_cores() const { return total_free_; }
-  /// No wider job can start now, for want of cores or of power.
-  int usable_cores() const { return power_ ? std::min(total_free_, power_->most_cores(now_)) : total_free_; }
+  /// No wider job can start there now, for want of cores or of power.
+  int usable_cores(int island) const {
+    const int free = islands_[island].free;
+    return power_ ? std::min(free, power_->most_cores(now_)) : free;
+  }
+  int free_cores(const Pool& pool) const {
+    int free = 0;
+    for (const ClassId id : pool.classes) free += free_cores(id);
+    return free;
+  }
   int free_cores(ClassId node_class) const { return counts_[node_class].free; }
   /// The cores of the class's nodes that are up, busy or not.
   int working_cores(ClassId node_class) const { return counts_[node_class].working; }
@@ -46,9 +56,15 @@ class Machine {
     return !power_ || power_->allows(power_->claim(job, grant, job.limit), now_);
   }
   const Calendar& calendar() const { return calendar_; }
-  bool works_by_node() const { return index_.has_value(); }
+  const Pools& pools() const { return pools_; }
+  Pools& pools() { return pools_; }
+  int island_of(ClassId node_class) const { return counts_[node_class].island; }
+  /// Comes before any other change. It takes each class's island, numbered from 0.
+  void divide(std::span<const int> islands);
+
+  bool works_by_node(int island) const { return islands_[island].works_by_node; }
   /// Whether the free cores of these classes tell exactly where the job fits.
-  bool can_count(const JobRequest& job, Demand::Pool classes) const;
+  bool can_count(const JobRequest& job, Demand::Zone classes) const;
   /// False when memory cannot run out before cores do.
   bool memory_matters(const JobRequest& job) const;
   /// Goes up by one with each change.
@@ -77,8 +93,8 @@ class Machine {
   std::optional<Allocation> place(const JobRequest& job) const;
   /// On the lowest nodes of the fastest classes that have room.
   std::optional<Allocation> place_fastest(const JobRequest& job) const;
-  /// On the lowest nodes of the pool that have room, for a job with this limit.
-  std::optional<Allocation> place_by_node(const Demand& demand, Demand::Pool pool, Seconds limit) const;
+  /// On the lowest nodes of the zone that have room, for a job with this limit.
+  std::optional<Allocation> place_by_node(const Demand& demand, Demand::Zone zone, Seconds limit) const;
   /// With the grant's cores from each class. For a job that binds nodes, the grant only names the classes.
   std::optional<Allocation> place_in(const JobRequest& job, const Grant& grant) const;
   /// On these nodes, which it takes in turn. Nothing unless it can use each of them.
@@ -107,6 +123,9 @@ class Machine {
     add_promise(job, grant, shares, -1);
   }
 
+  /// Keeps (1) this room from all jobs, or gives it back (-1).
+  void set_aside(const NodeShare& share, int sign);
+
   /// The node must hold no job.
   void take_down(NodeId node);
   void bring_up(NodeId node);
@@ -117,12 +136,19 @@ class Machine {
   void close_earlier(Seconds lead) { calendar_.close_earlier(lead); }
   /// The calendar is read from this time on.
   void set_time(Seconds now) { now_ = now; }
+  Seconds now() const { return now_; }
 
  private:
   struct CoreCounts {
     int free = 0;  ///< Less the promised cores, so below 0 when a node fails during a search.
     int working = 0;
     int sleeping = 0;
+    int island = 0;
+  };
+
+  struct Island {
+    int free = 0;  ///< Cores.
+    bool works_by_node = false;
   };
 
   NodeId next_room(NodeId from, NodeId end, const Room& least) const;
@@ -130,7 +156,8 @@ class Machine {
   void name_cores_awake_first(const Allocation& allocation, CoreSet& chosen) const;
   bool can_count_grant(const JobRequest& job, const Grant& grant) const;
   bool is_memory_heavy(const JobRequest& job) const { return job.memory_per_core > least_memory_per_core_; }
-  void work_by_node();
+  bool counts_in(ClassId node_class) const { return !works_by_node(island_of(node_class)); }
+  void work_by_node(ClassId node_class);
   void add_free(ClassId node_class, int cores);
   void add_room(const NodeShare& share, int sign);
   void add_held(const JobRequest& job, std::span<const CoreRange> cores, Shares shares, int sign);
@@ -139,7 +166,9 @@ class Machine {
 
   const Cluster* cluster_;
   std::vector<CoreCounts> counts_;  ///< By class.
-  FreeCores cores_;                 ///< Promised ones included.
+  std::vector<Island> islands_;
+  Pools pools_;
+  FreeCores cores_;  ///< Promised ones included.
   Counting counting_;
   std::vector<Room> rooms_;
   std::optional<RoomIndex> index_;

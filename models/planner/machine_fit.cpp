@@ -24,8 +24,8 @@ bool is_well_formed(const JobRequest& job, const Grant& grant, const Cluster& cl
 
 }  // namespace
 
-bool Machine::can_count(const JobRequest& job, Demand::Pool classes) const {
-  return !works_by_node() && std::ranges::all_of(classes, [&](ClassId id) { return counting_.is_exact(job, id); });
+bool Machine::can_count(const JobRequest& job, Demand::Zone classes) const {
+  return std::ranges::all_of(classes, [&](ClassId id) { return counts_in(id) && counting_.is_exact(job, id); });
 }
 
 bool Machine::can_count_grant(const JobRequest& job, const Grant& grant) const {
@@ -33,9 +33,10 @@ bool Machine::can_count_grant(const JobRequest& job, const Grant& grant) const {
 }
 
 bool Machine::fits_by_count(const JobRequest& job, const Grant& grant) const {
-  return !job.binds_nodes() && !works_by_node() && is_well_formed(job, grant, *cluster_) &&
+  return !job.binds_nodes() && is_well_formed(job, grant, *cluster_) &&
          std::ranges::all_of(grant, [&](const ClassShare& share) {
-           return share.cores <= std::min(free_cores(share.node_class), cluster_->capacity(job, share.node_class)) &&
+           return counts_in(share.node_class) &&
+                  share.cores <= std::min(free_cores(share.node_class), cluster_->capacity(job, share.node_class)) &&
                   counting_.is_exact(job, share.node_class);
          });
 }
@@ -52,23 +53,23 @@ NodeId Machine::next_room(NodeId from, NodeId end, const Room& least) const {
 
 std::optional<Allocation> Machine::place(const JobRequest& job) const {
   const Demand demand(job, *cluster_);
-  return demand.first_of_pools([&](Demand::Pool pool) -> std::optional<Allocation> {
-    if (!can_count(job, pool)) return place_by_node(demand, pool, job.limit);
+  return demand.first_of_zones([&](Demand::Zone zone) -> std::optional<Allocation> {
+    if (!can_count(job, zone)) return place_by_node(demand, zone, job.limit);
     Allocation counted;
-    if (!demand.count_out(pool, [&](ClassId id) { return free_cores(id); }, &counted.grant)) return std::nullopt;
+    if (!demand.count_out(zone, [&](ClassId id) { return free_cores(id); }, &counted.grant)) return std::nullopt;
     return counted;
   });
 }
 
 std::optional<Allocation> Machine::place_fastest(const JobRequest& job) const {
   const Demand demand(job, *cluster_, cluster_->by_speed());
-  return demand.first_of_pools([&](Demand::Pool pool) { return place_by_node(demand, pool, job.limit); });
+  return demand.first_of_zones([&](Demand::Zone zone) { return place_by_node(demand, zone, job.limit); });
 }
 
-std::optional<Allocation> Machine::place_by_node(const Demand& demand, Demand::Pool pool, Seconds limit) const {
-  const Seconds until = cluster_->end_time(now_, limit, cluster_->slowest_of(pool));
+std::optional<Allocation> Machine::place_by_node(const Demand& demand, Demand::Zone zone, Seconds limit) const {
+  const Seconds until = cluster_->end_time(now_, limit, cluster_->slowest_of(zone));
   NodePicker picker(demand);
-  for (const ClassId id : pool) {
+  for (const ClassId id : zone) {
     if (for_each_room(demand, id, until, [&](NodeId node, const Room& free) { return picker.offer(node, id, free); }))
       break;
   }
@@ -145,15 +146,15 @@ int Machine::supply(const JobRequest& job, ClassId node_class) const {
   }
   const Demand demand(job, *cluster_);
   if (!cluster_->suits(job, node_class) || !demand.is_possible()) return 0;
-  const Demand::Pool pool = demand.spans_classes() ? demand.classes() : Demand::Pool(&node_class, 1);
+  const Demand::Zone zone = demand.spans_classes() ? demand.classes() : Demand::Zone(&node_class, 1);
   int cores = 0;
   if (!job.binds_nodes()) {
-    const Seconds until = cluster_->end_time(now_, job.limit, cluster_->slowest_of(pool));
+    const Seconds until = cluster_->end_time(now_, job.limit, cluster_->slowest_of(zone));
     for_each_room(demand, node_class, until, [&](NodeId /*node*/, const Room& free) {
       cores += demand.supply(node_class, free)[0];
       return false;
     });
-  } else if (const auto allocation = place_by_node(demand, pool, job.limit)) {
+  } else if (const auto allocation = place_by_node(demand, zone, job.limit)) {
     // One core for each class that it needs and the rest for the first, so that they add up to its own.
     const Grant& grant = allocation->grant;
     cores = static_cast<int>(std::ranges::count(grant, node_class, &ClassShare::node_class));

@@ -73,11 +73,11 @@ Seconds Plan::earliest_in(const Demand& demand, ClassId node_class, Seconds dura
 }
 
 Reservation Plan::earliest_spread(const JobRequest& job, const Demand& demand, Seconds estimate, Seconds from) const {
-  const auto pools = demand.pools_by_speed();
-  if (pools.empty()) return {};
+  const auto zones = demand.zones_by_speed();
+  if (zones.empty()) return {};
   // What a class could give for the shortest stay bounds what it gives for any, and holds until its next rise. So most
   // instants are passed over at the cost of one class.
-  const ClassId fastest = cluster_.slowest_of(pools.front());
+  const ClassId fastest = cluster_.slowest_of(zones.front());
   std::vector<int> at_most(cluster_.class_count());
   std::int64_t total = 0;
   using Look = std::pair<Seconds, ClassId>;
@@ -100,11 +100,11 @@ Reservation Plan::earliest_spread(const JobRequest& job, const Demand& demand, S
     for (const ClassId id : demand.classes()) {
       if (at_most[id] > 0) bound(id);
     }
-    for (const std::vector<ClassId>& pool : pools) {  // Each is slower than the one before, and lengthens the job.
-      if (!demand.count_out(pool, [&](ClassId id) { return at_most[id]; })) continue;
-      const Seconds end = cluster_.end_time(start, estimate, cluster_.slowest_of(pool));
+    for (const std::vector<ClassId>& zone : zones) {  // Each is slower than the one before, and lengthens the job.
+      if (!demand.count_out(zone, [&](ClassId id) { return at_most[id]; })) continue;
+      const Seconds end = cluster_.end_time(start, estimate, cluster_.slowest_of(zone));
       const auto supply = [&](ClassId id) { return at_most[id] > 0 ? least_supply(job, id, start, end) : 0; };
-      if (Grant grant; demand.count_out(pool, supply, &grant)) return {start, end, std::move(grant)};
+      if (Grant grant; demand.count_out(zone, supply, &grant)) return {start, end, std::move(grant)};
     }
   }
   return {};
@@ -221,10 +221,10 @@ Seconds NodePlan::next_rise(NodeId node, Seconds time) const {
   return std::min({timeline.cores.next_rise(time), timeline.memory.next_rise(time), timeline.gpus.next_rise(time)});
 }
 
-Seconds NodePlan::earliest_gain(const Demand& demand, Demand::Pool pool, Stay stay, Seconds from, Seconds before,
+Seconds NodePlan::earliest_gain(const Demand& demand, Demand::Zone zone, Stay stay, Seconds from, Seconds before,
                                 std::uint64_t version) const {
   Seconds first = kNever;
-  for (const ClassId id : pool) {
+  for (const ClassId id : zone) {
     const Room least = demand.least(id);
     for (NodeId node = cluster_.first_node(id); node < cluster_.first_node(id + 1) && first > from; ++node) {
       if (nodes_[node].gained_at <= version) continue;
@@ -236,7 +236,7 @@ Seconds NodePlan::earliest_gain(const Demand& demand, Demand::Pool pool, Stay st
 
 // Time sweeps over the instants at which some node may supply more. Between them a node can only supply less, so the
 // sum of the supplies last seen is an upper bound, and the nodes are asked again only when that sum is enough.
-std::optional<Reservation> NodePlan::earliest(const Demand& demand, Demand::Pool pool, Stay stay, Seconds from,
+std::optional<Reservation> NodePlan::earliest(const Demand& demand, Demand::Zone zone, Stay stay, Seconds from,
                                               Seconds before) const {
   struct Seen {
     NodeId node;
@@ -259,7 +259,7 @@ std::optional<Reservation> NodePlan::earliest(const Demand& demand, Demand::Pool
     if (std::exchange(one.next_look, next) != next && next > time && next < before) looks.emplace(next, index);
   };
 
-  for (const ClassId id : pool) {
+  for (const ClassId id : zone) {
     for (NodeId node = cluster_.first_node(id); node < cluster_.first_node(id + 1) && !demand.is_met_by(total);
          ++node) {
       seen.push_back({node, id});

@@ -80,12 +80,12 @@ class NodePlan {
 
   /// The least that the node has free in [begin, end).
   Room least(NodeId node, Seconds begin, Seconds end) const;
-  /// The earliest time in [from, before) at which a node of the pool that has gained room since `version` could give
+  /// The earliest time in [from, before) at which a node of the zone that has gained room since `version` could give
   /// the job anything, or kNever.
-  Seconds earliest_gain(const Demand& demand, Demand::Pool pool, Stay stay, Seconds from, Seconds before,
+  Seconds earliest_gain(const Demand& demand, Demand::Zone zone, Stay stay, Seconds from, Seconds before,
                         std::uint64_t version) const;
-  /// The earliest fit that starts in [from, before), on the lowest nodes of the pool that have room then.
-  std::optional<Reservation> earliest(const Demand& demand, Demand::Pool pool, Stay stay, Seconds from,
+  /// The earliest fit that starts in [from, before), on the lowest nodes of the zone that have room then.
+  std::optional<Reservation> earliest(const Demand& demand, Demand::Zone zone, Stay stay, Seconds from,
                                       Seconds before) const;
 
  private:

@@ -4,18 +4,9 @@
 #include <utility>
 
 namespace egret {
-namespace {
-
-bool take_if_found(std::optional<Allocation> found, Allocation& place) {
-  if (!found) return false;
-  place = *std::move(found);
-  return true;
-}
-
-}  // namespace
 
 Planner::Planner(const Cluster& cluster)
-    : cluster_(cluster), counting_(cluster), ends_(cluster), shadow_(ends_), counts_(cluster), nodes_(cluster) {}
+    : cluster_(cluster), counting_(cluster), ends_(cluster), counts_(cluster), nodes_(cluster) {}
 
 void Planner::on_arrival(const JobRequest& job, const Demand& demand) {
   for (const ClassId id : demand.classes()) by_node_ = by_node_ || !counting_.admit(job, id);
@@ -23,7 +14,7 @@ void Planner::on_arrival(const JobRequest& job, const Demand& demand) {
 
 void Planner::on_start(const RunningJob& job, Seconds estimate, const Reservation* reserved) {
   ends_.add(job, estimate);
-  shadow_.follow(job, 1);
+  for (const auto& head : heads_) head->shadow.follow(job, 1);
   if (planning_ == Planning::kNone) return;
   const Reservation held = holding_of(job, now_);
   if (reserved != nullptr) {
@@ -38,13 +29,13 @@ void Planner::on_start(const RunningJob& job, Seconds estimate, const Reservatio
 
 void Planner::on_trial(const RunningJob& job, Seconds length) {
   ends_.add(job, length, /*is_firm=*/true);
-  shadow_.follow(job, 1);
+  for (const auto& head : heads_) head->shadow.follow(job, 1);
   if (planning_ != Planning::kNone) add(*job.request, holding_of(job, now_), -1);
 }
 
 void Planner::on_finish(const RunningJob& job, Seconds now) {
   if (planning_ != Planning::kNone && ends_.end_of(job) > now) release(*job.request, holding_of(job, now));
-  shadow_.follow(job, -1);
+  for (const auto& head : heads_) head->shadow.follow(job, -1);
   ends_.remove(job);
 }
 
@@ -73,10 +64,10 @@ void Planner::add(const JobRequest& job, const Reservation& reservation, int sig
 }
 
 bool Planner::has_room(const Demand& demand) const {
-  return demand.first_of_pools([&](Demand::Pool pool) {
-    if (!count_in(demand, pool)) return false;
+  return demand.first_of_zones([&](Demand::Zone zone) {
+    if (!count_in(demand, zone)) return false;
     Demand::Supply total{};
-    return !by_node_ || std::ranges::any_of(pool, [&](ClassId id) {
+    return !by_node_ || std::ranges::any_of(zone, [&](ClassId id) {
       return machine_->for_each_room(demand, id, -kNever, [&](NodeId /*node*/, const Room& free) {
         add_supply(total, 1, demand.supply(id, free));
         return demand.is_met_by(total);
@@ -86,87 +77,41 @@ bool Planner::has_room(const Demand& demand) const {
 }
 
 bool Planner::fit(const Inquiry& asked, Allocation& place) const {
-  return asked.demand.first_of_pools([&](Demand::Pool pool) {
-    return count_in(asked.demand, pool, &place.grant) &&
-           (!by_node_ || take_if_found(machine_->place_by_node(asked.demand, pool, asked.job.limit), place)) &&
+  return asked.demand.first_of_zones([&](Demand::Zone zone) {
+    return count_in(asked.demand, zone, &place.grant) &&
+           (!by_node_ || take_if_found(machine_->place_by_node(asked.demand, zone, asked.job.limit), place)) &&
            machine_->has_power(asked.job, place.grant);
   });
 }
 
-NodePlan::Stay Planner::stay_in(const Inquiry& asked, Demand::Pool pool) const {
-  const ClassId slowest = cluster_.slowest_of(pool);
+NodePlan::Stay Planner::stay_in(const Inquiry& asked, Demand::Zone zone) const {
+  const ClassId slowest = cluster_.slowest_of(zone);
   return {cluster_.duration(asked.estimate, slowest), cluster_.duration(asked.job.limit, slowest)};
 }
 
-/// The lowest nodes that are free now and in the plan, and that spare a shadow's head.
-std::optional<Allocation> Planner::pick_in(const Inquiry& asked, Demand::Pool pool, Shadow* spared) const {
-  const NodePlan::Stay stay = stay_in(asked, pool);
+/// The lowest nodes that are free now and in the plan, and that spare the heads at risk.
+std::optional<Allocation> Planner::pick_in(const Inquiry& asked, Demand::Zone zone, ClassSet at_risk) const {
+  const NodePlan::Stay stay = stay_in(asked, zone);
   const Seconds end = cluster_.grid().after(now_, stay.duration);
   NodePicker picker(asked.demand);
-  for (const ClassId id : pool) {
+  for (const ClassId id : zone) {
+    const auto spared =
+        std::ranges::find_if(heads(), [&](const auto& head) { return contains(head->classes & at_risk, id); });
     const auto offer = [&](NodeId node, Room free) {
       if (planning_ == Planning::kByNode) free = nodes_.least(node, now_, end).at_most(free);
-      if (spared == nullptr) return picker.offer(node, id, free);
-      spared->offer_spare(picker, node, id, free);
+      if (spared == heads().end()) return picker.offer(node, id, free);
+      (*spared)->shadow.offer_spare(picker, node, id, free);
       return picker.is_complete();
     };
     if (machine_->for_each_room(asked.demand, id, cluster_.grid().after(now_, stay.longest), offer)) break;
   }
-  if (spared != nullptr) spared->forget(picker);
+  for (const auto& head : heads()) {
+    if ((head->classes & at_risk) != 0) head->shadow.forget(picker);
+  }
   return picker.finish();
 }
 
-/// A search that fails looks at every node with room, so it is not repeated for a wider job of the same kind.
-std::optional<Allocation> Planner::pick_sparing_head(const Inquiry& asked, Demand::Pool pool) {
-  const Demand& demand = asked.demand;
-  if (demand.nodes() > 0 || pool.size() > 1 || planning_ != Planning::kNone || !machine_->calendar().empty())
-    return pick_in(asked, pool, &shadow_);
-  if (std::exchange(too_many_at_, machine_->version()) != machine_->version()) too_many_.clear();
-  const std::pair kind(pool[0], demand.memory_per_core());
-  if (const auto known = too_many_.find(kind); known != too_many_.end() && demand.cores() >= known->second) return {};
-  auto found = pick_in(asked, pool, &shadow_);
-  if (!found) too_many_[kind] = demand.cores();
-  return found;
-}
-
-void Planner::protect(const Inquiry& head) {
-  too_many_.clear();
-  on_arrival(head.job, head.demand);
-  ends_.correct(now_);
-  planning_ = Planning::kNone;
-  head_reservation_.reset();
-  shadow_.protect(head.demand, by_node_, *dispatcher_);
-  if (power_ != nullptr) shadow_.claim_power(power_->most_claim(head.demand, head.job.limit), now_);
-
-  // A shadow knows nothing of the calendar, so where that matters the head gets named nodes.
-  const Calendar& calendar = machine_->calendar();
-  const auto is_obstructed = [&](ClassId id) {
-    const Seconds end = cluster_.end_time(std::max(shadow_.time(), now_), head.job.limit, cluster_.by_speed().back());
-    return calendar.obstacle(head.job.shape, cluster_.first_node(id), cluster_.first_node(id + 1), now_, end) !=
-           nullptr;
-  };
-  if (calendar.empty() || std::ranges::none_of(head.demand.classes(), is_obstructed)) return;
-  plan_afresh();
-  move_up(head, now_, head_reservation_.emplace());
-}
-
-bool Planner::place_beside_head(const Inquiry& asked, Demand::Pool pool, Allocation& place, bool& is_safe) {
-  if (!count_in(asked.demand, pool, &place.grant)) return false;
-  if (by_node_ && !take_if_found(pick_in(asked, pool, nullptr), place)) return false;
-  if (!machine_->has_power(asked.job, place.grant)) return false;
-  const Seconds end =
-      cluster_.end_time(now_ + machine_->wake_time(place), asked.estimate, cluster_.slowest_class(place.grant));
-  if (planning_ == Planning::kByCount && !counts_.has_room(asked.job, place.grant, now_, end)) return false;
-  if (!has_planned_power(asked.job, place.grant, end)) return false;
-  is_safe = head_reservation_ || end <= shadow_.time() ||
-            (spares_power(asked.job, place.grant, end) &&
-             (shadow_.spares_head(asked.job, place) ||
-              (by_node_ && take_if_found(pick_sparing_head(asked, pool), place) &&
-               machine_->has_power(asked.job, place.grant) && spares_power(asked.job, place.grant, end))));
-  return true;
-}
-
-inline bool Planner::has_planned_power(const JobRequest& job, const Grant& grant, Seconds end) const {
+bool Planner::has_planned_power(const JobRequest& job, const Grant& grant, Seconds end) const {
   if (power_ == nullptr || planning_ == Planning::kNone) return true;
   const PowerClaim claim = power_->claim(job, grant, job.limit);
   return power_->fits({claim.draw, end - now_}, now_, load_) || power_->is_hopeless(claim, now_);
@@ -177,16 +122,6 @@ bool Planner::is_unreserved(const RunningJob& job, Seconds from, Seconds end) co
   const auto is_free = [&](const NodeShare& share) { return nodes_.least(share.node, from, end).holds(share.room); };
   if (planning_ == Planning::kByNode && !std::ranges::all_of(shares_of(job, cluster_), is_free)) return false;
   return has_planned_power(*job.request, job.grant, end);
-}
-
-bool Planner::keep_beside_head(const RunningJob& job, Seconds estimate, Allocation& place, bool& is_safe) {
-  place.grant = job.grant;
-  if (by_node_) for_each_share(job, cluster_, [&](const NodeShare& share) { place.nodes.push_back(share); });
-  const Seconds end = cluster_.end_time(job.start, estimate, job.slowest_class);
-  if (!is_unreserved(job, now_, end)) return false;
-  is_safe = head_reservation_ || end <= shadow_.time() ||
-            (spares_power(*job.request, job.grant, end) && shadow_.spares_head(*job.request, place));
-  return is_safe || shadow_.time() > now_;  // A head that can start now is not put at risk.
 }
 
 void Planner::plan_afresh() {
@@ -237,27 +172,27 @@ Reservation Planner::earliest_by_node(const Inquiry& asked, Seconds from, Second
                                       std::uint64_t searched_at) const {
   const Demand& demand = asked.demand;
   Reservation best;
-  const auto search = [&](Demand::Pool pool) {
-    const NodePlan::Stay stay = stay_in(asked, pool);
+  const auto search = [&](Demand::Zone zone) {
+    const NodePlan::Stay stay = stay_in(asked, zone);
     Seconds first = from;
-    if (!demand.spans_classes()) first = counts_.earliest_in(demand, pool[0], stay.duration, from, kNever, before);
-    if (first < before && searched_at > 0) first = nodes_.earliest_gain(demand, pool, stay, first, before, searched_at);
+    if (!demand.spans_classes()) first = counts_.earliest_in(demand, zone[0], stay.duration, from, kNever, before);
+    if (first < before && searched_at > 0) first = nodes_.earliest_gain(demand, zone, stay, first, before, searched_at);
     if (first >= before) return false;
     // The machine's index finds a place now without a look at every node.
-    if (auto allocation = first == now_ ? pick_in(asked, pool, nullptr) : std::nullopt) {
+    if (auto allocation = first == now_ ? pick_in(asked, zone) : std::nullopt) {
       best = {now_, cluster_.grid().after(now_, stay.duration), allocation->grant, std::move(allocation->nodes)};
-    } else if (auto later = nodes_.earliest(demand, pool, stay, first, before)) {
+    } else if (auto later = nodes_.earliest(demand, zone, stay, first, before)) {
       best = *std::move(later);
     }
     before = std::min(before, best.start);
     return before == from;
   };
   if (demand.spans_classes()) {
-    for (const std::vector<ClassId>& pool : demand.pools_by_speed()) {
-      if (search(pool)) break;
+    for (const std::vector<ClassId>& zone : demand.zones_by_speed()) {
+      if (search(zone)) break;
     }
   } else {
-    demand.first_of_pools(search);
+    demand.first_of_zones(search);
   }
   return best;
 }
@@ -309,8 +244,8 @@ void Planner::hold_by_node(const Inquiry& asked, Reservation& reservation) {
       part.cores = asked.job.cores / nodes * shape.nodes;
       part.shape = &shape;
     }
-    const Demand::Pool pool(&share.node_class, 1);
-    const auto found = nodes_.earliest(Demand(part, cluster_, pool), pool, stay, named.start, kNever);
+    const Demand::Zone zone(&share.node_class, 1);
+    const auto found = nodes_.earliest(Demand(part, cluster_, zone), zone, stay, named.start, kNever);
     if (!found || found->start > named.start) {  // The counted plan was wrong already.
       reservation = {};
       return move_up(asked, now_, reservation);

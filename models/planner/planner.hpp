@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 
 #include "models/planner/plan.hpp"
@@ -39,7 +40,8 @@ class Planner {
     machine_ = &dispatcher.machine();
     power_ = machine_->power();
     now_ = dispatcher.now();
-    by_node_ = by_node_ || machine_->works_by_node();
+    island_ = island_ ? island_ : dispatcher.terms().island;
+    by_node_ = by_node_ || machine_->works_by_node(*island_);
   }
   bool works_by_node() const { return by_node_; }
 
@@ -49,22 +51,30 @@ class Planner {
   /// Finds a place in the first class that has one, with no regard to other waiting jobs.
   bool fit(const Inquiry& asked, Allocation& place) const;
 
-  // Beside a blocked head.
+  // Beside blocked heads.
+
   /// Finds the earliest time at which the head fits, and keeps it in view for the rest of the pass.
   void protect(const Inquiry& head);
-  Seconds shadow_time() const { return head_reservation_ ? head_reservation_->start : shadow_.time(); }
-  /// No wider job can run past shadow_time().
-  int spare_cores() const { return head_reservation_ ? machine_->usable_cores() : shadow_.spare_cores(); }
+  /// The same for a further head. One that competes with an earlier head gets a reservation in the plan, after that
+  /// one's.
+  void protect_too(const Inquiry& head);
+  bool competes(const Demand& demand) const { return power_ != nullptr || (claimed_ & demand.class_set()) != 0; }
+  /// Of the first head that wants any of these classes, or the same power. kNever if there is none.
+  Seconds shadow_time(ClassSet classes = kAnyClass) const;
+  /// For a single head: no wider job can run past its time.
+  int spare_cores() const {
+    return heads_[0]->has_shadow ? heads_[0]->shadow.spare_cores() : machine_->usable_cores(*island_);
+  }
   bool spares_head(const JobRequest& job, const Allocation& allocation) {
-    return spares_power(job, allocation.grant, kNever) && shadow_.spares_head(job, allocation);
+    return spares_power(job, allocation.grant, kNever) && spares_nodes(job, allocation, kAnyClass);
   }
   /// Finds a place now that delays no reservation of the plan, and that accepts(is_safe) takes. It is safe if it also
-  /// leaves the head its time.
+  /// leaves the heads their times.
   template <class Accepts>
   bool fit_beside_head(const Inquiry& asked, Allocation& place, Accepts accepts) {
-    return asked.demand.first_of_pools([&](Demand::Pool pool) {
+    return asked.demand.first_of_zones([&](Demand::Zone zone) {
       bool is_safe = false;
-      return place_beside_head(asked, pool, place, is_safe) && accepts(is_safe);
+      return place_beside_head(asked, zone, place, is_safe) && accepts(is_safe);
     });
   }
   /// The same for a job whose trial is over, on the nodes that it has. `estimate` counts from its start.
@@ -98,16 +108,39 @@ class Planner {
   void hold_by_node(const Inquiry& asked, Reservation& reservation);
 
  private:
-  NodePlan::Stay stay_in(const Inquiry& asked, Demand::Pool pool) const;
-  bool count_in(const Demand& demand, Demand::Pool pool, Grant* grant = nullptr) const {
-    return demand.count_out(pool, [&](ClassId id) { return machine_->free_cores(id); }, grant);
+  /// One that shares no class with an earlier one.
+  struct Head {
+    Shadow shadow;
+    const JobRequest* job = nullptr;
+    Seconds estimate = 0;
+    ClassSet classes = 0;
+    Seconds time = 0;
+    bool has_shadow = true;  ///< False if the plan alone keeps its time.
+    bool is_planned = false;
+  };
+
+  static bool take_if_found(std::optional<Allocation> found, Allocation& place) {
+    if (found) place = *std::move(found);
+    return found.has_value();
   }
-  std::optional<Allocation> pick_in(const Inquiry& asked, Demand::Pool pool, Shadow* spared) const;
-  std::optional<Allocation> pick_sparing_head(const Inquiry& asked, Demand::Pool pool);
-  bool place_beside_head(const Inquiry& asked, Demand::Pool pool, Allocation& place, bool& is_safe);
+
+  std::span<const std::unique_ptr<Head>> heads() const { return {heads_.data(), head_count_}; }
+  void add_head(const Inquiry& asked);
+  Seconds add_to_plan(Head& head);
+  /// The classes of the heads that a job could delay if it ran until then.
+  ClassSet at_risk_by(Seconds end) const;
+  bool spares_nodes(const JobRequest& job, const Allocation& allocation, ClassSet at_risk);
+
+  NodePlan::Stay stay_in(const Inquiry& asked, Demand::Zone zone) const;
+  bool count_in(const Demand& demand, Demand::Zone zone, Grant* grant = nullptr) const {
+    return demand.count_out(zone, [&](ClassId id) { return machine_->free_cores(id); }, grant);
+  }
+  std::optional<Allocation> pick_in(const Inquiry& asked, Demand::Zone zone, ClassSet at_risk = 0) const;
+  std::optional<Allocation> pick_sparing_heads(const Inquiry& asked, Demand::Zone zone, ClassSet at_risk);
+  bool place_beside_head(const Inquiry& asked, Demand::Zone zone, Allocation& place, bool& is_safe);
   bool keep_beside_head(const RunningJob& job, Seconds estimate, Allocation& place, bool& is_safe);
   bool spares_power(const JobRequest& job, const Grant& grant, Seconds end) const {
-    return power_ == nullptr || shadow_.spares_power(power_->claim(job, grant, 0).draw, end);
+    return power_ == nullptr || heads_[0]->shadow.spares_power(power_->claim(job, grant, 0).draw, end);
   }
   bool is_unreserved(const RunningJob& job, Seconds from, Seconds end) const;
   bool has_planned_power(const JobRequest& job, const Grant& grant, Seconds end) const;
@@ -122,8 +155,9 @@ class Planner {
   Counting counting_;
   bool by_node_ = false;
   ExpectedEnds ends_;
-  Shadow shadow_;
-  std::optional<Reservation> head_reservation_;  ///< In the plan, where the calendar stands in the head's way.
+  std::vector<std::unique_ptr<Head>> heads_;  ///< Those past the count are kept for later passes.
+  std::size_t head_count_ = 0;
+  ClassSet claimed_ = 0;  ///< By any head of this pass.
   /// By class and memory per core: the fewest loose cores that could not spare the head, at one version of the machine.
   std::map<std::pair<ClassId, Bytes>, int> too_many_;
   std::uint64_t too_many_at_ = 0;
@@ -138,6 +172,7 @@ class Planner {
   const Dispatcher* dispatcher_ = nullptr;
   const Machine* machine_ = nullptr;
   const PowerBudget* power_ = nullptr;
+  std::optional<int> island_;
   Seconds now_ = 0;
 };
 

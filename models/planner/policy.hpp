@@ -50,6 +50,7 @@ struct Decision {
   Seconds estimate = 0;  ///< Of its run time at the reference speed. It is kept for the metrics.
   /// For a moldable job, the width, memory and limit that the policy chose. Its request stays as it is.
   const JobRequest* molded = nullptr;
+  bool is_pinned = false;  ///< No placement may choose other nodes. See Dispatcher::can_pin().
 };
 
 /// What becomes known when a job leaves its cores.
@@ -61,14 +62,26 @@ struct Ending {
 
 /// How a job came to the site.
 struct Submission {
-  Seconds time;              ///< Before JobRequest::submit if the job was held, or waited for others.
-  std::string_view array{};  ///< The id of the array whose task it is. Valid for the whole run.
+  Seconds time;                  ///< Before JobRequest::submit if the job was held, or waited for others.
+  std::string_view array{};      ///< The id of the array whose task it is. Valid for the whole run.
+  std::optional<NameId> user{};  ///< For the site's limits and shares, which hold even if the request hides it.
 };
 
 /// Why a job is not running, for `egret explain`.
 struct WaitReason {
   std::string text;
   const JobRequest* other = nullptr;  ///< The job that it is held back for, if there is one.
+};
+
+/// What the site imposes on the nodes that a policy schedules. It stays the same for the whole run.
+struct SiteTerms {
+  int island = 0;          ///< See Machine.
+  bool has_pools = false;  ///< Not all jobs have the same nodes.
+  bool has_tiers = false;
+  bool has_limits = false;  ///< On running jobs.
+  bool preempts = false;
+
+  bool are_plain() const { return !has_pools && !has_tiers && !has_limits; }
 };
 
 /// What a policy may see and do.
@@ -93,8 +106,28 @@ class Dispatcher {
   virtual void stop(const RunningJob& job) = 0;
   /// Ends a job for good before it is done, so that it counts as failed.
   virtual void cancel(const RunningJob& job) = 0;
+  /// As stop(), but the job goes on from where it was, at no cost. That work is in memory, so a failure loses it.
+  virtual void suspend(const RunningJob& job) = 0;
+  /// For such a job, while it waits.
+  virtual void lose_memory(const JobRequest& job) = 0;
+  /// False if jobs get their nodes from the protocol alone.
+  virtual bool can_pin() const = 0;
+  /// As Machine::set_aside().
+  virtual void set_aside(const NodeShare& share, int sign) = 0;
+
   /// Asks for a pass at a later time even if nothing happens before. Each pass forgets earlier requests.
   virtual void wake_at(Seconds time) = 0;
+
+  // The site, for a policy that asks_site(). Each job here is a waiting one.
+
+  virtual SiteTerms terms() const { return {}; }
+  /// Whether starting the job now would break a limit. It then keeps its place, and holds up nobody.
+  virtual bool is_held(const JobRequest& /*job*/) const { return false; }
+  /// The same for jobs that count in the same limits.
+  virtual const void* limits_of(const JobRequest& /*job*/) const { return nullptr; }
+  /// Has the site preempt jobs in the demand's classes for this one, if it may. True if they leave as soon as the pass
+  /// ends: the policy should then end it, and gets another at once.
+  virtual bool preempts_for(const JobRequest& /*job*/, const Demand& /*demand*/) { return false; }
 };
 
 /// Decides when and where jobs start. At each instant it hears of the finishes, then of the arrivals,
@@ -106,11 +139,18 @@ class Policy {
   /// `job` stays valid, and the same, for the whole run.
   virtual void on_arrival(const JobRequest& job, const Dispatcher& dispatcher) = 0;
   virtual void on_finish(const RunningJob& /*job*/, const Ending& /*ending*/, const Dispatcher& /*dispatcher*/) {}
+  /// The job has started by no decision of a pass: its hunt is over, or the site has resumed it.
+  virtual void on_start(const RunningJob& /*job*/) {}
+
   /// The job's cores were found some time after start(), so its start and deadline have moved.
   virtual void on_delayed_start(const RunningJob& /*job*/) {}
   /// A node went down or came back, or the power cap changed.
   virtual void on_machine_change() {}
   virtual void schedule(Dispatcher& dispatcher) = 0;
+
+  /// Whether it keeps the site's limits and tiers, by asking its dispatcher. If not, it hears of a job only once
+  /// those allow for it, and the job counts in the limits from then on.
+  virtual bool asks_site() const { return false; }
 
   /// Says before the run which job explain() and why_waiting() will be asked about.
   virtual void watch(JobId /*job*/) {}

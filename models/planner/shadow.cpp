@@ -42,19 +42,19 @@ void NodeShadow::restart() {
   for (const NodeId node : touched_) freed_[node] = {};
   touched_.clear();
 
-  pool_of_.assign(cluster.class_count(), kNoPool);
+  zone_of_.assign(cluster.class_count(), kNoZone);
   supplies_.clear();
-  pools_met_ = 0;
-  head_.first_of_pools([&](Demand::Pool pool) {
+  zones_met_ = 0;
+  head_.first_of_zones([&](Demand::Zone zone) {
     Demand::Supply& supply = supplies_.emplace_back();
-    for (const ClassId id : pool) {
-      pool_of_[id] = static_cast<int>(supplies_.size() - 1);
+    for (const ClassId id : zone) {
+      zone_of_[id] = static_cast<int>(supplies_.size() - 1);
       machine_->for_each_room(head_, id, -kNever, [&](NodeId /*node*/, const Room& free) {
         add_supply(supply, 1, head_.supply(id, free));
         return false;
       });
     }
-    pools_met_ += head_.is_met_by(supply) ? 1 : 0;
+    zones_met_ += head_.is_met_by(supply) ? 1 : 0;
     return false;
   });
 }
@@ -88,8 +88,8 @@ void NodeShadow::suppose(const NodeShare& share, int sign) {
 }
 
 bool NodeShadow::spares(NodeId node, ClassId node_class, const Room& share) const {
-  if (pool_of_[node_class] == kNoPool || pools_met_ != 1) return head_fits();
-  Demand::Supply supply = supplies_[pool_of_[node_class]];
+  if (zone_of_[node_class] == kNoZone || zones_met_ != 1) return head_fits();
+  Demand::Supply supply = supplies_[zone_of_[node_class]];
   if (!head_.is_met_by(supply)) return true;
   const Room room = room_then(node);
   add_supply(supply, -1, head_.supply(node_class, room));
@@ -99,12 +99,12 @@ bool NodeShadow::spares(NodeId node, ClassId node_class, const Room& share) cons
 
 void NodeShadow::add_supply_of(NodeId node, const Room& before, const Room& after) {
   const ClassId id = machine_->cluster().class_of_node(node);
-  if (pool_of_[id] == kNoPool) return;
-  Demand::Supply& supply = supplies_[pool_of_[id]];
-  pools_met_ -= head_.is_met_by(supply) ? 1 : 0;
+  if (zone_of_[id] == kNoZone) return;
+  Demand::Supply& supply = supplies_[zone_of_[id]];
+  zones_met_ -= head_.is_met_by(supply) ? 1 : 0;
   add_supply(supply, -1, head_.supply(id, before));
   add_supply(supply, 1, head_.supply(id, after));
-  pools_met_ += head_.is_met_by(supply) ? 1 : 0;
+  zones_met_ += head_.is_met_by(supply) ? 1 : 0;
 }
 
 void NodeShadow::add_freed(const NodeShare& share, int sign) {
@@ -191,7 +191,7 @@ bool Shadow::head_fits_by_count(const Grant& taken) const {
     for (const ClassShare& share : taken) cores -= share.node_class == node_class ? share.cores : 0;
     return cores;
   };
-  return head_.first_of_pools([&](Demand::Pool pool) { return head_.count_out(pool, free_then); });
+  return head_.first_of_zones([&](Demand::Zone zone) { return head_.count_out(zone, free_then); });
 }
 
 int Shadow::spare_cores() const {

@@ -21,14 +21,14 @@ class NodeShadow {
 
   /// Counts the head's supply again if the machine has changed in some way that it has not followed.
   void catch_up();
-  bool head_fits() const { return pools_met_ > 0; }
+  bool head_fits() const { return zones_met_ > 0; }
   /// Supposes that a job which outlasts the cursor holds (1), or no longer holds (-1), this share of a node's room.
   void suppose(const NodeShare& share, int sign);
   /// Whether the head would still fit if such a job held this much of a node of the class.
   bool spares(NodeId node, ClassId node_class, const Room& share) const;
 
  private:
-  static constexpr int kNoPool = -1;
+  static constexpr int kNoZone = -1;
 
   void restart();
   bool is_current(std::uint64_t changes) const;
@@ -48,9 +48,9 @@ class NodeShadow {
 
   std::vector<Room> freed_;      ///< By node: what the passed jobs hold.
   std::vector<NodeId> touched_;  ///< The nodes for which that may not be nothing.
-  std::vector<int> pool_of_;     ///< By class: a position in supplies_.
+  std::vector<int> zone_of_;     ///< By class: a position in supplies_.
   std::vector<Demand::Supply> supplies_;
-  int pools_met_ = 0;
+  int zones_met_ = 0;
 };
 
 /// EASY's reservation for one blocked job: the earliest time at which it will fit, and what may still run then.
@@ -67,6 +67,7 @@ class Shadow {
   /// Whether the head still has that if another job draws so much until `end`.
   bool spares_power(Microwatts draw, Seconds end) const;
 
+  const Demand& head() const { return head_; }
   /// kNever when the job needs nodes that are down.
   Seconds time() const { return time_; }
   /// No wider job can run past time(). On one class, these are EASY's extra processors.

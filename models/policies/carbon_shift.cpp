@@ -48,6 +48,7 @@ class CarbonShift final : public Policy {
     if (!put_off_.empty()) dispatcher.wake_at(put_off_.begin()->first);
   }
 
+  void on_start(const RunningJob& job) override { policy_->on_start(job); }
   void on_delayed_start(const RunningJob& job) override { policy_->on_delayed_start(job); }
   void on_machine_change() override { policy_->on_machine_change(); }
   void watch(JobId job) override { policy_->watch(job); }

@@ -6,6 +6,8 @@
 namespace egret {
 namespace {
 
+constexpr Seconds kTierLead = 1e10;  // Longer than any log.
+
 const Parameter<std::string> kGradientRank(
     {.name = "gradient.rank",
      .help = "Which hunt a node serves first: the oldest, or the smallest by neuro-fuzzy's estimate, allowing for age.",
@@ -29,20 +31,23 @@ class Decentralised final : public Policy {
         hunters_(hunters),
         has_gradient_(has_gradient),
         predictor_(std::move(predictor)),
-        longest_delay_(longest_delay) {
-    if (predictor_) hunters_.on_launch([this](const RunningJob& job) { predictor_->on_start(job); });
-  }
+        longest_delay_(longest_delay) {}
 
   void on_arrival(const JobRequest& job, const Dispatcher& dispatcher) override {
     const NodeId home = hunters_.draw(cluster_.node_count());
     const Demand demand(job, cluster_);
     const ClassId chosen = demand.spans_classes() ? 0 : choose_class(job, demand, home);
-    const Demand::Pool pool = demand.spans_classes() ? demand.classes() : Demand::Pool(&chosen, 1);
+    const Demand::Zone zone = demand.spans_classes() ? demand.classes() : Demand::Zone(&chosen, 1);
     const auto all_cores = [&](ClassId id) { return cluster_.classes()[id].total_cores(); };
     Allocation example;
-    demand.count_out(pool, all_cores, &example.grant);
-    hunters_.hunt_like(job.id, job.binds_nodes() ? idle_.place_by_node(demand, pool, job.limit).value() : example, home,
-                       rank_of(job, dispatcher.now()));
+    demand.count_out(zone, all_cores, &example.grant);
+    hunters_.hunt_like(
+        job.id, job.binds_nodes() ? idle_.place_by_node(demand, zone, job.limit).value() : example, home,
+        rank_of(job, dispatcher.now()) - kTierLead * static_cast<double>(dispatcher.machine().pools().of(job).tier));
+  }
+
+  void on_start(const RunningJob& job) override {
+    if (predictor_) predictor_->on_start(job);
   }
   void on_finish(const RunningJob& job, const Ending& ending, const Dispatcher& dispatcher) override {
     if (predictor_) predictor_->on_finish(job, ending, dispatcher.now());

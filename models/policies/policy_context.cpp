@@ -35,20 +35,21 @@ std::unique_ptr<Predictor> choose_predictor(PolicyContext& context, std::unique_
   return own;
 }
 
-std::optional<TrialRules> trial_rules(const Settings& settings, const Predictor* predictor) {
+std::optional<TrialRules> trial_rules(const PolicyContext& context, const Predictor* predictor) {
+  const Settings& settings = context.settings;
   if (!settings.get(kTrials)) return std::nullopt;
-  TrialRules rules{.most_waste = settings.get(kTrialWaste)};
+  TrialRules rules{.most_waste = settings.get(kTrialWaste), .cores = context.cores};
   if (predictor == nullptr || !predictor->chooses_trials()) rules.plain_length = settings.get(kTrialLength);
   return rules;
 }
 
 BackfillingRules with_settings(PolicyContext& context, BackfillingRules rules) {
   rules.predictor = choose_predictor(context, std::move(rules.predictor));
-  rules.trials = trial_rules(context.settings, rules.predictor.get());
+  rules.trials = trial_rules(context, rules.predictor.get());
   if (rules.head_choice.choose) return rules;
   rules.depth = static_cast<int>(context.settings.find(kDepth).value_or(rules.depth));
   if (const auto text = rules.priority ? std::nullopt : context.settings.find(kScore)) {
-    const Formula formula = read_formula(*text, &context.cluster, context.log_start);
+    const Formula formula = read_formula(*text, &context);
     const bool keeps_backfill_order = rules.backfill_order && !rules.queue_order;
     rules.order_basis = keeps_backfill_order ? std::min(rules.order_basis, formula.basis) : formula.basis;
     rules.queue_order = formula.order;

@@ -12,15 +12,26 @@
 
 namespace egret {
 
+struct PolicyContext;
+
+/// What the site makes of a waiting job, as of its last calculation.
+struct SiteFactors {
+  double priority;
+  double fair_share;
+};
+
+using SiteFactorsOf = std::function<SiteFactors(const JobRequest&)>;
+
 /// A queue order that the user has typed.
 struct Formula {
   QueueOrder order;
   OrderBasis basis;
   bool reads_priority;
+  bool reads_site;
 };
 
-/// A mistake is an InputError with its position. `order` needs the cluster, which may be null for a check alone.
-Formula read_formula(const std::string& text, const Cluster* cluster = nullptr, Seconds log_start = 0);
+/// A mistake is an InputError with its position. `order` needs the context, which may be null for a check alone.
+Formula read_formula(const std::string& text, const PolicyContext* context = nullptr);
 
 /// The nodes, as far as a policy with no central queue deals with them.
 class Hunters {
@@ -34,11 +45,9 @@ class Hunters {
   /// Has `home` look for nodes like those of the allocation, and start the job once it has them. Nodes serve hunts
   /// of lower rank first, and those of one rank oldest first.
   virtual void hunt_like(JobId job, const Allocation& allocation, NodeId home, double rank) = 0;
-  virtual void on_launch(std::function<void(const RunningJob&)> listener) = 0;
+
   virtual void release(JobId job) = 0;
 };
-
-struct PolicyContext;
 
 /// What the simulated world offers a policy.
 class PolicyHost {
@@ -63,7 +72,7 @@ inline const Parameter<std::string> kPredictor(
 
 inline const Parameter<std::int64_t> kDepth(
     {.name = "policy.depth",
-     .help = "How many blocked jobs hold a reservation. Unset: all for conservative, else 1.",
+     .help = "How many blocked jobs hold a reservation on each node. Unset: all for conservative, else 1.",
      .unit = "jobs",
      .max = 1e9,
      .used_by = "by the backfilling policies; neuro-fuzzy reads it on a log"});
@@ -71,7 +80,7 @@ inline const Parameter<std::int64_t> kDepth(
 inline const Parameter<std::string> kScore(
     {.name = "policy.score",
      .help = "A formula for the queue order, highest first, over wait, estimate, request, cores, nodes, gpus, memory, "
-             "submit and priority.",
+             "submit, priority, site_priority and fair_share.",
      .used_by = "by the backfilling baselines"});
 
 inline const Parameter<bool> kTrials(
@@ -83,8 +92,8 @@ inline const Parameter<bool> kTrials(
          "by the policies that let a job pass others: not by fcfs, slurm, external, or one with no central queue"});
 
 struct ProgramSet;
+struct HoldLog;
 struct Site;
-class PolicyHost;
 
 /// What a policy is made from. Only the oracle knows a true run time.
 struct PolicyContext {
@@ -96,13 +105,17 @@ struct PolicyContext {
   const ProgramSet* programs = nullptr;  ///< The descriptions behind the jobs, where they are subprograms.
   PolicyHost* host = nullptr;            ///< For a policy that needs the network or another program.
   const Site* site = nullptr;  ///< With the workload's names, valid for the whole run. Null if the run has no site.
+  const Machine* machine = nullptr;  ///< For its pools and islands. Without it, all jobs have the whole machine.
+  HoldLog* holds = nullptr;
+  int cores = 0;                 ///< Of the island that the policy is for. 0: it has them all.
+  SiteFactorsOf site_factors{};  ///< Set if `policy.score` names them.
 };
 
 /// The predictor that `policy.predictor` names, else `own`. Null stands for the requests.
 std::unique_ptr<Predictor> choose_predictor(PolicyContext& context, std::unique_ptr<Predictor> own);
 
 /// Nothing without `policy.trials`. `predictor` may be null.
-std::optional<TrialRules> trial_rules(const Settings& settings, const Predictor* predictor);
+std::optional<TrialRules> trial_rules(const PolicyContext& context, const Predictor* predictor);
 
 /// A policy's own rules, with those that the user's parameters replace.
 BackfillingRules with_settings(PolicyContext& context, BackfillingRules rules);

@@ -40,7 +40,7 @@ class Predictor {
   virtual ~Predictor() = default;
 
   virtual Estimate predict(const JobRequest& job, Seconds now) = 0;
-  /// True if a user's waiting jobs are to be estimated again whenever one of that user's jobs ends.
+  /// True if a user's waiting jobs are to be estimated again when one of that user's jobs ends, or runs on for long.
   virtual bool revises() const { return false; }
   /// True if forecast() decides who gets a trial. Otherwise the plain rule does.
   virtual bool chooses_trials() const { return false; }

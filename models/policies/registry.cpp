@@ -24,11 +24,14 @@ std::vector<PolicyEntry> built_in_policies() {
   using enum gradient::Search;
   std::vector<PolicyEntry> policies = baseline_policies();
   const std::vector<PolicyEntry> others{
-      {"fuzzy", "Orders and backfills by a fuzzy evaluation of each job. No learning.", make_fuzzy_policy},
+      {"fuzzy",
+       "Orders and backfills by a fuzzy evaluation of each job. No learning.",
+       make_fuzzy_policy,
+       {.is_per_island = true}},
       {"neuro-fuzzy",
        "The same on the estimates of a classifier that learns from each finished job.",
        [](PolicyContext& context) { return make_neuro_fuzzy_policy(context); },
-       {},
+       {.is_per_island = true},
        make_combination},
       {"slurm",
        "Slurm's scheduler, under the platform's slurm.conf.",

@@ -15,9 +15,10 @@ struct PolicyTraits {
   bool places_jobs = false;      ///< It finds each job's nodes itself, whatever the placement.
   bool sends_messages = false;   ///< It runs the protocol on the nodes.
   bool is_record = false;        ///< Nothing is simulated: the result is the log's own schedule.
-  /// It reads Site::scheduler, and itself tests the site's limits over several jobs at each start.
+  /// It is Slurm's scheduler, and keeps the site's state itself.
   bool follows_slurm = false;
   bool switches_nodes = false;  ///< It may put nodes to sleep, wake them and set their speed.
+  bool is_per_island = false;   ///< Partitions that share nothing can each have one of their own.
 };
 
 struct PolicyEntry {

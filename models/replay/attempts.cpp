@@ -37,7 +37,7 @@ const RunningJob& Replay::carry_out(const JobRequest& job, const Decision& decis
   for (const auto& extension : extensions_) extension->on_decision(job);
   RunningJob& running = open(shown, allocation->grant, decision.estimate);
   if (!allocation->nodes.empty()) running.shares = allocation->nodes;
-  if (placement_ != nullptr) {
+  if (placement_ != nullptr && !decision.is_pinned) {
     named = placement_->choose_at_once(truth, *allocation);
     allocation = named ? &*named : nullptr;
   }
@@ -119,7 +119,7 @@ bool Replay::try_to_place(
   return chosen.has_value();
 }
 
-const RunningJob& Replay::start_on(JobId job, const CoreSet& cores, Seconds search_time, Machine::Shares shares) {
+void Replay::start_on(JobId job, const CoreSet& cores, Seconds search_time, Machine::Shares shares) {
   check_is_waiting(job);
   const JobRequest& shown = mold(job, nullptr);
   RunningJob& running = open(shown, cluster_.grant_of(cores), as_run(job).limit);
@@ -127,7 +127,8 @@ const RunningJob& Replay::start_on(JobId job, const CoreSet& cores, Seconds sear
   running.cores = cores;
   running.shares.assign(shares.begin(), shares.end());
   begin(running);
-  return running;
+  policy_->on_start(running);
+  needs_pass_ = true;
 }
 
 void Replay::postpone(RunningJob& job, Seconds start) {
@@ -245,7 +246,7 @@ void Replay::take_off(const RunningJob& job, End why) {
   if (outcome_.records[id].state != JobState::kRunning || &running_.find(id) != &job || job.cores.empty()) {
     throw SimulationError("{} stopped job {}, which is not running", options_.policy_name, name_of(id));
   }
-  if (has_begun(job)) add_to_metric<std::int64_t>(outcome_, "stops.count", 1);
+  if (has_begun(job)) add_to_metric<std::int64_t>(outcome_, why.suspends ? "stops.suspended" : "stops.count", 1);
   if (has_begun(job) && why.state == JobState::kFailed) add_to_metric<std::int64_t>(outcome_, "stops.cancelled", 1);
   add_to_metric(outcome_, "stops.lost_work", interrupt(running_.find(id), why));
 }
@@ -305,21 +306,16 @@ void Replay::turn_away(const RunningJob& job, const std::string& reason) {
   needs_pass_ = true;
 }
 
-Progress Replay::close_course(const RunningJob& job, bool goes_on, Seconds run_time) {
+Progress Replay::close_course(const RunningJob& job, Seconds run_time) {
   Attempt& attempt = attempts_[job.slot];
   const JobId id = attempt.request->id;
-  Progress progress;
-  if (attempt.execution != nullptr) {
-    const ScriptUse use = runner_->stop(id);
-    attempt.execution->on_script_end(job, use);
-    if (attempt.joules) attempt.joules = use.joules;
-    progress = use.progress;
-  } else {
-    const Course course = checkpoints_->course_of(id, attempt.work);
-    progress = course.progress(attempt.length - length_left(job), attempt.length, run_time);
-  }
-  if (checkpoints_ != nullptr) checkpoints_->on_end(id, attempt.work, progress, goes_on);
-  return goes_on && progress.checkpoints > 0 ? progress : Progress();
+  if (attempt.execution == nullptr)
+    return checkpoints_->course_of(id, attempt.work)
+        .progress(attempt.length - length_left(job), attempt.length, run_time);
+  const ScriptUse use = runner_->stop(id);
+  attempt.execution->on_script_end(job, use);
+  if (attempt.joules) attempt.joules = use.joules;
+  return use.progress;
 }
 
 Seconds Replay::end(RunningJob& job, End why, Seconds run_time) {
@@ -328,9 +324,9 @@ Seconds Replay::end(RunningJob& job, End why, Seconds run_time) {
   const JobId id = request.id;
   const bool goes_on = why.state == JobState::kWaiting;
   Ending ending{.run_time = attempt.length, .interrupted = goes_on || why.state == JobState::kFailed};
-  Progress saved;
+  Progress progress;
   if (attempt.execution != nullptr || checkpoints_ != nullptr) [[unlikely]] {
-    saved = close_course(job, goes_on, run_time);
+    progress = close_course(job, run_time);
     ending.run_time = attempt.execution != nullptr
                           ? (outcome_.history(id).saved_time + run_time) / cluster_.duration(1, job.slowest_class)
                           : std::min(with_checkpoints(attempt.work), request.limit);
@@ -339,25 +335,37 @@ Seconds Replay::end(RunningJob& job, End why, Seconds run_time) {
   if (const float used = workload_.jobs[id].used_memory_per_core; used > 0)
     ending.used_memory_per_core = static_cast<Bytes>(used);
 
-  JobRecord& record = outcome_.records[id];
-  record.run_time = run_time;
+  outcome_.records[id].run_time = run_time;
   vacate(job);
   policy_->on_finish(job, ending, *this);
-  if (!goes_on) {
-    retire(id, why.state);
-    const bool is_killed = why.state == JobState::kKilled;
-    notify(why.state == JobState::kCompleted ? JobEvent::kEnded
-           : is_killed                       ? JobEvent::kKilled
-                                             : JobEvent::kFailed,
-           id, why.reason);
-    return 0;
-  }
+  if (goes_on) return requeue(job, why, progress);
+
+  if (checkpoints_ != nullptr) checkpoints_->on_end(id, attempt.work, progress, /*goes_on=*/false);
+  retire(id, why.state);
+  const bool is_killed = why.state == JobState::kKilled;
+  notify(why.state == JobState::kCompleted ? JobEvent::kEnded
+         : is_killed                       ? JobEvent::kKilled
+                                           : JobEvent::kFailed,
+         id, why.reason);
+  return 0;
+}
+
+Seconds Replay::requeue(const RunningJob& job, End why, const Progress& progress) {
+  const Attempt& attempt = attempts_[job.slot];
+  const JobId id = attempt.request->id;
+  JobRecord& record = outcome_.records[id];
   record.state = JobState::kWaiting;
-  outcome_.lost_attempts.push_back(
-      {request, record, why.is_stop, saved.saved_time - saved.saved_overhead, saved.saved_time});
-  notify(JobEvent::kRequeued, id, why.reason);
+  outcome_.lost_attempts.push_back({*attempt.request, record, why.is_stop,
+                                    progress.saved_time - progress.saved_overhead, progress.saved_time, why.suspends});
+  if (checkpoints_ != nullptr) {
+    const Course course = checkpoints_->course_of(id, attempt.work);
+    checkpoints_->on_end(id, attempt.work, progress, /*goes_on=*/true);
+    why.suspends ? checkpoints_->on_suspension(id, course, attempt.work, progress) : checkpoints_->lose_memory(id);
+  }
+  const Seconds saved_time = outcome_.lost_attempts.back().saved_time;
+  notify(why.suspends ? JobEvent::kSuspended : JobEvent::kRequeued, id, why.reason);
   queue(id);
-  return saved.saved_time;
+  return saved_time;
 }
 
 void Replay::node_down(NodeId node, OnFailure action) {

@@ -51,11 +51,12 @@ struct Script {
   static Script of(std::vector<Step> steps);
 };
 
-enum class JobEvent { kAccepted, kRefused, kStarted, kEnded, kKilled, kRequeued, kFailed };
+enum class JobEvent { kAccepted, kRefused, kStarted, kEnded, kKilled, kRequeued, kFailed, kSuspended };
 
 /// Whether the job is done with it.
 inline bool is_last_event(JobEvent event) {
-  return event != JobEvent::kAccepted && event != JobEvent::kStarted && event != JobEvent::kRequeued;
+  return event == JobEvent::kRefused || event == JobEvent::kEnded || event == JobEvent::kKilled ||
+         event == JobEvent::kFailed;
 }
 
 /// A part of the simulated world that follows the replay and adds to its results.
@@ -92,6 +93,9 @@ class Placement : public Extension {
   virtual std::optional<Allocation> choose_at_once(const JobRequest& /*job*/, const Allocation& /*granted*/) {
     return {};
   }
+  /// Whether a job may start on nodes that it has not found.
+  virtual bool can_be_passed() const { return true; }
+
   /// Looks for cores as in `job.grant`, then calls Replay::placed() from a callback of the clock.
   virtual void acquire(const RunningJob& job) = 0;
   /// The job has left `job.cores`, whether it ended or one of its nodes failed.

@@ -43,8 +43,9 @@ struct LostAttempt {
   JobRequest request;  ///< As it ran.
   JobRecord record;
   bool was_stopped;        ///< Otherwise it lost a node.
-  Seconds kept = 0;        ///< The time that it took for the work that checkpoints saved.
+  Seconds kept = 0;        ///< The time that it took for the work that checkpoints saved, or that a suspension kept.
   Seconds saved_time = 0;  ///< The same with its restart and those checkpoints.
+  bool was_suspended = false;
 };
 
 /// What the metrics need of a job beside its last attempt.

@@ -24,7 +24,7 @@ Replay::Replay(Workload& workload, const Cluster& cluster, ReplayOptions options
 }
 
 void Replay::reset() {
-  const bool had_launcher = launcher_ != nullptr;
+  const bool was_used = policy_ != nullptr || !extensions_.empty();
   policy_.reset();
   runner_.emplace(clock_);
   extensions_.clear();
@@ -35,7 +35,7 @@ void Replay::reset() {
   for (; !as_logged_.empty(); as_logged_.pop_back()) workload_.jobs[as_logged_.back().id].request = as_logged_.back();
   arrivals_.reset();
   clock_ = Clock(workload_.jobs.empty() ? 0 : workload_.jobs.front().request.submit);
-  if (machine_.version() > 0 || !machine_.calendar().empty() || had_launcher) machine_ = Machine(cluster_);
+  if (was_used) machine_ = Machine(cluster_);
   running_ = RunningJobs(workload_.jobs.size());
   concealment_.emplace(options_.hidden_share, options_.seed);
   shown_molds_.clear();

@@ -50,9 +50,12 @@ class Replay : public Dispatcher {
   /// The first that has a script for a job runs it.
   void add_execution(std::unique_ptr<Execution> execution);
   void set_launcher(std::unique_ptr<Launcher> launcher);
+  /// Suspension needs it too, if only with no interval.
   void set_checkpoints(Course rules);
   void add(std::unique_ptr<Extension> extension) { extensions_.push_back(std::move(extension)); }
   bool may_amend_jobs() const { return std::ranges::any_of(extensions_, &Extension::amends_jobs); }
+  void divide(std::span<const int> islands) { machine_.divide(islands); }
+  Pools& pools() { return machine_.pools(); }
   void set_calendar(Calendar calendar);
   /// Returns the workload and this replay to how they were at first, before assembly.
   void reset();
@@ -76,10 +79,15 @@ class Replay : public Dispatcher {
   const RunningJob& carry_out(const JobRequest& job, const Decision& decision) final;
   Submission submission(const JobRequest& job) const final {
     return {job.submit - workload_.time_held(workload_.jobs[job.id]),
-            workload_.is_accounting() ? array_of(workload_.job_names[job.id]) : std::string_view()};
+            workload_.is_accounting() ? array_of(workload_.job_names[job.id]) : std::string_view(),
+            workload_.jobs[job.id].request.user};
   }
   void stop(const RunningJob& job) final { take_off(job, {JobState::kWaiting, "the policy stopped it", true}); }
   void cancel(const RunningJob& job) final { take_off(job, {JobState::kFailed, "the policy cancelled it", true}); }
+  void suspend(const RunningJob& job) final { take_off(job, {JobState::kWaiting, "it was suspended", true, true}); }
+  void lose_memory(const JobRequest& job) final { checkpoints_->lose_memory(job.id); }
+  bool can_pin() const final { return placement_ == nullptr || placement_->can_be_passed(); }
+  void set_aside(const NodeShare& share, int sign) final { machine_.set_aside(share, sign); }
   void wake_at(Seconds time) final;
   Seconds with_checkpoints(Seconds work) const final {
     return checkpoints_ != nullptr ? checkpoints_->with_checkpoints(work) : work;
@@ -102,7 +110,7 @@ class Replay : public Dispatcher {
   bool try_to_place(JobId job,
                     const std::function<std::optional<Allocation>(const JobRequest&, const Allocation&)>& choose);
   /// Starts a waiting job on free cores that it found for itself, with no grant and no placement.
-  const RunningJob& start_on(JobId job, const CoreSet& cores, Seconds search_time, Machine::Shares shares = {});
+  void start_on(JobId job, const CoreSet& cores, Seconds search_time, Machine::Shares shares = {});
   /// From now on, the job does its work at this share of its nodes' speed. Its limit stretches too, though
   /// policies are not told.
   void set_rate(JobId job, double rate);
@@ -162,6 +170,7 @@ class Replay : public Dispatcher {
     JobState state;  ///< That the job is in afterwards.
     std::string_view reason{};
     bool is_stop = false;  ///< It is somebody's decision, and no failure.
+    bool suspends = false;
   };
 
   // replay.cpp: from submission to the decision.
@@ -188,8 +197,9 @@ class Replay : public Dispatcher {
   std::vector<JobId> jobs_that(const std::function<bool(const RunningJob&)>& test);
   /// Returns the core-seconds that are lost.
   double interrupt(RunningJob& job, End why);
-  Progress close_course(const RunningJob& job, bool goes_on, Seconds run_time);
-  /// Returns the seconds of it that checkpoints have saved.
+  Progress close_course(const RunningJob& job, Seconds run_time);
+  Seconds requeue(const RunningJob& job, End why, const Progress& progress);
+  /// Returns the seconds of it whose work is kept.
   Seconds end(RunningJob& job, End why, Seconds run_time);
 
   Workload& workload_;

@@ -26,21 +26,28 @@ Progress Course::progress(Seconds covered, Seconds length, Seconds run_time) con
   const double pace = run_time / covered;
   const double written =
       std::clamp(std::floor((covered - restart + kRounding) / period), 0.0, steps_within(length - restart, period));
-  const Seconds work = written * interval + std::clamp(covered - restart - written * period, 0.0, interval);
-  if (written == 0) return {.overhead = (covered - work) * pace};
+  const Seconds saved = written > 0 ? written * interval : 0;  // The interval may be infinite.
+  const Seconds work = saved + std::clamp(covered - restart - saved - written * cost, 0.0, interval);
+  if (written == 0) return {.overhead = (covered - work) * pace, .work = work};
   return {std::llround(written), (restart + written * period) * pace, (restart + written * cost) * pace,
-          (covered - work) * pace};
+          (covered - work) * pace, work};
 }
 
 Checkpoints::Checkpoints(const Workload& workload, Outcome& outcome, Course rules)
-    : workload_(workload), histories_(outcome.histories), rules_(rules), first_{rules.interval, rules.cost} {
+    : workload_(workload),
+      histories_(outcome.histories),
+      attempts_(outcome.lost_attempts),
+      rules_(rules),
+      first_{rules.interval, rules.cost} {
   histories_.resize(workload.jobs.size());
 }
 
 Course Checkpoints::course_of(JobId job, Seconds work) const {
+  if (const auto kept = in_memory_.find(job); kept != in_memory_.end())
+    return {rules_.interval, rules_.cost, 0, kept->second.saved.done_of(work)};
   const auto saved = saved_.find(job);
   if (saved == saved_.end()) return first_;
-  return {rules_.interval, rules_.cost, rules_.restart, saved->second.done * (work / saved->second.work)};
+  return {rules_.interval, rules_.cost, rules_.restart, saved->second.done_of(work)};
 }
 
 void Checkpoints::on_end(JobId job, Seconds work, const Progress& progress, bool goes_on) {
@@ -49,7 +56,27 @@ void Checkpoints::on_end(JobId job, Seconds work, const Progress& progress, bool
   if (!goes_on || progress.checkpoints == 0) return;
   const Seconds done = course_of(job, work).done + static_cast<double>(progress.checkpoints) * rules_.interval;
   saved_[job] = {done, work};
+  in_memory_.erase(job);
   histories_[job].saved_time += progress.saved_time;
+}
+
+void Checkpoints::on_suspension(JobId job, const Course& course, Seconds work, const Progress& progress) {
+  LostAttempt& attempt = attempts_.back();
+  InMemory& memory = in_memory_[job];
+  memory.saved = {std::min(work, course.done + progress.work), work};
+  memory.attempts.emplace_back(attempts_.size() - 1, attempt);
+  histories_[job].saved_time += attempt.record.run_time - attempt.saved_time;
+  attempt.saved_time = attempt.record.run_time;
+  attempt.kept = attempt.record.run_time - progress.overhead;
+}
+
+void Checkpoints::lose_memory(JobId job) {
+  const auto memory = in_memory_.extract(job);
+  if (memory.empty()) return;
+  for (const auto& [place, without] : memory.mapped().attempts) {
+    histories_[job].saved_time -= attempts_[place].saved_time - without.saved_time;
+    attempts_[place] = without;
+  }
 }
 
 bool Checkpoints::admit(JobRequest& job) {
@@ -61,6 +88,7 @@ bool Checkpoints::admit(JobRequest& job) {
 
 void Checkpoints::report(Outcome& outcome) {
   std::ranges::transform(histories_, std::back_inserter(outcome.columns["saved_time"]), &JobHistory::saved_time);
+  if (rules_.interval == kNever) return;
   double lost = 0;
   outcome.for_each_attempt(
       [&](const JobRecord& record, Seconds kept) { lost += (record.run_time - kept) * outcome.core_count(record); });
@@ -96,6 +124,7 @@ ScriptUse Runner::stop(JobId job) {
   // The activities of a slowed job run ahead of it, and what it has not caught up with was never drawn.
   if (const Seconds ahead = run.behind - run.delay; ahead > 0)
     run.use.joules -= (run.use.joules - run.earlier_joules) * std::min(1.0, ahead / run.advanced);
+  if (run.phase == Phase::kInStep) run.use.progress.work -= run.step.work * run.share_under_way * part_left(run);
   end_phase(run);
   return runs_.extract(job).mapped().use;
 }
@@ -104,7 +133,8 @@ void Runner::go_on(Run& run) {
   const bool has_written = run.phase == Phase::kWriting;
   end_phase(run);
   if (Progress& progress = run.use.progress; has_written)
-    progress = {progress.checkpoints + 1, clock_.now() - run.start, progress.overhead, progress.overhead};
+    progress = {progress.checkpoints + 1, clock_.now() - run.start, progress.overhead, progress.overhead,
+                progress.work};
   run.flights.clear();
   if (!find_step(run)) return std::exchange(run.done, nullptr)();
 
@@ -115,7 +145,9 @@ void Runner::go_on(Run& run) {
   }
   const bool is_cut_short = run.share_to_come * step.work > run.work_to_checkpoint + kLeastWork;
   const double share = is_cut_short ? run.work_to_checkpoint / step.work : run.share_to_come;
+  run.share_under_way = share;
   run.share_to_come -= share;
+  run.use.progress.work += share * step.work;
   run.work_to_checkpoint -= share * step.work;
   for (const auto& activity : step.activities) run.flights.push_back({activity.get(), share});
   begin_phase(run, Phase::kInStep, step.slowed ? step.slowed(share * step.delay) : share * step.delay);
@@ -153,6 +185,14 @@ void Runner::end_phase(Run& run) const {
   if (run.phase == Phase::kRestarting || run.phase == Phase::kWriting) run.use.progress.overhead += time;
   if (run.phase == Phase::kInStep && run.step.fetches_inputs) run.use.input_time += time;
   run.phase = Phase::kBeginning;
+}
+
+/// Of the piece that was under way, once its flights have halted.
+double Runner::part_left(const Run& run) {
+  double left = 0;
+  for (const Flight& flight : run.flights) left = std::max(left, flight.share / run.share_under_way);
+  const Seconds covered = run.delay + run.advanced;
+  return covered > 0 ? left + (1 - left) * std::min(1.0, run.behind / covered) : left;
 }
 
 void Runner::catch_up(Run& run) const {

@@ -14,6 +14,7 @@ struct Progress {
   Seconds saved_time = 0;        ///< From its start to the end of the last of them.
   Seconds saved_overhead = 0;    ///< The part of that which went into restarting and writing.
   Seconds overhead = 0;          ///< The same of the whole attempt.
+  Seconds work = 0;              ///< That the whole attempt has done, at the reference speed.
 };
 
 /// What an attempt does: a restart, then an interval of work, a checkpoint, an interval, and so on, with no checkpoint
@@ -32,7 +33,7 @@ struct Course {
   Progress progress(Seconds covered, Seconds length, Seconds run_time) const;
 };
 
-/// Jobs save their work now and then, and go on from there when they are queued again.
+/// Jobs save their work now and then, or are suspended with it, and go on from there when they start again.
 class Checkpoints final : public Extension {
  public:
   /// The restart is at most an interval and a cost, so that no attempt outlasts the limit.
@@ -44,6 +45,10 @@ class Checkpoints final : public Extension {
   Course course_of(JobId job, Seconds work) const;
   /// That attempt is over.
   void on_end(JobId job, Seconds work, const Progress& progress, bool goes_on);
+  /// After that, for the last of the outcome's lost attempts: the job keeps all of its work, in memory.
+  void on_suspension(JobId job, const Course& course, Seconds work, const Progress& progress);
+  /// The job falls back to its last checkpoint.
+  void lose_memory(JobId job);
 
   /// Its limit grows as its run time does.
   bool admit(JobRequest& job) override;
@@ -53,13 +58,23 @@ class Checkpoints final : public Extension {
   struct Saved {
     Seconds done;
     Seconds work;
+
+    Seconds done_of(Seconds other_work) const { return work > 0 ? done * (other_work / work) : 0; }
+  };
+
+  struct InMemory {
+    Saved saved;
+    /// The attempts since the last checkpoint, by their places in the outcome, as they would be without their memory.
+    std::vector<std::pair<std::size_t, LostAttempt>> attempts;
   };
 
   const Workload& workload_;
   std::vector<JobHistory>& histories_;
+  std::vector<LostAttempt>& attempts_;
   Course rules_;
   Course first_;  ///< Of a first attempt, which has no restart.
   std::unordered_map<JobId, Saved> saved_;
+  std::unordered_map<JobId, InMemory> in_memory_;
   std::int64_t taken_ = 0;
 };
 
@@ -101,6 +116,7 @@ class Runner {
     Seconds work_to_checkpoint = 0;
     Step step{};
     double share_to_come = 0;  ///< Of that step, after the piece that is under way.
+    double share_under_way = 0;
     Phase phase = Phase::kBeginning;
     Seconds phase_start = 0;
     std::vector<Flight> flights{};
@@ -120,6 +136,7 @@ class Runner {
   static bool find_step(Run& run);
   void begin_phase(Run& run, Phase phase, Seconds delay);
   void end_phase(Run& run) const;
+  static double part_left(const Run& run);
   void catch_up(Run& run) const;
   void plan_end(Run& run);
   void launch(Run& run, Flight& flight);

@@ -14,8 +14,6 @@ bool is_missing_from_export(const Site::ByName<Rule>& rules, const std::string& 
   return !name.empty() && !rules.contains(name) && std::ranges::any_of(rules, is_exported);
 }
 
-bool sums_nodes(const Quota& quota) { return quota.use != nullptr && quota.rule.max_active_nodes.has_value(); }
-
 }  // namespace
 
 /// Advance reservations: the machine's calendar, and which job may use which.
@@ -121,12 +119,11 @@ class SiteGate::Bookings {
   std::set<JobId> started_after_end_;
 };
 
-SiteGate::SiteGate(Replay& replay, Site site, HoldListener listener, bool holds_jobs)
+SiteGate::SiteGate(Replay& replay, Site site)
     : replay_(replay),
       cluster_(replay.machine().cluster()),
       site_(std::move(site)),
-      listener_(std::move(listener)),
-      holds_jobs_(holds_jobs),
+
       quotas_(site_),
       admission_(site_, cluster_, quotas_, replay.workload().shapes),
       bookings_(std::make_shared<Bookings>(replay, site_)) {
@@ -154,11 +151,8 @@ bool SiteGate::admit(JobRequest& job) {
   if (is_missing_from_export(site_.accounts, job.shape_or_plain().account)) ++without_account_;
   if (is_missing_from_export(site_.qos, job.shape_or_plain().qos)) ++without_qos_;
   bookings_->grant(job);
-  const std::vector<Quota>& quotas = quotas_.of(job, queues.empty() ? nullptr : queues.front());
-  if (site_.first_limit_counts && !job.shape_or_plain().exclusive && std::ranges::any_of(quotas, sums_nodes))
-    ++sharing_limited_nodes_;
-  if (!holds_jobs_ || quotas.empty()) return true;
-  return go_on(job.id, checks_[job.id] = {&quotas, Usage::of(job, cluster_)});
+  assign_pool(job, queues);
+  return true;
 }
 
 Admission::Verdict SiteGate::examine(JobRequest& job) {
@@ -178,69 +172,28 @@ void SiteGate::assign_queues(JobRequest& job, const std::vector<const QueueRule*
   reshape(job, replay_.workload().shapes, [&](JobShape& shape) { shape.partition = names; });
 }
 
-bool SiteGate::go_on(JobId job, QuotaCheck& check) {
-  for (; check.passed < check.quotas->size(); ++check.passed) {
-    const Quota& quota = (*check.quotas)[check.passed];
-    const bool is_limited = quota.use != nullptr && quota.rule.limits_active_jobs();
-    if (is_limited && (!held_at_[quota.use].empty() || quota.obstacle(check.usage))) {
-      hold(job, check);
-      return false;
+void SiteGate::assign_pool(JobRequest& job, const std::vector<const QueueRule*>& queues) {
+  const auto [entry, is_new] = pools_.try_emplace({queues, job.shape_or_plain().qos});
+  if (is_new) {
+    std::vector<ClassId> classes;
+    for (ClassId id = 0; id < cluster_.class_count(); ++id) {
+      const auto has_it = [&](const QueueRule* queue) { return queue->limits.allows(id); };
+      if (queues.empty() || std::ranges::any_of(queues, has_it)) classes.push_back(id);
     }
-    quota.charge(check.usage);
+    const std::int64_t tier = site_.tier_of(job, queues.empty() ? nullptr : queues.front());
+    entry->second = queues.empty() && tier == 0 ? 0 : replay_.pools().add(std::move(classes), tier);
   }
-  time_held_ += replay_.now() - check.held_since.value_or(replay_.now());
-  return true;
-}
-
-void SiteGate::hold(JobId job, QuotaCheck& check) {
-  const Quota& quota = (*check.quotas)[check.passed];
-  held_at_[quota.use].push_back(job);
-  if (!check.held_since) ++held_;
-  check.held_since = check.held_since.value_or(replay_.now());
-  if (!listener_) return;
-  listener_(replay_.as_run(job),
-            fmt::format("until earlier jobs of this {} have ended{}", quota.owner(), limit_name(quota, check.usage)));
-}
-
-/// In brackets, where the limits are Slurm's.
-std::string SiteGate::limit_name(const Quota& quota, const Usage& job) const {
-  const auto limit = site_.first_limit_counts ? quota.obstacle(job) : std::nullopt;
-  return limit ? fmt::format(" ({})", *limit) : "";
-}
-
-std::optional<WaitReason> SiteGate::why_waiting(const JobRequest& job) const {
-  const auto found = checks_.find(job.id);
-  if (found == checks_.end() || found->second.passed == found->second.quotas->size()) return std::nullopt;
-  const Quota& quota = (*found->second.quotas)[found->second.passed];
-  return WaitReason{
-      fmt::format("its {}'s limits kept it out of the queue{}", quota.owner(), limit_name(quota, found->second.usage))};
+  job.pool = entry->second;
 }
 
 void SiteGate::on_job_event(JobEvent event, const JobRequest& job, std::string_view /*reason*/) {
   if (event == JobEvent::kStarted) bookings_->on_start(job);
-  if (!is_last_event(event)) return;
-  const auto left = checks_.extract(job.id);
-  if (left.empty()) return;
-  // The last quota first, since the jobs held there have waited longest.
-  for (auto quota = left.mapped().quotas->rbegin(); quota != left.mapped().quotas->rend(); ++quota) {
-    quota->release(left.mapped().usage);
-    for (std::deque<JobId>& held = held_at_[quota->use]; !held.empty();) {
-      const JobId next = held.front();
-      QuotaCheck& check = checks_.at(next);
-      const Quota& own = (*check.quotas)[check.passed];
-      if (own.obstacle(check.usage)) break;
-      own.charge(check.usage);
-      ++check.passed;
-      held.pop_front();
-      if (go_on(next, check)) replay_.enqueue(next, *this);
-    }
-  }
 }
 
 void SiteGate::report(Outcome& outcome) {
   outcome.metrics["administration.refused"] = refused_;
-  outcome.metrics["administration.held"] = held_;
-  outcome.metrics["administration.mean_time_held"] = time_held_ / std::max<double>(1, held_);
+  outcome.metrics["administration.held"] = holds_.jobs;
+  outcome.metrics["administration.mean_time_held"] = holds_.time / std::max<double>(1, holds_.jobs);
   const auto count = [&](std::int64_t jobs, std::string_view what) {
     if (jobs > 0) outcome.notices.push_back(fmt::format("{} jobs {}", jobs, what));
   };
@@ -249,9 +202,7 @@ void SiteGate::report(Outcome& outcome) {
         "first that takes it");
   count(without_account_, "have an account that site.associations does not list, so no account's limits hold for them");
   count(without_qos_, "have a QOS that site.qos does not list, so it sets no limits for them");
-  count(sharing_limited_nodes_,
-        "may share nodes under a limit on the nodes of several jobs; a shared node counts once for each job here, and "
-        "once in all in Slurm");
+
   report_unused_rules(outcome);
   bookings_->report(outcome);
 }

@@ -141,10 +141,7 @@ std::optional<std::string> Admission::objection_of(const QueueRule& queue, const
                                                    const JobRequest& asked) const {
   if (queue.state != "UP") return fmt::format("its state is {}", queue.state);
   const JobShape& named = asked.shape_or_plain();
-  if (!named.qos.empty() &&
-      (queue.allow_qos.empty() ? is_listed(queue.deny_qos, named.qos) : !is_listed(queue.allow_qos, named.qos))) {
-    return "it is closed to the job's QOS";
-  }
+  if (!named.qos.empty() && !queue.is_open_to(named.qos)) return "it is closed to the job's QOS";
   if (!named.account.empty() &&
       (queue.allow_accounts.empty() ? is_listed_or_below(site_, queue.deny_accounts, named.account)
                                     : !is_listed_or_below(site_, queue.allow_accounts, named.account))) {

@@ -34,11 +34,11 @@ struct JobLimits {
 /// What a user, an account or a QOS may use.
 struct UserRule {
   JobLimits limits;
-  /// Over its active jobs: those waiting or running, or for a policy that keeps its own Quotas, those running.
+  /// Over its active jobs: those that run, or are suspended.
   std::optional<int> max_active_jobs;
   std::optional<int> max_active_cores;
   std::optional<int> max_active_gpus{};
-  std::optional<int> max_active_nodes{};  ///< The sum of the jobs' node counts, even where they share nodes.
+  std::optional<int> max_active_nodes{};  ///< A node that they share counts once.
   std::optional<Bytes> max_active_memory{};
 
   bool limits_active_jobs() const {
@@ -87,6 +87,9 @@ struct Qos : UserRule {
   bool is_exported = false;
 
   bool has_flag(std::string_view flag) const;
+  bool can_hold_jobs() const {
+    return limits_active_jobs() || per_user.limits_active_jobs() || per_account.limits_active_jobs();
+  }
 };
 
 }  // namespace egret

@@ -112,6 +112,19 @@ std::optional<std::string_view> Quota::obstacle(const Usage& job) const {
   return std::nullopt;
 }
 
+void Quota::charge(Usage job, std::span<const NodeId> nodes, int sign) const {
+  if (use == nullptr) return;
+  if (limits_nodes() && !nodes.empty()) {
+    job.nodes = 0;
+    for (const NodeId node : nodes) {
+      const int jobs = use->jobs_on[node] += sign;
+      job.nodes += jobs == (sign > 0 ? 1 : 0) ? 1 : 0;
+      if (jobs == 0) use->jobs_on.erase(node);
+    }
+  }
+  use->add(sign, job);
+}
+
 const std::vector<Quota>& Quotas::of(const JobRequest& job, const QueueRule* queue) {
   const std::string_view account = job.shape_or_plain().account;
   const std::string_view qos = job.shape_or_plain().qos;

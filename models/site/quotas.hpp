@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <tuple>
+#include <unordered_map>
 
 #include "models/site/site.hpp"
 
@@ -20,6 +22,11 @@ struct Usage {
   void add(int times, const Usage& other);
 };
 
+/// What all jobs in a quota use. A node counts once, however many of them are on it.
+struct Use : Usage {
+  std::unordered_map<NodeId, int> jobs_on{};  ///< Kept only under a limit on nodes.
+};
+
 /// The limits of one user, association or QOS, as they bear on one job.
 struct Quota {
   /// From the narrowest group of jobs to the widest.
@@ -27,22 +34,27 @@ struct Quota {
 
   Kind kind;
   UserRule rule;           ///< Less the limits that others override.
-  Usage* use;              ///< So far, shared by all jobs that count in it. Null if it limits single jobs only.
+  Use* use;                ///< So far, shared by all jobs that count in it. Null if it limits single jobs only.
   std::string_view qos{};  ///< The QOS that sets it, if one does.
 
   /// "user", "account" or "QOS".
   std::string_view owner() const;
   /// Slurm's name for the limit that the job would break now, such as "QOSGrpCpuLimit". Nothing if it fits.
   std::optional<std::string_view> obstacle(const Usage& job) const;
-  void charge(const Usage& job) const {
-    if (use != nullptr) use->add(1, job);
-  }
-  void release(const Usage& job) const {
-    if (use != nullptr) use->add(-1, job);
-  }
+  bool limits_nodes() const { return use != nullptr && rule.max_active_nodes; }
+  /// Counts (1) or takes back (-1) a job on these nodes. Without any, it is taken to share none.
+  void charge(Usage job, std::span<const NodeId> nodes, int sign) const;
 };
 
-/// Keeps the use of a site's quotas, for whoever charges them: the gate at submission, or a policy at each start.
+/// What limits have done to a run's waiting jobs.
+struct HoldLog {
+  std::int64_t jobs = 0;  ///< That a limit has held.
+  Seconds time = 0;       ///< Over all of them.
+  /// Is told when a job is first held, and of what it waits for.
+  std::function<void(JobId job, std::string_view reason)> listener{};
+};
+
+/// Keeps the use of a site's quotas, for whoever charges them.
 class Quotas {
  public:
   /// The site must outlive it.
@@ -50,8 +62,7 @@ class Quotas {
   Quotas(const Quotas&) = delete;
   Quotas& operator=(const Quotas&) = delete;
 
-  /// Those that the job counts in if it runs in `queue`, which may be null. The list stays valid. Any two quotas come
-  /// in the same order in every list, so jobs that take them in turn cannot block each other for good.
+  /// Those that the job counts in if it runs in `queue`, which may be null. The list stays valid.
   const std::vector<Quota>& of(const JobRequest& job, const QueueRule* queue);
 
  private:
@@ -63,7 +74,7 @@ class Quotas {
   std::vector<Quota> gather(const Standing& standing);
 
   const Site& site_;
-  std::map<Owner, Usage> uses_;
+  std::map<Owner, Use> uses_;
   std::map<Standing, std::vector<Quota>, std::less<>> lists_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -19,8 +20,9 @@ struct TresWeights {
 
 /// The settings of Slurm's scheduler, with Slurm's defaults. A count of 0 is no limit.
 struct SchedulerConfig {
-  enum class PreemptMode { kOff, kRequeue, kCancel };
+  enum class PreemptMode { kOff, kRequeue, kCancel, kSuspend };
   enum class PreemptType { kNone, kByPartition, kByQos };
+  enum class Reset { kNone, kNow, kDaily, kWeekly, kMonthly, kQuarterly, kYearly };
 
   struct Main {
     Seconds batch_delay = 3;  ///< The least time between the passes that submissions cause.
@@ -55,6 +57,10 @@ struct SchedulerConfig {
     Seconds period = 300;
     Seconds half_life = 7 * 86'400;  ///< 0: usage does not decay.
     Seconds max_age = 7 * 86'400;
+    Reset usage_reset = Reset::kNone;
+    Seconds date_of_zero = 0;  ///< When the replay's clock read 0, in seconds since 1970.
+    bool is_classic = false;   ///< Its fair share is, and not Fair Tree.
+    double dampening = 1;      ///< Of the classic one.
     double age_weight = 0;
     double association_weight = 0;
     double fair_share_weight = 0;
@@ -82,6 +88,11 @@ struct SchedulerConfig {
     int reorders = 1;
     bool keeps_order = false;
     bool youngest_first = false;
+
+    bool can_suspend() const {
+      const auto suspends = [](const auto& own) { return own.second == PreemptMode::kSuspend; };
+      return type != PreemptType::kNone && (mode == PreemptMode::kSuspend || std::ranges::any_of(modes, suspends));
+    }
   };
 
   bool selects_whole_nodes = false;  ///< select/linear.

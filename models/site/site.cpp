@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/split.hpp>
+#include <set>
+#include <utility>
 
 namespace egret {
 namespace {
@@ -13,10 +15,29 @@ const Rule* find_by_name(const Site::ByName<Rule>& rules, std::string_view name)
   return found == rules.end() ? nullptr : &found->second;
 }
 
+/// The longest chain of QOS that this one preempts. There is no circle.
+std::int64_t levels_below(const Site& site, std::string_view name) {
+  std::int64_t levels = -1;
+  for (std::set<std::string_view> level{name}; !level.empty(); ++levels) {
+    for (const std::string_view above : std::exchange(level, {})) {
+      const Qos* const qos = site.find_qos(above);
+      if (qos == nullptr) continue;
+      std::ranges::copy_if(qos->preempts, std::inserter(level, level.end()),
+                           [&](const auto& one) { return one != above; });
+    }
+  }
+  return levels;
+}
+
 }  // namespace
 
 bool Qos::has_flag(std::string_view flag) const {
   return std::ranges::any_of(flags, [&](const std::string& own) { return boost::iequals(own, flag); });
+}
+
+bool QueueRule::is_open_to(std::string_view qos_name) const {
+  const auto is_it = [&](const std::string& listed) { return boost::iequals(listed, qos_name); };
+  return allow_qos.empty() ? std::ranges::none_of(deny_qos, is_it) : std::ranges::any_of(allow_qos, is_it);
 }
 
 const QueueRule* Site::find_queue(std::string_view name) const {
@@ -68,18 +89,25 @@ std::string_view Site::user_of(const JobRequest& job) const {
   return job.user && !user_names.empty() ? std::string_view(user_names[*job.user]) : std::string_view();
 }
 
-bool Site::can_hold_jobs() const {
+std::int64_t Site::tier_of(const JobRequest& job, const QueueRule* queue) const {
+  constexpr std::int64_t kAboveAnyPartition = std::int64_t{1} << 31;
+  const bool is_by_qos = scheduler.preemption.type == SchedulerConfig::PreemptType::kByQos;
+  return (is_by_qos ? levels_below(*this, job.shape_or_plain().qos) * kAboveAnyPartition : 0) +
+         (queue != nullptr ? queue->priority_tier - 1 : 0);
+}
+
+bool Site::limits_users() const {
   const auto user_can = [](const auto& entry) { return entry.second.limits_active_jobs(); };
   const auto member_can = [&](const auto& entry) { return user_can(entry) || entry.second.max_jobs_per_user; };
   const auto account_can = [&](const auto& entry) {
     return member_can(entry) || std::ranges::any_of(entry.second.members, member_can);
   };
-  const auto qos_can = [&](const auto& entry) {
-    return user_can(entry) || entry.second.per_user.limits_active_jobs() ||
-           entry.second.per_account.limits_active_jobs();
-  };
   return every_user.limits_active_jobs() || std::ranges::any_of(users, user_can) ||
-         std::ranges::any_of(accounts, account_can) || std::ranges::any_of(qos, qos_can);
+         std::ranges::any_of(accounts, account_can);
+}
+
+bool Site::can_hold_jobs() const {
+  return limits_users() || std::ranges::any_of(qos, [](const auto& entry) { return entry.second.can_hold_jobs(); });
 }
 
 }  // namespace egret

@@ -34,12 +34,13 @@ struct QueueRule {
   std::string qos{};  ///< Its jobs count in this QOS as well as in their own.
   NodeUse node_use{};
 
-  // For a policy that follows Slurm.
   int priority_tier = 1;
   int priority_job_factor = 1;
   std::string preempt_mode{};  ///< As Slurm spells it. Empty: the cluster's.
   Seconds grace_time = 0;
   std::string billing_weights{};  ///< TRESBillingWeights, as written.
+
+  bool is_open_to(std::string_view qos_name) const;
 };
 
 /// Nodes that are kept for some users and accounts during [from, until). With none, it is a maintenance window.
@@ -79,7 +80,7 @@ struct Site {
   bool requires_association = false;      ///< A job is refused unless its user is a member of its account.
   bool requires_qos = false;              ///< A job is refused unless its QOS exists, and its association may use it.
   ByName<SchedulerKey> scheduler_keys{};  ///< By their names in lower case.
-  SchedulerConfig scheduler{};  ///< Those keys as values. The world fills it in for a policy that follows Slurm.
+  SchedulerConfig scheduler{};  ///< Those keys as values. The world fills it in, as far as the run reads them.
 
   // The workload's names, by NameId. SiteGate fills them in. Without them, no job has a name.
   std::vector<std::string> user_names{};
@@ -99,7 +100,11 @@ struct Site {
   std::vector<const QueueRule*> queues_of(const JobRequest& job) const;
   /// Empty if the job has none.
   std::string_view user_of(const JobRequest& job) const;
-  /// Whether it has any limit over several jobs.
+  /// Which jobs go first: those whose QOS preempts through more levels, and then those of a higher PriorityTier.
+  std::int64_t tier_of(const JobRequest& job, const QueueRule* queue) const;
+  /// Whether it has any limit over several jobs, apart from those of QOS.
+  bool limits_users() const;
+  /// With those.
   bool can_hold_jobs() const;
 };
 

@@ -6,7 +6,7 @@ import json
 import math
 import sys
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, SupportsInt, TextIO
 
 from egret.results import EgretError
@@ -54,7 +54,7 @@ class Job:
     deadline: float = math.inf  # When it will be killed.
     shares: list[int] = field(default_factory=list)  # Its cores in each class.
     run_time: float | None = None  # At the reference speed; known once it has ended.
-    interrupted: bool = False  # By a node's failure, or by stop().
+    interrupted: bool = False  # By a node's failure, by the site, or by stop().
     kind: int = 0  # The same for waiting jobs that need the same room.
     nodes: int = 0  # 0: its cores may lie on any number of nodes.
     gpus: int = 0
@@ -64,6 +64,7 @@ class Job:
     partition: str = ""
     account: str = ""
     qos: str = ""
+    tier: int = 0  # A higher one goes first.
 
 
 def _known_fields(kind: Any, values: dict[str, Any]) -> dict[str, Any]:
@@ -90,6 +91,8 @@ class Cluster:
         self._policy = Policy()
         self._waiting: dict[int, Job] = {}
         self._running: dict[int, Job] = {}
+        self._interrupted: dict[int, Job] = {}  # The site may resume them.
+        self._held: set[int] = set()  # Kinds.
         self._supply: dict[int, list[int]] = {}
         self._supply_by_kind: dict[int, list[int]] = {}
         self._answer: dict[str, Any] = {"start": []}
@@ -97,8 +100,8 @@ class Cluster:
 
     @property
     def queue(self) -> list[Job]:
-        """The waiting jobs in order of arrival, as a list of your own."""
-        return list(self._waiting.values())
+        """The waiting jobs that the site does not hold, by tier and then arrival, as a list of your own."""
+        return sorted((job for job in self._waiting.values() if job.kind not in self._held), key=lambda job: -job.tier)
 
     @property
     def running(self) -> list[Job]:
@@ -225,12 +228,17 @@ class Cluster:
         self._power = event.get("power", {})
         self._supply = {entry["memory_per_core"]: entry["cores"] for entry in event["supply"]}
         self._supply_by_kind = {entry["kind"]: entry["cores"] for entry in event.get("supply_by_kind", [])}
-        for entry in event["delayed"]:
-            job = self._running[entry["id"]]
-            job.start, job.deadline = entry["start"], entry["deadline"]
+        self._held = set(event.get("held", []))
         finished = [self._running.pop(entry["id"]) for entry in event["finished"]]
         for job, entry in zip(finished, event["finished"]):
             job.run_time, job.interrupted = entry["run_time"], entry["interrupted"]
+        self._interrupted.update((job.id, job) for job in finished if job.interrupted)
+        for entry in event.get("resumed", []):
+            self._running[entry["id"]] = replace(self._interrupted.pop(entry["id"]), run_time=None, interrupted=False)
+        timed = {job.id: job for job in finished} | self._running if event["delayed"] else self._running
+        for entry in event.get("resumed", []) + event["delayed"]:
+            if moved := timed.get(entry["id"]):
+                moved.start, moved.deadline = entry["start"], entry["deadline"]
         arrived = [Job(**_known_fields(Job, entry)) for entry in event["arrived"]]
         self._waiting.update((job.id, job) for job in arrived)
         for job in finished:

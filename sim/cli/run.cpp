@@ -2,6 +2,7 @@
 #include "sim/cli/command.hpp"
 #include "sim/run/manifest.hpp"
 #include "sim/run/result_folder.hpp"
+#include "sim/run/text_table.hpp"
 #include "sim/run/variant.hpp"
 #include "sim/system/installation.hpp"
 
@@ -57,6 +58,15 @@ void print_run_summary(const std::filesystem::path& folder) {
     fmt::print("  wasted by trial runs  {:12.2f} %\n", 100 * trials->at("wasted_share").number());
   if (summary.find("exact_request_share"))
     fmt::print("  (exact requests): most jobs ask for just their run time, so the policy knew the future\n");
+  if (const auto partitions = summary.members("partitions"); partitions.size() > 1) {
+    std::vector<std::vector<std::string>> rows{{"partition", "jobs", "mean bounded slowdown", "mean wait (s)"}};
+    for (const auto& [name, own] : partitions) {
+      rows.push_back({printable(name)});
+      for (const char* figure : {"jobs", "mean_bounded_slowdown", "mean_wait"})
+        rows.back().push_back(readable_number(own.at(figure).number()));
+    }
+    fmt::print("\n{}\n", text_table(rows, "<>>>"));
+  }
   fmt::print("Results are in {}\n", folder.string());
 }
 

@@ -218,13 +218,15 @@ void write_attempts(const Workload& workload, const Cluster& cluster, const Outc
   RowWriter rows;
   JobTable::write_header(rows, {});
   std::map<JobId, Seconds> saved_times;
-  for (const auto& [request, record, was_stopped, kept, saved_time] : outcome.lost_attempts) {
+  for (const auto& [request, record, was_stopped, kept, saved_time, was_suspended] : outcome.lost_attempts) {
     const auto cores = outcome.cores(record);
     const JobTimes times(workload.jobs[request.id], request, record,
                          {outcome.history(request.id).time_alone, saved_times[request.id]});
     saved_times[request.id] += saved_time;
     table.write_attempt(rows, request, record, times, cores,
-                        was_stopped ? "0,REQUEUED_STOPPED" : "0,REQUEUED_NODE_FAILED");
+                        was_suspended ? "0,REQUEUED_SUSPENDED"
+                        : was_stopped ? "0,REQUEUED_STOPPED"
+                                      : "0,REQUEUED_NODE_FAILED");
     table.write_last_columns(rows, request, times, cores);
   }
   write_file(file, rows.take());

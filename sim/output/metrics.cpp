@@ -81,6 +81,20 @@ struct alignas(64) Summary::Tally {
     double weight_ = 0;
   };
 
+  struct Partition {
+    std::int64_t jobs = 0;
+    Mean wait;
+    Mean slowdown;
+    Seconds max_wait = 0;
+
+    void add(const JobTimes& times) {
+      ++jobs;
+      wait.add(times.wait);
+      slowdown.add(times.bounded_slowdown());
+      max_wait = std::max(max_wait, times.wait);
+    }
+  };
+
   /// `cores` are those that it asked for.
   void add(const JobRequest& job, int cores, const JobRecord& record, const JobTimes& times, Seconds saved_time,
            const Cluster& cluster) {
@@ -128,6 +142,7 @@ struct alignas(64) Summary::Tally {
   std::vector<Mean> users;          ///< This and the next two are slowdowns.
   Mean narrow;
   Mean wide;
+  std::map<std::string, Partition, std::less<>> partitions;
   Seconds begin = kNever;
   Seconds end = -kNever;
 };
@@ -172,8 +187,13 @@ void Summary::add(const JobRequest& job, const JobRecord& record, std::span<cons
   if (job.submit < workload_.measured_from) return;
   const Job& logged = workload_.jobs[job.id];
   // A policy chooses the width of a subprogram.
-  tally_->add(job, workload_.programs ? logged.request.cores : job.cores, record, {logged, job, record, history},
-              history.saved_time, cluster_);
+  const JobTimes times(logged, job, record, history);
+  tally_->add(job, workload_.programs ? logged.request.cores : job.cores, record, times, history.saved_time, cluster_);
+  if (job.shape != nullptr && !job.shape->partition.empty()) {
+    tally_->partitions[job.shape->partition].add(times);
+  } else if (job.pool != 0 && job.queue) {  // The site has made a partition of its queue.
+    tally_->partitions[std::string(workload_.queues[*job.queue])].add(times);
+  }
   tally_->cost += job_cost(cluster_, cores, record.run_time);
   if (const RecordedRun run = workload_.recorded_run(job.id); run.start < kNever) {
     tally_->recorded_waits.push_back(run.wait);
@@ -223,6 +243,12 @@ Json Summary::finish(const Outcome& outcome) {
     summary["exact_request_share"] = exact / all;
   summary["bounded_slowdown"] = slowdowns.get();
   summary["fairness"] = tally.fairness();
+  for (const auto& [name, own] : tally.partitions) {
+    summary["partitions"][name] = {{"jobs", own.jobs},
+                                   {"mean_wait", own.wait.value()},
+                                   {"max_wait", own.max_wait},
+                                   {"mean_bounded_slowdown", own.slowdown.value()}};
+  }
   summary["makespan"] = makespan;
   summary["utilization"] = makespan > 0 ? work.kept / (makespan * cluster_.core_count()) : 0;
   summary["occupancy"] = makespan > 0 ? work.held / (makespan * cluster_.core_count()) : 0;

@@ -73,8 +73,7 @@ class Queue {
     world_.emplace(spec_, part_, known_policy(spec_.policy).traits);
     add_logged_execution(*world_);
     world_->assemble();
-    PolicyContext context = world_->policy_context();
-    world_->adopt(make_policy(context, window_, episode_->chooser()));
+    world_->adopt([&](PolicyContext& context) { return make_policy(context, window_, episode_->chooser()); });
   }
 
   const Outcome& outcome() {

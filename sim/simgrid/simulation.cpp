@@ -44,8 +44,7 @@ Simulation::Simulation(const RunSpec& spec, Inputs& inputs, const PolicyEntry& p
   if (spec.settings.get(kEnergyCheck)) world_.emplace<EnergyCheck>(*hosts_);
   add_executions();
   world_.assemble([this] { return make_gradient_placement(world_, loop_); });
-  PolicyContext context = world_.policy_context(this);
-  world_.adopt(policy.make_for(context));
+  world_.adopt([&](PolicyContext& context) { return policy.make_for(context); }, this);
 }
 
 void Simulation::add_executions() {

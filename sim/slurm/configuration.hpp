@@ -29,8 +29,14 @@ std::vector<std::filesystem::path> included_files(const std::string& bytes, cons
 /// Applies the parameters that hold under every policy: the use of nodes, and what is enforced.
 void override_site_keys(std::optional<Site>& site, const Settings& settings, std::vector<std::string>& notices);
 
-/// Fills in Site::scheduler, from Site::scheduler_keys and the `slurm.*` parameters, which override them.
-void configure_scheduler(Site& site, const Settings& settings, std::vector<std::string>& notices);
+/// How much of Slurm's scheduler a run has. Each includes the one before.
+enum class SchedulerUse { kPreemption, kPriorities, kAll };
+
+/// Fills in that much of Site::scheduler, from Site::scheduler_keys and the `slurm.*` parameters, which override them.
+void configure_scheduler(Site& site, const Settings& settings, std::vector<std::string>& notices,
+                         SchedulerUse use = SchedulerUse::kAll);
+/// The least that reads a key of slurm.conf, or an option.
+SchedulerUse use_of(std::string_view key);
 
 using NodesByName = std::unordered_map<std::string, NodeId>;
 

@@ -46,7 +46,10 @@ ParameterInfo described(const char* name, const char* help, ParameterValue type)
   info.name = fmt::format("slurm.{}", name);
   info.help = help;
   info.type = std::move(type);
-  info.used_by = "by the policy slurm";
+  constexpr std::array kUsers{"by a simulation",
+                              "by the policy slurm, or a policy.score that names site_priority or fair_share",
+                              "by the policy slurm"};
+  info.used_by = kUsers[static_cast<std::size_t>(use_of(name))];
   return info;
 }
 
@@ -96,6 +99,7 @@ void read_priority_flags(const Field& field, Config& config, Remarks& remarks) {
   for (const std::string& name : field.list()) {
     if (is_among(name, "ACCRUE_ALWAYS")) priority.ages_from_submission = true;
     if (is_among(name, "SMALL_RELATIVE_TO_TIME")) priority.size_is_per_minute = true;
+    if (is_among(name, "NO_FAIR_TREE")) priority.is_classic = true;
     if (is_among(name, "MAX_TRES")) priority.bills_largest = true;
     if (is_among(name, "NO_NORMAL_ALL NO_NORMAL_ASSOC")) priority.normalizes_association = false;
     if (is_among(name, "NO_NORMAL_ALL NO_NORMAL_PART")) priority.normalizes_partition = false;
@@ -103,10 +107,17 @@ void read_priority_flags(const Field& field, Config& config, Remarks& remarks) {
     if (is_among(name, "NO_NORMAL_ALL NO_NORMAL_TRES")) priority.normalizes_tres = false;
     if (!is_among(name,
                   "ACCRUE_ALWAYS SMALL_RELATIVE_TO_TIME MAX_TRES NO_NORMAL_ALL NO_NORMAL_ASSOC NO_NORMAL_PART "
-                  "NO_NORMAL_QOS NO_NORMAL_TRES FAIR_TREE CALCULATE_RUNNING")) {
+                  "NO_NORMAL_QOS NO_NORMAL_TRES FAIR_TREE NO_FAIR_TREE CALCULATE_RUNNING")) {
       remarks.add_unmodelled(field.name + '=' + name);
     }
   }
+}
+
+void read_usage_reset(const Field& field, Config& config, Remarks& /*remarks*/) {
+  constexpr std::array kPeriods{"NONE", "NOW", "DAILY", "WEEKLY", "MONTHLY", "QUARTERLY", "YEARLY"};
+  const auto* const period = std::ranges::find_if(kPeriods, [&](const char* name) { return field.is(name); });
+  if (period == kPeriods.end()) field.fail(fmt::format("give one of {}", fmt::join(kPeriods, ", ")));
+  config.priority.usage_reset = static_cast<Config::Reset>(period - kPeriods.begin());
 }
 
 /// A cluster's PreemptMode of OFF turns all preemption off. One that is not modelled leaves that of partitions and QOS.
@@ -115,11 +126,13 @@ std::optional<Config::PreemptMode> read_preempt_mode(const Field& field, Remarks
   std::optional<Config::PreemptMode> mode;
   for (const std::string& word : field.list()) {
     if (!is_among(word, "OFF REQUEUE CANCEL cluster SUSPEND GANG WITHIN PRIORITY CHECKPOINT"))
-      field.fail("give OFF, REQUEUE or CANCEL");
-    if (is_among(word, "OFF SUSPEND CHECKPOINT")) mode = Config::PreemptMode::kOff;
+      field.fail("give OFF, REQUEUE, CANCEL or SUSPEND");
+    if (is_among(word, "OFF CHECKPOINT")) mode = Config::PreemptMode::kOff;
+    if (is_among(word, "SUSPEND")) mode = Config::PreemptMode::kSuspend;
     if (is_among(word, "REQUEUE")) mode = Config::PreemptMode::kRequeue;
     if (is_among(word, "CANCEL")) mode = Config::PreemptMode::kCancel;
-    if (!is_among(word, "OFF REQUEUE CANCEL cluster")) remarks.add_unmodelled(field.name + '=' + word);
+    // Gang scheduling is what resumes a suspended job, and takes turns only where cores are oversubscribed.
+    if (!is_among(word, "OFF REQUEUE CANCEL SUSPEND GANG cluster")) remarks.add_unmodelled(field.name + '=' + word);
   }
   return mode;
 }
@@ -214,13 +227,19 @@ const std::vector<SchedulerSetting> kSchedulerSettings{
     duration("PriorityCalcPeriod", "Between calculations of priorities, written the same.", &Priority::period),
     text("PriorityFavorSmall", "YES turns the size factor round.",
          [](const Field& field, Config& config, Remarks& /*remarks*/) { config.priority.favours_small = field.yes(); }),
-    text("PriorityFlags", "ACCRUE_ALWAYS, SMALL_RELATIVE_TO_TIME, MAX_TRES and NO_NORMAL_*.", read_priority_flags),
+    text("PriorityFlags",
+         "ACCRUE_ALWAYS, SMALL_RELATIVE_TO_TIME, MAX_TRES, NO_NORMAL_*, and NO_FAIR_TREE for the classic fair share.",
+         read_priority_flags),
+    number("FairShareDampeningFactor", "Divides the exponent of the classic fair share.", &Priority::dampening, 1,
+           65'535),
+    text("PriorityUsageResetPeriod", "When usage is cleared: NONE, NOW, DAILY, WEEKLY, MONTHLY, QUARTERLY or YEARLY.",
+         read_usage_reset),
     text("PreemptType", "preempt/none, preempt/partition_prio or preempt/qos.",
          [](const Field& field, Config& config, Remarks& /*remarks*/) {
            config.preemption.type =
                static_cast<Config::PreemptType>(plugin(field, "preempt", {"none", "partition_prio", "qos"}));
          }),
-    text("PreemptMode", "OFF, REQUEUE or CANCEL.", read_cluster_preempt_mode),
+    text("PreemptMode", "OFF, REQUEUE, CANCEL or SUSPEND.", read_cluster_preempt_mode),
     duration("PreemptExemptTime", "A job runs this long before it can be preempted.", &Preemption::exempt_time),
     number("preempt_reorder_count", "Further tries to preempt fewer jobs.", &Preemption::reorders, 0, 1000),
     flag("preempt_strict_order", "Those tries keep the victims' order.", &Preemption::keeps_order),
@@ -273,7 +292,7 @@ void spread_options(Record& keys, const char* list_key, const std::string& prefi
   }
 }
 
-void read_rules_by_name(Site& site, Remarks& remarks) {
+void read_rules_by_name(Site& site, SchedulerUse use, Remarks& remarks) {
   SchedulerConfig& config = site.scheduler;
   const auto add_mode = [&](const std::string& name, const std::string& text) {
     const auto mode = read_preempt_mode({"PreemptMode", text, name}, remarks);
@@ -281,7 +300,7 @@ void read_rules_by_name(Site& site, Remarks& remarks) {
   };
   for (const QueueRule& queue : site.queues) {
     if (config.preemption.type == SchedulerConfig::PreemptType::kByPartition) add_mode(queue.name, queue.preempt_mode);
-    if (queue.billing_weights.empty()) continue;
+    if (queue.billing_weights.empty() || use < SchedulerUse::kPriorities) continue;
     config.priority.billing[queue.name] =
         read_tres_weights({"TRESBillingWeights", queue.billing_weights, queue.name}, remarks);
   }
@@ -339,9 +358,14 @@ void override_site_keys(std::optional<Site>& site, const Settings& settings, std
   remarks.append_to(notices);
 }
 
-void configure_scheduler(Site& site, const Settings& settings, std::vector<std::string>& notices) {
+SchedulerUse use_of(std::string_view key) {
+  if (is_among(key, "Preempt* JobRequeue SelectType* AccountingStorageEnforce")) return SchedulerUse::kPreemption;
+  return is_among(key, "Priority* FairShare*") ? SchedulerUse::kPriorities : SchedulerUse::kAll;
+}
+
+void configure_scheduler(Site& site, const Settings& settings, std::vector<std::string>& notices, SchedulerUse use) {
   Record keys = keys_of(site);
-  if (const auto list = settings.find(kSchedulerParameters))
+  if (const auto list = use == SchedulerUse::kAll ? settings.find(kSchedulerParameters) : std::nullopt)
     keys.fields["schedulerparameters"] = overriding(kSchedulerParameters.name(), *list);
   spread_options(keys, "schedulerparameters", "");
   spread_options(keys, "preemptparameters", "preempt_");
@@ -350,24 +374,24 @@ void configure_scheduler(Site& site, const Settings& settings, std::vector<std::
   SchedulerConfig& config = site.scheduler = {.selects_whole_nodes = site.node_use.exclusive.value_or(false)};
   for (const SchedulerSetting& setting : kSchedulerSettings) {
     const auto own = keys.fields.extract(boost::to_lower_copy(std::string(setting.name())));
+    if (use_of(setting.name()) > use) continue;
     const auto given = settings.value(setting.parameter->name);
     if (given || own)
       setting.apply(given ? overriding(setting.parameter->name, to_text(*given)) : own.mapped(), config, remarks);
     if ((given || own) && !config.priority.is_multifactor && setting.name().starts_with("Priority") &&
-        setting.name() != "PriorityType")
+        setting.name() != "PriorityType" && use == SchedulerUse::kAll)
       remarks.add("these have no effect without PriorityType=priority/multifactor", std::string(setting.name()));
   }
   if (config.backfill.interval <= 0) config.backfill = {.is_on = false};
   config.priority.period = std::max(1.0, std::round(config.priority.period));
   for (const auto& [key, field] : keys.fields) {
-    // The dampening is for the classic fair share alone, and the time slice for gang scheduling.
-    constexpr std::string_view kSettled =
-        "SelectType* AccountingStorageEnforce FairShareDampeningFactor SchedulerTimeSlice";
+    // The time slice is for gang scheduling alone.
+    constexpr std::string_view kSettled = "SelectType* AccountingStorageEnforce SchedulerTimeSlice";
     const bool is_off = !field.value.empty() && (field.is_unset() || field.value.ends_with("/none"));
-    if (!is_among(key, kSettled) && !is_among(key, kOptionsWithoutEffect) && !is_off)
+    if (!is_among(key, kSettled) && !is_among(key, kOptionsWithoutEffect) && !is_off && use_of(key) <= use)
       remarks.add_unmodelled(field.name);
   }
-  read_rules_by_name(site, remarks);
+  read_rules_by_name(site, use, remarks);
   if (config.preemption.type == SchedulerConfig::PreemptType::kByQos) check_no_preemption_loop(site);
   note_missing_files(site, remarks);
   remarks.append_to(notices);

@@ -63,6 +63,8 @@ class CentralScheduler final : public Placement {
     if (undecided_.size() == 1) decide_next();
   }
 
+  bool can_be_passed() const override { return inner_.can_be_passed(); }
+
   std::optional<WaitReason> why_waiting(const JobRequest& /*job*/) const override {
     return is_up_ ? std::nullopt : std::optional(WaitReason{"the central scheduler was down"});
   }

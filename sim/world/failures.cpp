@@ -89,6 +89,7 @@ void add_failures(World& world) {
 void add_checkpoints(World& world) {
   const Settings& settings = world.settings;
   const auto interval = settings.find(kCheckpointInterval);
+  if (!interval && world.site != nullptr && world.site->scheduler.preemption.can_suspend()) world.set_checkpoints({});
   if (!interval) return;
   const Course rules{*interval, settings.get(kCheckpointCost), settings.get(kCheckpointRestart)};
   if (rules.restart > rules.interval + rules.cost)

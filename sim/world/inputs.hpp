@@ -29,7 +29,7 @@ inline const Parameter<std::string> kAdministrationRules(
 std::optional<Site> assemble_site(const Platform& platform, const Settings& settings, std::vector<std::string>& notices,
                                   LogDates dates = {});
 
-/// Whether Slurm's scheduler would preempt jobs there.
+/// Whether jobs may be preempted there.
 bool site_preempts(const Platform& platform, const Settings& settings);
 
 }  // namespace egret

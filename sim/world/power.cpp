@@ -176,6 +176,8 @@ void note_what_sleep_lacks(const Cluster& cluster, const power::Rules& rules, st
 
 }  // namespace
 
+bool has_power_cap(const Settings& settings) { return settings.peek(kCap.name()) || settings.peek(kCapFile.name()); }
+
 void add_power(World& world) {
   const Settings& settings = world.settings;
   const Cluster& cluster = world.cluster;

@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "models/replay/site_gate.hpp"
+#include "models/site/islands.hpp"
 #include "sim/output/csv.hpp"
 #include "sim/slurm/configuration.hpp"
 #include "sim/world/world.hpp"
@@ -27,7 +29,7 @@ class EventLog final : public Extension {
   }
 
   void on_job_event(JobEvent event, const JobRequest& job, std::string_view reason) override {
-    constexpr std::array kNames{"accepted", "refused", "started", "ended", "killed", "requeued", "failed"};
+    constexpr std::array kNames{"accepted", "refused", "started", "ended", "killed", "requeued", "failed", "suspended"};
     std::string detail(event == JobEvent::kKilled ? "it reached its time limit" : reason);
     if (event == JobEvent::kAccepted && job.queue)
       detail = fmt::format("in queue {}", replay_.workload().queues[*job.queue]);
@@ -41,22 +43,20 @@ class EventLog final : public Extension {
   std::string rows_ = "time,user,job_id,event,detail\n";
 };
 
-/// What only a policy that follows Slurm has a use for.
-std::vector<std::string> slurm_settings(const Site& site) {
+/// What a run with this use of the scheduler leaves out.
+std::vector<std::string> unused_settings(const Site& site, slurm::SchedulerUse use) {
   std::vector<std::string> names;
   for (const auto& [key, setting] : site.scheduler_keys) {
-    if (!key.starts_with("selecttype") && key != "accountingstorageenforce") names.push_back(setting.name);
+    if (slurm::use_of(key) > use) names.push_back(setting.name);
   }
+  if (use >= slurm::SchedulerUse::kPriorities) return names;
   const auto add_if_any = [&](const auto& all, const char* name, auto is_set) {
     if (std::ranges::any_of(all, is_set)) names.emplace_back(name);
   };
-  add_if_any(site.queues, "the partitions' priorities, preemption and billing", [](const QueueRule& queue) {
-    return queue.priority_tier != 1 || queue.priority_job_factor != 1 || !queue.billing_weights.empty() ||
-           (!queue.preempt_mode.empty() && queue.preempt_mode != "OFF");
-  });
-  add_if_any(site.qos, "the priorities, preemption and usage factors of QOS", [](const auto& entry) {
-    return entry.second.priority != 0 || !entry.second.preempts.empty() || entry.second.usage_factor != 1;
-  });
+  add_if_any(site.queues, "the partitions' job factors and billing",
+             [](const QueueRule& queue) { return queue.priority_job_factor != 1 || !queue.billing_weights.empty(); });
+  add_if_any(site.qos, "the priorities and usage factors of QOS",
+             [](const auto& entry) { return entry.second.priority != 0 || entry.second.usage_factor != 1; });
   const auto is_ranked = [](const auto& entry) {
     return entry.second.shares != 1 || entry.second.priority || entry.second.usage > 0;
   };
@@ -64,6 +64,21 @@ std::vector<std::string> slurm_settings(const Site& site) {
     return is_ranked(entry) || std::ranges::any_of(entry.second.members, is_ranked);
   });
   return names;
+}
+
+/// A cap is a limit that all partitions share, and a program's parts may lie in several.
+void divide_into_islands(World& world, const Site& site) {
+  const Workload& workload = world.workload();
+  if (!world.traits.is_per_island || site.queues.empty() || workload.programs || has_power_cap(world.settings)) return;
+  std::set<std::string_view> named_qos;
+  std::set<std::string_view> listed;
+  for (NameId id = 0; id < workload.queues.size(); ++id) listed.insert(workload.queues[id]);
+  for (const Job& job : workload.jobs) {
+    if (job.request.shape == nullptr) continue;
+    named_qos.insert(job.request.shape->qos);
+    listed.insert(job.request.shape->partition);
+  }
+  world.divide(find_islands(site, world.cluster, named_qos, listed));
 }
 
 /// The gate counts these itself, where there is anything to compare them with.
@@ -83,25 +98,32 @@ void note_names_without_site(Workload& workload, const std::optional<Site>& site
 }  // namespace
 
 void add_site(World& world) {
-  const bool follows_slurm = world.traits.follows_slurm;
+  using enum slurm::SchedulerUse;
+  const auto use = world.traits.follows_slurm ? kAll : world.ranks_by_site ? kPriorities : kPreemption;
   const Settings& settings = world.settings;
-  std::vector<std::string>& notices = world.workload().notices;
-  std::optional<Site> site = assemble_site(world.platform, settings, notices, LogDates::of(world.workload()));
-  note_names_without_site(world.workload(), site, follows_slurm);
-  const bool can_hold = site && !follows_slurm && site->can_hold_jobs();
+  Workload& workload = world.workload();
+  const LogDates dates = LogDates::of(workload);
+  std::optional<Site> site = assemble_site(world.platform, settings, workload.notices, dates);
+  note_names_without_site(workload, site, use > kPreemption);
+  const bool can_hold = site && use != kAll && site->can_hold_jobs();
   EventLog* log = nullptr;
   if (settings.find(kAdministrationEvents).value_or(can_hold || settings.find(kAdministrationRules)))
     log = &world.emplace<EventLog>();
-  if (follows_slurm) slurm::configure_scheduler(site ? *site : site.emplace(), settings, notices);
-  if (!site) return;
-  if (const auto unused = slurm_settings(*site); !unused.empty() && !follows_slurm) {
-    notices.push_back(
+  if (!site && use == kPreemption) return;
+
+  slurm::configure_scheduler(site ? *site : site.emplace(), settings, workload.notices, use);
+  site->scheduler.priority.date_of_zero = dates.zero.value_or(0) + workload.origin;
+  if (const auto unused = unused_settings(*site, use); !unused.empty())
+    workload.notices.push_back(
         fmt::format("only the policy slurm uses these settings of the site: {}", fmt::join(unused, ", ")));
-  }
-  const auto on_hold = [log](const JobRequest& job, std::string_view reason) {
-    if (log != nullptr) log->add(job, "held", reason);
-  };
-  world.site = &world.emplace<SiteGate>(*std::move(site), on_hold, !follows_slurm).site();
+  divide_into_islands(world, *site);
+  SiteGate& gate = world.emplace<SiteGate>(*std::move(site));
+  world.site = &gate.site();
+  world.holds = &gate.holds();
+  if (log != nullptr)
+    gate.holds().listener = [&world, log](JobId job, std::string_view reason) {
+      log->add(world.as_run(job), "held", reason);
+    };
 }
 
 }  // namespace egret

@@ -121,7 +121,7 @@ bool site_preempts(const Platform& platform, const Settings& settings) {
   // Only a rules file adds to the scheduler's keys, and the other files may be pipes.
   Site site = (settings.find(kAdministrationRules) ? assemble_site(platform, settings, unheard) : platform.site().rules)
                   .value_or(Site());
-  slurm::configure_scheduler(site, settings, unheard);
+  slurm::configure_scheduler(site, settings, unheard, slurm::SchedulerUse::kPreemption);
   return site.scheduler.preemption.type != SchedulerConfig::PreemptType::kNone;
 }
 

@@ -44,6 +44,7 @@ class TrialWaste final : public Extension {
     double wasted = 0;
     std::int64_t stopped = 0;
     for (const LostAttempt& lost : outcome.lost_attempts) {
+      if (lost.was_suspended) continue;
       wasted += lost.was_stopped ? outcome.core_count(lost.record) * (lost.record.run_time - lost.kept) : 0;
       stopped += lost.was_stopped ? 1 : 0;
     }

@@ -2,6 +2,7 @@
 
 #include "models/core/containers.hpp"
 #include "models/policies/policy_context.hpp"
+#include "models/policies/site/under_site.hpp"
 
 namespace egret {
 namespace {
@@ -66,6 +67,7 @@ World::World(const RunSpec& run, Inputs& inputs, const PolicyTraits& policy_trai
   if (traits.reads_requests) settings.get(kHiddenShare);  // The replay hides them from any policy.
   const auto formula = formula_in(settings);
   if (traits.reads_priorities || (formula && formula->reads_priority)) apply_priorities(workload(), settings);
+  ranks_by_site = formula && formula->reads_site;
   const auto has_watts = [](const NodeClass& nodes) { return nodes.busy_watts + nodes.accelerator_watts > 0; };
   if (std::ranges::any_of(cluster.classes(), has_watts)) meter = &emplace<power::Meter>();
 }
@@ -78,15 +80,29 @@ void World::assemble(const ProtocolMaker& make_protocol) {
   add_placement(*this, make_protocol);
 }
 
-PolicyContext World::policy_context(PolicyHost* host) {
-  PolicyContext context{cluster, settings, spec.seed, now(), nullptr, workload().programs.get(), host, site};
-  if (settings.peek(kPredictor.name()) == ParameterValue(std::string("oracle")))
-    context.oracle = std::make_unique<Oracle>(workload());
-  return context;
-}
-
-void World::adopt(std::unique_ptr<Policy> policy) {
-  set_policy(follow_strategy(*this, std::move(policy)));
+void World::adopt(const PolicyEntry::Maker& make, PolicyHost* host) {
+  const auto context_for = [&](int cores, const SiteFactorsOf& factors) {
+    const bool has_oracle = settings.peek(kPredictor.name()) == ParameterValue(std::string("oracle"));
+    return PolicyContext{cluster,
+                         settings,
+                         spec.seed,
+                         now(),
+                         has_oracle ? std::make_unique<Oracle>(workload()) : nullptr,
+                         workload().programs.get(),
+                         host,
+                         site,
+                         &machine(),
+                         holds,
+                         cores,
+                         factors};
+  };
+  const auto make_for = [&](int cores, const SiteFactorsOf& factors) {
+    PolicyContext context = context_for(cores, factors);
+    return make(context);
+  };
+  const bool is_alone = site == nullptr || traits.follows_slurm;
+  set_policy(
+      follow_strategy(*this, is_alone ? make_for(0, {}) : put_under_site(context_for(0, {}), ranks_by_site, make_for)));
   add_trials(*this);
 }
 

@@ -21,9 +21,8 @@ class World final : public Replay {
   World(const RunSpec& spec, Inputs& inputs, const PolicyTraits& traits);
 
   void assemble(const ProtocolMaker& make_protocol = {});
-  /// What a policy is made from.
-  PolicyContext policy_context(PolicyHost* host = nullptr);
-  void adopt(std::unique_ptr<Policy> policy);
+  /// Makes the policy: once for each island, if the site has several.
+  void adopt(const PolicyEntry::Maker& make, PolicyHost* host = nullptr);
 
   /// Makes an extension from this world and these arguments, and owns it.
   template <class Part, class... Arguments>
@@ -43,9 +42,11 @@ class World final : public Replay {
   Platform& platform;
   const Cluster& cluster;
   const PolicyTraits traits;
-  const FaultPlan faults;  ///< On the replay's clock.
+  const FaultPlan faults;      ///< On the replay's clock.
+  bool ranks_by_site = false;  ///< Its `policy.score` names the site's priority or fair share.
   // Each is null if the run has none.
   const Site* site = nullptr;
+  HoldLog* holds = nullptr;
   power::Meter* meter = nullptr;      ///< Of a platform with watts.
   power::Control* control = nullptr;  ///< Of a run that manages power.
 };
@@ -56,6 +57,8 @@ void add_site(World& world);
 void add_checkpoints(World& world);
 /// The grid's series, the cap and sleeping nodes.
 void add_power(World& world);
+/// It reads no parameter.
+bool has_power_cap(const Settings& settings);
 /// Of nodes and links. Messages fail in the protocol's transport, and the central scheduler in its placement.
 void add_failures(World& world);
 struct OutageTargets {

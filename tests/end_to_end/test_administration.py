@@ -42,13 +42,14 @@ def test_a_job_goes_to_the_queue_that_it_names_or_the_first_that_takes_it(tmp_pa
 
 
 @pytest.mark.parametrize("placement", ["direct", "gradient"])
-def test_a_users_jobs_are_held_in_order_until_they_may_run(tmp_path, placement):
+def test_a_users_jobs_are_held_until_they_may_run(tmp_path, placement):
+    """Job 3 needs all of its user's cores, so job 4 passes it when job 2 ends."""
     rules = {"every_user": {"max_active_jobs": 2, "max_active_cores": 4}, "users": {"2": {"max_active_jobs": None}}}
     result = run(tmp_path, rules, [{}, {"run": 5}, {"cores": 4}, {}, *[{"user": 2}] * 3, {"user": 2, "cores": 5}],
                  "--placement", placement)
-    assert result.starts == pytest.approx({"1": 0, "2": 0, "3": 10, "4": 20, "5": 0, "6": 0, "7": 0}, abs=0.1)
+    assert result.starts == pytest.approx({"1": 0, "2": 0, "3": 15, "4": 5, "5": 0, "6": 0, "7": 0}, abs=0.1)
     assert reasons(result) == {"8": "user's limit: asks for more than 4 active cores"}
-    assert result.summary["administration"] == pytest.approx({"refused": 1, "held": 2, "mean_time_held": 15}, abs=0.1)
+    assert result.summary["administration"] == pytest.approx({"refused": 1, "held": 2, "mean_time_held": 10}, abs=0.1)
 
 
 def test_users_are_confined_to_their_classes(tmp_path):
@@ -62,8 +63,9 @@ def test_every_notification_is_logged(tmp_path):
     failures = write_json(tmp_path / "failures.json", {"failures": [{"node": 0, "from": 4, "until": 6}]})
     result = run(tmp_path, {"every_user": {"max_active_jobs": 1, "max_time": 50}},
                  [{"cores": 16}, {"run": 20}, {"limit": 51}], "--set", f"failures.file={failures}")
-    assert events(result, "1") == [(0, "accepted"), (0, "started"), (4, "requeued"), (6, "started"), (16, "ended")]
-    assert events(result, "2") == [(0, "held"), (16, "accepted"), (16, "started"), (26, "killed")]
+    assert events(result, "1") == [(0, "accepted"), (0, "started"), (4, "requeued"), (4, "held"), (14, "started"),
+                                   (24, "ended")]
+    assert events(result, "2") == [(0, "accepted"), (0, "held"), (4, "started"), (14, "killed")]
     assert events(result, "3") == [(0, "refused")]
 
 

@@ -11,7 +11,8 @@ SLOW = {"power.over_cap": "slow"}
 
 def test_slowing_jobs_is_no_gain(tmp_path):
     """Two jobs of 1,000 s. Under 300 W they take turns; 220 W leaves both a tenth of their speed."""
-    held, slowed = (simulate(FAULTS / "two.swf", tmp_path / str(settings["power.cap"]), "--platform", FAULTS / "w2.json",
+    held, slowed = (simulate(FAULTS / "two.swf", tmp_path / str(settings["power.cap"]),
+                             "--platform", FAULTS / "w2.json",
                              settings=settings) for settings in ({"power.cap": 300}, {"power.cap": 220} | SLOW))
     assert (held.summary["mean_bounded_slowdown"], slowed.summary["mean_bounded_slowdown"]) == (1.5, pytest.approx(10))
 

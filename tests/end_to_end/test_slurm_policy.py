@@ -152,7 +152,7 @@ SMALL = {"NCPUS": 1, "Account": "lab", "QOS": "q", "AllocTRES": "gres/gpu=1,mem=
 DUMP = ("Cluster - 'c'\nParent - 'root'\nAccount - 'lab'{}\nAccount - 'far'\n"
         "Parent - 'lab'\nUser - 'ada'{}\nUser - 'bob'\n")
 EVERYONE, EACH_USER = [0, 600, 1200, 0], [0, 600, 0, 0]
-RESOURCES = {"cpu=1": "Cpu", "node=1": "Node", "mem=1000M": "Mem", "gres/gpu=1": "GRES"}
+RESOURCES = {"cpu=1": "Cpu", "mem=1000M": "Mem", "gres/gpu=1": "GRES"}
 
 
 def qos_limit(column, value):
@@ -187,12 +187,17 @@ def test_a_partition_names_its_qos_in_any_case(tmp_path):
     assert starts(run_site(tmp_path, conf, [{**SMALL, "QOS": "free"}] * 2, "easy", qos_limit("GrpJobs", 1))) == [0, 600]
 
 
-@pytest.mark.parametrize("limit, select, is_noted", [
-    ("node=1", "cons_tres", True), ("node=1", "linear", False), ("cpu=4", "cons_tres", False)])
-def test_a_limit_on_shared_nodes_gets_a_notice(limit, select, is_noted, tmp_path):
-    run_site(tmp_path, f"{ENFORCED}\nSelectType=select/{select}", [SMALL] * 2, files=qos_limit("GrpTRES", limit))
-    notices = egret("run", "--manifest", tmp_path / "out", "--out", tmp_path / "again").stderr
-    assert ("2 jobs may share nodes" in notices) == is_noted
+@pytest.mark.parametrize("files, expected, reason", [
+    (qos_limit("GrpTRES", "node=1"), [0, 0, 600, 1200], "QOSGrpNode"),
+    (qos_limit("MaxTRESPA", "node=1"), [0, 0, 600, 1200], "MaxNode"),
+    (qos_limit("MaxTRESPU", "node=1"), [0, 0, 600, 0], "QOSMaxNode"),
+    (association_limit(":GrpTRES=node=1"), [0, 0, 600, 1200], "AssocGrpNode")])
+def test_a_limit_on_nodes_counts_a_shared_one_once(files, expected, reason, tmp_path):
+    jobs = [{"NCPUS": cores, "NNodes": 1, "Account": "lab", "QOS": "q", "User": user}
+            for cores, user in [(2, "ada"), (2, "ada"), (3, "ada"), (3, "bob")]]
+    assert starts(run_site(tmp_path, ENFORCED, jobs, "easy", files)) == expected
+    assert starts(run_site(tmp_path, ENFORCED, jobs, files=files, slurm_SchedulerType="sched/builtin")) == expected
+    assert reason in egret("explain", tmp_path / "out", 3).stdout
 
 
 @pytest.mark.parametrize("files", [

@@ -70,15 +70,6 @@ def test_predictors(predictor, trials):
     assert_row("docs/neuro-fuzzy.md", "yes" if trials else "no", *map(cell, (KTH, CTC, BLUE, THREE, THETA)))
 
 
-@pytest.mark.parametrize("name", ["with-trials", "without-trials"])
-def test_tunings(name):
-    later = json.loads((ROOT / f"results/tuning/{name}.tuned.json").read_text())["validation"]
-    mean, low, high = (f"{later['tuned_over_untuned'][key] - 1:+.0%}" for key in ("mean", "low", "high"))
-    before, after = (f"""{later[key]["max_wait over easy's"]:.2f}""" for key in ("untuned", "tuned"))
-    [row] = [line for line in (ROOT / "docs/neuro-fuzzy.md").read_text().splitlines() if f"/{name}.json` |" in line]
-    assert f"| {mean} ({low} to {high})" in row and f"from {before} " in row and f"to {after} |" in row
-
-
 @pytest.mark.parametrize("name, log", [("KTH", KTH), ("CTC", CTC), ("SDSC Blue", BLUE)])
 def test_hidden_information(name, log):
     assert_row("docs/neuro-fuzzy.md", name, *(

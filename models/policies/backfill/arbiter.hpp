@@ -40,6 +40,8 @@ class BackfillRule {
   virtual bool is_strict() const { return true; }
   /// This job is blocked for the rest of the pass.
   virtual void set_head(const Cohort& /*head*/, const WaitingQueue& /*queue*/, const Dispatcher& /*dispatcher*/) {}
+  /// So is this one, which has nodes that the earlier heads of the pass have not.
+  virtual void add_head(const Cohort& /*head*/, const WaitingQueue& /*queue*/, const Dispatcher& /*dispatcher*/) {}
   /// Whether the cohort's oldest job may start there. `is_safe`: it keeps the head's reservation.
   virtual bool admits(const Cohort& /*cohort*/, const Allocation& /*allocation*/, bool is_safe) { return is_safe; }
 

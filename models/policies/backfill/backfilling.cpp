@@ -4,8 +4,10 @@
 #include <nlohmann/json.hpp>
 
 #include "models/planner/planner.hpp"
+#include "models/policies/backfill/heads.hpp"
 #include "models/policies/backfill/ranking.hpp"
 #include "models/policies/backfill/trials.hpp"
+#include "models/policies/backfill/user_news.hpp"
 
 namespace egret {
 namespace {
@@ -24,14 +26,20 @@ class Backfilling final : public Policy {
         is_kept_in_order_(ranking_.basis() == OrderBasis::kRequest && !revises_ && !rules.trials),
         queue_(revises_, ranking_.basis() != OrderBasis::kAnything && !rules.head_choice.choose,
                std::move(rules.class_order)),
-        head_choice_(std::move(rules.head_choice)),
+        chosen_(std::move(rules.head_choice)),
+        heads_(cluster, depth_),
         planner_(cluster) {
     if (rules.trials) trials_.emplace(cluster, *rules.trials);
   }
 
   void on_arrival(const JobRequest& job, const Dispatcher& dispatcher) override {
+    if (machine_ == nullptr) {
+      machine_ = &dispatcher.machine();
+      terms_ = dispatcher.terms();
+    }
     const Seconds survived = trials_ ? trials_->survived(job) : 0;
-    Cohort& cohort = queue_.push(job, forecast(job, dispatcher.now(), survived), survived, returning_, cluster_);
+    Cohort& cohort = queue_.push(job, forecast(job, dispatcher.now(), survived), survived, returning_, cluster_,
+                                 terms_.has_limits ? dispatcher.limits_of(job) : nullptr);
     planner_.on_arrival(job, *cohort.demand);
     ranking_.weigh(cohort);
     keep_in_order(cohort);
@@ -41,13 +49,17 @@ class Backfilling final : public Policy {
     planner_.on_finish(job, dispatcher.now());
     rule_->on_finish(job, ending);
     if (predictor_) predictor_->on_finish(job, ending, dispatcher.now());
-    if (trials_) {
-      if (const auto place = trials_->on_finish(job, dispatcher.now(), returning_.has_value()))
-        queue_.hold(*place, false);
-      if (returning_) return;
-    }
-    const auto user = job.request->user;
-    if (revises_ && user && std::ranges::count(users_with_news_, *user) == 0) users_with_news_.push_back(*user);
+    if (const auto place = trials_ ? trials_->on_finish(job, dispatcher.now(), returning_.has_value()) : std::nullopt)
+      queue_.hold(*place, false);
+    if (revises_) news_.on_finish(job, !returning_);
+  }
+
+  void on_start(const RunningJob& job) override {
+    const Estimate estimate = forecast(*job.request, job.start, 0).whole;
+    if (predictor_) predictor_->on_start(job);
+    if (revises_) news_.on_start(job, estimate.run_time);
+    planner_.on_start(job, is_strict_ ? estimate.run_time : job.request->limit);
+    rule_->on_start(job, estimate);
   }
 
   void on_delayed_start(const RunningJob& job) override {
@@ -58,20 +70,23 @@ class Backfilling final : public Policy {
 
   void schedule(Dispatcher& dispatcher) override {
     dispatcher_ = &dispatcher;
-    machine_ = &dispatcher.machine();
-    if (queue_.empty()) users_with_news_.clear();
+    if (revises_ && queue_.empty()) news_.take(dispatcher.now(), [](NameId /*user*/) {});
     if (trials_ && trials_->next_end() <= dispatcher.now()) review_trials();
-    if (some_job_is_narrow_enough()) pass();
+    if (some_job_may_start()) terms_.are_plain() ? pass() : pass_by_pools();
     if (trials_ && trials_->next_end() < kNever) dispatcher.wake_at(trials_->next_end());
   }
 
+  bool asks_site() const override { return true; }
+
   std::optional<WaitReason> why_waiting(const JobRequest& job, bool fits) const override {
-    if (!fits || blocked_ == nullptr) return std::nullopt;
-    if (blocked_->id == job.id) return WaitReason{"it fitted, but the policy waited for a thriftier node class"};
-    if (depth_ == 0) return WaitReason{"it fitted, but was held back while a job ahead of it waited", blocked_};
+    const Heads::Head* const head = heads_.before(job, machine_->pools());
+    const JobRequest* const blocked = head != nullptr ? head->job : blocked_;
+    if (!fits || blocked == nullptr) return std::nullopt;
+    if (blocked->id == job.id) return WaitReason{"it fitted, but the policy waited for a thriftier node class"};
+    if (depth_ == 0) return WaitReason{"it fitted, but was held back while a job ahead of it waited", blocked};
     return WaitReason{is_strict_ ? "it fitted, but would have delayed the reservation of a job ahead of it"
                                  : "it fitted, but the policy judged that it would delay others too much",
-                      blocked_};
+                      blocked};
   }
 
   void explain(const JobRequest& job, const Dispatcher& dispatcher, nlohmann::json& facts) override {
@@ -84,7 +99,12 @@ class Backfilling final : public Policy {
  private:
   using Group = WaitingQueue::Group;
 
-  bool some_job_is_narrow_enough() const { return !queue_.empty() && queue_.narrowest() <= machine_->usable_cores(); }
+  int usable_cores() const { return machine_->usable_cores(terms_.island); }
+  bool some_job_may_start() const {
+    return !queue_.empty() && (queue_.narrowest() <= usable_cores() || terms_.preempts);
+  }
+  const Pool& pool_of(const Cohort& cohort) const { return machine_->pools().of(*cohort.oldest); }
+  bool is_held(const Cohort& cohort) const { return cohort.limits != nullptr && dispatcher_->is_held(*cohort.oldest); }
 
   void begin_pass() {
     now_ = dispatcher_->now();
@@ -94,6 +114,7 @@ class Backfilling final : public Policy {
     if (trials_) ranking_.limit_trials(trials_->largest_stake());
   }
 
+  /// Where all jobs have the same nodes and terms, there is one head, and the queue's index finds it.
   void pass() {
     begin_pass();
     const Cohort* const head = start_in_queue_order();
@@ -101,14 +122,91 @@ class Backfilling final : public Policy {
     if (head == nullptr || depth_ == 0 || !find_groups_with_room()) return;
     protect(*head);
     if (depth_ > 1 && find_candidates()) reserve_deeper();
-    if (find_candidates())
-      heap_.try_each(queue_, ranking_, *machine_, [this](Cohort& cohort) { return start_beside_head(cohort); });
+    if (find_candidates()) backfill();
   }
 
-  void protect(const Cohort& head) {
+  void backfill() {
+    heap_.try_each(queue_, ranking_, *machine_, terms_.island,
+                   [this](Cohort& cohort) { return !is_held(cohort) && start_beside_head(cohort); });
+  }
+
+  /// Tier by tier: first its heads, and then its other jobs beside all heads so far.
+  void pass_by_pools() {
+    begin_pass();
+    heads_.clear();
+    for (const std::int64_t tier : tiers_of(queue_, machine_->pools())) {
+      if (!find_heads(tier, /*starts=*/true)) return;
+      if (heads_.empty() || depth_ == 0 || !find_groups_with_room()) continue;
+      heap_.clear();
+      for (const Group* group : groups_) {
+        group->cohorts.for_each(0, kNever, [&](Cohort& cohort) {
+          if (pool_of(cohort).tier == tier) heap_.add(ranking_.rank(kBackfillOrder, cohort));
+        });
+      }
+      backfill();
+    }
+  }
+
+  /// Goes down a tier's queue. A job that cannot start is a head, unless a limit holds it or earlier heads have all of
+  /// its nodes. False if no later job of the pass can start, or the site is making room for one.
+  bool find_heads(std::int64_t tier, bool starts) {
+    const auto is_passed = [&](const Cohort& cohort) {
+      return pool_of(cohort).tier != tier || heads_.cover(pool_of(cohort));
+    };
+    heap_.clear();
+    queue_.for_each_unordered([&](Cohort& cohort) {
+      if (!is_passed(cohort) && !chosen_.chooses()) heap_.add(ranking_.rank(kQueueOrder, cohort));
+    });
+    while (!starts || some_job_may_start()) {
+      RankedJob next;
+      if (!heap_.empty()) {
+        next = heap_.pop();
+      } else if (chosen_.chooses()) {
+        next.cohort =
+            chosen_.next(queue_, *dispatcher_, [&](const Cohort& one) { return !is_passed(one) && !is_held(one); });
+        if (next.cohort != nullptr) next = ranking_.rank(kQueueOrder, *next.cohort);
+      }
+      if (next.cohort == nullptr) return true;
+      Cohort& cohort = *next.cohort;
+      if (is_held(cohort)) continue;
+      add_follower(next);
+      const bool may_start = starts && next.ticket == cohort.first;
+      if (may_start && start_among_heads(cohort)) continue;
+      if (may_start && terms_.preempts &&
+          dispatcher_->preempts_for(*cohort.oldest, heads_.beside(inquiry(cohort).demand)))
+        return false;
+      if (depth_ > 0) protect(cohort, heads_.empty());
+      // With no reservation, a job that lacks only power must keep all others from it.
+      const bool blocks_all =
+          depth_ == 0 && machine_->power() != nullptr && planner_.has_room(heads_.beside(*cohort.demand));
+      heads_.add({cohort.oldest, next}, blocks_all ? machine_->pools()[0] : pool_of(cohort));
+      if (blocks_all || heads_.cover(pool_of(cohort))) heap_.drop_if(is_passed);
+    }
+    return false;
+  }
+
+  /// For a job that has nodes on which it could be a head.
+  bool start_among_heads(Cohort& cohort) {
+    if (depth_ > 0 && !heads_.empty() && planner_.competes(*cohort.demand)) return start_beside_head(cohort);
+    return ranking_.in_attempt(kQueueOrder, cohort, [&](const Cohort& attempt) {
+      const Inquiry asked = inquiry(attempt);
+      const Demand open = depth_ == 0 ? heads_.beside(asked.demand) : asked.demand;
+      if (!planner_.fit({asked.job, open, asked.estimate}, decision_.allocation)) return false;
+      start(cohort, attempt);
+      return true;
+    });
+  }
+
+  void add_follower(const RankedJob& job) {
+    if (job.ticket == job.cohort->last) return;
+    const Ticket follower = queue_.follower(job.ticket);
+    heap_.add(ranking_.rank(kQueueOrder, *job.cohort, queue_.job(follower), follower));
+  }
+
+  void protect(const Cohort& head, bool is_first = true) {
     ranking_.in_attempt(kQueueOrder, head, [&](const Cohort& attempt) {
-      planner_.protect(inquiry(attempt));
-      rule_->set_head(attempt, queue_, *dispatcher_);
+      is_first ? planner_.protect(inquiry(attempt)) : planner_.protect_too(inquiry(attempt));
+      is_first ? rule_->set_head(attempt, queue_, *dispatcher_) : rule_->add_head(attempt, queue_, *dispatcher_);
       return true;
     });
   }
@@ -132,9 +230,7 @@ class Backfilling final : public Policy {
   }
 
   void revise_estimates() {
-    for (const NameId user : users_with_news_)
-      queue_.for_each_of(user, [&](Cohort& cohort) { estimate_again(cohort); });
-    users_with_news_.clear();
+    news_.take(now_, [&](NameId user) { queue_.for_each_of(user, [&](Cohort& cohort) { estimate_again(cohort); }); });
   }
 
   /// Valid until the next one.
@@ -159,8 +255,9 @@ class Backfilling final : public Policy {
     decision_.estimate = cohort.estimate.run_time;
     const RunningJob& job = dispatcher_->carry_out(*cohort.oldest, decision_);
     if (predictor_) predictor_->on_start(job);
+    if (revises_) news_.on_start(job, cohort.estimate.run_time);
     count_on(job, attempt);
-    if (&cohort == chosen_) chosen_ = nullptr;
+    chosen_.forget(cohort);
     if (queue_.pop(cohort)) keep_in_order(cohort);
   }
 
@@ -179,29 +276,20 @@ class Backfilling final : public Policy {
 
   /// The queue must not be empty.
   Cohort& next_head() {
-    if (head_choice_.choose && chosen_ == nullptr && queue_.cohort_count() > 1) choose_head();
-    return chosen_ != nullptr ? *chosen_ : first_in_queue_order();
-  }
-
-  void choose_head() {
-    std::vector<Cohort*> cohorts;
-    std::vector<const JobRequest*> jobs;
-    queue_.for_oldest(head_choice_.window,
-                      [&](Cohort& cohort) { jobs.push_back(cohorts.emplace_back(&cohort)->oldest); });
-    chosen_ = cohorts.at(head_choice_.choose(jobs, queue_.cohort_count(), *dispatcher_));
+    if (!chosen_.chooses()) return first_in_queue_order();
+    return *chosen_.next(queue_, *dispatcher_, [](const Cohort& /*cohort*/) { return true; });
   }
 
   /// Returns the blocked head, or null if no waiting job could be backfilled anyway.
   [[gnu::always_inline]] Cohort* start_in_queue_order() {
-    while (some_job_is_narrow_enough()) {
+    while (some_job_may_start()) {
       Cohort& head = next_head();
       const auto starts = [&](const Cohort& attempt) {
         if (!planner_.fit(inquiry(attempt), decision_.allocation)) return false;
         start(head, attempt);
         return true;
       };
-      if (head.oldest->cores > machine_->usable_cores() || !ranking_.in_attempt(kQueueOrder, head, starts))
-        return &head;
+      if (head.oldest->cores > usable_cores() || !ranking_.in_attempt(kQueueOrder, head, starts)) return &head;
     }
     return nullptr;
   }
@@ -209,13 +297,12 @@ class Backfilling final : public Policy {
   /// Starts the cohort's oldest job if the rule admits it to a place that delays no later reservation.
   bool start_beside_head(Cohort& cohort) {
     Allocation& place = decision_.allocation;
-    return cohort.oldest->cores <= machine_->usable_cores() &&
-           ranking_.in_either_attempt(cohort, [&](const Cohort& attempt) {
-             const auto admits = [&](bool is_safe) { return rule_->admits(attempt, place, is_safe); };
-             if (!planner_.fit_beside_head(inquiry(attempt), place, admits)) return false;
-             start(cohort, attempt);
-             return true;
-           });
+    return cohort.oldest->cores <= usable_cores() && ranking_.in_either_attempt(cohort, [&](const Cohort& attempt) {
+      const auto admits = [&](bool is_safe) { return rule_->admits(attempt, place, is_safe); };
+      if (!planner_.fit_beside_head(inquiry(attempt), place, admits)) return false;
+      start(cohort, attempt);
+      return true;
+    });
   }
 
   /// Each job whose trial is over goes on if it would be started now, and otherwise returns to its place.
@@ -225,19 +312,42 @@ class Backfilling final : public Policy {
     for (Trials::Tried* tried : over) estimate_again(tried->cohort);
     TrialReview review(over, ranking_, [this](const RunningJob& job, const Cohort& attempt) { go_on(job, attempt); });
 
-    start_in_queue_order();
-    Cohort* const head = queue_.empty() ? nullptr : &next_head();
-    review.keep_those_before(head);
-    if (!over.empty() && depth_ > 0) {
-      protect(*head);
-      if (depth_ > 1) reserve_deeper(/*starts=*/false);
-      review.keep_those_that_backfill({now_, *machine_, queue_, planner_, *rule_});
-    }
+    terms_.are_plain() ? review_beside_head(review) : review_beside_heads(review);
     for (const Trials::Tried* tried : over) {
       returning_ = tried->cohort.first;
       dispatcher_->stop(*tried->job);
       returning_.reset();
     }
+  }
+
+  void review_beside_head(TrialReview& review) {
+    start_in_queue_order();
+    Cohort* const head = queue_.empty() ? nullptr : &next_head();
+    review.keep_unless(
+        [&](const Trials::Tried& tried) { return head != nullptr && tried.rank < ranking_.rank(kQueueOrder, *head); });
+    if (review.is_over() || depth_ == 0) return;
+    protect(*head);
+    if (depth_ > 1) reserve_deeper(/*starts=*/false);
+    review.keep_those_that_backfill({now_, *machine_, queue_, planner_, *rule_});
+  }
+
+  void review_beside_heads(TrialReview& review) {
+    const auto find_all_heads = [&](bool starts) {
+      heads_.clear();
+      for (const std::int64_t tier : tiers_of(queue_, machine_->pools())) {
+        if (!find_heads(tier, starts)) return;
+      }
+    };
+    find_all_heads(/*starts=*/true);
+    find_all_heads(/*starts=*/false);
+    review.keep_unless([&](const Trials::Tried& tried) {
+      const Heads::Head* const head = heads_.before(*tried.cohort.oldest, machine_->pools());
+      return head != nullptr && std::pair(pool_of(tried.cohort).tier, tried.rank) <
+                                    std::pair(machine_->pools().of(*head->job).tier, head->rank);
+    });
+    if (review.is_over() || depth_ == 0) return;
+    find_all_heads(/*starts=*/false);
+    review.keep_those_that_backfill({now_, *machine_, queue_, planner_, *rule_});
   }
 
   /// The job keeps its cores after a trial, and counts as if it had been stopped and started in this attempt.
@@ -252,13 +362,10 @@ class Backfilling final : public Policy {
     planner_.plan_afresh();
     heap_.clear();
     queue_.for_each_unordered([&](Cohort& cohort) { heap_.add(ranking_.rank(kQueueOrder, cohort)); });
-    for (int reserved = 0; reserved < depth_ && !heap_.empty() && (!starts || some_job_is_narrow_enough());) {
+    for (int reserved = 0; reserved < depth_ && !heap_.empty() && (!starts || some_job_may_start());) {
       const RankedJob next = heap_.pop();
       Cohort& cohort = *next.cohort;
-      if (next.ticket != cohort.last) {
-        const Ticket follower = queue_.follower(next.ticket);
-        heap_.add(ranking_.rank(kQueueOrder, cohort, queue_.job(follower), follower));
-      }
+      add_follower(next);
       if (starts && next.ticket == cohort.first && start_beside_head(cohort)) continue;
       Reservation reservation;
       planner_.move_up(inquiry(cohort), now_, reservation);
@@ -268,7 +375,7 @@ class Backfilling final : public Policy {
 
   bool find_groups_with_room() {
     groups_.clear();
-    queue_.for_each_group(machine_->usable_cores(), [&](const Group& group) {
+    queue_.for_each_group(usable_cores(), [&](const Group& group) {
       if (planner_.has_room(group.demand)) groups_.push_back(&group);
     });
     return !groups_.empty();
@@ -281,7 +388,7 @@ class Backfilling final : public Policy {
 
   /// Fills the heap with the jobs that may be able to start beside the head's reservation.
   bool find_candidates() {
-    const int spare = is_strict_ ? planner_.spare_cores() : machine_->usable_cores();
+    const int spare = is_strict_ ? planner_.spare_cores() : usable_cores();
     // Slightly generous, so that rounding drops nobody. The exact test follows.
     const Seconds window = (planner_.shadow_time() - now_ + 1) / cluster_.duration(1, cluster_.by_speed().front());
     heap_.clear();
@@ -308,11 +415,12 @@ class Backfilling final : public Policy {
   bool revises_;
   bool is_kept_in_order_;
   WaitingQueue queue_;
-  HeadChoice head_choice_;
-  Cohort* chosen_ = nullptr;
-  const JobRequest* blocked_ = nullptr;  ///< The head of the last pass.
+  ChosenHeads chosen_;
+  SiteTerms terms_;
+  Heads heads_;                          ///< Of the last pass, unless the terms are plain.
+  const JobRequest* blocked_ = nullptr;  ///< Its one head, if they are.
   Planner planner_;
-  std::vector<NameId> users_with_news_;  ///< One of their jobs has ended since their waiting ones were estimated.
+  UserNews news_;
   std::optional<Trials> trials_;
   std::optional<Ticket> returning_;  ///< The place of the job that is being stopped.
 

@@ -20,16 +20,17 @@ struct HeadChoice {
 
 struct TrialRules {
   Seconds plain_length = 180;  ///< Unless the predictor chooses trials.
-  double most_waste = 0.01;    ///< As a share of the work done, which counts as at least a week of the whole machine.
+  double most_waste = 0.01;    ///< As a share of the work done, which counts as at least a week of the cores below.
+  int cores = 0;               ///< Of the policy's island. 0: the whole machine's.
 };
 
 struct BackfillingRules {
   QueueOrder queue_order{};
   QueueOrder backfill_order{};
-  std::unique_ptr<Predictor> predictor{};          ///< Null: estimates are the requests.
-  int depth = 1;                                   ///< How many blocked jobs get a reservation. 0: no backfilling.
-  Seconds starvation = kNever;                     ///< Jobs that have waited this long go first, oldest first.
-  std::vector<ClassId> class_order{};              ///< Preferred class first. Empty: Cluster::by_preference().
+  std::unique_ptr<Predictor> predictor{};  ///< Null: estimates are the requests.
+  int depth = 1;                           ///< How many blocked jobs get a reservation on a node. 0: no backfilling.
+  Seconds starvation = kNever;             ///< Jobs that have waited this long go first, oldest first.
+  std::vector<ClassId> class_order{};      ///< Preferred class first. Empty: Cluster::by_preference().
   OrderBasis order_basis = OrderBasis::kAnything;  ///< What the two orders look at.
   std::shared_ptr<QueuePriority> priority{};       ///< Replaces both orders.
   std::shared_ptr<BackfillRule> rule{};            ///< Null: the head is never delayed.

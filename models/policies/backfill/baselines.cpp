@@ -50,8 +50,11 @@ std::unique_ptr<Policy> conservative(PolicyContext& context) {
 }  // namespace
 
 std::vector<PolicyEntry> baseline_policies() {
-  constexpr PolicyTraits kTraits{.reads_priorities = false};
-  return {{"fcfs", "First come, first served.", fcfs, {.reads_requests = false, .reads_priorities = false}},
+  constexpr PolicyTraits kTraits{.reads_priorities = false, .is_per_island = true};
+  return {{"fcfs",
+           "First come, first served.",
+           fcfs,
+           {.reads_requests = false, .reads_priorities = false, .is_per_island = true}},
           {"easy", "FCFS with backfilling that never delays the first blocked job.", easy, kTraits},
           {"easy-sjbf", "EASY that tries the shortest requests first when backfilling.", easy_sjbf(false), kTraits},
           {"easy-plus-plus", "easy-sjbf on the mean of each user's last two run times.", easy_sjbf(true), kTraits},

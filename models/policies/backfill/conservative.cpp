@@ -4,6 +4,7 @@
 
 #include "models/core/containers.hpp"
 #include "models/planner/planner.hpp"
+#include "models/policies/backfill/heads.hpp"
 #include "models/policies/backfill/trials.hpp"
 
 namespace egret {
@@ -19,14 +20,18 @@ class Conservative final : public Policy {
         depth_(rules.depth),
         has_bursts_(!order_ && !rules.trials && rules.depth == std::numeric_limits<int>::max()),
         planner_(cluster),
+        heads_(cluster, depth_),
         rest_(/*by_user=*/false, /*merges=*/!order_) {
     if (rules.trials) trials_.emplace(cluster, *rules.trials, planner_);
   }
 
   void on_arrival(const JobRequest& job, const Dispatcher& dispatcher) override {
     if (trials_ && trials_->is_stopping()) return;  // It has kept its place.
+    pools_ = &dispatcher.machine().pools();
+    terms_ = dispatcher.terms();
+    has_bursts_ = has_bursts_ && !terms_.has_limits && !terms_.has_tiers;
     const Estimate expected = predictor_->predict(job, dispatcher.now());
-    if (!has_bursts_) return void(rest_.push(job, {expected}, 0, std::nullopt, cluster_));
+    if (!has_bursts_) return void(rest_.push(job, {expected}, 0, std::nullopt, cluster_, dispatcher.limits_of(job)));
     const Seconds estimate = expected.run_time;
     Demand demand(job, cluster_);
     const Planned* last = !unplanned_.empty() ? &unplanned_.back() : queue_.empty() ? nullptr : &queue_.back();
@@ -44,6 +49,11 @@ class Conservative final : public Policy {
     if (!trials_->is_stopping()) forget(job.request->id);
   }
 
+  void on_start(const RunningJob& job) override {
+    planner_.on_start(job, predictor_->predict(*job.request, job.start).run_time);
+    predictor_->on_start(job);
+  }
+
   void on_delayed_start(const RunningJob& job) override {
     planner_.on_delayed_start(job);
     if (trials_) trials_->on_delayed_start(job);
@@ -56,10 +66,14 @@ class Conservative final : public Policy {
     planner_.begin_pass(dispatcher);
     plan_is_broken_ = planner_.correct_plan() || plan_is_broken_;
     if (trials_) review_trials(dispatcher);
+    // A suspension breaks the plan at every pass, so no start would ever find an overdue job in its place.
+    if (plan_is_broken_ && terms_.preempts) planner_.extend_overdue();
     if (plan_is_broken_) plan_again();
     name_nodes_if_needed();
     ranking_.begin_pass(rest_, dispatcher);
-    if (order_) sort_queue();
+    if (terms_.has_tiers) withdraw_lower_tiers(dispatcher);
+    if (terms_.has_limits) withdraw_held(dispatcher);
+    if (order_ || is_ruled()) sort_queue();
     if (std::exchange(room_was_freed_, false)) compress();
     if (!start_due_jobs(dispatcher)) {
       // A program has outlived its limit, or a search has taken other nodes than were planned.
@@ -67,9 +81,14 @@ class Conservative final : public Policy {
       plan_again();
       plan_is_broken_ = !start_due_jobs(dispatcher);
     }
-    if (!rest_.empty() && rest_.narrowest() <= dispatcher.machine().usable_cores()) fill_gaps(dispatcher);
+    if (terms_.preempts && preempts(dispatcher)) return;
+    if (!rest_.empty() && rest_.narrowest() <= dispatcher.machine().usable_cores(terms_.island)) fill_gaps(dispatcher);
     if (trials_) begin_trials(dispatcher);
+    // Those starts may have reached a limit.
+    if (terms_.has_limits && withdraw_held(dispatcher)) schedule(dispatcher);
   }
+
+  bool asks_site() const override { return true; }
 
   std::optional<WaitReason> why_waiting(const JobRequest& /*job*/, bool fits) const override {
     return fits ? std::optional(WaitReason{"it fitted, but would have delayed another job's reservation"})
@@ -83,9 +102,14 @@ class Conservative final : public Policy {
     Seconds estimate;
     Reservation reservation;
     std::optional<Seconds> tried_until{};  ///< While it is on trial.
+    Ticket place = 0;                      ///< Kept for it in `rest_`, if the site may send it back there.
 
     Inquiry inquiry() const { return {*job, *burst, estimate}; }
   };
+
+  /// Whether the site has a say in who holds a reservation.
+  bool is_ruled() const { return !has_bursts_ && !terms_.are_plain(); }
+  std::int64_t tier_of(const JobRequest& job) const { return pools_->of(job).tier; }
 
   void reserve(Planned& planned, Seconds from) {
     planner_.move_up(planned.inquiry(), std::max(from, planned.tried_until.value_or(from)), planned.reservation);
@@ -94,7 +118,8 @@ class Conservative final : public Policy {
   void sort_queue() {
     std::ranges::sort(queue_, {}, [&](const Planned& planned) {
       Cohort alone{.oldest = planned.job, .estimate = Estimate::of(*planned.job, planned.estimate)};
-      return std::tuple(-ranking_.rank(kQueueOrder, alone).score, planned.job->submit, planned.job->id);
+      return std::tuple(-tier_of(*planned.job), -ranking_.rank(kQueueOrder, alone).score, planned.place,
+                        planned.job->submit, planned.job->id);
     });
   }
 
@@ -140,6 +165,80 @@ class Conservative final : public Policy {
       name_nodes_if_needed();
       reserve(queue_.emplace_back(std::move(unplanned_.front())), now_);
     }
+  }
+
+  /// Gives reservations tier by tier, to the jobs that no limit holds and that have a node within the depth. It stops
+  /// at one that can start, since that may bring others to a limit.
+  void plan_by_pools(const Dispatcher& dispatcher) {
+    heads_.clear();
+    for (const Planned& planned : queue_) heads_.add({planned.job}, pools_->of(*planned.job));
+    for (const std::int64_t tier : tiers_of(rest_, *pools_)) {
+      candidates_.clear();
+      rest_.for_each_unordered([&](Cohort& cohort) {
+        if (tier_of(*cohort.oldest) == tier) candidates_.add(ranking_.rank(kQueueOrder, cohort));
+      });
+      while (!candidates_.empty()) {
+        Cohort& next = *candidates_.pop().cohort;
+        const JobRequest& job = *next.oldest;
+        if (heads_.cover(pools_->of(job)) || dispatcher.is_held(job)) continue;
+        heads_.add({&job}, pools_->of(job));
+        Planned planned{&job, std::make_shared<Demand>(*next.demand), next.estimate.run_time, {}, {}, next.first};
+        rest_.hold(next.first, true);
+        if (rest_.pop(next)) candidates_.add(ranking_.rank(kQueueOrder, next));
+        planner_.on_arrival(job, *planned.burst);
+        name_nodes_if_needed();
+        reserve(queue_.emplace_back(std::move(planned)), now_);
+        if (terms_.has_limits && queue_.back().reservation.start <= now_) return;
+      }
+    }
+  }
+
+  /// These jobs give up their reservations, and wait in their places. False if there are none.
+  template <class Test>
+  bool withdraw(const Dispatcher& dispatcher, Test test) {
+    const auto is_withdrawn = [&](const Planned& planned) {
+      if (planned.tried_until || !test(*planned.job)) return false;
+      const JobRequest& job = *planned.job;
+      planner_.release(job, planned.reservation);
+      rest_.push(job, {Estimate::of(job, planned.estimate)}, 0, planned.place, cluster_, dispatcher.limits_of(job));
+      return true;
+    };
+    return std::erase_if(queue_, is_withdrawn) > 0;
+  }
+
+  bool withdraw_held(const Dispatcher& dispatcher) {
+    const bool has_any = withdraw(dispatcher, [&](const JobRequest& job) { return dispatcher.is_held(job); });
+    room_was_freed_ = room_was_freed_ || has_any;
+    return has_any;
+  }
+
+  /// A job reserves again, after each job of a higher tier that waits for any of its nodes.
+  void withdraw_lower_tiers(const Dispatcher& dispatcher) {
+    std::set<PoolId> waiting;
+    const auto note = [&](const JobRequest& job) {
+      if (!waiting.contains(job.pool) && !dispatcher.is_held(job)) waiting.insert(job.pool);
+    };
+    for (const Planned& planned : queue_) note(*planned.job);
+    rest_.for_each_unordered([&](const Cohort& cohort) { note(*cohort.oldest); });
+    withdraw(dispatcher, [&](const JobRequest& job) {
+      return std::ranges::any_of(waiting, [&](PoolId other) {
+        return (*pools_)[other].tier > tier_of(job) && (*pools_)[other].shares_nodes_with(pools_->of(job));
+      });
+    });
+  }
+
+  /// The site preempts for the first job on each node. All then reserve again, so that none is in that job's way.
+  bool preempts(Dispatcher& dispatcher) {
+    sort_queue();
+    Heads firsts(cluster_, 1);
+    for (const Planned& planned : queue_) {
+      const Pool& pool = pools_->of(*planned.job);
+      if (planned.tried_until || firsts.cover(pool)) continue;
+      if (dispatcher.preempts_for(*planned.job, firsts.beside(*planned.burst)))
+        return withdraw(dispatcher, [](const JobRequest& /*job*/) { return true; });
+      firsts.add({planned.job}, pool);
+    }
+    return false;
   }
 
   Seconds last_end_before(const Demand& burst) const {
@@ -191,28 +290,40 @@ class Conservative final : public Policy {
     Seconds next_start = kNever;
     bool is_as_planned = true;
     for (bool looks_again = true; looks_again;) {
-      plan_arrivals();
+      is_ruled() ? plan_by_pools(dispatcher) : plan_arrivals();
       bool started = false;
       for (Planned& planned : queue_) {
         if (planned.reservation.start > now_) {
           next_start = std::min(next_start, planned.reservation.start);
-        } else if (is_as_planned && !planned.tried_until) {
+        } else if (is_as_planned && !planned.tried_until && !(terms_.has_limits && dispatcher.is_held(*planned.job))) {
           is_as_planned = start(planned.inquiry(), planned.reservation, dispatcher);
-          if (is_as_planned) planned.job = nullptr;
+          if (is_as_planned) leave(planned);
           started = started || is_as_planned;
         }
       }
       if (started) std::erase_if(queue_, [](const Planned& planned) { return planned.job == nullptr; });
+      if (terms_.has_limits && is_as_planned && withdraw_held(dispatcher)) {
+        room_was_freed_ = false;
+        sort_queue();
+        compress();
+        started = true;
+      }
       looks_again = started && is_as_planned && !rest_.empty();
     }
     if (next_start < kNever) dispatcher.wake_at(next_start);
     return is_as_planned;
   }
 
+  void leave(Planned& planned) {
+    if (is_ruled()) rest_.hold(planned.place, false);
+    planned.job = nullptr;
+  }
+
   /// Starts the cohort's oldest job if it delays no reservation.
   bool start_in_gap(Cohort& cohort, Dispatcher& dispatcher) {
     const Inquiry asked{*cohort.oldest, *cohort.demand, cohort.estimate.run_time};
-    if (asked.job.cores > dispatcher.machine().usable_cores()) return false;
+    if (asked.job.cores > dispatcher.machine().usable_cores(terms_.island) || dispatcher.is_held(asked.job))
+      return false;
     planner_.on_arrival(asked.job, asked.demand);
     name_nodes_if_needed();
     const Reservation found = planner_.earliest(asked, now_);
@@ -226,22 +337,30 @@ class Conservative final : public Policy {
   /// A job beyond the depth must end before the first reservation that leaves it too few cores.
   void fill_gaps(Dispatcher& dispatcher) {
     const Machine& machine = dispatcher.machine();
-    while (depth_ == 0 && !rest_.empty() && start_in_gap(ranking_.first_of(rest_), dispatcher)) continue;
-    if (depth_ == 0) return;
+
     const auto left = map_to_vector(queue_, [&](const Planned& planned) {
       return std::pair(planned.reservation.start, planner_.free_cores_at(planned.reservation.start));
     });
-    candidates_.clear();
-    rest_.for_each_group(machine.usable_cores(), [&](const WaitingQueue::Group& group) {
+    const auto add_candidates = [&](std::int64_t tier, const WaitingQueue::Group& group) {
       Seconds until = kNever;
       for (const auto& [time, cores] : left) until = cores < group.demand.cores() ? std::min(until, time) : until;
       const Seconds ceiling =
           (until - now_ + 1) / cluster_.duration(1, cluster_.by_speed().front());  // 1 for rounding.
       // A calendar and a cap go by limits, and not by estimates.
-      if (!order_ && machine.calendar().empty() && machine.power() == nullptr) return candidates_.add(group, ceiling);
-      group.cohorts.for_each(0, ceiling, [&](Cohort& one) { candidates_.add(ranking_.rank(kBackfillOrder, one)); });
-    });
-    candidates_.try_each(rest_, ranking_, machine, [&](Cohort& cohort) { return start_in_gap(cohort, dispatcher); });
+      if (!order_ && !is_ruled() && machine.calendar().empty() && machine.power() == nullptr)
+        return candidates_.add(group, ceiling);
+      group.cohorts.for_each(0, ceiling, [&](Cohort& one) {
+        if (!terms_.has_tiers || tier_of(*one.oldest) == tier) candidates_.add(ranking_.rank(kBackfillOrder, one));
+      });
+    };
+    for (const std::int64_t tier :
+         terms_.has_tiers ? tiers_of(rest_, *pools_) : decltype(tiers_of(rest_, *pools_)){0}) {
+      candidates_.clear();
+      rest_.for_each_group(machine.usable_cores(terms_.island),
+                           [&](const auto& group) { add_candidates(tier, group); });
+      candidates_.try_each(rest_, ranking_, machine, terms_.island,
+                           [&](Cohort& cohort) { return start_in_gap(cohort, dispatcher); });
+    }
   }
 
   /// Of jobs that hold a reservation.
@@ -278,6 +397,7 @@ class Conservative final : public Policy {
     const auto planned = find(job);
     if (planned == queue_.end()) return;
     planner_.release(*planned->job, planned->reservation);
+    leave(*planned);
     queue_.erase(planned);
     room_was_freed_ = true;
   }
@@ -289,6 +409,9 @@ class Conservative final : public Policy {
   int depth_;
   bool has_bursts_;  ///< Like jobs are planned alike, which holds only under the plain rules.
   Planner planner_;
+  Heads heads_;
+  SiteTerms terms_;
+  const Pools* pools_ = nullptr;
   std::optional<GapTrials> trials_;
   std::vector<Planned> queue_;     ///< The jobs that have reserved, in queue order.
   std::deque<Planned> unplanned_;  ///< Those that are to reserve next.
@@ -303,6 +426,7 @@ class Conservative final : public Policy {
 }  // namespace
 
 std::unique_ptr<Policy> make_conservative(const Cluster& cluster, BackfillingRules rules) {
+  if (rules.depth == 0) return make_backfilling(cluster, std::move(rules));  // With no reservations they are alike.
   return std::make_unique<Conservative>(cluster, std::move(rules));
 }
 

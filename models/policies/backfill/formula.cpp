@@ -14,12 +14,21 @@ namespace {
 struct Evaluator {
   mu::Parser parser;
   double wait = 1, estimate = 1, request = 1, cores = 1, nodes = 1, gpus = 1, memory = 1, submit = 1, priority = 1;
+  double site_priority = 1, fair_share = 1;
 };
 
 const std::vector<std::pair<std::string, double Evaluator::*>> kFormulaVariables{
-    {"wait", &Evaluator::wait},     {"estimate", &Evaluator::estimate}, {"request", &Evaluator::request},
-    {"cores", &Evaluator::cores},   {"nodes", &Evaluator::nodes},       {"gpus", &Evaluator::gpus},
-    {"memory", &Evaluator::memory}, {"submit", &Evaluator::submit},     {"priority", &Evaluator::priority}};
+    {"wait", &Evaluator::wait},
+    {"estimate", &Evaluator::estimate},
+    {"request", &Evaluator::request},
+    {"cores", &Evaluator::cores},
+    {"nodes", &Evaluator::nodes},
+    {"gpus", &Evaluator::gpus},
+    {"memory", &Evaluator::memory},
+    {"submit", &Evaluator::submit},
+    {"priority", &Evaluator::priority},
+    {"site_priority", &Evaluator::site_priority},
+    {"fair_share", &Evaluator::fair_share}};
 
 [[noreturn]] void refuse_formula(const std::string& text, std::size_t position, const std::string& problem) {
   throw InputError("policy.score: at position {} of {}: {}", std::min(position, text.size()) + 1, quote(text), problem);
@@ -50,12 +59,15 @@ void compile(const std::string& text, Evaluator& evaluator) {
 
 }  // namespace
 
-Formula read_formula(const std::string& text, const Cluster* cluster, Seconds log_start) {
+Formula read_formula(const std::string& text, const PolicyContext* context) {
   const auto evaluator = std::make_shared<Evaluator>();
   compile(text, *evaluator);
   const mu::varmap_type used = evaluator->parser.GetUsedVar();
-  const auto order = [=, counts_nodes = used.contains("nodes")](const JobRequest& job, const Estimate& estimate,
-                                                                Seconds now) {
+  const bool reads_site = used.contains("site_priority") || used.contains("fair_share");
+  if (context == nullptr) return {{}, {}, used.contains("priority"), reads_site};
+  const auto order = [=, cluster = &context->cluster, log_start = context->log_start,
+                      factors_of = context->site_factors, counts_nodes = used.contains("nodes")](
+                         const JobRequest& job, const Estimate& estimate, Seconds now) {
     Evaluator& values = *evaluator;
     values.wait = now - job.submit;
     values.estimate = estimate.run_time;
@@ -66,6 +78,11 @@ Formula read_formula(const std::string& text, const Cluster* cluster, Seconds lo
     values.memory = static_cast<double>(job.memory_per_core) * job.cores;
     values.submit = job.submit - log_start;
     values.priority = job.priority;
+    if (reads_site) {
+      const SiteFactors factors = factors_of(job);
+      values.site_priority = factors.priority;
+      values.fair_share = factors.fair_share;
+    }
     const double score = values.parser.Eval();
     if (!std::isnan(score)) return score;
     throw InputError(
@@ -74,7 +91,8 @@ Formula read_formula(const std::string& text, const Cluster* cluster, Seconds lo
         quote(text), values.wait, values.estimate, values.cores, values.gpus, values.memory, values.submit);
   };
   const bool reads_age = used.contains("wait") || used.contains("submit");
-  return {order, reads_age ? OrderBasis::kAnything : OrderBasis::kRequest, used.contains("priority")};
+  return {order, reads_age || reads_site ? OrderBasis::kAnything : OrderBasis::kRequest, used.contains("priority"),
+          reads_site};
 }
 
 }  // namespace egret

@@ -126,6 +126,12 @@ class Candidates {
       push({first, ceiling});
   }
 
+  template <class Test>
+  void drop_if(Test test) {
+    std::erase_if(heap_, [&](const Candidate& one) { return test(*one.cohort); });
+    std::make_heap(heap_.begin(), heap_.end());
+  }
+
   RankedJob pop() {
     std::pop_heap(heap_.begin(), heap_.end());
     const RankedJob first = heap_.back();
@@ -135,8 +141,8 @@ class Candidates {
 
   /// `start` says whether it has started the cohort's oldest job, and taken it off the queue.
   template <class Start>
-  void try_each(const WaitingQueue& queue, const Ranking& ranking, const Machine& machine, Start start) {
-    while (!heap_.empty() && !queue.empty() && queue.narrowest() <= machine.usable_cores()) {
+  void try_each(const WaitingQueue& queue, const Ranking& ranking, const Machine& machine, int island, Start start) {
+    while (!heap_.empty() && !queue.empty() && queue.narrowest() <= machine.usable_cores(island)) {
       const std::optional<Seconds> ceiling = heap_.front().ceiling;
       Cohort& cohort = *pop().cohort;
       const WaitingQueue::Group& group = WaitingQueue::group_of(cohort);
@@ -144,7 +150,7 @@ class Candidates {
       const bool has_started = start(cohort);
       if (!ceiling) {
         if (has_started && has_more) add(ranking.rank(kBackfillOrder, cohort));
-      } else if (group.demand.cores() <= machine.usable_cores()) {
+      } else if (group.demand.cores() <= machine.usable_cores(island)) {
         add(group, has_started ? *ceiling : cohort.estimate.run_time);
       }
     }

@@ -9,15 +9,19 @@ namespace egret {
 double Trials::largest_stake() const {
   constexpr Seconds kWeek = 7 * 86'400;
   constexpr double kShareForOne = 0.1;
-  return kShareForOne * (rules_.most_waste * std::max(work_, kWeek * cluster_.core_count()) - wasted_ - at_stake_);
+  return kShareForOne *
+         (rules_.most_waste * std::max(work_, kWeek * (rules_.cores > 0 ? rules_.cores : cluster_.core_count())) -
+          wasted_ - at_stake_);
 }
 
 Forecast Trials::forecast(Predictor* predictor, const JobRequest& job, Seconds now, Seconds survived) const {
   Forecast forecast{Estimate::of(job, job.limit)};
-  if (predictor != nullptr && predictor->chooses_trials()) {
+  if (predictor != nullptr && predictor->chooses_trials() && job.user) {
     forecast = predictor->forecast(job, now, survived);
   } else {
-    const Estimate estimate = predictor != nullptr ? predictor->predict(job, now) : forecast.whole;
+    // With no user, what a classifier has learnt of like jobs tells less than a trial does.
+    const bool predicts = predictor != nullptr && !predictor->chooses_trials();
+    const Estimate estimate = predicts ? predictor->predict(job, now) : forecast.whole;
     if (estimate.run_time > survived) forecast.whole = estimate;
     if (survived == 0 && job.limit > rules_.plain_length)
       forecast.trial = {rules_.plain_length, Estimate::of(job, rules_.plain_length)};
@@ -86,30 +90,32 @@ std::vector<Trials::Tried*>& Trials::end_those_due(Seconds now) {
 
 TrialReview::TrialReview(std::vector<Trials::Tried*>& over, const Ranking& ranking, GoOn go_on)
     : over_(over), ranking_(ranking), go_on_(std::move(go_on)) {
-  for (Trials::Tried* tried : over_) {
-    tried->rank = ranking_.rank(kQueueOrder, tried->cohort);
-    cores_ += tried->job->request->cores;
-  }
+  for (Trials::Tried* tried : over_) tried->rank = ranking_.rank(kQueueOrder, tried->cohort);
   std::ranges::sort(over_, [](const auto* one, const auto* other) { return other->rank < one->rank; });
 }
 
-void TrialReview::keep_those_before(Cohort* head) {
-  std::erase_if(over_, [&](const Trials::Tried* tried) {
-    if (head != nullptr && tried->rank < ranking_.rank(kQueueOrder, *head)) return false;
-    return ranking_.in_attempt(kQueueOrder, tried->cohort,
-                               [&](const Cohort& attempt) { return keep(*tried->job, attempt); });
+void TrialReview::keep_unless(const std::function<bool(const Trials::Tried&)>& is_behind) {
+  keep_if([&](const Trials::Tried& tried) {
+    return !is_behind(tried) && ranking_.in_attempt(kQueueOrder, tried.cohort,
+                                                    [&](const Cohort& attempt) { return keep(*tried.job, attempt); });
   });
 }
 
+/// Each leaves `over_` before the next is judged.
+template <class Test>
+void TrialReview::keep_if(Test is_kept) {
+  for (auto next = over_.begin(); next != over_.end();) next = is_kept(**next) ? over_.erase(next) : next + 1;
+}
+
 void TrialReview::keep_those_that_backfill(const Pass& pass) {
-  std::erase_if(over_, [&](Trials::Tried* tried) {
-    if (is_displaced(tried->cohort, pass)) return false;
-    return ranking_.in_either_attempt(tried->cohort, [&](const Cohort& attempt) {
+  keep_if([&](Trials::Tried& tried) {
+    if (is_displaced(tried.cohort, pass)) return false;
+    return ranking_.in_either_attempt(tried.cohort, [&](const Cohort& attempt) {
       const auto admits = [&](const Allocation& place, bool is_safe) {
         return pass.rule.admits(attempt, place, is_safe);
       };
-      return pass.planner.stays_beside_head(*tried->job, planned_time(attempt, pass.rule.is_strict()), admits) &&
-             keep(*tried->job, attempt);
+      return pass.planner.stays_beside_head(*tried.job, planned_time(attempt, pass.rule.is_strict()), admits) &&
+             keep(*tried.job, attempt);
     });
   });
 }
@@ -117,7 +123,7 @@ void TrialReview::keep_those_that_backfill(const Pass& pass) {
 /// Always true, as an action that took the attempt.
 bool TrialReview::keep(const RunningJob& job, const Cohort& attempt) {
   go_on_(job, attempt);
-  cores_ -= job.request->cores;
+
   return true;
 }
 
@@ -126,12 +132,17 @@ bool TrialReview::keep(const RunningJob& job, const Cohort& attempt) {
 bool TrialReview::is_displaced(Cohort& cohort, const Pass& pass) const {
   const RankedJob own = ranking_.rank(kBackfillOrder, cohort);
   const bool is_strict = pass.rule.is_strict();
-  int cores = pass.machine.free_cores() + cores_;
+  const Pools& pools = pass.machine.pools();
+  const Pool& pool = pools.of(*cohort.oldest);
+  const auto is_rival = [&](const Cohort& other) { return pools.of(*other.oldest).first_alike == pool.first_alike; };
+  const Seconds shadow = pass.planner.shadow_time(cohort.demand->class_set() | (pool.first_alike == 0 ? kAnyClass : 0));
+  int cores = pass.machine.free_cores(pool);
+  for (const Trials::Tried* tried : over_) cores += is_rival(tried->cohort) ? tried->job->request->cores : 0;
   pass.queue.for_each_group(cores, [&](const WaitingQueue::Group& group) {
     group.cohorts.for_each(0, kNever, [&](Cohort& other) {
       const int width = other.oldest->cores;
       const Seconds time = ranking_.may_be_tried(other) ? other.trial.length : planned_time(other, is_strict);
-      if (width > cores || pass.now + time > pass.planner.shadow_time() || ranking_.rank(kBackfillOrder, other) < own)
+      if (width > cores || pass.now + time > shadow || !is_rival(other) || ranking_.rank(kBackfillOrder, other) < own)
         return;
       cores -= width * std::min(other.size, cores / width);
     });
@@ -143,8 +154,8 @@ std::optional<Allocation> GapTrials::find_gap(const Inquiry& asked, Seconds befo
                                               const Dispatcher& dispatcher) const {
   const Machine& machine = dispatcher.machine();
   const JobRequest& job = asked.job;
-  const Seconds length = job.cores <= machine.usable_cores() ? trial_of(job).length : 0;
-  if (length == 0 || length * job.cores > trials_.largest_stake()) return std::nullopt;
+  const Seconds length = job.cores <= machine.usable_cores(dispatcher.terms().island) ? trial_of(job).length : 0;
+  if (length == 0 || length * job.cores > trials_.largest_stake() || dispatcher.is_held(job)) return std::nullopt;
   Reservation gap = planner_.earliest({job, asked.demand, length}, dispatcher.now());
   Allocation place{std::move(gap.grant), std::move(gap.nodes)};
   const bool is_free = gap.start == dispatcher.now() && gap.end <= before && machine.allows(job, place) &&

@@ -76,18 +76,20 @@ class TrialReview {
   /// Sorts `over` into queue order. Each job that is kept leaves it, so those that remain are to be stopped.
   TrialReview(std::vector<Trials::Tried*>& over, const Ranking& ranking, GoOn go_on);
 
-  /// `head` is the first waiting job, or null if none waits.
-  void keep_those_before(Cohort* head);
+  /// `is_behind` says whether a waiting job with any of its nodes goes before it.
+  void keep_unless(const std::function<bool(const Trials::Tried&)>& is_behind);
+  bool is_over() const { return over_.empty(); }
   void keep_those_that_backfill(const Pass& pass);
 
  private:
+  template <class Test>
+  void keep_if(Test is_kept);
   bool keep(const RunningJob& job, const Cohort& attempt);
   bool is_displaced(Cohort& cohort, const Pass& pass) const;
 
   std::vector<Trials::Tried*>& over_;
   const Ranking& ranking_;
   GoOn go_on_;
-  int cores_ = 0;  ///< Of the jobs in over_.
 };
 
 /// Trial runs for a policy that keeps a plan of reservations: a job that has to wait is tried in a gap of that plan.

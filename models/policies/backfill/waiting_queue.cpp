@@ -113,7 +113,7 @@ WaitingQueue::Group& WaitingQueue::group_for(const JobRequest& job, const Cluste
 bool WaitingQueue::belongs(const JobRequest& job, const Forecast& forecast, const Cohort& cohort) const {
   const JobRequest& other = *cohort.oldest;
   if (job.limit != other.limit || job.priority != other.priority || job.takes_trials != other.takes_trials ||
-      job.submit < this->job(cohort.last).submit)
+      job.pool != other.pool || job.submit < this->job(cohort.last).submit)
     return false;
   if (!by_user_) return forecast.whole == cohort.estimate && forecast.trial == cohort.trial;
   return job.user == other.user && job.executable == other.executable && job.queue == other.queue &&
@@ -121,7 +121,7 @@ bool WaitingQueue::belongs(const JobRequest& job, const Forecast& forecast, cons
 }
 
 Cohort& WaitingQueue::push(const JobRequest& job, const Forecast& forecast, Seconds survived,
-                           std::optional<Ticket> place, const Cluster& cluster) {
+                           std::optional<Ticket> place, const Cluster& cluster, const void* limits) {
   const Ticket ticket = place.value_or(first_ticket_ + entries_.size());
   Entry& entry = place ? entries_[ticket - first_ticket_] : entries_.emplace_back();
   oldest_ = std::min<std::size_t>(oldest_, ticket - first_ticket_);
@@ -131,7 +131,8 @@ Cohort& WaitingQueue::push(const JobRequest& job, const Forecast& forecast, Seco
   Cohort* like = nullptr;
   if (merges_) {
     group.cohorts.for_each(time, time, [&](Cohort& cohort) {
-      if (like == nullptr && cohort.survived == survived && cohort.last < ticket && belongs(job, forecast, cohort))
+      if (like == nullptr && cohort.survived == survived && cohort.limits == limits && cohort.last < ticket &&
+          belongs(job, forecast, cohort))
         like = &cohort;
     });
   }
@@ -151,6 +152,7 @@ Cohort& WaitingQueue::push(const JobRequest& job, const Forecast& forecast, Seco
        births_++},
       &group,
       all_.size()};
+  member.limits = limits;
   entry = {&job, &member, ticket};
   all_.push_back(&member);
   group.cohorts.insert(member);
@@ -172,6 +174,7 @@ bool WaitingQueue::pop(Cohort& cohort) {
   auto& member = static_cast<Member&>(cohort);
   Group& group = *member.group;
   const bool has_more = --cohort.size > 0;
+  cohort.has_started_any = true;
   entries_[cohort.first - first_ticket_].cohort = nullptr;
   if (has_more) {
     cohort.first = follower(cohort.first);

@@ -29,6 +29,8 @@ struct Cohort {
   Trial trial{};            ///< The one that they may get next.
   double trial_weight = 0;  ///< QueuePriority::weigh_trial().
   bool is_on_trial = false;
+  bool has_started_any = false;  ///< One of its jobs has left it.
+  const void* limits = nullptr;  ///< Dispatcher::limits_of().
 
   /// Its jobs as they would be on that trial, for a priority or a rule to judge like any others.
   Cohort on_trial() const {
@@ -118,7 +120,7 @@ class WaitingQueue {
   bool empty() const { return all_.empty(); }
   /// A job whose `place` was held takes it again.
   Cohort& push(const JobRequest& job, const Forecast& forecast, Seconds survived, std::optional<Ticket> place,
-               const Cluster& cluster);
+               const Cluster& cluster, const void* limits = nullptr);
   /// Whether the place of a job that leaves is kept for its return.
   void hold(Ticket place, bool is_held) { entries_[place - first_ticket_].is_held = is_held; }
   /// Removes the cohort's oldest job. False if that was its last, and the cohort is gone.
@@ -131,14 +133,14 @@ class WaitingQueue {
   int narrowest() const { return index_.front().cores; }
 
   std::size_t cohort_count() const { return all_.size(); }
-  /// Visits the cohorts of the oldest `count` jobs, in their order.
-  template <class Visitor>
-  void for_oldest(std::size_t count, Visitor visit) const {
-    for (std::size_t i = oldest_; i < entries_.size() && count > 0; ++i) {
-      if (entries_[i].cohort == nullptr) continue;
-      visit(*entries_[i].cohort);
-      --count;
+  /// The cohorts of the oldest `count` jobs whose cohorts pass the test, in their order.
+  template <class Test>
+  std::vector<Cohort*> oldest_where(std::size_t count, Test test) const {
+    std::vector<Cohort*> found;
+    for (std::size_t i = oldest_; i < entries_.size() && found.size() < count; ++i) {
+      if (entries_[i].cohort != nullptr && test(*entries_[i].cohort)) found.push_back(entries_[i].cohort);
     }
+    return found;
   }
 
   const JobRequest& job(Ticket ticket) const { return *entries_[ticket - first_ticket_].job; }

@@ -25,15 +25,18 @@ double class_cost(const NodeClass& nodes, const std::string& strategy) {
 /// by `policy.strategy`. docs/neuro-fuzzy.md has the equations.
 class Combination final : public QueuePriority, public BackfillRule {
  public:
-  Combination(const Cluster& cluster, const Settings& settings, const CombinationConstants& constants)
-      : cluster_(cluster),
-        share_of_one_core_(1.0 / cluster.core_count()),
-        minimizes_slowdown_(settings.get(kStrategy) == "slowdown" || settings.get(kStrategy) == "carbon"),
+  Combination(const PolicyContext& context, const CombinationConstants& constants)
+      : cluster_(context.cluster),
+        whole_machine_(cluster_),
+        pools_(context.machine != nullptr ? context.machine->pools() : whole_machine_),
+        minimizes_slowdown_(context.settings.get(kStrategy) == "slowdown" ||
+                            context.settings.get(kStrategy) == "carbon"),
         constants_(constants),
-        class_order_(cluster.by_preference()),
-        pace_(cluster.core_count()),
-        planner_(cluster) {
-    for (const NodeClass& nodes : cluster.classes()) class_costs_.push_back(class_cost(nodes, settings.get(kStrategy)));
+        class_order_(cluster_.by_preference()),
+        paces_(pools_),
+        planner_(cluster_) {
+    for (const NodeClass& nodes : cluster_.classes())
+      class_costs_.push_back(class_cost(nodes, context.settings.get(kStrategy)));
     std::ranges::stable_sort(class_order_, {}, [&](ClassId id) { return class_costs_[id]; });
   }
 
@@ -45,7 +48,7 @@ class Combination final : public QueuePriority, public BackfillRule {
   double weigh(const JobRequest& job, const Estimate& estimate) const override {
     const double size = constants_.typical_time_exponent * std::log(std::max(estimate.run_time, kSlowdownBound)) +
                         constants_.mean_time_exponent * std::log(std::max(estimate.mean_run_time, kSlowdownBound)) +
-                        constants_.width_exponent * std::log(job.cores);
+                        constants_.width_exponent * std::log(paces_.width_of(job));
     return cost_of_waiting(job, estimate) * std::exp(-size);
   }
 
@@ -55,8 +58,7 @@ class Combination final : public QueuePriority, public BackfillRule {
 
   void begin_pass(const WaitingQueue& queue, const Dispatcher& dispatcher) override {
     now_ = dispatcher.now();
-    time_scale_ = pace_.time_scale();
-    patience_ = constants_.patience * (time_scale_ + pace_.longest_backlog(now_));
+    paces_.update(now_);
     if (class_costs_[class_order_.front()] < class_costs_[class_order_.back()]) {
       queue.for_each([&](Cohort& cohort) { cohort.homes = affordable_homes(cohort, dispatcher.machine()); });
     }
@@ -64,64 +66,116 @@ class Combination final : public QueuePriority, public BackfillRule {
 
   double score(const Cohort& cohort, const JobRequest& job) const override {
     const Seconds wait = now_ - job.submit;
-    const Seconds patience = patience_of(job);
+    const PoolPaces::Pace& pace = paces_.of(job);
+    const Seconds usual = patience_at(pace);
+    const Seconds patience = usual * impatience_of(job);
+    if (is_pressing(cohort))
+      return kOverdueScore *
+             (1 + std::max(0.0, wait - patience) + constants_.pressing_lead * usual * (1 + cohort.weight));
     if (wait >= patience) return kOverdueScore * (1 + wait - patience);
-    return cohort.weight * (wait + constants_.head_start * time_scale_) * patience / (patience - wait);
+    return cohort.weight * (wait + constants_.head_start * pace.time_scale) * patience / (patience - wait);
   }
 
   void set_head(const Cohort& head, const WaitingQueue& queue, const Dispatcher& dispatcher) override {
     planner_.begin_pass(dispatcher);
     planner_.protect({*head.oldest, head.demand->within_homes(head.homes), head.estimate.run_time});
-    head_cost_ = cost_of_waiting(*head.oldest, head.estimate) + constants_.least_head_urgency;
-    risk_deadline_ = head.oldest->submit + constants_.risk_window * patience_;
-    blocked_cost_ = 0;
-    queue.for_each([&, free = dispatcher.machine().usable_cores()](const Cohort& cohort) {
-      const JobRequest& job = *cohort.oldest;
-      if (job.cores <= free || cohort.first == head.first || now_ - job.submit >= patience_) return;
-      // Like jobs follow each other onto the same cores, so a burst counts for less than its size.
-      blocked_cost_ += cost_of_waiting(job, cohort.estimate) * std::sqrt(cohort.size);
-    });
+    heads_.clear();
+    weigh_head(head, queue, dispatcher.machine());
+  }
+
+  /// One that competes with an earlier head has a reservation that no job may risk.
+  void add_head(const Cohort& head, const WaitingQueue& queue, const Dispatcher& dispatcher) override {
+    const Demand demand = head.demand->within_homes(head.homes);
+    if (planner_.competes(demand)) return;
+    planner_.protect_too({*head.oldest, demand, head.estimate.run_time});
+    weigh_head(head, queue, dispatcher.machine());
   }
 
   bool admits(const Cohort& cohort, const Allocation& allocation, bool is_safe) override {
     const JobRequest& job = *cohort.oldest;
     const ClassId node_class = cluster_.slowest_class(allocation.grant);
+    const auto is_in_its_pool = [&](const Head& one) {
+      return std::ranges::any_of(allocation.grant,
+                                 [&](const ClassShare& share) { return one.pool->has(share.node_class); });
+    };
+    const auto head = std::ranges::find_if(heads_, is_in_its_pool);
+    if (head == heads_.end()) return is_safe;
     const Seconds limit = cluster_.duration(cohort.limit(), node_class);
-    if (!is_safe && now_ + limit > risk_deadline_) return false;
+    if (!is_safe && now_ + limit > head->risk_deadline) return false;
 
     const Seconds mean = cluster_.duration(cohort.estimate.mean_run_time, node_class);
-    const Seconds gap = planner_.shadow_time() - now_;
+    const Seconds gap = head->expected_start - now_;
     const double gain = (cost_of_waiting(job, cohort.estimate) + constants_.idle_core_urgency * share_of(job)) *
-                        (gap + constants_.least_gap * time_scale_);
+                        (gap + constants_.least_gap * paces_.of(job).time_scale);
     const bool is_overdue = now_ - job.submit >= patience_of(job);
     if (is_overdue && cohort.is_on_trial) return false;
-    if (!is_overdue && gain < constants_.congestion_charge * blocked_cost_ * mean * share_of(job)) return false;
+    if (!is_overdue && gain < constants_.congestion_charge * head->blocked_cost * mean * share_of(job)) return false;
     if (limit <= gap) return true;
     const Seconds head_delay = mean * mean / (mean + constants_.gap_discount * gap) * (1 - gap / limit);
-    return gain >= head_cost_ * head_delay || planner_.spares_head(job, allocation);
+    return gain >= head->cost * head_delay || planner_.spares_head(job, allocation);
   }
 
   void on_start(const RunningJob& job, const Estimate& estimate) override {
     planner_.on_start(job, constants_.estimate_margin * estimate.mean_run_time);
-    pace_.on_start(job, estimate.mean_run_time);
+    paces_.on_start(job, estimate.mean_run_time);
   }
 
   void on_trial(const RunningJob& job, const Trial& trial) override {
     planner_.on_trial(job, trial.length);
-    pace_.on_start(job, trial.length);
+    paces_.on_start(job, trial.length);
   }
 
   void on_delayed_start(const RunningJob& job) override { planner_.on_delayed_start(job); }
 
   void on_finish(const RunningJob& job, const Ending& ending) override {
     planner_.on_finish(job, now_);
-    pace_.on_finish(job, ending.run_time);
+    paces_.on_finish(job, ending.run_time);
   }
 
  private:
-  double share_of(const JobRequest& job) const { return job.cores * share_of_one_core_; }
-  Seconds patience_of(const JobRequest& job) const {
-    return patience_ * (1 - constants_.wide_job_impatience * share_of(job));
+  struct Head {
+    const Pool* pool;
+    Seconds expected_start;
+    double cost;
+    Seconds risk_deadline;    ///< A job that could break its reservation must surely end by then.
+    double blocked_cost = 0;  ///< Of the other jobs that are too wide to start.
+  };
+
+  void weigh_head(const Cohort& head, const WaitingQueue& queue, const Machine& machine) {
+    const Pool& pool = pools_.of(*head.oldest);
+    const Seconds patience = patience_at(paces_.of(*head.oldest));
+    Head& own = heads_.emplace_back(Head{&pool, planner_.shadow_time(head.demand->class_set()),
+                                         cost_of_waiting(*head.oldest, head.estimate) + constants_.least_head_urgency,
+                                         head.oldest->submit + constants_.risk_window * patience});
+    const int free = std::min(machine.free_cores(pool), machine.usable_cores(machine.island_of(pool.classes.front())));
+    queue.for_each([&](const Cohort& cohort) {
+      const JobRequest& job = *cohort.oldest;
+      if (job.cores <= free || cohort.first == head.first || now_ - job.submit >= patience) return;
+      if (job.pool != head.oldest->pool && !pools_.of(job).shares_nodes_with(pool)) return;
+      // Like jobs follow each other onto the same cores, so a burst counts for less than its size.
+      own.blocked_cost += cost_of_waiting(job, cohort.estimate) * std::sqrt(cohort.size);
+    });
+  }
+
+  double share_of(const JobRequest& job) const { return pools_.of(job).share_of(job); }
+
+  /// Wide jobs leave cores idle, so where they are usual, waits are longer than the backlog says.
+  Seconds patience_at(const PoolPaces::Pace& pace) const {
+    return constants_.patience * (constants_.least_patience + constants_.patience_by_width * pace.usual_share) *
+           (pace.time_scale + pace.longest_backlog);
+  }
+
+  double impatience_of(const JobRequest& job) const {
+    return 1 - constants_.wide_job_impatience * std::sqrt(share_of(job));
+  }
+  Seconds patience_of(const JobRequest& job) const { return patience_at(paces_.of(job)) * impatience_of(job); }
+
+  /// It will be gone at once, or it is the first of a burst, and running it tells of the others.
+  bool is_pressing(const Cohort& cohort) const {
+    const bool is_probe =
+        cohort.size > 1 && !cohort.has_started_any && cohort.estimate.urgency * cohort.size >= constants_.probe_urgency;
+    return minimizes_slowdown_ && cohort.oldest->priority >= 1 && !cohort.is_on_trial &&
+           (is_probe || cohort.estimate.run_time <= constants_.brief_time);
   }
 
   double cost_of_waiting(const JobRequest& job, const Estimate& estimate) const {
@@ -131,7 +185,8 @@ class Combination final : public QueuePriority, public BackfillRule {
   /// The cheapest classes that can hold the job, until it has waited too long for them.
   ClassSet affordable_homes(const Cohort& cohort, const Machine& machine) const {
     const ClassSet homes = cohort.demand->homes();
-    if (homes == 0 || now_ - cohort.oldest->submit >= kThriftyShare * patience_) return homes;
+    if (homes == 0 || now_ - cohort.oldest->submit >= kThriftyShare * patience_at(paces_.of(*cohort.oldest)))
+      return homes;
     ClassSet cheapest = 0;
     double least_cost = kNever;
     for (const ClassId id : cohort.demand->classes()) {
@@ -144,52 +199,65 @@ class Combination final : public QueuePriority, public BackfillRule {
   }
 
   const Cluster& cluster_;
-  double share_of_one_core_;
+  Pools whole_machine_;
+  const Pools& pools_;
   bool minimizes_slowdown_;
   CombinationConstants constants_;
   std::vector<double> class_costs_;
   std::vector<ClassId> class_order_;
-  MachinePace pace_;
+  PoolPaces paces_;
   Planner planner_;  ///< By the estimates, unlike the reservation's.
 
   // Of the current pass.
   Seconds now_ = 0;
-  Seconds time_scale_ = 0;
-  Seconds patience_ = 0;
-  double head_cost_ = 0;
-  double blocked_cost_ = 0;    ///< Of the other jobs that are too wide to start.
-  Seconds risk_deadline_ = 0;  ///< A job that could break the head's reservation must surely end by then.
+  std::vector<Head> heads_;
 };
 
-std::unique_ptr<Policy> combination_policy(PolicyContext& context, std::unique_ptr<Predictor> predictor,
-                                           const CombinationConstants& constants) {
-  auto combination = std::make_shared<Combination>(context.cluster, context.settings, constants);
-  return configure_backfilling(context, {.predictor = std::move(predictor),
-                                         .class_order = combination->class_order(),
-                                         .priority = combination,
-                                         .rule = combination});
+BackfillingRules combination_rules(PolicyContext& context, std::unique_ptr<Predictor> predictor,
+                                   const CombinationConstants& constants) {
+  auto combination = std::make_shared<Combination>(context, constants);
+  return {.predictor = std::move(predictor),
+          .class_order = combination->class_order(),
+          .priority = combination,
+          .rule = combination};
 }
 
 /// A policy's own predictor is not made where `policy.predictor` replaces it, so that its settings are not read.
 /// This takes its place, and tells choose_predictor() that estimates are to be revised.
 std::unique_ptr<Predictor> stand_in() { return make_last_two_predictor(/*revises=*/true); }
 
-}  // namespace
-
-std::unique_ptr<Policy> make_fuzzy_policy(PolicyContext& context) {
+BackfillingRules fuzzy_rules(PolicyContext& context, bool has_trials) {
   auto predictor = context.settings.find(kPredictor) ? stand_in() : make_fuzzy_predictor(context);
-  return combination_policy(context, std::move(predictor), combination_constants(context.settings, nullptr, false));
+  return combination_rules(context, std::move(predictor),
+                           combination_constants(context.settings, nullptr, has_trials, false));
 }
 
-std::unique_ptr<Policy> make_neuro_fuzzy_policy(PolicyContext& context, ExampleSink sink) {
-  if (context.settings.find(kPredictor)) return make_fuzzy_policy(context);  // They differ only in their predictors.
+BackfillingRules neuro_fuzzy_rules(PolicyContext& context, bool has_trials, ExampleSink sink) {
+  if (context.settings.find(kPredictor))
+    return fuzzy_rules(context, has_trials);  // They differ only in their predictors.
   neurofuzzy::Model model = starting_model(context.settings);
   const bool has_classes = !RunTimeClasses(model.classifier.architecture()).empty();
-  const CombinationConstants constants = combination_constants(context.settings, &model, has_classes);
+  const CombinationConstants constants = combination_constants(context.settings, &model, has_trials, has_classes);
   auto predictor = make_classifier_predictor(
       context, std::move(model), std::move(sink),
       {constants.trial_overhead, constants.trial_optimism, constants.longest_trial, constants.least_trial_chance});
-  return combination_policy(context, std::move(predictor), constants);
+  return combination_rules(context, std::move(predictor), constants);
+}
+
+}  // namespace
+
+std::unique_ptr<Policy> make_fuzzy_policy(PolicyContext& context) {
+  return configure_backfilling(context, fuzzy_rules(context, context.settings.get(kTrials)));
+}
+
+std::unique_ptr<Policy> make_neuro_fuzzy_policy(PolicyContext& context, ExampleSink sink) {
+  return configure_backfilling(context, neuro_fuzzy_rules(context, context.settings.get(kTrials), std::move(sink)));
+}
+
+BackfillingRules neuro_fuzzy_order(PolicyContext& context) {
+  BackfillingRules rules = neuro_fuzzy_rules(context, /*has_trials=*/false, {});
+  rules.predictor = choose_predictor(context, std::move(rules.predictor));
+  return rules;
 }
 
 }  // namespace egret

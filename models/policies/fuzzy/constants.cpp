@@ -33,9 +33,19 @@ using Constants = CombinationConstants;
 
 const std::vector<Constant> kConstants{
     {"policy.patience", &Constants::patience,
-     "How long fuzzy and neuro-fuzzy let a job be overtaken, in multiples of the machine's time scale plus its longest "
+     "How long fuzzy and neuro-fuzzy let a job be overtaken, in multiples of its pool's time scale plus its longest "
      "backlog. Lower shortens the longest wait and raises the mean slowdown.",
      0.01, 1e6},
+    {"combination.least_patience", &Constants::least_patience,
+     "The share of that patience which holds where all jobs are narrow.", 0.01, 1e6},
+    {"combination.patience_by_width", &Constants::patience_by_width,
+     "What is added to that share where jobs are as wide as their pool.", 0, 1e6},
+    {"combination.brief_time", &Constants::brief_time, "A job that typically ends within so many seconds is pressing.",
+     0, 1e9},
+    {"combination.probe_urgency", &Constants::probe_urgency,
+     "So is the first job of a burst whose urgencies add up to this.", 0, 1e9},
+    {"combination.pressing_lead", &Constants::pressing_lead,
+     "A pressing job goes before those that are overdue by fewer patiences than this.", 0, 1e6},
     {"combination.typical_time_exponent", &Constants::typical_time_exponent,
      "How much the typical run time lowers a score.", 0, 10},
     {"combination.mean_time_exponent", &Constants::mean_time_exponent, "How much the mean run time lowers a score.", 0,
@@ -44,7 +54,7 @@ const std::vector<Constant> kConstants{
     {"combination.head_start", &Constants::head_start, "The time scales of wait with which every job is credited.", 0,
      1e6},
     {"combination.wide_job_impatience", &Constants::wide_job_impatience,
-     "The share of its patience that a job as wide as the machine needs for draining it.", 0, 1},
+     "The share of its patience that a job as wide as its pool needs for draining it.", 0, 1},
     {"combination.risk_window", &Constants::risk_window,
      "The patiences from the head's submission within which a job that may delay it must end.", 0, 1e6},
     {"combination.estimate_margin", &Constants::estimate_margin,
@@ -85,8 +95,8 @@ void check_constants(const JsonField& model_file) {
   }
 }
 
-CombinationConstants combination_constants(const Settings& settings, const neurofuzzy::Model* model, bool has_classes) {
-  const bool has_trials = settings.get(kTrials);
+CombinationConstants combination_constants(const Settings& settings, const neurofuzzy::Model* model, bool has_trials,
+                                           bool has_classes) {
   const JsonField document = load_preset("job-classifier.json");
   const JsonField preset = document.at(has_trials ? neurofuzzy::kTrialCombinationKey : neurofuzzy::kCombinationKey);
   neurofuzzy::NamedNumbers own;

@@ -8,6 +8,11 @@ namespace egret {
 /// The numbers of the combination step. docs/neuro-fuzzy.md has their equations, and constants.cpp their meanings.
 struct CombinationConstants {
   double patience = 0;
+  double least_patience = 0;
+  double patience_by_width = 0;
+  double brief_time = 0;
+  double probe_urgency = 0;
+  double pressing_lead = 0;
   double typical_time_exponent = 0;
   double mean_time_exponent = 0;
   double width_exponent = 0;
@@ -33,6 +38,7 @@ void check_constants(const JsonField& model_file);
 
 /// Each comes from its parameter, else from the model, else from the preset job-classifier.json. Those that only
 /// trials or only run-time classes use are read only then.
-CombinationConstants combination_constants(const Settings& settings, const neurofuzzy::Model* model, bool has_classes);
+CombinationConstants combination_constants(const Settings& settings, const neurofuzzy::Model* model, bool has_trials,
+                                           bool has_classes);
 
 }  // namespace egret

@@ -28,6 +28,8 @@ std::unique_ptr<Policy> make_fuzzy_policy(PolicyContext& context);
 
 /// The evaluation model, the classifier and the combination step.
 std::unique_ptr<Policy> make_neuro_fuzzy_policy(PolicyContext& context, ExampleSink sink = {});
+/// Its predictor, priority and rule, for another policy to rank jobs by. A null predictor stands for the requests.
+BackfillingRules neuro_fuzzy_order(PolicyContext& context);
 
 /// Estimates by the evaluation alone. Its model must have the characteristic "run_time", on the time scale.
 std::unique_ptr<Predictor> make_fuzzy_predictor(const PolicyContext& context);

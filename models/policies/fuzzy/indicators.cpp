@@ -48,8 +48,9 @@ const std::vector<std::string>& Indicators::names() {
   return all;
 }
 
-Indicators::Indicators(const Cluster& cluster, const fuzzy::EvaluationModel& model)
-    : log_of_machine_(std::log(cluster.core_count() + 1.0)),
+Indicators::Indicators(const Cluster& cluster, const fuzzy::EvaluationModel& model, const Machine* machine)
+    : whole_machine_(cluster),
+      machine_(machine),
       recent_(kRecentJobs, {{.cores = 0}, {}}),
       values_(names().size(), fuzzy::kUnknown) {
   for (int indicator = 0; indicator < std::ssize(names()); ++indicator) {
@@ -85,7 +86,8 @@ const Indicators::Family& Indicators::family_of(const JobRequest& job) {
 std::span<const fuzzy::Interval> Indicators::measure(const JobRequest& job, Seconds now) {
   values_[kRequest] = crisp(to_time_scale(job.limit));
   if (!job.limit_known) values_[kRequest].low = 0;
-  values_[kWidth] = crisp(std::log(job.cores) / log_of_machine_);
+  const Pool& pool = machine_ != nullptr ? machine_->pools().of(job) : whole_machine_[0];
+  values_[kWidth] = crisp(std::log(pool.width_of(job)) / std::log(pool.cores + 1.0));
   values_.back() = crisp(job.gpus() / (job.gpus() + 1.0));
   if (is_used_[kTimeOfDay] != 0) values_[kTimeOfDay] = crisp(job.submit / kDay - std::floor(job.submit / kDay));
   const Family& family = family_of(job);

@@ -22,8 +22,8 @@ class Indicators {
  public:
   static const std::vector<std::string>& names();
 
-  /// Measures only what the model uses.
-  Indicators(const Cluster& cluster, const fuzzy::EvaluationModel& model);
+  /// Measures only what the model uses. Without `machine`, each job's pool is the whole cluster.
+  Indicators(const Cluster& cluster, const fuzzy::EvaluationModel& model, const Machine* machine = nullptr);
 
   /// In the order of names(). Valid until the next call.
   std::span<const fuzzy::Interval> measure(const JobRequest& job, Seconds now);
@@ -60,7 +60,8 @@ class Indicators {
   const Family& family_of(const JobRequest& job);
   void measure_kin(const History& history, const JobRequest& job, Seconds now, std::size_t first);
 
-  double log_of_machine_;
+  Pools whole_machine_;
+  const Machine* machine_;
   std::vector<char> is_used_;  ///< By indicator.
   std::vector<Kin> used_kin_;
   std::unordered_map<std::string, NameId> accounts_;

@@ -10,23 +10,26 @@ constexpr Seconds kHour = 3600;
 
 }  // namespace
 
-void MachinePace::on_start(const RunningJob& job, Seconds estimate) {
-  if (job.slot >= estimates_.size()) estimates_.resize(job.slot + 1);
-  estimates_[job.slot] = estimate;
-  add(*job.request, estimate, 1);
+void MachinePace::on_start(const RunningJob& job, double width, Seconds estimate) {
+  if (job.slot >= started_.size()) started_.resize(job.slot + 1);
+  started_[job.slot] = {width, estimate};
+  origin_ = origin_.value_or(job.request->submit);
+  add(*job.request, width, estimate);
 }
 
 void MachinePace::on_finish(const RunningJob& job, Seconds run_time) {
-  add(*job.request, estimates_[job.slot], -1);
-  add(*job.request, run_time, 1);
+  const auto [width, estimate] = started_[job.slot];
+  add(*job.request, -width, estimate);
+  add(*job.request, width, run_time);
 }
 
-void MachinePace::add(const JobRequest& job, Seconds run_time, int sign) {
-  const double area = sign * job.cores * run_time;
+void MachinePace::add(const JobRequest& job, double width, Seconds run_time) {
+  const double area = width * run_time;
   area_ += area;
   area_times_run_time_ += area * run_time;
+  area_times_width_ += area * std::abs(width);
 
-  const double number = std::floor(job.submit / kHour);
+  const double number = std::floor((job.submit - *origin_) / kHour);
   auto hour = hours_.end();  // Most jobs were submitted lately.
   while (hour != hours_.begin() && hour[-1].number >= number) --hour;
   if (hour == hours_.end() || hour->number > number) hour = hours_.insert(hour, {.number = number});
@@ -47,6 +50,50 @@ Seconds MachinePace::longest_backlog(Seconds now) {
     hour.longest_backlog = std::max(before.longest_backlog, hour.backlog);
   }
   return longest_backlog_ = hours_.back().longest_backlog;
+}
+
+void PoolPaces::update(Seconds now) {
+  while (paces_.size() < pools_.size()) {
+    const Pace fresh{MachinePace(pools_[paces_.size()].cores)};
+    paces_.push_back({fresh, fresh, fresh});
+  }
+  for (auto& of_pool : paces_) {
+    for (Pace& pace : of_pool) {
+      if (&pace != of_pool.data() && pace.measure.work() <= 0) continue;
+      pace.time_scale = pace.measure.time_scale();
+      pace.longest_backlog = pace.measure.longest_backlog(now);
+      pace.usual_share = pace.measure.usual_share();
+    }
+  }
+}
+
+void PoolPaces::on_start(const RunningJob& job, Seconds estimate) {
+  const Pool& pool = pools_.of(*job.request);
+  const auto widths = pool.widths_of(*job.request);
+  for (std::size_t resource = 0; resource < widths.size(); ++resource) {
+    if (widths[resource] > 0) paces_[pool.first_alike][resource].measure.on_start(job, widths[resource], estimate);
+  }
+}
+
+void PoolPaces::on_finish(const RunningJob& job, Seconds run_time) {
+  const Pool& pool = pools_.of(*job.request);
+  const auto widths = pool.widths_of(*job.request);
+  for (std::size_t resource = 0; resource < widths.size(); ++resource) {
+    if (widths[resource] > 0) paces_[pool.first_alike][resource].measure.on_finish(job, run_time);
+  }
+}
+
+std::size_t PoolPaces::most_used_by(const JobRequest& job) const {
+  const Pool& pool = pools_.of(job);
+  if (pool.first_alike >= paces_.size()) return 0;
+  const auto widths = pool.widths_of(job);
+  const auto& paces = paces_[pool.first_alike];
+  std::size_t most = 0;
+  for (std::size_t other = 1; other < widths.size(); ++other) {
+    const bool is_measured = widths[other] > 0 && paces[other].time_scale > 0;
+    if (is_measured && paces[other].measure.work() > paces[most].measure.work()) most = other;
+  }
+  return most;
 }
 
 }  // namespace egret

@@ -60,9 +60,9 @@ std::size_t position_of_run_time(const fuzzy::EvaluationModel& model) {
 
 class FuzzyPredictor final : public Predictor {
  public:
-  FuzzyPredictor(const Cluster& cluster, fuzzy::EvaluationModel model)
+  FuzzyPredictor(const PolicyContext& context, fuzzy::EvaluationModel model)
       : model_(std::move(model)),
-        indicators_(cluster, model_),
+        indicators_(context.cluster, model_, context.machine),
         evaluations_(model_.characteristics().size()),
         run_time_(position_of_run_time(model_)) {}
 
@@ -100,11 +100,11 @@ constexpr double kMemoryDoublings = 12;
 
 class ClassifierPredictor final : public Predictor {
  public:
-  ClassifierPredictor(const Cluster& cluster, neurofuzzy::Model model,
+  ClassifierPredictor(const PolicyContext& context, neurofuzzy::Model model,
                       const std::optional<neurofuzzy::LearningOptions>& learning, ExampleSink sink,
                       RunTimeClasses::Terms trial_terms)
       : model_(std::move(model)),
-        indicators_(cluster, model_.evaluation),
+        indicators_(context.cluster, model_.evaluation, context.machine),
         sink_(std::move(sink)),
         classes_(model_.classifier.architecture()),
         trial_terms_(trial_terms),
@@ -227,7 +227,7 @@ std::unique_ptr<Predictor> make_fuzzy_predictor(const PolicyContext& context) {
     document.at("characteristics").fail("the fuzzy policy needs a characteristic named 'run_time'; add it");
   }
   model.use_weighted_means(context.settings.get(kConvolution) == "mean");
-  return std::make_unique<FuzzyPredictor>(context.cluster, std::move(model));
+  return std::make_unique<FuzzyPredictor>(context, std::move(model));
 }
 
 neurofuzzy::Model starting_model(const Settings& settings) {
@@ -252,8 +252,7 @@ std::unique_ptr<Predictor> make_classifier_predictor(const PolicyContext& contex
   if (!sink && settings.peek(kTrials.name()) != ParameterValue(true))
     model.classifier = model.classifier.without(RunTimeClasses(model.classifier.architecture()).outputs());
   const auto learning = settings.get(kLearning) ? std::optional(online_learning(settings)) : std::nullopt;
-  return std::make_unique<ClassifierPredictor>(context.cluster, std::move(model), learning, std::move(sink),
-                                               trial_terms);
+  return std::make_unique<ClassifierPredictor>(context, std::move(model), learning, std::move(sink), trial_terms);
 }
 
 std::unique_ptr<Predictor> make_neuro_fuzzy_predictor(const PolicyContext& context) {

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "models/planner/planner.hpp"
+#include "models/policies/backfill/heads.hpp"
 #include "models/policies/backfill/trials.hpp"
 #include "models/program/characteristics.hpp"
 
@@ -14,19 +15,20 @@ class ListScheduling final : public Policy {
  public:
   ListScheduling(const PolicyContext& context, std::unique_ptr<ListRules> rules)
       : cluster_(context.cluster), programs_(context), rules_(std::move(rules)), planner_(cluster_) {
-    if (const auto trials = trial_rules(context.settings, nullptr)) trials_.emplace(cluster_, *trials, planner_);
+    if (const auto trials = trial_rules(context, nullptr)) trials_.emplace(cluster_, *trials, planner_);
   }
 
   void on_arrival(const JobRequest& job, const Dispatcher& dispatcher) override {
     const program::Subprogram* subprogram = programs_.subprogram_of(job.id);
     const Demand demand(job, cluster_);
     std::vector<SizingOption> asked;
-    for (const ClassId id : demand.spans_classes() ? Demand::Pool() : demand.classes()) {
+    for (const ClassId id : demand.spans_classes() ? Demand::Zone() : demand.classes()) {
       const program::Sizing shape{id, job.cores};
       asked.push_back({shape, subprogram != nullptr ? programs_.requests().expected_time(*subprogram, shape)
                                                     : cluster_.duration(job.limit, id)});
     }
-    Candidate& candidate = queue_[{rules_->on_arrival(job), job.id}] = {&job, {}};
+    Candidate& candidate =
+        queue_[{-dispatcher.machine().pools().of(job).tier, rules_->on_arrival(job), job.id}] = {&job, {}};
     for (const SizingOption& size : rules_->options(job, std::move(asked))) add_option(candidate, size, dispatcher);
     if (const PowerBudget* const power = dispatcher.machine().power()) {
       std::erase_if(candidate.options, [&](const Option& option) {
@@ -47,6 +49,12 @@ class ListScheduling final : public Policy {
     if (trials_) trials_->on_finish(job, dispatcher.now());
   }
 
+  void on_start(const RunningJob& job) override {
+    rules_->on_arrival(*job.request);
+    rules_->on_start(*job.request, {{job.slowest_class, job.request->cores}, job.deadline - job.start});
+    planner_.on_start(job, job.request->limit);
+  }
+
   void on_delayed_start(const RunningJob& job) override {
     planner_.on_delayed_start(job);
     if (trials_) trials_->on_delayed_start(job);
@@ -55,19 +63,28 @@ class ListScheduling final : public Policy {
   void schedule(Dispatcher& dispatcher) override {
     planner_.begin_pass(dispatcher);
     if (trials_) review_trials(dispatcher);
-    if (!queue_.empty() && dispatcher.machine().free_cores() > 0) planner_.plan_afresh();
+    const bool preempts = dispatcher.terms().preempts;
+    const auto may_start = [&] { return preempts || dispatcher.machine().free_cores() > 0; };
+    if (!queue_.empty() && may_start()) planner_.plan_afresh();
+    Heads firsts(cluster_, 1);
     int left_waiting = 0;
-    for (auto next = queue_.begin();
-         next != queue_.end() && left_waiting < kPlanDepth && dispatcher.machine().free_cores() > 0;) {
-      if (plan(next->first, next->second, dispatcher)) {
+    for (auto next = queue_.begin(); next != queue_.end() && left_waiting < kPlanDepth && may_start();) {
+      const JobRequest& job = *next->second.job;
+      const bool is_held = dispatcher.is_held(job);
+      if (!is_held && plan(next->first, next->second, dispatcher)) {
         next = queue_.erase(next);
-      } else {
-        ++next;
-        ++left_waiting;
+        continue;
       }
+      ++next;
+      left_waiting += is_held ? 0 : 1;
+      if (is_held || !preempts) continue;
+      if (dispatcher.preempts_for(job, firsts.beside(Demand(job, cluster_)))) return;
+      firsts.add({&job}, dispatcher.machine().pools().of(job));
     }
     if (trials_) trials_->ask_for_pass(dispatcher);
   }
+
+  bool asks_site() const override { return true; }
 
   std::optional<WaitReason> why_waiting(const JobRequest& /*job*/, bool fits) const override {
     if (!fits) return std::nullopt;
@@ -84,7 +101,7 @@ class ListScheduling final : public Policy {
  private:
   static constexpr int kPlanDepth = 256;  ///< Waiting jobs that one pass looks at, which bounds its time.
 
-  using Place = std::pair<ListRules::Rank, JobId>;  ///< In the queue.
+  using Place = std::tuple<std::int64_t, ListRules::Rank, JobId>;  ///< In the queue, after the higher tiers.
 
   /// A size, as the planner sees it.
   struct Option {
@@ -170,7 +187,7 @@ class ListScheduling final : public Policy {
     std::erase_if(due, [&](const RunningJob* job) {
       for (; next != queue_.end() && next->first < place_of(job) && planned < kPlanDepth; ++next, ++planned) {
         const auto [option, reservation] = best_option(next->second, dispatcher.now());
-        if (option != nullptr) planner_.hold(option->request, reservation);
+        if (option != nullptr && !dispatcher.is_held(*next->second.job)) planner_.hold(option->request, reservation);
       }
       return trials_->go_on(*job, tried_.at(job->request->id).second, dispatcher.now());
     });

@@ -36,10 +36,6 @@ Goal goal_of(const Settings& settings) {
   return strategy == "energy" || strategy == "carbon" ? Goal::kEnergy : Goal::kTime;
 }
 
-program::ResourceModel load_resource_model(const Settings& settings) {
-  return program::read_resource_model(load_file_or_preset(settings.find(kResourceModel), "resources-hybrid.json"));
-}
-
 class CombinationRules final : public ListRules {
  public:
   explicit CombinationRules(const PolicyContext& context)
@@ -48,7 +44,9 @@ class CombinationRules final : public ListRules {
         goal_(goal_of(context.settings)),
         choice_(context.settings.get(kShapeChoice)),
         is_administered_(context.site != nullptr || context.settings.given().contains("administration.rules")),
-        model_(choice_ == "classifier" ? load_resource_model(context.settings) : program::ResourceModel()),
+        model_(choice_ == "classifier" ? program::read_resource_model(load_file_or_preset(
+                                             context.settings.find(kResourceModel), "resources-hybrid.json"))
+                                       : program::ResourceModel()),
         scale_(cluster_),
         ranks_(context),
         characteristics_(context.programs->descriptions.size()),

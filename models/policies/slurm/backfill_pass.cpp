@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "models/policies/slurm/controller.hpp"
 #include "models/policies/slurm/node_space.hpp"
+#include "models/policies/slurm/passes.hpp"
 
 namespace egret::slurm {
 namespace {
@@ -93,7 +93,7 @@ class BackfillPass {
     vacancy_.begin(job.kind->demand, nodes_);
     if (!job.can_preempt) return vacancy_.has_room();
     for (const Lease& lease : occupancy_.leases()) {
-      if (can_preempt(job, lease)) vacancy_.remove(lease);
+      if (can_preempt(job, lease)) vacancy_.remove(lease, controller_.preemption.suspends(lease));
     }
     return vacancy_.has_room();
   }
@@ -107,10 +107,10 @@ class BackfillPass {
     if (occupancy_.has_room(job.kind->demand, nodes_)) {
       if (const PowerClaim claim = power_ != nullptr ? controller_.power_claim(job) : PowerClaim(); claim.draw > 0)
         load_.add(now_, now_ + claim.span, -claim.draw);
-      controller_.start(job, nodes_);
+      start_on_best(controller_, job, nodes_);
       return true;
     }
-    controller_.preemption.make_room(job, nodes_, occupancy_, now_);
+    controller_.make_room(job, nodes_);
     return false;
   }
 
@@ -206,18 +206,18 @@ bool run_backfill_pass(Controller& controller, const Timer& resolution) {
   int tested = 0;
   int started = 0;
   for (Candidate* job : controller.queue.in_order()) {
-    if (job->has_started || job->eligible > controller.now() || job->limit_against({.jobs = 1})) continue;
+    if (job->has_started || job->eligible > controller.now() || job->is_one_too_many()) continue;
     int* const tasks = job->submission.array.empty() ? nullptr : &blocked_tasks[job->submission.array];
     if (tasks != nullptr && *tasks >= std::max(1, config.most_reserved_per_array)) continue;
     if (!allowances.take(*job)) continue;
-    const bool is_within_limits = !job->limit_against(job->usage);
+    const bool is_within_limits = !controller.limit_against(*job);
     if (is_within_limits && pass.consider(*job)) {
       if (++started == config.most_started) break;
     } else {
       if (tasks != nullptr) *tasks += is_within_limits ? 1 : config.most_reserved_per_array + 1;
       if (is_within_limits && job->may_reserve(config, controller.now())) pass.keep_in_view(*job);
     }
-    if (++tested == config.most_tested || pass.is_table_full()) break;
+    if (++tested == config.most_tested || pass.is_table_full() || controller.has_lent()) break;
   }
   controller.queue.drop_started();
   return pass.saw_room();

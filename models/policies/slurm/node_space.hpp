@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "models/policies/slurm/candidate.hpp"
+#include "models/policies/site/candidate.hpp"
 
 namespace egret::slurm {
 

@@ -4,7 +4,8 @@
 
 #include "models/core/random.hpp"
 #include "models/policies/built_in.hpp"
-#include "models/policies/slurm/controller.hpp"
+#include "models/policies/slurm/passes.hpp"
+#include "models/policies/slurm/site_factor.hpp"
 
 namespace egret::slurm {
 namespace {
@@ -24,38 +25,42 @@ Timer draw_timer(const PolicyContext& context, std::string_view name, Seconds pe
 /// Runs each of Slurm's passes when Slurm would, but for those that cannot start anything.
 class SlurmPolicy final : public Policy {
  public:
-  SlurmPolicy(const PolicyContext& context, const Site& site)
-      : controller_(site, context.cluster, context.log_start),
+  SlurmPolicy(PolicyContext& context, const Site& site)
+      : site_factor_(SiteFactor::from_settings(context, site.scheduler.priority)),
+        controller_(site, context.cluster, context.log_start, context.holds, {.site_factor = site_factor_ != nullptr}),
         config_(site.scheduler),
         full_timer_(draw_timer(context, "slurm.main", config_.main.interval)),
         backfill_timer_(draw_timer(context, "slurm.backfill", config_.backfill.interval)),
         priority_timer_(draw_timer(context, "slurm.priority", config_.priority.period)),
         resolution_(draw_timer(context, "slurm.resolution", config_.backfill.resolution)),
-        prioritized_at_(context.log_start) {}
+        prioritized_at_(context.log_start) {
+    if (site_factor_) controller_.on_start = std::bind_front(&SiteFactor::on_start, site_factor_.get());
+  }
 
   void watch(JobId job) override { watched_ = job; }
 
   void on_arrival(const JobRequest& job, const Dispatcher& dispatcher) override {
     const Seconds now = dispatcher.now();
-    update_priorities(now);
+    update_priorities(dispatcher);
     const bool is_requeued = std::exchange(interrupted_, std::nullopt) == job.id;
     const Seconds eligible = is_requeued ? now + kRequeueDelay : now;
+    if (!controller_.add(job, dispatcher, eligible, site_factor_ ? site_factor_->of_new(job, dispatcher) : 0)) return;
     if (is_requeued) last_eligible_ = eligible;
-    controller_.queue.add(job, dispatcher.submission(job), eligible, now);
     if (job.id == watched_) note_reason(is_requeued ? "BeginTime" : "None", now);
     ask_for_pass(std::max(now, last_pass_ + config_.main.batch_delay));
   }
 
   void on_finish(const RunningJob& job, const Ending& ending, const Dispatcher& dispatcher) override {
     const Seconds now = dispatcher.now();
-    update_priorities(now);
+    update_priorities(dispatcher);
     controller_.release(job, now);
+    if (site_factor_) site_factor_->on_finish(job, ending, now);
     if (ending.interrupted) interrupted_ = job.request->id;
     ask_for_pass(config_.main.defers ? std::max(now, last_pass_ + config_.main.batch_delay) : now);
   }
 
   void on_delayed_start(const RunningJob& job) override {
-    controller_.occupancy.renew(job);
+    controller_.renew(job);
     note_change();
   }
   void on_machine_change() override { note_change(); }
@@ -64,42 +69,57 @@ class SlurmPolicy final : public Policy {
     const Seconds now = dispatcher.now();
     const bool is_new_instant = std::exchange(last_call_, now) < now;
     const auto is_due = [&](const Timer& timer) { return is_new_instant && timer.last(now) == now; };
-    update_priorities(now);
-    controller_.attend(dispatcher);
-    const bool is_full = needs_full_pass_ && is_due(full_timer_);
-    if (is_full || pass_at_ <= now) run_main(is_full, now);
-    if (needs_backfill_ && is_due(backfill_timer_)) {
-      const std::uint64_t version = dispatcher.machine().version();
-      needs_backfill_ = run_backfill_pass(controller_, resolution_);
-      needs_full_pass_ = needs_full_pass_ || version != dispatcher.machine().version();
-    }
-    const Seconds next_eviction = evict(dispatcher);
+    update_priorities(dispatcher);
+    controller_.attend(dispatcher, dispatcher.can_pin());
+    resume(dispatcher, /*ends_loans=*/false);
+
+    const bool backfills = is_due(backfill_timer_);
+    Controller::Evictions evictions;
+    do {
+      controller_.look();
+      const bool is_full = evictions.has_lent || (needs_full_pass_ && is_due(full_timer_));
+      if (is_full || pass_at_ <= now) run_main(is_full, now);
+      if (needs_backfill_ && backfills && !controller_.has_lent()) {
+        const std::uint64_t version = dispatcher.machine().version();
+        needs_backfill_ = run_backfill_pass(controller_, resolution_);
+        needs_full_pass_ = needs_full_pass_ || version != dispatcher.machine().version();
+      }
+      evictions = controller_.evict();
+      if (evictions.has_ended_any) pass_at_ = std::max(pass_at_, now + kLeavingTime);
+    } while (evictions.has_lent);
+    resume(dispatcher, /*ends_loans=*/true);
+    controller_.log_holds();
+
     if (depends_on_time(dispatcher)) note_change();
-    const Seconds next = std::min(next_eviction, next_pass(dispatcher));
+    const Seconds next = std::min(evictions.next, next_pass(dispatcher));
     if (next < kNever) dispatcher.wake_at(next);
   }
 
+  bool asks_site() const override { return true; }
+
   std::optional<WaitReason> why_waiting(const JobRequest& job, bool fits) const override {
     const Candidate* const own = controller_.queue.find(job.id);
-    if (own == nullptr) return std::nullopt;
-    if (own->eligible > last_call_) return WaitReason{"Slurm does not start a requeued job at once"};
-    if (const auto limit = own->limit_against(own->usage))
-      return WaitReason{fmt::format("one of the site's limits held it ({})", *limit)};
+    if (own != nullptr && own->eligible > last_call_) return WaitReason{"Slurm does not start a requeued job at once"};
+    if (auto held = controller_.why_waiting(job); held || own == nullptr) return held;
     if (!fits) return std::nullopt;
     return WaitReason{reason_ == "Priority" ? "it fitted, but jobs of higher priority were waiting"
                                             : "it fitted, and waited for Slurm's next pass"};
   }
 
   void explain(const JobRequest& job, const Dispatcher& dispatcher, nlohmann::json& facts) override {
-    facts["started by"] = is_in_main_pass_ ? "the main scheduler" : "the backfill scheduler";
+    facts["started by"] = controller_.starting() == nullptr ? "the end of its suspension"
+                          : is_in_main_pass_                ? "the main scheduler"
+                                                            : "the backfill scheduler";
     if (job.id == watched_) {
       note_reason({}, dispatcher.now());
       for (const auto& [reason, seconds] : reasons_)
         facts["reasons"].push_back({{"name", reason}, {"seconds", seconds}});
     }
     const Candidate* const starting = controller_.starting();
-    if (!config_.priority.is_multifactor || starting == nullptr) return;
+    if (starting == nullptr || (!config_.priority.is_multifactor && !site_factor_)) return;
     facts["priority"] = starting->priority;
+    if (site_factor_) facts["factors"].push_back({{"name", "site"}, {"points", starting->site_factor}});
+    if (!config_.priority.is_multifactor) return;
     const Priorities::Factors factors = controller_.priorities.factors(*starting);
     for (const auto& [name, points] : {std::pair{"age", factors.age},
                                        {"association", factors.association},
@@ -124,9 +144,10 @@ class SlurmPolicy final : public Policy {
   }
 
   /// Only the last of the periodic calculations since the previous event has any effect.
-  void update_priorities(Seconds now) {
-    const Seconds last = priority_timer_.last(now);
+  void update_priorities(const Dispatcher& dispatcher) {
+    const Seconds last = priority_timer_.last(dispatcher.now());
     if (!controller_.priorities.change_with_time() || last <= prioritized_at_) return;
+    if (site_factor_) site_factor_->update(controller_.queue.in_order(), dispatcher);
     controller_.queue.update_priorities(prioritized_at_ = last);
     note_change();
   }
@@ -144,7 +165,7 @@ class SlurmPolicy final : public Policy {
     pass_at_ = kNever;
     const Candidate* const job = watched_ ? controller_.queue.find(*watched_) : nullptr;
     if (job == nullptr || job->eligible > now) return;
-    note_reason(reason.value_or(job->limit_against(job->usage).value_or("Priority")), now);
+    note_reason(reason.value_or(controller_.limit_against(*job).value_or("Priority")), now);
   }
 
   void note_reason(std::string_view reason, Seconds now) {
@@ -153,28 +174,13 @@ class SlurmPolicy final : public Policy {
     reason_since_ = now;
   }
 
-  /// Stops the preempted jobs whose grace time is over, and returns when the next one's is.
-  Seconds evict(Dispatcher& dispatcher) {
-    Seconds next = kNever;
-    if (config_.preemption.type == SchedulerConfig::PreemptType::kNone) return next;
-    std::vector<const StartedJob*> leaving;
-    for (const Lease& lease : controller_.occupancy.leases()) {
-      const StartedJob* const started = lease.started.get();
-      if (started->leaves_at <= dispatcher.now()) {
-        leaving.push_back(started);
-      } else {
-        next = std::min(next, started->leaves_at);
-      }
+  void resume(const Dispatcher& dispatcher, bool ends_loans) {
+    if (!controller_.has_suspended()) return;
+    const Controller::Returns returns = controller_.resume(ends_loans);
+    for (const JobRequest* job : returns.lost) {
+      interrupted_ = job->id;
+      on_arrival(*job, dispatcher);
     }
-    for (const StartedJob* started : leaving) {
-      if (controller_.preemption.mode_of(started->as_started) == Preemption::Mode::kRequeue) {
-        dispatcher.stop(*started->running);
-      } else {
-        dispatcher.cancel(*started->running);
-      }
-    }
-    if (!leaving.empty()) pass_at_ = std::max(pass_at_, dispatcher.now() + kLeavingTime);
-    return next;
   }
 
   /// Whether a pass could start a job for no other reason than that it comes later.
@@ -195,6 +201,7 @@ class SlurmPolicy final : public Policy {
                      reranks ? priority_timer_.next(now) : kNever});
   }
 
+  std::unique_ptr<SiteFactor> site_factor_;
   Controller controller_;
   const SchedulerConfig& config_;
   Timer full_timer_;

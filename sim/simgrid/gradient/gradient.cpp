@@ -15,6 +15,7 @@ class GradientPlacement final : public Placement {
  public:
   explicit GradientPlacement(Hunters& hunters) : hunters_(hunters) {}
 
+  bool can_be_passed() const override { return false; }
   void acquire(const RunningJob& job) override { hunters_.hunt_like(job.request->id, {job.grant, job.shares}, 0, 0); }
   void release(const RunningJob& job) override { hunters_.release(job.request->id); }
 

@@ -48,8 +48,6 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
     loop_.at(ready, [this, hunt] { begin(hunt); });
   }
 
-  void on_launch(std::function<void(const RunningJob&)> listener) override { on_launch_ = std::move(listener); }
-
   void release(JobId job) override {
     auto [hunt, home, parts] = std::move(launched_.extract(job).mapped());
     film_.add("end", home, home, hunt);
@@ -155,8 +153,7 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
     if (!world_.traits.places_jobs) {
       world_.placed(found.job, cores, shares);
     } else {
-      const RunningJob& job = world_.start_on(found.job, cores, now() - found.began, shares);
-      if (on_launch_) on_launch_(job);
+      world_.start_on(found.job, cores, now() - found.began, shares);
     }
     return std::nullopt;
   }
@@ -348,7 +345,7 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
   std::map<gradient::HuntId, OpenHunt> open_hunts_;
   std::vector<OpenHunt> homeless_hunts_;  ///< Every node is down.
   std::unordered_map<JobId, LaunchedJob> launched_;
-  std::function<void(const RunningJob&)> on_launch_;
+
   Seconds last_progress_;
   bool is_watching_ = false;
   std::int64_t refusals_ = 0;

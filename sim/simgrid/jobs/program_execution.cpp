@@ -185,7 +185,7 @@ class ProgramExecution final : public Execution {
   Seconds time_alone(const JobRequest& job) const {
     const Demand demand(job, cluster_, cluster_.by_speed());
     const ClassId id =
-        demand.spans_classes() ? cluster_.slowest_of(demand.pools_by_speed().front()) : demand.classes().front();
+        demand.spans_classes() ? cluster_.slowest_of(demand.zones_by_speed().front()) : demand.classes().front();
     const program::Subprogram subprogram = as_it_is(job.id);
     return std::min(requests_.expected_time(subprogram, {id, job.cores}),
                     cluster_.duration(subprogram.limit.value_or(kNever), id));

@@ -56,9 +56,9 @@ std::optional<WaitReason> JobWatch::shortage(const JobRequest& job) {
     note_holders(resource, demand);
     return WaitReason{text};
   };
-  const auto has_cores = [&](Demand::Pool pool, bool with_down_nodes = false) {
+  const auto has_cores = [&](Demand::Zone zone, bool with_down_nodes = false) {
     std::int64_t cores = 0;
-    for (const ClassId id : pool) {
+    for (const ClassId id : zone) {
       cores += std::max(machine.free_cores(id), 0);
       if (with_down_nodes) cores += cluster.classes()[id].total_cores() - machine.working_cores(id);
     }
@@ -68,14 +68,14 @@ std::optional<WaitReason> JobWatch::shortage(const JobRequest& job) {
     if (has_cores(demand.classes(), true)) return WaitReason{"nodes that it needed were down"};
     return lacks(kCores, "too few cores were free");
   }
-  if (!demand.first_of_pools(has_cores)) return lacks(kCores, "enough cores were free, but not in one node class");
+  if (!demand.first_of_zones(has_cores)) return lacks(kCores, "enough cores were free, but not in one node class");
 
   JobShape shape{.nodes = demand.nodes(), .exclusive = demand.is_exclusive()};
   JobRequest part{.cores = job.cores, .shape = &shape};
   const auto has_room = [&] {
     const Demand lesser(part, cluster);
     // No reservation stands in the way of a job that ends before all time.
-    return demand.first_of_pools([&](Demand::Pool pool) { return machine.place_by_node(lesser, pool, -kNever); });
+    return demand.first_of_zones([&](Demand::Zone zone) { return machine.place_by_node(lesser, zone, -kNever); });
   };
   if (!has_room()) return lacks(kCores, "enough cores were free, but not on as many nodes as it asked for");
   shape.gpus = job.gpus();
@@ -84,8 +84,8 @@ std::optional<WaitReason> JobWatch::shortage(const JobRequest& job) {
   if (!has_room()) return lacks(kMemory, "enough cores were free, but too little memory");
 
   bool is_open = false;
-  const bool has_power = demand.first_of_pools([&](Demand::Pool pool) {
-    const auto place = machine.place_by_node(demand, pool, job.limit);
+  const bool has_power = demand.first_of_zones([&](Demand::Zone zone) {
+    const auto place = machine.place_by_node(demand, zone, job.limit);
     is_open = is_open || place;
     return place && machine.has_power(job, place->grant);
   });

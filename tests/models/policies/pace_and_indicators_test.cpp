@@ -19,14 +19,30 @@ TEST(MachinePace, ReplacesAnEstimateWithTheRunTime) {
   MachinePace pace(10);
   const JobRequest wide{.cores = 10, .submit = 0};
   const JobRequest narrow{.cores = 5, .submit = 7200};
-  pace.on_start(running(wide, 0), 36'000);
+  pace.on_start(running(wide, 0), wide.cores, 36'000);
   EXPECT_EQ(pace.longest_backlog(0), 36'000 - 3600);
   pace.on_finish(running(wide, 0), 10'800);
-  pace.on_start(running(narrow, 10'800), 21'600);
+  pace.on_start(running(narrow, 10'800), narrow.cores, 21'600);
   // The two have the same area. Three hours of work come in hour 0 and three more in hour 2, after which three are
   // done.
   EXPECT_EQ(pace.time_scale(), (10'800 + 21'600) / 2);
   EXPECT_EQ(pace.longest_backlog(10'800), 10'800);
+}
+
+TEST(PoolPaces, MeasureAJobInTheResourceThatBindsInItsPool) {
+  const Cluster cluster(
+      {{.name = "cpu", .count = 10, .cores = 8}, {.name = "gpu", .count = 2, .cores = 8, .accelerators = 2}});
+  Pools pools(cluster);
+  const JobShape one_gpu{.gpus = 1};
+  const JobRequest with_gpu{.cores = 1, .pool = pools.add({1}, 0), .shape = &one_gpu};
+  const JobRequest without{.cores = 1, .pool = with_gpu.pool};
+  PoolPaces paces(pools);
+  paces.update(0);
+  paces.on_start(running(with_gpu, 0), 36'000);
+  paces.update(3600);
+  // One of four GPUs is as much as four of the pool's sixteen cores. Ten hours of that take the pool two and a half.
+  EXPECT_EQ(std::tuple(paces.width_of(with_gpu), paces.of(with_gpu).longest_backlog), std::tuple(4, 9000 - 3600));
+  EXPECT_EQ(std::tuple(paces.width_of(without), paces.of(without).longest_backlog), std::tuple(1, 0));
 }
 
 TEST(ExpectedEnds, CorrectsAnEstimateThatRunsOut) {

@@ -4,9 +4,9 @@
 
 #include "models/core/random.hpp"
 #include "models/policies/built_in.hpp"
-#include "models/policies/slurm/controller.hpp"
+#include "models/policies/site/controller.hpp"
+#include "models/policies/site/vacancy.hpp"
 #include "models/policies/slurm/node_space.hpp"
-#include "models/policies/slurm/vacancy.hpp"
 #include "models/replay/site_gate.hpp"
 #include "tests/models/replay/workloads.hpp"
 
@@ -31,7 +31,7 @@ Account account_of(const char* parent, std::optional<std::int64_t> shares,
 }
 
 /// The tree and the usage of tests/recordings/fairshare/sshare.txt, and its column FairShare.
-TEST(FairTree, GivesTheFactorsOfARealSlurm) {
+TEST(FairShare, GivesTheFactorsOfARealSlurm) {
   Site site;
   site.accounts = {{"root", account_of("", 1, {{"root", 1, 0}})},
                    {"a1", account_of("root", 60)},
@@ -39,7 +39,7 @@ TEST(FairTree, GivesTheFactorsOfARealSlurm) {
                    {"a1y", account_of("a1", 1, {{"u4", 1, 28054}})},
                    {"a2", account_of("root", 30, {{"u2", 1, 125738}, {"u5", 4, 43678}, {"u7", 1, 42225}})},
                    {"a3", account_of("root", 10, {{"u1", 1, 139541}, {"u8", 1, 151102}})}};
-  FairTree tree(site, 3600, 0);
+  FairShare tree(site, 3600, 0);
   for (const auto& [user, account, factor] : {std::tuple{"root", "root", 1.0},
                                               {"u3", "a1x", 0.777778},
                                               {"u6", "a1x", 0.888889},
@@ -53,35 +53,74 @@ TEST(FairTree, GivesTheFactorsOfARealSlurm) {
   }
 }
 
-std::vector<double> factors_of(FairTree& tree, std::initializer_list<std::pair<const char*, const char*>> users) {
+std::vector<double> factors_of(FairShare& tree, std::initializer_list<std::pair<const char*, const char*>> users) {
   std::vector<double> factors;
   for (const auto& [user, account] : users) factors.push_back(tree.factor(tree.association(user, account)));
   return factors;
 }
 
-TEST(FairTree, AnAccountThatTakesItsParentsShareIsNoLevel) {
+TEST(FairShare, AnAccountThatTakesItsParentsShareIsNoLevel) {
   Site site;
   site.accounts = {{"a", account_of("", std::nullopt, {{"ada", 1, 10}, {"bob", 1, 50}})},
                    {"b", account_of("", 1, {{"eve", 1, 30}, {"joe", std::nullopt, 0}})}};
-  FairTree tree(site, 0, 0);
+  FairShare tree(site, 0, 0);
   EXPECT_EQ(factors_of(tree, {{"ada", "a"}, {"joe", "b"}, {"eve", "b"}, {"bob", "a"}}),
             (std::vector{1.0, 0.75, 0.5, 0.25}));
 }
 
-TEST(FairTree, AUserWhoTakesTheParentsShareComesFirstThereAndTiesShareARank) {
+TEST(FairShare, AUserWhoTakesTheParentsShareComesFirstThereAndTiesShareARank) {
   Site site;
   site.accounts = {{"a", account_of("", 1, {{"ada", std::nullopt, 90}, {"bob", 1, 5}, {"eve", 1, 5}, {"joe", 0, 0}})}};
-  FairTree tree(site, 0, 0);
+  FairShare tree(site, 0, 0);
   EXPECT_EQ(factors_of(tree, {{"ada", "a"}, {"bob", "a"}, {"eve", "a"}, {"joe", "a"}}),
             (std::vector{1.0, 0.75, 0.75, 0.25}));
 }
 
 /// After one half-life ada has 500 left, and a rate of r has added up to r x 100 / (2 ln 2) = 72.1 r.
-TEST(FairTree, UsageDecays) {
+/// The example in Slurm's "Classic Fairshare Algorithm".
+TEST(FairShare, GivesThePublishedClassicFactors) {
+  Site site;
+  site.scheduler.priority.is_classic = true;
+  site.accounts = {{"root", account_of("", 1)},
+                   {"a", account_of("root", 40)},
+                   {"b", account_of("a", 30, {{"u1", 1, 200}})},
+                   {"c", account_of("a", 10, {{"u2", 1, 250}, {"u3", 1, 0}})},
+                   {"d", account_of("root", 60)},
+                   {"e", account_of("d", 25, {{"u4", 1, 250}})},
+                   {"f", account_of("d", 35, {{"u5", 1, 0}})}};
+  site.accounts["root"].usage = 300;
+  FairShare shares(site, 0, 0);
+  for (const auto& [user, account, factor] : {std::tuple{"u1", "b", 0.408479},
+                                              {"u2", "c", 0.022097},
+                                              {"u3", "c", 0.125},
+                                              {"u4", "e", 0.5},
+                                              {"u5", "f", 0.749154}}) {
+    EXPECT_NEAR(shares.factor(shares.association(user, account)), factor, 1e-6) << user;
+  }
+}
+
+TEST(FairShare, ClearsUsageAtTheStartOfEachPeriod) {
+  using enum SchedulerConfig::Reset;
+  constexpr Seconds kDay = 86'400;
+  // From Wednesday 14 February 2024: to Sunday, March, April and 2025.
+  for (const auto& [period, days] :
+       {std::pair{kDaily, 1}, {kWeekly, 4}, {kMonthly, 16}, {kQuarterly, 47}, {kYearly, 322}}) {
+    Site site;
+    site.scheduler.priority = {.usage_reset = period, .date_of_zero = 1'707'868'800, .is_classic = true};
+    site.accounts = {{"a", account_of("", 1, {{"ada", 1, 100}})}};
+    FairShare shares(site, 0, 0);
+    shares.recalculate(days * kDay - 1);
+    EXPECT_EQ(shares.factor(shares.association("ada", "a")), 0.5) << days;
+    shares.recalculate(days * kDay);
+    EXPECT_EQ(shares.factor(shares.association("ada", "a")), 1) << days;
+  }
+}
+
+TEST(FairShare, UsageDecays) {
   Site site;
   site.accounts = {{"a", account_of("", 1, {{"ada", 1, 1000}, {"bob", 1, 0}})}};
   for (const auto& [rate, adas_factor] : {std::pair{6.9, 0.5}, {7.0, 1.0}}) {
-    FairTree tree(site, 100, 0);
+    FairShare tree(site, 100, 0);
     tree.add_rate(tree.association("bob", "a"), rate, 0);
     tree.recalculate(100);
     EXPECT_EQ(tree.factor(tree.association("ada", "a")), adas_factor);
@@ -108,8 +147,8 @@ class PriorityFactors : public ::testing::Test {
 
   /// It was submitted at 0, and has been eligible since 100.
   std::int64_t priority_at(Seconds now) {
-    Controller controller(site_, cluster_, 0);
-    controller.queue.add(job_, {0}, 100, 100);
+    Controller controller(site_, cluster_, 0, nullptr, {});
+    controller.queue.add(job_, {0}, 100, 100, 0);
     controller.queue.update_priorities(now);
     return controller.queue.in_order().front()->priority;
   }
@@ -229,9 +268,9 @@ TEST(Occupancy, FollowsAJobThatIsPlacedOnAnotherNode) {
   running.request = &job;
   running.shares = {{3, {1}}};
   Occupancy occupancy(cluster);
-  occupancy.add(Candidate{}, running);
+  occupancy.add(std::make_unique<StartedJob>(StartedJob{Candidate{}, &running}));
   running.shares = {{0, {1}}};
-  occupancy.renew(running);
+  occupancy.add(occupancy.remove_changed(running));
   EXPECT_TRUE(occupancy.leases().at(0).is_on_any(of_four(0b0001)));
   EXPECT_FALSE(occupancy.leases().at(0).is_on_any(of_four(0b1110)));
 }
@@ -297,7 +336,7 @@ TEST(SlurmPolicy, RandomSitesFinishWithinTheirLimits) {
     Random random = make_random(seed, "slurm");
     Workload workload = egret::testing::workload_of(random_jobs(random));
     Replay replay(workload, cluster);
-    auto gate = std::make_unique<SiteGate>(replay, random_site(random), nullptr, false);
+    auto gate = std::make_unique<SiteGate>(replay, random_site(random));
     const Settings settings;
     PolicyContext context{.cluster = cluster, .settings = settings, .seed = seed, .site = &gate->site()};
     replay.add(std::move(gate));

@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "models/policies/site/under_site.hpp"
 #include "models/replay/site_gate.hpp"
 #include "tests/models/replay/workloads.hpp"
 
@@ -37,8 +38,13 @@ const Cluster kTwoNodes({{.name = "n", .count = 2, .cores = 4, .accelerators = 2
 Starts starts_at_site(const std::vector<TestJob>& jobs, const Site& site) {
   Workload workload = workload_of(jobs);
   Replay replay(workload, kTwoNodes);
-  replay.add(std::make_unique<SiteGate>(replay, site));
-  replay.set_policy(std::make_unique<FirstFit>());
+  auto gate = std::make_unique<SiteGate>(replay, site);
+  const Settings settings;
+  const PolicyContext context{
+      .cluster = kTwoNodes, .settings = settings, .site = &gate->site(), .machine = &replay.machine()};
+  replay.add(std::move(gate));
+  replay.set_policy(put_under_site(
+      context, false, [](int /*cores*/, const SiteFactorsOf& /*factors*/) { return std::make_unique<FirstFit>(); }));
   return starts_of(run_to_end(replay));
 }
 

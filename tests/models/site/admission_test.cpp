@@ -50,10 +50,10 @@ TEST_F(AtASite, EachUserHasAQuotaOfTheirOwn) {
   const JobRequest job{.cores = 3, .limit = 1, .user = 0};
   const Usage usage = Usage::of(job, cluster_);
   const Quota& adas = quotas_.of(job, nullptr).at(0);
-  adas.charge(usage);
+  adas.charge(usage, {}, 1);
   EXPECT_TRUE(adas.obstacle(usage));
   EXPECT_FALSE(quotas_.of({.cores = 3, .limit = 1, .user = 1}, nullptr).at(0).obstacle(usage));
-  adas.release(usage);
+  adas.charge(usage, {}, -1);
   EXPECT_FALSE(adas.obstacle(usage));
 }
 

@@ -101,11 +101,11 @@ TEST(SchedulerSettings, WeightsHaveUnitsAndPartitionsHaveModes) {
 TEST(SchedulerSettings, WhatIsNotModelledIsNamed) {
   Names notices;
   configured(
-      "PriorityType=priority/multifactor\nPriorityFlags=NO_FAIR_TREE\nPriorityUsageResetPeriod=NONE\n"
-      "PreemptMode=SUSPEND,GANG\nSchedulerParameters=bf_busy_nodes,max_rpc_cnt=9",
+      "PriorityType=priority/multifactor\nPriorityFlags=DEPTH_OBLIVIOUS\nPriorityUsageResetPeriod=NONE\n"
+      "PreemptMode=SUSPEND,GANG,WITHIN\nSchedulerParameters=bf_busy_nodes,max_rpc_cnt=9",
       {}, &notices);
   EXPECT_EQ(notices, Names{"Slurm's settings: these would affect scheduling, and are not modelled: "
-                           "PriorityFlags=NO_FAIR_TREE, PreemptMode=SUSPEND, PreemptMode=GANG, bf_busy_nodes"});
+                           "PriorityFlags=DEPTH_OBLIVIOUS, PreemptMode=WITHIN, bf_busy_nodes"});
 }
 
 }  // namespace

@@ -18,8 +18,7 @@ Outcome in_world(const std::string& policy, const std::vector<std::string>& assi
   Inputs inputs{workload_of(jobs), make_platform(PlatformFile::identical(2), spec.settings)};
   World world(spec, inputs, known_policy(policy).traits);
   world.assemble();
-  PolicyContext context = world.policy_context();
-  world.adopt(known_policy(policy).make(context));
+  world.adopt(known_policy(policy).make);
   return run_to_end(world);
 }
 

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <memory>
+
+#include "models/policies/site/candidate.hpp"
+
+namespace egret::slurm {
+
+/// A job that runs.
+struct StartedJob {
+  Candidate as_started;
+  const RunningJob* running;
+  Seconds leaves_at = kNever;  ///< Once it has been chosen for preemption: the end of its grace time.
+  const JobRequest* leaves_for = nullptr;
+  std::vector<NodeId> counted_nodes{};  ///< In its limits. Empty: its nodes are not known, or not limited.
+};
+
+/// All that the search for a later start needs of most jobs, packed closely since it goes over them again and again.
+struct Lease {
+  /// Its nodes of one class within one word of a NodeSet.
+  struct Nodes {
+    std::uint32_t word;
+    ClassId node_class;
+    NodeSet::Word bits;
+  };
+
+  Seconds deadline = 0;
+  bool has_whole_nodes = false;  ///< All cores of each.
+  boost::container::small_vector<Nodes, 1> nodes{};
+  std::unique_ptr<StartedJob> started{};
+
+  bool is_on_any(const NodeSet& others) const {
+    return std::ranges::any_of(nodes, [&](const Nodes& own) { return (others.word(own.word) & own.bits) != 0; });
+  }
+};
+
+/// The machine's nodes and the jobs on them, in the form that Slurm's passes search.
+class Occupancy {
+ public:
+  explicit Occupancy(const Cluster& cluster);
+
+  /// Comes before any question, and after any change of the machine.
+  void look_at(const Machine& machine);
+  void add(std::unique_ptr<StartedJob> started);
+  std::unique_ptr<StartedJob> remove(const RunningJob& running);
+  /// For a job that may have got another deadline. Null if it is not here.
+  std::unique_ptr<StartedJob> remove_changed(const RunningJob& running);
+
+  const Cluster& cluster() const { return cluster_; }
+  ClassId class_of(NodeId node) const { return classes_[node]; }
+  const NodeSet& working_nodes() const { return working_; }
+  std::span<const Room> rooms() const { return rooms_; }
+  const NodeSet& idle_nodes() const { return idle_; }
+  /// Those that are not idle, but have a free core. Ascending.
+  std::span<const NodeId> partly_free_nodes() const { return partly_free_; }
+  /// By deadline.
+  const std::vector<Lease>& leases() const { return leases_; }
+
+  /// What the nodes that are in both sets would give the job if they were idle.
+  Demand::Supply idle_supply(const Demand& demand, const NodeSet& nodes, const NodeSet& others) const;
+  /// Whether these nodes have room for the job now.
+  bool has_room(const Demand& demand, const NodeSet& nodes) const;
+  /// Takes out the nodes that the calendar closes to the job if it starts then. Returns when the first of them opens.
+  Seconds obey_calendar(const Candidate& job, Seconds start, NodeSet& nodes) const;
+
+ private:
+  std::unique_ptr<StartedJob> remove(std::vector<Lease>::iterator lease);
+
+  const Cluster& cluster_;
+  const Machine* machine_ = nullptr;
+  std::uint64_t version_ = 0;
+  std::vector<ClassId> classes_;
+  std::vector<Room> rooms_;
+  NodeSet working_;
+  NodeSet idle_;
+  std::vector<NodeId> partly_free_;
+  std::vector<Lease> leases_;
+};
+
+}  // namespace egret::slurm
