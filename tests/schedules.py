@@ -4,7 +4,7 @@ import json
 import math
 import random
 
-from support import write_swf
+from support import write_json, write_swf
 
 MACHINE = 12  # The cores that random_jobs is meant for.
 
@@ -26,6 +26,36 @@ def hungry_jobs(folder):
     jobs = [{"submit": 20 * i, "run": 30 + 37 * i % 200, "limit": 300, "cores": 1 + i * i % 23,
              "memory": (7 << 20) if i % 3 == 0 else 1024, "user": 1 + i % 4} for i in range(80)]
     return write_swf(folder / "hungry.swf", [*jobs, {"submit": 1600, "run": 10, "cores": 100}])
+
+
+def write_site(folder, sizes, queues, **rules):
+    return write_json(folder / "site.json", {
+        "classes": [{"name": f"c{number}", **(size if isinstance(size, dict) else {"count": size})}
+                    for number, size in enumerate(sizes)],
+        "site": {"queues": [{"name": number, **queue, "classes": [f"c{group}" for group in queue["classes"]]}
+                            for number, queue in enumerate(queues)], **rules}})
+
+
+def random_site(draw):
+    sizes = [draw.randint(3, 6) for _ in range(4)]
+    pools = [list(range(4))] + [sorted(draw.sample(range(4), draw.randint(1, 2))) for _ in range(3)]
+    tiers = [draw.choice([1, 2, 3]) for _ in pools] if draw.random() < 0.6 else [1] * len(pools)
+    limits = (draw.randint(1, 4), draw.randint(6, 12)) if draw.random() < 0.6 else (math.inf, math.inf)
+    jobs, submit = [], 0
+    for _ in range(70):
+        submit += draw.choice([0, 0, 10, 40, 120])
+        queue, limit = draw.randrange(len(pools)), draw.choice([50, 100, 300, 900])
+        jobs += [dict(submit=submit, run=draw.choice([limit, draw.randint(1, limit)]), limit=limit, queue=queue,
+                      cores=draw.randint(1, max(sizes[group] for group in pools[queue])), user=draw.randint(1, 4))
+                 ] * draw.choice([1, 1, 1, 3])
+    return sizes, pools, tiers, limits, jobs
+
+
+def write_random_site(folder, sizes, pools, tiers, limits, **rules):
+    if limits[0] < math.inf:
+        rules["every_user"] = {"max_active_jobs": limits[0], "max_active_cores": limits[1]}
+    return write_site(folder, sizes, [{"classes": pool, "priority_tier": tier} for pool, tier in zip(pools, tiers)],
+                      **rules)
 
 
 def cores_of(row):

@@ -106,7 +106,8 @@ def test_a_hold_by_the_users_limits_is_its_own_cause(tmp_path):
     rules = write_json(tmp_path / "rules.json", {"every_user": {"max_active_jobs": 1}})
     log = write_swf(tmp_path / "log.swf", [job(0, 30, 1, user=1), job(0, 50, 3, user=2), job(5, 10, 2, user=1)], 4)
     text = explain(simulate(log, tmp_path / "out", settings={"administration.rules": rules}).folder, 3)
-    assert causes(text) == {"one of the site's limits held it (AssocMaxJobsLimit)": "25 s", "too few cores were free": "20 s"}
+    assert causes(text) == {"one of the site's limits held it (AssocMaxJobsLimit)": "25 s",
+                            "too few cores were free": "20 s"}
 
 
 def test_a_power_cap_is_named(tmp_path):

@@ -73,6 +73,25 @@ def test_waiting_jobs_are_estimated_again_when_one_of_their_kind_ends(policy, tm
     assert estimates["30"] < estimates["1"] / 10
 
 
+def test_waiting_jobs_are_estimated_again_when_one_of_their_kind_runs_on(tmp_path):
+    """User 1's jobs have taken 5 s. Jobs 32 and 33 arrive alike, but when 33 starts, 32 has run for hours."""
+    jobs = [dict(submit=100 * i, run=5, user=1) for i in range(30)] + [
+        dict(submit=5000, run=20_000, user=2), *[dict(submit=5001, run=80_000, user=1)] * 2]
+    jobs = [job | dict(cores=1, limit=86_400) for job in jobs]
+    estimates = run(tmp_path, jobs, "fuzzy", processors=2).column("estimate")
+    assert estimates["33"] > 10 * estimates["32"]
+
+
+@pytest.mark.parametrize("run_time, count, first_starts",
+                         [(60, 1, [1000]), (150, 20, [1000, 3150]), (150, 2, [3000, 3150])])
+def test_a_brief_job_and_the_first_of_a_burst_pass_overdue_ones(run_time, count, first_starts, tmp_path):
+    """At 1,000 s, P is 0.1 x 2.84 x 1,000 s. Jobs 2 and 3 have waited 500 s longer than the rest: under 2 P."""
+    jobs = [dict(submit=0, run=1000, user=1)] * 3 + [dict(submit=500, run=run_time, user=2)] * count
+    starts = run(tmp_path, [job | dict(cores=1, limit=job["run"]) for job in jobs], "neuro-fuzzy", processors=1,
+                 predictor="request", patience=0.1).starts
+    assert list(starts.values())[3:5] == first_starts
+
+
 @BOTH
 def test_a_wide_job_does_not_starve_among_small_ones(policy, tmp_path):
     """Small jobs keep coming for 200,000 s, and never leave the machine empty."""

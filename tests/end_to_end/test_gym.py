@@ -2,11 +2,13 @@
 
 import json
 import os
+import random
 import re
 import subprocess
 
 import pytest
 
+from schedules import random_site, write_random_site
 from support import ROOT, SAMPLES, egret, read_csv, simulate, write_json, write_swf
 
 PYTHON = os.environ.get("EGRET_GYM_PYTHON", ROOT / "build/gym/bin/python")
@@ -73,6 +75,14 @@ def test_the_oldest_job_each_time_is_easy_at_a_site_under_a_cap(tmp_path):
                                                (ROOT / "platforms/demo-site.conf").read_text()))
     for other in (starts(without="power.cap"), starts(without="administration.rules"), starts(tmp_path / "flat.conf")):
         assert played != pytest.approx(other, abs=1e-6)
+
+
+def test_the_oldest_job_each_time_is_easy_with_pools_limits_and_tiers(tmp_path):
+    sizes, pools, tiers, _, jobs = random_site(random.Random(0))
+    platform = write_random_site(tmp_path, sizes, pools, tiers, (3, 10))
+    log = write_swf(tmp_path / "log.swf", jobs)
+    easy = simulate(log, tmp_path / "easy", "--platform", platform)
+    assert evaluate("play(env, oldest)['starts']", log, platform=str(platform)) == easy.starts
 
 
 def test_it_takes_the_nodes_of_an_xml_platform(tmp_path):

@@ -2,13 +2,12 @@
 
 import gzip
 import json
-import math
 import random
 
 import pytest
 
 import slow_site_model
-from schedules import MACHINE, random_jobs
+from schedules import MACHINE, random_jobs, random_site, write_random_site, write_site
 from support import POLICIES, ROOT, SEARCHES, egret, program_for, read_csv, simulate, write_json, write_swf
 
 CASES = ROOT / "tests/cases/sites"
@@ -41,14 +40,6 @@ def test_a_worked_case(name, policy, placement, tmp_path):
     delay = SLURM_DELAY if policy == "slurm" else HUNT_DELAY if policy in SEARCHES or placement == "gradient" else 0
     for job, start in case["starts"].items():
         assert start <= starts[job] <= start + delay, starts
-
-
-def write_site(folder, sizes, queues, **rules):
-    return write_json(folder / "site.json", {
-        "classes": [{"name": f"c{number}", **(size if isinstance(size, dict) else {"count": size})}
-                    for number, size in enumerate(sizes)],
-        "site": {"queues": [{"name": number, **queue, "classes": [f"c{group}" for group in queue["classes"]]}
-                            for number, queue in enumerate(queues)], **rules}})
 
 
 def side_by_side(folder, logs, sizes, policy, **settings):
@@ -94,28 +85,6 @@ def test_kth_and_ctc_as_two_partitions(policy, shared, tmp_path):
         assert together == alone
 
 
-def random_site(draw):
-    sizes = [draw.randint(3, 6) for _ in range(4)]
-    pools = [list(range(4))] + [sorted(draw.sample(range(4), draw.randint(1, 2))) for _ in range(3)]
-    tiers = [draw.choice([1, 2, 3]) for _ in pools] if draw.random() < 0.6 else [1] * len(pools)
-    limits = (draw.randint(1, 4), draw.randint(6, 12)) if draw.random() < 0.6 else (math.inf, math.inf)
-    jobs, submit = [], 0
-    for _ in range(70):
-        submit += draw.choice([0, 0, 10, 40, 120])
-        queue, limit = draw.randrange(len(pools)), draw.choice([50, 100, 300, 900])
-        jobs += [dict(submit=submit, run=draw.choice([limit, draw.randint(1, limit)]), limit=limit, queue=queue,
-                      cores=draw.randint(1, max(sizes[group] for group in pools[queue])), user=draw.randint(1, 4))
-                 ] * draw.choice([1, 1, 1, 3])
-    return sizes, pools, tiers, limits, jobs
-
-
-def write_random_site(folder, sizes, pools, tiers, limits, **rules):
-    if limits[0] < math.inf:
-        rules["every_user"] = {"max_active_jobs": limits[0], "max_active_cores": limits[1]}
-    return write_site(folder, sizes, [{"classes": pool, "priority_tier": tier} for pool, tier in zip(pools, tiers)],
-                      **rules)
-
-
 @pytest.mark.parametrize("policy, depth", [*((policy, None) for policy in BASELINES), ("easy", 2)])
 def test_seeded_sites_agree_with_the_slow_model(policy, depth, tmp_path):
     for seed in range(12):
@@ -147,7 +116,8 @@ def test_seeded_preemption_keeps_limits_and_work(policy, mode, tmp_path):
     for number, job in enumerate(jobs, 1):
         own = [attempt for attempt in attempts if attempt[2]["job_id"] == str(number)]
         assert len(own) == 1 or tiers[job["queue"]] < max(tiers)
-        assert sum(end - start for start, end, _ in (own if mode == "SUSPEND" else own[:1])) == pytest.approx(job["run"])
+        kept = own if mode == "SUSPEND" else own[:1]
+        assert sum(end - start for start, end, _ in kept) == pytest.approx(job["run"])
         assert mode != "SUSPEND" or policy in SEARCHES or len({row["allocated_resources"] for *_, row in own}) == 1
     for time, _, row in attempts:
         running = [int(other["requested_number_of_resources"]) for start, end, other in attempts
@@ -211,7 +181,8 @@ def test_every_policy_of_a_sweep_gets_the_same_jobs(tmp_path):
     assert len(jobs) == 1 and len(read_csv(tmp_path / "out/summary.csv")) == 3
 
 
-HEAVY_THEN_LIGHT = [dict(submit=0, run=1000, user=1), dict(submit=10, run=100, user=1), dict(submit=20, run=100, user=2)]
+HEAVY_THEN_LIGHT = [dict(submit=0, run=1000, user=1), dict(submit=10, run=100, user=1),
+                    dict(submit=20, run=100, user=2)]
 
 
 @pytest.mark.parametrize("settings", [
@@ -231,3 +202,13 @@ def test_the_site_factor_lets_slurm_take_the_short_job_first(settings, first, tm
                                            for submit, run in [(0, 1000), (900, 5000), (910, 60)]], 4)
     starts = simulate(log, tmp_path / "out", "--policy", "slurm", settings=settings).starts
     assert min("23", key=starts.get) == first
+
+
+def test_the_terminal_and_the_report_have_each_partitions_figures(tmp_path):
+    """Job 2 waits 590 s for its 600 s, so the two jobs of `main` have a mean slowdown of 1.49."""
+    flags = ("--workload", "jobs.sacct", "--platform", "slurm.conf", "--out", tmp_path / "out")
+    printed = egret("run", *flags, cwd=CASES / "idle-partition").stdout
+    assert "main 2 1.492 295" in " ".join(printed.split())
+    egret("plot", tmp_path / "out", "--out", tmp_path / "plots")
+    rows = read_csv(tmp_path / "plots/partitions.csv")
+    assert [(row["Partition"], float(row["Mean wait (s)"])) for row in rows] == [("main", 295), ("other", 0)]

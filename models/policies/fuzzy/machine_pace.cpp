@@ -12,8 +12,10 @@ constexpr Seconds kHour = 3600;
 
 void MachinePace::on_start(const RunningJob& job, double width, Seconds estimate) {
   if (job.slot >= started_.size()) started_.resize(job.slot + 1);
-  started_[job.slot] = {width, estimate};
   origin_ = origin_.value_or(job.request->submit);
+  // No job that long can have ended yet, so estimates have been learnt from short ones alone.
+  if (job.request->limit > job.start - *origin_) estimate = std::max(estimate, job.request->limit);
+  started_[job.slot] = {width, estimate};
   add(*job.request, width, estimate);
 }
 

@@ -1,5 +1,7 @@
 #include "models/policies/slurm/site_factor.hpp"
 
+#include <map>
+
 #include "models/core/containers.hpp"
 #include "models/policies/fuzzy/fuzzy_policies.hpp"
 
@@ -34,10 +36,10 @@ SiteFactor::SiteFactor(BackfillingRules rules, double weight) : rules_(std::move
   if (!rules_.predictor) rules_.predictor = make_request_predictor();
 }
 
-double SiteFactor::score(const JobRequest& job, Seconds now) const {
+Cohort SiteFactor::judge(const JobRequest& job, Seconds now) const {
   Cohort alone{.oldest = &job, .estimate = rules_.predictor->predict(job, now)};
   alone.weight = rules_.priority->weigh(job, alone.estimate);
-  return rules_.priority->score(alone, job);
+  return alone;
 }
 
 /// Equal scores share the middle of their ranks.
@@ -49,14 +51,23 @@ double SiteFactor::points(double own_score) const {
 
 double SiteFactor::of_new(const JobRequest& job, const Dispatcher& dispatcher) {
   rules_.priority->begin_pass(no_queue_, dispatcher);
-  const double own = score(job, dispatcher.now());
+  const double own = rules_.priority->score(judge(job, dispatcher.now()), job);
   scores_.insert(std::ranges::upper_bound(scores_, own), own);
   return points(own);
 }
 
 void SiteFactor::update(std::span<Candidate* const> jobs, const Dispatcher& dispatcher) {
   rules_.priority->begin_pass(no_queue_, dispatcher);
-  const auto own = map_to_vector(jobs, [&](const Candidate* job) { return score(*job->job, dispatcher.now()); });
+  // Deep queues are mostly bursts of like jobs, and one estimate serves each.
+  using Likeness = std::tuple<const Kind*, Seconds, std::optional<NameId>, std::optional<NameId>, bool>;
+  std::map<Likeness, Cohort> judged;
+  const auto own = map_to_vector(jobs, [&](const Candidate* candidate) {
+    const JobRequest& job = *candidate->job;
+    const auto [like, is_new] =
+        judged.try_emplace({candidate->kind, job.limit, job.user, job.executable, job.limit_known});
+    if (is_new) like->second = judge(job, dispatcher.now());
+    return rules_.priority->score(like->second, job);
+  });
   std::ranges::sort(scores_ = own);
   for (std::size_t index = 0; index < jobs.size(); ++index) jobs[index]->site_factor = points(own[index]);
 }

@@ -23,7 +23,8 @@ class SiteFactor {
   void on_finish(const RunningJob& job, const Ending& ending, Seconds now) const;
 
  private:
-  double score(const JobRequest& job, Seconds now) const;
+  /// The job with its estimate and weight.
+  Cohort judge(const JobRequest& job, Seconds now) const;
   double points(double own_score) const;
 
   BackfillingRules rules_;

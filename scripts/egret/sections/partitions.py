@@ -14,7 +14,8 @@ _FIGURES = ("mean_bounded_slowdown", "mean_wait", "max_wait")
 
 
 def sections(results: Results) -> Iterator[Section]:
-    names = sorted(found[1] for column in results.finished if (found := re.fullmatch(r"partitions\.(.+)\.jobs", column)))
+    matches = (re.fullmatch(r"partitions\.(.+)\.jobs", column) for column in results.finished)
+    names = sorted(match[1] for match in matches if match)
     if results.kind == "sweep" or len(names) < 2:
         return
     rows = [{"Partition": name, "Policy": run["policy"], "Jobs": int(run[f"partitions.{name}.jobs"]),

@@ -148,7 +148,7 @@ class PriorityFactors : public ::testing::Test {
   /// It was submitted at 0, and has been eligible since 100.
   std::int64_t priority_at(Seconds now) {
     Controller controller(site_, cluster_, 0, nullptr, {});
-    controller.queue.add(job_, {0}, 100, 100, 0);
+    controller.queue.add(job_, {0, {}, job_.user}, 100, 100, 0);
     controller.queue.update_priorities(now);
     return controller.queue.in_order().front()->priority;
   }
