@@ -61,7 +61,7 @@ def test_predictors(predictor, trials):
     both = runs("ablation", predictor=predictor, trials=trials), runs("ablation", predictor="request", trials=trials)
 
     def cell(logs):
-        if predictor or logs is THREE:
+        if predictor or logs is THREE or (trials and logs is THETA):  # There the two are one schedule.
             return ratio(*both, logs)
         logarithms = np.log(both[0].loc[logs, SLOWDOWN] / both[1].loc[logs, SLOWDOWN])
         low, high = np.exp(t.interval(0.95, len(logarithms) - 1, logarithms.mean(), sem(logarithms)))
