@@ -120,8 +120,9 @@ class Planner {
   };
 
   static bool take_if_found(std::optional<Allocation> found, Allocation& place) {
-    if (found) place = *std::move(found);
-    return found.has_value();
+    if (!found) return false;
+    place = *std::move(found);
+    return true;
   }
 
   std::span<const std::unique_ptr<Head>> heads() const { return {heads_.data(), head_count_}; }

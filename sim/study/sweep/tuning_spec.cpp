@@ -118,7 +118,7 @@ void fix_reference_speed(const std::vector<RunSpec>& cases, Json& plan) {
 Json read_tuning_plan(const std::filesystem::path& file) {
   const SweepSpec spec(file, {"search", "minimize", "maximize", "limits", "baseline", "training", "validation",
                               "generations", "population"});
-  const JsonField root = spec.root();
+  const JsonField& root = spec.root();
   const std::vector<RunSpec> cases = tuned_cases(spec);
   const auto goal = root.find("maximize") ? root.find("maximize") : root.find("minimize");
   if (root.find("maximize") && root.find("minimize"))
