@@ -32,6 +32,13 @@ bool has_feature(const NodeClass& nodes, const std::string& alternatives) {
   return std::ranges::any_of(nodes.features, is_named);
 }
 
+bool has_gpu_type(const NodeClass& nodes, const std::string& type) {
+  if (type.empty() || type == nodes.accelerator_type) return true;
+  const auto is_typed = [](const NodeResource& own) { return own.name.starts_with("gres/gpu:"); };
+  return std::ranges::any_of(nodes.resources, is_typed) ? nodes.has("gres/gpu:" + type)
+                                                        : nodes.accelerator_type.empty();
+}
+
 }  // namespace
 
 Cluster::Cluster(std::vector<NodeClass> classes, bool spreads_jobs)
@@ -40,6 +47,8 @@ Cluster::Cluster(std::vector<NodeClass> classes, bool spreads_jobs)
     by_speed_.push_back(static_cast<ClassId>(by_speed_.size()));
     first_node_.push_back(first_node_.back() + nodes.count);
     first_core_.push_back(first_core_.back() + nodes.total_cores());
+    has_resources_ = has_resources_ || !nodes.resources.empty();
+    fabric_count_ = std::max(fabric_count_, nodes.fabric + 1);
   }
   std::ranges::stable_sort(by_speed_, std::greater(), [&](ClassId id) { return classes_[id].speed; });
   by_preference_ = by_speed_;
@@ -122,17 +131,18 @@ Grant Cluster::grant_of(std::span<const CoreRange> cores) const {
 
 bool Cluster::suits(const JobShape& shape, ClassId node_class) const {
   const NodeClass& nodes = classes_[node_class];
-  const bool has_gpu_type =
-      shape.gpus == 0 || (nodes.accelerators > 0 && (shape.gpu_type.empty() || nodes.accelerator_type.empty() ||
-                                                     shape.gpu_type == nodes.accelerator_type));
-  return has_gpu_type && (shape.classes.empty() || std::ranges::binary_search(shape.classes, node_class)) &&
+  const bool has_gpus = shape.gpus == 0 || shape.is_joint ||
+                        (nodes.accelerators > 0 ? has_gpu_type(nodes, shape.gpu_type) : !shape.slices.empty());
+  const auto is_there = [&](const Counted& asked) { return !asked.is_on_nodes() || nodes.has(asked.name); };
+  return has_gpus && std::ranges::all_of(shape.counted, is_there) &&
+         (shape.classes.empty() || std::ranges::binary_search(shape.classes, node_class)) &&
          std::ranges::all_of(shape.features, [&](const std::string& feature) { return has_feature(nodes, feature); });
 }
 
 ClassSet Cluster::homes(const JobRequest& job) const { return Demand(job, *this).homes(); }
 
 bool Cluster::can_ever_run(const JobRequest& job) const {
-  if (job.binds_nodes()) return Demand(job, *this).is_possible();
+  if (job.binds_nodes() || has_resources_ || fabric_count_ > 1) return Demand(job, *this).is_possible();
   int cores = 0;
   for (ClassId id = 0; id < class_count() && cores < job.cores; ++id) cores += capacity(job, id);
   return cores >= job.cores;

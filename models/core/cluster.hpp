@@ -58,6 +58,20 @@ struct PowerState {
   bool operator==(const PowerState&) const = default;
 };
 
+/// Something that a node has only so much of, beside cores, memory and GPUs.
+struct NodeResource {
+  /// Where jobs share cores: each core has a number of parts, and a job takes the fewer the more it shares.
+  static constexpr std::string_view kCoreParts = "cpu";
+  static constexpr std::size_t kMostInNode = 8;
+
+  std::string name;  ///< That of a Counted or of a JobShape::core_limit, or kCoreParts.
+  std::int64_t count;
+  bool is_consumed = true;  ///< If false, a job only needs a node that has enough.
+
+  bool goes_with_cores() const { return name.starts_with(kCoreParts); }
+  auto operator<=>(const NodeResource&) const = default;
+};
+
 /// Identical nodes.
 struct NodeClass {
   std::string name;
@@ -83,13 +97,19 @@ struct NodeClass {
   std::vector<PowerState> slower_states{};  ///< Each is slower than the one before, and draws no more.
   Seconds sleep_after = kNever;             ///< The site's own setting.
   std::set<std::string> sleepless{};        ///< Of node_names: those that the site never lets sleep.
+  std::vector<NodeResource> resources{};
+  int jobs_per_core = 1;     ///< `cores` counts each of its real cores so many times.
+  int cores_per_socket = 1;  ///< Set only where jobs get whole sockets.
+  int fabric = 0;            ///< No network joins nodes of different fabrics, so a job stays in one.
 
   double sleep_saving() const { return idle_watts - sleep_watts.value_or(idle_watts); }
   int total_cores() const { return count * cores; }
+  int real_cores() const { return jobs_per_core == 1 ? cores : cores / jobs_per_core; }
+  bool has(std::string_view resource) const { return std::ranges::count(resources, resource, &NodeResource::name) > 0; }
   /// The cores that an idle node can give a job with this much memory for each.
   int usable_cores(Bytes memory_per_core) const {
-    if (memory_per_core == 0 || !memory) return cores;
-    return static_cast<int>(std::min<Bytes>(cores, *memory / memory_per_core));
+    if (memory_per_core == 0 || !memory) return real_cores();
+    return static_cast<int>(std::min<Bytes>(real_cores(), *memory / memory_per_core));
   }
 };
 
@@ -106,6 +126,8 @@ class Cluster {
   int core_count() const { return first_core_.back(); }
   /// Whether a job may mix any classes that suit it, as under Slurm. Otherwise one that fits in a class stays in one.
   bool spreads_jobs() const { return spreads_jobs_; }
+  bool has_resources() const { return has_resources_; }
+  int fabric_count() const { return fabric_count_; }
   /// Fastest first, ties in the platform's order.
   const std::vector<ClassId>& by_speed() const { return by_speed_; }
   /// The order in which the baselines fill classes: lowest weight first, then by_speed().
@@ -157,7 +179,7 @@ class Cluster {
     }
   }
 
-  /// Whether the job may use the class, and the class has its features and its type of GPU.
+  /// Whether the job may use the class, and the class has its features, its type of GPU and its other resources.
   bool suits(const JobRequest& job, ClassId node_class) const;
   /// The cores that this class could give the job when idle.
   int capacity(const JobRequest& job, ClassId node_class) const {
@@ -187,6 +209,8 @@ class Cluster {
   bool scales_times_ = true;
   bool fills_in_order_ = false;
   bool spreads_jobs_;
+  bool has_resources_ = false;
+  int fabric_count_ = 1;
 };
 
 inline ClassSet class_bit(ClassId node_class) { return ClassSet{1} << std::min(node_class, 63); }

@@ -1,53 +1,13 @@
 #pragma once
 
 #include <array>
-#include <limits>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "models/core/cluster.hpp"
+#include "models/core/room.hpp"
 
 namespace egret {
-
-inline constexpr Bytes kUnlimitedMemory = std::numeric_limits<Bytes>::max();
-
-/// Cores, memory and GPUs of one node.
-struct Room {
-  int cores = 0;
-  Bytes memory = 0;
-  int gpus = 0;
-
-  static Room of_idle(const NodeClass& nodes) {
-    return {nodes.cores, nodes.memory.value_or(kUnlimitedMemory), nodes.accelerators};
-  }
-
-  /// How many cores fit here with this much memory each.
-  int cores_with(Bytes memory_per_core) const {
-    if (cores <= 0 || memory < 0) return 0;
-    return memory_per_core == 0 ? cores : static_cast<int>(std::min<Bytes>(cores, memory / memory_per_core));
-  }
-  bool holds(const Room& other) const { return cores >= other.cores && memory >= other.memory && gpus >= other.gpus; }
-  void add(int more_cores, Bytes memory_per_core) {
-    cores += more_cores;
-    memory += more_cores * memory_per_core;
-  }
-  Room plus(int times, const Room& other) const {
-    return {cores + times * other.cores, memory + times * other.memory, gpus + times * other.gpus};
-  }
-  Room at_most(const Room& other) const {
-    return {std::min(cores, other.cores), std::min(memory, other.memory), std::min(gpus, other.gpus)};
-  }
-  bool operator==(const Room&) const = default;
-};
-
-/// What a job holds of one node. Memory that has no limit is not held.
-struct NodeShare {
-  NodeId node;
-  Room room;
-
-  bool operator==(const NodeShare&) const = default;
-};
 
 /// Where a job runs.
 struct Allocation {
@@ -59,10 +19,11 @@ struct Allocation {
 /// later adds up supply() over some nodes and asks is_met_by().
 ///
 /// A job with a node count takes one slice on each of that many nodes. Where its cores or GPUs do not divide evenly,
-/// some slices have one more, which makes up to three sizes, each of which holds the next.
+/// some slices have one more, which makes up to three sizes, each of which holds the next. JobShape::slices names the
+/// sizes outright.
 class Demand {
  public:
-  static constexpr int kSizes = 3;
+  static constexpr int kSizes = 4;
   /// For each size, the nodes that have room for it. For a job without slices, the first is the cores that it can use.
   using Supply = std::array<int, kSizes>;
   /// Classes over which one allocation may spread, preferred first.
@@ -99,15 +60,18 @@ class Demand {
     return within([&](ClassId id) { return homes == 0 || contains(homes, id); });
   }
 
-  /// Calls attempt(zone) for each home in turn, or once with all classes that it spans, until a result is true.
+  /// Calls attempt(zone) for each home in turn, or with all classes that it spans in each fabric, until a result is
+  /// true.
   template <class Attempt>
   auto first_of_zones(Attempt attempt) const -> decltype(attempt(Zone())) {
-    if (spans_classes_ && is_possible()) return attempt(classes());
-    for (std::size_t home = 0; home < classes_.size(); ++home) {
-      if (auto result = attempt(classes().subspan(home, 1))) return result;
+    for (std::size_t first = 0, end = 0; first < classes_.size(); first = end) {
+      end = !spans_classes_ ? first + 1 : has_fabrics_ ? end_of_fabric(first) : classes_.size();
+      if (auto result = attempt(classes().subspan(first, end - first))) return result;
     }
     return {};
   }
+  /// Supplies add up only within one.
+  int fabric_of(ClassId node_class) const { return has_fabrics_ ? cluster_->classes()[node_class].fabric : 0; }
   /// For a job that spans classes: those of the highest speed, those of the two highest, and so on, where that is
   /// enough.
   std::vector<std::vector<ClassId>> zones_by_speed() const;
@@ -118,24 +82,34 @@ class Demand {
   /// 0 for a job without slices.
   int nodes() const { return nodes_; }
   bool is_exclusive() const { return nodes_ > 0 && shape_->exclusive; }
+  /// Whether more than cores, memory and GPUs decide where it fits.
+  bool is_intricate() const { return is_intricate_; }
 
   /// What one node of the class gives it out of `free`.
   Supply supply(ClassId node_class, const Room& free) const {
+    if (is_intricate_) [[unlikely]]
+      return intricate_supply(node_class, free);
     if (nodes_ == 0) return {free.cores_with(memory_per_core_)};
-    const auto fits = [&](int size) { return free.holds(slice(node_class, size)) ? 1 : 0; };
-    return {fits(0), fits(1), fits(2)};
+    const auto fits = [&](int size) {
+      const Size own = size_in(node_class, size);
+      return free.cores >= own.cores && free.memory >= own.memory && free.gpus >= own.gpus ? 1 : 0;
+    };
+    const int fits_least = fits(2);
+    return fits_least == 0 ? Supply{} : Supply{fits(0), fits(1), 1, 1};
   }
   bool is_met_by(const Supply& supply) const {
-    return supply[0] >= need_[0] && supply[1] >= need_[1] && supply[2] >= need_[2];
+    return supply[0] >= need_[0] && supply[1] >= need_[1] && supply[2] >= need_[2] && supply[3] >= need_[3];
   }
   /// What it takes of a node of the class: a slice of this size, or for a job without slices one core.
   Room slice(ClassId node_class, int size = 0) const {
-    const NodeClass& nodes = cluster_->classes()[node_class];
-    const Room& own = slices_[size];
-    return {is_exclusive() ? std::max(own.cores, nodes.cores) : own.cores, nodes.memory ? own.memory : 0, own.gpus};
+    const Size own = size_in(node_class, size);
+    Room room{own.cores, own.memory, own.gpus};
+    if (is_intricate_) [[unlikely]]
+      complete(room, node_class);
+    return room;
   }
   /// A node with less than this gives it nothing.
-  Room least(ClassId node_class) const { return slice(node_class, kSizes - 1); }
+  Room least(ClassId node_class) const { return slice(node_class, least_size(node_class)); }
 
   /// The cores that it holds if it lies in this class alone.
   int cores_in(ClassId node_class) const { return is_exclusive() ? nodes_ * slice(node_class).cores : cores_; }
@@ -154,6 +128,31 @@ class Demand {
  private:
   friend class NodePicker;
 
+  struct Size {
+    int cores;
+    int gpus;
+    Bytes memory;
+
+    bool operator==(const Size&) const = default;
+  };
+
+  Size size_in(ClassId node_class, int size) const {
+    const NodeClass& nodes = cluster_->classes()[node_class];
+    const Size& own = sizes_[size];
+    return {is_exclusive() ? std::max(own.cores, nodes.real_cores()) : own.cores, own.gpus,
+            nodes.memory ? own.memory : 0};
+  }
+  bool may_lie_in(ClassId node_class, int size) const;
+  int least_size(ClassId node_class) const {
+    int size = kSizes - 1;
+    while (is_intricate_ && size > 0 && !may_lie_in(node_class, size)) --size;
+    return size;
+  }
+  void complete(Room& slice, ClassId node_class) const;
+  Supply intricate_supply(ClassId node_class, const Room& free) const;
+  std::size_t end_of_fabric(std::size_t first) const;
+  void keep_fabrics_that_suffice();
+
   template <class CountOfClass>
   [[gnu::noinline]] bool count_across(Zone zone, CountOfClass free_cores, Grant* grant) const {
     if (grant != nullptr) grant->clear();
@@ -162,7 +161,7 @@ class Demand {
       const int free = static_cast<int>(free_cores(id));
       if (free <= 0) continue;
       const int unit = least(id).cores;
-      const int units = std::min({missing, free / unit, idle_supply(id)[nodes_ > 0 ? 2 : 0]});
+      const int units = std::min({missing, free / unit, idle_supply(id)[nodes_ > 0 ? least_size(id) : 0]});
       if (units > 0 && grant != nullptr) add_to_grant(*grant, id, units * unit);
       missing -= units;
       if (missing == 0) return true;
@@ -178,21 +177,51 @@ class Demand {
   int cores_ = 0;
   int nodes_ = 0;
   Bytes memory_per_core_ = 0;
-  std::array<Room, kSizes> slices_{};  ///< Largest first.
-  Supply need_{};                      ///< For each size, the slices that are at least as large.
+  std::array<Size, kSizes> sizes_{};  ///< Largest first.
+  Supply counts_{};                   ///< Of the slices of each size, or of cores.
+  Supply need_{};                     ///< The same, with the larger slices that could take the same nodes.
   boost::container::small_vector<ClassId, 4> classes_;
   ClassSet homes_ = 0;
   bool spans_classes_ = true;
+  bool has_fabrics_ = false;
+  bool is_intricate_ = false;
 };
 
 inline void add_supply(Demand::Supply& total, int times, const Demand::Supply& more) {
   for (int size = 0; size < Demand::kSizes; ++size) total[size] += times * more[size];
 }
 
+/// The sum of what nodes of any classes supply a job.
+class SupplyTotal {
+ public:
+  explicit SupplyTotal(const Demand& demand) : demand_(&demand) {}
+
+  void add(ClassId node_class, int times, const Demand::Supply& supply) {
+    const auto fabric = static_cast<std::size_t>(demand_->fabric_of(node_class));
+    if (fabric >= by_fabric_.size()) by_fabric_.resize(fabric + 1);
+    add_supply(by_fabric_[fabric], times, supply);
+  }
+  void add(ClassId node_class, int times, const Room& free) {
+    add(node_class, times, demand_->supply(node_class, free));
+  }
+  /// The first in which it is enough.
+  std::optional<int> fabric() const {
+    for (std::size_t id = 0; id < by_fabric_.size(); ++id) {
+      if (demand_->is_met_by(by_fabric_[id])) return static_cast<int>(id);
+    }
+    return std::nullopt;
+  }
+  bool is_enough() const { return fabric().has_value(); }
+
+ private:
+  const Demand* demand_;
+  boost::container::small_vector<Demand::Supply, 1> by_fabric_;
+};
+
 /// Makes an allocation out of the nodes that it is offered. It gets there whenever their supply meets the demand.
 class NodePicker {
  public:
-  explicit NodePicker(const Demand& demand);
+  explicit NodePicker(const Demand& demand) : demand_(demand), missing_(demand.counts_) {}
 
   /// What the job would take of this room: the largest slice that it lacks, or as many cores as it can.
   std::optional<Room> share_of(ClassId node_class, const Room& free) const;
@@ -203,12 +232,13 @@ class NodePicker {
   bool offer(NodeId node, ClassId node_class, const Room& free);
   /// As offer() for each of so many like nodes, for one who needs no allocation. Returns how many the job would take.
   int count_off(int nodes, ClassId node_class, const Room& free);
-  bool is_complete() const { return missing_[0] == 0 && missing_[1] == 0 && missing_[2] == 0; }
+  bool is_complete() const { return missing_ == Demand::Supply{}; }
   const std::vector<NodeShare>& shares() const { return allocation_.nodes; }
   /// Nothing unless it is complete.
   std::optional<Allocation> finish();
 
  private:
+  /// Demand::kSizes if none that it lacks fits.
   int size_for(ClassId node_class, const Room& free) const;
 
   const Demand& demand_;
@@ -231,6 +261,7 @@ void for_each_share(const JobRequest& job, const Cluster& cluster, std::span<con
   int gpus_left_over = nodes > 0 ? job.gpus() % nodes : 0;
   NodeShare share{-1, {}};
   bool has_memory_limit = false;
+  const bool is_intricate = cluster.has_resources() || (job.shape != nullptr && job.shape->is_intricate());
   const auto flush = [&] {
     if (share.room.cores == 0) return;
     if (has_memory_limit) {
@@ -238,6 +269,7 @@ void for_each_share(const JobRequest& job, const Cluster& cluster, std::span<con
           nodes > 0 ? (job.cores * job.memory_per_core + nodes - 1) / nodes : share.room.cores * job.memory_per_core;
     }
     if (nodes > 0) share.room.gpus = job.gpus() / nodes + (gpus_left_over-- > 0 ? 1 : 0);
+    if (is_intricate) share.room.complete(job.shape, cluster.classes()[cluster.class_of_node(share.node)], nodes);
     visit(share);
   };
   for (const CoreRange& range : cores) {

@@ -57,17 +57,22 @@ struct Request {
   Bytes memory_per_core = 0;
   Room slice{};     ///< If it has cores, a node gives the hunt all of this or nothing.
   double rank = 0;  ///< Fixed when the hunt begins.
+  /// Set if more than cores, memory and GPUs matter. For a job that binds no nodes, the slice is then that of one core.
+  const JobShape* shape = nullptr;
 
+  bool takes_one_slice() const { return slice.cores > 0 && (shape == nullptr || shape->binds_nodes()); }
   /// Nodes serve the lower rank first, and then the older hunt. Every node sees this same total order.
   using Turn = std::pair<double, HuntId>;
   Turn turn() const { return {rank, hunt}; }
   /// The most cores that one node of the class can give.
   int cores_per_node(const NodeClass& nodes) const {
-    return slice.cores > 0 ? slice.cores : nodes.usable_cores(memory_per_core);
+    if (takes_one_slice()) return slice.cores;
+    const int usable = nodes.usable_cores(memory_per_core);
+    return shape != nullptr ? std::min(usable, Room::of_idle(nodes).cores_like(slice)) : usable;
   }
   /// The same hunt, with another question.
   Request asking(int wanted, std::uint32_t new_ticket = 0) const {
-    return {hunt, hunter, new_ticket, wanted, memory_per_core, slice, rank};
+    return {hunt, hunter, new_ticket, wanted, memory_per_core, slice, rank, shape};
   }
 };
 

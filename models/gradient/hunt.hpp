@@ -41,9 +41,10 @@ struct Quarry {
   HuntId hunt = 0;
   Grant grant{};
   Bytes memory_per_core = 0;
-  bool starts_at_home = false;  ///< The tuned search begins on the hunter's own node, not on a random one.
-  std::vector<Room> slices{};   ///< For a job that binds nodes, by share of the grant: what it takes of each node.
-  double rank = 0;              ///< See Request::turn().
+  bool starts_at_home = false;      ///< The tuned search begins on the hunter's own node, not on a random one.
+  std::vector<Room> slices{};       ///< For a job that binds nodes, by share of the grant: what it takes of each node.
+  double rank = 0;                  ///< See Request::turn().
+  const JobShape* shape = nullptr;  ///< See Request::shape.
 };
 
 /// A hunter's search for the cores that a job needs from one class.

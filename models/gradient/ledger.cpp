@@ -126,14 +126,17 @@ Ledger::HeldCores* Ledger::find(HuntId hunt) {
 
 Room Ledger::held_by(const Request& request) const {
   if (request.cores == 0) return {};
-  if (request.slice.cores > 0) return request.slice;
+  if (request.slice.cores > 0) return Room().plus(request.takes_one_slice() ? 1 : request.cores, request.slice);
   return {request.cores, hardware_->memory ? request.cores * request.memory_per_core : 0};
 }
 
 // The reservation check: every core and GPU that the node gives out passes through here.
 int Ledger::room_for(const Request& request) const {
-  const Room free = Room::of_idle(*hardware_).plus(-1, reserved_);
+  const Room free = free_room();
   if (request.slice.cores == 0) return free.cores_with(hardware_->memory ? request.memory_per_core : 0);
+  if (!free.tenancy.admits(request.shape)) return 0;
+  if (!request.takes_one_slice())
+    return std::min(free.cores_like(request.slice), hardware_->real_cores() - reserved_for(request.hunt));
   return reserved_for(request.hunt) == 0 && free.holds(request.slice) ? request.slice.cores : 0;
 }
 

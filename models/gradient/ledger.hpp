@@ -16,6 +16,7 @@ class Ledger {
   Ledger(const NodeClass& hardware, ClassId own_class) : hardware_(&hardware), own_class_(own_class) {}
 
   int reserved_cores() const { return reserved_.cores; }
+  Room free_room() const { return Room::of_idle(*hardware_).plus(-1, reserved_); }
   int reserved_for(HuntId hunt) const;
   int claimed_by(HuntId hunt) const;
   bool empty() const { return reservations_.empty() && claims_.empty(); }

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <iterator>
+#include <span>
 #include <vector>
 
-#include "models/core/cluster.hpp"
+#include "models/core/room.hpp"
 
 namespace egret {
 
@@ -20,6 +20,7 @@ class Calendar {
     Seconds from;
     Seconds until;
     bool is_fence = false;  ///< It is closed to the jobs that have `id`, and to no others.
+    int cores = 0;          ///< If above 0, it keeps only so many of each node. A fence then leaves so many open.
     Seconds lead = 0;       ///< Jobs must plan to end this much earlier.
 
     bool is_closed_to(const JobShape* shape, Seconds start, Seconds finish) const {
@@ -29,46 +30,47 @@ class Calendar {
   };
 
   Calendar() = default;
-  explicit Calendar(std::vector<Entry> entries) : entries_(std::move(entries)) {}
+  explicit Calendar(std::vector<Entry> entries);
 
   bool empty() const { return entries_.empty(); }
+  bool reserves_cores() const { return reserves_cores_; }
+  /// By their beginnings.
   const std::vector<Entry>& entries() const { return entries_; }
+  /// A part of those that has all which could matter from `from` to `until`.
+  std::span<const Entry> around(Seconds from, Seconds until) const;
+  /// The last instant at which anything opens.
+  Seconds last_opening() const { return last_opening_; }
 
   void close_earlier(Seconds lead) {
     for (Entry& entry : entries_) entry.lead = lead;
   }
-  /// Keeps the jobs of a reservation within its nodes and its time, until it has ended. A fence that falls at or before
-  /// `now` is left out.
-  void fence_in(int id, int node_count, Seconds now = -kNever) {
-    std::vector<Entry> own;
-    std::ranges::copy_if(entries_, std::back_inserter(own), [&](const Entry& entry) { return entry.id == id; });
-    if (own.empty()) return;
-    std::ranges::sort(own, {}, &Entry::first);
-    const Seconds from = own.front().from;
-    const Seconds until = own.front().until;
-    const auto add_fence = [&](NodeId first, NodeId end, Seconds rises, Seconds falls) {
-      if (first < end && falls > now) entries_.push_back({id, first, end, rises, falls, true});
-    };
-    add_fence(0, node_count, -kNever, from);
-    add_fence(0, node_count, until, until);  // It has no length, so it stops only a job that would run across it.
-    NodeId outside = 0;
-    for (const Entry& entry : own) {
-      add_fence(outside, entry.first, from, until);
-      outside = std::max(outside, entry.end);
-    }
-    add_fence(outside, node_count, from, until);
-  }
+  /// The fences that keep the jobs of a reservation within its nodes and its times, until it has ended. `own` are its
+  /// entries.
+  static std::vector<Entry> fences_of(std::vector<Entry> own, int node_count);
 
-  /// An entry that keeps a job of this shape off one of the nodes [first, end) during [from, until), or null.
-  const Entry* obstacle(const JobShape* shape, NodeId first, NodeId end, Seconds from, Seconds until) const {
-    for (const Entry& entry : entries_) {
-      if (first < entry.end && entry.first < end && entry.is_closed_to(shape, from, until)) return &entry;
-    }
-    return nullptr;
+  /// An entry that keeps a job of this shape off one of the nodes [first, end) during [from, until), or null. With
+  /// `counts_cores`, one that keeps it off only some cores counts too.
+  const Entry* obstacle(const JobShape* shape, NodeId first, NodeId end, Seconds from, Seconds until,
+                        bool counts_cores = false) const {
+    return empty() ? nullptr : find_obstacle(shape, first, end, from, until, counts_cores);
+  }
+  /// What such a job may use of a node's free room, beside the reservations of single cores.
+  Room narrowed(Room free, const JobShape* shape, const Cluster& cluster, NodeId node, Seconds from,
+                Seconds until) const {
+    if (reserves_cores_) free.cores = std::min(free.cores, open_cores(free.tenancy, shape, cluster, node, from, until));
+    return free;
   }
 
  private:
+  const Entry* find_obstacle(const JobShape* shape, NodeId first, NodeId end, Seconds from, Seconds until,
+                             bool counts_cores) const;
+  int open_cores(const Tenancy& held, const JobShape* shape, const Cluster& cluster, NodeId node, Seconds from,
+                 Seconds until) const;
+
   std::vector<Entry> entries_;
+  std::vector<Seconds> latest_ends_;  ///< By entry: of it and all before it.
+  Seconds last_opening_ = -kNever;
+  bool reserves_cores_ = false;
 };
 
 }  // namespace egret

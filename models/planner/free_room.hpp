@@ -39,8 +39,8 @@ class FreeCores {
   boost::dynamic_bitset<> bits_;
 };
 
-/// Finds the next node that has some room without looking at those between: a tree of the most of each resource that
-/// any node below has free.
+/// Finds the next node that has some room without looking at those between: a tree of the most cores, memory and GPUs
+/// that any node below has free. It knows nothing of other resources.
 class RoomIndex {
  public:
   explicit RoomIndex(std::span<const Room> rooms) : leaves_(std::bit_ceil(rooms.size())), most_(2 * leaves_) {
@@ -73,17 +73,26 @@ class RoomIndex {
   }
 
  private:
-  /// Memory and GPUs are of no use without a core.
-  static Room usable(const Room& room) { return room.cores > 0 ? room : Room(); }
+  struct Most {
+    int cores = 0;
+    int gpus = 0;
+    Bytes memory = 0;
 
-  Room most_below(std::size_t at) const {
-    const Room& left = most_[2 * at];
-    const Room& right = most_[2 * at + 1];
-    return {std::max(left.cores, right.cores), std::max(left.memory, right.memory), std::max(left.gpus, right.gpus)};
+    bool holds(const Room& room) const { return cores >= room.cores && memory >= room.memory && gpus >= room.gpus; }
+    bool operator==(const Most&) const = default;
+  };
+
+  /// Memory and GPUs are of no use without a core.
+  static Most usable(const Room& room) { return room.cores > 0 ? Most{room.cores, room.gpus, room.memory} : Most(); }
+
+  Most most_below(std::size_t at) const {
+    const Most& left = most_[2 * at];
+    const Most& right = most_[2 * at + 1];
+    return {std::max(left.cores, right.cores), std::max(left.gpus, right.gpus), std::max(left.memory, right.memory)};
   }
 
   std::size_t leaves_;
-  std::vector<Room> most_;
+  std::vector<Most> most_;
 };
 
 /// Knows when a count of each class's free cores says all there is to say about what fits. That is so while all of a
@@ -111,6 +120,7 @@ class Counting {
   static constexpr std::uint8_t kByNode = 2;
 
   static std::uint8_t ways_of(const JobRequest& job, const NodeClass& nodes) {
+    if (!nodes.resources.empty() || (job.shape != nullptr && job.shape->is_intricate())) return 0;
     if (nodes.cores == 1 && job.gpus() == 0) return kByCore | kByNode;
     if (!job.binds_nodes() || (job.cores == 1 && job.gpus() == 0 && !job.shape->exclusive)) {
       return is_memory_heavy(job, nodes) ? 0 : kByCore;

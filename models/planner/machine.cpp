@@ -20,14 +20,10 @@ Machine::Machine(const Cluster& cluster)
   for (const NodeClass& nodes : cluster.classes()) {
     counts_.push_back({.free = nodes.total_cores(), .working = nodes.total_cores()});
     if (nodes.memory) least_memory_per_core_ = std::min(least_memory_per_core_, *nodes.memory / nodes.cores);
-    needs_rooms = needs_rooms || nodes.cores > 1 || nodes.memory || nodes.accelerators > 0;
+    needs_rooms = needs_rooms || nodes.cores > 1 || nodes.memory || nodes.accelerators > 0 || !nodes.resources.empty();
   }
   if (!needs_rooms) return;
   for (const NodeClass& nodes : cluster.classes()) rooms_.insert(rooms_.end(), nodes.count, Room::of_idle(nodes));
-}
-
-Room Machine::room(NodeId node) const {
-  return rooms_.empty() ? Room{cores_.is_free(node) || is_asleep(node) ? 1 : 0, kUnlimitedMemory} : rooms_[node];
 }
 
 void Machine::divide(std::span<const int> islands) {
@@ -149,7 +145,7 @@ void Machine::add_held(const JobRequest& job, std::span<const CoreRange> cores, 
   const auto hold = [&](const NodeShare& share) {
     add_room(share, -sign);
     if (promises_ > 0 || rooms_[share.node].holds({})) return;
-    throw SimulationError("node {} was given more memory or GPUs than it has", share.node);
+    throw SimulationError("node {} was given more of a resource than it has", share.node);
   };
   if (shares.empty()) return for_each_share(job, *cluster_, cores, hold);
   std::ranges::for_each(shares, hold);

@@ -40,7 +40,9 @@ class Machine {
   /// The cores of the class's nodes that are up, busy or not.
   int working_cores(ClassId node_class) const { return counts_[node_class].working; }
   /// What is free on a node. Some of it is below 0 if a search took what another had been promised.
-  Room room(NodeId node) const;
+  Room room(NodeId node) const {
+    return rooms_.empty() ? Room{cores_.is_free(node) || is_asleep(node) ? 1 : 0, kUnlimitedMemory} : rooms_[node];
+  }
   /// The same by node. Empty while every node is just one core.
   const std::vector<Room>& rooms() const { return rooms_; }
   bool is_up(NodeId node) const { return down_.empty() || !down_[node]; }
@@ -81,8 +83,8 @@ class Machine {
       for (NodeId node = cluster_->first_node(node_class); (node = next_room(node, end, least)) < end;) {
         if (const auto* closed = calendar_.obstacle(demand.shape(), node, node + 1, now_, until)) {
           node = closed->end;
-        } else if (const NodeId found = node++; (rounds == 1 || asleep_[found] == round) && visit(found, room(found))) {
-          return true;
+        } else if (const NodeId found = node++; rounds == 1 || asleep_[found] == round) {
+          if (visit(found, calendar_.narrowed(room(found), demand.shape(), *cluster_, found, now_, until))) return true;
         }
       }
     }

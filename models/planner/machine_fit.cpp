@@ -16,6 +16,8 @@ bool is_well_formed(const JobRequest& job, const Grant& grant, const Cluster& cl
   for (const auto [node_class, count] : grant) {
     if (node_class <= previous || node_class >= cluster.class_count() || count <= 0) return false;
     if (!cluster.suits(job, node_class)) return false;
+    const bool is_apart = cluster.classes()[node_class].fabric != cluster.classes()[grant[0].node_class].fabric;
+    if (is_apart && !job.shape_or_plain().is_joint) return false;
     previous = node_class;
     cores += count;
   }
@@ -128,11 +130,13 @@ bool Machine::allows(const JobRequest& job, const Allocation& allocation) const 
   NodePicker picker(demand);
   NodeId previous = -1;
   for (const auto& [node, share] : allocation.nodes) {
-    if (node <= previous || node >= cluster_->node_count() || !room(node).holds(share)) return false;
+    if (node <= previous || node >= cluster_->node_count()) return false;
+    const Room free = calendar_.narrowed(room(node), job.shape, *cluster_, node, now_, until);
+    if (!free.holds(share) || !free.tenancy.admits(job.shape)) return false;
     if (calendar_.obstacle(job.shape, node, node + 1, now_, until) != nullptr) return false;
     const ClassId node_class = cluster_->class_of_node(node);
-    const Room offered{share.cores, cluster_->classes()[node_class].memory ? share.memory : kUnlimitedMemory,
-                       share.gpus};
+    Room offered = share;
+    if (!cluster_->classes()[node_class].memory) offered.memory = kUnlimitedMemory;
     picker.offer(node, node_class, offered);
     previous = node;
   }
@@ -141,6 +145,12 @@ bool Machine::allows(const JobRequest& job, const Allocation& allocation) const 
 }
 
 int Machine::supply(const JobRequest& job, ClassId node_class) const {
+  if (cluster_->fabric_count() > 1) {  // Only one fabric offers anything, so that the offers can be added up.
+    const auto fabric_of = [&](ClassId id) { return cluster_->classes()[id].fabric; };
+    const auto found = place(job);
+    if (!found || (!job.shape_or_plain().is_joint && fabric_of(found->grant[0].node_class) != fabric_of(node_class)))
+      return 0;
+  }
   if (!job.binds_nodes() && can_count(job, {&node_class, 1})) {
     return cluster_->capacity(job, node_class) > 0 ? std::max(free_cores(node_class), 0) : 0;
   }
@@ -154,7 +164,7 @@ int Machine::supply(const JobRequest& job, ClassId node_class) const {
       cores += demand.supply(node_class, free)[0];
       return false;
     });
-  } else if (const auto allocation = place_by_node(demand, zone, job.limit)) {
+  } else if (const auto allocation = demand.spans_classes() ? place(job) : place_by_node(demand, zone, job.limit)) {
     // One core for each class that it needs and the rest for the first, so that they add up to its own.
     const Grant& grant = allocation->grant;
     cores = static_cast<int>(std::ranges::count(grant, node_class, &ClassShare::node_class));

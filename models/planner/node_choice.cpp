@@ -149,26 +149,28 @@ std::optional<Allocation> rearrange(const Machine& machine, const JobRequest& jo
                                     const NodeChoice& choose) {
   const Cluster& cluster = machine.cluster();
   const Seconds until = cluster.end_time(now, job.limit, cluster.slowest_class(like.grant));
+  const Demand demand(job, cluster);
   Allocation found{like.grant};
   std::vector<int> supply;
   for (const ClassShare& share : like.grant) {
     const std::vector<Room> slices = slices_in(cluster, job, like, share);
-    const Bytes memory = cluster.classes()[share.node_class].memory ? job.memory_per_core : 0;
+    const Room core = slices.empty() ? demand.slice(share.node_class) : Room();
     Room largest;
     for (const Room& slice : slices) largest = slice.holds(largest) ? slice : largest;
     supply.assign(cluster.node_count(), 0);
     int total = 0;
     for (NodeId node = cluster.first_node(share.node_class); node < cluster.first_node(share.node_class + 1); ++node) {
       if (machine.calendar().obstacle(job.shape, node, node + 1, now, until) != nullptr) continue;
-      const Room room = machine.room(node);
-      total += supply[node] = slices.empty() ? room.cores_with(memory) : room.holds(largest) ? 1 : 0;
+      const Room room = machine.calendar().narrowed(machine.room(node), job.shape, cluster, node, now, until);
+      const bool holds_any = room.holds(largest) && room.tenancy.admits(job.shape);
+      total += supply[node] = slices.empty() ? demand.supply(share.node_class, room)[0] : holds_any ? 1 : 0;
     }
     int missing = slices.empty() ? share.cores : static_cast<int>(slices.size());
     if (total < missing) return std::nullopt;
     for (const NodeId node : choose(supply, missing)) {
       const int taken = std::min(missing, supply[node]);
       if (taken > 0)
-        found.nodes.push_back({node, slices.empty() ? Room{taken, taken * memory} : slices[slices.size() - missing]});
+        found.nodes.push_back({node, slices.empty() ? Room().plus(taken, core) : slices[slices.size() - missing]});
       missing -= taken;
     }
   }

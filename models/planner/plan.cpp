@@ -6,6 +6,19 @@
 #include <utility>
 
 namespace egret {
+namespace {
+
+/// The amounts of a room that NodePlan::Timeline::others follows.
+constexpr std::size_t kOthers = NodeResource::kMostInNode + 2;
+
+template <class AnyRoom>
+auto& other_amount(AnyRoom& room, std::size_t index) {
+  return index < room.resources.size() ? room.resources[index]
+         : index == kOthers - 1        ? room.tenancy.inside
+                                       : room.tenancy.outside;
+}
+
+}  // namespace
 
 /// Per core. The memory of a job that binds nodes does not go with the cores that it holds, and is left to NodePlan.
 Bytes Plan::summed_memory(const JobShape* shape, Bytes per_core, ClassId node_class) const {
@@ -158,6 +171,13 @@ void NodePlan::rebuild(const Dispatcher& dispatcher, ExpectedEnds& ends) {
     nodes_[node].cores.reset(free.cores);
     nodes_[node].memory.reset(free.memory);
     nodes_[node].gpus.reset(free.gpus);
+    nodes_[node].tenants.clear();
+    const bool has_others =
+        calendar_->reserves_cores() ||
+        (cluster_.has_resources() && !cluster_.classes()[cluster_.class_of_node(node)].resources.empty());
+    nodes_[node].others.resize(has_others ? kOthers : 0);
+    for (std::size_t index = 0; index < nodes_[node].others.size(); ++index)
+      nodes_[node].others[index].reset(other_amount(free, index));
     nodes_[node].gained_at = version_;
   }
   const Seconds soon = std::nextafter(now_, kNever);  // An overdue job is still there.
@@ -168,6 +188,10 @@ void NodePlan::rebuild(const Dispatcher& dispatcher, ExpectedEnds& ends) {
       timeline.cores.append(time, share.room.cores);
       if (share.room.memory > 0) timeline.memory.append(time, share.room.memory);
       if (share.room.gpus > 0) timeline.gpus.append(time, share.room.gpus);
+      for (std::size_t index = 0; index < timeline.others.size(); ++index) {
+        if (const int amount = other_amount(share.room, index); amount > 0) timeline.others[index].append(time, amount);
+      }
+      if (share.room.tenancy.cores > 0) timeline.tenants.push_back({now_, time, share.room.tenancy});
     });
   }
 }
@@ -178,22 +202,41 @@ void NodePlan::add(const NodeShare& share, Seconds begin, Seconds end, int sign)
     profile.forget_before(now_);
     profile.add(std::max(begin, now_), end, sign * amount);
   };
-  change(nodes_[share.node].cores, share.room.cores);
-  change(nodes_[share.node].memory, share.room.memory);
-  change(nodes_[share.node].gpus, share.room.gpus);
+  Timeline& timeline = nodes_[share.node];
+  change(timeline.cores, share.room.cores);
+  change(timeline.memory, share.room.memory);
+  change(timeline.gpus, share.room.gpus);
+  for (std::size_t index = 0; index < timeline.others.size(); ++index)
+    change(timeline.others[index], other_amount(share.room, index));
+  if (share.room.tenancy.cores == 0) return;
+  std::erase_if(timeline.tenants, [&](const Tenant& tenant) { return tenant.end < now_; });
+  if (sign < 0) return timeline.tenants.push_back({begin, end, share.room.tenancy});
+  const auto own = std::ranges::find_if(timeline.tenants, [&](const Tenant& tenant) {
+    return tenant.end == end && std::max(tenant.begin, now_) == std::max(begin, now_) &&
+           tenant.tenancy == share.room.tenancy;
+  });
+  if (own != timeline.tenants.end()) timeline.tenants.erase(own);
 }
 
 Room NodePlan::least(NodeId node, Seconds begin, Seconds end) const {
   const Timeline& timeline = nodes_[node];
   const auto cores = static_cast<int>(timeline.cores.least(begin, end));
   if (cores <= 0) return {};
-  return {cores, timeline.memory.least(begin, end), static_cast<int>(timeline.gpus.least(begin, end))};
+  Room room{cores, timeline.memory.least(begin, end), static_cast<int>(timeline.gpus.least(begin, end))};
+  for (const Tenant& tenant : timeline.tenants) {
+    if (tenant.begin < end && begin < tenant.end) room.tenancy = room.tenancy.plus(-1, tenant.tenancy);
+  }
+  for (std::size_t index = 0; index < timeline.others.size(); ++index)
+    other_amount(room, index) = static_cast<std::int16_t>(timeline.others[index].least(begin, end));
+  return room;
 }
 
 Room NodePlan::room_for(const Demand& demand, NodeId node, Stay stay, Seconds start) const {
   const TimeGrid& grid = cluster_.grid();
-  if (calendar_->obstacle(demand.shape(), node, node + 1, start, grid.after(start, stay.longest)) != nullptr) return {};
-  return least(node, start, grid.after(start, stay.duration));
+  const Seconds deadline = grid.after(start, stay.longest);
+  if (calendar_->obstacle(demand.shape(), node, node + 1, start, deadline) != nullptr) return {};
+  return calendar_->narrowed(least(node, start, grid.after(start, stay.duration)), demand.shape(), cluster_, node,
+                             start, deadline);
 }
 
 Seconds NodePlan::first_use(const Demand& demand, NodeId node, const Room& least, Stay stay, Seconds from,
@@ -211,14 +254,27 @@ Seconds NodePlan::first_use(const Demand& demand, NodeId node, const Room& least
     if (const auto* closed =
             calendar_->obstacle(demand.shape(), node, node + 1, start, grid.after(start, stay.longest)))
       start = closed->until;
-    if (start == tried) return start;
+    if (start != tried) continue;
+    if (!demand.is_intricate() ||
+        demand.supply(cluster_.class_of_node(node), room_for(demand, node, stay, start)) != Demand::Supply{})
+      return start;
+    start = next_rise(node, start);
   }
   return kNever;
 }
 
 Seconds NodePlan::next_rise(NodeId node, Seconds time) const {
   const Timeline& timeline = nodes_[node];
-  return std::min({timeline.cores.next_rise(time), timeline.memory.next_rise(time), timeline.gpus.next_rise(time)});
+  Seconds next =
+      std::min({timeline.cores.next_rise(time), timeline.memory.next_rise(time), timeline.gpus.next_rise(time)});
+  for (const Profile& profile : timeline.others) next = std::min(next, profile.next_rise(time));
+  for (const Tenant& tenant : timeline.tenants) next = tenant.end > time ? std::min(next, tenant.end) : next;
+  for (const Calendar::Entry& entry :
+       calendar_->reserves_cores() ? calendar_->around(time, next) : std::span<const Calendar::Entry>()) {
+    if (entry.from > next) break;
+    if (entry.cores > 0 && entry.until > time) next = std::min(next, entry.until);
+  }
+  return next;
 }
 
 Seconds NodePlan::earliest_gain(const Demand& demand, Demand::Zone zone, Stay stay, Seconds from, Seconds before,

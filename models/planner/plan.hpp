@@ -80,6 +80,8 @@ class NodePlan {
 
   /// The least that the node has free in [begin, end).
   Room least(NodeId node, Seconds begin, Seconds end) const;
+  /// The room that the job could count on if it started then.
+  Room room_for(const Demand& demand, NodeId node, Stay stay, Seconds start) const;
   /// The earliest time in [from, before) at which a node of the zone that has gained room since `version` could give
   /// the job anything, or kNever.
   Seconds earliest_gain(const Demand& demand, Demand::Zone zone, Stay stay, Seconds from, Seconds before,
@@ -89,15 +91,22 @@ class NodePlan {
                                       Seconds before) const;
 
  private:
+  /// Tenants do not compare as amounts do, so each is kept by itself.
+  struct Tenant {
+    Seconds begin;
+    Seconds end;
+    Tenancy tenancy;
+  };
+
   struct Timeline {
     Profile cores;
     Profile memory;
     Profile gpus;
+    std::vector<Profile> others;  ///< Room::resources, and the tenancy's two sides. Empty where none is in use.
+    std::vector<Tenant> tenants;
     std::uint64_t gained_at = 0;
   };
 
-  /// The room that the job could count on if it started then.
-  Room room_for(const Demand& demand, NodeId node, Stay stay, Seconds start) const;
   /// The earliest start in [from, before) at which the node has `least` for the job, or kNever.
   Seconds first_use(const Demand& demand, NodeId node, const Room& least, Stay stay, Seconds from,
                     Seconds before) const;

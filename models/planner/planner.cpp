@@ -92,13 +92,12 @@ NodePlan::Stay Planner::stay_in(const Inquiry& asked, Demand::Zone zone) const {
 /// The lowest nodes that are free now and in the plan, and that spare the heads at risk.
 std::optional<Allocation> Planner::pick_in(const Inquiry& asked, Demand::Zone zone, ClassSet at_risk) const {
   const NodePlan::Stay stay = stay_in(asked, zone);
-  const Seconds end = cluster_.grid().after(now_, stay.duration);
   NodePicker picker(asked.demand);
   for (const ClassId id : zone) {
     const auto spared =
         std::ranges::find_if(heads(), [&](const auto& head) { return contains(head->classes & at_risk, id); });
     const auto offer = [&](NodeId node, Room free) {
-      if (planning_ == Planning::kByNode) free = nodes_.least(node, now_, end).at_most(free);
+      if (planning_ == Planning::kByNode) free = nodes_.room_for(asked.demand, node, stay, now_).at_most(free);
       if (spared == heads().end()) return picker.offer(node, id, free);
       (*spared)->shadow.offer_spare(picker, node, id, free);
       return picker.is_complete();
@@ -119,7 +118,10 @@ bool Planner::has_planned_power(const JobRequest& job, const Grant& grant, Secon
 
 bool Planner::is_unreserved(const RunningJob& job, Seconds from, Seconds end) const {
   if (planning_ == Planning::kByCount && !counts_.has_room(*job.request, job.grant, from, end)) return false;
-  const auto is_free = [&](const NodeShare& share) { return nodes_.least(share.node, from, end).holds(share.room); };
+  const auto is_free = [&](const NodeShare& share) {
+    const Room free = nodes_.least(share.node, from, end);
+    return free.holds(share.room) && free.tenancy.admits(job.request->shape);
+  };
   if (planning_ == Planning::kByNode && !std::ranges::all_of(shares_of(job, cluster_), is_free)) return false;
   return has_planned_power(*job.request, job.grant, end);
 }

@@ -49,7 +49,7 @@ void Planner::add_head(const Inquiry& asked) {
   const Calendar& calendar = machine_->calendar();
   const auto is_obstructed = [&](ClassId id) {
     const Seconds end = cluster_.end_time(std::max(head.time, now_), asked.job.limit, cluster_.by_speed().back());
-    return calendar.obstacle(asked.job.shape, cluster_.first_node(id), cluster_.first_node(id + 1), now_, end) !=
+    return calendar.obstacle(asked.job.shape, cluster_.first_node(id), cluster_.first_node(id + 1), now_, end, true) !=
            nullptr;
   };
   head.has_shadow = calendar.empty() || std::ranges::none_of(asked.demand.classes(), is_obstructed);
@@ -89,7 +89,8 @@ bool Planner::spares_nodes(const JobRequest& job, const Allocation& allocation, 
 /// A search that fails looks at every node with room, so it is not repeated for a wider job of the same kind.
 std::optional<Allocation> Planner::pick_sparing_heads(const Inquiry& asked, Demand::Zone zone, ClassSet at_risk) {
   const Demand& demand = asked.demand;
-  if (demand.nodes() > 0 || zone.size() > 1 || planning_ != Planning::kNone || !machine_->calendar().empty())
+  if (demand.nodes() > 0 || demand.is_intricate() || zone.size() > 1 || planning_ != Planning::kNone ||
+      !machine_->calendar().empty())
     return pick_in(asked, zone, at_risk);
   if (std::exchange(too_many_at_, machine_->version()) != machine_->version()) too_many_.clear();
   const std::pair kind(zone[0], demand.memory_per_core());

@@ -57,7 +57,7 @@ struct Decision {
 struct Ending {
   Seconds run_time = 0;  ///< At the reference speed.
   std::optional<Bytes> used_memory_per_core{};
-  bool interrupted = false;  ///< By a failure or a stop, so the run time says nothing of the job.
+  bool interrupted = false;  ///< By a failure, a stop or the log's end, so the run time says nothing of the job.
 };
 
 /// How a job came to the site.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "models/policies/built_in.hpp"
 #include "models/policies/fuzzy/fuzzy_policies.hpp"
@@ -35,14 +36,20 @@ class Decentralised final : public Policy {
 
   void on_arrival(const JobRequest& job, const Dispatcher& dispatcher) override {
     const NodeId home = hunters_.draw(cluster_.node_count());
-    const Demand demand(job, cluster_);
+    const bool has_floating = note_floating_reservations(dispatcher.machine().calendar());
+    Demand demand(job, cluster_);
+    if (has_floating) demand = where_open(demand, job);
     const ClassId chosen = demand.spans_classes() ? 0 : choose_class(job, demand, home);
-    const Demand::Zone zone = demand.spans_classes() ? demand.classes() : Demand::Zone(&chosen, 1);
+    const Demand::Zone zone = demand.spans_classes() ? choose_fabric(demand) : Demand::Zone(&chosen, 1);
     const auto all_cores = [&](ClassId id) { return cluster_.classes()[id].total_cores(); };
     Allocation example;
     demand.count_out(zone, all_cores, &example.grant);
     hunters_.hunt_like(
-        job.id, job.binds_nodes() ? idle_.place_by_node(demand, zone, job.limit).value() : example, home,
+        job.id,
+        job.binds_nodes() || demand.is_intricate() || has_floating
+            ? idle_.place_by_node(demand, zone, job.limit).value()
+            : example,
+        home,
         rank_of(job, dispatcher.now()) - kTierLead * static_cast<double>(dispatcher.machine().pools().of(job).tier));
   }
 
@@ -68,6 +75,36 @@ class Decentralised final : public Policy {
     return now + std::min(longest_delay_, job.cores * estimate.mean_run_time / estimate.urgency);
   }
 
+  /// They never end, so no hunt may count on their nodes. False if there is none.
+  bool note_floating_reservations(const Calendar& calendar) {
+    if (!std::exchange(knows_calendar_, true)) {
+      std::vector<Calendar::Entry> lasting;
+      std::ranges::copy_if(calendar.entries(), std::back_inserter(lasting),
+                           [](const Calendar::Entry& entry) { return entry.until == kNever; });
+      idle_.set_calendar(Calendar(std::move(lasting)));
+    }
+    return !idle_.calendar().empty();
+  }
+
+  Demand where_open(const Demand& demand, const JobRequest& job) const {
+    std::set<ClassId> open;
+    demand.first_of_zones([&](Demand::Zone zone) {
+      if (idle_.place_by_node(demand, zone, job.limit)) open.insert(zone.begin(), zone.end());
+      return false;
+    });
+    return demand.within([&](ClassId id) { return open.contains(id); });
+  }
+
+  Demand::Zone choose_fabric(const Demand& demand) {
+    Demand::Zone drawn;
+    int zones = 0;
+    demand.first_of_zones([&](Demand::Zone zone) {
+      if (++zones == 1 || hunters_.draw(zones) == 0) drawn = zone;
+      return false;
+    });
+    return drawn;
+  }
+
   /// The first class that holds the job and, as far as its home knows, has a light node. Else a random one, by size.
   ClassId choose_class(const JobRequest& job, const Demand& demand, NodeId home) {
     ClassId drawn = 0;
@@ -81,7 +118,8 @@ class Decentralised final : public Policy {
   }
 
   const Cluster& cluster_;
-  const Machine idle_;
+  Machine idle_;
+  bool knows_calendar_ = false;
   Hunters& hunters_;
   bool has_gradient_;
   std::unique_ptr<Predictor> predictor_;

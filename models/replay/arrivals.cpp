@@ -16,10 +16,12 @@ void Arrivals::reset() {
   released_ = {};
   predecessors_.assign(dependencies_.empty() ? 0 : jobs_.size(), 0);
   is_dependent_.resize(predecessors_.size());
+  stages_.assign(predecessors_.size(), 0);
+  put_off_.assign(predecessors_.size(), 0);
   for (std::size_t index = 0; index < dependencies_.size(); ++index) {
     const JobId job = dependencies_[index].job;
     jobs_[job].request.submit = logged_submits_[index];
-    ++predecessors_[job];
+    predecessors_[job] = dependencies_[index].suffices ? 1 : predecessors_[job] + 1;
     is_dependent_[job] = true;
   }
   find_next();
@@ -46,10 +48,16 @@ JobId Arrivals::pop() {
   return job;
 }
 
-void Arrivals::on_done(JobId job, Seconds now) {
+void Arrivals::release_successors(JobId job, Dependency::After stage, Seconds now) {
+  const int reached = stages_[job];
+  stages_[job] = static_cast<std::int8_t>(std::max(reached, static_cast<int>(stage) + 1));
   for (const Dependency& dependency : std::ranges::equal_range(dependencies_, job, {}, &Dependency::predecessor)) {
+    if (static_cast<int>(dependency.after) < reached || dependency.after > stage || predecessors_[dependency.job] == 0)
+      continue;
     Seconds& submit = jobs_[dependency.job].request.submit;
-    submit = std::max(submit, grid_.after(now, dependency.delay));
+    const Seconds later = std::max(submit, grid_.after(now, dependency.delay));
+    if (!dependency.is_next_attempt) put_off_[dependency.job] += later - submit;
+    submit = later;
     if (--predecessors_[dependency.job] > 0) continue;
     released_.emplace(submit, dependency.job);
     find_next();

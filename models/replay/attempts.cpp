@@ -164,10 +164,11 @@ void Replay::launch_at(const RunningJob& job, Seconds time) {
   if (record.attempts < std::numeric_limits<std::uint16_t>::max()) ++record.attempts;
   for (const CoreRange& range : job.cores) outcome_.ranges.push_back(range);
   notify(JobEvent::kStarted, truth.id);
+  arrivals_.on_progress(truth.id, Dependency::After::kStart, now());
 
   const Seconds work = workload_.jobs[truth.id].run_time;
   Seconds length = work;
-  Seconds limit = truth.limit;
+  Seconds limit = allowed_time(truth);
   if (checkpoints_ != nullptr) {
     const Course course = checkpoints_->course_of(truth.id, work);
     length = course.length(work);
@@ -194,7 +195,7 @@ void Replay::follow_script(RunningJob& job, Script script) {
   Attempt& attempt = attempts_[job.slot];
   Course course = checkpoints_ != nullptr ? checkpoints_->course_of(attempt.request->id, script.work) : Course();
   attempt.work = script.work;
-  attempt.length = course.limit_left(attempt.request->limit);
+  attempt.length = course.limit_left(allowed_time(*attempt.request));
   attempt.is_cut_short = true;
   attempt.has_end = script.is_killed_at_limit;
   if (script.counts_joules) attempt.joules = 0;
@@ -329,8 +330,9 @@ Seconds Replay::end(RunningJob& job, End why, Seconds run_time) {
     progress = close_course(job, run_time);
     ending.run_time = attempt.execution != nullptr
                           ? (outcome_.history(id).saved_time + run_time) / cluster_.duration(1, job.slowest_class)
-                          : std::min(with_checkpoints(attempt.work), request.limit);
+                          : std::min(with_checkpoints(attempt.work), allowed_time(request));
   }
+  ending.interrupted = ending.interrupted || workload_.is_unfinished(id);
   if (ending.interrupted) ending.run_time = run_time / cluster_.duration(1, job.slowest_class);
   if (const float used = workload_.jobs[id].used_memory_per_core; used > 0)
     ending.used_memory_per_core = static_cast<Bytes>(used);

@@ -67,6 +67,8 @@ class Extension {
   /// Sees each job when it is submitted, and may complete its request, which is fixed from then on. By returning false
   /// it takes the job over, and must call Replay::enqueue() or Replay::reject() for it, now or later.
   virtual bool admit(JobRequest& /*job*/) { return true; }
+  /// Does only that completing, for a part of a job that is yet to be admitted as one. Returns why it is refused.
+  virtual std::optional<std::string> complete(JobRequest& /*part*/) { return {}; }
   /// `reason` is set for kRefused, kRequeued and kFailed.
   virtual void on_job_event(JobEvent /*event*/, const JobRequest& /*job*/, std::string_view /*reason*/) {}
   /// Called before the jobs on a failing node are stopped, and after a repaired node is back in the machine.

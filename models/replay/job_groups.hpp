@@ -12,7 +12,4 @@ std::unique_ptr<Extension> make_array_throttle(Replay& replay);
 /// Shows the policy each heterogeneous job as one request, and divides its cores among the parts afterwards.
 std::unique_ptr<Extension> make_joint_start(Replay& replay);
 
-/// Whether one request can stand for both parts: they may use the same nodes, and spread their GPUs alike.
-bool can_be_joined(const JobRequest& part, const JobRequest& other);
-
 }  // namespace egret

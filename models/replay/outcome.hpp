@@ -64,7 +64,7 @@ struct JobHistory {
 struct JobTimes {
   /// `request` is that of the attempt.
   JobTimes(const Job& job, const JobRequest& request, const JobRecord& record, const JobHistory& history)
-      : alone(history.time_alone_of(job.run_time, request.limit)),
+      : alone(history.time_alone_of(job.run_time, allowed_time(request))),
         wait(std::max(0.0, record.start - request.submit - history.saved_time)),
         turnaround(record.start - request.submit + record.run_time) {}
 

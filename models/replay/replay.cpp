@@ -80,7 +80,9 @@ void Replay::allow_for_waking() {
 }
 
 void Replay::set_calendar(Calendar calendar) {
-  for (const Calendar::Entry& entry : calendar.entries()) clock_.at(entry.until, [this] { needs_pass_ = true; });
+  for (const Calendar::Entry& entry : calendar.entries()) {
+    if (entry.until < kNever) clock_.at(entry.until, [this] { needs_pass_ = true; });
+  }
   machine_.set_calendar(std::move(calendar));
 }
 
@@ -106,7 +108,11 @@ Seconds Replay::next_event() {
 void Replay::settle() {
   machine_.set_time(now());
   end_due_jobs();
-  while (arrivals_.next_time() <= now()) submit(arrivals_.pop(), 0);
+  while (arrivals_.next_time() <= now()) {
+    const JobId job = arrivals_.pop();
+    submit(job, 0);
+    arrivals_.on_progress(job, Dependency::After::kArrival, now());
+  }
   if (needs_pass_ || wake_ <= now()) {
     needs_pass_ = false;
     wake_ = kNever;
@@ -174,6 +180,13 @@ void Replay::enqueue(JobId job, const Extension& holder) {
   submit(job, position - extensions_.begin() + 1);
 }
 
+std::optional<std::string> Replay::complete(JobRequest& part) {
+  for (const auto& extension : extensions_) {
+    if (auto refusal = extension->complete(part)) return refusal;
+  }
+  return cluster_.can_ever_run(part) ? std::nullopt : std::optional<std::string>(why_it_never_fits(part, cluster_));
+}
+
 void Replay::reject(JobId job, const std::string& reason) {
   outcome_.rejected.push_back({std::string(workload_.job_names[job]), workload_.jobs[job].line, reason});
   retire(job, JobState::kRejected);
@@ -191,7 +204,7 @@ void Replay::wake_at(Seconds time) {
 void Replay::retire(JobId job, JobState state) {
   outcome_.records[job].state = state;
   ++done_;
-  arrivals_.on_done(job, now());
+  arrivals_.on_progress(job, Dependency::After::kEnd, now());
 }
 
 }  // namespace egret

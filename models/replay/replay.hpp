@@ -78,7 +78,8 @@ class Replay : public Dispatcher {
   std::span<const RunningJob* const> running() const final { return running_.all(); }
   const RunningJob& carry_out(const JobRequest& job, const Decision& decision) final;
   Submission submission(const JobRequest& job) const final {
-    return {job.submit - workload_.time_held(workload_.jobs[job.id]),
+    const Seconds put_off = workload_.is_accounting() ? arrivals_.time_put_off(job.id) : 0;
+    return {job.submit - put_off - workload_.time_held(workload_.jobs[job.id]),
             workload_.is_accounting() ? array_of(workload_.job_names[job.id]) : std::string_view(),
             workload_.jobs[job.id].request.user};
   }
@@ -96,6 +97,8 @@ class Replay : public Dispatcher {
   // For extensions.
   /// Passes on a job that an extension took over: to the later extensions, then to the policy.
   void enqueue(JobId job, const Extension& holder);
+  /// Has all extensions complete a part of a heterogeneous job. Returns why one refuses it.
+  std::optional<std::string> complete(JobRequest& part);
   /// For a job that an extension took over, or a waiting job that its policy has dropped.
   void reject(JobId job, const std::string& reason);
   /// Counts a job as done. For one that an extension took over, that extension reports its record.

@@ -1,9 +1,8 @@
 #pragma once
 
 #include <map>
-#include <set>
 
-#include "models/replay/replay.hpp"
+#include "models/replay/bookings.hpp"
 #include "models/site/admission.hpp"
 #include "models/site/site.hpp"
 
@@ -21,13 +20,12 @@ class SiteGate final : public Extension {
   HoldLog& holds() { return holds_; }
 
   bool admit(JobRequest& job) override;
+  std::optional<std::string> complete(JobRequest& job) override;
   void on_job_event(JobEvent event, const JobRequest& job, std::string_view reason) override;
 
   void report(Outcome& outcome) override;
 
  private:
-  class Bookings;
-
   Admission::Verdict examine(JobRequest& job);
   void assign_queues(JobRequest& job, const std::vector<const QueueRule*>& queues);
   NameId queue_id(const std::string& name);
@@ -40,7 +38,8 @@ class SiteGate final : public Extension {
 
   Quotas quotas_;
   Admission admission_;
-  std::shared_ptr<Bookings> bookings_;
+  Bookings bookings_;
+  bool has_tenants_;                                                                    ///< Some job may own its nodes.
   std::map<std::pair<std::vector<const QueueRule*>, std::string_view>, PoolId> pools_;  ///< By partitions and QOS.
   HoldLog holds_;
   std::int64_t refused_ = 0;

@@ -13,6 +13,7 @@
 
 #include "models/core/containers.hpp"
 #include "models/core/job.hpp"
+#include "models/core/time_zone.hpp"
 
 namespace egret {
 
@@ -57,11 +58,17 @@ struct Job {
   std::uint32_t line = 0;          ///< In the file; in a JSON file, the position in the list from 1.
 };
 
-/// `job` is submitted `delay` after the last of its predecessors ends, and no earlier than its own submission time.
+/// `job` is submitted `delay` after the last of its predecessors has come so far, and no earlier than its own
+/// submission time.
 struct Dependency {
+  enum class After : std::uint8_t { kArrival, kStart, kEnd };
+
   JobId job;
   JobId predecessor;
   Seconds delay = 0;
+  After after = After::kEnd;
+  bool suffices = false;  ///< The first of the job's predecessors is enough. All of its dependencies say so, or none.
+  bool is_next_attempt = false;  ///< The two are one job of the log.
 };
 
 /// A record that does not run.
@@ -119,7 +126,7 @@ struct Workload {
   std::shared_ptr<const ProgramSet> programs;  ///< Set when the jobs are subprograms.
 
   int processors = 0;               ///< The logged machine's size: MaxProcs, else MaxNodes, else the widest job.
-  Seconds measured_from = -kNever;  ///< Jobs submitted earlier are warm-up: they run, but stay out of the metrics.
+  Seconds measured_from = -kNever;  ///< Jobs submitted earlier are warm-up.
 
   std::vector<DroppedJob> skipped;
   std::map<std::string, std::int64_t> repairs;  ///< How many records needed each repair.
@@ -141,6 +148,8 @@ struct Workload {
   // These go by ascending Job::line, which no selection or resampling changes.
   std::vector<Hold> holds{};
   std::vector<std::uint32_t> preempted_lines{};    ///< Of the attempts that the log's own scheduler preempted.
+  std::vector<std::uint32_t> unfinished_lines{};   ///< Of the jobs that were still running when the log was made.
+  TimeZone zone{};                                 ///< Of the dates that go with it.
   std::shared_ptr<const TaskProfiles> profiles{};  ///< Set when any job of a Batsim workload is more than a delay.
   std::optional<Seconds> unix_start_time{};        ///< Of an SWF header: when the log's clock read 0.
 
@@ -150,6 +159,9 @@ struct Workload {
   bool is_accounting() const { return format == "sacct" || format == "PBS" || format == "table"; }
   RecordedRun recorded_run(JobId job) const { return job < recorded.size() ? recorded[job] : RecordedRun(); }
   bool was_preempted(const Job& job) const { return std::ranges::binary_search(preempted_lines, job.line); }
+  bool is_unfinished(JobId job) const { return std::ranges::binary_search(unfinished_lines, jobs[job].line); }
+  /// The others run, but stay out of the metrics.
+  bool is_measured(const JobRequest& job) const { return job.submit >= measured_from && !is_unfinished(job.id); }
   Seconds time_held(const Job& job) const {
     const auto hold = std::ranges::lower_bound(holds, job.line, {}, &Hold::line);
     return hold != holds.end() && hold->line == job.line ? hold->seconds : 0;

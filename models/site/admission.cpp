@@ -4,8 +4,8 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <ranges>
 
-#include "models/core/demand.hpp"
 #include "models/core/error.hpp"
+#include "models/core/slices.hpp"
 
 namespace egret {
 namespace {
@@ -80,7 +80,10 @@ Admission::Verdict Admission::examine(JobRequest& job, std::vector<const QueueRu
 std::optional<std::string> Admission::enter(JobRequest& job, const QueueRule* queue) {
   const JobRequest asked = job;
   if (auto refusal = settle_account(job, queue != nullptr ? queue->name : std::string_view())) return refusal;
-  apply_node_use(job, queue != nullptr ? queue->node_use : NodeUse());
+  settle_limit(job, queue);
+  if (auto refusal = settle_memory(job, queue != nullptr ? queue->node_use : NodeUse())) return refusal;
+  apply_node_use(job, queue);
+  if (queue != nullptr) spread_within(job, *queue);
   for (const Quota& quota : quotas_.of(job, queue)) {
     if (const auto objection = quota.rule.objection(job, cluster_))
       return fmt::format("{}'s limit: {}", quota.qos.empty() ? quota.owner() : "QOS", *objection);
@@ -116,24 +119,97 @@ std::optional<std::string> Admission::settle_account(JobRequest& job, std::strin
   return std::nullopt;
 }
 
-void Admission::apply_node_use(JobRequest& job, const NodeUse& own) {
-  const NodeUse& usual = site_.node_use;
-  if (own.exclusive.value_or(usual.exclusive.value_or(false)) && !job.shape_or_plain().exclusive) {
-    reshape(job, shapes_, [](JobShape& shape) { shape.exclusive = true; });
+/// A job that names no limit gets its partition's default, and else the most that it may have.
+void Admission::settle_limit(JobRequest& job, const QueueRule* queue) {
+  if (job.limit_known) return;
+  if (queue != nullptr && queue->default_time && !job.shape_or_plain().is_unlimited) {
+    job.limit = *queue->default_time;
+    job.limit_known = true;
   }
-  if (own.reserves_memory.value_or(usual.reserves_memory.value_or(true))) {
-    if (job.memory_per_core > 0) return;
-    const NodeUse& defaults = own.default_memory_per_core || own.default_memory_per_node ? own : usual;
-    const auto per_node = static_cast<double>(defaults.default_memory_per_node.value_or(0));
-    job.memory_per_core = defaults.default_memory_per_core.value_or(
-        per_node > 0 ? static_cast<Bytes>(per_node * fewest_nodes(job, cluster_) / job.cores) : 0);
-  } else if (job.memory_per_core > 0) {
+  if (queue != nullptr) job.limit = std::min(job.limit, queue->limits.max_time.value_or(kNever));
+  for (const Quota& quota : quotas_.of(job, queue))
+    job.limit = std::min(job.limit, quota.rule.limits.max_time.value_or(kNever));
+  job.limit = std::max(job.limit, 1.0);
+}
+
+void Admission::apply_node_use(JobRequest& job, const QueueRule* queue) {
+  static const QueueRule plain{.name = "", .limits = {}};
+  const QueueRule& rule = queue != nullptr ? *queue : plain;
+  const auto in_force = [&](auto NodeUse::* key) {
+    return rule.node_use.*key ? rule.node_use.*key : site_.node_use.*key;
+  };
+  const JobShape& asked = job.shape_or_plain();
+  const bool is_exclusive = asked.exclusive || in_force(&NodeUse::exclusive).value_or(false);
+  const int sharing = rule.forces_sharing || (asked.offers_cores && !asked.exclusive) ? rule.sharing : 1;
+  const bool takes_sockets = in_force(&NodeUse::gives_sockets).value_or(false) && !is_exclusive;
+  const Seconds overtime = in_force(&NodeUse::overtime).value_or(0);
+  if (is_exclusive == asked.exclusive && sharing == 1 && !takes_sockets && overtime == 0 && !rule.has_owned_nodes &&
+      rule.core_limit.empty())
+    return;
+  reshape(job, shapes_, [&](JobShape& shape) {
+    shape.exclusive = is_exclusive;
+    shape.sharing = sharing;
+    shape.takes_sockets = takes_sockets;
+    shape.overtime = overtime;
+    shape.owns_nodes = shape.owns_nodes || rule.has_owned_nodes;
+    shape.core_limit = rule.core_limit;
+    if (takes_sockets && shape.nodes == 0) {
+      JobRequest confined = job;
+      rule.limits.confine(confined, shapes_);
+      shape.nodes = std::max(1, fewest_nodes(confined, cluster_));
+    }
+  });
+}
+
+std::optional<std::string> Admission::settle_memory(JobRequest& job, const NodeUse& own) {
+  const NodeUse& usual = site_.node_use;
+  if (!own.reserves_memory.value_or(usual.reserves_memory.value_or(true))) {
+    if (job.memory_per_core == 0) return std::nullopt;
     const Demand demand(job, cluster_);
     JobLimits large_enough;
     large_enough.allow_only({demand.classes().begin(), demand.classes().end()}, cluster_.class_count());
     large_enough.confine(job, shapes_);
     job.memory_per_core = 0;
+    return std::nullopt;
   }
+  const auto for_each_core = [&](Bytes each, int count) {
+    return static_cast<Bytes>(static_cast<double>(each) * count / job.cores);
+  };
+  const auto per_gpu = own.default_memory_per_gpu ? own.default_memory_per_gpu : usual.default_memory_per_gpu;
+  if (job.memory_per_core == 0 && per_gpu) job.memory_per_core = for_each_core(*per_gpu, job.gpus());
+  if (job.memory_per_core == 0) {
+    const NodeUse& defaults = own.default_memory_per_core || own.default_memory_per_node ? own : usual;
+    const auto per_node = defaults.default_memory_per_node;
+    job.memory_per_core =
+        defaults.default_memory_per_core.value_or(per_node ? for_each_core(*per_node, fewest_nodes(job, cluster_)) : 0);
+  }
+
+  const NodeUse& limits = own.most_memory_per_core || own.most_memory_per_node ? own : usual;
+  const Bytes memory = job.cores * job.memory_per_core;
+  // Slurm counts whole megabytes, and a log rounds them.
+  constexpr double kRounding = 1.001;
+  const auto exceeds = [&](Bytes most, int times) {
+    return static_cast<double>(memory) > kRounding * static_cast<double>(most) * times;
+  };
+  if (limits.most_memory_per_node && job.binds_nodes() &&
+      exceeds(*limits.most_memory_per_node, fewest_nodes(job, cluster_)))
+    return fmt::format("asks for more than {} bytes of memory on a node", *limits.most_memory_per_node);
+  if (const auto most = limits.most_memory_per_core;
+      most && exceeds(*most, job.cores) && job.shape_or_plain().slices.empty()) {
+    const int nodes = std::max(1, job.shape_or_plain().nodes);
+    job.cores = static_cast<int>(
+        std::min<Bytes>((memory / nodes + *most - 1) / *most * nodes, std::numeric_limits<int>::max() / 2));
+    job.memory_per_core = memory / job.cores;
+  }
+  return std::nullopt;
+}
+
+void Admission::spread_within(JobRequest& job, const QueueRule& queue) {
+  if (job.shape == nullptr || job.shape->nodes < 2) return;
+  JobRequest confined = job;
+  queue.limits.confine(confined, shapes_);
+  if (spread_unevenly(confined, cluster_, shapes_))
+    reshape(job, shapes_, [&](JobShape& shape) { shape.slices = confined.shape->slices; });
 }
 
 /// Only the account and QOS that the log names, in `asked`, are checked against the queue's lists.

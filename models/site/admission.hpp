@@ -4,8 +4,8 @@
 
 namespace egret {
 
-/// Decides whether a site takes a job, and completes its request: account, QOS, partitions, node classes, memory and
-/// exclusive use.
+/// Decides whether a site takes a job, and completes its request: account, QOS, partitions, node classes, time, memory
+/// and its use of nodes.
 class Admission {
  public:
   struct Verdict {
@@ -24,7 +24,10 @@ class Admission {
   /// These complete the job, or say why it is refused. The queue may be null.
   std::optional<std::string> enter(JobRequest& job, const QueueRule* queue);
   std::optional<std::string> settle_account(JobRequest& job, std::string_view partition);
-  void apply_node_use(JobRequest& job, const NodeUse& own);
+  void settle_limit(JobRequest& job, const QueueRule* queue);
+  void apply_node_use(JobRequest& job, const QueueRule* queue);
+  std::optional<std::string> settle_memory(JobRequest& job, const NodeUse& own);
+  void spread_within(JobRequest& job, const QueueRule& queue);
   std::optional<std::string> objection_of(const QueueRule& queue, const JobRequest& job, const JobRequest& asked) const;
   void confine(JobRequest& job, const std::vector<const QueueRule*>& queues);
 

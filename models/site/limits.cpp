@@ -7,6 +7,16 @@
 #include "models/core/demand.hpp"
 
 namespace egret {
+namespace {
+
+std::optional<std::string> beyond(const CountedLimits& limits, const JobRequest& job) {
+  for (const auto& [name, most] : limits) {
+    if (job.shape_or_plain().amount_of(name) > most) return fmt::format("asks for more than {} of {}", most, name);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
 
 bool JobLimits::allows(ClassId node_class) const {
   return contains(classes, node_class) && (class_list.empty() || std::ranges::binary_search(class_list, node_class));
@@ -39,6 +49,7 @@ std::optional<std::string> JobLimits::objection(const JobRequest& job, const Clu
   if (min_nodes && job.shape != nullptr && job.shape->nodes > 0 && job.shape->nodes < *min_nodes) {
     return fmt::format("asks for fewer than {} nodes", *min_nodes);
   }
+  if (auto reason = beyond(max_counted, job)) return reason;
   JobRequest confined = job;
   ShapeTable shapes;
   confine(confined, shapes);
@@ -64,7 +75,7 @@ std::optional<std::string> UserRule::objection(const JobRequest& job, const Clus
   if (max_active_memory && job.cores * job.memory_per_core > *max_active_memory) {
     return fmt::format("asks for more than {} bytes of active memory", *max_active_memory);
   }
-  return std::nullopt;
+  return beyond(max_active_counted, job);
 }
 
 }  // namespace egret

@@ -10,6 +10,9 @@
 
 namespace egret {
 
+/// Limits on other resources, by Counted::name.
+using CountedLimits = std::map<std::string, std::int64_t, std::less<>>;
+
 /// What one job may ask for.
 struct JobLimits {
   std::optional<int> max_cores;
@@ -20,6 +23,7 @@ struct JobLimits {
   std::optional<int> max_gpus{};
   std::optional<Bytes> max_memory{};  ///< Over all of its nodes.
   std::optional<int> min_nodes{};     ///< For a job that has a node count.
+  CountedLimits max_counted{};
 
   bool allows(ClassId node_class) const;
   void allow_only(std::vector<ClassId> allowed, int class_count);
@@ -40,9 +44,11 @@ struct UserRule {
   std::optional<int> max_active_gpus{};
   std::optional<int> max_active_nodes{};  ///< A node that they share counts once.
   std::optional<Bytes> max_active_memory{};
+  CountedLimits max_active_counted{};
 
   bool limits_active_jobs() const {
-    return max_active_jobs || max_active_cores || max_active_gpus || max_active_nodes || max_active_memory;
+    return max_active_jobs || max_active_cores || max_active_gpus || max_active_nodes || max_active_memory ||
+           !max_active_counted.empty();
   }
   /// Why the job could never be active under it.
   std::optional<std::string> objection(const JobRequest& job, const Cluster& cluster) const;

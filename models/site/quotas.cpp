@@ -15,7 +15,7 @@ struct KindOfQuota {
 };
 
 /// By Kind. Slurm has no limit over all of a user's accounts, so those of a rules file take the nearest names.
-constexpr std::array<KindOfQuota, 6> kKindsOfQuota{{
+constexpr std::array<KindOfQuota, 7> kKindsOfQuota{{
     {"user", "AssocMaxJobsLimit", "AssocGrpCpuLimit", "AssocGrpNodeLimit", "AssocGrpGRES", "AssocGrpMemLimit"},
     {"user", "AssocMaxJobsLimit", "", "", "", ""},
     {"user", "QOSMaxJobsPerUserLimit", "QOSMaxCpuPerUserLimit", "QOSMaxNodePerUserLimit", "QOSMaxGRESPerUser",
@@ -24,6 +24,7 @@ constexpr std::array<KindOfQuota, 6> kKindsOfQuota{{
      "MaxMemoryPerAccount"},
     {"account", "AssocGrpJobsLimit", "AssocGrpCpuLimit", "AssocGrpNodeLimit", "AssocGrpGRES", "AssocGrpMemLimit"},
     {"QOS", "QOSGrpJobsLimit", "QOSGrpCpuLimit", "QOSGrpNodeLimit", "QOSGrpGRES", "QOSGrpMemLimit"},
+    {"cluster", "", "", "", "Licenses", ""},
 }};
 
 template <class Number>
@@ -35,6 +36,10 @@ void override_limit(std::optional<Number>& own, std::optional<Number>& earlier) 
   }
 }
 
+void override_limits(CountedLimits& own, CountedLimits& earlier) {
+  std::erase_if(own, [&](const auto& limit) { return !earlier.insert(limit).second; });
+}
+
 /// Lifts the limits that are set in `earlier`, and adds the others to it.
 void override_job_limits(JobLimits& own, JobLimits& earlier) {
   override_limit(own.max_cores, earlier.max_cores);
@@ -43,6 +48,7 @@ void override_job_limits(JobLimits& own, JobLimits& earlier) {
   override_limit(own.max_gpus, earlier.max_gpus);
   override_limit(own.max_memory, earlier.max_memory);
   override_limit(own.max_time, earlier.max_time);
+  override_limits(own.max_counted, earlier.max_counted);
 }
 
 void override_active_limits(UserRule& own, UserRule& earlier) {
@@ -51,6 +57,7 @@ void override_active_limits(UserRule& own, UserRule& earlier) {
   override_limit(own.max_active_nodes, earlier.max_active_nodes);
   override_limit(own.max_active_gpus, earlier.max_active_gpus);
   override_limit(own.max_active_memory, earlier.max_active_memory);
+  override_limits(own.max_active_counted, earlier.max_active_counted);
 }
 
 /// Slurm's hierarchy, over quotas that come in its order. The Grp limits of associations yield to those of a QOS, but
@@ -84,7 +91,7 @@ std::vector<std::string_view> qos_by_rank(const Site& site, std::string_view own
 }  // namespace
 
 Usage Usage::of(const JobRequest& job, const Cluster& cluster) {
-  return {1, job.cores, fewest_nodes(job, cluster), job.gpus(), job.cores * job.memory_per_core};
+  return {1, job.cores, fewest_nodes(job, cluster), job.gpus(), job.cores * job.memory_per_core, job.shape};
 }
 
 void Usage::add(int times, const Usage& other) {
@@ -109,6 +116,10 @@ std::optional<std::string_view> Quota::obstacle(const Usage& job) const {
   if (breaks(rule.max_active_memory, &Usage::memory)) return reasons.memory;
   if (breaks(rule.max_active_nodes, &Usage::nodes)) return reasons.nodes;
   if (breaks(rule.max_active_gpus, &Usage::gpus)) return reasons.gpus;
+  for (const auto& [name, most] : rule.max_active_counted) {
+    const std::int64_t asked = job.shape != nullptr ? job.shape->amount_of(name) : 0;
+    if (asked > 0 && use->counted[name] + asked > most) return reasons.gpus;
+  }
   return std::nullopt;
 }
 
@@ -123,6 +134,8 @@ void Quota::charge(Usage job, std::span<const NodeId> nodes, int sign) const {
     }
   }
   use->add(sign, job);
+  if (job.shape == nullptr) return;
+  for (const auto& [name, most] : rule.max_active_counted) use->counted[name] += sign * job.shape->amount_of(name);
 }
 
 const std::vector<Quota>& Quotas::of(const JobRequest& job, const QueueRule* queue) {
@@ -164,6 +177,9 @@ std::vector<Quota> Quotas::gather(const Standing& standing) {
   }
   if (!upwards.empty()) add(Kind::kMemberJobs, member_jobs, upwards.front(), user);
   if (site_.first_limit_counts) keep_first_limits(quotas);
+  add(Kind::kLicences,
+      {.limits = {}, .max_active_jobs = {}, .max_active_cores = {}, .max_active_counted = site_.licences}, nullptr,
+      kAll);
 
   std::erase_if(quotas, [](const Quota& quota) { return quota.use == nullptr && quota.rule == UserRule(); });
   // Associations stay in their order, which is upwards.

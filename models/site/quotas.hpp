@@ -16,6 +16,7 @@ struct Usage {
   std::int64_t nodes = 0;
   std::int64_t gpus = 0;
   Bytes memory = 0;
+  const JobShape* shape = nullptr;  ///< Of one job, for its other resources.
 
   /// A job with no node count is taken to use the fewest nodes that could hold it.
   static Usage of(const JobRequest& job, const Cluster& cluster);
@@ -25,19 +26,20 @@ struct Usage {
 /// What all jobs in a quota use. A node counts once, however many of them are on it.
 struct Use : Usage {
   std::unordered_map<NodeId, int> jobs_on{};  ///< Kept only under a limit on nodes.
+  CountedLimits counted{};                    ///< Of those that are limited.
 };
 
 /// The limits of one user, association or QOS, as they bear on one job.
 struct Quota {
   /// From the narrowest group of jobs to the widest.
-  enum class Kind { kUser, kMemberJobs, kQosPerUser, kQosPerAccount, kAssociation, kQos };
+  enum class Kind { kUser, kMemberJobs, kQosPerUser, kQosPerAccount, kAssociation, kQos, kLicences };
 
   Kind kind;
   UserRule rule;           ///< Less the limits that others override.
   Use* use;                ///< So far, shared by all jobs that count in it. Null if it limits single jobs only.
   std::string_view qos{};  ///< The QOS that sets it, if one does.
 
-  /// "user", "account" or "QOS".
+  /// "user", "account", "QOS" or "cluster".
   std::string_view owner() const;
   /// Slurm's name for the limit that the job would break now, such as "QOSGrpCpuLimit". Nothing if it fits.
   std::optional<std::string_view> obstacle(const Usage& job) const;

@@ -272,6 +272,8 @@ void read_accounting(const JsonField& rules, const RuledMachine& machine, Site& 
     read_user(object, site.users.try_emplace(user, site.every_user).first->second);
   }
   for (const auto& [user, account] : rules.members("default_accounts")) site.default_accounts[user] = name(account);
+  for (const auto& [licence, count] : rules.members("licences"))
+    site.licences["license/" + boost::to_lower_copy(licence)] = count.integer(0, kLargestCount);
   for (const auto& [account, object] : rules.members("accounts")) read_account(object, machine, site.accounts[account]);
   for (const auto& [account, object] : rules.members("accounts")) check_parents(object, account, site);
   for (const auto& [qos, object] : rules.members("qos")) read_qos(object, machine, site.qos[qos]);
@@ -284,9 +286,10 @@ void read_accounting(const JsonField& rules, const RuledMachine& machine, Site& 
 
 void amend_site(Site& site, const JsonField& rules, const RuledMachine& machine) {
   rules.expect_format(kRulesFormatVersion);
-  allow(rules, {{"format_version", "description", "queues", "every_user", "users", "accounts", "qos", "reservations",
-                 "default_accounts", "first_limit_counts", "require_association", "require_qos", "scheduler"},
-                kNodeUse});
+  allow(rules,
+        {{"format_version", "description", "queues", "every_user", "users", "accounts", "qos", "reservations",
+          "default_accounts", "licences", "first_limit_counts", "require_association", "require_qos", "scheduler"},
+         kNodeUse});
   if (const auto queues = rules.find("queues")) read_queues(*queues, machine, site.queues);
   read_accounting(rules, machine, site);
   read_node_use(rules, site.node_use);

@@ -27,9 +27,10 @@ struct SchedulerConfig {
   struct Main {
     Seconds batch_delay = 3;  ///< The least time between the passes that submissions cause.
     bool defers = false;      ///< An end waits for that too.
-    Seconds interval = 60;    ///< Of the passes over the whole queue.
+    Seconds interval = 60;    ///< Of the passes over the whole queue. Below 0: there are no main passes at all.
     int depth = 100;          ///< Of the other passes.
     int partition_depth = 0;
+    bool stops_at_limits = false;  ///< A job that an association's limit holds closes its partition.
   };
 
   struct Backfill {
@@ -53,7 +54,7 @@ struct SchedulerConfig {
   };
 
   struct Priority {
-    bool is_multifactor = false;
+    bool is_multifactor = true;
     Seconds period = 300;
     Seconds half_life = 7 * 86'400;  ///< 0: usage does not decay.
     Seconds max_age = 7 * 86'400;
@@ -84,6 +85,7 @@ struct SchedulerConfig {
     PreemptMode mode = PreemptMode::kOff;
     std::map<std::string, PreemptMode, std::less<>> modes{};  ///< Of the partitions or QOS that have their own.
     bool can_requeue = true;
+    Seconds requeue_delay = 120;  ///< Until the credential of a job's last attempt has expired.
     Seconds exempt_time = 0;
     int reorders = 1;
     bool keeps_order = false;

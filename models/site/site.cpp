@@ -102,7 +102,7 @@ bool Site::limits_users() const {
   const auto account_can = [&](const auto& entry) {
     return member_can(entry) || std::ranges::any_of(entry.second.members, member_can);
   };
-  return every_user.limits_active_jobs() || std::ranges::any_of(users, user_can) ||
+  return !licences.empty() || every_user.limits_active_jobs() || std::ranges::any_of(users, user_can) ||
          std::ranges::any_of(accounts, account_can);
 }
 

@@ -19,6 +19,12 @@ struct NodeUse {
   /// For a job that asks for none. The first counts if both are set.
   std::optional<Bytes> default_memory_per_core{};
   std::optional<Bytes> default_memory_per_node{};
+  std::optional<Bytes> default_memory_per_gpu{};  ///< It goes before those.
+  std::optional<Bytes> most_memory_per_core{};    ///< A job that asks for more gets more cores.
+  std::optional<Bytes> most_memory_per_node{};
+  std::optional<bool> gives_sockets{};         ///< Whole ones.
+  std::optional<bool> prefers_least_loaded{};  ///< Slurm's LLN.
+  std::optional<Seconds> overtime{};           ///< How long past its limit a job is let run.
 };
 
 /// A partition, which SWF and PBS call a queue.
@@ -33,6 +39,11 @@ struct QueueRule {
   std::vector<std::string> deny_accounts{};
   std::string qos{};  ///< Its jobs count in this QOS as well as in their own.
   NodeUse node_use{};
+  std::optional<Seconds> default_time{};  ///< For a job that asks for none.
+  int sharing = 1;                        ///< How many of its jobs may run on one core,
+  bool forces_sharing = false;            ///< even if they do not agree to that.
+  bool has_owned_nodes = false;           ///< Users do not share nodes.
+  std::string core_limit{};               ///< The NodeResource that limits its jobs' cores on each node, if one does.
 
   int priority_tier = 1;
   int priority_job_factor = 1;
@@ -54,6 +65,20 @@ struct AdvanceReservation {
   /// It is open only to the jobs that name it, which run nowhere else until it ends. In a log whose jobs name none,
   /// its users and accounts count after all.
   bool on_request = false;
+  bool is_flexible = false;       ///< The jobs that name it may also run elsewhere.
+  bool is_magnetic = false;       ///< It is also open to the jobs of its users and accounts that do not name it.
+  std::map<NodeId, int> cores{};  ///< The nodes of which it keeps only so many.
+  std::vector<std::pair<Seconds, Seconds>> repeats{};  ///< Its later times, ascending.
+  /// It always begins this long from now, so only longer jobs meet it, and its times mean nothing.
+  std::optional<Seconds> floats_ahead{};
+
+  Seconds last_end() const { return repeats.empty() ? until : repeats.back().second; }
+};
+
+/// Of a tree of them.
+struct NetworkSwitch {
+  int level;                       ///< 0: the nodes hang on it.
+  std::vector<std::string> nodes;  ///< All below it.
 };
 
 /// A setting of Slurm's scheduler, as written.
@@ -74,6 +99,8 @@ struct Site {
   ByName<Qos> qos{};
   std::vector<AdvanceReservation> reservations{};
   ByName<std::string> default_accounts{};  ///< By user.
+  CountedLimits licences{};
+  std::vector<NetworkSwitch> switches{};  ///< By ascending level.
   NodeUse node_use{};
   /// Slurm's hierarchy: of the QOS and associations that set a limit, only the first counts. If false, all do.
   bool first_limit_counts = false;
@@ -102,7 +129,7 @@ struct Site {
   std::string_view user_of(const JobRequest& job) const;
   /// Which jobs go first: those whose QOS preempts through more levels, and then those of a higher PriorityTier.
   std::int64_t tier_of(const JobRequest& job, const QueueRule* queue) const;
-  /// Whether it has any limit over several jobs, apart from those of QOS.
+  /// Whether it has licences or any limit over several jobs, apart from those of QOS.
   bool limits_users() const;
   /// With those.
   bool can_hold_jobs() const;

@@ -18,7 +18,7 @@
 #include "sim/system/installation.hpp"
 #include "sim/text/quantity.hpp"
 #include "sim/workload/load.hpp"
-#include "sim/world/inputs.hpp"
+#include "sim/world/world.hpp"
 
 namespace egret {
 namespace {
@@ -26,6 +26,11 @@ namespace {
 /// What tells apart classes whose columns agree.
 std::string traits_of(const NodeClass& nodes) {
   std::string text = nodes.accelerator_type.empty() ? "" : "  gpu:" + nodes.accelerator_type;
+  for (const NodeResource& own : nodes.resources) {
+    if (own.name != NodeResource::kCoreParts) text += fmt::format("  {}={}", own.name, own.count);
+  }
+  if (nodes.jobs_per_core > 1) text += fmt::format("  {} jobs on each core", nodes.jobs_per_core);
+  if (nodes.fabric > 0) text += fmt::format("  fabric {}", nodes.fabric);
   if (nodes.weight != 1) text += fmt::format("  weight {}", nodes.weight);
   if (!nodes.features.empty()) text += fmt::format("  {}", fmt::join(nodes.features, ","));
   return printable(text);
@@ -118,7 +123,8 @@ void inspect_platform(const std::string& file, const Settings& settings, bool as
   const auto loaded = load_platform(PlatformFile::read(file), settings);
   const Platform& platform = *loaded;
   std::vector<std::string> notices = platform.site().notices;
-  const std::optional<Site> site = assemble_site(platform, settings, notices);
+  std::optional<Site> site = assemble_site(platform, settings, notices);
+  if (site) slurm::configure_scheduler(*site, settings, notices);
   use_network_settings(settings);
   report_unread(settings);
   const Cluster& cluster = platform.cluster();
@@ -195,6 +201,29 @@ int plot_log(const Inputs& inputs, SingleFile& picture) {
   return status;
 }
 
+/// Submits each job to the site as `slurm` would meet it, and runs none. Returns the refused ones, and adds the notices
+/// to the workload's.
+std::vector<DroppedJob> submit_all(const RunSpec& spec, Inputs& inputs) {
+  struct Idle final : Policy {
+    void on_arrival(const JobRequest& /*job*/, const Dispatcher& /*dispatcher*/) override {}
+    void schedule(Dispatcher& /*dispatcher*/) override {}
+  };
+  Workload& workload = inputs.workload;
+  // No job ends, so none may wait for another.
+  workload.dependencies.clear();
+  workload.arrays.clear();
+  World world(spec, inputs, spec.platform ? known_policy("slurm").traits : PolicyTraits());
+  add_site(world);
+  world.set_policy(std::make_unique<Idle>());
+  Seconds last_end = 0;
+  for (const Job& job : workload.jobs) last_end = std::max(last_end, job.request.submit + job.run_time);
+  world.clock().move_to(last_end);
+  world.settle();
+  Outcome outcome = world.finish();
+  std::ranges::move(outcome.notices, std::back_inserter(workload.notices));
+  return std::move(outcome.rejected);
+}
+
 int inspect_file(InspectFlags flags) {
   flags.spec.workload = find_input(flags.spec.workload);
   if (!flags.platform.empty()) flags.spec.platform = find_input(flags.platform);
@@ -210,9 +239,9 @@ int inspect_file(InspectFlags flags) {
 
   std::optional<SingleFile> picture;
   if (!flags.plot.empty()) picture.emplace(flags.plot, FileKind::kPicture, with_referenced(input_files(flags.spec)));
-  const Inputs inputs = load_inputs(flags.spec, load_platform);
+  Inputs inputs = load_inputs(flags.spec, load_platform);
+  const Json facts = log_facts(inputs.workload, inputs.platform->cluster(), submit_all(flags.spec, inputs));
   report_unread(flags.spec.settings);
-  const Json facts = log_facts(inputs.workload, inputs.platform->cluster());
   if (flags.json) {
     fmt::print("{}", to_text(facts));
   } else {

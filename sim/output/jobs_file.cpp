@@ -141,7 +141,7 @@ class JobTable {
       row.cell("");
     }
     row.number(times.bounded_slowdown());
-    row.cell(job.submit < workload_.measured_from ? "0" : "1", '\n');
+    row.cell(workload_.is_measured(job) ? "1" : "0", '\n');
   }
 
  private:

@@ -13,7 +13,7 @@
 namespace egret {
 namespace {
 
-Seconds time_used(const Job& job) { return std::min(job.run_time, job.request.limit); }
+Seconds time_used(const Job& job) { return std::min(job.run_time, allowed_time(job.request)); }
 
 /// Nearest-rank quantiles and the mean of one figure of each job.
 template <class Figure>
@@ -37,15 +37,6 @@ Json count_with_first_line(const std::vector<DroppedJob>& records) {
   return reasons;
 }
 
-std::vector<DroppedJob> jobs_that_never_fit(const Workload& workload, const Cluster& cluster) {
-  std::vector<DroppedJob> rejected;
-  for (const Job& job : workload.jobs) {
-    if (cluster.can_ever_run(job.request)) continue;
-    rejected.push_back({"", job.line, std::string(why_it_never_fits(job.request, cluster))});
-  }
-  return rejected;
-}
-
 std::int64_t active_users(const Workload& workload) {
   std::vector<bool> active(workload.users.size());
   for (const Job& job : workload.jobs) {
@@ -56,11 +47,11 @@ std::int64_t active_users(const Workload& workload) {
 
 }  // namespace
 
-Json log_facts(const Workload& workload, const Cluster& cluster) {
+Json log_facts(const Workload& workload, const Cluster& cluster, const std::vector<DroppedJob>& rejected) {
   const std::vector<Job>& jobs = workload.jobs;
   const auto load = offered_load(workload, cluster);
   const auto overruns = [&](const Job& job) {
-    return job.run_time > job.request.limit + workload.grace && cluster.can_ever_run(job.request);
+    return job.run_time > allowed_time(job.request) + workload.grace && cluster.can_ever_run(job.request);
   };
   return {{"format_version", 1},
           {"workload", workload.name},
@@ -77,7 +68,7 @@ Json log_facts(const Workload& workload, const Cluster& cluster) {
           {"accuracy", spread_of(jobs, [](const Job& job) { return time_used(job) / job.request.limit; })},
           {"overruns", std::ranges::count_if(jobs, overruns)},
           {"skipped", count_with_first_line(workload.skipped)},
-          {"rejected", count_with_first_line(jobs_that_never_fit(workload, cluster))},
+          {"rejected", count_with_first_line(rejected)},
           {"repaired", workload.repairs},
           {"notices", workload.notices}};
 }

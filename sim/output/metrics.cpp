@@ -184,7 +184,7 @@ void Summary::add(const JobRequest& job, const JobRecord& record, std::span<cons
                   const JobHistory& history) {
   tally_->next = job.id + 1;
   ++(record.state == JobState::kCompleted ? tally_->completed : tally_->killed);
-  if (job.submit < workload_.measured_from) return;
+  if (!workload_.is_measured(job)) return;
   const Job& logged = workload_.jobs[job.id];
   // A policy chooses the width of a subprogram.
   const JobTimes times(logged, job, record, history);
@@ -208,7 +208,7 @@ Json Summary::finish(const Outcome& outcome) {
     if (record.ran()) add(outcome.as_run(job.request), record, outcome.cores(record), outcome.history(job.request.id));
   }
   for (const LostAttempt& lost : outcome.lost_attempts) {
-    if (lost.request.submit >= workload_.measured_from)
+    if (workload_.is_measured(lost.request))
       tally.cost += job_cost(cluster_, outcome.cores(lost.record), lost.record.run_time);
   }
   auto slowdowns = std::async(workload_.jobs.size() > kJobsWorthAThread ? std::launch::async : std::launch::deferred,

@@ -46,7 +46,7 @@ const Json& metric_catalogue();
 const Json& catalogue_entry(std::string metric);
 
 /// What `egret inspect` tells of a workload on a cluster, without simulating it.
-Json log_facts(const Workload& workload, const Cluster& cluster);
+Json log_facts(const Workload& workload, const Cluster& cluster, const std::vector<DroppedJob>& rejected);
 
 /// The CSV file that `egret.log_plot` draws: each job's submit, run_time, limit, cores and user.
 void write_log_table(const Workload& workload, const std::filesystem::path& file);

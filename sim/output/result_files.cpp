@@ -97,6 +97,9 @@ Json describe_cluster(const Cluster& cluster) {
                        {"price", nodes.price},
                        {"first_node", cluster.first_node(id)},
                        {"first_core", cluster.class_cores(id).begin}});
+    for (const NodeResource& own : nodes.resources) classes.back()["resources"][own.name] = own.count;
+    if (nodes.jobs_per_core > 1) classes.back()["jobs_per_core"] = nodes.jobs_per_core;
+    if (cluster.fabric_count() > 1) classes.back()["fabric"] = nodes.fabric;
     if (nodes.busy_watts > 0) classes.back().update(describe_power(nodes));
   }
   Json description{{"format_version", 1},

@@ -8,6 +8,7 @@
 #include "models/site/rules.hpp"
 #include "sim/slurm/configuration.hpp"
 #include "sim/text/quantity.hpp"
+#include "sim/text/slurm_values.hpp"
 
 namespace egret {
 namespace {
@@ -111,27 +112,11 @@ void read_node_power(const JsonField& field, NodeClass& nodes) {
 }
 
 NodeClass read_node_class(const JsonField& field, std::string default_name, double default_bandwidth) {
-  field.allow_keys({"name",
-                    "count",
-                    "cores",
-                    "speed",
-                    "memory",
-                    "accelerators",
-                    "accelerator_speed",
-                    "idle_watts",
-                    "busy_watts",
-                    "price",
-                    "bandwidth",
-                    "background_load",
-                    "speed_file",
-                    "accelerator_type",
-                    "features",
-                    "weight",
-                    "node_names",
-                    "sleep_watts",
-                    "wake_time",
-                    "accelerator_watts",
-                    "slower_states"});
+  field.allow_keys(
+      {"name",         "count",      "cores",  "speed",      "memory",          "accelerators", "accelerator_speed",
+       "idle_watts",   "busy_watts", "price",  "bandwidth",  "background_load", "speed_file",   "accelerator_type",
+       "resources",    "features",   "weight", "node_names", "sleep_watts",     "wake_time",    "accelerator_watts",
+       "slower_states"});
   NodeClass nodes{.name = std::move(default_name), .bandwidth = default_bandwidth};
   if (const auto name = field.find("name")) nodes.name = name->text();
   if (nodes.name.empty() || nodes.name == "switch") field.at("name").fail("this name cannot be used; choose another");
@@ -142,6 +127,12 @@ NodeClass read_node_class(const JsonField& field, std::string default_name, doub
     nodes.memory = static_cast<Bytes>(quantity_in(*memory, Quantity::kBytes, 1024));
   }
   read_accelerators(field, nodes);
+  for (const auto& [name, count] : field.members("resources")) {
+    if (name.empty() || name == "gpu") count.fail("name the resource; GPUs of one type are accelerators");
+    if (nodes.resources.size() == NodeResource::kMostInNode)
+      count.fail(fmt::format("more than the limit of {} resources in a node", NodeResource::kMostInNode));
+    nodes.resources.push_back({sacct::resource_name("gres/" + name), count.integer(1, std::int64_t{1} << 50)});
+  }
   read_names_and_features(field, nodes);
   read_node_power(field, nodes);
   if (const auto price = field.find("price")) nodes.price = price->number(0, 1e12);

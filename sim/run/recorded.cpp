@@ -145,6 +145,12 @@ Outcome recorded_outcome(const Workload& workload, const Cluster& cluster) {
               .state = JobState::kCompleted};
     order.push_back(job.request.id);
   }
+  for (const Dependency& dependency : workload.dependencies) {  // Its wait counts from when the log made it eligible.
+    const RecordedRun run = workload.recorded_run(dependency.job);
+    if (run.start == kNever || dependency.is_next_attempt || !workload.is_accounting()) continue;
+    JobRequest& eligible = outcome.molded[dependency.job] = workload.jobs[dependency.job].request;
+    eligible.submit = std::max(eligible.submit, workload.from_log_clock(run.start - run.wait));
+  }
   if (order.empty()) {
     throw InputError(
         "{}: the policy 'recorded' needs the log's own starts or waits, and there are none; they are also dropped by "

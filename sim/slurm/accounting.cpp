@@ -5,6 +5,7 @@
 #include "sim/slurm/configuration.hpp"
 #include "sim/slurm/syntax.hpp"
 #include "sim/text/cells.hpp"
+#include "sim/text/slurm_values.hpp"
 
 namespace egret::slurm {
 namespace {
@@ -14,6 +15,7 @@ struct ResourceLimits {
   std::optional<int>& nodes;
   std::optional<int>& gpus;
   std::optional<Bytes>& memory;
+  CountedLimits& others;
 };
 
 /// Such as "cpu=48,mem=1T,gres/gpu=4".
@@ -31,6 +33,10 @@ void read_tres(const Field& list, const ResourceLimits& limits, Remarks& remarks
       limits.gpus = resource.limit();
     } else if (is("mem")) {
       limits.memory = resource.memory();
+    } else if (is("gres/* license/*")) {
+      const std::string name = sacct::resource_name(entry.substr(0, equals));
+      limits.others.erase(name);
+      if (!resource.is_unset()) limits.others[name] = resource.count(0, std::int64_t{1} << 50);
     } else if (!resource.is_unset()) {
       remarks.add_unmodelled(resource.name);
     }
@@ -54,7 +60,8 @@ void read_resources(const Record& record, std::string_view before, std::string_v
 /// The record's limits on one job: MaxWall, MaxTRES and their older forms.
 void read_job_limits(const Record& record, JobLimits& limits, Remarks& remarks) {
   for (const std::string_view after : {"", "perjob"}) {
-    read_resources(record, "max", after, {limits.max_cores, limits.max_nodes, limits.max_gpus, limits.max_memory},
+    read_resources(record, "max", after,
+                   {limits.max_cores, limits.max_nodes, limits.max_gpus, limits.max_memory, limits.max_counted},
                    remarks);
   }
   for (const std::string_view after : {"", "durationperjob"}) {
@@ -67,13 +74,15 @@ void read_active_limits(const Record& record, std::string_view before, std::stri
                         Remarks& remarks) {
   if (const Field* field = find_limit(record, before, "jobs", after)) rule.max_active_jobs = field->limit();
   read_resources(record, before, after,
-                 {rule.max_active_cores, rule.max_active_nodes, rule.max_active_gpus, rule.max_active_memory}, remarks);
+                 {rule.max_active_cores, rule.max_active_nodes, rule.max_active_gpus, rule.max_active_memory,
+                  rule.max_active_counted},
+                 remarks);
 }
 
 /// The limits of associations and QOS that are not modelled.
 constexpr std::string_view kUnmodelledLimits =
-    "GrpCPUMins GrpCPURunMins GrpJobsAccrue GrpSubmit* GrpTRESMins GrpTRESRunMins GrpWall LimitFactor MaxCPUMins* "
-    "MaxJobsAccrue* MaxSubmit* MaxTRESMins* MaxTRESPerNode MaxTRESRunMins* MinCPUs* MinPrioThres* MinTRES* "
+    "GrpCPUMins GrpCPURunMins GrpJobsAccrue GrpSubmit* GrpTRESMins GrpTRESRunMins GrpWall LimitFactor "
+    "MaxJobsAccrue* MaxSubmit* MaxTRESRunMins* MinPrioThres* "
     "PreemptExemptTime UsageThres*";
 
 constexpr KeyTable kQosColumns{
@@ -82,7 +91,9 @@ constexpr KeyTable kQosColumns{
         "MaxCPUsPerUser MaxJobs MaxJobsPA MaxJobsPerAccount MaxJobsPU MaxJobsPerUser MaxNodes MaxNodesPerJob "
         "MaxNodesPU "
         "MaxNodesPerUser MaxTRES MaxTRESPerJob MaxTRESPA MaxTRESPerAccount MaxTRESPU MaxTRESPerUser MaxWall "
-        "MaxWallDurationPerJob Name Preempt PreemptMode Priority UsageFactor",
+        "MaxWallDurationPerJob Name Preempt PreemptMode Priority UsageFactor "
+        // A log has only the jobs that these let run.
+        "MaxCPUMins* MaxTRESMins* MaxTRESPerNode MinCPUs* MinTRES*",
     .unmodelled = kUnmodelledLimits,
     .is_zero_neutral = false};
 
@@ -157,7 +168,8 @@ constexpr KeyTable kAssociationKeys{
         "AdminLevel Classification Comment Coordinator DefaultAccount DefaultQOS DefaultWCKey Description Fairshare "
         "Flags GrpCPUs GrpJobs GrpMemory GrpNodes GrpTRES MaxCPUs MaxCPUsPerJob MaxJobs MaxNodes MaxNodesPerJob "
         "MaxTRES "
-        "MaxTRESPerJob MaxWall MaxWallDurationPerJob Organization Partition Priority QOS QosLevel Share Shares WCKeys",
+        "MaxTRESPerJob MaxWall MaxWallDurationPerJob Organization Partition Priority QOS QosLevel Share Shares WCKeys "
+        "MaxCPUMins* MaxTRESMins* MaxTRESPerNode",
     .unmodelled = kUnmodelledLimits,
     .is_zero_neutral = false};
 

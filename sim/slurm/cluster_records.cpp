@@ -23,13 +23,13 @@ constexpr KeyTable kPartitionKeys{
         "AllocNodes AllowAccounts AllowQos CpuBind Default DefMemPerCPU DefMemPerNode DenyAccounts DenyQos "
         "DisableRootJobs GraceTime Hidden MaxNodes MaxTime MinNodes Nodes OverSubscribe PreemptMode "
         "Priority PriorityJobFactor PriorityTier QOS ResumeTimeout SelectTypeParameters Shared State SuspendTime* "
-        "TRESBillingWeights "
+        "TRESBillingWeights DefaultTime DefMemPerGPU ExclusiveUser JobDefaults LLN MaxCPUsPerNode MaxCPUsPerSocket "
+        "MaxMemPerCPU MaxMemPerNode OverTimeLimit "
+        // A log has only the jobs that these let in, with the cores and in the partition that they gave.
+        "AllowGroups Alternate DefCpuPerGPU ReqResv RootOnly "
         // Only scontrol prints the rest.
         "NodeSets TotalCPUs TotalNodes TRES",
-    .unmodelled =
-        "AllowGroups Alternate DefaultTime DefCpuPerGPU DefMemPerGPU ExclusiveTopo ExclusiveUser JobDefaults LLN "
-        "MaxCPUsPerNode MaxCPUsPerSocket MaxMemPerCPU MaxMemPerNode OverTimeLimit PowerDownOnIdle ReqResv RootOnly "
-        "Topology"};
+    .unmodelled = "ExclusiveTopo PowerDownOnIdle Topology"};
 
 void unify_keys(Record& record) {
   for (const auto& [other, key] : {std::pair{"procs", "cpus"},
@@ -105,9 +105,7 @@ ClusterRecords read_conf_records(const std::vector<Line>& lines, const std::file
       note_configured_state(record, "DOWN", cluster, remarks);
     } else {
       if (!is_among(kind, kSchedulerKeys)) remarks.sort_out(record.head, kClusterKeys);
-      // It is also how long a requeued job is not eligible.
-      if (kind == "authinfo" && boost::icontains(record.head.value, "cred_expire="))
-        remarks.add_unmodelled("AuthInfo=cred_expire");
+
       cluster.settings.fields.insert_or_assign(kind, record.head);
     }
   }

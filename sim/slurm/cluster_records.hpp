@@ -4,7 +4,7 @@
 #include "sim/slurm/field.hpp"
 #include "sim/slurm/syntax.hpp"
 
-/// The keys of slurm.conf, of Slurm 14 to 24, and of what scontrol prints.
+/// The keys of slurm.conf, of Slurm 14 to 25, and of what scontrol prints.
 namespace egret::slurm {
 
 /// These go into Site::scheduler_keys.
@@ -34,11 +34,9 @@ inline constexpr KeyTable kClusterKeys{
         "RoutePlugin SallocDefaultCommand SbcastParameters SchedulerPort SchedulerRootFilter ScronParameters "
         "SlurmSchedLog* SlurmUser Slurmctld* Slurmd* Srun* StateSaveLocation SuspendExc* SuspendProgram SuspendRate "
         "SuspendTime* Switch* Task* TCPTimeout TLS* TmpFS TopologyParam TrackWCKey TreeWidth UnkillableStep* UsePAM "
-        "VSizeFactor WaitTime X11Parameters",
-    .unmodelled =
-        "AllowSpecResourcesUsage BurstBufferType CompleteWait DefCpuPerGPU DefMemPerGPU FederationParameters Licenses "
-        "MaxMemPerCPU MaxMemPerNode MCS* NodeFeaturesPlugins OverTimeLimit PowerParameters PowerPlugin ResvOverRun "
-        "TopologyPlugin"};
+        "VSizeFactor WaitTime X11Parameters AllowSpecResourcesUsage CompleteWait DefCpuPerGPU DefMemPerGPU Licenses "
+        "MaxMemPerCPU MaxMemPerNode NodeFeaturesPlugins OverTimeLimit TopologyPlugin",
+    .unmodelled = "BurstBufferType FederationParameters MCS* PowerParameters PowerPlugin ResvOverRun"};
 
 /// The records of a slurm.conf or of scontrol's output, brought to one form: DEFAULT lines are applied, and a key with
 /// several names is found under one.
@@ -59,7 +57,7 @@ ClusterRecords read_listed_records(const std::vector<Line>& lines, Remarks& rema
 /// For a listing of nodes alone: the partitions that they say they are in.
 std::vector<Record> partitions_of_nodes(const std::vector<Record>& nodes);
 
-/// What SelectType, SelectTypeParameters, DefMemPerCPU and DefMemPerNode say, of a partition or of the cluster.
+/// What SelectType, its parameters, the keys on memory and OverTimeLimit say, of a partition or of the cluster.
 NodeUse read_node_use(const Record& record, Remarks& remarks);
 
 }  // namespace egret::slurm

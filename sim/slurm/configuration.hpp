@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "models/core/parameter.hpp"
+#include "models/core/time_zone.hpp"
 #include "models/site/site.hpp"
 
 namespace egret::slurm {
@@ -24,7 +25,10 @@ bool is_configuration(const std::string& bytes);
 Configuration read_configuration(const std::string& bytes, const std::filesystem::path& file,
                                  const std::optional<std::filesystem::path>& partitions = {});
 
+/// With its topology.conf.
 std::vector<std::filesystem::path> included_files(const std::string& bytes, const std::filesystem::path& file);
+/// Empty if it has none.
+std::string cluster_name(const std::string& bytes, const std::filesystem::path& file);
 
 /// Applies the parameters that hold under every policy: the use of nodes, and what is enforced.
 void override_site_keys(std::optional<Site>& site, const Settings& settings, std::vector<std::string>& notices);
@@ -40,12 +44,22 @@ SchedulerUse use_of(std::string_view key);
 
 using NodesByName = std::unordered_map<std::string, NodeId>;
 
+NodesByName nodes_by_name(const Cluster& cluster);
+
 /// As few half-open ranges as hold these nodes.
 std::vector<std::pair<NodeId, NodeId>> node_ranges(std::vector<NodeId> nodes);
 
-/// The output of `scontrol show reservation`, for a platform with these nodes. Dates are read as UTC.
-std::vector<AdvanceReservation> read_reservations(const std::filesystem::path& file, const NodesByName& nodes,
-                                                  std::vector<std::string>& notices);
+/// What a log tells of the dates in a list of reservations.
+struct LogSpan {
+  TimeZone zone{};
+  Seconds zero = 0;  ///< The instant at which its clock read 0.
+  /// Of its submissions, on its clock. Nothing without a log.
+  std::optional<std::pair<Seconds, Seconds>> first_and_last{};
+};
+
+/// The output of `scontrol show reservation`.
+std::vector<AdvanceReservation> read_reservations(const std::filesystem::path& file, const Cluster& cluster,
+                                                  std::vector<std::string>& notices, const LogSpan& log = {});
 
 // What sacctmgr exports. Each reader replaces the site's own part of that kind, and adds to `notices`.
 

@@ -1,12 +1,14 @@
 #include "sim/slurm/node_table.hpp"
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/predicate.hpp>
 #include <numeric>
 #include <tuple>
 
 #include "models/core/error.hpp"
 #include "sim/text/cells.hpp"
+#include "sim/text/slurm_values.hpp"
 
 namespace egret::slurm {
 namespace {
@@ -86,33 +88,47 @@ Field without_parentheses(Field gres) {
 }
 
 /// Each entry is NAME[:TYPE][:no_consume][:COUNT].
-void read_gpus(const Record& record, NodeClass& kind, Remarks& remarks) {
+void read_generic_resources(const Record& record, NodeClass& kind) {
+  constexpr std::int64_t kMostOfOne = std::int64_t{1} << 50;
   const Field& gres = record["gres"];
-  std::set<std::string> types;
+  std::map<std::string, NodeResource> resources;
+  std::set<std::string> gpu_types;
   for (const std::string& entry : without_parentheses(gres).list()) {
-    const std::vector<std::string_view> parts = split_cells(entry, ':');
-    if (!boost::iequals(parts.front(), "gpu") || boost::icontains(entry, ":no_consume")) {
-      remarks.add_unmodelled("Gres=" + std::string(parts.front()));
+    std::vector<std::string_view> parts = split_cells(entry, ':');
+    const bool is_consumed = std::erase(parts, "no_consume") == 0;
+    if (parts.empty() || parts.size() > 3 || parts.front().empty()) gres.fail("write it like gpu:a100:4");
+    // A type may begin with a digit, as 1080ti does.
+    const bool has_count =
+        parts.size() > 2 || (parts.size() == 2 && (parts[1].empty() || parse_number(parts[1]) ||
+                                                   sacct::parse_count(boost::to_upper_copy(std::string(parts[1])))));
+    const bool is_gpu = boost::iequals(parts.front(), "gpu");
+    const auto count = has_count ? Field{gres.name, std::string(parts.back()), gres.where}.count(
+                                       0, is_gpu ? kMostNodeGpus : kMostOfOne)
+                                 : 1;
+    if (count == 0) continue;
+    const std::string name = "gres/" + boost::to_lower_copy(std::string(parts.front()));
+    const std::string type(parts.size() > (has_count ? 2 : 1) ? parts[1] : "");
+    const auto add = [&](const std::string& own) {
+      resources.try_emplace(own, NodeResource{own, 0, is_consumed}).first->second.count += count;
+    };
+    if (!type.empty()) add(name + ':' + type);
+    if (!is_gpu) {
+      add(name);
       continue;
     }
-    // A type may begin with a digit, as 1080ti does.
-    const bool has_count = parts.size() > 2 || (parts.size() == 2 && (parts[1].empty() || parse_number(parts[1])));
-    if (parts.size() > 3) gres.fail("write it like gpu:a100:4");
-    const auto count = has_count ? Field{gres.name, std::string(parts.back()), gres.where}.count(0, kMostNodeGpus) : 1;
-    if (count > 0) types.emplace(parts.size() > (has_count ? 2 : 1) ? parts[1] : "");
+    gpu_types.insert(type);
     kind.accelerators += static_cast<int>(count);
     if (kind.accelerators > kMostNodeGpus)
       gres.fail(fmt::format("more than the limit of {} GPUs in a node", kMostNodeGpus));
   }
-  if (types.size() == 1) kind.accelerator_type = *types.begin();
-  if (types.size() > 1)
-    remarks.add("these nodes have GPUs of several types, which each serve any type here", record.head.value);
+  if (gpu_types.size() == 1) resources.erase("gres/gpu:" + (kind.accelerator_type = *gpu_types.begin()));
+  for (auto& [name, resource] : resources) kind.resources.push_back(std::move(resource));
 }
 
 /// The cores, memory, GPUs, features and weight that jobs find on the nodes of a NodeName record.
 NodeClass read_node_kind(const Record& record, Remarks& remarks) {
   NodeClass kind{.name = "", .cores = usable_cpus(record, remarks), .memory = usable_memory(record, remarks)};
-  read_gpus(record, kind, remarks);
+  read_generic_resources(record, kind);
   kind.features = record["features"].list();
   std::ranges::sort(kind.features);
   kind.features.erase(std::unique(kind.features.begin(), kind.features.end()), kind.features.end());
@@ -148,7 +164,12 @@ void name_classes(std::vector<NodeClass>& classes) {
 }  // namespace
 
 void NodeTable::add_nodes(const Record& record) {
-  kinds_.push_back(read_node_kind(record, remarks_));
+  NodeClass& kind = kinds_.emplace_back(read_node_kind(record, remarks_));
+  if (has_sockets_) {
+    const std::int64_t sockets =
+        count_sockets(record, count_or(record, "corespersocket", 1) * count_or(record, "threadspercore", 1));
+    kind.cores_per_socket = static_cast<int>((kind.cores + sockets - 1) / sockets);
+  }
   const std::vector<std::string> names = record.head.hosts();
   if (names.empty()) record.head.fail("name at least one node");
   if (nodes_.size() + names.size() > kMaxNodes)
@@ -186,6 +207,12 @@ void NodeTable::add_partition(const Field& list) {
   ++partitions_;
 }
 
+void NodeTable::set_fabric(const std::vector<std::string>& names, int fabric) {
+  for (const std::string& name : names) {
+    if (const auto node = by_name_.find(name); node != by_name_.end()) nodes_[node->second].fabric = fabric;
+  }
+}
+
 std::vector<std::size_t> NodeTable::look_up(const Field& list) {
   std::vector<std::size_t> found;
   if (list.is("ALL")) {
@@ -218,7 +245,7 @@ NodeTable::Classes NodeTable::sort_into_classes() const {
   const auto traits = [&](const Node* node) {
     const NodeClass& kind = kinds_[node->kind];
     return std::tie(kind.cores, kind.memory, kind.accelerators, kind.accelerator_type, kind.weight, kind.features,
-                    node->partitions);
+                    kind.resources, kind.cores_per_socket, node->partitions, node->fabric);
   };
   const auto is_before = [&](const Node* one, const Node* other) { return traits(one) < traits(other); };
   std::map<const Node*, ClassId, decltype(is_before)> class_like(is_before);
@@ -229,7 +256,7 @@ NodeTable::Classes NodeTable::sort_into_classes() const {
       remarks_.add("these nodes are in no partition, so they stay idle", node.name);
     const auto [entry, is_new] = class_like.try_emplace(&node, static_cast<ClassId>(result.classes.size()));
     if (is_new) {
-      result.classes.push_back(kinds_[node.kind]);
+      result.classes.emplace_back(kinds_[node.kind]).fabric = node.fabric;
       for (const int partition : node.partitions) result.of_partition[partition].push_back(entry->second);
     }
     result.classes[entry->second].node_names.push_back(node.name);

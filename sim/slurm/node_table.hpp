@@ -18,7 +18,8 @@ class NodeTable {
     std::vector<std::vector<ClassId>> of_partition;
   };
 
-  explicit NodeTable(Remarks& remarks) : remarks_(remarks) {}
+  /// Without `has_sockets`, nodes that differ only in their sockets are alike.
+  NodeTable(Remarks& remarks, bool has_sockets) : remarks_(remarks), has_sockets_(has_sockets) {}
 
   void add_nodes(const Record& record);
   void add_node_set(const Record& record);
@@ -26,7 +27,9 @@ class NodeTable {
   void leave_out(const Field& list);
   /// Partitions are numbered from 0, and come in that order.
   void add_partition(const Field& list);
-  /// Nodes that agree in their kind and their partitions form a class.
+  /// Nodes that are given none have fabric 0. A name that is no node's is passed over.
+  void set_fabric(const std::vector<std::string>& names, int fabric);
+  /// Nodes that agree in their kind, their partitions and their fabric form a class.
   Classes sort_into_classes() const;
 
  private:
@@ -35,6 +38,7 @@ class NodeTable {
     std::size_t kind;
     bool is_left_out = false;
     std::vector<int> partitions{};
+    int fabric = 0;
   };
 
   /// Of node names, node sets or ALL.
@@ -42,6 +46,7 @@ class NodeTable {
   void count_mentions(const Field& list, std::size_t more);
 
   Remarks& remarks_;
+  bool has_sockets_;
   std::vector<NodeClass> kinds_;
   std::vector<Node> nodes_;
   std::unordered_map<std::string, std::size_t> by_name_;

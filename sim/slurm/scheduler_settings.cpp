@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/predicate.hpp>
+#include <cctype>
 #include <cmath>
 #include <functional>
+#include <utility>
 
 #include "models/core/containers.hpp"
 #include "models/core/error.hpp"
@@ -32,6 +34,9 @@ using Main = Config::Main;
 using Backfill = Config::Backfill;
 using Priority = Config::Priority;
 using Preemption = Config::Preemption;
+
+/// Where a parameter is said to stand.
+constexpr const char* kTyped = "--set";
 
 constexpr double kMostJobs = 1e9;
 constexpr double kHighestWeight = UINT32_MAX;
@@ -65,7 +70,12 @@ SchedulerSetting number(const char* name, const char* help, Number Part::* membe
   info.min = min;
   info.max = max;
   const std::int64_t scale = unit == "min" ? 60 : 1;
-  const auto apply = [=](const Field& field, Config& config, Remarks& /*remarks*/) {
+  const auto apply = [=](const Field& field, Config& config, Remarks& remarks) {
+    const auto value = parse_number(field.value);
+    const bool is_out_of_range = value < min || value > max || (min < 0 && value == 0);
+    // A site's option is taken as Slurm takes it. A key, or what is typed for Egret, must be right.
+    if (value && is_out_of_range && field.where != kTyped && std::islower(static_cast<unsigned char>(*name)) != 0)
+      return remarks.add("these are out of range, so their defaults hold, as in Slurm", field.name + '=' + field.value);
     part_of<Part>(config).*member = static_cast<Number>(scale * field.integer(std::llround(min), std::llround(max)));
   };
   return {&declare_parameter(std::move(info)), apply};
@@ -99,7 +109,7 @@ void read_priority_flags(const Field& field, Config& config, Remarks& remarks) {
   for (const std::string& name : field.list()) {
     if (is_among(name, "ACCRUE_ALWAYS")) priority.ages_from_submission = true;
     if (is_among(name, "SMALL_RELATIVE_TO_TIME")) priority.size_is_per_minute = true;
-    if (is_among(name, "NO_FAIR_TREE")) priority.is_classic = true;
+    if (is_among(name, "NO_FAIR_TREE DEPTH_OBLIVIOUS")) priority.is_classic = true;
     if (is_among(name, "MAX_TRES")) priority.bills_largest = true;
     if (is_among(name, "NO_NORMAL_ALL NO_NORMAL_ASSOC")) priority.normalizes_association = false;
     if (is_among(name, "NO_NORMAL_ALL NO_NORMAL_PART")) priority.normalizes_partition = false;
@@ -125,14 +135,14 @@ void read_usage_reset(const Field& field, Config& config, Remarks& /*remarks*/) 
 std::optional<Config::PreemptMode> read_preempt_mode(const Field& field, Remarks& remarks) {
   std::optional<Config::PreemptMode> mode;
   for (const std::string& word : field.list()) {
-    if (!is_among(word, "OFF REQUEUE CANCEL cluster SUSPEND GANG WITHIN PRIORITY CHECKPOINT"))
+    if (!is_among(word, "OFF ON REQUEUE CANCEL cluster SUSPEND GANG WITHIN PRIORITY CHECKPOINT"))
       field.fail("give OFF, REQUEUE, CANCEL or SUSPEND");
     if (is_among(word, "OFF CHECKPOINT")) mode = Config::PreemptMode::kOff;
-    if (is_among(word, "SUSPEND")) mode = Config::PreemptMode::kSuspend;
+    if (is_among(word, "SUSPEND ON")) mode = Config::PreemptMode::kSuspend;
     if (is_among(word, "REQUEUE")) mode = Config::PreemptMode::kRequeue;
     if (is_among(word, "CANCEL")) mode = Config::PreemptMode::kCancel;
     // Gang scheduling is what resumes a suspended job, and takes turns only where cores are oversubscribed.
-    if (!is_among(word, "OFF REQUEUE CANCEL SUSPEND GANG cluster")) remarks.add_unmodelled(field.name + '=' + word);
+    if (!is_among(word, "OFF ON REQUEUE CANCEL SUSPEND GANG cluster")) remarks.add_unmodelled(field.name + '=' + word);
   }
   return mode;
 }
@@ -183,9 +193,12 @@ const std::vector<SchedulerSetting> kSchedulerSettings{
     number("default_queue_depth", "Jobs that a pass after a submission or an end looks at.", &Main::depth, 0,
            kMostJobs),
     number("partition_job_depth", "The same in each partition. 0: no limit.", &Main::partition_depth, 0, kMostJobs),
-    number("sched_interval", "Between passes over the whole queue.", &Main::interval, 1, 1e6, "s"),
+    number("sched_interval", "Between passes over the whole queue. -1: only backfill starts jobs.", &Main::interval, -1,
+           1e6, "s"),
     number("batch_sched_delay", "The least time between passes for submissions.", &Main::batch_delay, 0, 1e6, "s"),
     flag("defer", "Ends wait for that time too.", &Main::defers),
+    flag("assoc_limit_stop", "A job that an association's limit holds closes its partition.", &Main::stops_at_limits),
+    number("requeue_delay", "A requeued job is eligible a second after this.", &Preemption::requeue_delay, 0, 1e6, "s"),
     number("bf_interval", "Between backfill passes. -1: there are none.", &Backfill::interval, -1, 10'800, "s"),
     number("bf_window", "How far ahead backfill reserves.", &Backfill::window, 1, 43'200, "min"),
     number("bf_resolution", "Reservations are rounded to this.", &Backfill::resolution, 1, 3600, "s"),
@@ -196,7 +209,8 @@ const std::vector<SchedulerSetting> kSchedulerSettings{
     number("bf_max_job_part", "The same for each partition.", &Backfill::most_per_partition, 0, kMostJobs),
     number("bf_max_job_user_part", "The same for each user in each partition.", &Backfill::most_per_user_and_partition,
            0, kMostJobs),
-    number("bf_max_job_assoc", "The same for each association.", &Backfill::most_per_association, 0, kMostJobs),
+    number("bf_max_job_assoc", "The same for each association, in place of each user.", &Backfill::most_per_association,
+           0, kMostJobs),
     number("bf_max_job_start", "Jobs that a backfill pass starts. 0: no limit.", &Backfill::most_started, 0, kMostJobs),
     number("bf_max_job_array_resv", "Tasks of an array that get a reservation.", &Backfill::most_reserved_per_array, 0,
            1000),
@@ -206,7 +220,7 @@ const std::vector<SchedulerSetting> kSchedulerSettings{
     number("bf_min_age_reserve", "A job that has waited less keeps no other waiting.", &Backfill::least_age_to_reserve,
            0, 30 * 86'400, "s"),
     number("bf_min_prio_reserve", "Nor does one of lower priority.", &Backfill::least_priority_to_reserve, 0, 1e15),
-    text("PriorityType", "priority/basic or priority/multifactor.",
+    text("PriorityType", "priority/multifactor, or priority/basic for the order of submission.",
          [](const Field& field, Config& config, Remarks& /*remarks*/) {
            config.priority.is_multifactor = plugin(field, "priority", {"basic", "multifactor"}) == 1;
          }),
@@ -268,7 +282,8 @@ constexpr std::string_view kOptionsWithoutEffect =
     "allow_zero_lic bb_array_stage_cnt bf_continue bf_max_time bf_yield_* build_queue_timeout disable_* enable_* "
     "Ignore_NUMA ignore_prefer_validation kill_invalid_depend max_array_tasks max_depend_depth max_rpc_cnt "
     "max_sched_time max_script_size max_submit_line_size no_backup_scheduling no_env_cache nohold_on_prolog_fail "
-    "requeue_setup_env_fail salloc_wait_nodes sbatch_wait_nodes spec_cores_first step_retry_* send_user_signal";
+    "requeue_setup_env_fail salloc_wait_nodes sbatch_wait_nodes spec_cores_first step_retry_* send_user_signal "
+    "defer_batch sched_min_interval max_switch_wait extra_constraints reduce_completing_frag";
 
 Record keys_of(const Site& site) {
   Record record;
@@ -278,7 +293,7 @@ Record keys_of(const Site& site) {
 }
 
 Field overriding(const std::string& parameter, std::string value) {
-  return {parameter.substr(parameter.find('.') + 1), std::move(value), "--set"};
+  return {parameter.substr(parameter.find('.') + 1), std::move(value), kTyped};
 }
 
 /// Makes each option of a list a field of its own. Newer releases have the preempt_* ones in a list by themselves.
@@ -350,7 +365,10 @@ void override_site_keys(std::optional<Site>& site, const Settings& settings, std
   if (selects) given.fields.merge(keys_of(*site).fields);
   const NodeUse use = read_node_use(given, remarks);
   NodeUse& own = site->node_use;
-  if (selects) std::tie(own.exclusive, own.reserves_memory) = std::tie(use.exclusive, use.reserves_memory);
+  if (selects) {
+    std::tie(own.exclusive, own.reserves_memory, own.gives_sockets, own.prefers_least_loaded) =
+        std::tie(use.exclusive, use.reserves_memory, use.gives_sockets, use.prefers_least_loaded);
+  }
   if (has_defaults) {
     own.default_memory_per_core = use.default_memory_per_core;
     own.default_memory_per_node = use.default_memory_per_node;
@@ -380,18 +398,27 @@ void configure_scheduler(Site& site, const Settings& settings, std::vector<std::
       setting.apply(given ? overriding(setting.parameter->name, to_text(*given)) : own.mapped(), config, remarks);
     if ((given || own) && !config.priority.is_multifactor && setting.name().starts_with("Priority") &&
         setting.name() != "PriorityType" && use == SchedulerUse::kAll)
-      remarks.add("these have no effect without PriorityType=priority/multifactor", std::string(setting.name()));
+      remarks.add("these have no effect with PriorityType=priority/basic", std::string(setting.name()));
   }
   if (config.backfill.interval <= 0) config.backfill = {.is_on = false};
+  if (config.main.interval == 0) config.main.interval = 1;
+  if (config.main.interval < 0 && !config.backfill.is_on)
+    throw InputError("{}: with sched_interval=-1 and no backfill, no job would start; turn one of them on",
+                     kSiteSettings);
+  if (config.backfill.most_per_association > 0 && std::exchange(config.backfill.most_per_user, 0) > 0)
+    remarks.add("these give way to bf_max_job_assoc, as in Slurm", "bf_max_job_user");
   config.priority.period = std::max(1.0, std::round(config.priority.period));
   for (const auto& [key, field] : keys.fields) {
     // The time slice is for gang scheduling alone.
-    constexpr std::string_view kSettled = "SelectType* AccountingStorageEnforce SchedulerTimeSlice";
+    constexpr std::string_view kSettled = "SelectType* AccountingStorageEnforce SchedulerTimeSlice PriorityParameters";
     const bool is_off = !field.value.empty() && (field.is_unset() || field.value.ends_with("/none"));
     if (!is_among(key, kSettled) && !is_among(key, kOptionsWithoutEffect) && !is_off && use_of(key) <= use)
       remarks.add_unmodelled(field.name);
   }
   read_rules_by_name(site, use, remarks);
+  const auto shares_cores = [](const QueueRule& queue) { return queue.sharing > 1; };
+  if (boost::icontains(keys_of(site)["preemptmode"].value, "GANG") && std::ranges::any_of(site.queues, shares_cores))
+    remarks.add_unmodelled("PreemptMode=GANG on shared cores");
   if (config.preemption.type == SchedulerConfig::PreemptType::kByQos) check_no_preemption_loop(site);
   note_missing_files(site, remarks);
   remarks.append_to(notices);

@@ -41,7 +41,7 @@ std::optional<char> read_header(const Line& header, std::string_view required, s
 /// scontrol prints these last, as the administrator typed them.
 constexpr std::string_view kFreeText = "Reason Comment Extra";
 
-constexpr std::string_view kRecordHeads = "NodeName PartitionName NodeSet DownNodes FrontendName";
+constexpr std::string_view kRecordHeads = "NodeName PartitionName NodeSet DownNodes FrontendName SwitchName";
 constexpr std::string_view kRepeatable = "SlurmctldHost Prolog* Epilog*";
 
 /// "\#" is no comment.
@@ -231,7 +231,11 @@ std::vector<Record> parse_listing(const std::vector<Line>& lines, std::string_vi
         last->value.append(" ").append(word);
         continue;
       }
-      const Field field{std::string(name), std::string(word.substr(name.size() + 1)), line.where};
+      Field field{std::string(name), std::string(word.substr(name.size() + 1)), line.where};
+      // A reservation of single cores has these for each of its nodes.
+      if (const Field* earlier = !is_head || last != nullptr ? records.back().find(field.key()) : nullptr;
+          earlier != nullptr && is_among(name, "NodeName CoreIDs"))
+        field.value = earlier->value + ' ' + field.value;
       is_in_free_text = is_among(name, kFreeText);
       last = is_head && last == nullptr ? &records.emplace_back(Record{field}).head
                                         : &records.back().fields.insert_or_assign(field.key(), field).first->second;

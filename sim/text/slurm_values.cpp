@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <chrono>
 #include <cmath>
 
@@ -160,6 +161,16 @@ std::optional<Memory> parse_memory(std::string_view text) {
     memory = {(megabytes - kPerCoreFlag) * kMegabyte, Memory::Per::kCore};
   }
   return scanner.complete() ? std::optional(memory) : std::nullopt;
+}
+
+std::string resource_name(std::string_view name) {
+  const std::size_t colon = std::min(name.find(':'), name.size());
+  return boost::to_lower_copy(std::string(name.substr(0, colon))).append(name.substr(colon));
+}
+
+bool is_local_date(std::string_view text) {
+  const std::size_t colon = text.find(':');
+  return colon != std::string_view::npos && !has_any(text.substr(colon), "+-Z");
 }
 
 std::string_view resource(std::string_view resources, std::string_view key) {

@@ -38,6 +38,12 @@ struct Memory {
 /// print no request give 0.
 std::optional<Memory> parse_memory(std::string_view text);
 
+/// The name of a generic resource or a licence in lower case, but for a type after its colon.
+std::string resource_name(std::string_view name);
+
+/// Whether a time is a date with no offset from UTC.
+bool is_local_date(std::string_view text);
+
 /// The value of `key` in trackable resources such as "cpu=8,mem=16G,node=1", or no text.
 std::string_view resource(std::string_view resources, std::string_view key);
 

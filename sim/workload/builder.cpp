@@ -69,7 +69,7 @@ WorkloadBuilder::WorkloadBuilder(std::string file, std::string format, const Set
       partitions_(listed_names(settings.find(kOnlyPartitions))) {
   workload_.format = std::move(format);
   if (workload_.format == "Batsim") return;  // It has no lines, no memory and one count of processors.
-  const bool is_accounting = workload_.is_accounting();
+  const bool is_accounting = is_accounting_ = workload_.is_accounting();
   prefer_allocated_ =
       settings.find(kProcessorsField).value_or(is_accounting ? "allocated" : "requested") == "allocated";
   skip_bad_lines_ = settings.get(kSkipBadLines);
@@ -106,7 +106,7 @@ std::optional<std::string_view> WorkloadBuilder::reason_to_skip(const LogRecord&
 Seconds WorkloadBuilder::limit_of(const LogRecord& record) {
   if (!record.limit) {
     ++missing_requests_;
-    return std::max(*record.run_time, 1.0);
+    return is_accounting_ ? kYear : std::max(*record.run_time, 1.0);
   }
   if (*record.run_time <= *record.limit) return *record.limit;
   if (*record.run_time <= *record.limit + workload_.grace)
@@ -124,10 +124,7 @@ bool WorkloadBuilder::add(const LogRecord& record) {
   if (workload_.jobs.size() == kMaxJobs)
     throw InputError("{}: more than the limit of {} jobs; split it", file_, kMaxJobs);
   make_room_for_one(workload_.jobs);
-  if (!workload_.jobs.empty()) {
-    const Job& last = workload_.jobs.back();
-    is_in_order_ = is_in_order_ && std::pair(last.request.submit, last.line) <= std::pair(*record.submit, record.line);
-  }
+
   Job& job = workload_.jobs.emplace_back();
   job.run_time = *record.run_time;
   job.used_memory_per_core = static_cast<float>(record.used_memory_per_core);
@@ -137,6 +134,7 @@ bool WorkloadBuilder::add(const LogRecord& record) {
   request.cores = *cores_of(record);
   request.submit = *record.submit;
   request.limit = limit_of(record);
+  request.limit_known = record.limit || !is_accounting_;
   request.memory_per_core = bounded_memory(record.memory_per_core, request.cores);
   request.shape = record.shape;
   if (!record.user.empty()) request.user = user_index_.intern(record.user, workload_.users);
@@ -184,10 +182,13 @@ Workload WorkloadBuilder::finish(std::optional<int> processors) {
     throw InputError("{}:{}: all {} records are skipped (this one: {}); check the file and the workload.* parameters",
                      file_, first.line, workload_.skipped.size(), first.reason);
   }
-  if (missing_requests_ > 0) workload_.repairs["no requested time, run time used"] = missing_requests_;
+  if (missing_requests_ > 0)
+    workload_.repairs[is_accounting_ ? "no time limit, the partition's or a year used"
+                                     : "no requested time, run time used"] = missing_requests_;
   rename_duplicates();
-  if (!is_in_order_) {
-    std::ranges::sort(workload_.jobs, {}, [](const Job& job) { return std::pair(job.request.submit, job.line); });
+  const auto arrival = [](const Job& job) { return std::pair(job.request.submit, job.line); };
+  if (!std::ranges::is_sorted(workload_.jobs, {}, arrival)) {
+    std::ranges::sort(workload_.jobs, {}, arrival);
     renumber_jobs(workload_);
   }
   workload_.processors = processors ? *processors : widest_job(workload_);

@@ -128,7 +128,7 @@ class WorkloadBuilder {
   NameIndex executable_index_;
   NameIndex queue_index_;
   std::int64_t missing_requests_ = 0;
-  bool is_in_order_ = true;  ///< By submission, then line.
+  bool is_accounting_ = false;
 };
 
 }  // namespace egret

@@ -23,11 +23,12 @@ inline const Parameter<std::string> kSacctColumns(
 /// Whether a file that starts so came from Slurm's sacct, even if with options that read_sacct() refuses.
 bool looks_like_sacct(std::string_view start);
 
-/// Reads sacct's output as a table, parsable or aligned.
-Workload read_sacct(TextInput& input, const Settings& settings);
+/// Reads sacct's output as a table, parsable or aligned. `cluster` is as for read_workload().
+Workload read_sacct(TextInput& input, const Settings& settings, std::string_view cluster = {});
 
 /// Reads the output of `sacct --json`.
-Workload read_sacct_json(const JsonField& root, const std::string& file, const Settings& settings);
+Workload read_sacct_json(const JsonField& root, const std::string& file, const Settings& settings,
+                         std::string_view cluster = {});
 
 /// Whether a file that starts so has records such as "10/01/2017 00:01:38;E;7.server;user=ann ...".
 bool looks_like_pbs(std::string_view start);

@@ -18,7 +18,6 @@ namespace {
 
 constexpr int kHalfHours = 48;
 constexpr Seconds kHalfHour = 1800;
-constexpr Seconds kDay = kHalfHours * kHalfHour;
 
 double uniform(Random& random) { return boost::random::uniform_01<double>()(random); }
 

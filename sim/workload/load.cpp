@@ -26,7 +26,7 @@ std::string workload_name(std::filesystem::path file) {
   return file.stem().string();
 }
 
-Workload read_json_workload(TextInput& input, const Settings& settings) {
+Workload read_json_workload(TextInput& input, const Settings& settings, std::string_view cluster) {
   const JsonField root = parse_json(input.rest(kMaxJsonBytes), input.name());
   if (describes_programs(root)) {
     Workload workload = read_programs(root, input.name());
@@ -35,7 +35,7 @@ Workload read_json_workload(TextInput& input, const Settings& settings) {
   }
   if (root.find("classes")) root.fail("this is a platform, not a workload; give it to --platform");
   if (root.find("jobs") && !root.find("profiles") && root.find("meta"))
-    return read_sacct_json(root, input.name(), settings);
+    return read_sacct_json(root, input.name(), settings, cluster);
   if (root.find("columns"))
     root.fail("this is a mapping; give it to --set workload.mapping=FILE, and the table to --workload");
   if (!root.find("jobs"))
@@ -43,19 +43,19 @@ Workload read_json_workload(TextInput& input, const Settings& settings) {
   return read_batsim(root, input.name(), settings);
 }
 
-Workload read_any_format(TextInput& input, const Settings& settings) {
+Workload read_any_format(TextInput& input, const Settings& settings, std::string_view cluster) {
   if (const auto mapping = settings.find(kTableMapping)) {
-    return read_mapped_table(input, read_mapping(load_json(*mapping)), settings);
+    return read_mapped_table(input, read_mapping(load_json(*mapping)), settings, cluster);
   }
   std::string_view start = input.peek();
   start.remove_prefix(std::min(start.find_first_not_of(" \t\r\n"), start.size()));
   if (start.starts_with('<')) throw InputError("{}: this is XML or HTML, not a workload; check the file", input.name());
   if (start.starts_with('{') || start.starts_with("//") || start.starts_with("/*"))
-    return read_json_workload(input, settings);
+    return read_json_workload(input, settings, cluster);
   if (looks_like_pbs(start)) return read_pbs(input, settings);
-  if (looks_like_sacct(start)) return read_sacct(input, settings);
+  if (looks_like_sacct(start)) return read_sacct(input, settings, cluster);
   if (looks_like_swf(start)) return read_swf(input, settings);
-  if (settings.peek(kSacctColumns.name())) return read_sacct(input, settings);
+  if (settings.peek(kSacctColumns.name())) return read_sacct(input, settings, cluster);
   if (const auto kind = other_kind_of_text(start)) throw InputError("{}: this seems to be {}", input.name(), *kind);
   if (const auto header = TableRows::find_header(input.peek()))
     throw UnmappedTable(input.name(), propose_mapping(input, *header));
@@ -64,7 +64,7 @@ Workload read_any_format(TextInput& input, const Settings& settings) {
   while (line && trimmed(*line).empty()) line = input.next_line();
   throw InputError(
       "{}: this is none of SWF, sacct's output, a PBS log, JSON or a table with a header: it begins {}; for a table "
-      "without a header, set {}",
+      "without a header, set {}, and for an unusual separator workload.delimiter too",
       input.name(), quote(line.value_or("")), kSacctColumns.name());
 }
 
@@ -88,11 +88,11 @@ std::ifstream open_workload(const std::filesystem::path& file) {
   return open_input(file);
 }
 
-Workload read_workload(const std::string& file, const Settings& settings) {
+Workload read_workload(const std::string& file, const Settings& settings, std::string_view cluster) {
   const bool is_piped = file == "-";
   std::ifstream opened = is_piped ? std::ifstream() : open_workload(file);
   TextInput input(is_piped ? std::cin : opened, is_piped ? "standard input" : file);
-  Workload workload = read_any_format(input, settings);
+  Workload workload = read_any_format(input, settings, cluster);
   workload.name = is_piped ? "stdin" : workload_name(file);
   return workload;
 }

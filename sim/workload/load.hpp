@@ -35,8 +35,9 @@ class UnmappedTable : public InputError {
 /// If the file is missing, the InputError says how to get it.
 std::ifstream open_workload(const std::filesystem::path& file);
 
-/// Reads a workload file of any format, plain or compressed. "-" is standard input.
-Workload read_workload(const std::string& file, const Settings& settings);
+/// Reads a workload file of any format, plain or compressed. "-" is standard input. Of an export of several clusters
+/// it takes `cluster`, unless `workload.cluster` names another.
+Workload read_workload(const std::string& file, const Settings& settings, std::string_view cluster = {});
 
 /// Makes the first submission the workload's origin, so that nothing depends on when the log began. Call it first.
 void count_from_first_instant(Workload& workload);

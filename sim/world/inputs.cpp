@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "models/core/error.hpp"
+#include "sim/slurm/configuration.hpp"
 #include "sim/text/quantity.hpp"
 #include "sim/workload/accounting/accounting.hpp"
 #include "sim/workload/load.hpp"
@@ -47,18 +48,30 @@ void set_reference_speed(Workload& workload, Cluster& cluster, const Settings& s
   }
 }
 
+std::optional<PlatformFile> platform_file(const RunSpec& spec) {
+  return spec.platform ? std::optional(PlatformFile::read(*spec.platform)) : std::nullopt;
+}
+
+Workload read_workload_for(const RunSpec& spec, const std::optional<PlatformFile>& platform) {
+  const bool is_slurms = platform && platform->format == PlatformFile::Format::kSlurm;
+  return read_workload(spec.workload, spec.settings,
+                       is_slurms ? slurm::cluster_name(platform->text, platform->path) : "");
+}
+
 }  // namespace
 
+Workload read_workload_of(const RunSpec& spec) { return read_workload_for(spec, platform_file(spec)); }
+
 Inputs load_inputs(const RunSpec& spec, PlatformMaker make) {
-  Workload workload = read_workload(spec.workload, spec.settings);
+  const std::optional<PlatformFile> file = platform_file(spec);
+  Workload workload = read_workload_for(spec, file);
   count_from_first_instant(workload);
   const PlatformUse use{
       .runs_tasks = workload.profiles != nullptr || (workload.is_log() && CommunicationRules::are_given(spec.settings)),
       .fills_in_order = spec.placement == "lowest",
       .is_for_batsim = workload.format == "Batsim"};
   const std::shared_ptr<Platform> platform =
-      make(spec.platform ? PlatformFile::read(*spec.platform) : PlatformFile::identical(workload.processors),
-           spec.settings, use);
+      make(file ? *file : PlatformFile::identical(workload.processors), spec.settings, use);
   std::ranges::copy(platform->site().notices, std::back_inserter(workload.notices));
   if (!use.is_for_batsim) set_reference_speed(workload, platform->cluster(), spec.settings);
   settle_preempted_attempts(workload, spec.settings, [&] { return site_preempts(*platform, spec.settings); });

@@ -16,6 +16,9 @@ struct Inputs {
 /// make_platform(), or load_platform() where SimGrid is at hand.
 using PlatformMaker = std::unique_ptr<Platform> (*)(const PlatformFile&, const Settings&, PlatformUse);
 
+/// The log alone, and of an export of several clusters only the platform's.
+Workload read_workload_of(const RunSpec& spec);
+
 /// With times counted from the log's first instant.
 Inputs load_inputs(const RunSpec& spec, PlatformMaker make);
 
@@ -27,7 +30,7 @@ inline const Parameter<std::string> kAdministrationRules(
 /// The platform's site with the `site.*` files, then the rules file, then the `site.*` changes. Nothing if there is
 /// none of them.
 std::optional<Site> assemble_site(const Platform& platform, const Settings& settings, std::vector<std::string>& notices,
-                                  LogDates dates = {});
+                                  const LogDates& dates = {});
 
 /// Whether jobs may be preempted there.
 bool site_preempts(const Platform& platform, const Settings& settings);

@@ -61,7 +61,7 @@ class LoggedExecution final : public Execution {
     for (const Job& job : world_.workload().jobs) {
       const JobRequest& request = job.request;
       const JobRecord& record = outcome.records[request.id];
-      if (!record.ran() || request.submit < world_.workload().measured_from) continue;
+      if (!record.ran() || !world_.workload().is_measured(request)) continue;
       ++measured;
       added += added_times_[request.id];
       added_work += added_times_[request.id] * request.cores;

@@ -30,7 +30,9 @@ class ChosenPlacement final : public Placement {
  public:
   /// Without a choice, a job keeps the nodes that the policy named, or gets the lowest.
   ChosenPlacement(Replay& replay, NodeChoice choose) : replay_(replay), choose_(std::move(choose)) {
-    for (const Calendar::Entry& entry : replay.machine().calendar().entries()) retry_at(entry.until);
+    for (const Calendar::Entry& entry : replay.machine().calendar().entries()) {
+      if (entry.until < kNever) retry_at(entry.until);
+    }
   }
 
   /// A policy that named nodes has to hear that the job went elsewhere, which it does of a late start.

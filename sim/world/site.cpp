@@ -78,6 +78,12 @@ void divide_into_islands(World& world, const Site& site) {
     named_qos.insert(job.request.shape->qos);
     listed.insert(job.request.shape->partition);
   }
+  std::set<std::string> joined;
+  for (const std::vector<JobId>& parts : workload.joint_jobs) {
+    std::string names;
+    for (const JobId part : parts) names += workload.jobs[part].request.shape_or_plain().partition + ',';
+    listed.insert(*joined.insert(names).first);
+  }
   world.divide(find_islands(site, world.cluster, named_qos, listed));
 }
 
@@ -95,6 +101,22 @@ void note_names_without_site(Workload& workload, const std::optional<Site>& site
   if (!site && !gets_one) note(&JobShape::reservation, "a reservation, which has no effect without site.reservations");
 }
 
+/// A licence that no job asks for holds none, and would only tie all partitions together.
+void match_licences(Workload& workload, std::optional<Site>& site) {
+  std::set<std::string, std::less<>> asked;
+  if (!workload.shapes.empty()) {
+    for (const Job& job : workload.jobs) {
+      for (const Counted& own : job.request.shape_or_plain().counted) {
+        if (!own.is_on_nodes()) asked.insert(own.name);
+      }
+    }
+  }
+  if (site) std::erase_if(site->licences, [&](const auto& own) { return asked.erase(own.first) == 0; });
+  if (!asked.empty())
+    workload.notices.push_back(printable(fmt::format(
+        "the site does not say how many it has of these, so no job waits for one: {}", fmt::join(asked, ", "))));
+}
+
 }  // namespace
 
 void add_site(World& world) {
@@ -105,6 +127,9 @@ void add_site(World& world) {
   const LogDates dates = LogDates::of(workload);
   std::optional<Site> site = assemble_site(world.platform, settings, workload.notices, dates);
   note_names_without_site(workload, site, use > kPreemption);
+  match_licences(workload, site);
+  const auto owns_nodes = [](const Job& job) { return job.request.shape_or_plain().owns_nodes; };
+  if (!site && !workload.shapes.empty() && std::ranges::any_of(workload.jobs, owns_nodes)) site.emplace();
   const bool can_hold = site && use != kAll && site->can_hold_jobs();
   EventLog* log = nullptr;
   if (settings.find(kAdministrationEvents).value_or(can_hold || settings.find(kAdministrationRules)))

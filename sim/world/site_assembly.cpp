@@ -20,23 +20,17 @@ const Parameter<std::string> kQos({.name = "site.qos",
 const Parameter<std::string> kUsage({.name = "site.usage",
                                      .help = "The usage from which fair share starts, from sshare --all --parsable2.",
                                      .is_file = true});
-const Parameter<std::string> kReservations({.name = "site.reservations",
-                                            .help = "Reservations, from scontrol show reservation. Dates are UTC.",
-                                            .is_file = true});
+const Parameter<std::string> kReservations(
+    {.name = "site.reservations",
+     .help = "Reservations, from scontrol show reservation. Dates are in the log's zone.",
+     .is_file = true});
 const Parameter<std::string> kTimeLimits(
     {.name = "site.time_limits",
      .help = "Replaces partitions' time limits, in minutes, D-HH, [D-]HH:MM:SS or UNLIMITED: long=2-00;short=30."});
 const Parameter<std::string> kMaintenance(
     {.name = "site.maintenance",
-     .help = "Adds maintenance windows FROM/UNTIL[@NODES], in UTC or seconds on the log's clock: "
+     .help = "Adds maintenance windows FROM/UNTIL[@NODES], as dates in the log's zone or seconds on its clock: "
              "2024-03-04T1000/2024-03-04T1200@n[01-04]. Semicolons part several."});
-
-slurm::NodesByName nodes_by_name(const Platform& platform) {
-  slurm::NodesByName nodes;
-  for (NodeId node = 0; node < platform.cluster().node_count(); ++node)
-    nodes.emplace(platform.cluster().node_name(node), node);
-  return nodes;
-}
 
 void change_time_limit(const slurm::Field& change, Site& site) {
   if (site.queues.empty()) change.fail("the site has no partitions; give a platform that defines them");
@@ -45,7 +39,7 @@ void change_time_limit(const slurm::Field& change, Site& site) {
   site.queues[queue].limits.max_time = change.duration();
 }
 
-AdvanceReservation read_window(const std::string& text, const Platform& platform, LogDates dates) {
+AdvanceReservation read_window(const std::string& text, const Platform& platform, const LogDates& dates) {
   const std::string times = text.substr(0, text.find('@'));
   const std::size_t slash = times.find('/');
   const auto edge = [&](const std::string& part) {
@@ -58,7 +52,7 @@ AdvanceReservation read_window(const std::string& text, const Platform& platform
                      kMaintenance.name(), quote(times));
   }
   if (times == text) return {"maintenance", from, until, {{0, platform.cluster().node_count()}}};
-  const slurm::NodesByName known = nodes_by_name(platform);
+  const slurm::NodesByName known = slurm::nodes_by_name(platform.cluster());
   std::vector<NodeId> nodes;
   for (const std::string& name : slurm::Field{"", text.substr(times.size() + 1), kMaintenance.name()}.hosts()) {
     const auto node = known.find(name);
@@ -90,7 +84,7 @@ void link_partition_qos(Site& site, std::vector<std::string>& notices) {
 }  // namespace
 
 std::optional<Site> assemble_site(const Platform& platform, const Settings& settings, std::vector<std::string>& notices,
-                                  LogDates dates) {
+                                  const LogDates& dates) {
   std::optional<Site> site = platform.site().rules;
   const auto growing = [&]() -> Site& { return site ? *site : site.emplace(); };
   if (const auto file = settings.find(kAssociations)) slurm::read_associations(*file, growing(), notices);
@@ -100,11 +94,9 @@ std::optional<Site> assemble_site(const Platform& platform, const Settings& sett
   if (platform.site().is_slurm_conf || settings.given().contains("slurm.AccountingStorageEnforce"))
     slurm::apply_enforcement(*site, notices);
   if (const auto file = settings.find(kReservations)) {
-    for (AdvanceReservation& reservation : slurm::read_reservations(*file, nodes_by_name(platform), notices)) {
-      reservation.from -= dates.zero.value_or(0);
-      reservation.until -= dates.zero.value_or(0);
+    for (AdvanceReservation& reservation : slurm::read_reservations(
+             *file, platform.cluster(), notices, {dates.zone, dates.zero.value_or(0), dates.first_and_last}))
       growing().reservations.push_back(std::move(reservation));
-    }
   }
   if (const auto file = settings.find(kAdministrationRules))
     amend_site(growing(), load_json(*file), {platform.cluster(), platform.site().removed_classes});

@@ -14,6 +14,7 @@ CASES = ROOT / "tests/cases/sites"
 BASELINES = ["fcfs", "easy", "easy-sjbf", "saf", "wfp3", "conservative"]
 SLURM_DELAY = 65  # Its timers may start a job so much later.
 HUNT_DELAY = 5
+ONLY_SLURM = ("backfill-by-association", "current-default-priority", "value-out-of-range")
 
 
 def run_case(name, out, policy, *flags, **settings):
@@ -29,6 +30,8 @@ def runs_of_cases():
         is_for_all = folder.name in ("idle-partition", "priority-tier", "site-preempts", "site-suspends")
         for policy in POLICIES if is_for_all else json.loads((folder / "case.json").read_text())["policies"]:
             yield folder.name, policy, "direct"
+        if folder.name in ONLY_SLURM:
+            continue
         yield folder.name, "easy", "compact"
         if folder.name != "limit-on-nodes":  # A hunt cannot be told to share a node.
             yield folder.name, "easy", "gradient"
@@ -39,7 +42,7 @@ def test_a_worked_case(name, policy, placement, tmp_path):
     case, starts = run_case(name, tmp_path, policy, "--placement", placement)
     delay = SLURM_DELAY if policy == "slurm" else HUNT_DELAY if policy in SEARCHES or placement == "gradient" else 0
     for job, start in case["starts"].items():
-        assert start <= starts[job] <= start + delay, starts
+        assert job not in starts if start is None else start <= starts[job] <= start + delay, starts
 
 
 def side_by_side(folder, logs, sizes, policy, **settings):

@@ -13,7 +13,6 @@ enum KinIndicator { kLast, kSecondLast, kMean, kShare, kRecentSurvival, kSurviva
 
 constexpr double kLogOfLongestTime = 13.815510557964274;  // ln 1e6
 constexpr std::size_t kRecentJobs = 1024;
-constexpr Seconds kDay = 86'400;
 
 // The newest job's part in each moving average.
 constexpr double kMeanSmoothing = 0.3;

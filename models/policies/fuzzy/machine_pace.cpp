@@ -4,17 +4,14 @@
 #include <cmath>
 
 namespace egret {
-namespace {
-
-constexpr Seconds kHour = 3600;
-
-}  // namespace
+namespace {}  // namespace
 
 void MachinePace::on_start(const RunningJob& job, double width, Seconds estimate) {
   if (job.slot >= started_.size()) started_.resize(job.slot + 1);
   origin_ = origin_.value_or(job.request->submit);
   // No job that long can have ended yet, so estimates have been learnt from short ones alone.
-  if (job.request->limit > job.start - *origin_) estimate = std::max(estimate, job.request->limit);
+  if (job.request->limit > job.start - *origin_ && job.request->limit < kYear)
+    estimate = std::max(estimate, job.request->limit);
   started_[job.slot] = {width, estimate};
   add(*job.request, width, estimate);
 }

@@ -11,6 +11,7 @@ struct Partition {
   std::size_t index;
   NodeSet nodes;
   int tier = 1;
+  bool prefers_least_loaded = false;
 
   std::string_view name() const { return rule != nullptr ? rule->name : std::string_view(); }
 };

@@ -11,7 +11,7 @@ Controller::Controller(const Site& site, const Cluster& cluster, Seconds now, Ho
       priorities(site, cluster, now, uses),
       preemption(site),
       queue(site, cluster, priorities, preemption),
-      occupancy(cluster),
+      occupancy(cluster, site.switches),
       limits_(holds, site.first_limit_counts) {}
 
 bool Controller::add(const JobRequest& job, const Dispatcher& dispatcher, Seconds eligible, double site_factor) {

@@ -28,11 +28,14 @@ std::vector<ClassId> classes_where(const Cluster& cluster, Test test) {
 
 JobQueue::JobQueue(const Site& site, const Cluster& cluster, Priorities& priorities, const Preemption& preemption)
     : site_(site), cluster_(cluster), priorities_(priorities), preemption_(preemption), quotas_(site) {
+  const bool prefers_least_loaded = site.node_use.prefers_least_loaded.value_or(false);
   for (const QueueRule& rule : site.queues) {
     const auto classes = classes_where(cluster, [&](ClassId id) { return rule.limits.allows(id); });
-    partitions_.push_back({&rule, partitions_.size(), nodes_of(cluster, classes), rule.priority_tier});
+    partitions_.push_back({&rule, partitions_.size(), nodes_of(cluster, classes), rule.priority_tier,
+                           rule.node_use.prefers_least_loaded.value_or(prefers_least_loaded)});
   }
-  if (partitions_.empty()) partitions_.push_back({nullptr, 0, nodes_of(cluster, cluster.by_speed())});
+  if (partitions_.empty())
+    partitions_.push_back({nullptr, 0, nodes_of(cluster, cluster.by_speed()), 1, prefers_least_loaded});
   lengths_.resize(partitions_.size());
 }
 
@@ -41,7 +44,7 @@ const Kind* JobQueue::kind_of(const JobRequest& job, const Partition& partition)
   if (const auto known = kinds_.find(key); known != kinds_.end()) return &known->second;
   const Demand demand(job, cluster_);
   const auto classes = classes_where(cluster_, [&](ClassId id) {
-    return partition.nodes[cluster_.first_node(id)] && cluster_.suits(job, id) &&
+    return (job.shape_or_plain().is_joint || partition.nodes[cluster_.first_node(id)]) && cluster_.suits(job, id) &&
            demand.supply(id, Room::of_idle(cluster_.classes()[id])) != Demand::Supply{};
   });
   const auto [nodes, is_new] = nodes_by_classes_.try_emplace(classes);

@@ -1,6 +1,7 @@
 #include "models/policies/site/occupancy.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 namespace egret::slurm {
 namespace {
@@ -9,9 +10,23 @@ std::pair<Seconds, JobId> end_of(const Lease& lease) { return {lease.deadline, l
 
 }  // namespace
 
-Occupancy::Occupancy(const Cluster& cluster)
+Occupancy::Occupancy(const Cluster& cluster, const std::vector<NetworkSwitch>& switches)
     : cluster_(cluster), rooms_(cluster.node_count()), working_(cluster.node_count()), idle_(cluster.node_count()) {
   for (ClassId id = 0; id < cluster.class_count(); ++id) classes_.resize(cluster.first_node(id + 1), id);
+  if (switches.empty()) return;
+  std::unordered_map<std::string, NodeId> by_name;
+  for (NodeId node = 0; node < cluster.node_count(); ++node) by_name[cluster.node_name(node)] = node;
+  leaves_.assign(cluster.node_count(), static_cast<int>(switches.size()));
+  for (const auto& [level, names] : switches) {
+    NodeSet nodes(cluster.node_count());
+    for (const std::string& name : names) {
+      const auto node = by_name.find(name);
+      if (node == by_name.end()) continue;
+      nodes.add(node->second);
+      leaves_[node->second] = std::min(leaves_[node->second], static_cast<int>(switches_.size()));
+    }
+    switches_.push_back({level, std::move(nodes)});
+  }
 }
 
 void Occupancy::look_at(const Machine& machine) {
@@ -65,29 +80,39 @@ std::unique_ptr<StartedJob> Occupancy::remove_changed(const RunningJob& running)
   return lease != leases_.end() ? remove(lease) : nullptr;
 }
 
-Demand::Supply Occupancy::idle_supply(const Demand& demand, const NodeSet& nodes, const NodeSet& others) const {
-  Demand::Supply total{};
+SupplyTotal Occupancy::idle_supply(const Demand& demand, const NodeSet& nodes, const NodeSet& others) const {
+  SupplyTotal total(demand);
   for (ClassId id = 0; id < cluster_.class_count(); ++id) {
     if (const int count = nodes.count_with(others, cluster_.first_node(id), cluster_.first_node(id + 1)))
-      add_supply(total, count, demand.supply(id, Room::of_idle(cluster_.classes()[id])));
+      total.add(id, count, Room::of_idle(cluster_.classes()[id]));
   }
   return total;
 }
 
 bool Occupancy::has_room(const Demand& demand, const NodeSet& nodes) const {
-  Demand::Supply total = idle_supply(demand, nodes, idle_);
-  return demand.is_met_by(total) || std::ranges::any_of(partly_free_, [&](NodeId node) {
+  SupplyTotal total = idle_supply(demand, nodes, idle_);
+  return total.is_enough() || std::ranges::any_of(partly_free_, [&](NodeId node) {
            if (!nodes[node]) return false;
-           add_supply(total, 1, demand.supply(classes_[node], rooms_[node]));
-           return demand.is_met_by(total);
+           total.add(classes_[node], 1, rooms_[node]);
+           return total.is_enough();
          });
 }
 
 Seconds Occupancy::obey_calendar(const Candidate& job, Seconds start, NodeSet& nodes) const {
   Seconds opening = kNever;
   const Seconds end = cluster_.grid().after(start, job.limit);
-  for (const Calendar::Entry& entry : machine_->calendar().entries()) {
-    if (!entry.is_closed_to(job.job->shape, start, end)) continue;
+  const Calendar& calendar = machine_->calendar();
+  const Demand& demand = job.kind->demand;
+  // A set of nodes cannot say which cores are open, so the job gets a node only if it has no use for the closed ones.
+  const auto has_enough_open = [&](NodeId node) {
+    const ClassId id = classes_[node];
+    const Room free = start > machine_->now() ? Room::of_idle(cluster_.classes()[id]) : rooms_[node];
+    const Room open = calendar.narrowed(free, job.job->shape, cluster_, node, start, end);
+    const Demand::Supply supply = demand.supply(id, open);
+    return demand.is_met_by(supply) || (supply != Demand::Supply{} && supply == demand.supply(id, free));
+  };
+  for (const Calendar::Entry& entry : calendar.around(start, end)) {
+    if (!entry.is_closed_to(job.job->shape, start, end) || (entry.cores > 0 && has_enough_open(entry.first))) continue;
     nodes.remove(entry.first, entry.end);
     opening = std::min(opening, entry.until);
   }

@@ -37,7 +37,12 @@ struct Lease {
 /// The machine's nodes and the jobs on them, in the form that Slurm's passes search.
 class Occupancy {
  public:
-  explicit Occupancy(const Cluster& cluster);
+  struct Switch {
+    int level;
+    NodeSet nodes;
+  };
+
+  Occupancy(const Cluster& cluster, const std::vector<NetworkSwitch>& switches);
 
   /// Comes before any question, and after any change of the machine.
   void look_at(const Machine& machine);
@@ -49,6 +54,10 @@ class Occupancy {
   const Cluster& cluster() const { return cluster_; }
   ClassId class_of(NodeId node) const { return classes_[node]; }
   const NodeSet& working_nodes() const { return working_; }
+  /// By ascending level. Empty without a topology.
+  const std::vector<Switch>& switches() const { return switches_; }
+  /// Its place among those. Their number for a node that hangs on none.
+  int leaf_of(NodeId node) const { return leaves_[node]; }
   std::span<const Room> rooms() const { return rooms_; }
   const NodeSet& idle_nodes() const { return idle_; }
   /// Those that are not idle, but have a free core. Ascending.
@@ -57,7 +66,7 @@ class Occupancy {
   const std::vector<Lease>& leases() const { return leases_; }
 
   /// What the nodes that are in both sets would give the job if they were idle.
-  Demand::Supply idle_supply(const Demand& demand, const NodeSet& nodes, const NodeSet& others) const;
+  SupplyTotal idle_supply(const Demand& demand, const NodeSet& nodes, const NodeSet& others) const;
   /// Whether these nodes have room for the job now.
   bool has_room(const Demand& demand, const NodeSet& nodes) const;
   /// Takes out the nodes that the calendar closes to the job if it starts then. Returns when the first of them opens.
@@ -70,6 +79,8 @@ class Occupancy {
   const Machine* machine_ = nullptr;
   std::uint64_t version_ = 0;
   std::vector<ClassId> classes_;
+  std::vector<Switch> switches_;
+  std::vector<int> leaves_;
   std::vector<Room> rooms_;
   NodeSet working_;
   NodeSet idle_;

@@ -13,7 +13,9 @@ void Suspensions::add(Suspended job, Dispatcher& dispatcher) {
 }
 
 void Suspensions::set_aside_memory(const Suspended& job, int sign, Dispatcher& dispatcher) {
-  for (const auto& [node, room] : job.place.nodes) dispatcher.set_aside({node, {0, room.memory, room.gpus}}, sign);
+  const Cluster& cluster = dispatcher.machine().cluster();
+  for (const auto& [node, room] : job.place.nodes)
+    dispatcher.set_aside({node, room.kept_in_suspension(cluster.classes()[cluster.class_of_node(node)])}, sign);
 }
 
 void Suspensions::keep_free_cores(Suspended& job, Dispatcher& dispatcher) {

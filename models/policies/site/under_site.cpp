@@ -222,7 +222,7 @@ class UnderSite final : public Policy {
   /// The islands in which a reservation has ended since then need a pass.
   void note_openings(Seconds since) {
     const Cluster& cluster = machine_.cluster();
-    for (const Calendar::Entry& entry : machine_.calendar().entries()) {
+    for (const Calendar::Entry& entry : machine_.calendar().around(since, world_->now())) {
       if (entry.until <= since || entry.until > world_->now()) continue;
       for (ClassId id = cluster.class_of_node(entry.first); id <= cluster.class_of_node(entry.end - 1); ++id) {
         if (Island* const island = by_number_[machine_.island_of(id)]) island->needs_pass = true;

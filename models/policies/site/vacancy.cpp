@@ -1,6 +1,7 @@
 #include "models/policies/site/vacancy.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace egret::slurm {
 namespace {
@@ -12,7 +13,7 @@ struct Offer {
   int cores;              ///< By which nodes and runs are compared.
 };
 
-/// Consecutive nodes of one weight.
+/// Nodes of one weight that are consecutive, or hang on one switch.
 struct Run {
   std::span<const Offer> offers;
   int weight;
@@ -24,7 +25,7 @@ ShortList<Offer> offers_for(const Demand& demand, const ShortList<Stretch>& usab
   ShortList<Offer> offers;
   for (const Stretch& nodes : usable) {
     const Demand::Supply supply = demand.supply(nodes.node_class, nodes.room);
-    if (supply[0] + supply[1] + supply[2] == 0) continue;
+    if (supply == Demand::Supply{}) continue;
     // With a count of tasks for each node, every node that has room offers just that.
     const int cores = demand.nodes() == 0 ? supply[0] : demand.nodes() == 1 ? nodes.room.cores : 1;
     offers.push_back({nodes, supply, cores});
@@ -38,7 +39,10 @@ ShortList<Run> runs_of(const ShortList<Offer>& offers, const Cluster& cluster) {
   NodeId end = 0;
   for (const Offer& offer : offers) {
     const int weight = cluster.classes()[offer.nodes.node_class].weight;
-    if (runs.empty() || runs.back().weight != weight || end != offer.nodes.first) runs.push_back({{&offer, 0}, weight});
+    const bool goes_on =
+        !runs.empty() && runs.back().weight == weight &&
+        (offer.nodes.leaf < 0 ? end == offer.nodes.first : runs.back().offers[0].nodes.leaf == offer.nodes.leaf);
+    if (!goes_on) runs.push_back({{&offer, 0}, weight});
     end = offer.nodes.first + offer.nodes.count;
     Run& run = runs.back();
     run.offers = {run.offers.data(), run.offers.size() + 1};
@@ -112,7 +116,9 @@ void Vacancy::begin(const Demand& demand, const NodeSet& nodes) {
 void Vacancy::remove(const Lease& lease, bool is_suspended) {
   if (is_suspended || !lease.has_whole_nodes)
     return for_each_share(*lease.started->running, cluster_, [&](const NodeShare& share) {
-      widen(share.node, is_suspended ? Room{share.room.cores} : share.room);
+      widen(share.node, is_suspended ? share.room.plus(-1, share.room.kept_in_suspension(
+                                                               cluster_.classes()[occupancy_.class_of(share.node)]))
+                                     : share.room);
     });
   for (const auto& [word, node_class, bits] : lease.nodes) {
     // Another job can have been promised them too.
@@ -120,7 +126,7 @@ void Vacancy::remove(const Lease& lease, bool is_suspended) {
     if (freed == 0) continue;
     idle_.word(word) |= freed;
     const Room idle = Room::of_idle(cluster_.classes()[node_class]);
-    add_supply(supply_, std::popcount(freed), demand_->supply(node_class, idle));
+    supply_->add(node_class, std::popcount(freed), idle);
   }
 }
 
@@ -128,17 +134,17 @@ void Vacancy::widen(NodeId node, const Room& more) {
   if (!(*nodes_)[node] || idle_[node]) return;
   const ClassId node_class = occupancy_.class_of(node);
   if (partly_free_[node]) {
-    add_supply(supply_, -1, demand_->supply(node_class, rooms_[node]));
+    supply_->add(node_class, -1, rooms_[node]);
   } else {
     partly_free_.add(node);
     rooms_.resize(cluster_.node_count());
     rooms_[node] = occupancy_.rooms()[node];
   }
   rooms_[node] = rooms_[node].plus(1, more);
-  add_supply(supply_, 1, demand_->supply(node_class, rooms_[node]));
+  supply_->add(node_class, 1, rooms_[node]);
 }
 
-ShortList<Stretch> Vacancy::choose() const {
+ShortList<Stretch> Vacancy::usable() const {
   ShortList<Stretch> usable;
   for (ClassId id = 0; id < cluster_.class_count(); ++id) {
     const NodeId end = cluster_.first_node(id + 1);
@@ -155,7 +161,59 @@ ShortList<Stretch> Vacancy::choose() const {
       }
     }
   }
-  return best_fit(*demand_, cluster_, usable);
+  return usable;
+}
+
+void Vacancy::keep_under_one_switch(ShortList<Stretch>& nodes) const {
+  const Occupancy::Switch* best = nullptr;
+  int fewest = 0;
+  for (const Occupancy::Switch& next : occupancy_.switches()) {
+    if (best != nullptr && next.level > best->level) break;
+    SupplyTotal total(*demand_);
+    int count = 0;
+    for (const Stretch& one : nodes) {
+      const Demand::Supply supply =
+          next.nodes[one.first] ? demand_->supply(one.node_class, one.room) : Demand::Supply{};
+      total.add(one.node_class, 1, supply);
+      count += supply != Demand::Supply{} ? 1 : 0;
+    }
+    if (!total.is_enough() || (best != nullptr && count >= fewest)) continue;
+    best = &next;
+    fewest = count;
+  }
+  if (best != nullptr)
+    nodes.erase(std::ranges::remove_if(nodes, [&](const Stretch& one) { return !best->nodes[one.first]; }).begin(),
+                nodes.end());
+  for (Stretch& one : nodes) one.leaf = occupancy_.leaf_of(one.first);
+  std::ranges::stable_sort(
+      nodes, {}, [&](const Stretch& one) { return std::pair(cluster_.classes()[one.node_class].weight, one.leaf); });
+}
+
+ShortList<Stretch> Vacancy::choose(bool least_loaded) const {
+  ShortList<Stretch> nodes = usable();
+  if (least_loaded || (!occupancy_.switches().empty() && demand_->nodes() != 1)) {
+    for (const Stretch& many : std::exchange(nodes, {})) {
+      for (int next = 0; next < many.count; ++next) nodes.push_back({many.first + next, 1, many.node_class, many.room});
+    }
+    if (!occupancy_.switches().empty() && demand_->nodes() != 1) keep_under_one_switch(nodes);
+  }
+  if (cluster_.fabric_count() > 1 && demand_->nodes() != 1) {
+    SupplyTotal total(*demand_);
+    for (const Stretch& some : nodes) total.add(some.node_class, some.count, some.room);
+    const auto is_elsewhere = [&](const Stretch& some) {
+      return demand_->fabric_of(some.node_class) != total.fabric();
+    };
+    nodes.erase(std::ranges::remove_if(nodes, is_elsewhere).begin(), nodes.end());
+  }
+  if (!least_loaded) return best_fit(*demand_, cluster_, nodes);
+
+  std::ranges::stable_sort(nodes, std::greater(), [](const Stretch& one) { return one.room.cores; });
+  NodePicker picker(*demand_);
+  ShortList<Stretch> chosen;
+  for (const Stretch& one : nodes) {
+    if (picker.count_off(1, one.node_class, one.room) > 0) chosen.push_back(one);
+  }
+  return chosen;
 }
 
 }  // namespace egret::slurm

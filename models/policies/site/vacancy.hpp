@@ -13,6 +13,7 @@ struct Stretch {
   int count;
   ClassId node_class;
   Room room;
+  int leaf = -1;  ///< The switch on which they hang, if that is to count in place of their being consecutive.
 };
 
 template <class Item>
@@ -36,13 +37,15 @@ class Vacancy {
   void begin(const Demand& demand, const NodeSet& nodes);
   /// A job that is only suspended keeps its memory and GPUs.
   void remove(const Lease& lease, bool is_suspended = false);
-  bool has_room() const { return demand_->is_met_by(supply_); }
-  /// As best_fit().
-  ShortList<Stretch> choose() const;
+  bool has_room() const { return supply_->is_enough(); }
+  /// As best_fit(), under the lowest and fullest switch that has enough. Or the nodes with the most free cores.
+  ShortList<Stretch> choose(bool least_loaded = false) const;
 
  private:
   /// Gives a node more room, if it is one of the nodes.
   void widen(NodeId node, const Room& more);
+  ShortList<Stretch> usable() const;
+  void keep_under_one_switch(ShortList<Stretch>& nodes) const;
 
   const Occupancy& occupancy_;
   const Cluster& cluster_;
@@ -51,7 +54,7 @@ class Vacancy {
   NodeSet idle_;
   NodeSet partly_free_;
   std::vector<Room> rooms_;  ///< By node. Only those of partly_free_ hold.
-  Demand::Supply supply_{};
+  std::optional<SupplyTotal> supply_;
 };
 
 }  // namespace egret::slurm

@@ -23,8 +23,11 @@ class MainPass {
     if (job.has_reservation() ? closed_reservations_.contains(job.shape().reservation)
                               : is_closed_[job.partition->index])
       return controller_.limit_against(job).value_or("Priority");
-    if (const auto limit = controller_.limit_against(job)) return limit;
-    nodes_.intersect(job.partition->nodes, open_nodes_);
+    if (const auto limit = controller_.limit_against(job)) {
+      if (controller_.config.main.stops_at_limits && limit->starts_with("Assoc")) block(job);
+      return limit;
+    }
+    nodes_.intersect(job.shape().is_joint ? *job.kind->nodes : job.partition->nodes, open_nodes_);
     if (nodes_.count() < job.fewest_nodes()) return block(job);
 
     nodes_ &= *job.kind->nodes;
@@ -35,7 +38,7 @@ class MainPass {
       return std::nullopt;
     }
     // Too few of its nodes are open to it, so no end would help, and it keeps no other job waiting.
-    if (!demand.is_met_by(occupancy.idle_supply(demand, nodes_, nodes_)))
+    if (!occupancy.idle_supply(demand, nodes_, nodes_).is_enough())
       return job.has_reservation() ? "Reservation" : "ReqNodeNotAvail";
     if (job.can_preempt) controller_.make_room(job, nodes_);
     return job.may_reserve(controller_.config.backfill, controller_.now()) ? block(job) : "Resources";
@@ -81,7 +84,7 @@ void start_on_best(Controller& controller, Candidate& job, const NodeSet& nodes)
   }
   Vacancy& vacancy = controller.vacancy;
   vacancy.begin(demand, awake && controller.occupancy.has_room(demand, *awake) ? *awake : nodes);
-  controller.start(job, {allocation_on(demand, vacancy.choose()), job.job->limit});
+  controller.start(job, {allocation_on(demand, vacancy.choose(job.partition->prefers_least_loaded)), job.job->limit});
   controller.look();
 }
 

@@ -10,8 +10,6 @@
 namespace egret::slurm {
 namespace {
 
-/// A requeued job waits until the credential of its last attempt has expired, and a second more.
-constexpr Seconds kRequeueDelay = 121;
 /// A preempted job takes a moment to leave, and the controller looks once a second.
 constexpr Seconds kLeavingTime = 1;
 
@@ -29,7 +27,7 @@ class SlurmPolicy final : public Policy {
       : site_factor_(SiteFactor::from_settings(context, site.scheduler.priority)),
         controller_(site, context.cluster, context.log_start, context.holds, {.site_factor = site_factor_ != nullptr}),
         config_(site.scheduler),
-        full_timer_(draw_timer(context, "slurm.main", config_.main.interval)),
+        full_timer_(draw_timer(context, "slurm.main", std::max(1.0, config_.main.interval))),
         backfill_timer_(draw_timer(context, "slurm.backfill", config_.backfill.interval)),
         priority_timer_(draw_timer(context, "slurm.priority", config_.priority.period)),
         resolution_(draw_timer(context, "slurm.resolution", config_.backfill.resolution)),
@@ -43,7 +41,7 @@ class SlurmPolicy final : public Policy {
     const Seconds now = dispatcher.now();
     update_priorities(dispatcher);
     const bool is_requeued = std::exchange(interrupted_, std::nullopt) == job.id;
-    const Seconds eligible = is_requeued ? now + kRequeueDelay : now;
+    const Seconds eligible = is_requeued ? now + config_.preemption.requeue_delay + 1 : now;
     if (!controller_.add(job, dispatcher, eligible, site_factor_ ? site_factor_->of_new(job, dispatcher) : 0)) return;
     if (is_requeued) last_eligible_ = eligible;
     if (job.id == watched_) note_reason(is_requeued ? "BeginTime" : "None", now);
@@ -78,7 +76,8 @@ class SlurmPolicy final : public Policy {
     do {
       controller_.look();
       const bool is_full = evictions.has_lent || (needs_full_pass_ && is_due(full_timer_));
-      if (is_full || pass_at_ <= now) run_main(is_full, now);
+      if (config_.main.interval < 0) std::tie(pass_at_, needs_full_pass_) = std::pair(kNever, false);
+      if (config_.main.interval > 0 && (is_full || pass_at_ <= now)) run_main(is_full, now);
       if (needs_backfill_ && backfills && !controller_.has_lent()) {
         const std::uint64_t version = dispatcher.machine().version();
         needs_backfill_ = run_backfill_pass(controller_, resolution_);
@@ -189,14 +188,14 @@ class SlurmPolicy final : public Policy {
     const Seconds longest_timer = std::max(config_.main.interval, config_.backfill.interval);
     const auto is_ahead = [&](Seconds time) { return time + longest_timer > now; };
     return is_ahead(last_eligible_) || (config_.preemption.exempt_time > 0 && !dispatcher.running().empty()) ||
-           std::ranges::any_of(dispatcher.machine().calendar().entries(), is_ahead, &Calendar::Entry::until);
+           is_ahead(dispatcher.machine().calendar().last_opening());
   }
 
   Seconds next_pass(const Dispatcher& dispatcher) const {
     const Seconds now = dispatcher.now();
     if (controller_.queue.empty()) return kNever;
     const bool reranks = controller_.priorities.change_with_time() && !dispatcher.running().empty();
-    return std::min({pass_at_, needs_full_pass_ ? full_timer_.next(now) : kNever,
+    return std::min({pass_at_, needs_full_pass_ && config_.main.interval > 0 ? full_timer_.next(now) : kNever,
                      needs_backfill_ ? backfill_timer_.next(now) : kNever,
                      reranks ? priority_timer_.next(now) : kNever});
   }

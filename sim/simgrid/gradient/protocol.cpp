@@ -124,7 +124,17 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
     const OpenHunt& open = open_hunts_.at(hunt);
     const JobRequest& job = world_.as_run(open.job);
     const Seconds until = cluster().end_time(now(), job.limit, cluster().slowest_class(open.like.grant));
-    return calendar.obstacle(job.shape, node, node + 1, now(), until) == nullptr;
+    if (calendar.obstacle(job.shape, node, node + 1, now(), until) != nullptr) return false;
+    if (calendar.obstacle(job.shape, node, node + 1, now(), until, /*counts_cores=*/true) == nullptr) return true;
+    // Beside reserved cores, it is open if the others are enough for all that the hunt could take here.
+    const gradient::Ledger& ledger = nodes_[node].ledger();
+    const Demand demand(job, cluster());
+    const ClassId id = cluster().class_of_node(node);
+    const Room free = ledger.free_room();
+    const int more = (demand.nodes() > 0 ? demand.slice(id).cores : job.cores) - ledger.reserved_for(hunt);
+    Room with_it = free;
+    with_it.cores = std::numeric_limits<int>::max();
+    return calendar.narrowed(with_it, job.shape, cluster(), node, now(), until).cores >= std::min(more, free.cores);
   }
 
   std::optional<NodeId> launch(gradient::HuntId hunt, std::span<const gradient::Part> parts) override {
@@ -211,12 +221,13 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
     const JobRequest& job = world_.as_run(hunt.job);
     gradient::Quarry quarry{++hunts_begun_, hunt.like.grant, job.memory_per_core, world_.traits.places_jobs, {},
                             hunt.rank};
-    if (!job.binds_nodes()) return quarry;
+    if (cluster().has_resources() || job.shape_or_plain().is_intricate()) quarry.shape = &job.shape_or_plain();
+    if (!job.binds_nodes() && quarry.shape == nullptr) return quarry;
     for (ClassShare& share : quarry.grant) {
       Room& slice = quarry.slices.emplace_back();
       int nodes = 0;
       for (const auto& [node, room] : hunt.like.nodes) {
-        if (cluster().class_of_node(node) != share.node_class) continue;
+        if (!job.binds_nodes() || cluster().class_of_node(node) != share.node_class) continue;
         if (room.holds(slice)) slice = room;
         ++nodes;
       }
@@ -277,6 +288,7 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
 
   void follow_calendar() {
     for (const Calendar::Entry& entry : world_.machine().calendar().entries()) {
+      if (entry.until == kNever) continue;
       options_.faults.last_listed_change = std::max(options_.faults.last_listed_change, entry.until);
       loop_.at(entry.until, [this, entry] {
         for (NodeId id = entry.first; id < entry.end; ++id) {

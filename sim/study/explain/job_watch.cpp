@@ -82,6 +82,9 @@ std::optional<WaitReason> JobWatch::shortage(const JobRequest& job) {
   if (!has_room()) return lacks(kGpus, "enough cores were free, but too few GPUs");
   part.memory_per_core = job.memory_per_core;
   if (!has_room()) return lacks(kMemory, "enough cores were free, but too little memory");
+  part.shape = job.shape;
+  if (!has_room())
+    return lacks(kCores, "enough cores were free, but the nodes lacked another resource, or held another user's jobs");
 
   bool is_open = false;
   const bool has_power = demand.first_of_zones([&](Demand::Zone zone) {
@@ -109,7 +112,7 @@ std::string JobWatch::reservation_text(const JobRequest& job, const Demand& dema
   for (const ClassId id : demand.classes()) {
     const Calendar::Entry* const entry =
         world_.machine().calendar().obstacle(job.shape, cluster.first_node(id), cluster.first_node(id + 1),
-                                             world_.now(), cluster.end_time(world_.now(), job.limit, id));
+                                             world_.now(), cluster.end_time(world_.now(), job.limit, id), true);
     if (entry == nullptr) continue;
     const std::string name = quote(world_.site->reservations[entry->id].name);
     if (entry->is_fence) return fmt::format("it had to run within its reservation {}", name);

@@ -9,6 +9,7 @@
 #include "sim/simgrid/hosts.hpp"
 #include "sim/text/quantity.hpp"
 #include "sim/workload/load.hpp"
+#include "sim/world/inputs.hpp"
 
 namespace egret {
 namespace {
@@ -44,7 +45,7 @@ std::string own_reference_speed(const RunSpec& run) {
   return fmt::to_string(load_platform(file, run.settings, {})->cluster().reference_speed());
 }
 
-std::string workload_format(const RunSpec& run) { return read_workload(run.workload, run.settings).format; }
+std::string workload_format(const RunSpec& run) { return read_workload_of(run).format; }
 
 }  // namespace
 

@@ -12,6 +12,7 @@
 #include "sim/run/manifest.hpp"
 #include "sim/simgrid/simulation.hpp"
 #include "sim/workload/load.hpp"
+#include "sim/world/inputs.hpp"
 
 namespace egret {
 
@@ -60,7 +61,7 @@ void Sweep::check_files(const std::filesystem::path& folder, const SweepLimits& 
     if (unread[task].is_platform) {
       load_platform(PlatformFile::read(*run.platform), run.settings);
     } else {
-      read_workload(run.workload, run.settings);
+      read_workload_of(run);
     }
     return std::string();
   };

@@ -1,13 +1,28 @@
 #include "sim/workload/accounting/accounting.hpp"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/predicate.hpp>
 #include <boost/container_hash/hash.hpp>
 
+#include "models/core/containers.hpp"
 #include "sim/workload/transform/selection.hpp"
 
 namespace egret {
 namespace {
+
+const Parameter<std::string> kCluster(
+    {.name = "workload.cluster",
+     .help = "Which cluster to take from an export of several. Unset: the platform's ClusterName.",
+     .used_by = "on an accounting log that names its clusters"});
+const Parameter<std::string> kTimeZone({.name = "workload.time_zone",
+                                        .help = "The zone of the log's dates and of all others, such as Europe/Oslo. "
+                                                "Unset: UTC, with the changes of the clocks that the records show.",
+                                        .used_by = "on an accounting log: sacct's, PBS's or a table"});
+
+constexpr std::string_view kRepeatedRecord = "repeats an earlier record, as in joined exports";
+constexpr std::string_view kOtherCluster = "on another cluster";
 
 /// JobShape::features, from "a&b" or "a|b". Nothing for what they cannot say: brackets, counts, or both operators.
 std::optional<std::vector<std::string>> parse_constraints(std::string_view text) {
@@ -18,18 +33,60 @@ std::optional<std::vector<std::string>> parse_constraints(std::string_view text)
   return nonempty_cells(joined, '&');
 }
 
-std::optional<Seconds> run_time_of(const AccountingRecord& record) {
-  if (record.run_time || !record.start || !record.end) return record.run_time;
-  if (*record.end - *record.start < record.suspended) {
-    throw BadLine("the job ends before it starts, as when clocks go back; add its run time (ElapsedRaw) to the log");
+std::optional<Seconds> run_time_of(const AccountingRecord& record, const RecordTimes& times) {
+  if (record.run_time || !times.start || !times.end) return record.run_time;
+  if (*times.end - *times.start < record.suspended) {
+    throw BadLine(
+        "the job ends before it starts, as when clocks go back; set {}, or add its run time (ElapsedRaw) to the log",
+        kTimeZone.name());
   }
-  return *record.end - *record.start - record.suspended;
+  return *times.end - *times.start - record.suspended;
 }
 
 /// A job that was requeued may have become eligible again after the start that its record gives.
-std::optional<Seconds> eligible_time(const AccountingRecord& record) {
-  if (!record.submit || !record.eligible) return record.submit;
-  return std::max(*record.submit, std::min(*record.eligible, record.start.value_or(kNever)));
+std::optional<Seconds> eligible_time(const RecordTimes& times) {
+  if (!times.submit || !times.eligible) return times.submit;
+  return std::max(*times.submit, std::min(*times.eligible, times.start.value_or(kNever)));
+}
+
+/// kNever if the log does not say.
+Seconds end_of(const RecordTimes& times) {
+  return times.start && times.length ? *times.start + *times.length : times.end.value_or(kNever);
+}
+
+/// Those that the record counts, and those that only the command names because the site does not track them.
+std::vector<Counted> other_resources(const AccountingRecord& record, const SubmitOptions& options,
+                                     bool prefers_allocated, int nodes) {
+  const bool is_allocated = !record.allocated.others.empty() && (prefers_allocated || record.requested.others.empty());
+  std::vector<Counted> all = (is_allocated ? record.allocated : record.requested).others;
+  const auto is_asked = [&](const Counted& own) {
+    return std::ranges::count(record.requested.others, own.name, &Counted::name) > 0;
+  };
+  // A type that it did not ask for was the scheduler's choice.
+  if (is_allocated)
+    std::erase_if(all, [&](const Counted& own) { return own.name.find(':') != std::string::npos && !is_asked(own); });
+  const auto add = [&](const Counted& own, int times) {
+    if (std::ranges::count(all, own.name, &Counted::name) == 0)
+      all.push_back(
+          {own.name, std::min<std::int64_t>(own.count, std::numeric_limits<std::int64_t>::max() / times) * times});
+  };
+  for (const Counted& own : options.licences) add(own, 1);
+  for (const Counted& own : options.per_node) {
+    if (own.name != "gres/gpu" && !own.name.starts_with("gres/gpu:")) add(own, nodes);
+  }
+  std::ranges::sort(all);
+  return all;
+}
+
+/// Per node.
+AccountingRecord::Gpus gpus_in(const SubmitOptions& options) {
+  constexpr std::string_view kTyped = "gres/gpu:";
+  AccountingRecord::Gpus gpus;
+  for (const auto& [name, count] : options.per_node) {
+    if (name == "gres/gpu") gpus.count = static_cast<int>(std::min<std::int64_t>(count, kMaxJobCores));
+    if (name.starts_with(kTyped) && count == gpus.count) gpus.type = std::string_view(name).substr(kTyped.size());
+  }
+  return gpus;
 }
 
 }  // namespace
@@ -59,13 +116,42 @@ Fate fate_of(std::string_view state) {
   return state.empty() ? kUnknown : kEnded;
 }
 
-AccountingLog::AccountingLog(std::string file, std::string format, const Settings& settings)
-    : settings_(settings), builder_(std::move(file), std::move(format), settings) {}
+AccountingLog::AccountingLog(std::string file, std::string format, const Settings& settings, std::string_view cluster)
+    : file_(file),
+      settings_(settings),
+      builder_(std::move(file), std::move(format), settings),
+      wanted_cluster_(cluster) {
+  if (const auto given = settings.peek(kCluster.name()))
+    std::tie(wanted_cluster_, is_cluster_given_) = std::pair(to_text(*given), true);
+  if (const auto name = settings.find(kTimeZone))
+    local_times_.zone = blaming(kTimeZone.name(), [&] { return zone_named(*name); });
+}
+
+std::uint32_t AccountingLog::cluster_of(const AccountingRecord& record) {
+  constexpr std::size_t kMostClusters = 1000;
+  const auto known = std::ranges::find(clusters_, record.cluster, &ClusterSeen::name);
+  if (known != clusters_.end()) return static_cast<std::uint32_t>(known - clusters_.begin());
+  if (clusters_.size() == kMostClusters)
+    throw InputError("{}: more than the limit of {} clusters; check that column", file_, kMostClusters);
+  clusters_.push_back({std::string(record.cluster)});
+  return static_cast<std::uint32_t>(clusters_.size() - 1);
+}
 
 void AccountingLog::add(const AccountingRecord& record) {
+  const std::uint32_t cluster = cluster_of(record);
+  const auto is_wanted = [&](const ClusterSeen& seen) { return boost::iequals(seen.name, wanted_cluster_); };
+  if (clusters_.size() > 1 && !wanted_cluster_.empty() && !is_wanted(clusters_[cluster]) && !record.cluster.empty() &&
+      std::ranges::any_of(clusters_, is_wanted))
+    return builder_.skip(record.id, record.line, kOtherCluster);
+
+  RecordTimes times{record.submit, record.eligible, record.start, record.end};
+  if (record.run_time) times.length = *record.run_time + record.suspended;
+  if (record.has_local_dates) local_times_.convert(times);
+  if (record.wait && times.submit) times.start = *times.submit + *record.wait;
+  const SubmitOptions options = SubmitOptions::of(record.command);
   LogRecord job{.name = record.id,
                 .line = record.line,
-                .submit = eligible_time(record),
+                .submit = eligible_time(times),
                 .limit = record.limit > 0 ? record.limit : std::nullopt,
                 .requested_cores = record.requested.cores,
                 .allocated_cores = record.allocated.cores,
@@ -73,46 +159,44 @@ void AccountingLog::add(const AccountingRecord& record) {
                 .executable = record.name,
                 .queue = record.partition.empty() ? record.qos : record.partition,
                 .partition = record.partition,
-                .start = record.start,
+                .start = times.start,
                 .node_list = record.node_list};
-  if (record.fate != Fate::kNeverStarted && record.fate != Fate::kStillRunning) job.run_time = run_time_of(record);
-  if (record.array_throttle > 0) throttles_[std::string(array_of(record.id))] = record.array_throttle;
-  first_start_ = std::min(first_start_, record.start.value_or(kNever));
-  if (const auto reason = reason_to_skip(record, job)) return builder_.skip(record.id, record.line, *reason);
-  give_resources(record, job);
+  if (record.fate != Fate::kNeverStarted) job.run_time = run_time_of(record, times);
+  if (const int throttle = record.array_throttle > 0 ? record.array_throttle : options.array_throttle; throttle > 0)
+    throttles_[{cluster, std::string(array_of(record.id))}] = throttle;
+  clusters_[cluster].first_start = std::min(clusters_[cluster].first_start, times.start.value_or(kNever));
+  if (const auto reason = reason_to_skip(record, job, times)) return builder_.skip(record.id, record.line, *reason);
+  give_resources(record, options, job);
   if (!builder_.add(job)) return;
-  if (*job.submit > *record.submit) holds_.push_back({record.line, static_cast<float>(*job.submit - *record.submit)});
   if (record.fate == Fate::kPreempted) preempted_lines_.push_back(record.line);
-
-  const Seconds end = record.start ? *record.start + *job.run_time + record.suspended : record.end.value_or(kNever);
-  first_end_ = std::min(first_end_, end);
+  if (!options.dependencies.empty())
+    dependencies_.push_back({record.line, std::string(options.dependencies), options.is_put_off});
   const bool may_be_requeued = record.fate == Fate::kRequeued || record.fate == Fate::kPreempted ||
                                (record.fate == Fate::kUnknown && has_unique_ids());
-  attempts_.push_back({std::hash<std::string_view>()(record.cluster), *record.submit, end, may_be_requeued});
-  if (const std::size_t plus = record.id.find('+'); plus != std::string_view::npos) {
-    parts_[{std::string(record.id.substr(0, plus)), *record.submit}].push_back(attempts_.size() - 1);
-  }
+  attempts_.push_back(
+      {times, cluster, may_be_requeued, record.fate == Fate::kStillRunning, record.has_local_dates && !record.wait});
 }
 
-std::optional<std::string_view> AccountingLog::reason_to_skip(const AccountingRecord& record, const LogRecord& job) {
+std::optional<std::string_view> AccountingLog::reason_to_skip(const AccountingRecord& record, const LogRecord& job,
+                                                              const RecordTimes& times) {
   const bool was_withdrawn = record.fate == Fate::kCancelled && job.run_time.value_or(0) == 0;
   if (record.fate == Fate::kNeverStarted || was_withdrawn) return "never started";
-  if (record.fate == Fate::kStillRunning) return "still running";
+  if (record.fate == Fate::kStillRunning && !job.run_time) return "still running, with no elapsed time";
   if (const auto reason = builder_.reason_to_skip(job)) return reason;
 
   std::size_t identity = std::hash<std::string_view>()(record.id);
   boost::hash_combine(identity, std::hash<std::string_view>()(record.cluster));
-  for (const Seconds time : {*record.submit, record.start.value_or(0), *job.run_time})
+  for (const Seconds time : {*times.submit, times.start.value_or(0), *job.run_time})
     boost::hash_combine(identity, std::bit_cast<std::uint64_t>(time));
   const auto [first, is_new] = by_identity_.try_emplace(identity, attempts_.size());
   const bool is_repeat = !is_new && builder_.so_far().job_names[first->second] == record.id &&
-                         attempts_[first->second].submit == *record.submit;
-  if (is_repeat && has_unique_ids()) return "repeats an earlier record, as in joined exports";
+                         attempts_[first->second].times.submit == times.submit;
+  if (is_repeat && has_unique_ids()) return kRepeatedRecord;
   if (is_repeat) builder_.count_repair("the id and the times of an earlier row, kept as another job");
   return std::nullopt;
 }
 
-void AccountingLog::give_resources(const AccountingRecord& record, LogRecord& job) {
+void AccountingLog::give_resources(const AccountingRecord& record, const SubmitOptions& options, LogRecord& job) {
   const AccountingRecord::Resources& first = builder_.prefers_allocated() ? record.allocated : record.requested;
   const AccountingRecord::Resources& second = builder_.prefers_allocated() ? record.requested : record.allocated;
   const std::optional<int> nodes = first.nodes ? first.nodes : second.nodes;
@@ -135,25 +219,121 @@ void AccountingLog::give_resources(const AccountingRecord& record, LogRecord& jo
   const auto has_gpus = [](const AccountingRecord::Resources& held) { return held.gpus && held.gpus->count > 0; };
   const AccountingRecord::Resources& counted = has_gpus(first) ? first : second;
   // Which type it got, and over how many more nodes than it asked for, was the scheduler's choice and not its need.
-  const AccountingRecord::Gpus asked =
+  AccountingRecord::Gpus asked =
       (has_gpus(record.requested) ? record.requested : counted).gpus.value_or(AccountingRecord::Gpus{});
-  if (asked.has_several_types) builder_.count_repair("GPUs of several types, any type used");
-  const double gpus =
-      1.0 * (counted.gpus ? counted.gpus->count : 0) * (counted.gpus_are_per_node ? nodes.value_or(1) : 1);
-  const bool was_spread = record.requested.nodes && record.allocated.nodes > record.requested.nodes;
+  double gpus = 1.0 * (counted.gpus ? counted.gpus->count : 0) * (counted.gpus_are_per_node ? nodes.value_or(1) : 1);
+  if (const AccountingRecord::Gpus typed = gpus_in(options); typed.count > 0) {
+    if (gpus == 0) gpus = 1.0 * typed.count * nodes.value_or(1);
+    if (asked.type.empty()) asked.type = typed.type;
+  }
+  std::vector<Counted> others = other_resources(record, options, builder_.prefers_allocated(), nodes.value_or(1));
+  const bool is_exclusive = record.exclusive || options.is_exclusive;
+  const bool has_node_resources = std::ranges::any_of(others, &Counted::is_on_nodes);
+  const bool is_loose = record.requested.nodes && record.allocated.nodes > record.requested.nodes && gpus == 0 &&
+                        !is_exclusive && !has_node_resources;
 
   auto features = parse_constraints(record.constraints);
   if (!features) builder_.count_repair("constraint with brackets, counts or both & and |, left out");
-  job.shape =
-      builder_.so_far().shapes.add({.nodes = was_spread && gpus == 0 && !record.exclusive ? 0 : nodes.value_or(0),
-                                    .gpus = static_cast<int>(std::min<double>(gpus, kMaxJobCores)),
-                                    .gpu_type = std::string(asked.type),
-                                    .exclusive = record.exclusive,
-                                    .features = std::move(features).value_or(std::vector<std::string>()),
-                                    .partition = std::string(record.partition),
-                                    .account = std::string(record.account),
-                                    .qos = std::string(record.qos),
-                                    .reservation = std::string(record.reservation)});
+  JobShape shape{.nodes = is_loose ? 0 : nodes.value_or(has_node_resources ? 1 : 0),
+                 .gpus = static_cast<int>(std::min<double>(gpus, kMaxJobCores)),
+                 .gpu_type = std::string(asked.type),
+                 .exclusive = is_exclusive,
+                 .features = std::move(features).value_or(std::vector<std::string>()),
+                 .partition = std::string(record.partition),
+                 .account = std::string(record.account),
+                 .qos = std::string(record.qos),
+                 .reservation = std::string(record.reservation),
+                 .counted = std::move(others),
+                 .owns_nodes = options.owns_nodes,
+                 .offers_cores = options.offers_cores,
+                 .is_unlimited = record.is_unlimited};
+  std::pair<std::int64_t, std::int64_t> in_slices;
+  for (const Slices& own : record.slices)
+    in_slices = {in_slices.first + own.nodes, in_slices.second + std::int64_t{own.nodes} * own.cores};
+  if (in_slices.first == shape.nodes && in_slices.second == cores) shape.slices = record.slices;
+  for (Slices& own : shape.slices) own.memory = job.memory_per_core > 0 ? own.memory : 0;
+  job.shape = builder_.so_far().shapes.add(shape);
+}
+
+std::uint32_t AccountingLog::choose_cluster() const {
+  std::vector<std::string> names = map_to_vector(clusters_, &ClusterSeen::name);
+  const auto wanted = std::ranges::find_if(
+      names, [&](const std::string& name) { return !name.empty() && boost::iequals(name, wanted_cluster_); });
+  auto chosen = static_cast<std::uint32_t>(wanted - names.begin());
+  const bool is_found = wanted != names.end();
+  if (!is_found) chosen = static_cast<std::uint32_t>(std::ranges::max_element(names) - names.begin());
+  std::erase(names, "");
+  if (!names.empty()) settings_.find(kCluster);
+  if (is_found || names.size() <= (is_cluster_given_ ? 0 : 1)) return chosen;
+  std::ranges::sort(names);
+  if (is_cluster_given_) throw InputError("{}: {}", kCluster.name(), unknown_name("cluster", wanted_cluster_, names));
+  throw InputError(
+      "{}: it has jobs of the clusters {}{}; choose one with --set {}=NAME", file_,
+      printable(fmt::to_string(fmt::join(names, ", "))),
+      wanted_cluster_.empty() ? "" : fmt::format(", and none is the platform's {}", quote(wanted_cluster_)),
+      kCluster.name());
+}
+
+/// Those of other clusters, and those that were still running in one export and are in a later one too.
+void AccountingLog::drop_jobs(std::uint32_t cluster) {
+  Workload& workload = builder_.so_far();
+  std::map<JobId, std::string_view> reasons;
+  for (JobId job = 0; job < attempts_.size() && clusters_.size() > 1; ++job) {
+    if (attempts_[job].cluster != cluster && !clusters_[attempts_[job].cluster].name.empty())
+      reasons[job] = kOtherCluster;
+  }
+  const bool has_unfinished = std::ranges::any_of(attempts_, &Attempt::is_unfinished);
+  for (std::vector<JobId>& namesakes :
+       has_unfinished ? jobs_of_one_name(workload) : std::vector<std::vector<JobId>>()) {
+    const auto key = [&](JobId job) {
+      return std::tuple(attempts_[job].cluster, attempts_[job].times.submit, attempts_[job].times.start);
+    };
+    std::ranges::stable_sort(namesakes, {}, [&](JobId job) {
+      return std::tuple(key(job), !attempts_[job].is_unfinished, workload.jobs[job].run_time);
+    });
+    for (std::size_t next = 1; next < namesakes.size(); ++next) {
+      const JobId earlier = namesakes[next - 1];
+      if (attempts_[earlier].is_unfinished && key(earlier) == key(namesakes[next]))
+        reasons.try_emplace(earlier, kRepeatedRecord);
+    }
+  }
+  if (reasons.empty()) return;
+  for (const auto& [job, reason] : reasons) builder_.skip(workload.job_names[job], workload.jobs[job].line, reason);
+  std::erase_if(workload.jobs, [&](const Job& job) { return reasons.contains(job.request.id); });
+  attempts_ = map_to_vector(workload.jobs, [&](const Job& job) { return attempts_[job.request.id]; });
+  std::erase_if(preempted_lines_,
+                [&](std::uint32_t line) { return !std::ranges::binary_search(workload.jobs, line, {}, &Job::line); });
+  renumber_jobs(workload);
+}
+
+void AccountingLog::follow_clock_changes() {
+  if (!local_times_.zone.periods.empty()) return;
+  std::vector<RecordTimes> local;
+  for (const Attempt& attempt : attempts_) {
+    if (attempt.has_local_dates) local.push_back(attempt.times);
+  }
+  local_times_ = LocalTimes(zone_shown_by(local));
+  const std::vector<TimeZone::Period>& periods = local_times_.zone.periods;
+  for (std::size_t next = 1; next < periods.size(); ++next) {
+    const Seconds before = periods[next - 1].offset;
+    builder_.add_notice(
+        fmt::format("the records show that the clocks went {} at {}, which is allowed for; {} names the zone",
+                    periods[next].offset > before ? "forward" : "back", sacct::time_text(periods[next].from + before),
+                    kTimeZone.name()));
+  }
+  Workload& workload = builder_.so_far();
+  for (JobId job = 0; job < attempts_.size() && !periods.empty(); ++job) {
+    RecordTimes& times = attempts_[job].times;
+    if (!attempts_[job].has_local_dates) continue;
+    local_times_.convert(times);
+    const Seconds eligible = workload.jobs[job].request.submit = *eligible_time(times);
+    if (!times.start || *times.start < eligible) continue;
+    workload.recorded.resize(std::max<std::size_t>(workload.recorded.size(), job + 1));
+    workload.recorded[job] = {*times.start, *times.start - eligible, workload.recorded[job].nodes};
+  }
+  for (ClusterSeen& cluster : clusters_) {
+    if (cluster.first_start < kNever) cluster.first_start = local_times_.zone.instant(cluster.first_start);
+  }
 }
 
 /// Each attempt comes as long after the end of the one before as it did in the log.
@@ -161,43 +341,69 @@ void AccountingLog::link_attempts() {
   if (std::ranges::none_of(attempts_, &Attempt::may_be_requeued)) return;
   const std::vector<Job>& jobs = builder_.so_far().jobs;
   for (std::vector<JobId>& namesakes : jobs_of_one_name(builder_.so_far())) {
-    std::ranges::stable_sort(namesakes, {}, [&](JobId id) {
-      return std::tuple(attempts_[id].cluster, attempts_[id].submit, attempts_[id].end);
-    });
+    std::ranges::stable_sort(
+        namesakes, {}, [&](JobId id) { return std::pair(attempts_[id].times.submit, end_of(attempts_[id].times)); });
     for (std::size_t next = 1; next < namesakes.size(); ++next) {
       const JobRequest& earlier = jobs[namesakes[next - 1]].request;
       const JobRequest& later = jobs[namesakes[next]].request;
       const Attempt& attempt = attempts_[earlier.id];
-      if (!attempt.may_be_requeued || attempt.cluster != attempts_[later.id].cluster || earlier.user != later.user)
-        continue;
-      builder_.so_far().dependencies.push_back({later.id, earlier.id, std::max(0.0, later.submit - attempt.end)});
+      if (!attempt.may_be_requeued || earlier.user != later.user) continue;
+      builder_.so_far().dependencies.push_back({.job = later.id,
+                                                .predecessor = earlier.id,
+                                                .delay = std::max(0.0, later.submit - end_of(attempt.times)),
+                                                .is_next_attempt = true});
     }
   }
 }
 
 void AccountingLog::link_groups() {
   Workload& workload = builder_.so_far();
-  for (auto& [whole, parts] : parts_) {
+  std::map<std::pair<std::string_view, Seconds>, std::vector<JobId>> by_whole;  // By the whole job's id and submission.
+  std::map<std::string_view, JobArray> arrays;
+  for (JobId id = 0; id < workload.jobs.size(); ++id) {
+    const std::string_view name = workload.job_names[id];
+    if (const std::size_t plus = name.find('+'); plus != std::string_view::npos)
+      by_whole[{name.substr(0, plus), *attempts_[id].times.submit}].push_back(id);
+    if (throttles_.empty() || array_of(name).empty()) continue;
+    const auto throttle = throttles_.find({attempts_[id].cluster, std::string(array_of(name))});
+    if (throttle != throttles_.end())
+      arrays.try_emplace(array_of(name), JobArray{throttle->second}).first->second.tasks.push_back(id);
+  }
+  for (auto& [whole, parts] : by_whole) {
     double cores = 0;
     for (const JobId part : parts) cores += workload.jobs[part].request.cores + workload.jobs[part].request.gpus();
     if (parts.size() > 1 && cores <= kMaxJobCores) workload.joint_jobs.push_back(std::move(parts));
-  }
-  std::map<std::string_view, JobArray> arrays;
-  for (JobId id = 0; id < workload.jobs.size() && !throttles_.empty(); ++id) {
-    const auto throttle = throttles_.find(array_of(workload.job_names[id]));
-    if (throttle == throttles_.end() || throttle->first.empty()) continue;
-    arrays.try_emplace(throttle->first, JobArray{throttle->second}).first->second.tasks.push_back(id);
   }
   for (auto& [id, array] : arrays) workload.arrays.push_back(std::move(array));
 }
 
 Workload AccountingLog::finish() {
+  const std::uint32_t cluster = choose_cluster();
+  drop_jobs(cluster);
+  follow_clock_changes();
   link_attempts();
   link_groups();
+  Workload& so_far = builder_.so_far();
+  if (!dependencies_.empty())
+    link_dependencies(so_far, dependencies_,
+                      map_to_vector(attempts_, [](const Attempt& own) { return *own.times.submit; }));
+  Seconds first_end = kNever;
+  for (const Job& job : so_far.jobs) {
+    const Attempt& attempt = attempts_[job.request.id];
+    if (const Seconds held = job.request.submit - *attempt.times.submit; held > 0)
+      so_far.holds.push_back({job.line, static_cast<float>(held)});
+    if (attempt.is_unfinished) {
+      so_far.unfinished_lines.push_back(job.line);
+    } else {
+      first_end = std::min(first_end, end_of(attempt.times));
+    }
+  }
+  if (!so_far.unfinished_lines.empty())
+    so_far.repairs["still running, run for its elapsed time and not measured"] = std::ssize(so_far.unfinished_lines);
+  so_far.preempted_lines = std::move(preempted_lines_);
+  so_far.zone = local_times_.zone;
   Workload workload = builder_.finish(std::nullopt);
-  workload.holds = std::move(holds_);
-  workload.preempted_lines = std::move(preempted_lines_);
-  close_lead_in(workload, first_start_, first_end_, settings_);
+  close_lead_in(workload, clusters_[cluster].first_start, first_end, settings_);
   return workload;
 }
 

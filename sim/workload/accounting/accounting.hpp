@@ -13,6 +13,9 @@
 #include "models/replay/workload.hpp"
 #include "sim/text/cells.hpp"
 #include "sim/text/slurm_values.hpp"
+#include "sim/workload/accounting/dependencies.hpp"
+#include "sim/workload/accounting/local_times.hpp"
+#include "sim/workload/accounting/submit_line.hpp"
 #include "sim/workload/builder.hpp"
 
 namespace egret {
@@ -37,6 +40,7 @@ struct AccountingRecord {
     std::optional<sacct::Memory> memory{};
     std::optional<Gpus> gpus{};
     bool gpus_are_per_node = false;
+    std::vector<Counted> others{};  ///< For the whole job. GPUs are among them if it has several types.
   };
 
   std::string_view id;  ///< "7_3" and "7[3]" are tasks of an array, and "7+1" is part of a heterogeneous job.
@@ -53,7 +57,7 @@ struct AccountingRecord {
   Resources allocated{};
   double used_memory = 0;  ///< Bytes, in all.
   bool exclusive = false;
-  int array_throttle = 0;  ///< 0: this record does not give one.
+  int array_throttle = 0;  ///< 0: none, or only its command gives one.
   std::string_view cluster{};
   std::string_view user{};
   std::string_view name{};
@@ -63,12 +67,18 @@ struct AccountingRecord {
   std::string_view reservation{};
   std::string_view constraints{};
   std::string_view node_list{};
+  std::string_view command{};     ///< That submitted it.
+  std::optional<Seconds> wait{};  ///< In place of `start`.
+  bool has_local_dates = false;   ///< Its times are what a local clock read.
+  bool is_unlimited = false;      ///< It says so in place of a limit.
+  std::vector<Slices> slices{};   ///< If its nodes differ.
 };
 
 /// Applies the rules that sacct, PBS and mapped tables share, and then those of all logs.
 class AccountingLog {
  public:
-  AccountingLog(std::string file, std::string format, const Settings& settings);
+  /// `cluster` is the one to take if the log has several, unless `workload.cluster` names another.
+  AccountingLog(std::string file, std::string format, const Settings& settings, std::string_view cluster = {});
 
   WorkloadBuilder& builder() { return builder_; }
   /// May throw a BadLine, before anything is kept.
@@ -76,31 +86,45 @@ class AccountingLog {
   Workload finish();
 
  private:
-  /// What links a job to its other attempts.
+  /// What is known of a job beside its request.
   struct Attempt {
-    std::size_t cluster;  ///< A hash of its name.
-    Seconds submit;
-    Seconds end;  ///< kNever if the log does not say.
+    RecordTimes times;
+    std::uint32_t cluster;
     bool may_be_requeued;
+    bool is_unfinished;
+    bool has_local_dates;
+  };
+  struct ClusterSeen {
+    std::string name;
+    Seconds first_start = kNever;  ///< Of any record, even one that is skipped.
   };
 
   /// A table may give the tasks of an array one id.
   bool has_unique_ids() const { return builder_.so_far().format != "table"; }
-  std::optional<std::string_view> reason_to_skip(const AccountingRecord& record, const LogRecord& job);
-  void give_resources(const AccountingRecord& record, LogRecord& job);
+  std::uint32_t cluster_of(const AccountingRecord& record);
+  std::optional<std::string_view> reason_to_skip(const AccountingRecord& record, const LogRecord& job,
+                                                 const RecordTimes& times);
+  void give_resources(const AccountingRecord& record, const SubmitOptions& options, LogRecord& job);
+
+  // Once all is read.
+  std::uint32_t choose_cluster() const;
+  void drop_jobs(std::uint32_t cluster);
+  void follow_clock_changes();
   void link_attempts();
   void link_groups();
 
+  std::string file_;
   const Settings& settings_;
   WorkloadBuilder builder_;
-  std::vector<Attempt> attempts_;                      ///< By JobId.
-  tsl::robin_map<std::size_t, JobId> by_identity_;     ///< By a hash of what two dumps of one attempt share.
-  std::map<std::string, int, std::less<>> throttles_;  ///< By the array's id.
-  std::map<std::pair<std::string, Seconds>, std::vector<JobId>> parts_;  ///< By the whole job's id and submission.
-  std::vector<Hold> holds_;
+  std::string wanted_cluster_;
+  bool is_cluster_given_ = false;
+  LocalTimes local_times_;
+  std::vector<ClusterSeen> clusters_;
+  std::vector<Attempt> attempts_;                   ///< By JobId.
+  tsl::robin_map<std::size_t, JobId> by_identity_;  ///< By a hash of what two dumps of one attempt share.
+  std::map<std::pair<std::uint32_t, std::string>, int> throttles_;  ///< By the cluster and the array's id.
+  std::vector<AskedDependencies> dependencies_;
   std::vector<std::uint32_t> preempted_lines_;
-  Seconds first_start_ = kNever;  ///< Of any record, even one that is skipped.
-  Seconds first_end_ = kNever;
 };
 
 /// parse(text), or nothing for a field that is unset. Text that it cannot read is a BadLine that shows the `spelling`.

@@ -7,6 +7,7 @@
 
 #include "models/core/containers.hpp"
 #include "models/core/error.hpp"
+#include "sim/text/cells.hpp"
 #include "sim/workload/accounting/accounting.hpp"
 #include "sim/workload/transform/selection.hpp"
 
@@ -76,9 +77,10 @@ Seconds find_export_start(const Workload& workload, Seconds first_start, Seconds
     throw InputError("{}: cannot read {}; write it as 2024-03-01, 2024-03-01T08:30:00 or none", kExportStart.name(),
                      quote(*given));
   }
-  if (*time > workload.jobs.back().request.submit)
+  const Seconds start = parse_number(*given) ? *time : workload.zone.instant(*time);
+  if (start > workload.jobs.back().request.submit)
     throw InputError("{}={} lies after the last submission; give an earlier time", kExportStart.name(), *given);
-  return *time;
+  return start;
 }
 
 void take_over(Workload& workload, JobId first, JobId later) {
@@ -101,11 +103,13 @@ std::size_t merge_attempts(Workload& workload) {
   std::vector<JobId> first_attempt(workload.jobs.size());
   std::iota(first_attempt.begin(), first_attempt.end(), 0);
   std::vector<Dependency> kept;
-  for (const auto& [later, earlier, delay] : workload.dependencies) {  // A job's attempts are linked in their order.
-    if (was_preempted[earlier]) {
-      take_over(workload, first_attempt[later] = first_attempt[earlier], later);
+  for (Dependency link : workload.dependencies) {  // A job's attempts are linked first, and in their order.
+    const bool is_merged = link.is_next_attempt && was_preempted[link.predecessor];
+    link.predecessor = first_attempt[link.predecessor];
+    if (is_merged) {
+      take_over(workload, first_attempt[link.job] = link.predecessor, link.job);
     } else {
-      kept.push_back({later, first_attempt[earlier], delay});
+      kept.push_back(link);
     }
   }
   workload.dependencies = std::move(kept);

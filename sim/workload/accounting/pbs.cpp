@@ -3,6 +3,7 @@
 #include <array>
 #include <span>
 
+#include "models/core/containers.hpp"
 #include "sim/workload/accounting/accounting.hpp"
 #include "sim/workload/formats.hpp"
 
@@ -92,13 +93,15 @@ struct NodeRequest {
       if (words.empty()) continue;
       const double count = parse_number(words[0]) ? field_count(kKey, words[0]).value_or(0) : 1;
       double per_node = 1;
+      int own_gpus = 0;
       for (const std::string_view word : std::span(words).subspan(1)) {
         if (word.starts_with("ppn=")) per_node = field_count(kKey, word.substr(4)).value_or(1);
-        if (word.starts_with("gpus=")) gpus += count * field_count(kKey, word.substr(5)).value_or(0);
+        if (word.starts_with("gpus=")) gpus += count * (own_gpus = field_count(kKey, word.substr(5)).value_or(0));
         const bool is_gpu_mode = word.starts_with("exclusive_") || word == "shared" || word == "default";
         if (chunks.size() == 1 && word.find('=') == std::string_view::npos && !is_gpu_mode)
           features.append(features.empty() ? "" : "&").append(word);
       }
+      slices.push_back({static_cast<int>(count), static_cast<int>(per_node), own_gpus});
       nodes += count;
       cores += count * per_node;
     }
@@ -111,7 +114,54 @@ struct NodeRequest {
   double cores = 0;
   double gpus = 0;
   std::string features;
+  std::vector<Slices> slices;
 };
+
+/// PBS's request, such as "1:ncpus=2:mem=8gb+2:ncpus=8:ngpus=1".
+std::vector<Slices> chunks_in(std::string_view select) {
+  constexpr std::string_view kKey = "Resource_List.select";
+  std::vector<Slices> chunks;
+  for (const std::string_view text : split_words(select, "+")) {
+    Slices& chunk = chunks.emplace_back(Slices{1, 1});
+    for (const std::string_view word : split_words(text, ":")) {
+      const std::string_view value = word.substr(word.find('=') + 1);
+      if (parse_number(word)) chunk.nodes = count_or_zero(kKey, word);
+      if (word.starts_with("ncpus=")) chunk.cores = count_or_zero(kKey, value);
+      if (word.starts_with("ngpus=")) chunk.gpus = count_or_zero(kKey, value);
+      if (word.starts_with("mem="))
+        chunk.memory = static_cast<Bytes>(field_value(kKey, value, parse_size, "8gb").value_or(0));
+    }
+  }
+  return chunks;
+}
+
+/// What a job that asked for unlike chunks has of each host. Chunks that share a host count as one.
+std::vector<Slices> slices_of(std::vector<Slices> chunks, std::string_view exec_host, std::size_t hosts) {
+  std::erase_if(chunks, [](const Slices& chunk) { return chunk.nodes == 0; });
+  const auto differ = [](const Slices& one, const Slices& other) {
+    return std::tie(one.cores, one.gpus, one.memory) != std::tie(other.cores, other.gpus, other.memory);
+  };
+  if (std::ranges::adjacent_find(chunks, differ) == chunks.end()) return {};
+  if (std::ranges::count(chunks, 0, &Slices::memory) > 0) {
+    for (Slices& chunk : chunks) chunk.memory = 0;
+  }
+  std::vector<std::string_view> places = split_words(exec_host, "+");
+  std::size_t count = 0;
+  for (const Slices& chunk : chunks) count += chunk.nodes;
+  if (count == hosts || places.empty())
+    return std::ranges::count(chunks, 0, &Slices::cores) == 0 ? chunks : std::vector<Slices>();
+  if (count != places.size()) return {};
+  std::map<std::string_view, Slices> by_host;
+  auto place = places.begin();  // PBS lists a place for each chunk, in their order.
+  for (const Slices& chunk : chunks) {
+    for (int copy = 0; copy < chunk.nodes; ++copy, ++place) {
+      Slices& own = by_host.try_emplace(place->substr(0, place->find('/')), Slices{1, 0}).first->second;
+      own = {1, std::min(own.cores + chunk.cores, kMaxJobCores), std::min(own.gpus + chunk.gpus, kMaxJobCores),
+             std::min<Bytes>(own.memory + chunk.memory, kMaxJobBytes)};
+    }
+  }
+  return map_to_vector(by_host, [](const auto& host) { return host.second; });
+}
 
 /// The distinct hosts of "n1/0-3+n2/0*4".
 std::vector<std::string_view> hosts_of(std::string_view exec_host) {
@@ -173,7 +223,10 @@ void add_attempt(std::string_view id, std::uint32_t line, const Attributes& job,
            .partition = job["queue"],
            .account = job["account"],
            .constraints = request.features,
-           .node_list = node_list});
+           .node_list = node_list,
+           .slices =
+               slices_of(job["Resource_List.select"].empty() ? request.slices : chunks_in(job["Resource_List.select"]),
+                         job["exec_host"], hosts.size())});
 }
 
 }  // namespace

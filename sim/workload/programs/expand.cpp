@@ -78,13 +78,13 @@ class ProgramExpansion {
       }
       first_jobs.push_back(static_cast<JobId>(workload_.jobs.size()));
     }
-    for (const auto& [job, predecessor, delay] : whole_dependencies_) {
+    for (const auto& [job, predecessor, delay, after, suffices, is_next_attempt] : whole_dependencies_) {
       for (JobId part = first_jobs[job]; part < first_jobs[job + 1]; ++part) {
         if (const auto* subprogram = programs_.find_subprogram(part);
             subprogram != nullptr && !subprogram->inputs.empty())
           continue;
         for (JobId before = first_jobs[predecessor]; before < first_jobs[predecessor + 1]; ++before) {
-          workload_.dependencies.push_back({part, before, delay});
+          workload_.dependencies.push_back({part, before, delay, after, suffices, is_next_attempt});
         }
       }
     }

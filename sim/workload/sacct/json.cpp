@@ -35,6 +35,12 @@ class JsonJob {
     return value >= 0 && value < kNoValue ? std::optional(value) : std::nullopt;
   }
 
+  bool is_infinite(std::initializer_list<std::string_view> path) const {
+    const auto field = find(path);
+    const auto infinite = field && field->is_object() ? field->find("infinite") : std::nullopt;
+    return infinite && infinite->boolean();
+  }
+
   std::optional<Seconds> time(std::string_view key) const {
     const auto value = number({"time", key});
     return value > 0 ? value : std::nullopt;
@@ -65,9 +71,9 @@ class JsonJob {
     const auto entries = find({"tres", key});
     for (const JsonField& field : entries ? entries->items() : std::vector<JsonField>()) {
       const JsonJob entry(field);
-      static const std::vector<std::string> types{"cpu",    "mem", "node", "gres",    "bb",    "billing",
-                                                  "energy", "fs",  "ic",   "license", "pages", "vmem"};
-      constexpr std::size_t kTypesRead = 4;
+      static const std::vector<std::string> types{"cpu",     "mem",    "node", "gres", "license", "bb",
+                                                  "billing", "energy", "fs",   "ic",   "pages",   "vmem"};
+      constexpr std::size_t kTypesRead = 5;
       const std::size_t type = field.at("type").choice(types);
       const std::string_view name = entry.text({"name"});
       if (const auto count = entry.number({"count"}); count && type < kTypesRead)
@@ -89,7 +95,12 @@ class JsonJob {
 };
 
 Fate fate_in(const JsonJob& job) {
-  const Fate fate = fate_of(job.text({"state", "current"}));
+  Fate fate = fate_of(job.text({"state", "current"}));
+  // In a list, flags follow the state. An attempt that ran and was put back is pending, with the flag of a requeue.
+  if (const auto states = job.find({"state", "current"}); states && states->is_array() && fate != Fate::kPreempted) {
+    for (const JsonField& flag : states->items())
+      fate = fate_of(flag.text()) == Fate::kRequeued ? Fate::kRequeued : fate;
+  }
   if (!job.time("start") || job.text({"nodes"}) == "None assigned") return Fate::kNeverStarted;
   return job.time("end") || fate == Fate::kNeverStarted ? fate : Fate::kStillRunning;
 }
@@ -99,41 +110,41 @@ void add_job(const JsonJob& job, std::uint32_t position, AccountingLog& log) {
   const std::string requested = job.resources("requested");
   const std::string allocated = job.resources("allocated");
   const std::string reservation = job.reservation();
-  const std::string_view command = job.text({"submit_line"});
   const auto minutes = job.number({"time", "limit"});
   const auto throttle = job.number({"array", "limits", "max", "running", "tasks"});
-  log.add(
-      {.id = id,
-       .line = position,
-       .fate = fate_in(job),
-       .submit = job.time("submission"),
-       .eligible = job.time("eligible"),
-       .start = job.time("start"),
-       .end = job.time("end"),
-       .run_time = job.number({"time", "elapsed"}),
-       .limit = minutes ? std::optional(60 * *minutes) : std::nullopt,
-       .suspended = job.number({"time", "suspended"}).value_or(0),
-       .requested = sacct::read_resources("tres.requested", requested),
-       .allocated = sacct::read_resources("tres.allocated", allocated),
-       .exclusive = sacct::asks_for_exclusive_use(command),
-       .array_throttle = throttle > 0 ? static_cast<int>(std::min(*throttle, 1e9)) : sacct::array_throttle("", command),
-       .cluster = job.text({"cluster"}),
-       .user = job.text({"user"}),
-       .name = job.text({"name"}),
-       .partition = job.text({"partition"}),
-       .account = job.text({"account"}),
-       .qos = job.text({"qos"}),
-       .reservation = reservation,
-       .constraints = job.text({"constraints"}),
-       .node_list = job.text({"nodes"})});
+  log.add({.id = id,
+           .line = position,
+           .fate = fate_in(job),
+           .submit = job.time("submission"),
+           .eligible = job.time("eligible"),
+           .start = job.time("start"),
+           .end = job.time("end"),
+           .run_time = job.number({"time", "elapsed"}),
+           .limit = minutes ? std::optional(60 * *minutes) : std::nullopt,
+           .suspended = job.number({"time", "suspended"}).value_or(0),
+           .requested = sacct::read_resources("tres.requested", requested),
+           .allocated = sacct::read_resources("tres.allocated", allocated),
+           .array_throttle = static_cast<int>(std::min(throttle.value_or(0), 1e9)),
+           .cluster = job.text({"cluster"}),
+           .user = job.text({"user"}),
+           .name = job.text({"name"}),
+           .partition = job.text({"partition"}),
+           .account = job.text({"account"}),
+           .qos = job.text({"qos"}),
+           .reservation = reservation,
+           .constraints = job.text({"constraints"}),
+           .node_list = job.text({"nodes"}),
+           .command = job.text({"submit_line"}),
+           .is_unlimited = job.is_infinite({"time", "limit"})});
 }
 
 }  // namespace
 
-Workload read_sacct_json(const JsonField& root, const std::string& file, const Settings& settings) {
+Workload read_sacct_json(const JsonField& root, const std::string& file, const Settings& settings,
+                         std::string_view cluster) {
   if (const auto errors = root.find("errors"); errors && !errors->items().empty())
     errors->fail("sacct reported errors, so jobs may be missing; export again");
-  AccountingLog log(file, "sacct", settings);
+  AccountingLog log(file, "sacct", settings, cluster);
   std::uint32_t position = 0;
   for (const JsonField& job : root.at("jobs").items()) {
     if (!job.find("time")) job.fail("there is no 'time', as in the output of squeue or scontrol; use sacct --json");

@@ -10,13 +10,6 @@ using Resources = AccountingRecord::Resources;
 
 constexpr double kMostGpus = 1e8;
 
-int throttle_in(std::string_view tasks) {
-  const std::size_t sign = tasks.find('%');
-  if (sign == std::string_view::npos) return 0;
-  const std::string_view number = tasks.substr(sign + 1, tasks.find(']', sign) - sign - 1);
-  return static_cast<int>(std::min(parse_count(number).value_or(0), 1e9));
-}
-
 /// From trackable resources such as "cpu=8,gres/gpu=2,gres/gpu:a100=2". Nothing if a count cannot be read.
 std::optional<Gpus> parse_gpus(std::string_view resources) {
   constexpr std::string_view kKey = "gres/gpu";
@@ -63,6 +56,24 @@ std::optional<Gpus> parse_generic_gpus(std::string_view resources) {
   return gpus;
 }
 
+/// The generic resources and licences among trackable resources. GPUs are left out unless they have several types.
+std::vector<Counted> others_in(std::string_view column, std::string_view resources, bool has_several_gpu_types) {
+  std::vector<Counted> others;
+  if (resources.find('/') == std::string_view::npos) return others;
+  for (const std::string_view entry : split_cells(resources, ',')) {
+    const std::string_view key = entry.substr(0, entry.find('='));
+    // The last two are what it used, and no request.
+    if (key == "gres/gpu" || key == "gres/gpumem" || key == "gres/gpuutil" ||
+        (key.starts_with("gres/gpu:") && !has_several_gpu_types))
+      continue;
+    if (!key.starts_with("gres/") && !key.starts_with("license/")) continue;
+    const auto count =
+        field_value(column, entry.substr(std::min(key.size() + 1, entry.size())), parse_count, "license/solver=2");
+    if (count > 0) others.push_back({resource_name(key), static_cast<std::int64_t>(std::min(*count, 1e15))});
+  }
+  return others;
+}
+
 std::optional<Memory> memory_in(std::string_view column, std::string_view text) {
   const auto memory = field_value(column, text, parse_memory, "4000M, 4Gn or 500Mc");
   return memory && memory->bytes > 0 ? memory : std::nullopt;
@@ -104,6 +115,13 @@ Resources resources_in(const Table& row, Column trackable, std::initializer_list
     resources.gpus = field_value(column_name(generic), row[generic], parse_generic_gpus, "gpu:2 or gpu:TYPE:2");
     resources.gpus_are_per_node = generic == kReqGres;
   }
+  for (Counted& own : resources.others.empty() && !is_unset(row[generic]) ? counted_in(row[generic], "gres/")
+                                                                          : std::vector<Counted>()) {
+    if (own.name.starts_with("gres/gpu") || is_digit(own.name[5]) || own.name.starts_with("gres/per_")) continue;
+    own.count =
+        std::min<std::int64_t>(own.count, 1'000'000'000) * (generic == kReqGres ? resources.nodes.value_or(1) : 1);
+    resources.others.push_back(std::move(own));
+  }
   return resources;
 }
 
@@ -116,25 +134,10 @@ Fate fate_in(const Table& row) {
 
 }  // namespace
 
-bool asks_for_exclusive_use(std::string_view submit_line) {
-  return !submit_line.empty() && std::ranges::count(split_cells(submit_line, ' '), "--exclusive") > 0;
-}
-
-int array_throttle(std::string_view id, std::string_view submit_line) {
-  if (submit_line.find('%') == std::string_view::npos) return throttle_in(id);
-  const std::vector<std::string_view> words = split_cells(submit_line, ' ');
-  for (std::size_t next = 1; next < words.size(); ++next) {
-    const std::string_view word = words[next];
-    const bool is_value = words[next - 1] == "-a" || words[next - 1] == "--array";
-    if ((is_value || word.starts_with("-a") || word.starts_with("--array=")) && throttle_in(word) > 0)
-      return throttle_in(word);
-  }
-  return throttle_in(id);
-}
-
 Resources read_resources(std::string_view column, std::string_view text) {
   Resources resources{.memory = memory_in(column, resource(text, "mem")),
                       .gpus = field_value(column, text, parse_gpus, "cpu=4,gres/gpu=2 or gres/gpu:TYPE=2")};
+  resources.others = others_in(column, text, resources.gpus && resources.gpus->has_several_types);
   if (const int cores = count_or_zero(column, resource(text, "cpu")); cores > 0) resources.cores = cores;
   if (const int nodes = count_or_zero(column, resource(text, "node")); nodes > 0) resources.nodes = nodes;
   return resources;
@@ -155,8 +158,7 @@ AccountingRecord to_record(const Table& row, std::uint32_t line) {
       .suspended = spelled_duration(row, kSuspended).value_or(0),
       .requested = resources_in(row, kReqTres, {kReqCpus}, {kReqNodes}, kReqGres),
       .allocated = resources_in(row, kAllocTres, {kNCpus, kAllocCpus}, {kAllocNodes, kNNodes}, kAllocGres),
-      .exclusive = asks_for_exclusive_use(row[kSubmitLine]),
-      .array_throttle = array_throttle(row[row.id_column()], row[kSubmitLine]),
+      .array_throttle = throttle_in(row[row.id_column()]),
       .cluster = row[kCluster],
       .user = row[row.has(kUser) ? kUser : kUid],
       .name = row[kJobName],
@@ -165,7 +167,10 @@ AccountingRecord to_record(const Table& row, std::uint32_t line) {
       .qos = row[kQos],
       .reservation = row[kReservation],
       .constraints = row[kConstraints],
-      .node_list = row[kNodeList]};
+      .node_list = row[kNodeList],
+      .command = row[kSubmitLine],
+      .has_local_dates = is_local_date(row[kSubmit]),
+      .is_unlimited = is_word(row[kTimelimitRaw], "UNLIMITED") || is_word(row[kTimelimit], "UNLIMITED")};
   if (const auto memory = memory_in(column_name(kReqMem), row[kReqMem])) record.requested.memory = memory;
   return record;
 }

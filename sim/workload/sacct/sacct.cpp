@@ -39,8 +39,8 @@ class RecordBatches {
   void add(std::uint32_t line, std::string_view row, Parse parse) {
     char* const copy = static_cast<char*>(open_->text.allocate(row.size(), 1));
     try {
-      if (const auto record = parse(std::string_view(copy, row.copy(copy, row.size()))))
-        open_->rows.emplace_back(line, *record);
+      if (auto record = parse(std::string_view(copy, row.copy(copy, row.size()))))
+        open_->rows.emplace_back(line, *std::move(record));
     } catch (const BadLine& problem) {
       open_->rows.emplace_back(line, problem);
     }
@@ -82,8 +82,8 @@ class RecordBatches {
 
 class Reader {
  public:
-  Reader(TextInput& input, const Settings& settings)
-      : input_(input), settings_(settings), log_(input.name(), "sacct", settings) {}
+  Reader(TextInput& input, const Settings& settings, std::string_view cluster)
+      : input_(input), settings_(settings), log_(input.name(), "sacct", settings, cluster) {}
 
   Workload read() {
     find_columns();
@@ -216,7 +216,7 @@ class Reader {
       return std::nullopt;
     }
     if (table_.is_aligned()) check_widths();
-    const AccountingRecord record = to_record(table_, row_line_);
+    AccountingRecord record = to_record(table_, row_line_);
     if (table_.had_separator_in_text()) note("rows in which a free text is taken to hold the separator");
     return record;
   }
@@ -267,6 +267,8 @@ bool looks_like_sacct(std::string_view start) {
   return false;
 }
 
-Workload read_sacct(TextInput& input, const Settings& settings) { return sacct::Reader(input, settings).read(); }
+Workload read_sacct(TextInput& input, const Settings& settings, std::string_view cluster) {
+  return sacct::Reader(input, settings, cluster).read();
+}
 
 }  // namespace egret

@@ -221,10 +221,13 @@ std::optional<Table> Table::from_aligned_header(std::string_view line, std::stri
   if (!dashes.starts_with("--") || dashes.find_first_not_of("- ") != std::string_view::npos) return std::nullopt;
   std::vector<std::size_t> starts;
   std::vector<std::string_view> names;
+  // The header may have lost the blanks before its first name, so its words count, and not their places.
+  const std::vector<std::string_view> words = split_words(line);
+  if (words.size() != split_words(dashes).size()) return std::nullopt;
   for (std::size_t begin = 0, end = 0; begin != std::string_view::npos; begin = dashes.find('-', end)) {
     end = std::min(dashes.find(' ', begin), dashes.size());
     starts.push_back(begin);
-    names.push_back(whole_name(trimmed(line.substr(std::min(begin, line.size()), end - begin)), end - begin));
+    names.push_back(whole_name(words[names.size()], end - begin));
   }
   Table table(names, " ");
   table.starts_ = std::move(starts);

@@ -125,10 +125,4 @@ AccountingRecord to_record(const Table& row, std::uint32_t line);
 /// From trackable resources such as "cpu=8,mem=16G,node=1,gres/gpu=2". `column` is for the BadLine.
 AccountingRecord::Resources read_resources(std::string_view column, std::string_view text);
 
-/// Whether the command asks for whole nodes. --exclusive=user and its like still share them.
-bool asks_for_exclusive_use(std::string_view submit_line);
-
-/// The 2 of an id such as "7_[3-9%2]", or of --array=0-9%2 in the command. 0 if neither has one.
-int array_throttle(std::string_view id, std::string_view submit_line);
-
 }  // namespace egret::sacct

@@ -25,8 +25,8 @@ class MappedReader {
   using enum Mapping::Field;
 
  public:
-  MappedReader(TextInput& input, const Mapping& mapping, const Settings& settings)
-      : mapping_(mapping), rows_(input, header_of(input, mapping)), log_(input.name(), "table", settings) {
+  MappedReader(TextInput& input, const Mapping& mapping, const Settings& settings, std::string_view cluster)
+      : mapping_(mapping), rows_(input, header_of(input, mapping)), log_(input.name(), "table", settings, cluster) {
     const std::vector<std::string>& names = rows_.names();
     for (int field = 0; field < kFieldCount; ++field) {
       const auto& source = mapping.sources[field];
@@ -108,6 +108,7 @@ class MappedReader {
                             .limit = measure(kLimit),
                             .requested = sacct::read_resources(column(kResources), text(kResources)),
                             .allocated = {.cores = count(kCores), .nodes = count(kNodes)},
+                            .cluster = text(kCluster),
                             .user = text(kUser),
                             .name = text(kName),
                             .partition = text(kPartition),
@@ -116,13 +117,17 @@ class MappedReader {
                             .reservation = text(kReservation),
                             .constraints = text(kConstraints)};
     if (record.id.empty()) throw BadLine("{}: the job has no id; give it one, or delete the row", column(kId));
-    if (const auto wait = measure(kWait); wait && record.submit && !has(kStart)) record.start = *record.submit + *wait;
+    if (const auto wait = measure(kWait); wait && !has(kStart)) record.wait = wait;
+    record.has_local_dates = !mapping_.sources[kSubmit]->unit && sacct::is_local_date(text(kSubmit));
+    record.is_unlimited = is_word(text(kLimit), "UNLIMITED");
     if (has(kStart) && !record.start) record.fate = Fate::kNeverStarted;
     if (const auto cores = count(kRequestedCores)) record.requested.cores = cores;
     if (const auto gpus = count(kGpus)) record.allocated.gpus = AccountingRecord::Gpus{*gpus};
     if (const auto bytes = measure(kMemory); bytes > 0)
       record.allocated.memory = {*bytes, mapping_.sources[kMemory]->per};
-    if (!has(kCores) && !has(kRequestedCores) && !has(kResources)) {
+    if (!has(kCores) && !has(kRequestedCores) && !has(kResources) && has(kGpus)) {  // A core drives each GPU.
+      record.allocated.cores = std::max({count(kGpus).value_or(1), record.allocated.nodes.value_or(1)});
+    } else if (!has(kCores) && !has(kRequestedCores) && !has(kResources)) {
       record.allocated.cores = record.allocated.nodes;
       record.exclusive = true;
     }
@@ -140,8 +145,9 @@ class MappedReader {
 
 }  // namespace
 
-Workload read_mapped_table(TextInput& input, const Mapping& mapping, const Settings& settings) {
-  return MappedReader(input, mapping, settings).read();
+Workload read_mapped_table(TextInput& input, const Mapping& mapping, const Settings& settings,
+                           std::string_view cluster) {
+  return MappedReader(input, mapping, settings, cluster).read();
 }
 
 }  // namespace egret

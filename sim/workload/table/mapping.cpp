@@ -102,8 +102,10 @@ Mapping read_mapping(const JsonField& root) {
   if (!has(Mapping::kSubmit)) columns.fail("'submit' is missing; name the column of submission times");
   if (!has(Mapping::kRunTime) && !(has(Mapping::kEnd) && (has(Mapping::kStart) || has(Mapping::kWait))))
     columns.fail("'run_time' is missing; name its column, or those of 'start' and 'end'");
-  if (!has(Mapping::kCores) && !has(Mapping::kRequestedCores) && !has(Mapping::kResources) && !has(Mapping::kNodes))
-    columns.fail("'cores' is missing; name its column, or that of 'nodes' for jobs that take whole nodes");
+  if (!has(Mapping::kCores) && !has(Mapping::kRequestedCores) && !has(Mapping::kResources) && !has(Mapping::kNodes) &&
+      !has(Mapping::kGpus))
+    columns.fail(
+        "'cores' is missing; name its column, that of 'nodes' for jobs that take whole nodes, or that of 'gpus'");
   for (const Mapping::Field field : {Mapping::kCores, Mapping::kGpus, Mapping::kMemory}) {
     if (has(field) && mapping.sources[field]->per == sacct::Memory::Per::kNode && !has(Mapping::kNodes))
       columns.at(names[field]).fail("this is per node, so name the column of 'nodes' too");

@@ -40,6 +40,7 @@ struct Mapping {
     kQos,
     kReservation,
     kConstraints,
+    kCluster,
     kFieldCount
   };
   enum class Kind : std::uint8_t { kText, kInstant, kDuration, kCount, kSize };
@@ -52,9 +53,9 @@ struct Mapping {
   };
 
   static constexpr std::array<std::string_view, kFieldCount> kNames{
-      "id",    "submit",          "eligible", "start", "end",         "wait",       "run_time", "limit",
-      "cores", "requested_cores", "nodes",    "gpus",  "memory",      "resources",  "state",    "user",
-      "name",  "partition",       "account",  "qos",   "reservation", "constraints"};
+      "id",    "submit",          "eligible", "start", "end",         "wait",        "run_time", "limit",
+      "cores", "requested_cores", "nodes",    "gpus",  "memory",      "resources",   "state",    "user",
+      "name",  "partition",       "account",  "qos",   "reservation", "constraints", "cluster"};
 
   static Kind kind_of(Field field);
 
@@ -75,7 +76,8 @@ inline bool is_null_cell(std::string_view cell) {
 std::optional<double> parse_mapped(std::string_view text, Mapping::Kind kind, const Mapping::Source& source);
 
 /// Reads any table with one job a row.
-Workload read_mapped_table(TextInput& input, const Mapping& mapping, const Settings& settings);
+Workload read_mapped_table(TextInput& input, const Mapping& mapping, const Settings& settings,
+                           std::string_view cluster = {});
 
 /// The text of a mapping for the user to confirm, from the header and the first rows. Each guess has a note.
 std::string propose_mapping(TextInput& input, const TableRows::Header& header);

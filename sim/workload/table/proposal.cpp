@@ -21,31 +21,33 @@ constexpr std::array<std::string_view, Mapping::kFieldCount> kUsualNames{
     "end endtime finishtime timeend ended finish endtimestamp",
     "wait waittime waitingtime queuetime queuewait",
     "runtime elapsed elapsedraw elapsedtime executiontime duration wallclockused",
-    "limit timelimit timelimitraw requestedtime wallclockreq reqtime walltimereq reqwalltime walltime",
+    "limit timelimit timelimitraw requestedtime wallclockreq reqtime walltimereq reqwalltime walltimelimit walltime",
     "cores alloccpus ncpus cpus numcpus numcores numcoresalloc cpusalloc processors procs coresused cpunum",
     "requestedcores reqcpus cpusreq processorsreq numcoresreq coresrequested requestednumberofresources",
     "nodes nnodes allocnodes numnodes numnodesalloc nodesalloc nodesused nodesreq reqnodes nodenum",
-    "gpus ngpus numgpus numgpusalloc gpusalloc gpusreq reqgpus gpunum",
+    "gpus gpu ngpus ngpu numgpus numgpu numgpusalloc gpusalloc gpusreq reqgpus gpunum gpucount numchips",
     "memory mem reqmem memreq reqmemtotal memalloc",
     "resources alloctres tresalloc reqtres tresreq",
-    "state jobstate",
+    "state jobstate finalstatus",
     "user username userid iduser uid owner",
     "name jobname executable",
     "partition queue queuename partitionid",
-    "account accountid project",
+    "account accountid project tenant",
     "qos",
     "reservation",
-    "constraints features"};
+    "constraints features",
+    "cluster clustername"};
 
 struct UnitEnding {
   std::string_view ending;
   std::string_view unit;
 };
-constexpr std::array<UnitEnding, 14> kUnitEndings{{{"", ""},
+constexpr std::array<UnitEnding, 15> kUnitEndings{{{"", ""},
                                                    {"s", "s"},
                                                    {"sec", "s"},
                                                    {"seconds", "s"},
                                                    {"ms", "ms"},
+                                                   {"us", "us"},
                                                    {"min", "min"},
                                                    {"minutes", "min"},
                                                    {"h", "h"},
@@ -154,13 +156,21 @@ class Proposer {
   std::pair<std::string_view, const char*> guess_unit(Mapping::Field field, const Samples& cells) const {
     if (field == Mapping::kMemory) return {"MiB", "Slurm counts in it"};
     if (Mapping::kind_of(field) == Mapping::Kind::kInstant) {
+      double earliest = kNever;
       double latest = 0;
-      for (const std::string& cell : cells) latest = std::max(latest, parse_number(cell).value_or(0));
-      return {latest > 1e17   ? "ns"
-              : latest > 1e14 ? "us"
-              : latest > 1e11 ? "ms"
-                              : "s",
-              "the size of the numbers suits it"};
+      for (const std::string& cell : cells) {
+        if (const auto number = parse_number(cell); number > 0)
+          std::tie(earliest, latest) = std::pair(std::min(earliest, *number), std::max(latest, *number));
+      }
+      // Numbers that count from the log's own beginning say nothing by their size, so the rows must span no more than
+      // years.
+      constexpr double kLongestSpan = 1e8;
+      const bool counts_from_1970 = earliest > latest / 2;
+      for (const auto& [unit, per_second] : {std::pair{"s", 1.0}, {"ms", 1e3}, {"us", 1e6}}) {
+        if (counts_from_1970 ? latest / per_second <= 1e11 : (latest - earliest) / per_second <= kLongestSpan)
+          return {unit, "the size of the numbers suits it"};
+      }
+      return {"ns", "the size of the numbers suits it"};
     }
     if (field != Mapping::kLimit || run_times_.empty()) return {"s", "it is the usual one"};
     for (const auto& [unit, seconds] : {std::pair{"s", 1}, {"min", 60}, {"h", 3600}}) {

@@ -11,9 +11,15 @@ namespace egret {
 
 std::int64_t copy_links(const Workload& from, const NewIds& new_id, Workload& to) {
   std::int64_t lost = 0;
-  for (const auto& [job, predecessor, delay] : from.dependencies) {
-    if (new_id[job] && new_id[predecessor]) to.dependencies.push_back({*new_id[job], *new_id[predecessor], delay});
-    if (new_id[job] && !new_id[predecessor]) ++lost;
+  for (Dependency dependency : from.dependencies) {
+    if (!new_id[dependency.job]) continue;
+    if (!new_id[dependency.predecessor]) {
+      ++lost;
+      continue;
+    }
+    dependency.job = *new_id[dependency.job];
+    dependency.predecessor = *new_id[dependency.predecessor];
+    to.dependencies.push_back(dependency);
   }
   const auto kept_of = [&](const std::vector<JobId>& jobs) {
     std::vector<JobId> kept;
@@ -105,7 +111,11 @@ LogDates LogDates::of(const Workload& workload) {
   constexpr Seconds kEarliestDate = 5e8;  // In 1985. No log lasts so long, so its clock counts from 1970.
   const bool counts_from_1970 =
       !workload.jobs.empty() && workload.origin + workload.jobs.front().request.submit > kEarliestDate;
-  return {counts_from_1970 ? 0 : workload.unix_start_time};
+  LogDates dates{counts_from_1970 ? 0 : workload.unix_start_time, workload.zone};
+  if (!workload.jobs.empty())
+    dates.first_and_last.emplace(workload.origin + workload.jobs.front().request.submit,
+                                 workload.origin + workload.jobs.back().request.submit);
+  return dates;
 }
 
 Seconds LogDates::on_clock(std::string_view text) const {
@@ -117,7 +127,7 @@ Seconds LogDates::on_clock(std::string_view text) const {
   if (!time)
     throw InputError("{} is no time; write seconds on the log's clock, or a date like 2024-03-04T10:00", quote(text));
   if (!zero) throw InputError("{} is a date, and the log has none; write seconds on its clock", quote(text));
-  return *time - *zero;
+  return (sacct::is_local_date(date) || date.find(':') == std::string::npos ? zone.instant(*time) : *time) - *zero;
 }
 
 std::optional<double> offered_load(const Workload& workload, const Cluster& cluster) {

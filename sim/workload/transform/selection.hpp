@@ -33,11 +33,13 @@ int widest_job(const Workload& workload);
 struct LogDates {
   static LogDates of(const Workload& workload);
 
-  /// Takes seconds, or a day or a time in UTC: "2024-03-04", "2024-03-04T10:00", "2024-03-04T1000". Anything else is an
-  /// InputError, as is a date for a log that has none.
+  /// Takes seconds, or a day or a time in the log's zone: "2024-03-04", "2024-03-04T10:00", "2024-03-04T1000". Anything
+  /// else is an InputError, as is a date for a log that has none.
   Seconds on_clock(std::string_view text) const;
 
   std::optional<Seconds> zero = 0;  ///< The seconds since 1970 at which the clock read 0.
+  TimeZone zone{};
+  std::optional<std::pair<Seconds, Seconds>> first_and_last{};  ///< Of its submissions, on its clock.
 };
 
 /// The work of the jobs that can run, each up to its limit, over the work that the cluster could do between the first

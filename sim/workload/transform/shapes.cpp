@@ -1,12 +1,14 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <set>
 #include <unordered_map>
 #include <utility>
 
-#include "models/replay/job_groups.hpp"
+#include "models/core/error.hpp"
+#include "models/core/slices.hpp"
 #include "sim/workload/transform/selection.hpp"
 
 namespace egret {
@@ -38,11 +40,15 @@ std::size_t change_shapes(Workload& workload, const std::function<bool(JobShape&
 
 bool drop_nodes(JobShape& shape) {
   const bool was_exclusive = std::exchange(shape.exclusive, false);
+  shape.owns_nodes = false;
+  shape.slices.clear();
+  std::erase_if(shape.counted, std::mem_fn(&Counted::is_on_nodes));
   return std::exchange(shape.nodes, 0) > 0 || was_exclusive;
 }
 
 bool drop_gpus(JobShape& shape) {
   shape.gpu_type.clear();
+  for (Slices& own : shape.slices) own.gpus = 0;
   return std::exchange(shape.gpus, 0) > 0;
 }
 
@@ -73,17 +79,39 @@ void drop_what_the_cluster_lacks(Workload& workload, const Cluster& cluster) {
   }
 }
 
-void separate_unlike_parts(Workload& workload) {
-  const std::size_t parted = std::erase_if(workload.joint_jobs, [&](const std::vector<JobId>& parts) {
-    return !std::ranges::all_of(parts, [&](JobId part) {
-      return can_be_joined(workload.jobs[part].request, workload.jobs[parts.front()].request);
-    });
+void drop_unknown_resources(Workload& workload, const Cluster& cluster) {
+  std::set<std::string> unknown;
+  const std::size_t jobs = change_shapes(workload, [&](JobShape& shape) {
+    return std::erase_if(shape.counted, [&](const Counted& asked) {
+             const auto has_it = [&](const NodeClass& nodes) { return nodes.has(asked.name); };
+             if (!asked.is_on_nodes() || std::ranges::any_of(cluster.classes(), has_it)) return false;
+             unknown.insert(asked.name);
+             return true;
+           }) > 0;
   });
-  if (parted == 0) return;
-  workload.notices.push_back(
-      fmt::format("the parts of {} start each by itself: Egret starts those of a heterogeneous job together only if "
-                  "they agree in partition, features and GPUs per node",
-                  jobs_text(parted)));
+  if (jobs > 0) {
+    workload.notices.push_back(
+        printable(fmt::format("what {} ask of these does not hold, since no node of the platform counts them: {}",
+                              jobs_text(jobs), fmt::join(unknown, ", "))));
+  }
+}
+
+void settle_slices(Workload& workload, const Cluster& cluster) {
+  std::map<std::tuple<int, Bytes, const JobShape*>, const JobShape*> settled;
+  for (Job& logged : workload.jobs) {
+    JobRequest& job = logged.request;
+    if (job.shape == nullptr || job.shape->nodes < 2) continue;
+    const auto [known, is_new] = settled.try_emplace({job.cores, job.memory_per_core, job.shape});
+    if (is_new) {
+      if (JobShape shape = *job.shape; !shape.slices.empty()) {
+        shape.slices = arrange_slices(shape.slices, job, cluster).value_or(std::vector<Slices>());
+        job.shape = workload.shapes.add(shape);
+      }
+      spread_unevenly(job, cluster, workload.shapes);
+      known->second = job.shape;
+    }
+    job.shape = known->second;
+  }
 }
 
 }  // namespace
@@ -92,16 +120,18 @@ void fit_shapes(Workload& workload, const Cluster& cluster, const Settings& sett
   const auto has_shape = [](const Job& job) { return job.request.shape != nullptr; };
   if (workload.shapes.empty() || std::ranges::none_of(workload.jobs, has_shape)) return;
   if (settings.get(kKeepShapes)) {
+    drop_unknown_resources(workload, cluster);
     drop_what_the_cluster_lacks(workload, cluster);
+    settle_slices(workload, cluster);
   } else {
     for (const auto drop : {drop_nodes, drop_gpus, drop_features}) change_shapes(workload, drop);
   }
-  separate_unlike_parts(workload);
 }
 
 void scale_shape(JobRequest& job, double factor, ShapeTable& shapes) {
   if (!job.binds_nodes()) return;
   JobShape shape = *job.shape;
+  shape.slices.clear();
   const auto scaled = [](int count, double by) {
     return count == 0 ? 0 : static_cast<int>(std::clamp(std::round(count * by), 1.0, 1e9));
   };

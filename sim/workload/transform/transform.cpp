@@ -250,6 +250,7 @@ void replace_estimates(Workload& workload, double noise, std::uint64_t seed) {
     const double factor = 1 + noise * boost::random::uniform_01<double>()(random);
     if (job.run_time > job.request.limit) continue;
     job.request.limit = std::min((job.run_time > 0 ? job.run_time : 1) * factor, kMaxLogSeconds);
+    job.request.limit_known = true;
   }
 }
 

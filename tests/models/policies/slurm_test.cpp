@@ -101,7 +101,6 @@ TEST(FairShare, GivesThePublishedClassicFactors) {
 
 TEST(FairShare, ClearsUsageAtTheStartOfEachPeriod) {
   using enum SchedulerConfig::Reset;
-  constexpr Seconds kDay = 86'400;
   // From Wednesday 14 February 2024: to Sunday, March, April and 2025.
   for (const auto& [period, days] :
        {std::pair{kDaily, 1}, {kWeekly, 4}, {kMonthly, 16}, {kQuarterly, 47}, {kYearly, 322}}) {
