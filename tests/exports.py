@@ -6,8 +6,8 @@ from support import egret, program_for, read_csv
 
 MONDAY = datetime(2024, 3, 4, 8)
 EPOCH = 1709539200
-COLUMNS = "JobID User Partition QOS Submit Eligible Start End ElapsedRaw TimelimitRaw ReqTRES AllocTRES State " \
-          "Reservation JobName SubmitLine Cluster".split()
+COLUMNS = ("JobID User Partition QOS Constraints Submit Eligible Start End ElapsedRaw TimelimitRaw ReqTRES AllocTRES "
+           "State Reservation Cluster JobName SubmitLine").split()
 
 
 def date(seconds):

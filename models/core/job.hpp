@@ -71,6 +71,7 @@ struct JobShape {
   bool owns_nodes = false;    ///< Only its user's jobs may run on its nodes.
   bool offers_cores = false;  ///< It agrees to share its cores, where a partition allows that.
   bool is_unlimited = false;  ///< It asked for no limit in so many words, so no default one applies.
+  int nice = 0;               ///< It is taken off its priority at the site.
 
   // What is added on submission.
   std::vector<int> classes{};       ///< Ascending: the only node classes that it may use. Empty: any.

@@ -37,8 +37,6 @@ std::vector<Calendar::Entry> Calendar::fences_of(std::vector<Entry> own, int nod
     }
     add(outside, node_count, window.from, window.until);
     closed = window.until;
-    // It has no length, so it stops only a job that would run across it.
-    if (entry == own.end()) add(0, node_count, closed, closed);
   }
   return fences;
 }

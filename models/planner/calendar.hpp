@@ -19,12 +19,12 @@ class Calendar {
     NodeId end;
     Seconds from;
     Seconds until;
-    bool is_fence = false;  ///< It is closed to the jobs that have `id`, and to no others.
+    bool is_fence = false;  ///< The jobs that have `id` may not start then, and others may.
     int cores = 0;          ///< If above 0, it keeps only so many of each node. A fence then leaves so many open.
     Seconds lead = 0;       ///< Jobs must plan to end this much earlier.
 
     bool is_closed_to(const JobShape* shape, Seconds start, Seconds finish) const {
-      if (until <= start || finish <= from - lead) return false;
+      if (until <= start || (is_fence ? start < from || finish < start : finish <= from - lead)) return false;
       return is_fence == (shape != nullptr && std::ranges::binary_search(shape->reservations, id));
     }
   };
@@ -44,8 +44,8 @@ class Calendar {
   void close_earlier(Seconds lead) {
     for (Entry& entry : entries_) entry.lead = lead;
   }
-  /// The fences that keep the jobs of a reservation within its nodes and its times, until it has ended. `own` are its
-  /// entries.
+  /// The fences that let the jobs of a reservation start only within its nodes and its times, until it has ended. `own`
+  /// are its entries.
   static std::vector<Entry> fences_of(std::vector<Entry> own, int node_count);
 
   /// An entry that keeps a job of this shape off one of the nodes [first, end) during [from, until), or null. With

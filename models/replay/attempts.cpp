@@ -264,11 +264,11 @@ std::vector<JobId> Replay::jobs_that(const std::function<bool(const RunningJob&)
   return jobs;
 }
 
-int Replay::evict(const std::function<bool(const RunningJob&)>& is_in_the_way, std::string_view reason) {
+int Replay::evict(const std::function<bool(const RunningJob&)>& is_in_the_way, std::string_view reason, JobState then) {
   int begun = 0;
   for (const JobId job : jobs_that(is_in_the_way)) {
     begun += has_begun(running_.find(job)) ? 1 : 0;
-    take_off(running_.find(job), {JobState::kWaiting, reason, true});
+    take_off(running_.find(job), {then, reason, true});
     needs_pass_ = true;
   }
   return begun;

@@ -24,13 +24,28 @@ Bookings::Bookings(Replay& replay, const Site& site)
       continue;
     std::ranges::copy_if(Calendar::fences_of(own, replay.machine().cluster().node_count()), std::back_inserter(entries),
                          [&](const Calendar::Entry& fence) { return fence.until > replay.now(); });
+    for (std::size_t next = 0; next < own.size() && site.reservation_overrun < kNever; ++next) {
+      if (next > 0 && own[next].from == own[next - 1].from) continue;
+      after_ends(own[next].until + site.reservation_overrun, [this, window = own[next]] { end_jobs_of(window); });
+    }
   }
   for (const Calendar::Entry& entry : entries) {
     if (entry.is_fence || entry.cores > 0 || entry.from <= replay.now()) continue;
-    // Twice, so that it comes after the other timers of that instant, at which jobs may end.
-    replay.clock().at(entry.from, [this, entry] { replay_.clock().at(entry.from, [this, entry] { clear(entry); }); });
+    after_ends(entry.from, [this, entry] { clear(entry); });
   }
   replay.set_calendar(Calendar(std::move(entries)));
+}
+
+/// Twice, so that it comes after the other timers of that instant, at which jobs may end.
+void Bookings::after_ends(Seconds time, const std::function<void()>& action) {
+  replay_.clock().at(time, [this, time, action] { replay_.clock().at(time, action); });
+}
+
+void Bookings::end_jobs_of(const Calendar::Entry& window) {
+  const auto is_in_it = [&](const RunningJob& job) {
+    return job.start < window.until && std::ranges::count(job.request->shape_or_plain().reservations, window.id) > 0;
+  };
+  replay_.evict(is_in_it, "its reservation ended", JobState::kFailed);
 }
 
 std::vector<Calendar::Entry> Bookings::entries_of(int id) const {

@@ -21,6 +21,8 @@ class Bookings {
 
  private:
   std::vector<Calendar::Entry> entries_of(int id) const;
+  void after_ends(Seconds time, const std::function<void()>& action);
+  void end_jobs_of(const Calendar::Entry& window);
   void clear(const Calendar::Entry& entry);
   bool has_open_nodes(const JobRequest& job) const;
   bool is_on_request(int id) const { return jobs_name_reservations_ && site_.reservations[id].on_request; }

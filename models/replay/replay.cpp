@@ -39,6 +39,7 @@ void Replay::reset() {
   running_ = RunningJobs(workload_.jobs.size());
   concealment_.emplace(options_.hidden_share, options_.seed);
   shown_molds_.clear();
+  resubmitted_.clear();
   outcome_ = {};
   outcome_.records.reserve(workload_.jobs.size());
   prefault(outcome_.records, workload_.jobs.size());
@@ -171,6 +172,17 @@ void Replay::submit(JobId job, std::size_t first_extension) {
   notify(JobEvent::kAccepted, job);
   queue(job);
   needs_pass_ = true;
+}
+
+Submission Replay::submission(const JobRequest& job) const {
+  const Job& logged = workload_.jobs[job.id];
+  Submission own{job.submit - workload_.time_held(logged), {}, logged.request.user};
+  if (workload_.is_accounting()) {
+    own.time -= arrivals_.time_put_off(job.id);
+    own.array = array_of(workload_.job_names[job.id]);
+  }
+  if (const auto later = resubmitted_.find(job.id); later != resubmitted_.end()) own.time = later->second;
+  return own;
 }
 
 void Replay::queue(JobId job) { policy_->on_arrival(concealment_->show(workload_.jobs[job].request), *this); }

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "models/replay/arrivals.hpp"
@@ -77,12 +78,7 @@ class Replay : public Dispatcher {
   const Machine& machine() const final { return machine_; }
   std::span<const RunningJob* const> running() const final { return running_.all(); }
   const RunningJob& carry_out(const JobRequest& job, const Decision& decision) final;
-  Submission submission(const JobRequest& job) const final {
-    const Seconds put_off = workload_.is_accounting() ? arrivals_.time_put_off(job.id) : 0;
-    return {job.submit - put_off - workload_.time_held(workload_.jobs[job.id]),
-            workload_.is_accounting() ? array_of(workload_.job_names[job.id]) : std::string_view(),
-            workload_.jobs[job.id].request.user};
-  }
+  Submission submission(const JobRequest& job) const final;
   void stop(const RunningJob& job) final { take_off(job, {JobState::kWaiting, "the policy stopped it", true}); }
   void cancel(const RunningJob& job) final { take_off(job, {JobState::kFailed, "the policy cancelled it", true}); }
   void suspend(const RunningJob& job) final { take_off(job, {JobState::kWaiting, "it was suspended", true, true}); }
@@ -97,6 +93,11 @@ class Replay : public Dispatcher {
   // For extensions.
   /// Passes on a job that an extension took over: to the later extensions, then to the policy.
   void enqueue(JobId job, const Extension& holder);
+  /// The same for one that the site takes to be submitted only now. Its wait still counts from before.
+  void resubmit(JobId job, const Extension& holder) {
+    resubmitted_[job] = now();
+    enqueue(job, holder);
+  }
   /// Has all extensions complete a part of a heterogeneous job. Returns why one refuses it.
   std::optional<std::string> complete(JobRequest& part);
   /// For a job that an extension took over, or a waiting job that its policy has dropped.
@@ -129,8 +130,10 @@ class Replay : public Dispatcher {
   std::optional<double> joules_of(const RunningJob& job) const { return attempts_[job.slot].joules; }
   /// For a job whose logged time does not tell what it takes alone.
   void set_time_alone(JobId job, Seconds time) { outcome_.histories[job].time_alone = time; }
-  /// Stops each job that holds cores and for which `is_in_the_way`, and queues it again. Returns how many had begun.
-  int evict(const std::function<bool(const RunningJob&)>& is_in_the_way, std::string_view reason);
+  /// Stops each job that holds cores and for which `is_in_the_way`, and queues it again or fails it. Returns how many
+  /// had begun.
+  int evict(const std::function<bool(const RunningJob&)>& is_in_the_way, std::string_view reason,
+            JobState then = JobState::kWaiting);
   /// Stops the node's jobs, counts their lost work, and takes it out of the machine.
   void node_down(NodeId node, OnFailure action);
   void node_up(NodeId node);
@@ -218,6 +221,7 @@ class Replay : public Dispatcher {
   std::vector<Attempt> attempts_;       ///< By slot.
   std::deque<JobRequest> shown_molds_;  ///< What the policy sees of the jobs that it has molded.
   std::vector<JobRequest> as_logged_;   ///< The requests that extensions have changed, as they were before.
+  std::unordered_map<JobId, Seconds> resubmitted_;
   std::vector<std::unique_ptr<Extension>> extensions_;
   std::unique_ptr<Policy> policy_;
   Placement* placement_ = nullptr;

@@ -62,7 +62,7 @@ std::optional<std::string> JobLimits::objection(const JobRequest& job, const Clu
 
 std::optional<std::string> UserRule::objection(const JobRequest& job, const Cluster& cluster) const {
   if (auto reason = limits.objection(job, cluster)) return reason;
-  if (max_active_jobs == 0) return "may have no active job";
+  if (max_active_jobs == 0 || max_submitted_jobs == 0) return "may have no active job";
   if (max_active_cores && job.cores > *max_active_cores) {
     return fmt::format("asks for more than {} active cores", *max_active_cores);
   }

@@ -45,10 +45,11 @@ struct UserRule {
   std::optional<int> max_active_nodes{};  ///< A node that they share counts once.
   std::optional<Bytes> max_active_memory{};
   CountedLimits max_active_counted{};
+  std::optional<int> max_submitted_jobs{};  ///< Waiting ones too. Any more wait outside the queue.
 
   bool limits_active_jobs() const {
     return max_active_jobs || max_active_cores || max_active_gpus || max_active_nodes || max_active_memory ||
-           !max_active_counted.empty();
+           !max_active_counted.empty() || max_submitted_jobs;
   }
   /// Why the job could never be active under it.
   std::optional<std::string> objection(const JobRequest& job, const Cluster& cluster) const;
@@ -59,6 +60,7 @@ struct UserRule {
 /// A place in the tree of accounts. Its active limits are over all jobs at or below it: Slurm's Grp limits.
 struct Association : UserRule {
   std::optional<int> max_jobs_per_user{};  ///< Active, of each user in each account at or below it.
+  std::optional<int> max_submitted_per_user{};
   std::optional<std::int64_t> shares = 1;  ///< Nothing: its parent's fair share counts.
   std::optional<std::int64_t> priority{};  ///< Nothing: its parent's.
   std::string default_qos{};               ///< Empty: its parent's.

@@ -53,6 +53,7 @@ void override_job_limits(JobLimits& own, JobLimits& earlier) {
 
 void override_active_limits(UserRule& own, UserRule& earlier) {
   override_limit(own.max_active_jobs, earlier.max_active_jobs);
+  override_limit(own.max_submitted_jobs, earlier.max_submitted_jobs);
   override_limit(own.max_active_cores, earlier.max_active_cores);
   override_limit(own.max_active_nodes, earlier.max_active_nodes);
   override_limit(own.max_active_gpus, earlier.max_active_gpus);
@@ -174,6 +175,7 @@ std::vector<Quota> Quotas::gather(const Standing& standing) {
   for (const Association* association : upwards) {
     add(Kind::kAssociation, *association, association, kAll);
     if (!member_jobs.max_active_jobs) member_jobs.max_active_jobs = association->max_jobs_per_user;
+    if (!member_jobs.max_submitted_jobs) member_jobs.max_submitted_jobs = association->max_submitted_per_user;
   }
   if (!upwards.empty()) add(Kind::kMemberJobs, member_jobs, upwards.front(), user);
   if (site_.first_limit_counts) keep_first_limits(quotas);

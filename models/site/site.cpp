@@ -98,7 +98,9 @@ std::int64_t Site::tier_of(const JobRequest& job, const QueueRule* queue) const 
 
 bool Site::limits_users() const {
   const auto user_can = [](const auto& entry) { return entry.second.limits_active_jobs(); };
-  const auto member_can = [&](const auto& entry) { return user_can(entry) || entry.second.max_jobs_per_user; };
+  const auto member_can = [&](const auto& entry) {
+    return user_can(entry) || entry.second.max_jobs_per_user || entry.second.max_submitted_per_user;
+  };
   const auto account_can = [&](const auto& entry) {
     return member_can(entry) || std::ranges::any_of(entry.second.members, member_can);
   };

@@ -100,6 +100,7 @@ struct Site {
   std::vector<AdvanceReservation> reservations{};
   ByName<std::string> default_accounts{};  ///< By user.
   CountedLimits licences{};
+  Seconds reservation_overrun = 0;        ///< For which a reservation's jobs outlive it.
   std::vector<NetworkSwitch> switches{};  ///< By ascending level.
   NodeUse node_use{};
   /// Slurm's hierarchy: of the QOS and associations that set a limit, only the first counts. If false, all do.

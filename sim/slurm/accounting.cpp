@@ -73,6 +73,9 @@ void read_job_limits(const Record& record, JobLimits& limits, Remarks& remarks) 
 void read_active_limits(const Record& record, std::string_view before, std::string_view after, UserRule& rule,
                         Remarks& remarks) {
   if (const Field* field = find_limit(record, before, "jobs", after)) rule.max_active_jobs = field->limit();
+  for (const char* what : {"submit", "submitjobs"}) {
+    if (const Field* field = find_limit(record, before, what, after)) rule.max_submitted_jobs = field->limit();
+  }
   read_resources(record, before, after,
                  {rule.max_active_cores, rule.max_active_nodes, rule.max_active_gpus, rule.max_active_memory,
                   rule.max_active_counted},
@@ -81,13 +84,14 @@ void read_active_limits(const Record& record, std::string_view before, std::stri
 
 /// The limits of associations and QOS that are not modelled.
 constexpr std::string_view kUnmodelledLimits =
-    "GrpCPUMins GrpCPURunMins GrpJobsAccrue GrpSubmit* GrpTRESMins GrpTRESRunMins GrpWall LimitFactor "
-    "MaxJobsAccrue* MaxSubmit* MaxTRESRunMins* MinPrioThres* "
+    "GrpCPUMins GrpCPURunMins GrpJobsAccrue GrpTRESMins GrpTRESRunMins GrpWall LimitFactor "
+    "MaxJobsAccrue* MaxTRESRunMins* MinPrioThres* "
     "PreemptExemptTime UsageThres*";
 
 constexpr KeyTable kQosColumns{
     .settled =
-        "Descr* Flags GraceTime GrpCPUs GrpJobs GrpMemory GrpNodes GrpTRES ID MaxCPUs MaxCPUsPerJob MaxCPUsPU "
+        "GrpSubmit* MaxSubmit* Descr* Flags GraceTime GrpCPUs GrpJobs GrpMemory GrpNodes GrpTRES ID MaxCPUs "
+        "MaxCPUsPerJob MaxCPUsPU "
         "MaxCPUsPerUser MaxJobs MaxJobsPA MaxJobsPerAccount MaxJobsPU MaxJobsPerUser MaxNodes MaxNodesPerJob "
         "MaxNodesPU "
         "MaxNodesPerUser MaxTRES MaxTRESPerJob MaxTRESPA MaxTRESPerAccount MaxTRESPU MaxTRESPerUser MaxWall "
@@ -108,6 +112,7 @@ void read_qos_setting(const Field& field, Qos& qos, Remarks& remarks) {
   if (key == "gracetime")
     qos.grace_time = field.value.find(':') == std::string::npos ? *field.limit() : *field.duration();
   if (key == "maxjobs") qos.per_user.max_active_jobs = field.limit();
+  if (is_among(key, "MaxSubmit MaxSubmitJobs")) qos.per_user.max_submitted_jobs = field.limit();
   if (key == "usagefactor") {
     qos.usage_factor = parse_number(field.value).value_or(-1);
     if (qos.usage_factor < 0) field.fail("give a number such as 1.5");
@@ -150,6 +155,7 @@ bool lift_limits(Site& site) {
   const auto lift_association = [&](Association& association) {
     lift(association);
     had_limits = std::exchange(association.max_jobs_per_user, std::nullopt) || had_limits;
+    had_limits = std::exchange(association.max_submitted_per_user, std::nullopt) || had_limits;
   };
   for (auto& [name, account] : site.accounts) {
     lift_association(account);
@@ -165,7 +171,8 @@ bool lift_limits(Site& site) {
 
 constexpr KeyTable kAssociationKeys{
     .settled =
-        "AdminLevel Classification Comment Coordinator DefaultAccount DefaultQOS DefaultWCKey Description Fairshare "
+        "GrpSubmit* MaxSubmit* AdminLevel Classification Comment Coordinator DefaultAccount DefaultQOS DefaultWCKey "
+        "Description Fairshare "
         "Flags GrpCPUs GrpJobs GrpMemory GrpNodes GrpTRES MaxCPUs MaxCPUsPerJob MaxJobs MaxNodes MaxNodesPerJob "
         "MaxTRES "
         "MaxTRESPerJob MaxWall MaxWallDurationPerJob Organization Partition Priority QOS QosLevel Share Shares WCKeys "
@@ -231,6 +238,7 @@ void read_association(const Record& record, Association& association, Remarks& r
   read_active_limits(record, "grp", "", association, remarks);
   for (const auto& [key, field] : record.fields) {
     if (key == "maxjobs") association.max_jobs_per_user = field.limit();
+    if (is_among(key, "MaxSubmit MaxSubmitJobs")) association.max_submitted_per_user = field.limit();
     if (key == "priority" && !field.is_unset()) association.priority = field.count(0, UINT32_MAX);
     if (key == "defaultqos") association.default_qos = field.value;
     if (is_among(key, "QOS QosLevel")) association.qos = field.list();

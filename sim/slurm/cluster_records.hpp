@@ -35,8 +35,8 @@ inline constexpr KeyTable kClusterKeys{
         "SlurmSchedLog* SlurmUser Slurmctld* Slurmd* Srun* StateSaveLocation SuspendExc* SuspendProgram SuspendRate "
         "SuspendTime* Switch* Task* TCPTimeout TLS* TmpFS TopologyParam TrackWCKey TreeWidth UnkillableStep* UsePAM "
         "VSizeFactor WaitTime X11Parameters AllowSpecResourcesUsage CompleteWait DefCpuPerGPU DefMemPerGPU Licenses "
-        "MaxMemPerCPU MaxMemPerNode NodeFeaturesPlugins OverTimeLimit TopologyPlugin",
-    .unmodelled = "BurstBufferType FederationParameters MCS* PowerParameters PowerPlugin ResvOverRun"};
+        "MaxMemPerCPU MaxMemPerNode NodeFeaturesPlugins OverTimeLimit ResvOverRun TopologyPlugin",
+    .unmodelled = "BurstBufferType FederationParameters MCS* PowerParameters PowerPlugin"};
 
 /// The records of a slurm.conf or of scontrol's output, brought to one form: DEFAULT lines are applied, and a key with
 /// several names is found under one.

@@ -244,6 +244,8 @@ Configuration assemble_configuration(const ClusterRecords& records, const std::f
   Site site;
   add_partitions(records.partitions, nodes, site, remarks);
   site.licences = read_licences(records.settings["licenses"]);
+  if (const Field* field = records.settings.find("resvoverrun"))
+    site.reservation_overrun = field->duration().value_or(kNever);
   site.switches = read_topology(records.settings, path.parent_path(), remarks);
   const std::vector<std::vector<std::string>> fabrics = fabrics_of(site.switches);
   const bool may_span = boost::icontains(records.settings["topologyparam"].value, "TopoOptional");

@@ -49,7 +49,9 @@ std::vector<std::string> listed_names(const std::optional<std::string>& list) {
 }
 
 bool is_selected(const std::vector<std::string>& selection, std::string_view name) {
-  return selection.empty() || std::ranges::find(selection, name) != selection.end();
+  const auto is_listed = [&](std::string_view own) { return std::ranges::find(selection, own) != selection.end(); };
+  // A job may name several partitions.
+  return selection.empty() || is_listed(name) || std::ranges::any_of(split_cells(name, ','), is_listed);
 }
 
 /// Growing eightfold keeps the copy small beside the final list; room that is never written costs no memory.

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "models/replay/site_gate.hpp"
+#include "models/replay/submit_limits.hpp"
 #include "models/site/islands.hpp"
 #include "sim/output/csv.hpp"
 #include "sim/slurm/configuration.hpp"
@@ -145,6 +146,7 @@ void add_site(World& world) {
   SiteGate& gate = world.emplace<SiteGate>(*std::move(site));
   world.site = &gate.site();
   world.holds = &gate.holds();
+  if (auto limits = make_submit_limits(world, gate.site())) world.add(std::move(limits));
   if (log != nullptr)
     gate.holds().listener = [&world, log](JobId job, std::string_view reason) {
       log->add(world.as_run(job), "held", reason);

@@ -127,6 +127,8 @@ def test_every_form_gives_the_jobs_of_the_reference(form, jobs, columns, tmp_pat
     found = as_recorded(FORMS / form, tmp_path / "form", **settings)
     assert len(reference) == 29 and len(found) == jobs
     for key, job in found.items():
+        if reference[key]["partition"] in job["partition"].split(","):  # Only SubmitLine has all that it named.
+            job["partition"] = reference[key]["partition"]
         assert [job[name] for name in columns] == [reference[key][name] for name in columns], key
 
 
@@ -134,8 +136,9 @@ def test_forms_that_lack_something_say_what():
     assert "Submit and ElapsedRaw are missing" in refusal("inspect", FORMS / "default-columns.sacct")
     assert "workload.columns" in refusal("inspect", FORMS / "no-header.sacct")
     assert "Partition is cut short" in egret("inspect", FORMS / "fixed-width.sacct").stdout
-    skipped = inspect(FORMS / "unfinished.sacct")["skipped"]
-    assert {reason: found["count"] for reason, found in skipped.items()} == {"never started": 3, "still running": 3}
+    facts = inspect(FORMS / "unfinished.sacct")
+    assert {reason: found["count"] for reason, found in facts["skipped"].items()} == {"never started": 3}
+    assert facts["repaired"]["still running, run for its elapsed time and not measured"] == 3
 
 
 def test_the_recorded_schedule_is_an_ordinary_result(tmp_path):
@@ -196,7 +199,7 @@ def test_a_frame_is_a_workload():
     with pytest.warns(UserWarning, match="columns minutes are not used"):
         package.run(frame.assign(minutes=1))
     mapping = {"columns": {"submit": "submit", "cores": "cores", "run_time": {"column": "minutes", "unit": "min"}}}
-    with pytest.warns(UserWarning, match="no requested time"):
+    with pytest.warns(UserWarning, match="no time limit"):
         assert list(package.run(frame.assign(minutes=2), mapping=mapping).finish_time) == [120, 240]
 
 
@@ -208,7 +211,7 @@ def columns_of(name):
 @pytest.mark.usefixtures("shared")
 @pytest.mark.parametrize("name, key, count", [
     ("xdmod-phillips.log.gz", "records", 4285), ("xdmod-phillips.log.gz", "jobs", 4285 - 239),
-    ("sonar-sacct.txt", "jobs", 55),
+    ("sonar-sacct.txt", "jobs", 55 + 32),  # Those that had ended, and those that were still running.
     ("eagle-sample.csv.gz", "jobs", 1000), ("graham-2021.csv.gz", "jobs", 5392), ("des-2020.csv.gz", "records", 58067),
     ("iu-mason-2017.pbs.gz", "jobs", 16221)])
 def test_real_exports_load(name, key, count, tmp_path):

@@ -14,13 +14,14 @@ DAY = 86400
 ONE = "NodeName=n1 CPUs=4"
 TWO = "NodeName=n[1-2] CPUs=4"
 MAIN = ";PartitionName=main Nodes=ALL Default=YES "
+PREEMPTS = "PreemptType=preempt/partition_prio;PreemptMode=REQUEUE"
 TREE = "TopologyPlugin=topology/tree;NodeName=n[1-4] CPUs=4"
 LEAVES = "SwitchName=s1 Nodes=n[1-2]\nSwitchName=s2 Nodes=n[3-4]"
 
 
 def reservation(begin, end, rest, nodes="n1"):
-    return {"site.reservations": f"ReservationName=r StartTime={begin if isinstance(begin, str) else date(begin)} "
-                                 f"EndTime={date(end)} Nodes={nodes} Users=root {rest}"}
+    times = f"StartTime={begin if isinstance(begin, str) else date(begin)} EndTime={date(end)}"
+    return {"site.reservations": f"ReservationName=r {times} Nodes={nodes} Users=root {rest}"}
 
 
 def qos(column, value):
@@ -33,81 +34,118 @@ def gpu(count, kind=None):
 
 # The configuration, the jobs, their starts (None for one that is refused), and other files.
 CASES = {
-    "any resource": (ONE + " Gres=fpga:2", [job(cpu=1, tres="gres/fpga=2"), job(10, cpu=1, tres="gres/fpga=1")],
-                     [0, 600]),
+    "any resource": (
+        ONE + " Gres=fpga:2", [job(cpu=1, tres="gres/fpga=2"), job(10, cpu=1, tres="gres/fpga=1")], [0, 600]),
     "a large count": (ONE + " Gres=tmp:100G", [job(cpu=1, tres="gres/tmp=50G")] * 3, [0, 0, 600]),
-    "not consumed": (ONE + " Gres=net:no_consume:2", [job(cpu=1, tres=f"gres/net={n}") for n in (2, 2, 3)],
-                     [0, 0, None]),
-    "only in the command": (ONE + " Gres=gpu:1,fpga:1", [job(cpu=1, options=f"--gres={name}:1")
-                                                         for name in ("gpu", "fpga", "gpu", "fpga")], [0, 0, 600, 600]),
-    "slices beside a GPU": (ONE + " Gres=gpu:a100:1,gpu:1g.10gb:2",
-                            [job(cpu=1, tres=gpu(1, kind)) for kind in ("1g.10gb", "1g.10gb", "a100", "1g.10gb", "v1")],
-                            [0, 0, 0, 600, None]),
-    "two types at once": (ONE + " Gres=gpu:a:1,gpu:b:2", [job(cpu=1, tres="gres/gpu=2,gres/gpu:a=1,gres/gpu:b=1"),
-                                                          job(cpu=1, tres=gpu(1, "b")), job(cpu=1, tres=gpu(1, "a"))],
-                          [0, 0, 600]),
-    "shards": (ONE + " Gres=gpu:2,shard:8", [job(cpu=1, tres=tres) for tres in ("gres/shard=3", gpu(1), "gres/shard=2")],
-               [0, 0, 600]),
-    "a GPU that has shards out": (ONE + " Gres=gpu:1,shard:4", [job(cpu=1, tres="gres/shard=1"), job(cpu=1, tres=gpu(1))],
-                                  [0, 600]),
+    "not consumed": (
+        ONE + " Gres=net:no_consume:2", [job(cpu=1, tres=f"gres/net={n}") for n in (2, 2, 3)], [0, 0, None]),
+    "only in the command": (
+        ONE + " Gres=gpu:1,fpga:1",
+        [job(cpu=1, options=f"--gres={name}:1") for name in ("gpu", "fpga", "gpu", "fpga")], [0, 0, 600, 600]),
+    "slices beside a GPU": (
+        ONE + " Gres=gpu:a100:1,gpu:1g.10gb:2",
+        [job(cpu=1, tres=gpu(1, kind)) for kind in ("1g.10gb", "1g.10gb", "a100", "1g.10gb", "v1")],
+        [0, 0, 0, 600, None]),
+    "two types at once": (
+        ONE + " Gres=gpu:a:1,gpu:b:2",
+        [job(cpu=1, tres="gres/gpu=2,gres/gpu:a=1,gres/gpu:b=1"), job(cpu=1, tres=gpu(1, "b")),
+         job(cpu=1, tres=gpu(1, "a"))],
+        [0, 0, 600]),
+    "shards": (
+        ONE + " Gres=gpu:2,shard:8", [job(cpu=1, tres=tres) for tres in ("gres/shard=3", gpu(1), "gres/shard=2")],
+        [0, 0, 600]),
+    "a GPU that has shards out": (
+        ONE + " Gres=gpu:1,shard:4", [job(cpu=1, tres="gres/shard=1"), job(cpu=1, tres=gpu(1))], [0, 600]),
     "licences across partitions": (
         "Licenses=Solver:3;" + TWO + ";PartitionName=main Nodes=n1;PartitionName=b Nodes=n2",
         [job(options="-L solver:2"), job(10, options="--licenses=Solver:2", Partition="b"), job(20, 60, Partition="b"),
-         job(30, tres="license/solver=4")], [0, 600, 20, None]),
-    "a limit on a type": ("AccountingStorageEnforce=limits;" + ONE + " Gres=gpu:a:2", [job(cpu=1, tres=gpu(1, "a"))] * 2,
-                          [0, 600], qos("MaxTRESPU", "gres/gpu:a=1")),
-    "sharing by consent": (ONE + MAIN + "OverSubscribe=YES:2", [job(options="-s"), job(options="--oversubscribe"),
-                                                                job(cpu=1), job(10, cpu=8)], [0, 0, 600, None]),
-    "sharing beside none": (ONE + MAIN + "OverSubscribe=FORCE;PartitionName=b Nodes=ALL",
-                            [job(Partition="b"), *[job(10)] * 5], [0, 600, 600, 600, 600, 1200]),
-    "cores per node": (ONE + MAIN + "MaxCPUsPerNode=3;PartitionName=b Nodes=ALL",
-                       [job(cpu=2), job(cpu=1, Partition="b"), job(10, cpu=1), job(20, cpu=1), job(30)],
-                       [0, 0, 10, 600, None]),
+         job(30, tres="license/solver=4")],
+        [0, 600, 20, None]),
+    "a limit on a type": (
+        "AccountingStorageEnforce=limits;" + ONE + " Gres=gpu:a:2", [job(cpu=1, tres=gpu(1, "a"))] * 2, [0, 600],
+        qos("MaxTRESPU", "gres/gpu:a=1")),
+    "sharing by consent": (
+        ONE + MAIN + "OverSubscribe=YES:2",
+        [job(options="-s"), job(options="--oversubscribe"), job(cpu=1), job(10, cpu=8)], [0, 0, 600, None]),
+    "sharing beside none": (
+        ONE + MAIN + "OverSubscribe=FORCE;PartitionName=b Nodes=ALL", [job(Partition="b"), *[job(10)] * 5],
+        [0, 600, 600, 600, 600, 1200]),
+    "cores per node": (
+        ONE + MAIN + "MaxCPUsPerNode=3;PartitionName=b Nodes=ALL",
+        [job(cpu=2), job(cpu=1, Partition="b"), job(10, cpu=1), job(20, cpu=1), job(30)], [0, 0, 10, 600, None]),
     "sockets": ("SelectTypeParameters=CR_Socket;NodeName=n1 Sockets=2 CoresPerSocket=4", [job(cpu=1)] * 3, [0, 0, 600]),
-    "memory per core": ("MaxMemPerCPU=1000;" + ONE + " RealMemory=16000", [job(cpu=1, tres="mem=3000M"), job(cpu=2)],
-                        [0, 600]),
-    "memory per GPU": ("DefMemPerGPU=3000;" + ONE + " RealMemory=4000 Gres=gpu:2", [job(cpu=1, tres=gpu(1))] * 2,
-                       [0, 600]),
+    "memory per core": (
+        "MaxMemPerCPU=1000;" + ONE + " RealMemory=16000", [job(cpu=1, tres="mem=3000M"), job(cpu=2)], [0, 600]),
+    "memory per GPU": (
+        "DefMemPerGPU=3000;" + ONE + " RealMemory=4000 Gres=gpu:2", [job(cpu=1, tres=gpu(1))] * 2, [0, 600]),
     "an owner waits for others": (ONE, [job(cpu=1, User="ben"), job(10, cpu=1, options="--exclusive=user")], [0, 600]),
-    "a partition of owners": (ONE + MAIN + "ExclusiveUser=YES", [job(cpu=1), job(cpu=1), job(cpu=1, User="ben")],
-                              [0, 0, 600]),
+    "a partition of owners": (
+        ONE + MAIN + "ExclusiveUser=YES", [job(cpu=1), job(cpu=1), job(cpu=1, User="ben")], [0, 0, 600]),
     "unequal in a partition": (
-        "NodeName=big[1-2] CPUs=32;NodeName=s[1-2] CPUs=16;PartitionName=main Nodes=big1,s[1-2];PartitionName=b Nodes=big2",
+        "NodeName=big[1-2] CPUs=32;NodeName=s[1-2] CPUs=16"
+        ";PartitionName=main Nodes=big1,s[1-2];PartitionName=b Nodes=big2",
         [job(cpu=48, node=2), job(10, cpu=16), job(20, cpu=1), job(30, cpu=49, node=2)], [0, 10, 600, None]),
-    "unequal memory": ("NodeName=a CPUs=4 RealMemory=8000;NodeName=b CPUs=4 RealMemory=2000",
-                       [job(cpu=8, node=2, tres="mem=10000M")], [0]),
-    "unlike parts": (TWO + ";NodeName=g CPUs=4 Gres=gpu:1",
-                     [job(cpu=1, tres=gpu(1)), job(10, cpu=8, node=2, JobID="2+0"), job(10, cpu=1, tres=gpu(1), JobID="2+1")],
-                     [0, 600, 600]),
-    "apart in the network": (TREE, [job(cpu=12, node=3), job(cpu=8, node=2), job(), job(10, cpu=8, node=2)],
-                             [None, 0, 0, 600], {"topology.conf": LEAVES}),
-    "joined in the network": (TREE, [job(cpu=12, node=3)], [0],
-                              {"topology.conf": LEAVES + "\nSwitchName=top Switches=s[1-2]"}),
-    "the default time": (ONE + MAIN + "DefaultTime=5 MaxTime=7", [job(TimelimitRaw=""), job(TimelimitRaw="UNLIMITED"), job()],
-                         [0, 300, None]),
+    "unequal memory": (
+        "NodeName=a CPUs=4 RealMemory=8000;NodeName=b CPUs=4 RealMemory=2000", [job(cpu=8, node=2, tres="mem=10000M")],
+        [0]),
+    "unlike parts": (
+        TWO + ";NodeName=g CPUs=4 Gres=gpu:1",
+        [job(cpu=1, tres=gpu(1)), job(10, cpu=8, node=2, JobID="2+0"), job(10, cpu=1, tres=gpu(1), JobID="2+1")],
+        [0, 600, 600]),
+    "apart in the network": (
+        TREE, [job(cpu=12, node=3), job(cpu=8, node=2), job(), job(10, cpu=8, node=2)], [None, 0, 0, 600],
+        {"topology.conf": LEAVES}),
+    "joined in the network": (
+        TREE, [job(cpu=12, node=3)], [0], {"topology.conf": LEAVES + "\nSwitchName=top Switches=s[1-2]"}),
+    "the default time": (
+        ONE + MAIN + "DefaultTime=5 MaxTime=7", [job(TimelimitRaw=""), job(TimelimitRaw="UNLIMITED"), job()],
+        [0, 300, None]),
     "overtime runs out": (ONE + MAIN + "OverTimeLimit=5", [job(run=3000, TimelimitRaw=10), job(10)], [0, 900]),
     "after a start": (TWO, [job(100), job(100, options="-d after:1+2", start=5000)], [100, 220]),
-    "after either": (TWO + ";NodeName=n3 CPUs=4", [job(), job(run=300), job(options="-d afterok:1?afterok:2", start=5000)],
-                     [0, 0, 300]),
-    "after an array": (TWO, [job(JobID="1_0"), job(run=900, JobID="1_1"),
-                             *(job(options="--dependency afterok:1", start=5000, JobID=f"3_{n}") for n in (0, 1))],
-                       [0, 0, 900, 900]),
-    "task after task": (TWO, [job(JobID="1_0"), job(run=900, JobID="1_1"),
-                              *(job(options="-d aftercorr:1", start=5000, JobID=f"3_{n}") for n in (0, 1))],
-                        [0, 0, 600, 900]),
-    "one of a name": (TWO, [job(JobName="a"), job(JobName="a", options="-d singleton", start=5000),
-                            job(10, JobName="b", options="-d singleton", start=5000)], [0, 600, 10]),
+    "after either": (
+        TWO + ";NodeName=n3 CPUs=4", [job(), job(run=300), job(options="-d afterok:1?afterok:2", start=5000)],
+        [0, 0, 300]),
+    "after an array": (
+        TWO,
+        [job(JobID="1_0"), job(run=900, JobID="1_1"),
+         *(job(options="--dependency afterok:1", start=5000, JobID=f"3_{n}") for n in (0, 1))],
+        [0, 0, 900, 900]),
+    "task after task": (
+        TWO,
+        [job(JobID="1_0"), job(run=900, JobID="1_1"),
+         *(job(options="-d aftercorr:1", start=5000, JobID=f"3_{n}") for n in (0, 1))],
+        [0, 0, 600, 900]),
+    "one of a name": (
+        TWO,
+        [job(JobName="a"), job(JobName="a", options="-d singleton", start=5000),
+         job(10, JobName="b", options="-d singleton", start=5000)],
+        [0, 600, 10]),
     "after a job that is missing": (ONE, [job(options="-d afterok:99", start=5000)], [5000]),
     "the script's own options": (TWO, [job(), job(SubmitLine="sbatch job.sh -d afterok:1")], [0, 0]),
-    "weekdays": (ONE, [job(DAY * day + 60) for day in (4, 5, 7)], [4 * DAY + 3600, 5 * DAY + 60, 7 * DAY + 3600],
-                 reservation(0, 3600, "Flags=WEEKDAY")),
+    "either partition": (
+        TWO + ";PartitionName=main Nodes=n1;PartitionName=b Nodes=n2", [job(), job(10, options="-p main,b")], [0, 10]),
+    "features from left to right": (
+        "NodeName=n1 CPUs=4 Feature=a;NodeName=n2 CPUs=4 Feature=b,c",
+        [job(Constraints="b"), job(10, Constraints="(a|b)&c"), job(20, 60, Constraints="b&c|a")], [0, 600, 20]),
+    "a limit on submissions": (
+        "AccountingStorageEnforce=limits;" + ONE, [job(), job(10), job(20, User="ben")], [0, 1200, 600],
+        qos("MaxSubmitPU", 1)),
+    "past its reservation's end": (
+        ONE, [job(3000, 7200, Reservation="r"), job(3100)], [3000, 3600], reservation(0, 3600, "")),
+    "let run past it": (
+        "ResvOverRun=5;" + ONE, [job(3000, 7200, Reservation="r"), job(3100)], [3000, 3900], reservation(0, 3600, "")),
+    "weekdays": (
+        ONE, [job(DAY * day + 60) for day in (4, 5, 7)], [4 * DAY + 3600, 5 * DAY + 60, 7 * DAY + 3600],
+        reservation(0, 3600, "Flags=WEEKDAY")),
     "listed after the log": (ONE, [job(60)], [3600], reservation(14 * DAY, 14 * DAY + 3600, "Flags=WEEKLY")),
     "within one that repeats": (ONE, [job(4000, Reservation="r")], [DAY], reservation(0, 3600, "Flags=DAILY")),
-    "some cores": (ONE, [job(cpu=3), job(cpu=1), job(cpu=1, Reservation="r"), job(cpu=1, Reservation="r")],
-                   [0, 600, 0, 600], reservation(-60, 9000, "CoreCnt=1 NodeName=n1 CoreIDs=0")),
+    "some cores": (
+        ONE, [job(cpu=3), job(cpu=1), job(cpu=1, Reservation="r"), job(cpu=1, Reservation="r")], [0, 600, 0, 600],
+        reservation(-60, 9000, "CoreCnt=1 NodeName=n1 CoreIDs=0")),
     "a count of cores": (ONE, [job(cpu=2), job(1000, cpu=3)], [0, 3600], reservation(-60, 3600, "CoreCnt=2")),
-    "floating": (TWO, [job(run=7200), job(5), job(10, 7200), job(20, 7200, cpu=8, node=2)], [0, 5, 7200, None],
-                 reservation("now+1hour", DAY, "Flags=TIME_FLOAT")),
+    "floating": (
+        TWO, [job(run=7200), job(5), job(10, 7200), job(20, 7200, cpu=8, node=2)], [0, 5, 7200, None],
+        reservation("now+1hour", DAY, "Flags=TIME_FLOAT")),
 }
 RUNS = [(policy, "direct") for policy in ("fcfs", "easy", "conservative", "slurm")] + [("easy", "gradient")]
 
@@ -139,6 +177,19 @@ def test_slurm_takes_the_least_loaded_node(tmp_path):
     assert nodes_of(replay(tmp_path, "slurm", TWO + MAIN + "LLN=YES", [job(cpu=1), job(60, cpu=1)])["2"]) == [1]
 
 
+def test_slurm_takes_a_nice_job_later(tmp_path):
+    rows = replay(tmp_path, "slurm", "PriorityWeightJobSize=1000;" + ONE, [job(), job(10, options="--nice=5"), job(20)])
+    assert float(rows["3"]["finish_time"]) <= float(rows["2"]["starting_time"])
+
+
+@pytest.mark.parametrize("setting, delay", [("", 121), ("AuthInfo=socket=/s,cred_expire=1000", 1001),
+                                            ("SchedulerParameters=requeue_delay=500", 501)])
+def test_the_delay_after_a_requeue(setting, delay, tmp_path):
+    conf = f"{PREEMPTS};{setting};{ONE}{MAIN};PartitionName=b Nodes=n1 PriorityTier=2"
+    rows = replay(tmp_path, "slurm", conf, [job(), job(100, 10, Partition="b")])
+    assert 0 <= float(rows["1"]["starting_time"]) - EPOCH - 100 - delay <= 65
+
+
 def test_each_part_lies_in_its_partition(tmp_path):
     rows = replay(tmp_path, "easy", TWO + ";PartitionName=main Nodes=n2;PartitionName=b Nodes=n1",
                   [job(JobID="1+0"), job(cpu=2, JobID="1+1", Partition="b")])
@@ -146,7 +197,8 @@ def test_each_part_lies_in_its_partition(tmp_path):
 
 
 def test_without_the_main_scheduler_backfill_starts_jobs(tmp_path):
-    rows = replay(tmp_path, "slurm", "SchedulerParameters=sched_interval=-1,bf_interval=1000;" + TWO, [job(), job(1000)])
+    conf = "SchedulerParameters=sched_interval=-1,bf_interval=1000;" + TWO
+    rows = replay(tmp_path, "slurm", conf, [job(), job(1000)])
     first, second = (float(row["starting_time"]) for row in rows.values())
     assert second - first == 1000 and first > EPOCH + 3
 
@@ -197,9 +249,10 @@ def test_several_clusters(tmp_path):
     jobs = [job(JobID=1, Cluster="south"), job(10, JobID=1, Cluster="north"), job(20, JobID=2, Cluster="south")]
     assert "the clusters north, south" in refusal("inspect", write_export(tmp_path, jobs))
     assert "none is the platform's 'west'" in refusal("inspect", *arguments(tmp_path, "ClusterName=west;" + ONE, jobs))
-    assert "unknown cluster 'east'" in refusal("inspect", *arguments(tmp_path, ONE, jobs, **{"workload.cluster": "east"}))
+    assert "unknown cluster 'east'" in refusal("inspect", tmp_path / "jobs.sacct", "--set=workload.cluster=east")
     assert list(replay(tmp_path, "easy", "ClusterName=north;" + ONE, jobs)) == ["1"]
-    assert list(replay(tmp_path, "easy", "ClusterName=north;" + ONE, jobs, **{"workload.cluster": "south"})) == ["1", "2"]
+    south = {"workload.cluster": "south"}
+    assert list(replay(tmp_path, "easy", "ClusterName=north;" + ONE, jobs, **south)) == ["1", "2"]
 
 
 def test_inspect_says_what_a_run_would(tmp_path):
@@ -207,7 +260,8 @@ def test_inspect_says_what_a_run_would(tmp_path):
                        [job(), job(run=60, tres="license/solver=1")])
     said = egret("run", "--workload", *inputs, "--policy=slurm", "--out", tmp_path / "out").stderr
     facts = inspect(*inputs)
-    assert [word for word in ("bf_busy_nodes", "bf_window=0", "license/solver") if word not in str(facts["notices"])] == []
+    assert [word for word in ("bf_busy_nodes", "bf_window=0", "license/solver")
+            if word not in str(facts["notices"])] == []
     assert all(notice in said for notice in facts["notices"])
     assert list(facts["rejected"]) == ["limit of queue 'main': asks for more than 300 s"]
     assert "bf_busy_nodes" in str(inspect(tmp_path / "slurm.conf")["notices"])
@@ -257,7 +311,8 @@ def random_job(draw, number):
     own = job(draw.randint(0, 60) + 30 * number, draw.randint(5, 400), nodes * draw.randint(1, 4), nodes,
               draw.choice(["", "", "", f"gres/fpga={nodes}", "license/solver=1", gpu(1, "a"), gpu(1, "b"), gpu(1)]),
               draw.choice([""] * 6 + ["--exclusive=user"] * 2 + [f"-d afterany:{draw.randint(1, number + 1)}"]),
-              User=draw.choice("abc"), Partition=draw.choice(["main", "main", "b"]), TimelimitRaw=draw.choice([5, 7, 20]))
+              User=draw.choice("abc"), Partition=draw.choice(["main", "main", "b"]),
+              TimelimitRaw=draw.choice([5, 7, 20]))
     if nodes > 1 and draw.random() < 0.4:  # It asked for cores alone.
         own["ReqTRES"] = own["ReqTRES"].replace(f"node={nodes}", "node=1")
     return own
@@ -289,18 +344,20 @@ def run_at_random(seed, folder):
     has_fabrics = draw.random() < 0.4
     files = {"topology.conf": "SwitchName=s1 Nodes=n[1-3]\nSwitchName=s2 Nodes=n[4-6]" +
              ("" if has_fabrics else "\nSwitchName=top Switches=s[1-2]")}
-    files |= draw.choice([{}, reservation(300, 900, "Flags=HOURLY", "n[2-3]"), reservation(300, 900, "CoreCnt=3", "n[1-2]"),
+    files |= draw.choice([{}, reservation(300, 900, "Flags=HOURLY", "n[2-3]"),
+                          reservation(300, 900, "CoreCnt=3", "n[1-2]"),
                           reservation("now+6minutes", DAY, "Flags=TIME_FLOAT")])
     conf = "Licenses=solver:2;TopologyPlugin=topology/tree;NodeName=n[1-4] CPUs=4 Gres=fpga:1,gpu:a:1,gpu:b:1;" \
            "NodeName=n[5-6] CPUs=2" + MAIN + draw.choice(["", "OverTimeLimit=1"]) + \
            ";PartitionName=b Nodes=n[2-6] MaxCPUsPerNode=3 " + draw.choice(
-               ["", "PriorityTier=2;PreemptType=preempt/partition_prio;PreemptMode=REQUEUE"])
+               ["", "PriorityTier=2;" + PREEMPTS])
     settings = draw.choice([{}, {}, {"policy.trials": "true", "policy.trial_length": 30}, {"policy.depth": 3},
                             {"failures.node_mtbf": 20000, "failures.node_repair": 100}])
     rows = replay(folder, draw.choice([*POLICIES, *["conservative", "slurm", "easy"] * 3]), conf, jobs, files,
                   placement=draw.choice(["direct", "direct", "compact", "gradient"]), **settings)
     assert len(rows) > 25
-    spans = [(float(row["starting_time"]), float(row["finish_time"]), jobs[int(name) - 1], row) for name, row in rows.items()]
+    spans = [(float(row["starting_time"]), float(row["finish_time"]), jobs[int(name) - 1], row)
+             for name, row in rows.items()]
     for start, _, own, _ in spans:
         check_instant([span[2:] for span in spans if span[0] <= start < span[1] - 1e-4], has_fabrics)
         before = own["SubmitLine"].partition("afterany:")[2].split(" ")[0]

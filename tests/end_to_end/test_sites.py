@@ -60,15 +60,9 @@ def test_a_mistake_gets_its_line(line, words, tmp_path):
 
 
 def test_only_keys_that_would_matter_get_a_notice(tmp_path):
-    (tmp_path / "slurm.conf").write_text(CONF + "SlurmdPort=1\nTopologyPlugin=topology/tree\nOverTimeLimit=0\nTypo=1")
+    (tmp_path / "slurm.conf").write_text(CONF + "SlurmdPort=1\nTopologyPlugin=topology/block\nMCSPlugin=\nTypo=1")
     assert [notice.rpartition(": ")[2] for notice in inspect(tmp_path / "slurm.conf")["notices"]] == [
-        "TopologyPlugin", "Typo"]
-
-
-@pytest.mark.parametrize("value, expected", [("/run/munge", []), ("socket=/s,cred_expire=5", ["AuthInfo=cred_expire"])])
-def test_another_delay_after_a_requeue_gets_a_notice(value, expected, tmp_path):
-    (tmp_path / "slurm.conf").write_text(f"{CONF}AuthInfo={value}")
-    assert [notice.rpartition(": ")[2] for notice in inspect(tmp_path / "slurm.conf").get("notices", [])] == expected
+        "Typo", "TopologyPlugin=topology/block"]
 
 
 @pytest.mark.parametrize("name, expected", [("main", [0, 0]), ("DEFAULT", [0, 600])])

@@ -24,15 +24,6 @@ const Parameter<std::string> kTimeZone({.name = "workload.time_zone",
 constexpr std::string_view kRepeatedRecord = "repeats an earlier record, as in joined exports";
 constexpr std::string_view kOtherCluster = "on another cluster";
 
-/// JobShape::features, from "a&b" or "a|b". Nothing for what they cannot say: brackets, counts, or both operators.
-std::optional<std::vector<std::string>> parse_constraints(std::string_view text) {
-  if (sacct::is_unset(text) || text == "(null)") return std::vector<std::string>();
-  if (has_any(text, "[]()*") || (has_any(text, "&,") && has_any(text, "|"))) return std::nullopt;
-  std::string joined(text);
-  std::ranges::replace(joined, ',', '&');
-  return nonempty_cells(joined, '&');
-}
-
 std::optional<Seconds> run_time_of(const AccountingRecord& record, const RecordTimes& times) {
   if (record.run_time || !times.start || !times.end) return record.run_time;
   if (*times.end - *times.start < record.suspended) {
@@ -166,6 +157,10 @@ void AccountingLog::add(const AccountingRecord& record) {
     throttles_[{cluster, std::string(array_of(record.id))}] = throttle;
   clusters_[cluster].first_start = std::min(clusters_[cluster].first_start, times.start.value_or(kNever));
   if (const auto reason = reason_to_skip(record, job, times)) return builder_.skip(record.id, record.line, *reason);
+  // The log has only the one of its partitions that the scheduler chose.
+  if (has_any(options.partitions, ",") &&
+      std::ranges::count(split_cells(options.partitions, ','), record.partition) > 0)
+    job.queue = job.partition = options.partitions;
   give_resources(record, options, job);
   if (!builder_.add(job)) return;
   if (record.fate == Fate::kPreempted) preempted_lines_.push_back(record.line);
@@ -233,20 +228,24 @@ void AccountingLog::give_resources(const AccountingRecord& record, const SubmitO
                         !is_exclusive && !has_node_resources;
 
   auto features = parse_constraints(record.constraints);
-  if (!features) builder_.count_repair("constraint with brackets, counts or both & and |, left out");
+  if (features && has_any(record.constraints, "["))
+    builder_.count_repair("constraint in brackets, whose alternatives may be mixed");
+  if (options.names_nodes) builder_.count_repair("asks for or against named nodes, any used");
+  if (!features) builder_.count_repair("constraint with counts, or that cannot be read, left out");
   JobShape shape{.nodes = is_loose ? 0 : nodes.value_or(has_node_resources ? 1 : 0),
                  .gpus = static_cast<int>(std::min<double>(gpus, kMaxJobCores)),
                  .gpu_type = std::string(asked.type),
                  .exclusive = is_exclusive,
                  .features = std::move(features).value_or(std::vector<std::string>()),
-                 .partition = std::string(record.partition),
+                 .partition = std::string(job.partition),
                  .account = std::string(record.account),
                  .qos = std::string(record.qos),
                  .reservation = std::string(record.reservation),
                  .counted = std::move(others),
                  .owns_nodes = options.owns_nodes,
                  .offers_cores = options.offers_cores,
-                 .is_unlimited = record.is_unlimited};
+                 .is_unlimited = record.is_unlimited,
+                 .nice = options.nice};
   std::pair<std::int64_t, std::int64_t> in_slices;
   for (const Slices& own : record.slices)
     in_slices = {in_slices.first + own.nodes, in_slices.second + std::int64_t{own.nodes} * own.cores};

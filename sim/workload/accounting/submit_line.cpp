@@ -1,7 +1,9 @@
 #include "sim/workload/accounting/submit_line.hpp"
 
+#include <fmt/core.h>
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
+#include <utility>
 
 #include "sim/text/cells.hpp"
 #include "sim/text/slurm_values.hpp"
@@ -19,6 +21,40 @@ bool is_switch(std::string_view option) {
                             : kWords.find(' ' + std::string(option) + ' ') != std::string_view::npos;
 }
 
+constexpr double kUsualNice = 100;
+
+using Clauses = std::vector<std::string>;
+
+/// Takes terms from `rest` up to its end or a closing bracket.
+std::optional<Clauses> take_clauses(std::string_view& rest, int depth) {
+  constexpr std::size_t kMostClauses = 256;
+  constexpr int kDeepest = 16;
+  Clauses all;
+  for (char sign = '&';; rest.remove_prefix(1)) {
+    std::optional<Clauses> term;
+    if (rest.starts_with('(') || rest.starts_with('[')) {
+      rest.remove_prefix(1);
+      if (depth == kDeepest || !(term = take_clauses(rest, depth + 1)) || rest.empty()) return std::nullopt;
+      rest.remove_prefix(1);
+    } else {
+      const std::string_view name = rest.substr(0, rest.find_first_of("&,|()[]*"));
+      rest.remove_prefix(name.size());
+      term = trimmed(name).empty() ? Clauses() : Clauses{std::string(trimmed(name))};
+    }
+    if (sign != '|' || all.empty() || term->empty()) {
+      all.insert(all.end(), term->begin(), term->end());
+    } else {
+      for (const std::string& earlier : std::exchange(all, {})) {
+        for (const std::string& later : *term) all.push_back(fmt::format("{}|{}", earlier, later));
+      }
+    }
+    if (all.size() > kMostClauses) return std::nullopt;
+    if (rest.empty() || rest.starts_with(')') || rest.starts_with(']')) return all;
+    sign = rest.front();
+    if (sign != '&' && sign != ',' && sign != '|') return std::nullopt;
+  }
+}
+
 void take(std::string_view option, std::string_view value, SubmitOptions& options) {
   const auto is = [&](std::string_view letter, std::string_view word) { return option == letter || option == word; };
   if (option == "exclusive") (value == "user" ? options.owns_nodes : options.is_exclusive) = value != "mcs";
@@ -27,6 +63,10 @@ void take(std::string_view option, std::string_view value, SubmitOptions& option
   if (is("a", "array")) options.array_throttle = throttle_in(value);
   if (is("d", "dependency") || option == "depend") options.dependencies = value;
   if (is("L", "licenses")) options.licences = counted_in(value, "license/");
+  if (is("p", "partition")) options.partitions = value;
+  if (is("w", "nodelist") || is("x", "exclude")) options.names_nodes = true;
+  if (option == "nice")
+    options.nice = static_cast<int>(std::clamp(parse_number(value).value_or(kUsualNice), -2e9, 2e9));
   if (option == "gres") options.per_node = counted_in(value, "gres/");
 }
 
@@ -52,6 +92,12 @@ SubmitOptions SubmitOptions::of(std::string_view command) {
     take(option, value, options);
   }
   return options;
+}
+
+std::optional<std::vector<std::string>> parse_constraints(std::string_view text) {
+  if (sacct::is_unset(text) || text == "(null)") return Clauses();
+  auto clauses = take_clauses(text, 0);
+  return text.empty() ? clauses : std::nullopt;
 }
 
 int throttle_in(std::string_view tasks) {

@@ -101,14 +101,16 @@ TEST(Machine, SupplyAgreesWithACountOverNodes) {
     std::vector<Room> rooms(5, {4, 8});
     for (const auto& [job, cores] : running) {
       for (const CoreRange& range : cores) {
-        for (CoreId core = range.begin; core < range.end; ++core) rooms[core / 4].add(-1, job.memory_per_core);
+        for (CoreId core = range.begin; core < range.end; ++core)
+          rooms[core / 4] = rooms[core / 4].plus(-1, {1, job.memory_per_core});
       }
     }
     const JobRequest job{.cores = static_cast<int>(1 + random() % 6), .memory_per_core = Bytes(random() % 4)};
     int supply = 0;
     for (Room room : rooms) {
       ASSERT_TRUE(room.cores >= 0 && room.memory >= 0);
-      for (; room.cores > 0 && room.memory >= job.memory_per_core; room.add(-1, job.memory_per_core)) ++supply;
+      for (; room.cores > 0 && room.memory >= job.memory_per_core; room = room.plus(-1, {1, job.memory_per_core}))
+        ++supply;
     }
     ASSERT_EQ(machine.supply(job, 0), supply);
     if (supply >= job.cores) {

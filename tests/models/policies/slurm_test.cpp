@@ -266,7 +266,7 @@ TEST(Occupancy, FollowsAJobThatIsPlacedOnAnotherNode) {
   RunningJob running;
   running.request = &job;
   running.shares = {{3, {1}}};
-  Occupancy occupancy(cluster);
+  Occupancy occupancy(cluster, {});
   occupancy.add(std::make_unique<StartedJob>(StartedJob{Candidate{}, &running}));
   running.shares = {{0, {1}}};
   occupancy.add(occupancy.remove_changed(running));

@@ -39,7 +39,8 @@ PartitionName=all Nodes=ALL Default=YES)",
   const QueueRule& few = read.site.queues[0];
   EXPECT_EQ(std::tuple(few.limits.classes, *few.limits.max_time, few.priority_tier), std::tuple(0b101U, 1800, 5));
   EXPECT_EQ(read.site.queues[1].limits.max_time, 36 * 3600);
-  EXPECT_EQ(read.notices.size(), 2U);  // The nic, and the future node.
+  EXPECT_EQ(read.notices.size(), 1U);  // The future node.
+  EXPECT_EQ(gpu.resources, (std::vector<NodeResource>{{"gres/nic", 1}}));
 }
 
 TEST(Configuration, SocketsAreCountedAsSlurmDoes) {

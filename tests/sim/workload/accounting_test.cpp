@@ -18,11 +18,11 @@ TEST(Accounting, AJobGetsWhatItWasAllocatedUnlessToldOtherwise) {
       "JobID|Submit|ElapsedRaw|ReqTRES|AllocTRES|Reservation\n"
       "1|0|60|cpu=2,mem=4G,node=2|cpu=32,mem=32G,node=2|course\n";
   const Workload allocated = read_log_text(log);
-  EXPECT_EQ(job_lines(allocated), "1 0 60 32 60");
+  EXPECT_EQ(job_lines(allocated), "1 0 60 32 none");
   EXPECT_EQ(megabytes_per_core(allocated, 0), 1024);
   EXPECT_EQ(shape_of(allocated, 0).reservation, "course");
   const Workload requested = read_log_text(log, {"workload.processors=requested"});
-  EXPECT_EQ(job_lines(requested), "1 0 60 2 60");
+  EXPECT_EQ(job_lines(requested), "1 0 60 2 none");
   EXPECT_EQ(megabytes_per_core(requested, 0), 2048);
 }
 
@@ -41,7 +41,7 @@ TEST(Accounting, OldVersionsCountGpusAndMemoryInTheirOwnWays) {
   const Workload workload = read_log_text(
       "JobID|Submit|ElapsedRaw|NCPUS|NNodes|ReqGRES|ReqMem\n"
       "1|0|60|8|2|gpu:k80:2,mic:1|2147486648Mn\n2|0|60|8|1|gpu|16?\n3|0|60|8|1|ib:1|0n\n");
-  EXPECT_EQ(shape_of(workload, 0), (JobShape{.nodes = 2, .gpus = 4, .gpu_type = "k80"}));
+  EXPECT_EQ(shape_of(workload, 0), (JobShape{.nodes = 2, .gpus = 4, .gpu_type = "k80", .counted = {{"gres/mic", 2}}}));
   EXPECT_EQ(shape_of(workload, 1).gpus, 1);
   EXPECT_EQ(shape_of(workload, 2).gpus, 0);
   EXPECT_EQ(megabytes_per_core(workload, 0), 3000);
@@ -53,11 +53,12 @@ TEST(Accounting, OnlyTheAttemptsOfOneJobAreLinked) {
       "JobID|Cluster|User|Submit|Start|ElapsedRaw|NCPUS|State\n"
       "1|a|ann|130|140|5|1|COMPLETED\n1|a|ann|0|10|100|1|PREEMPTED\n"   // The later attempt comes first.
       "2|a|ann|200|200|5|1|COMPLETED\n2|a|ann|900|900|5|1|COMPLETED\n"  // The ids have wrapped around.
-      "3|a|ann|300|300|5|1|NODE_FAIL\n3|b|ann|300|300|5|1|COMPLETED\n");
-  ASSERT_EQ(workload.jobs.size(), 6U);
+      "3|a|ann|300|300|5|1|NODE_FAIL\n3|b|ann|300|300|5|1|COMPLETED\n",
+      {"workload.cluster=a"});
+  ASSERT_EQ(workload.jobs.size(), 5U);
   ASSERT_EQ(workload.dependencies.size(), 1U);
-  const auto [job, predecessor, delay] = workload.dependencies.front();
-  EXPECT_EQ(std::tuple(job, predecessor, delay), std::tuple(1U, 0U, 20.0));
+  const Dependency& link = workload.dependencies.front();
+  EXPECT_EQ(std::tuple(link.job, link.predecessor, link.delay), std::tuple(1U, 0U, 20.0));
   EXPECT_EQ(workload.recorded_run(0).wait, 10);
   EXPECT_EQ(workload.recorded_run(1).start, 140);
 }
@@ -86,7 +87,7 @@ TEST(Accounting, JobsFromBeforeTheExportStandAsTheyDid) {
   const Workload workload = read_log_text(log_with_lead_in());
   EXPECT_EQ(workload.export_start, 2593800);
   EXPECT_TRUE(
-      job_lines(workload).starts_with("1 2500000 100000 1 100000, 3 2592000 1800 1 1800, 2 2593799 1800 1 1800, 4 "));
+      job_lines(workload).starts_with("1 2500000 100000 1 none, 3 2592000 1800 1 none, 2 2593799 1800 1 none, 4 "));
   EXPECT_EQ(workload.recorded_run(2).start, 2600000);
   EXPECT_DOUBLE_EQ(*offered_load(workload, Cluster({{.name = "one"}})), 40 * 1800 / (39 * 3600.0));
   EXPECT_EQ(read_log_text(log_with_lead_in(), {"workload.export_start=1970-01-31"}).export_start, 2592000);
@@ -95,7 +96,7 @@ TEST(Accounting, JobsFromBeforeTheExportStandAsTheyDid) {
 
 TEST(SacctJson, ReadsTheSpellingsOfLaterVersions) {
   const Workload workload = read_log_text(sample_text("sample.sacct.json"));
-  EXPECT_EQ(job_lines(workload), "20_3 1709280030 600 8 3600, 22 1709280100 30 1 30");
+  EXPECT_EQ(job_lines(workload), "20_3 1709280030 600 8 3600, 22 1709280100 30 1 none");
   EXPECT_EQ(shape_of(workload, 0), (JobShape{.nodes = 2,
                                              .gpus = 2,
                                              .gpu_type = "a100",
@@ -160,7 +161,7 @@ TEST_F(MappedTable, ReadsFormatsWaitsAndWholeNodes) {
       read("when;queued;ran;nodes\n02/01/1970 00:01;0,5;1 days 00:00:02;3\n", R"({"decimal": ",", "columns": {
       "submit": {"column": "when", "format": "%d/%m/%Y %H:%M"}, "wait": {"column": "queued", "unit": "h"},
       "run_time": "ran", "nodes": "nodes"}})");
-  EXPECT_EQ(job_lines(workload), "1 86460 86402 3 86402");
+  EXPECT_EQ(job_lines(workload), "1 86460 86402 3 none");
   EXPECT_EQ(workload.recorded_run(0).wait, 1800);
   EXPECT_EQ(shape_of(workload, 0), (JobShape{.nodes = 3, .exclusive = true}));
 }
@@ -195,7 +196,7 @@ TEST_F(MappedTable, TheProposalPassesOverCellsWithNoValue) {
   } catch (const UnmappedTable& unmapped) {
     proposal = unmapped.proposal();
   }
-  EXPECT_EQ(job_lines(read(table, proposal)), "1 0 60 1 60");
+  EXPECT_EQ(job_lines(read(table, proposal)), "1 0 60 1 none");
 }
 
 TEST(SeriesFile, AQuotedCellMayRunOverLines) {

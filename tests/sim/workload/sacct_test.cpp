@@ -6,18 +6,18 @@
 namespace egret {
 namespace {
 
-TEST(Sacct, ReadsJobsButNotStepsOrJobsThatDidNotEnd) {
+TEST(Sacct, ReadsJobsButNotStepsOrJobsThatNeverStarted) {
   const Workload workload = read_log_text(sample_text("sample.sacct"));
   EXPECT_EQ(job_lines(workload),
-            "101 1709280000 600 8 3600, 102_1 1709280060 93600 4 172800, 102_2 1709280060 30 4 30, "
-            "104 1710320400 1820 16 1800");
-  ASSERT_EQ(workload.skipped.size(), 2U);
+            "101 1709280000 600 8 3600, 102_1 1709280060 93600 4 172800, 102_2 1709280060 30 4 none, "
+            "104 1710320400 1820 16 1800, 105 1710321000 300 16 none");
+  ASSERT_EQ(workload.skipped.size(), 1U);
   EXPECT_EQ(workload.skipped[0].reason, "never started");
-  EXPECT_EQ(workload.skipped[1].reason, "still running");
+  EXPECT_TRUE(workload.is_unfinished(4));
   std::vector<Bytes> megabytes;
   megabytes.reserve(workload.jobs.size());
   for (const Job& job : workload.jobs) megabytes.push_back(job.request.memory_per_core >> 20);
-  EXPECT_EQ(megabytes, (std::vector<Bytes>{2 * 4096 / 8, 500, 16384 / 4, 64000 / 16}));
+  EXPECT_EQ(megabytes, (std::vector<Bytes>{2 * 4096 / 8, 500, 16384 / 4, 64000 / 16, 64000 / 16}));
   EXPECT_EQ(workload.users[*workload.jobs[0].request.user], "zoë");
   EXPECT_EQ(workload.executables[*workload.jobs[0].request.executable], "relax, step 1");
   EXPECT_EQ(workload.queues[*workload.jobs[3].request.queue], "long");
@@ -28,30 +28,30 @@ TEST(Sacct, TakesColumnsInAnyOrderAndSpelling) {
             "7 1000 90 1024 120");
   const Workload tres =
       read_log_text("JobID|Submit|Start|End|AllocTRES\n7|1000|1010|1100|billing=9,cpu=4,mem=8G,node=1\n");
-  EXPECT_EQ(job_lines(tres), "7 1000 90 4 90");
+  EXPECT_EQ(job_lines(tres), "7 1000 90 4 none");
   EXPECT_EQ(tres.jobs[0].request.memory_per_core, Bytes{2} << 30);
   EXPECT_EQ(job_lines(read_log_text("JobID,JobName,Submit,Elapsed,NCPUS\r\n7,\"a,b\",1970-01-02 00:00,01:30,4\r\n")),
-            "7 86400 90 4 90");
+            "7 86400 90 4 none");
 }
 
 TEST(Sacct, JoinedExportsMayOverlapAndChangeColumns) {
   const Workload workload = read_log_text(sample_text("sample.sacct") + sample_text("sample.sacct") +
                                           "JobID|Submit|ElapsedRaw|NCPUS\n200|1720000000|5|1\n");
-  EXPECT_EQ(workload.jobs.size(), 5U);
-  EXPECT_EQ(workload.skipped.size(), 8U);
+  EXPECT_EQ(workload.jobs.size(), 6U);
+  EXPECT_EQ(workload.skipped.size(), 7U);
 }
 
 TEST(Sacct, FreeTextMayHoldTheSeparatorAndLineEnds) {
   const Workload workload = read_log_text(
       "JobID|JobName|Submit|Constraints|SubmitLine|ElapsedRaw|NCPUS\n"
       "1|a|b|1700000000|x|y|sbatch -C x|y --wrap ls | wc\n\n# done|60|4\n2|c|1700000001|||30|2\n");
-  EXPECT_EQ(job_lines(workload), "1 1700000000 60 4 60, 2 1700000001 30 2 30");
+  EXPECT_EQ(job_lines(workload), "1 1700000000 60 4 none, 2 1700000001 30 2 none");
   EXPECT_EQ(workload.executables[0], "a|b");
   EXPECT_EQ(workload.jobs[0].request.shape->features, std::vector<std::string>{"x|y"});
 }
 
 TEST(Sacct, TakesAnyDelimiterAndNoHeader) {
-  const std::string jobs = "7 1700000000 60 4 60";
+  const std::string jobs = "7 1700000000 60 4 none";
   EXPECT_EQ(job_lines(read_log_text("JobID State Submit ElapsedRaw NCPUS\n7 CANCELLED by 0 1700000000 60 4\n")), jobs);
   EXPECT_EQ(job_lines(read_log_text("JobID::Submit::ElapsedRaw::NCPUS\n7::1700000000::60::4\n")), jobs);
   const std::string_view columns = "workload.columns=JobID%20, submit,ElapsedRaw,NCPUS";
