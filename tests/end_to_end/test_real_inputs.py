@@ -126,7 +126,7 @@ CASES = {
         TWO + ";PartitionName=main Nodes=n1;PartitionName=b Nodes=n2", [job(), job(10, options="-p main,b")], [0, 10]),
     "features from left to right": (
         "NodeName=n1 CPUs=4 Feature=a;NodeName=n2 CPUs=4 Feature=b,c",
-        [job(Constraints="b"), job(10, Constraints="(a|b)&c"), job(20, 60, Constraints="b&c|a")], [0, 600, 20]),
+        [job(Constraints="b"), job(10, 60, Constraints="b&c|a"), job(20, Constraints="(a|b)&c")], [0, 10, 600]),
     "a limit on submissions": (
         "AccountingStorageEnforce=limits;" + ONE, [job(), job(10), job(20, User="ben")], [0, 1200, 600],
         qos("MaxSubmitPU", 1)),

@@ -43,7 +43,7 @@ inline std::string job_lines(const Workload& workload) {
   std::string lines;
   for (const auto& [request, run_time, used_memory, line] : workload.jobs) {
     lines += fmt::format("{}{} {} {} {} {}", lines.empty() ? "" : ", ", workload.job_names[request.id], request.submit,
-                         run_time, request.cores, request.limit == kYear ? "none" : fmt::to_string(request.limit));
+                         run_time, request.cores, request.limit == kYear ? "none" : fmt::format("{}", request.limit));
   }
   return lines;
 }
