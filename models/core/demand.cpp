@@ -78,7 +78,7 @@ Demand::Demand(const JobRequest& job, const Cluster& cluster, std::span<const Cl
     if (!spreads && is_met_by(idle)) {
       if (std::exchange(spans_classes_, false)) classes_.clear();
       classes_.push_back(id);
-    } else if (spans_classes_ && idle != Supply{}) {
+    } else if (spans_classes_ && !is_nothing(idle)) {
       classes_.push_back(id);
       add_supply(total, 1, idle);
     }
@@ -198,8 +198,18 @@ std::vector<std::vector<ClassId>> Demand::zones_by_speed() const {
   return zones;
 }
 
-int NodePicker::size_for(ClassId node_class, const Room& free) const {
-  const Demand::Supply supply = demand_.supply(node_class, free);
+Demand::Supply& SupplyTotal::later(int fabric) {
+  if (fabric > std::ssize(later_)) later_.resize(fabric);
+  return later_[fabric - 1];
+}
+
+std::optional<int> SupplyTotal::fabric() const {
+  if (demand_->is_met_by(first_)) return 0;
+  const auto enough = std::ranges::find_if(later_, [&](const Demand::Supply& own) { return demand_->is_met_by(own); });
+  return enough != later_.end() ? std::optional(static_cast<int>(enough - later_.begin()) + 1) : std::nullopt;
+}
+
+int NodePicker::size_for(const Demand::Supply& supply) const {
   int size = 0;
   while (size < Demand::kSizes && (missing_[size] == 0 || supply[size] == 0)) ++size;
   return size;
@@ -208,7 +218,7 @@ int NodePicker::size_for(ClassId node_class, const Room& free) const {
 std::optional<Room> NodePicker::share_of(ClassId node_class, const Room& free) const {
   if (demand_.nodes() == 0) {
     const int cores = std::min(missing_[0], demand_.supply(node_class, free)[0]);
-    return cores > 0 ? std::optional(Room().plus(cores, demand_.slice(node_class))) : std::nullopt;
+    return cores > 0 ? std::optional(demand_.slice(node_class, 0, cores)) : std::nullopt;
   }
   const int size = size_for(node_class, free);
   return size < Demand::kSizes ? std::optional(demand_.slice(node_class, size)) : std::nullopt;
@@ -220,9 +230,15 @@ void NodePicker::add(NodeId node, ClassId node_class, const Room& share) {
   add_to_grant(allocation_.grant, node_class, share.cores);
 }
 
-bool NodePicker::offer(NodeId node, ClassId node_class, const Room& free) {
-  if (const auto share = share_of(node_class, free)) add(node, node_class, *share);
-  return is_complete();
+void NodePicker::take(NodeId node, ClassId node_class, const Demand::Supply& supply) {
+  const int size = size_for(supply);
+  if (size == Demand::kSizes) return;
+  const int count = demand_.nodes() > 0 ? 1 : std::min(missing_[0], supply[0]);
+  missing_[size] -= count;
+  NodeShare& share = allocation_.nodes.emplace_back();
+  share.node = node;
+  share.room = demand_.slice(node_class, size, count);
+  add_to_grant(allocation_.grant, node_class, share.room.cores);
 }
 
 int NodePicker::count_off(int nodes, ClassId node_class, const Room& free) {

@@ -89,10 +89,14 @@ class Demand {
   Supply supply(ClassId node_class, const Room& free) const {
     if (is_intricate_) [[unlikely]]
       return intricate_supply(node_class, free);
-    if (nodes_ == 0) return {free.cores_with(memory_per_core_)};
+    return plain_supply(node_class, free.cores, free.memory, free.gpus);
+  }
+  /// The same for a job that is not intricate.
+  Supply plain_supply(ClassId node_class, int cores, Bytes memory, int gpus) const {
+    if (nodes_ == 0) return {Room::cores_with(cores, memory, memory_per_core_)};
     const auto fits = [&](int size) {
       const Size own = size_in(node_class, size);
-      return free.cores >= own.cores && free.memory >= own.memory && free.gpus >= own.gpus ? 1 : 0;
+      return cores >= own.cores && memory >= own.memory && gpus >= own.gpus ? 1 : 0;
     };
     const int fits_least = fits(2);
     return fits_least == 0 ? Supply{} : Supply{fits(0), fits(1), 1, 1};
@@ -100,10 +104,10 @@ class Demand {
   bool is_met_by(const Supply& supply) const {
     return supply[0] >= need_[0] && supply[1] >= need_[1] && supply[2] >= need_[2] && supply[3] >= need_[3];
   }
-  /// What it takes of a node of the class: a slice of this size, or for a job without slices one core.
-  Room slice(ClassId node_class, int size = 0) const {
+  /// What it takes of a node of the class: a slice of this size, or for a job without slices so many `times` one core.
+  Room slice(ClassId node_class, int size = 0, int times = 1) const {
     const Size own = size_in(node_class, size);
-    Room room{own.cores, own.memory, own.gpus};
+    Room room{times * own.cores, times * own.memory, own.gpus};
     if (is_intricate_) [[unlikely]]
       complete(room, node_class);
     return room;
@@ -191,31 +195,31 @@ inline void add_supply(Demand::Supply& total, int times, const Demand::Supply& m
   for (int size = 0; size < Demand::kSizes; ++size) total[size] += times * more[size];
 }
 
+/// Several times quicker than a comparison.
+inline bool is_nothing(const Demand::Supply& supply) { return (supply[0] | supply[1] | supply[2] | supply[3]) == 0; }
+
 /// The sum of what nodes of any classes supply a job.
 class SupplyTotal {
  public:
   explicit SupplyTotal(const Demand& demand) : demand_(&demand) {}
 
   void add(ClassId node_class, int times, const Demand::Supply& supply) {
-    const auto fabric = static_cast<std::size_t>(demand_->fabric_of(node_class));
-    if (fabric >= by_fabric_.size()) by_fabric_.resize(fabric + 1);
-    add_supply(by_fabric_[fabric], times, supply);
+    const int fabric = demand_->fabric_of(node_class);
+    add_supply(fabric == 0 ? first_ : later(fabric), times, supply);
   }
   void add(ClassId node_class, int times, const Room& free) {
     add(node_class, times, demand_->supply(node_class, free));
   }
+  bool is_enough() const { return demand_->is_met_by(first_) || (!later_.empty() && fabric()); }
   /// The first in which it is enough.
-  std::optional<int> fabric() const {
-    for (std::size_t id = 0; id < by_fabric_.size(); ++id) {
-      if (demand_->is_met_by(by_fabric_[id])) return static_cast<int>(id);
-    }
-    return std::nullopt;
-  }
-  bool is_enough() const { return fabric().has_value(); }
+  std::optional<int> fabric() const;
 
  private:
+  Demand::Supply& later(int fabric);
+
   const Demand* demand_;
-  boost::container::small_vector<Demand::Supply, 1> by_fabric_;
+  Demand::Supply first_{};
+  std::vector<Demand::Supply> later_;  ///< From fabric 1 on.
 };
 
 /// Makes an allocation out of the nodes that it is offered. It gets there whenever their supply meets the demand.
@@ -229,17 +233,23 @@ class NodePicker {
   /// `share` is from share_of().
   void add(NodeId node, ClassId node_class, const Room& share);
   /// Both steps. True once the job has all that it needs.
-  bool offer(NodeId node, ClassId node_class, const Room& free);
+  bool offer(NodeId node, ClassId node_class, const Room& free) {
+    if (const Demand::Supply supply = demand_.supply(node_class, free); !is_nothing(supply))
+      take(node, node_class, supply);
+    return is_complete();
+  }
   /// As offer() for each of so many like nodes, for one who needs no allocation. Returns how many the job would take.
   int count_off(int nodes, ClassId node_class, const Room& free);
-  bool is_complete() const { return missing_ == Demand::Supply{}; }
+  bool is_complete() const { return is_nothing(missing_); }
   const std::vector<NodeShare>& shares() const { return allocation_.nodes; }
   /// Nothing unless it is complete.
   std::optional<Allocation> finish();
 
  private:
-  /// Demand::kSizes if none that it lacks fits.
-  int size_for(ClassId node_class, const Room& free) const;
+  /// Demand::kSizes if it lacks none of those.
+  int size_for(const Demand::Supply& supply) const;
+  int size_for(ClassId node_class, const Room& free) const { return size_for(demand_.supply(node_class, free)); }
+  void take(NodeId node, ClassId node_class, const Demand::Supply& supply);
 
   const Demand& demand_;
   Demand::Supply missing_;  ///< Slices of each size, or cores.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <limits>
 
@@ -56,7 +57,8 @@ struct Room {
   Room kept_in_suspension(const NodeClass& nodes) const;
 
   /// How many cores fit here with this much memory each.
-  int cores_with(Bytes memory_per_core) const {
+  int cores_with(Bytes memory_per_core) const { return cores_with(cores, memory, memory_per_core); }
+  static int cores_with(int cores, Bytes memory, Bytes memory_per_core) {
     if (cores <= 0 || memory < 0) return 0;
     return memory_per_core == 0 ? cores : static_cast<int>(std::min<Bytes>(cores, memory / memory_per_core));
   }
@@ -70,16 +72,32 @@ struct Room {
       lacks |= resources[slot] < other.resources[slot] ? 1 : 0;
     return lacks == 0;
   }
-  Room plus(int times, const Room& other) const {
-    Room sum{cores + times * other.cores, memory + times * other.memory, gpus + times * other.gpus, resources,
-             tenancy.plus(times, other.tenancy)};
+  void add(int times, const Room& other) {
+    cores += times * other.cores;
+    memory += times * other.memory;
+    gpus += times * other.gpus;
+    if (other.is_plain()) return;
+    tenancy = tenancy.plus(times, other.tenancy);
     for (std::size_t slot = 0; slot < resources.size(); ++slot)
-      sum.resources[slot] = static_cast<std::int16_t>(resources[slot] + times * other.resources[slot]);
+      resources[slot] = static_cast<std::int16_t>(resources[slot] + times * other.resources[slot]);
+  }
+  Room plus(int times, const Room& other) const {
+    Room sum = *this;
+    sum.add(times, other);
     return sum;
+  }
+  /// Whether it has only cores, memory and GPUs.
+  bool is_plain() const {
+    const auto amounts = std::bit_cast<std::array<std::uint64_t, 2>>(resources);
+    const auto sums = std::bit_cast<std::array<std::uint32_t, 3>>(tenancy);
+    return (amounts[0] | amounts[1] | sums[0] | sums[1] | sums[2]) == 0;
   }
   /// Of two free rooms: what both leave.
   Room at_most(const Room& other) const;
-  bool operator==(const Room&) const = default;
+  bool operator==(const Room& other) const {
+    return cores == other.cores && memory == other.memory && gpus == other.gpus &&
+           (is_plain() ? other.is_plain() : resources == other.resources && tenancy == other.tenancy);
+  }
 };
 
 /// What a job holds of one node. Memory that has no limit is not held.

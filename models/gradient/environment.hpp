@@ -48,6 +48,16 @@ enum class Kind : std::uint8_t {
 inline constexpr std::array<std::string_view, 12> kKindNames{
     "advert", "ack", "spawn", "inquire", "confirm", "refuse", "report", "claim", "recall", "yield", "release", "work"};
 
+/// The cores, GPUs and memory of a Room, which is too large for each message.
+struct Slice {
+  Slice() = default;
+  Slice(const Room& room) : cores(room.cores), gpus(room.gpus), memory(room.memory) {}
+
+  int cores = 0;
+  int gpus = 0;
+  Bytes memory = 0;
+};
+
 /// What a hunt asks of a node.
 struct Request {
   HuntId hunt = 0;
@@ -55,11 +65,17 @@ struct Request {
   std::uint32_t ticket = 0;  ///< Pairs an answer with its question. 0: nobody waits for the answer.
   int cores = 0;
   Bytes memory_per_core = 0;
-  Room slice{};     ///< If it has cores, a node gives the hunt all of this or nothing.
+  Slice slice{};    ///< If it has cores, a node gives the hunt all of this or nothing.
   double rank = 0;  ///< Fixed when the hunt begins.
   /// Set if more than cores, memory and GPUs matter. For a job that binds no nodes, the slice is then that of one core.
   const JobShape* shape = nullptr;
 
+  /// What so many slices take of such a node.
+  Room room_on(const NodeClass& nodes, int slices = 1) const {
+    Room room{slices * slice.cores, slices * slice.memory, slice.gpus};
+    if (shape != nullptr) room.complete(shape, nodes, shape->binds_nodes() ? std::max(1, shape->nodes) : 0);
+    return room;
+  }
   bool takes_one_slice() const { return slice.cores > 0 && (shape == nullptr || shape->binds_nodes()); }
   /// Nodes serve the lower rank first, and then the older hunt. Every node sees this same total order.
   using Turn = std::pair<double, HuntId>;
@@ -68,7 +84,7 @@ struct Request {
   int cores_per_node(const NodeClass& nodes) const {
     if (takes_one_slice()) return slice.cores;
     const int usable = nodes.usable_cores(memory_per_core);
-    return shape != nullptr ? std::min(usable, Room::of_idle(nodes).cores_like(slice)) : usable;
+    return shape != nullptr ? std::min(usable, Room::of_idle(nodes).cores_like(room_on(nodes))) : usable;
   }
   /// The same hunt, with another question.
   Request asking(int wanted, std::uint32_t new_ticket = 0) const {

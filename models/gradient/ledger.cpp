@@ -126,18 +126,22 @@ Ledger::HeldCores* Ledger::find(HuntId hunt) {
 
 Room Ledger::held_by(const Request& request) const {
   if (request.cores == 0) return {};
-  if (request.slice.cores > 0) return Room().plus(request.takes_one_slice() ? 1 : request.cores, request.slice);
+  if (request.slice.cores > 0) return request.room_on(*hardware_, request.takes_one_slice() ? 1 : request.cores);
   return {request.cores, hardware_->memory ? request.cores * request.memory_per_core : 0};
 }
 
 // The reservation check: every core and GPU that the node gives out passes through here.
 int Ledger::room_for(const Request& request) const {
+  if (request.slice.cores == 0) {
+    return Room::cores_with(hardware_->cores - reserved_.cores,
+                            hardware_->memory.value_or(kUnlimitedMemory) - reserved_.memory,
+                            hardware_->memory ? request.memory_per_core : 0);
+  }
   const Room free = free_room();
-  if (request.slice.cores == 0) return free.cores_with(hardware_->memory ? request.memory_per_core : 0);
   if (!free.tenancy.admits(request.shape)) return 0;
   if (!request.takes_one_slice())
-    return std::min(free.cores_like(request.slice), hardware_->real_cores() - reserved_for(request.hunt));
-  return reserved_for(request.hunt) == 0 && free.holds(request.slice) ? request.slice.cores : 0;
+    return std::min(free.cores_like(request.room_on(*hardware_)), hardware_->real_cores() - reserved_for(request.hunt));
+  return reserved_for(request.hunt) == 0 && free.holds(request.room_on(*hardware_)) ? request.slice.cores : 0;
 }
 
 int Ledger::add(Port& port, const Request& request, int cores) {
@@ -154,9 +158,9 @@ int Ledger::add(Port& port, const Request& request, int cores) {
 }
 
 void Ledger::resize(HeldCores& reservation, int cores) {
-  reserved_ = reserved_.plus(-1, held_by(reservation.request));
+  reserved_.add(-1, held_by(reservation.request));
   reservation.request.cores = cores;
-  reserved_ = reserved_.plus(1, held_by(reservation.request));
+  reserved_.add(1, held_by(reservation.request));
 }
 
 void Ledger::erase(HeldCores& reservation) {

@@ -134,7 +134,7 @@ void Machine::add_free(ClassId node_class, int cores) {
 
 void Machine::add_room(const NodeShare& share, int sign) {
   Room& room = rooms_[share.node];
-  room = room.plus(sign, share.room);
+  room.add(sign, share.room);
   if (index_) index_->set(share.node, room);
 }
 

@@ -79,12 +79,16 @@ class Machine {
     const Room least = demand.least(node_class);
     const NodeId end = cluster_->first_node(node_class + 1);
     const int rounds = sleeping_cores(node_class) > 0 ? 2 : 1;
+    Room made;
     for (int round = 0; round < rounds; ++round) {
       for (NodeId node = cluster_->first_node(node_class); (node = next_room(node, end, least)) < end;) {
         if (const auto* closed = calendar_.obstacle(demand.shape(), node, node + 1, now_, until)) {
           node = closed->end;
         } else if (const NodeId found = node++; rounds == 1 || asleep_[found] == round) {
-          if (visit(found, calendar_.narrowed(room(found), demand.shape(), *cluster_, found, now_, until))) return true;
+          const bool is_as_kept =
+              !rooms_.empty() && !calendar_.reserves_cores();  // A room is too large to copy for each node.
+          if (!is_as_kept) made = calendar_.narrowed(room(found), demand.shape(), *cluster_, found, now_, until);
+          if (visit(found, is_as_kept ? rooms_[found] : made)) return true;
         }
       }
     }

@@ -256,7 +256,7 @@ Seconds NodePlan::first_use(const Demand& demand, NodeId node, const Room& least
       start = closed->until;
     if (start != tried) continue;
     if (!demand.is_intricate() ||
-        demand.supply(cluster_.class_of_node(node), room_for(demand, node, stay, start)) != Demand::Supply{})
+        !is_nothing(demand.supply(cluster_.class_of_node(node), room_for(demand, node, stay, start))))
       return start;
     start = next_rise(node, start);
   }
@@ -309,7 +309,7 @@ std::optional<Reservation> NodePlan::earliest(const Demand& demand, Demand::Zone
     add_supply(total, -1, one.supply);
     one.supply = demand.supply(one.node_class, room_for(demand, one.node, stay, time));
     add_supply(total, 1, one.supply);
-    const Seconds next = one.supply == Demand::Supply{}
+    const Seconds next = is_nothing(one.supply)
                              ? first_use(demand, one.node, demand.least(one.node_class), stay, time, before)
                              : next_rise(one.node, time);
     if (std::exchange(one.next_look, next) != next && next > time && next < before) looks.emplace(next, index);
@@ -331,12 +331,12 @@ std::optional<Reservation> NodePlan::earliest(const Demand& demand, Demand::Zone
       look_at(index, start);
     }
     for (std::size_t index = 0; index < seen.size() && demand.is_met_by(total); ++index) {
-      if (seen[index].supply != Demand::Supply{}) look_at(index, start);
+      if (!is_nothing(seen[index].supply)) look_at(index, start);
     }
   }
   NodePicker picker(demand);
   for (const Seen& one : seen) {
-    if (one.supply == Demand::Supply{}) continue;
+    if (is_nothing(one.supply)) continue;
     if (picker.offer(one.node, one.node_class, room_for(demand, one.node, stay, start))) break;
   }
   auto [grant, nodes] = picker.finish().value();

@@ -96,11 +96,14 @@ std::optional<Allocation> Planner::pick_in(const Inquiry& asked, Demand::Zone zo
   for (const ClassId id : zone) {
     const auto spared =
         std::ranges::find_if(heads(), [&](const auto& head) { return contains(head->classes & at_risk, id); });
-    const auto offer = [&](NodeId node, Room free) {
-      if (planning_ == Planning::kByNode) free = nodes_.room_for(asked.demand, node, stay, now_).at_most(free);
+    const auto take = [&](NodeId node, const Room& free) {
       if (spared == heads().end()) return picker.offer(node, id, free);
       (*spared)->shadow.offer_spare(picker, node, id, free);
       return picker.is_complete();
+    };
+    const auto offer = [&](NodeId node, const Room& free) {
+      return planning_ == Planning::kByNode ? take(node, nodes_.room_for(asked.demand, node, stay, now_).at_most(free))
+                                            : take(node, free);
     };
     if (machine_->for_each_room(asked.demand, id, cluster_.grid().after(now_, stay.longest), offer)) break;
   }

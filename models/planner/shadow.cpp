@@ -10,6 +10,17 @@ constexpr std::size_t kLastSlot = std::numeric_limits<std::size_t>::max();
 
 }  // namespace
 
+[[gnu::always_inline]] inline Demand::Supply NodeShadow::supply_then(NodeId node, ClassId node_class, int times,
+                                                                     const Room& more) const {
+  const Room& freed = freed_[node];
+  if (head_.is_intricate() || machine_->rooms().empty()) [[unlikely]]
+    return head_.supply(node_class, machine_->room(node).plus(1, freed).plus(times, more));
+  const Room& free = machine_->rooms()[node];
+  return head_.plain_supply(node_class, free.cores + freed.cores + times * more.cores,
+                            free.memory + freed.memory + times * more.memory,
+                            free.gpus + freed.gpus + times * more.gpus);
+}
+
 Seconds NodeShadow::reserve(const Demand& head, const Machine& machine) {
   if (machine_ != &machine || head != head_ || !is_current(0)) {
     machine_ = &machine;
@@ -76,41 +87,37 @@ void NodeShadow::follow(const RunningJob& job, int sign) {
   const bool is_passed = ends_.end_of(job) <= cursor_;
   for_each_share(job, machine_->cluster(), [&](const NodeShare& share) {
     if (is_passed) return add_freed(share, sign);
-    const Room after = room_then(share.node);
-    add_supply_of(share.node, after.plus(sign, share.room), after);
+    add_supply_of(share, sign, 0);
   });
 }
 
 void NodeShadow::suppose(const NodeShare& share, int sign) {
-  const Room without = room_then(share.node);
-  const Room with = without.plus(-1, share.room);
-  add_supply_of(share.node, sign > 0 ? without : with, sign > 0 ? with : without);
+  add_supply_of(share, sign > 0 ? 0 : -1, sign > 0 ? -1 : 0);
 }
 
 bool NodeShadow::spares(NodeId node, ClassId node_class, const Room& share) const {
   if (zone_of_[node_class] == kNoZone || zones_met_ != 1) return head_fits();
   Demand::Supply supply = supplies_[zone_of_[node_class]];
   if (!head_.is_met_by(supply)) return true;
-  const Room room = room_then(node);
-  add_supply(supply, -1, head_.supply(node_class, room));
-  add_supply(supply, 1, head_.supply(node_class, room.plus(-1, share)));
+  add_supply(supply, -1, supply_then(node, node_class, 0, share));
+  add_supply(supply, 1, supply_then(node, node_class, -1, share));
   return head_.is_met_by(supply);
 }
 
-void NodeShadow::add_supply_of(NodeId node, const Room& before, const Room& after) {
-  const ClassId id = machine_->cluster().class_of_node(node);
+void NodeShadow::add_supply_of(const NodeShare& share, int before, int after) {
+  const ClassId id = machine_->cluster().class_of_node(share.node);
   if (zone_of_[id] == kNoZone) return;
   Demand::Supply& supply = supplies_[zone_of_[id]];
   zones_met_ -= head_.is_met_by(supply) ? 1 : 0;
-  add_supply(supply, -1, head_.supply(id, before));
-  add_supply(supply, 1, head_.supply(id, after));
+  add_supply(supply, -1, supply_then(share.node, id, before, share.room));
+  add_supply(supply, 1, supply_then(share.node, id, after, share.room));
   zones_met_ += head_.is_met_by(supply) ? 1 : 0;
 }
 
 void NodeShadow::add_freed(const NodeShare& share, int sign) {
   Room& freed = freed_[share.node];
   if (freed.cores == 0) touched_.push_back(share.node);
-  freed = freed.plus(sign, share.room);
+  freed.add(sign, share.room);
   if (touched_.size() <= 2 * freed_.size()) return;
   std::ranges::sort(touched_);  // A head that stays for long sees the same nodes again and again.
   touched_.erase(std::unique(touched_.begin(), touched_.end()), touched_.end());
@@ -118,9 +125,8 @@ void NodeShadow::add_freed(const NodeShare& share, int sign) {
 
 void NodeShadow::pass(const ExpectedEnds::End& end, int sign) {
   for_each_share(ends_.job_of(end), machine_->cluster(), [&](const NodeShare& share) {
-    const Room before = room_then(share.node);
+    add_supply_of(share, 0, sign);
     add_freed(share, sign);
-    add_supply_of(share.node, before, before.plus(sign, share.room));
   });
 }
 
@@ -207,13 +213,14 @@ int Shadow::spare_cores() const {
 
 bool Shadow::spares_head(const JobRequest& job, const Allocation& allocation) {
   if (!by_node_) return head_fits_by_count(allocation.grant);
-  std::vector<NodeShare> shares = allocation.nodes;
-  if (shares.empty()) {
+  std::vector<NodeShare> named;
+  if (allocation.nodes.empty()) {
     if (!machine_->fits(job, allocation.grant)) return false;
     CoreSet cores;
     machine_->choose_cores(job, allocation.grant, cores);
-    for_each_share(job, machine_->cluster(), cores, [&](const NodeShare& share) { shares.push_back(share); });
+    for_each_share(job, machine_->cluster(), cores, [&](const NodeShare& share) { named.push_back(share); });
   }
+  const std::vector<NodeShare>& shares = named.empty() ? allocation.nodes : named;
   nodes_.catch_up();
   for (const NodeShare& share : shares) nodes_.suppose(share, 1);
   const bool fits = nodes_.head_fits();
@@ -221,10 +228,11 @@ bool Shadow::spares_head(const JobRequest& job, const Allocation& allocation) {
   return fits;
 }
 
-void Shadow::offer_spare(NodePicker& picker, NodeId node, ClassId node_class, Room free) {
+void Shadow::offer_spare(NodePicker& picker, NodeId node, ClassId node_class, const Room& room) {
   nodes_.catch_up();
   // A node that spares no core at all is the usual case, so the smallest share is tried first.
   if (!nodes_.spares(node, node_class, picker.least(node_class))) return;
+  Room free = room;
   while (const auto share = picker.share_of(node_class, free)) {
     if (nodes_.spares(node, node_class, *share)) {
       nodes_.suppose({node, *share}, 1);

@@ -32,8 +32,10 @@ class NodeShadow {
 
   void restart();
   bool is_current(std::uint64_t changes) const;
-  Room room_then(NodeId node) const { return machine_->room(node).plus(1, freed_[node]); }
-  void add_supply_of(NodeId node, const Room& before, const Room& after);
+  /// What the node gives the head at the cursor, with so many `times` `more` room.
+  Demand::Supply supply_then(NodeId node, ClassId node_class, int times, const Room& more) const;
+  /// The node goes from having the share so many times on top of that to having it so many.
+  void add_supply_of(const NodeShare& share, int before, int after);
   void add_freed(const NodeShare& share, int sign);
   void pass(const ExpectedEnds::End& end, int sign);
   void pass_until_head_fits();
@@ -76,7 +78,7 @@ class Shadow {
   bool spares_head(const JobRequest& job, const Allocation& allocation);
   /// Gives the picker as much of this room as spares the head, beside what it has already. Needs `by_node`, and a call
   /// of forget() when the picker is done.
-  void offer_spare(NodePicker& picker, NodeId node, ClassId node_class, Room free);
+  void offer_spare(NodePicker& picker, NodeId node, ClassId node_class, const Room& room);
   void forget(const NodePicker& picker);
 
   /// A job has just started (1) or ended (-1). Without these calls it gives the same answers, more slowly.

@@ -159,7 +159,9 @@ struct Workload {
   bool is_accounting() const { return format == "sacct" || format == "PBS" || format == "table"; }
   RecordedRun recorded_run(JobId job) const { return job < recorded.size() ? recorded[job] : RecordedRun(); }
   bool was_preempted(const Job& job) const { return std::ranges::binary_search(preempted_lines, job.line); }
-  bool is_unfinished(JobId job) const { return std::ranges::binary_search(unfinished_lines, jobs[job].line); }
+  bool is_unfinished(JobId job) const {
+    return !unfinished_lines.empty() && std::ranges::binary_search(unfinished_lines, jobs[job].line);
+  }
   /// The others run, but stay out of the metrics.
   bool is_measured(const JobRequest& job) const { return job.submit >= measured_from && !is_unfinished(job.id); }
   Seconds time_held(const Job& job) const {

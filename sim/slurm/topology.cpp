@@ -79,8 +79,7 @@ std::vector<NetworkSwitch> read_topology(const Record& settings, const std::file
   if (const auto file = topology_file(settings, folder)) return Tree(*file, remarks).switches();
   const Field& plugin = settings["topologyplugin"];
   if (names_tree(settings)) {
-    remarks.add("these need a topology.conf beside this file, and without one all nodes hang on one switch",
-                plugin.name);
+    remarks.add("the file of its network is not beside it, so all nodes hang on one switch", "topology.conf");
   } else if (!plugin.is_unset() &&
              !is_among(plugin.value, "topology/none topology/default topology/flat default flat")) {
     remarks.add_unmodelled(plugin.name + '=' + plugin.value);

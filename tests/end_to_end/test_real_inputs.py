@@ -271,6 +271,15 @@ def test_a_real_configuration_has_nothing_unmodelled(shared):
     assert "not modelled" not in str(inspect(shared / "sites/ub-hpc/production.conf").get("notices"))
 
 
+def test_no_job_that_a_cluster_ran_is_refused_there(shared):
+    folders = [*(ROOT / "tests/recordings").iterdir(), shared / "sites/ub-hpc", shared / "sites/ub-micro"]
+    for folder in folders:
+        files = {"associations": "associations.cfg", "qos": "qos.txt", "reservations": "reservations.txt"}
+        flags = [f"--set=site.{key}={folder / name}" for key, name in files.items() if (folder / name).exists()]
+        log = next(folder.glob("jobs.sacct*"))
+        assert inspect(log, "--platform", folder / "slurm.conf", *flags)["rejected"] == {}, folder
+
+
 def test_aligned_columns_that_begin_with_blanks(tmp_path):
     lines = (ROOT / "tests/forms/fixed-width.sacct").read_text().splitlines()
     first = ["   Account ", "---------- ", *["       lab "] * (len(lines) - 2)]

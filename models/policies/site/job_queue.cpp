@@ -45,7 +45,7 @@ const Kind* JobQueue::kind_of(const JobRequest& job, const Partition& partition)
   const Demand demand(job, cluster_);
   const auto classes = classes_where(cluster_, [&](ClassId id) {
     return (job.shape_or_plain().is_joint || partition.nodes[cluster_.first_node(id)]) && cluster_.suits(job, id) &&
-           demand.supply(id, Room::of_idle(cluster_.classes()[id])) != Demand::Supply{};
+           !is_nothing(demand.supply(id, Room::of_idle(cluster_.classes()[id])));
   });
   const auto [nodes, is_new] = nodes_by_classes_.try_emplace(classes);
   if (is_new) nodes->second = nodes_of(cluster_, classes);

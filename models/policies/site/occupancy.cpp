@@ -109,7 +109,7 @@ Seconds Occupancy::obey_calendar(const Candidate& job, Seconds start, NodeSet& n
     const Room free = start > machine_->now() ? Room::of_idle(cluster_.classes()[id]) : rooms_[node];
     const Room open = calendar.narrowed(free, job.job->shape, cluster_, node, start, end);
     const Demand::Supply supply = demand.supply(id, open);
-    return demand.is_met_by(supply) || (supply != Demand::Supply{} && supply == demand.supply(id, free));
+    return demand.is_met_by(supply) || (!is_nothing(supply) && supply == demand.supply(id, free));
   };
   for (const Calendar::Entry& entry : calendar.around(start, end)) {
     if (!entry.is_closed_to(job.job->shape, start, end) || (entry.cores > 0 && has_enough_open(entry.first))) continue;

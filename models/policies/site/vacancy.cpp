@@ -25,7 +25,7 @@ ShortList<Offer> offers_for(const Demand& demand, const ShortList<Stretch>& usab
   ShortList<Offer> offers;
   for (const Stretch& nodes : usable) {
     const Demand::Supply supply = demand.supply(nodes.node_class, nodes.room);
-    if (supply == Demand::Supply{}) continue;
+    if (is_nothing(supply)) continue;
     // With a count of tasks for each node, every node that has room offers just that.
     const int cores = demand.nodes() == 0 ? supply[0] : demand.nodes() == 1 ? nodes.room.cores : 1;
     offers.push_back({nodes, supply, cores});
@@ -110,15 +110,17 @@ void Vacancy::begin(const Demand& demand, const NodeSet& nodes) {
   idle_.intersect(nodes, occupancy_.idle_nodes());
   supply_ = occupancy_.idle_supply(demand, idle_, idle_);
   partly_free_.clear();
-  for (const NodeId node : occupancy_.partly_free_nodes()) widen(node, {});
+  open_.resize(cluster_.node_count());
+  const Room nothing;
+  for (const NodeId node : occupancy_.partly_free_nodes()) widen(node, nothing);
 }
 
 void Vacancy::remove(const Lease& lease, bool is_suspended) {
   if (is_suspended || !lease.has_whole_nodes)
     return for_each_share(*lease.started->running, cluster_, [&](const NodeShare& share) {
-      widen(share.node, is_suspended ? share.room.plus(-1, share.room.kept_in_suspension(
-                                                               cluster_.classes()[occupancy_.class_of(share.node)]))
-                                     : share.room);
+      if (!is_suspended) return widen(share.node, share.room);
+      widen(share.node,
+            share.room.plus(-1, share.room.kept_in_suspension(cluster_.classes()[occupancy_.class_of(share.node)])));
     });
   for (const auto& [word, node_class, bits] : lease.nodes) {
     // Another job can have been promised them too.
@@ -133,15 +135,16 @@ void Vacancy::remove(const Lease& lease, bool is_suspended) {
 void Vacancy::widen(NodeId node, const Room& more) {
   if (!(*nodes_)[node] || idle_[node]) return;
   const ClassId node_class = occupancy_.class_of(node);
+  Open& open = open_[node];
   if (partly_free_[node]) {
-    supply_->add(node_class, -1, rooms_[node]);
+    supply_->add(node_class, -1, open.supply);
   } else {
     partly_free_.add(node);
-    rooms_.resize(cluster_.node_count());
-    rooms_[node] = occupancy_.rooms()[node];
+    open.room = occupancy_.rooms()[node];
   }
-  rooms_[node] = rooms_[node].plus(1, more);
-  supply_->add(node_class, 1, rooms_[node]);
+  open.room.add(1, more);
+  open.supply = demand_->supply(node_class, open.room);
+  supply_->add(node_class, 1, open.supply);
 }
 
 ShortList<Stretch> Vacancy::usable() const {
@@ -152,7 +155,7 @@ ShortList<Stretch> Vacancy::usable() const {
     NodeId other = partly_free_.find(cluster_.first_node(id), end);
     while (std::min(idle, other) < end) {
       if (other < idle) {
-        usable.push_back({other, 1, id, rooms_[other]});
+        if (!is_nothing(open_[other].supply)) usable.push_back({other, 1, id, open_[other].room});
         other = partly_free_.find(other + 1, end);
       } else {
         const NodeId busy = idle_.find(idle, end, /*is_in=*/false);
@@ -175,7 +178,7 @@ void Vacancy::keep_under_one_switch(ShortList<Stretch>& nodes) const {
       const Demand::Supply supply =
           next.nodes[one.first] ? demand_->supply(one.node_class, one.room) : Demand::Supply{};
       total.add(one.node_class, 1, supply);
-      count += supply != Demand::Supply{} ? 1 : 0;
+      count += !is_nothing(supply) ? 1 : 0;
     }
     if (!total.is_enough() || (best != nullptr && count >= fewest)) continue;
     best = &next;

@@ -42,6 +42,11 @@ class Vacancy {
   ShortList<Stretch> choose(bool least_loaded = false) const;
 
  private:
+  struct Open {
+    Room room;
+    Demand::Supply supply;
+  };
+
   /// Gives a node more room, if it is one of the nodes.
   void widen(NodeId node, const Room& more);
   ShortList<Stretch> usable() const;
@@ -53,7 +58,7 @@ class Vacancy {
   const NodeSet* nodes_ = nullptr;
   NodeSet idle_;
   NodeSet partly_free_;
-  std::vector<Room> rooms_;  ///< By node. Only those of partly_free_ hold.
+  std::vector<Open> open_;  ///< By node. Only those of partly_free_ hold.
   std::optional<SupplyTotal> supply_;
 };
 

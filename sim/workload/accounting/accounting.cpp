@@ -5,6 +5,7 @@
 #include <array>
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/container_hash/hash.hpp>
+#include <utility>
 
 #include "models/core/containers.hpp"
 #include "sim/workload/transform/selection.hpp"
@@ -168,8 +169,8 @@ void AccountingLog::add(const AccountingRecord& record) {
     dependencies_.push_back({record.line, std::string(options.dependencies), options.is_put_off});
   const bool may_be_requeued = record.fate == Fate::kRequeued || record.fate == Fate::kPreempted ||
                                (record.fate == Fate::kUnknown && has_unique_ids());
-  attempts_.push_back(
-      {times, cluster, may_be_requeued, record.fate == Fate::kStillRunning, record.has_local_dates && !record.wait});
+  attempts_.push_back({KeptTimes(times), cluster, may_be_requeued, record.fate == Fate::kStillRunning,
+                       record.has_local_dates && !record.wait});
 }
 
 std::optional<std::string_view> AccountingLog::reason_to_skip(const AccountingRecord& record, const LogRecord& job,
@@ -185,7 +186,7 @@ std::optional<std::string_view> AccountingLog::reason_to_skip(const AccountingRe
     boost::hash_combine(identity, std::bit_cast<std::uint64_t>(time));
   const auto [first, is_new] = by_identity_.try_emplace(identity, attempts_.size());
   const bool is_repeat = !is_new && builder_.so_far().job_names[first->second] == record.id &&
-                         attempts_[first->second].times.submit == times.submit;
+                         attempts_[first->second].times.submit() == times.submit;
   if (is_repeat && has_unique_ids()) return kRepeatedRecord;
   if (is_repeat) builder_.count_repair("the id and the times of an earlier row, kept as another job");
   return std::nullopt;
@@ -285,7 +286,7 @@ void AccountingLog::drop_jobs(std::uint32_t cluster) {
   for (std::vector<JobId>& namesakes :
        has_unfinished ? jobs_of_one_name(workload) : std::vector<std::vector<JobId>>()) {
     const auto key = [&](JobId job) {
-      return std::tuple(attempts_[job].cluster, attempts_[job].times.submit, attempts_[job].times.start);
+      return std::tuple(attempts_[job].cluster, attempts_[job].times.submit(), attempts_[job].times.all().start);
     };
     std::ranges::stable_sort(namesakes, {}, [&](JobId job) {
       return std::tuple(key(job), !attempts_[job].is_unfinished, workload.jobs[job].run_time);
@@ -299,17 +300,21 @@ void AccountingLog::drop_jobs(std::uint32_t cluster) {
   if (reasons.empty()) return;
   for (const auto& [job, reason] : reasons) builder_.skip(workload.job_names[job], workload.jobs[job].line, reason);
   std::erase_if(workload.jobs, [&](const Job& job) { return reasons.contains(job.request.id); });
-  attempts_ = map_to_vector(workload.jobs, [&](const Job& job) { return attempts_[job.request.id]; });
+  const std::deque<Attempt> all = std::exchange(attempts_, {});
+  for (const Job& job : workload.jobs) attempts_.push_back(all[job.request.id]);
   std::erase_if(preempted_lines_,
                 [&](std::uint32_t line) { return !std::ranges::binary_search(workload.jobs, line, {}, &Job::line); });
   renumber_jobs(workload);
 }
 
 void AccountingLog::follow_clock_changes() {
-  if (!local_times_.zone.periods.empty()) return;
+  const auto is_evidence = [](const Attempt& attempt) {
+    return attempt.has_local_dates && shows_jump(attempt.times.all());
+  };
+  if (!local_times_.zone.periods.empty() || std::ranges::none_of(attempts_, is_evidence)) return;
   std::vector<RecordTimes> local;
   for (const Attempt& attempt : attempts_) {
-    if (attempt.has_local_dates) local.push_back(attempt.times);
+    if (attempt.has_local_dates) local.push_back(attempt.times.all());
   }
   local_times_ = LocalTimes(zone_shown_by(local));
   const std::vector<TimeZone::Period>& periods = local_times_.zone.periods;
@@ -322,9 +327,10 @@ void AccountingLog::follow_clock_changes() {
   }
   Workload& workload = builder_.so_far();
   for (JobId job = 0; job < attempts_.size() && !periods.empty(); ++job) {
-    RecordTimes& times = attempts_[job].times;
+    RecordTimes times = attempts_[job].times.all();
     if (!attempts_[job].has_local_dates) continue;
     local_times_.convert(times);
+    attempts_[job].times = KeptTimes(times);
     const Seconds eligible = workload.jobs[job].request.submit = *eligible_time(times);
     if (!times.start || *times.start < eligible) continue;
     workload.recorded.resize(std::max<std::size_t>(workload.recorded.size(), job + 1));
@@ -340,8 +346,9 @@ void AccountingLog::link_attempts() {
   if (std::ranges::none_of(attempts_, &Attempt::may_be_requeued)) return;
   const std::vector<Job>& jobs = builder_.so_far().jobs;
   for (std::vector<JobId>& namesakes : jobs_of_one_name(builder_.so_far())) {
-    std::ranges::stable_sort(
-        namesakes, {}, [&](JobId id) { return std::pair(attempts_[id].times.submit, end_of(attempts_[id].times)); });
+    std::ranges::stable_sort(namesakes, {}, [&](JobId id) {
+      return std::pair(attempts_[id].times.submit(), end_of(attempts_[id].times.all()));
+    });
     for (std::size_t next = 1; next < namesakes.size(); ++next) {
       const JobRequest& earlier = jobs[namesakes[next - 1]].request;
       const JobRequest& later = jobs[namesakes[next]].request;
@@ -349,7 +356,7 @@ void AccountingLog::link_attempts() {
       if (!attempt.may_be_requeued || earlier.user != later.user) continue;
       builder_.so_far().dependencies.push_back({.job = later.id,
                                                 .predecessor = earlier.id,
-                                                .delay = std::max(0.0, later.submit - end_of(attempt.times)),
+                                                .delay = std::max(0.0, later.submit - end_of(attempt.times.all())),
                                                 .is_next_attempt = true});
     }
   }
@@ -362,7 +369,7 @@ void AccountingLog::link_groups() {
   for (JobId id = 0; id < workload.jobs.size(); ++id) {
     const std::string_view name = workload.job_names[id];
     if (const std::size_t plus = name.find('+'); plus != std::string_view::npos)
-      by_whole[{name.substr(0, plus), *attempts_[id].times.submit}].push_back(id);
+      by_whole[{name.substr(0, plus), attempts_[id].times.submit()}].push_back(id);
     if (throttles_.empty() || array_of(name).empty()) continue;
     const auto throttle = throttles_.find({attempts_[id].cluster, std::string(array_of(name))});
     if (throttle != throttles_.end())
@@ -385,16 +392,16 @@ Workload AccountingLog::finish() {
   Workload& so_far = builder_.so_far();
   if (!dependencies_.empty())
     link_dependencies(so_far, dependencies_,
-                      map_to_vector(attempts_, [](const Attempt& own) { return *own.times.submit; }));
+                      map_to_vector(attempts_, [](const Attempt& own) { return own.times.submit(); }));
   Seconds first_end = kNever;
   for (const Job& job : so_far.jobs) {
     const Attempt& attempt = attempts_[job.request.id];
-    if (const Seconds held = job.request.submit - *attempt.times.submit; held > 0)
+    if (const Seconds held = job.request.submit - attempt.times.submit(); held > 0)
       so_far.holds.push_back({job.line, static_cast<float>(held)});
     if (attempt.is_unfinished) {
       so_far.unfinished_lines.push_back(job.line);
     } else {
-      first_end = std::min(first_end, end_of(attempt.times));
+      first_end = std::min(first_end, end_of(attempt.times.all()));
     }
   }
   if (!so_far.unfinished_lines.empty())

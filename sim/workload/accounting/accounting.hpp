@@ -2,6 +2,7 @@
 
 #include <tsl/robin_map.h>
 
+#include <deque>
 #include <functional>
 #include <map>
 #include <optional>
@@ -88,7 +89,7 @@ class AccountingLog {
  private:
   /// What is known of a job beside its request.
   struct Attempt {
-    RecordTimes times;
+    KeptTimes times;
     std::uint32_t cluster;
     bool may_be_requeued;
     bool is_unfinished;
@@ -120,7 +121,7 @@ class AccountingLog {
   bool is_cluster_given_ = false;
   LocalTimes local_times_;
   std::vector<ClusterSeen> clusters_;
-  std::vector<Attempt> attempts_;                   ///< By JobId.
+  std::deque<Attempt> attempts_;                    ///< By JobId.
   tsl::robin_map<std::size_t, JobId> by_identity_;  ///< By a hash of what two dumps of one attempt share.
   std::map<std::pair<std::uint32_t, std::string>, int> throttles_;  ///< By the cluster and the array's id.
   std::vector<AskedDependencies> dependencies_;

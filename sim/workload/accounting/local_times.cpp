@@ -98,6 +98,8 @@ std::optional<Seconds> find_jump(Seconds from, Seconds until, Seconds jump, cons
 
 }  // namespace
 
+bool shows_jump(const RecordTimes& record) { return jump_in(record).value_or(0) != 0; }
+
 TimeZone zone_named(const std::string& name) {
   constexpr std::time_t kYear2100 = 4'102'444'800;
   constexpr auto kStep = static_cast<std::time_t>(7 * kDay);

@@ -16,6 +16,28 @@ struct RecordTimes {
   std::optional<Seconds> length{};  ///< From start to end, as the record gives it outright.
 };
 
+/// The same in half the room, since a log keeps them for millions of jobs.
+class KeptTimes {
+ public:
+  explicit KeptTimes(const RecordTimes& times)
+      : values_{times.submit.value_or(kNever), times.eligible.value_or(kNever), times.start.value_or(kNever),
+                times.end.value_or(kNever), times.length.value_or(kNever)} {}
+
+  Seconds submit() const { return values_[0]; }
+  RecordTimes all() const {
+    const auto at = [&](std::size_t place) {
+      return values_[place] < kNever ? std::optional(values_[place]) : std::nullopt;
+    };
+    return {at(0), at(1), at(2), at(3), at(4)};
+  }
+
+ private:
+  std::array<Seconds, 5> values_;
+};
+
+/// Whether its length is half an hour or an hour more or less than its dates say.
+bool shows_jump(const RecordTimes& record);
+
 /// One of the IANA's, such as "Europe/Oslo". An unknown one is an InputError.
 TimeZone zone_named(const std::string& name);
 

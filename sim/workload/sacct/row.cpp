@@ -115,11 +115,14 @@ Resources resources_in(const Table& row, Column trackable, std::initializer_list
     resources.gpus = field_value(column_name(generic), row[generic], parse_generic_gpus, "gpu:2 or gpu:TYPE:2");
     resources.gpus_are_per_node = generic == kReqGres;
   }
-  for (Counted& own : resources.others.empty() && !is_unset(row[generic]) ? counted_in(row[generic], "gres/")
-                                                                          : std::vector<Counted>()) {
+  for (Counted& own : row.has(generic) && resources.others.empty() && !is_unset(row[generic])
+                          ? counted_in(row[generic], "gres/")
+                          : std::vector<Counted>()) {
     if (own.name.starts_with("gres/gpu") || is_digit(own.name[5]) || own.name.starts_with("gres/per_")) continue;
     own.count =
-        std::min<std::int64_t>(own.count, 1'000'000'000) * (generic == kReqGres ? resources.nodes.value_or(1) : 1);
+        std::min<std::int64_t>(own.count, 1'000'000'000) *
+        (generic == kReqGres ? std::max(resources.nodes.value_or(1), count_or_zero(column_name(kNNodes), row[kNNodes]))
+                             : 1);
     resources.others.push_back(std::move(own));
   }
   return resources;
@@ -169,8 +172,9 @@ AccountingRecord to_record(const Table& row, std::uint32_t line) {
       .constraints = row[kConstraints],
       .node_list = row[kNodeList],
       .command = row[kSubmitLine],
-      .has_local_dates = is_local_date(row[kSubmit]),
-      .is_unlimited = is_word(row[kTimelimitRaw], "UNLIMITED") || is_word(row[kTimelimit], "UNLIMITED")};
+      .has_local_dates = is_local_date(row[kSubmit])};
+  record.is_unlimited =
+      !record.limit && (is_word(row[kTimelimitRaw], "UNLIMITED") || is_word(row[kTimelimit], "UNLIMITED"));
   if (const auto memory = memory_in(column_name(kReqMem), row[kReqMem])) record.requested.memory = memory;
   return record;
 }
