@@ -99,7 +99,8 @@ class Decentralised final : public Policy {
     Demand::Zone drawn;
     int zones = 0;
     demand.first_of_zones([&](Demand::Zone zone) {
-      if (++zones == 1 || hunters_.draw(zones) == 0) drawn = zone;
+      ++zones;
+      if (zones == 1 || hunters_.draw(zones) == 0) drawn = zone;
       return false;
     });
     return drawn;

@@ -50,7 +50,7 @@ JobId Arrivals::pop() {
 
 void Arrivals::release_successors(JobId job, Dependency::After stage, Seconds now) {
   const int reached = stages_[job];
-  stages_[job] = static_cast<std::int8_t>(std::max(reached, static_cast<int>(stage) + 1));
+  stages_[job] = static_cast<std::uint8_t>(std::max(reached, static_cast<int>(stage) + 1));
   for (const Dependency& dependency : std::ranges::equal_range(dependencies_, job, {}, &Dependency::predecessor)) {
     if (static_cast<int>(dependency.after) < reached || dependency.after > stage || predecessors_[dependency.job] == 0)
       continue;

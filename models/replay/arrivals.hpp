@@ -40,7 +40,7 @@ class Arrivals {
   std::vector<Dependency> dependencies_;  ///< By predecessor.
   std::vector<int> predecessors_;         ///< By job, those that it still waits for. Empty without dependencies.
   std::vector<bool> is_dependent_;
-  std::vector<std::int8_t> stages_;  ///< By job: how many it has reached.
+  std::vector<std::uint8_t> stages_;  ///< By job: how many it has reached.
   std::vector<Seconds> put_off_;
   std::vector<Seconds> logged_submits_;  ///< By dependency.
   std::priority_queue<Arrival, std::vector<Arrival>, std::greater<>> released_;

@@ -111,7 +111,7 @@ void read_generic_resources(const Record& record, NodeClass& kind) {
     const auto add = [&](const std::string& own) {
       resources.try_emplace(own, NodeResource{own, 0, is_consumed}).first->second.count += count;
     };
-    if (!type.empty()) add(name + ':' + type);
+    if (!type.empty()) add(fmt::format("{}:{}", name, type));
     if (!is_gpu) {
       add(name);
       continue;

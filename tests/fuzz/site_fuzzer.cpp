@@ -53,7 +53,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     });
   }
   require_clean_end([&] {
-    for (const AdvanceReservation& reservation : slurm::read_reservations(file, {{"n01", 0}, {"n13", 1}}, notices))
+    const Cluster cluster(slurm::read_configuration("NodeName=n01,n13 CPUs=4", file).classes);
+    for (const AdvanceReservation& reservation : slurm::read_reservations(file, cluster, notices))
       require(reservation.from < reservation.until && reservation.nodes.back().second <= 2);
   });
   std::filesystem::remove(file);

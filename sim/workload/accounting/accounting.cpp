@@ -13,7 +13,7 @@
 namespace egret {
 namespace {
 
-const Parameter<std::string> kCluster(
+const Parameter<std::string> kChosenCluster(
     {.name = "workload.cluster",
      .help = "Which cluster to take from an export of several. Unset: the platform's ClusterName.",
      .used_by = "on an accounting log that names its clusters"});
@@ -113,7 +113,7 @@ AccountingLog::AccountingLog(std::string file, std::string format, const Setting
       settings_(settings),
       builder_(std::move(file), std::move(format), settings),
       wanted_cluster_(cluster) {
-  if (const auto given = settings.peek(kCluster.name()))
+  if (const auto given = settings.peek(kChosenCluster.name()))
     std::tie(wanted_cluster_, is_cluster_given_) = std::pair(to_text(*given), true);
   if (const auto name = settings.find(kTimeZone))
     local_times_.zone = blaming(kTimeZone.name(), [&] { return zone_named(*name); });
@@ -263,15 +263,16 @@ std::uint32_t AccountingLog::choose_cluster() const {
   const bool is_found = wanted != names.end();
   if (!is_found) chosen = static_cast<std::uint32_t>(std::ranges::max_element(names) - names.begin());
   std::erase(names, "");
-  if (!names.empty()) settings_.find(kCluster);
+  if (!names.empty()) settings_.find(kChosenCluster);
   if (is_found || names.size() <= (is_cluster_given_ ? 0 : 1)) return chosen;
   std::ranges::sort(names);
-  if (is_cluster_given_) throw InputError("{}: {}", kCluster.name(), unknown_name("cluster", wanted_cluster_, names));
+  if (is_cluster_given_)
+    throw InputError("{}: {}", kChosenCluster.name(), unknown_name("cluster", wanted_cluster_, names));
   throw InputError(
       "{}: it has jobs of the clusters {}{}; choose one with --set {}=NAME", file_,
       printable(fmt::to_string(fmt::join(names, ", "))),
       wanted_cluster_.empty() ? "" : fmt::format(", and none is the platform's {}", quote(wanted_cluster_)),
-      kCluster.name());
+      kChosenCluster.name());
 }
 
 /// Those of other clusters, and those that were still running in one export and are in a later one too.

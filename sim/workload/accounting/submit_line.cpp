@@ -34,7 +34,8 @@ std::optional<Clauses> take_clauses(std::string_view& rest, int depth) {
     std::optional<Clauses> term;
     if (rest.starts_with('(') || rest.starts_with('[')) {
       rest.remove_prefix(1);
-      if (depth == kDeepest || !(term = take_clauses(rest, depth + 1)) || rest.empty()) return std::nullopt;
+      if (depth < kDeepest) term = take_clauses(rest, depth + 1);
+      if (!term || rest.empty()) return std::nullopt;
       rest.remove_prefix(1);
     } else {
       const std::string_view name = rest.substr(0, rest.find_first_of("&,|()[]*"));
