@@ -43,10 +43,12 @@ enum class Kind : std::uint8_t {
   kYield,    ///< hunter's answer: take it.
   kRelease,  ///< p_release to p_enable: the hunt needs nothing more.
   kWork,     ///< The plain gradient model: the part of a job that has no node yet.
+  kLend,     ///< hunter to a node: I cannot start yet, so serve jobs that will have ended when I can.
 };
 
-inline constexpr std::array<std::string_view, 12> kKindNames{
-    "advert", "ack", "spawn", "inquire", "confirm", "refuse", "report", "claim", "recall", "yield", "release", "work"};
+inline constexpr std::array<std::string_view, 13> kKindNames{"advert",  "ack",    "spawn", "inquire", "confirm",
+                                                             "refuse",  "report", "claim", "recall",  "yield",
+                                                             "release", "work",   "lend"};
 
 /// The cores, GPUs and memory of a Room, which is too large for each message.
 struct Slice {
@@ -69,6 +71,7 @@ struct Request {
   double rank = 0;  ///< Fixed when the hunt begins.
   /// Set if more than cores, memory and GPUs matter. For a job that binds no nodes, the slice is then that of one core.
   const JobShape* shape = nullptr;
+  Seconds limit = kNever;  ///< The longest that its job will hold the cores.
 
   /// What so many slices take of such a node.
   Room room_on(const NodeClass& nodes, int slices = 1) const {
@@ -88,7 +91,7 @@ struct Request {
   }
   /// The same hunt, with another question.
   Request asking(int wanted, std::uint32_t new_ticket = 0) const {
-    return {hunt, hunter, new_ticket, wanted, memory_per_core, slice, rank, shape};
+    return {hunt, hunter, new_ticket, wanted, memory_per_core, slice, rank, shape, limit};
   }
 };
 
@@ -99,6 +102,14 @@ struct Holding {
   int cores = 0;             ///< Reserved.
   int claimed = 0;           ///< What the node will raise that to as cores come free.
   Seconds expiry = kNever;
+
+  // The rest is for lending.
+  enum class Loan : std::uint8_t { kNone, kAsked, kGranted };
+  Loan loan = Loan::kNone;
+  bool is_first = false;  ///< The hunt heads the node's queue.
+  int idle = 0;           ///< What the hunt could have without waiting for a running job.
+  /// For the first: when the running jobs' limits leave all that it claims. In kLend: when the hunter wants that.
+  Seconds free_at = kNever;
 };
 
 /// A neighbour that is worth asking next.
@@ -148,6 +159,8 @@ struct Config {
   Seconds lease = 300;
   Proximity horizon = kNoLightNode;  ///< News of a light node goes no farther, so that a change costs few adverts.
   bool remembers = false;            ///< A hunter keeps in mind what its jobs freed after the gradient shows it too.
+  bool lends = false;                ///< A node whose hunt cannot start yet serves jobs that will have ended by then.
+  Seconds round_trip = 0;  ///< Of a message across the cluster: a hunter waits so long for more cores before it lends.
 
   bool has_gradient() const { return search == Search::kExtendedGradient || search == Search::kPlainGradient; }
   bool tuned() const { return variant == Variant::kTuned; }
@@ -181,10 +194,13 @@ class Environment {
   virtual double distance(NodeId /*from*/, NodeId /*to*/) { return 0; }
   /// By the same knowledge: parts that add up to `cores` and lie near each other, in the order in which to fill them.
   virtual std::vector<Part> close_together(const std::vector<Part>& parts, int /*cores*/) { return parts; }
+  /// These two read a node's routing table, which leaves out the nodes that are dead or cut off.
+  virtual bool can_reach(NodeId /*from*/, NodeId /*to*/) { return true; }
+  virtual int nodes_in_reach(NodeId /*from*/, ClassId node_class) { return cluster_.classes()[node_class].count; }
   /// Whether the site's calendar would let the hunt's job start on the node now.
   virtual bool is_open(NodeId /*node*/, HuntId /*hunt*/) const { return true; }
-  /// Starts the hunt's job on these parts, with Node::occupy(). If a node has crashed or closed since it made its
-  /// reservation, starts nothing and returns that node.
+  /// Starts the hunt's job on these parts, with Node::occupy(). If a node has crashed, closed or been cut off since it
+  /// made its reservation, starts nothing and returns that node.
   virtual std::optional<NodeId> launch(HuntId hunt, std::span<const Part> parts) = 0;
 
  private:
@@ -201,6 +217,7 @@ class Port {
   const Config& config() const { return world_->config(); }
   NodeId self() const { return self_; }
   Seconds now() const { return world_->now(); }
+  bool can_reach(NodeId other) const { return !config().faulty || world_->can_reach(self_, other); }
 
   void send(NodeId to, Message message) const {
     message.from = self_;

@@ -11,11 +11,12 @@ constexpr int kRenewalsPerLease = 3;
 constexpr int kLeasesInLongestSleep = 256;
 constexpr std::size_t kFirstHuntBytes = 8192;
 
-Room slice_for(const Quarry& quarry, ClassShare share) {
-  return quarry.slices.empty() ? Room() : quarry.slices[std::ranges::find(quarry.grant, share) - quarry.grant.begin()];
-}
-
 }  // namespace
+
+Request Quarry::request(ClassShare share, NodeId hunter) const {
+  const Room slice = slices.empty() ? Room() : slices[std::ranges::find(grant, share) - grant.begin()];
+  return {hunt, hunter, 0, 0, memory_per_core, slice, rank, shape, limit};
+}
 
 void HandOver::add(const Port& port, Part part) {
   const Config& config = port.config();
@@ -61,12 +62,7 @@ void HandOver::strike(Part part) {
 }
 
 ClassHunt::ClassHunt(Port& port, const Quarry& quarry, ClassShare share, std::pmr::memory_resource& memory)
-    : request_{.hunt = quarry.hunt,
-               .hunter = port.self(),
-               .memory_per_core = quarry.memory_per_core,
-               .slice = slice_for(quarry, share),
-               .rank = quarry.rank,
-               .shape = quarry.shape},
+    : request_(quarry.request(share, port.self())),
       class_(share.node_class),
       first_node_(port.world().cluster().first_node(class_)),
       node_count_(port.world().cluster().classes()[class_].count),
@@ -104,9 +100,10 @@ void ClassHunt::believe(Port& port, Contact& node, const Message& statement) {
   const Holding& holding = statement.holding;
   const bool recalled = statement.kind == Kind::kRecall;
   if (!recalled && holding.cores > node.holding.cores) last_gain_ = port.now();
-  set_held(node, recalled ? 0 : holding.cores);
-  node.holding.serial = holding.serial;
-  node.holding.expiry = holding.expiry;
+  Holding kept = holding;
+  if (recalled) kept.cores = 0;
+  set_holding(node, kept);
+  node.lent_until.reset();
   if (recalled) {
     Message answer = message(Kind::kYield, 0);
     answer.holding = holding;
@@ -119,7 +116,7 @@ void ClassHunt::believe(Port& port, Contact& node, const Message& statement) {
   } else if (config.faulty && holding.claimed < node.claim && statement.kind == Kind::kReport) {
     ask(port, Kind::kClaim, holding.node, node.claim);
   }
-  if (config.faulty && held_ > 0) {
+  if (config.faulty && (held_ > 0 || holding.is_first)) {
     port.remind(renew_at_ = std::min(renew_at_, port.now() + config.lease / kRenewalsPerLease));
   }
 }
@@ -150,27 +147,47 @@ void ClassHunt::give_up_late_questions(Port& port) {
 void ClassHunt::renew(Port& port) {
   const Config& config = port.config();
   drop_expired(port.now());
+  const bool is_due =
+      held_ > 0 || std::ranges::any_of(contacts_, [](const Contact& node) { return node.holding.is_first; });
+  if (!is_due && port.now() < refresh_at_) {
+    renew_at_ = refresh_at_;
+    return;
+  }
   for (Contact& node : contacts_) {
     // Extended Gradient claims every node anyway. The others must put another node in a dead one's place.
     if (config.search != Search::kExtendedGradient && node.silences >= kSilencesOfADeadNode) set_claim(node, 0);
-    if (node.claim == 0 && node.holding.cores == 0) continue;
+    if ((node.claim == 0 && node.holding.cores == 0) || node.is_away) continue;
     ++node.silences;
     port.send(node.holding.node, message(Kind::kClaim, node.claim));
   }
   // A hunt that holds nothing has no lease to lose, so a long queue of them costs few messages.
   const Seconds period = config.lease / kRenewalsPerLease;
   const Seconds sleep = std::clamp(port.now() - began_, period, kLeasesInLongestSleep * config.lease);
-  renew_at_ = port.now() + (held_ > 0 ? period : sleep);
+  refresh_at_ = port.now() + sleep;
+  renew_at_ = is_due ? port.now() + period : refresh_at_;
+}
+
+void ClassHunt::follow_routes(Port& port) {
+  for (Contact& node : contacts_) {
+    if (!port.can_reach(node.holding.node)) {
+      node.is_away = true;
+      write_off(node);
+      if (port.config().search != Search::kExtendedGradient) set_claim(node, 0);
+    } else if (std::exchange(node.is_away, false) && node.claim > 0) {
+      node.silences = 0;
+      ask(port, Kind::kClaim, node.holding.node, node.claim);
+    }
+  }
 }
 
 void ClassHunt::drop_expired(Seconds now) {
   for (Contact& node : contacts_) {
-    if (node.holding.expiry <= now) set_held(node, 0);
+    if (node.holding.expiry <= now) write_off(node);
   }
 }
 
 void ClassHunt::drop(NodeId node) {
-  if (contact_index_.contains(node)) set_held(contact(node), 0);
+  if (contact_index_.contains(node)) write_off(contact(node));
 }
 
 void ClassHunt::choose(std::vector<Part>& used) const {
@@ -187,9 +204,14 @@ void ClassHunt::release_surplus(Port& port) const {
   for (const Contact& node : contacts_) {
     const bool used = missing > 0 && node.holding.cores > 0;
     missing -= node.holding.cores;
-    if (used || (node.holding.cores == 0 && node.claim == 0 && node.silences == 0)) continue;
+    if (used || (node.holding.cores == 0 && node.claim == 0 && node.silences == 0) || node.is_away) continue;
     port.send(node.holding.node, message(Kind::kRelease, 0));
   }
+}
+
+void ClassHunt::release_all(Port& port) {
+  need_ = 0;
+  release_surplus(port);
 }
 
 ClassHunt::Contact& ClassHunt::contact(NodeId node) {
@@ -207,6 +229,9 @@ void ClassHunt::ask(Port& port, Kind kind, NodeId node, int cores) {
   Seconds deadline = config.faulty ? port.now() + config.timeout : kNever;
   if (kind == Kind::kSpawn) {
     deadline = port.now() + config.patience;
+  } else if (!port.can_reach(node)) {
+    contact(node).is_away = true;
+    return;
   } else {
     ++contact(node).silences;
   }
@@ -227,7 +252,16 @@ int ClassHunt::close(std::uint32_t ticket) {
 
 void ClassHunt::set_claim(Contact& node, int cores) { claimed_ += cores - std::exchange(node.claim, cores); }
 
-void ClassHunt::set_held(Contact& node, int cores) { held_ += cores - std::exchange(node.holding.cores, cores); }
+void ClassHunt::set_holding(Contact& node, const Holding& holding) {
+  const auto count = [&](int sign) {
+    held_ += sign * node.holding.cores;
+    within_reach_ += sign * node.within_reach();
+    lent_ += node.lends() ? sign * node.within_reach() : 0;
+  };
+  count(-1);
+  node.holding = holding;
+  count(1);
+}
 
 Hunt::Hunt(Port& port, HandOver& hand_over, const Quarry& quarry)
     : id_(quarry.hunt), memory_(kFirstHuntBytes), classes_(&memory_) {
@@ -241,6 +275,11 @@ bool Hunt::receive(Port& port, HandOver& hand_over, const Message& message) {
   std::ranges::find(classes_, message.node_class, &ClassHunt::node_class)->receive(port, message);
   if (try_launch(port)) return true;
   for (ClassHunt& search : classes_) search.advance(port, hand_over);
+  if (!port.config().lends) return false;
+  const Holding& news = message.holding;
+  if (news.cores > 0 || news.is_first || news.loan == Holding::Loan::kAsked)
+    lend_at_ = std::min(lend_at_, port.now() + port.config().round_trip);
+  review_loans(port);
   return false;
 }
 
@@ -249,6 +288,17 @@ void Hunt::run(Port& port, HandOver& hand_over) {
     search.run(port);
     search.advance(port, hand_over);
   }
+  if (port.config().lends) review_loans(port);
+}
+
+void Hunt::follow_routes(Port& port, HandOver& hand_over) {
+  for (ClassHunt& search : classes_) search.follow_routes(port);
+  lend_at_ = std::min(lend_at_, port.now() + port.config().round_trip);
+  run(port, hand_over);
+}
+
+void Hunt::give_up(Port& port) {
+  for (ClassHunt& search : classes_) search.release_all(port);
 }
 
 bool Hunt::try_launch(Port& port) {

@@ -45,6 +45,10 @@ struct Quarry {
   std::vector<Room> slices{};       ///< For a job that binds nodes, by share of the grant: what it takes of each node.
   double rank = 0;                  ///< See Request::turn().
   const JobShape* shape = nullptr;  ///< See Request::shape.
+  Seconds limit = kNever;           ///< See Request::limit.
+
+  /// What its hunter asks of the nodes of one share's class.
+  Request request(ClassShare share, NodeId hunter) const;
 };
 
 /// A hunter's search for the cores that a job needs from one class.
@@ -72,14 +76,36 @@ class ClassHunt {
   void choose(std::vector<Part>& used) const;
   /// After the launch: releases every node that choose() left out and that may hold or queue something.
   void release_surplus(Port& port) const;
+  /// Releases every node, for a hunt that is given up.
+  void release_all(Port& port);
+  /// Writes off the nodes that have gone out of reach, and claims again those that are back.
+  void follow_routes(Port& port);
+
+  // hunt_loans.cpp
+  /// Whether no running job is in its way.
+  bool could_complete() const { return within_reach_ >= need_; }
+  bool awaits_answers() const { return open_ > 0; }
+  /// Ends as many loans as it needs to.
+  void take_back(Port& port);
+  /// Queues on the nodes that it only holds, so that they can ask for loans. False if there are none.
+  bool claim_what_it_holds(Port& port);
+  /// When enough nodes will be free, by what they have stated.
+  Seconds expected_start() const;
+  /// Lends the nodes that have asked, until `start` if it will need them, and corrects earlier dates.
+  void lend(Port& port, Seconds start);
 
  private:
   /// A node that this search has dealt with.
   struct Contact {
-    Holding holding{};     ///< Its latest statement.
-    int claim = 0;         ///< The cores that the hunter queues for there.
-    int silences = 0;      ///< Messages to it since its last answer.
-    bool visited = false;  ///< By the tuned search.
+    Holding holding{};                    ///< Its latest statement.
+    int claim = 0;                        ///< The cores that the hunter queues for there.
+    int silences = 0;                     ///< Messages to it since its last answer.
+    bool visited = false;                 ///< By the tuned search.
+    bool is_away = false;                 ///< It has been out of reach since the hunter last asked it.
+    std::optional<Seconds> lent_until{};  ///< What it was told in answer to that statement.
+
+    bool lends() const { return holding.loan == Holding::Loan::kGranted; }
+    int within_reach() const { return std::max(holding.cores, holding.idle); }
   };
   struct Question {
     Kind kind;
@@ -108,6 +134,7 @@ class ClassHunt {
   void add_anchor(const Port& port, NodeId node);
   double remoteness(const Port& port, NodeId node) const;
   void claim_in_turn(Port& port);
+  NodeId draw_node(const Port& port) const;
   void claim_at_random(Port& port);
   void sample_batch(Port& port);
   void send_work(Port& port);
@@ -120,10 +147,13 @@ class ClassHunt {
   void ask(Port& port, Kind kind, NodeId node, int cores);
   int close(std::uint32_t ticket);
   void set_claim(Contact& node, int cores);
-  void set_held(Contact& node, int cores);
+  void set_holding(Contact& node, const Holding& holding);
+  void write_off(Contact& node) { set_holding(node, {node.holding.node, node.holding.serial}); }
+  int nodes_in_reach(const Port& port) const { return port.world().nodes_in_reach(port.self(), class_); }
   void believe(Port& port, Contact& node, const Message& statement);
   void give_up_late_questions(Port& port);
   void renew(Port& port);
+  std::vector<std::size_t> contacts_by_free_time() const;
 
   Request request_;
   ClassId class_;
@@ -132,9 +162,11 @@ class ClassHunt {
   int need_;
   int per_node_;
   int held_ = 0;
-  int asked_ = 0;    ///< Cores in open questions.
-  int open_ = 0;     ///< Open questions.
-  int claimed_ = 0;  ///< Over all contacts.
+  int within_reach_ = 0;  ///< Held or idle cores,
+  int lent_ = 0;          ///< and the part of them that it has lent.
+  int asked_ = 0;         ///< Cores in open questions.
+  int open_ = 0;          ///< Open questions.
+  int claimed_ = 0;       ///< Over all contacts.
   bool claiming_ = false;
   int claim_offset_ = 0;
   int claims_sent_ = 0;
@@ -143,6 +175,7 @@ class ClassHunt {
   Seconds began_;
   Seconds last_gain_;
   Seconds renew_at_ = kNever;
+  Seconds refresh_at_ = -kNever;     ///< When it renews even if it has nothing to lose.
   std::optional<Seconds> work_due_;  ///< Plain gradient model: when the moving work counts as lost.
   std::pmr::vector<Contact> contacts_;
   std::pmr::unordered_map<NodeId, std::size_t> contact_index_;
@@ -160,11 +193,15 @@ class Hunt {
   /// True when the job has been launched, which ends the hunt.
   bool receive(Port& port, HandOver& hand_over, const Message& message);
   void run(Port& port, HandOver& hand_over);
+  void follow_routes(Port& port, HandOver& hand_over);
+  void give_up(Port& port);
 
  private:
   bool try_launch(Port& port);
+  void review_loans(Port& port);
 
   HuntId id_;
+  Seconds lend_at_ = kNever;
   std::pmr::monotonic_buffer_resource memory_;
   std::pmr::vector<ClassHunt> classes_;
 };

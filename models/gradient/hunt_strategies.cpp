@@ -104,10 +104,18 @@ void ClassHunt::claim_in_turn(Port& port) {
   }
 }
 
+/// Of its class and within reach, if there is one.
+NodeId ClassHunt::draw_node(const Port& port) const {
+  while (true) {
+    const NodeId node = first_node_ + port.world().draw(node_count_);
+    if (port.can_reach(node) || nodes_in_reach(port) == 0) return node;
+  }
+}
+
 // Random choice: the job waits for the nodes that it drew, however busy they are.
 void ClassHunt::claim_at_random(Port& port) {
-  while (claimed_ < need_) {
-    Contact& node = contact(first_node_ + port.world().draw(node_count_));
+  while (claimed_ < std::min(need_, per_node_ * nodes_in_reach(port))) {
+    Contact& node = contact(draw_node(port));
     const int cores = std::min(per_node_, node.claim + need_ - claimed_);
     if (cores == node.claim) continue;
     set_claim(node, cores);
@@ -119,8 +127,8 @@ void ClassHunt::claim_at_random(Port& port) {
 // Batch sampling with late binding: the job queues on more nodes than it needs, and takes the first that come free.
 void ClassHunt::sample_batch(Port& port) {
   const int cores = std::min(per_node_, need_);
-  while (claimed_ / cores < std::min(node_count_, kProbesPerNode * nodes_for(need_))) {
-    Contact& node = contact(first_node_ + port.world().draw(node_count_));
+  while (claimed_ / cores < std::min(nodes_in_reach(port), kProbesPerNode * nodes_for(need_))) {
+    Contact& node = contact(draw_node(port));
     if (node.claim > 0) continue;
     set_claim(node, cores);
     node.silences = 0;
@@ -133,7 +141,7 @@ void ClassHunt::send_work(Port& port) {
   if (claimed_ >= need_ || work_due_) return;
   const Config& config = port.config();
   port.remind(*(work_due_ = config.faulty ? port.now() + config.patience : kNever));
-  const NodeId start = port.now() == began_ ? port.self() : first_node_ + port.world().draw(node_count_);
+  const NodeId start = port.now() == began_ ? port.self() : draw_node(port);
   port.send(start, message(Kind::kWork, need_ - claimed_));
 }
 

@@ -13,13 +13,16 @@ int Ledger::reserved_for(HuntId hunt) const {
 
 int Ledger::claimed_by(HuntId hunt) const {
   const auto rank = ranks_.find(hunt);
-  return rank == ranks_.end() ? 0 : claims_.at({rank->second, hunt}).cores;
+  return rank == ranks_.end() ? 0 : claims_.at({rank->second, hunt}).request.cores;
 }
 
 int Ledger::reserve(Port& port, const Request& request) {
+  if (!may_serve(port, request)) return 0;
+  int passed = 0;
   for (const auto& [turn, claim] : claims_) {
     if (turn >= request.turn()) break;
-    if (reserved_for(claim.hunt) < claim.cores) return 0;
+    if (reserved_for(claim.request.hunt) >= claim.request.cores) continue;
+    if (++passed > kDepth || (!lends(claim) && may_serve(port, claim.request))) return 0;
   }
   const HeldCores* existing = find(request.hunt);
   return existing && existing->is_used() ? 0 : add(port, request, request.cores);
@@ -31,10 +34,12 @@ void Ledger::claim(Port& port, const Request& request) {
     renew(port, *existing);
   }
   if (request.cores > claimed_by(request.hunt)) {
-    Request& queued = claims_[request.turn()] = request;
+    claims_[request.turn()] = {request.asking(request.cores)};
     ranks_[request.hunt] = request.rank;
-    queued.ticket = 0;
     reserve(port, request.asking(request.cores - reserved_for(request.hunt)));
+  } else if (Claim* const known = request.ticket != 0 ? find_claim(request.hunt) : nullptr; known && lends(*known)) {
+    known->loan = Holding::Loan::kNone;
+    reserve(port, request.asking(request.cores));
   }
   report(port, request);
 }
@@ -49,6 +54,11 @@ Holding Ledger::state(Port& port, HuntId hunt) {
     holding.cores = reservation->request.cores;
     holding.expiry = reservation->expiry;
   }
+  if (Claim* const claim = port.config().lends ? find_claim(hunt) : nullptr) {
+    add_outlook(port, *claim, holding);
+    claim->stated = holding;
+    has_stated_idle_ = has_stated_idle_ || holding.idle > 0;
+  }
   return holding;
 }
 
@@ -60,15 +70,29 @@ void Ledger::yield(HuntId hunt, std::uint32_t serial) {
 void Ledger::release(HuntId hunt) {
   drop_claim(hunt);
   HeldCores* reservation = find(hunt);
-  if (reservation && reservation->stage != Stage::kRunning) erase(*reservation);
+  if (!reservation || reservation->stage == Stage::kRunning) return;
+  if (reservation->is_used()) end_loans();
+  erase(*reservation);
 }
 
-void Ledger::occupy(HuntId hunt, int cores) {
+void Ledger::release_unreachable(const Port& port) {
+  std::vector<HuntId> lost;
+  for (const auto& [turn, claim] : claims_) {
+    if (!port.can_reach(claim.request.hunter)) lost.push_back(claim.request.hunt);
+  }
+  for (const HeldCores& reservation : reservations_) {
+    if (!port.can_reach(reservation.request.hunter)) lost.push_back(reservation.request.hunt);
+  }
+  for (const HuntId hunt : lost) release(hunt);
+}
+
+void Ledger::occupy(const Port& port, HuntId hunt, int cores) {
   drop_claim(hunt);
   HeldCores& reservation = *find(hunt);
   resize(reservation, cores);
   reservation.stage = Stage::kRunning;
   reservation.expiry = kNever;
+  reservation.end = port.now() + reservation.request.limit;
 }
 
 void Ledger::trim(HuntId hunt, const Room& slice) {
@@ -86,11 +110,14 @@ void Ledger::vacate(Port& port, HuntId hunt) {
   HeldCores* reservation = find(hunt);
   if (!reservation) return;
   reservation->stage = Stage::kVacated;
+  reservation->end = std::min(reservation->end, port.now());
   if (port.config().faulty) port.remind(reservation->expiry = port.now() + port.config().timeout);
 }
 
 void Ledger::serve(Port& port) {
-  for (const auto& [turn, claim] : claims_) {
+  if (port.config().lends) return serve_with_loans(port);
+  for (const auto& [turn, queued] : claims_) {
+    const Request& claim = queued.request;
     const int missing = claim.cores - reserved_for(claim.hunt);
     const int added = add(port, claim, missing);
     if (added > 0) report(port, claim);
@@ -99,6 +126,12 @@ void Ledger::serve(Port& port) {
 }
 
 void Ledger::expire(Port& port) {
+  // The hunter that lent may be gone, and its release lost. It says so when it is served again.
+  if (loans_expire_ <= port.now()) {
+    end_loans();
+    loans_expire_ = kNever;
+  }
+  port.remind(loans_expire_);
   for (std::size_t index = reservations_.size(); index-- > 0;) {
     const HeldCores reservation = reservations_[index];
     if (reservation.expiry > port.now()) {
@@ -115,6 +148,7 @@ void Ledger::crash() {
   claims_.clear();
   ranks_.clear();
   reserved_ = {};
+  loans_expire_ = kNever;
 }
 
 Ledger::HeldCores* Ledger::find(HuntId hunt) {
@@ -131,21 +165,20 @@ Room Ledger::held_by(const Request& request) const {
 }
 
 // The reservation check: every core and GPU that the node gives out passes through here.
-int Ledger::room_for(const Request& request) const {
+int Ledger::room_for(const Request& request, const Room& taken, int own) const {
   if (request.slice.cores == 0) {
-    return Room::cores_with(hardware_->cores - reserved_.cores,
-                            hardware_->memory.value_or(kUnlimitedMemory) - reserved_.memory,
+    return Room::cores_with(hardware_->cores - taken.cores, hardware_->memory.value_or(kUnlimitedMemory) - taken.memory,
                             hardware_->memory ? request.memory_per_core : 0);
   }
-  const Room free = free_room();
+  const Room free = Room::of_idle(*hardware_).plus(-1, taken);
   if (!free.tenancy.admits(request.shape)) return 0;
   if (!request.takes_one_slice())
-    return std::min(free.cores_like(request.room_on(*hardware_)), hardware_->real_cores() - reserved_for(request.hunt));
-  return reserved_for(request.hunt) == 0 && free.holds(request.room_on(*hardware_)) ? request.slice.cores : 0;
+    return std::min(free.cores_like(request.room_on(*hardware_)), hardware_->real_cores() - own);
+  return own == 0 && free.holds(request.room_on(*hardware_)) ? request.slice.cores : 0;
 }
 
 int Ledger::add(Port& port, const Request& request, int cores) {
-  const int added = std::min(cores, room_for(request));
+  const int added = std::min(cores, room_for(request, reserved_, reserved_for(request.hunt)));
   if (added <= 0 || !port.world().is_open(port.self(), request.hunt)) return 0;
   HeldCores* reservation = find(request.hunt);
   if (!reservation) {
@@ -180,6 +213,11 @@ void Ledger::report(Port& port, const Request& request, Kind kind) {
 
 void Ledger::drop_claim(HuntId hunt) {
   if (const auto rank = ranks_.extract(hunt)) claims_.erase({rank.mapped(), hunt});
+}
+
+Ledger::Claim* Ledger::find_claim(HuntId hunt) {
+  const auto rank = ranks_.find(hunt);
+  return rank == ranks_.end() ? nullptr : &claims_.at({rank->second, hunt});
 }
 
 void Ledger::recall_later_than(Port& port, Request::Turn turn) {

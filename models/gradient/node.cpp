@@ -40,6 +40,8 @@ bool Node::is_quiet() const {
 
 void Node::hunter(const Quarry& quarry) { guests().hunts.try_emplace(quarry.hunt, port_, guests().hand_over, quarry); }
 
+void Node::give_up(HuntId hunt) { guests().hunts.extract(hunt).mapped().give_up(port_); }
+
 void Node::free_node(HuntId hunt, std::span<const Part> parts) {
   for (const Part& part : parts) {
     p_release(hunt, part.node);
@@ -69,6 +71,9 @@ void Node::receive(const Message& message) {
     case Kind::kYield:
       ledger_.yield(message.request.hunt, message.holding.serial);
       break;
+    case Kind::kLend:
+      ledger_.lend(message.request.hunt, message.holding.serial, message.holding.free_at);
+      break;
     case Kind::kRelease:
       p_enable(message.request.hunt);
       break;
@@ -90,7 +95,7 @@ void Node::tick() {
 }
 
 void Node::occupy(HuntId hunt, int cores) {
-  ledger_.occupy(hunt, cores);
+  ledger_.occupy(port_, hunt, cores);
   settle();
 }
 
@@ -102,6 +107,18 @@ void Node::occupy_slice(HuntId hunt, const Room& slice) {
 void Node::revoke(HuntId hunt) {
   ledger_.revoke(hunt);
   settle();
+}
+
+void Node::reopen() {
+  ledger_.end_loans();
+  settle();
+}
+
+void Node::follow_routes() {
+  ledger_.release_unreachable(port_);
+  settle();
+  if (!guests_) return;
+  for (auto& [id, hunt] : guests_->hunts) hunt.follow_routes(port_, guests_->hand_over);
 }
 
 void Node::set_background_load(double load) {
@@ -240,10 +257,10 @@ void Node::pass_work_on(Message work) {
   const NodeId first = cluster.first_node(work.node_class);
   const int count = cluster.classes()[work.node_class].count;
   const int downhill = most_hops_downhill(port_.config());
-  work.hops = std::max(work.hops, downhill) + 1;
-  if (work.hops > downhill + count) return;
-  port_.send(first + (work.node_class == class_ ? (port_.self() - first + 1) % count : port_.world().draw(count)),
-             work);
+  int next = work.node_class == class_ ? port_.self() - first + 1 : port_.world().draw(count);
+  for (work.hops = std::max(work.hops, downhill) + 1; work.hops <= downhill + count; ++work.hops, ++next) {
+    if (port_.can_reach(first + next % count)) return port_.send(first + next % count, work);
+  }
 }
 
 void Node::move_parked_work() {

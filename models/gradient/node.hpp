@@ -45,6 +45,8 @@ class Node {
 
   /// Finds and reserves a job's cores, then calls Environment::launch().
   void hunter(const Quarry& quarry);
+  /// Ends a hunt of this node's without its job.
+  void give_up(HuntId hunt);
   /// Gives back the nodes of a job that has ended.
   void free_node(HuntId hunt, std::span<const Part> parts);
 
@@ -59,7 +61,9 @@ class Node {
   /// The calendar has closed the node to a hunt that holds some of it.
   void revoke(HuntId hunt);
   /// A window of the calendar has ended.
-  void reopen() { settle(); }
+  void reopen();
+  /// Its routing table has gained or lost nodes.
+  void follow_routes();
   void vacate(HuntId hunt) { ledger_.vacate(port_, hunt); }
   void set_background_load(double load);
   void set_link(NodeId neighbour, bool up) { gm_.set_link(port_, neighbour, up); }

@@ -96,12 +96,15 @@ void Machine::set_asleep(NodeId first, NodeId end, bool asleep) {
     for (ClassId id = 0; id < cluster_->class_count(); ++id) sleeping_cores_->remove(cluster_->class_cores(id), id);
     asleep_.resize(cluster_->node_count());
   }
+  const std::map withheld(withheld_.lower_bound(first), withheld_.lower_bound(end));
+  for (const auto& [node, out] : withheld) set_withheld(node, false);
   const ClassId id = cluster_->class_of_node(first);
   const CoreRange cores{cluster_->node_cores(first).begin, cluster_->node_cores(end - 1).end};
   (asleep ? cores_ : *sleeping_cores_).remove(cores, id);
   (asleep ? *sleeping_cores_ : cores_).add(cores, id);
   counts_[id].sleeping += asleep ? cores.size() : -cores.size();
   std::fill(asleep_.begin() + first, asleep_.begin() + end, asleep ? 1 : 0);
+  for (const auto& [node, out] : withheld) set_withheld(node, true);
 }
 
 void Machine::take(const JobRequest& job, std::span<const CoreRange> cores, Shares shares) {
@@ -124,6 +127,10 @@ void Machine::release(const JobRequest& job, std::span<const CoreRange> cores, S
     add_free(node_class, range.size());
   }
   add_held(job, cores, shares, -1);
+  if (!withholds_nodes()) return;
+  cluster_->for_each_node(cores, [&](NodeId node, int /*cores*/) {
+    if (is_withheld(node)) withhold_free_cores(node);
+  });
 }
 
 void Machine::add_free(ClassId node_class, int cores) {
@@ -171,6 +178,7 @@ void Machine::set_aside(const NodeShare& share, int sign) {
 }
 
 void Machine::take_down(NodeId node) {
+  set_withheld(node, false);
   cores_.remove(cluster_->node_cores(node), cluster_->class_of_node(node));
   set_up(node, false);
 }
@@ -181,14 +189,39 @@ void Machine::bring_up(NodeId node) {
 }
 
 void Machine::set_up(NodeId node, bool up) {
-  ++version_;
-  const ClassId node_class = cluster_->class_of_node(node);
-  const int cores = (up ? 1 : -1) * cluster_->classes()[node_class].cores;
-  add_free(node_class, cores);
-  counts_[node_class].working += cores;
-  if (!rooms_.empty()) add_room({node, {cores}}, 1);
+  add_working(node, (up ? 1 : -1) * cluster_->node_cores(node).size());
   down_.resize(cluster_->node_count());
   down_[node] = !up;
+}
+
+void Machine::add_working(NodeId node, int cores) {
+  ++version_;
+  const ClassId node_class = cluster_->class_of_node(node);
+  add_free(node_class, cores);
+  counts_[node_class].working += cores;
+  if (is_asleep(node)) counts_[node_class].sleeping += cores;
+  if (!rooms_.empty()) add_room({node, {cores}}, 1);
+}
+
+void Machine::set_withheld(NodeId node, bool is_withheld) {
+  if (is_withheld) return withhold_free_cores(node);
+  const auto entry = withheld_.extract(node);
+  if (!entry) return;
+  FreeCores& free = is_asleep(node) ? *sleeping_cores_ : cores_;
+  for (const CoreId core : entry.mapped()) free.add({core, core + 1}, cluster_->class_of_node(node));
+  add_working(node, static_cast<int>(entry.mapped().size()));
+}
+
+void Machine::withhold_free_cores(NodeId node) {
+  std::vector<CoreId>& out = withheld_[node];
+  const std::size_t before = out.size();
+  FreeCores& free = is_asleep(node) ? *sleeping_cores_ : cores_;
+  for (CoreId core = cluster_->node_cores(node).begin; core < cluster_->node_cores(node).end; ++core) {
+    if (!free.is_free(core)) continue;
+    free.remove({core, core + 1}, cluster_->class_of_node(node));
+    out.push_back(core);
+  }
+  add_working(node, -static_cast<int>(out.size() - before));
 }
 
 }  // namespace egret

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <vector>
@@ -41,11 +42,16 @@ class Machine {
   int working_cores(ClassId node_class) const { return counts_[node_class].working; }
   /// What is free on a node. Some of it is below 0 if a search took what another had been promised.
   Room room(NodeId node) const {
-    return rooms_.empty() ? Room{cores_.is_free(node) || is_asleep(node) ? 1 : 0, kUnlimitedMemory} : rooms_[node];
+    return rooms_.empty()
+               ? Room{cores_.is_free(node) || (is_asleep(node) && !is_withheld(node)) ? 1 : 0, kUnlimitedMemory}
+               : rooms_[node];
   }
   /// The same by node. Empty while every node is just one core.
   const std::vector<Room>& rooms() const { return rooms_; }
   bool is_up(NodeId node) const { return down_.empty() || !down_[node]; }
+  /// Its cores count as those of a node that is down, each from the time at which no job holds it.
+  bool is_withheld(NodeId node) const { return withheld_.contains(node); }
+  bool withholds_nodes() const { return !withheld_.empty(); }
   /// The cores of a sleeping node are free, but jobs get them last, and must wait for it to wake.
   bool is_asleep(NodeId node) const { return !asleep_.empty() && asleep_[node] != 0; }
   int sleeping_cores(ClassId node_class) const { return counts_[node_class].sleeping; }
@@ -135,6 +141,7 @@ class Machine {
   /// The node must hold no job.
   void take_down(NodeId node);
   void bring_up(NodeId node);
+  void set_withheld(NodeId node, bool is_withheld);
   /// The nodes [first, end) of one class, which hold no job. Wake them before any is taken, or taken down.
   void set_asleep(NodeId first, NodeId end, bool asleep);
   PowerBudget& set_power(PowerBudget budget) { return power_.emplace(std::move(budget)); }
@@ -169,6 +176,8 @@ class Machine {
   void add_held(const JobRequest& job, std::span<const CoreRange> cores, Shares shares, int sign);
   void add_promise(const JobRequest& job, const Grant& grant, Shares shares, int sign);
   void set_up(NodeId node, bool up);
+  void add_working(NodeId node, int cores);
+  void withhold_free_cores(NodeId node);
 
   const Cluster* cluster_;
   std::vector<CoreCounts> counts_;  ///< By class.
@@ -178,7 +187,8 @@ class Machine {
   Counting counting_;
   std::vector<Room> rooms_;
   std::optional<RoomIndex> index_;
-  std::vector<bool> down_;  ///< Per node. Empty until a node fails.
+  std::vector<bool> down_;                          ///< Per node. Empty until a node fails.
+  std::map<NodeId, std::vector<CoreId>> withheld_;  ///< With the cores that are out.
   Calendar calendar_;
   Seconds now_ = 0;
   std::uint64_t version_ = 0;

@@ -19,12 +19,12 @@ const Parameter<std::string> kGradientRank(
 const Parameter<double> kRankDelay({.name = "gradient.rank_delay",
                                     .help = "A hunt is overtaken only by jobs that arrive within this of it.",
                                     .unit = "s",
-                                    .fallback = 14 * 86400,
+                                    .fallback = 4 * 86400,
                                     .used_by = "with gradient.rank=estimate"});
 
 class Decentralised final : public Policy {
  public:
-  /// Without a predictor, all hunts have one rank.
+  /// Without a predictor, a hunt's rank is its arrival.
   Decentralised(const Cluster& cluster, Hunters& hunters, bool has_gradient, std::unique_ptr<Predictor> predictor,
                 Seconds longest_delay)
       : cluster_(cluster),
@@ -45,7 +45,7 @@ class Decentralised final : public Policy {
     Allocation example;
     demand.count_out(zone, all_cores, &example.grant);
     hunters_.hunt_like(
-        job.id,
+        job,
         job.binds_nodes() || demand.is_intricate() || has_floating
             ? idle_.place_by_node(demand, zone, job.limit).value()
             : example,
@@ -70,7 +70,7 @@ class Decentralised final : public Policy {
   /// The arrival, put off by Smith's ratio: the core-seconds that the job takes, over what its waiting adds to the
   /// slowdown. No rank is below the arrival, so only the jobs of a bounded time can overtake a hunt.
   double rank_of(const JobRequest& job, Seconds now) const {
-    if (!predictor_) return 0;
+    if (!predictor_) return now;
     const Estimate estimate = predictor_->predict(job, now);
     return now + std::min(longest_delay_, job.cores * estimate.mean_run_time / estimate.urgency);
   }

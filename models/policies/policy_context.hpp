@@ -44,7 +44,7 @@ class Hunters {
   virtual bool knows_light_node(NodeId node, ClassId node_class) const = 0;
   /// Has `home` look for nodes like those of the allocation, and start the job once it has them. Nodes serve hunts
   /// of lower rank first, and those of one rank oldest first.
-  virtual void hunt_like(JobId job, const Allocation& allocation, NodeId home, double rank) = 0;
+  virtual void hunt_like(const JobRequest& job, const Allocation& allocation, NodeId home, double rank) = 0;
 
   virtual void release(JobId job) = 0;
 };

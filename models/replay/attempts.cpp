@@ -289,6 +289,8 @@ double Replay::interrupt(RunningJob& job, End why) {
 
 [[gnu::always_inline]] inline void Replay::vacate(RunningJob& job) {
   machine_.release(*attempts_[job.slot].request, job.cores, job.shares);
+  if (machine_.withholds_nodes()) [[unlikely]]
+    note_machine_change();  // The policy may have counted on cores that stay withheld.
   running_.remove(job);
   if (placement_ != nullptr) placement_->release(job);
   if (launcher_ != nullptr) launcher_->release(job);

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <memory>
-#include <set>
 #include <string>
 #include <string_view>
 
@@ -11,18 +10,18 @@
 
 namespace egret {
 
-using LinkNames = std::set<std::string>;
-
 /// A computation or a transfer whose time depends on what else goes on.
 class Activity {
  public:
   virtual ~Activity() = default;
 
-  /// Begins this share of the whole. `done` is called later, and not after stop().
-  virtual void start(double share, std::function<void()> done) = 0;
+  /// Begins this share of the whole. `done` is called later, and not after stop(). False, and nothing begins, if
+  /// failures leave its messages no path.
+  virtual bool start(double share, std::function<void()> done) = 0;
   /// Ends it, done or not. Returns the part of that share which is left.
   virtual double stop() = 0;
-  virtual bool crosses(const LinkNames& /*links*/) const { return false; }
+  /// Whether a failure or a repair has changed the path of a message since it was started.
+  virtual bool has_new_route() { return false; }
 
   double watts = 0;   ///< What its nodes draw above idle while it advances,
   double joules = 0;  ///< and for the whole of it on top of that.
@@ -73,8 +72,8 @@ class Extension {
   virtual void on_job_event(JobEvent /*event*/, const JobRequest& /*job*/, std::string_view /*reason*/) {}
   /// Called before the jobs on a failing node are stopped, and after a repaired node is back in the machine.
   virtual void on_node_change(NodeId /*node*/, bool /*up*/) {}
-  /// The link is named as in failures.file.
-  virtual void on_link_change(const std::string& /*link*/, bool /*up*/) {}
+  /// A link or a node has failed or come back, or the central scheduler has moved to another node.
+  virtual void on_network_change() {}
   /// The policy is about to start the job, which it sees so.
   virtual void on_decision(const JobRequest& /*job*/) {}
   /// Comes last in each step.

@@ -136,13 +136,18 @@ void Replay::note_machine_change() {
 }
 
 void Replay::set_deciding(bool decides) {
-  decides_ = decides;
-  if (decides) note_machine_change();  // Its plans may have fallen due meanwhile.
+  if (!std::exchange(decides_, decides) && decides) note_machine_change();  // Its plans may have fallen due meanwhile.
 }
 
-void Replay::link_changed(const std::string& link, bool up) {
-  runner_->on_link_change(link, up);
-  for (const auto& extension : extensions_) extension->on_link_change(link, up);
+void Replay::network_changed() {
+  runner_->on_network_change();
+  for (const auto& extension : extensions_) extension->on_network_change();
+}
+
+void Replay::set_withheld(NodeId node, bool is_withheld) {
+  if (machine_.is_withheld(node) == is_withheld) return;
+  machine_.set_withheld(node, is_withheld);
+  note_machine_change();
 }
 
 void Replay::give_up(std::string_view why) const {

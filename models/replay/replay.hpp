@@ -137,9 +137,12 @@ class Replay : public Dispatcher {
   /// Stops the node's jobs, counts their lost work, and takes it out of the machine.
   void node_down(NodeId node, OnFailure action);
   void node_up(NodeId node);
-  void link_changed(const std::string& link, bool up);
+  void network_changed();
+  /// Keeps new jobs off a node that is up, or lets them on again. Its running jobs go on.
+  void set_withheld(NodeId node, bool is_withheld);
   /// While it is false the policy hears of all that happens, but makes no pass.
   void set_deciding(bool decides);
+  bool is_deciding() const { return decides_; }
 
   // For the launcher.
   /// These two are for a job that it has kept waiting.

@@ -210,13 +210,14 @@ void Runner::plan_end(Run& run) {
 }
 
 void Runner::launch(Run& run, Flight& flight) {
-  if (flight.since || flight.share == 0 || is_cut(flight)) return;
-  flight.since = clock_.now();
-  ++run.advancing;
-  flight.activity->start(flight.share, [this, &run, &flight] {
+  if (flight.since || flight.share == 0) return;
+  const auto land = [this, &run, &flight] {
     halt(run, flight);
     if (--run.unlanded == 0) run.behind > 0 ? plan_end(run) : go_on(run);
-  });
+  };
+  if (!flight.activity->start(flight.share, land)) return;
+  flight.since = clock_.now();
+  ++run.advancing;
 }
 
 void Runner::halt(Run& run, Flight& flight) const {
@@ -230,20 +231,16 @@ void Runner::halt(Run& run, Flight& flight) const {
   flight.since.reset();
 }
 
-void Runner::on_link_change(const std::string& link, bool up) {
-  if (up) {
-    down_links_.erase(link);
-  } else {
-    down_links_.insert(link);
-  }
+void Runner::on_network_change() {
   for (auto& [job, run] : runs_) {
     if (run.unlanded == 0) continue;
     catch_up(run);
     for (Flight& flight : run.flights) {
-      if (up) launch(run, flight);
-      if (!flight.since || !is_cut(flight)) continue;
-      halt(run, flight);
-      if (flight.share == 0) --run.unlanded;  // It ends in this very instant.
+      if (flight.since && flight.activity->has_new_route()) {
+        halt(run, flight);
+        if (flight.share == 0) --run.unlanded;  // It ends in this very instant.
+      }
+      launch(run, flight);
     }
     plan_end(run);
   }

@@ -86,7 +86,7 @@ struct ScriptUse {
 };
 
 /// Takes jobs through their scripts. It cuts their steps at checkpoints, slows them to their rates, and holds an
-/// activity still while any of its links is down.
+/// activity still while its messages have no path.
 class Runner {
  public:
   explicit Runner(Clock& clock) : clock_(clock) {}
@@ -96,7 +96,7 @@ class Runner {
   void set_rate(JobId job, double rate);
   /// Forgets the job, done or not.
   ScriptUse stop(JobId job);
-  void on_link_change(const std::string& link, bool up);
+  void on_network_change();
 
  private:
   struct Flight {
@@ -141,12 +141,10 @@ class Runner {
   void plan_end(Run& run);
   void launch(Run& run, Flight& flight);
   void halt(Run& run, Flight& flight) const;
-  bool is_cut(const Flight& flight) const { return !down_links_.empty() && flight.activity->crosses(down_links_); }
 
   Clock& clock_;
   std::map<JobId, Run> runs_;
   std::uint64_t timers_ = 0;
-  LinkNames down_links_;
 };
 
 }  // namespace egret

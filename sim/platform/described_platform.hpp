@@ -17,7 +17,9 @@ class DescribedPlatform final : public Platform {
   Seconds latency(NodeId from, NodeId to) const override {
     return from == to ? 0 : network_.latency * network_.topology->hops(from, to);
   }
-  std::vector<std::string> route_links(NodeId from, NodeId to) const override;
+  /// Two links for each of link_names(): from its lower vertex, and back.
+  Wiring wiring() const override;
+  void add_usual_route(const Wiring& wiring, Vertex from, Vertex to, std::vector<int>& links) const override;
   std::optional<std::vector<std::vector<NodeId>>> physical_neighbours() const override;
 
   const NetworkDescription& network() const { return network_; }

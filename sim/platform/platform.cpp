@@ -46,11 +46,26 @@ Route DescribedPlatform::route(NodeId from, NodeId to) const {
   return found;
 }
 
-std::vector<std::string> DescribedPlatform::route_links(NodeId from, NodeId to) const {
-  const VertexPath path = from == to ? VertexPath() : network_.topology->path(from, to);
-  std::vector<std::string> names;
-  for (std::size_t i = 1; i < path.size(); ++i) names.push_back(link_name(path[i - 1], path[i]));
-  return names;
+Wiring DescribedPlatform::wiring() const {
+  check_link_count();
+  Wiring found{{}, std::vector<std::vector<Wiring::Arc>>(cluster().node_count())};
+  network_.topology->for_each_link([&](Vertex low, Vertex high) {
+    Wiring::Link link{static_cast<int>(found.links.size() / 2), network_.latency, bandwidth_between(low, high)};
+    if (is_node(high)) link.nodes = {low, high};
+    if (high >= std::ssize(found.arcs)) found.arcs.resize(high + 1);
+    for (const auto& [from, to] : {std::pair(low, high), {high, low}}) {
+      found.arcs[from].push_back({to, static_cast<int>(found.links.size())});
+      found.links.push_back(link);
+    }
+  });
+  for (std::vector<Wiring::Arc>& arcs : found.arcs) std::ranges::sort(arcs, {}, &Wiring::Arc::to);
+  return found;
+}
+
+void DescribedPlatform::add_usual_route(const Wiring& wiring, Vertex from, Vertex to, std::vector<int>& links) const {
+  const VertexPath path = network_.topology->path(from, to);
+  for (std::size_t i = 1; i < path.size(); ++i)
+    links.push_back(std::ranges::lower_bound(wiring.arcs[path[i - 1]], path[i], {}, &Wiring::Arc::to)->link);
 }
 
 std::optional<std::vector<std::vector<NodeId>>> DescribedPlatform::physical_neighbours() const {
@@ -83,10 +98,6 @@ Platform::Platform(Cluster cluster, PlatformSite site, PlatformUse use)
     : cluster_(std::move(cluster)), site_(std::move(site)), runs_tasks_(use.runs_tasks) {
   if (use.fills_in_order) cluster_.fill_in_order();
   if (use.is_for_batsim) cluster_.stop_scaling_times();
-}
-
-bool Platform::route_crosses(NodeId from, NodeId to, const std::set<std::string>& links) const {
-  return std::ranges::any_of(route_links(from, to), [&](const std::string& link) { return links.contains(link); });
 }
 
 NetworkLayout Platform::layout() const {

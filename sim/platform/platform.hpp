@@ -1,8 +1,8 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <memory>
-#include <set>
 
 #include "models/core/parameter.hpp"
 #include "models/planner/node_choice.hpp"
@@ -16,6 +16,26 @@ struct Route {
   Seconds latency = 0;
   double bandwidth = kNever;  ///< Bytes/s of the narrowest link.
   int hops = 0;               ///< Links crossed.
+};
+
+using Vertex = int;  ///< A node, by its NodeId. Switches and other points of the network are numbered after the nodes.
+
+/// A network as a directed graph, in which to find a way round failures.
+struct Wiring {
+  struct Link {
+    int name;  ///< Its place in Platform::link_names().
+    Seconds latency;
+    double bandwidth;
+    std::array<NodeId, 2> nodes{-1, -1};  ///< Those that it joins, where nodes forward messages.
+  };
+  struct Arc {
+    Vertex to;
+    int link;
+  };
+  static constexpr int kNoLink = -1;
+
+  std::vector<Link> links;
+  std::vector<std::vector<Arc>> arcs;  ///< By the vertex that they leave.
 };
 
 /// What a run needs of its platform, and that must be known before SimGrid's engine is made.
@@ -59,8 +79,9 @@ class Platform {
   virtual Route route(NodeId from, NodeId to) const = 0;
   /// That route's alone, which may be quicker to find.
   virtual Seconds latency(NodeId from, NodeId to) const { return route(from, to).latency; }
-  virtual std::vector<std::string> route_links(NodeId from, NodeId to) const = 0;
-  bool route_crosses(NodeId from, NodeId to, const std::set<std::string>& links) const;
+  virtual Wiring wiring() const = 0;
+  /// Appends the links of that wiring which the route between two different hosts crosses.
+  virtual void add_usual_route(const Wiring& wiring, Vertex from, Vertex to, std::vector<int>& links) const = 0;
   NetworkLayout layout() const;
   /// On a direct network, each node's neighbours one link away. Nothing on a switched one.
   virtual std::optional<std::vector<std::vector<NodeId>>> physical_neighbours() const = 0;

@@ -6,11 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "models/planner/node_choice.hpp"
+#include "sim/platform/platform.hpp"
 
 namespace egret {
 
-using Vertex = int;  ///< A node, by its NodeId, or a switch, numbered after the nodes.
 using VertexPath = boost::container::small_vector<Vertex, 32>;
 using LinkVisitor = std::function<void(Vertex, Vertex)>;
 

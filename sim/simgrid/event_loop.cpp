@@ -30,13 +30,23 @@ struct ActivitySlot {
   int cores = 0;
   double amount = 0;                   ///< Bytes, or flop per core.
   std::unique_ptr<ParallelTask> task;  ///< In place of the hosts and the amount.
+  std::vector<s4u::Link*> detour;      ///< In place of the route between the hosts.
   s4u::ActivityPtr running;
   EventLoop::Callback done;
 
   EventLoop::ActivityId id() const { return EventLoop::ActivityId{use} << 32 | index; }
 };
 
-/// Starts parallel tasks, for a platform that was made with PlatformUse::runs_tasks.
+namespace {
+
+s4u::CommPtr send_in_simgrid(s4u::Host* from, s4u::Host* to, double bytes) {
+  // SimGrid never starts a message of no bytes.
+  return s4u::Comm::sendto_async(from, to, static_cast<std::uint64_t>(std::max(1.0, std::round(bytes))));
+}
+
+}  // namespace
+
+/// Starts messages on detours, and parallel tasks for a platform that was made with PlatformUse::runs_tasks.
 ///
 /// SimGrid takes a task's bytes as a matrix, and walks each pair's route several times. Given the sums by link it is
 /// far quicker, and shares the links just the same. So the matrix is over stand-in hosts, whose every pair is routed
@@ -50,13 +60,9 @@ class LoadZone final : public simgrid_version::RoutedZone {
   /// In the kernel.
   s4u::ExecPtr start(const ParallelTask& task) {
     constexpr Seconds kShortestTask = 2e-7;  // SimGrid never ends one whose rate overflows.
-    constexpr int kCoresForAll = 1'000'000'000;
     task_ = &task;
     width_ = std::max<std::size_t>(1, std::ceil(std::sqrt(task.loads.size())));
-    while (stand_ins_.size() < width_) {
-      stand_ins_.push_back(simgrid_version::add_host(*get_iface(), fmt::format("egret-load-{}", stand_ins_.size()), 1));
-      stand_ins_.back()->set_core_count(kCoresForAll)->seal();
-    }
+    add_stand_ins(width_);
     std::vector<s4u::Host*> hosts(stand_ins_.data(), stand_ins_.data() + width_);
     std::vector<double> flops(hosts.size());
     flops[0] = std::max(task.least_time, kShortestTask);
@@ -75,8 +81,29 @@ class LoadZone final : public simgrid_version::RoutedZone {
     return exec;
   }
 
+  /// In the kernel.
+  s4u::CommPtr send(const std::vector<s4u::Link*>& detour, double bytes) {
+    add_stand_ins(2);
+    detour_ = &detour;
+    s4u::CommPtr message = send_in_simgrid(stand_ins_[0], stand_ins_[1], bytes);
+    detour_ = nullptr;
+    return message;
+  }
+
  private:
+  void add_stand_ins(std::size_t count) {
+    constexpr int kCoresForAll = 1'000'000'000;
+    while (stand_ins_.size() < count) {
+      stand_ins_.push_back(simgrid_version::add_host(*get_iface(), fmt::format("egret-load-{}", stand_ins_.size()), 1));
+      stand_ins_.back()->set_core_count(kCoresForAll)->seal();
+    }
+  }
+
   Seconds find_route(std::size_t from, std::size_t to, std::vector<s4u::Link*>& links) const override {
+    if (detour_ != nullptr) {
+      links = *detour_;
+      return latency_of(links);
+    }
     if (task_ == nullptr) return 0;
     links.push_back(task_->loads[from * width_ + to].link);
     return task_->latency;
@@ -85,17 +112,14 @@ class LoadZone final : public simgrid_version::RoutedZone {
   const Hosts& nodes_;
   std::vector<s4u::Host*> stand_ins_;  ///< Each computes a flop a second for any number of tasks.
   const ParallelTask* task_ = nullptr;
+  const std::vector<s4u::Link*>* detour_ = nullptr;
   std::size_t width_ = 0;
 };
 
 namespace {
 
 s4u::ActivityPtr start_in_simgrid(const ActivitySlot& slot) {
-  if (slot.to != nullptr) {
-    // SimGrid never starts a message of no bytes.
-    return s4u::Comm::sendto_async(slot.from, slot.to,
-                                   static_cast<std::uint64_t>(std::max(1.0, std::round(slot.amount))));
-  }
+  if (slot.to != nullptr) return send_in_simgrid(slot.from, slot.to, slot.amount);
   const s4u::ExecPtr exec = s4u::Exec::init();
   exec->set_flops_amount(slot.amount)->set_thread_count(slot.cores)->set_host(slot.from);
   if (exec->get_state() != s4u::Activity::State::STARTED) exec->start();
@@ -131,6 +155,7 @@ struct EventLoop::State {
     --open_activities;
     slot.running = nullptr;
     slot.task = nullptr;
+    slot.detour.clear();
     free_slots.push_back(slot.index);
     return std::exchange(slot.done, nullptr);
   }
@@ -180,14 +205,21 @@ struct EventLoop::State {
     });
   }
 
+  LoadZone& loads() { return load_zone != nullptr ? *load_zone : *(load_zone = new LoadZone(hosts)); }
+
   /// In the kernel.
   void apply_requests() {
     for (const s4u::ActivityPtr& activity : to_cancel) activity->cancel();
     for (const ActivityId id : to_start) {
       ActivitySlot* slot = find(id);
       if (slot == nullptr) continue;
-      if (slot->task && load_zone == nullptr) load_zone = new LoadZone(hosts);
-      slot->running = slot->task ? load_zone->start(*slot->task) : start_in_simgrid(*slot);
+      if (slot->task) {
+        slot->running = loads().start(*slot->task);
+      } else if (!slot->detour.empty()) {
+        slot->running = loads().send(slot->detour, slot->amount);
+      } else {
+        slot->running = start_in_simgrid(*slot);
+      }
       slot->running->set_data(slot);
     }
     to_start.clear();
@@ -327,8 +359,11 @@ EventLoop::ActivityId EventLoop::request(NodeId from, std::optional<NodeId> to, 
   return state_->enqueue(slot, now());
 }
 
-EventLoop::ActivityId EventLoop::transfer(NodeId from, NodeId to, double bytes, Callback done) {
-  return request(from, to, 0, bytes, std::move(done));
+EventLoop::ActivityId EventLoop::transfer(NodeId from, NodeId to, double bytes, Callback done,
+                                          std::span<const int> detour) {
+  const ActivityId id = request(from, to, 0, bytes, std::move(done));
+  for (const int link : detour) state_->find(id)->detour.push_back(hosts().link(link));
+  return id;
 }
 
 EventLoop::ActivityId EventLoop::compute(NodeId node, int cores, double flops_per_core, Callback done) {

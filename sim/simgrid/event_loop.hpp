@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "models/core/cluster.hpp"
 #include "models/replay/clock.hpp"
@@ -35,8 +36,9 @@ class EventLoop {
   /// due then. False if there is none of the three.
   bool advance(Seconds deadline);
 
-  /// Sends bytes through SimGrid's network model. Within one node it takes no time. Needs Hosts::build().
-  ActivityId transfer(NodeId from, NodeId to, double bytes, Callback done);
+  /// Sends bytes through SimGrid's network model, on the usual route or over the links of a detour. Within one node it
+  /// takes no time. Needs Hosts::build().
+  ActivityId transfer(NodeId from, NodeId to, double bytes, Callback done, std::span<const int> detour = {});
   /// Computes on some of a node's cores in SimGrid. Needs Hosts::build().
   ActivityId compute(NodeId node, int cores, double flops_per_core, Callback done);
   /// Needs a platform that runs tasks, and Hosts::build().

@@ -15,9 +15,9 @@ class TopologyZone final : public simgrid_version::RoutedZone {
  public:
   explicit TopologyZone(const NetworkDescription& network) : RoutedZone("cluster"), network_(network) {}
 
-  void add_one_way_link(Vertex from, Vertex to, double bandwidth) {
+  simgrid::s4u::Link* add_one_way_link(Vertex from, Vertex to, double bandwidth) {
     simgrid::s4u::Link* link = simgrid_version::add_link(*get_iface(), fmt::format("{}>{}", from, to), bandwidth);
-    one_way_links_[key(from, to)] = link->set_latency(network_.latency)->seal();
+    return one_way_links_[key(from, to)] = link->set_latency(network_.latency)->seal();
   }
 
  private:
@@ -58,12 +58,16 @@ class DescribedHosts final : public Hosts {
     platform_.check_link_count();
     for (ClassId id = 0; id < platform_.cluster().class_count(); ++id) add_hosts(id);
     platform_.network().topology->for_each_link([this](Vertex low, Vertex high) {
-      zone().add_one_way_link(low, high, platform_.bandwidth_between(low, high));
-      zone().add_one_way_link(high, low, platform_.bandwidth_between(low, high));
+      links_.push_back(zone().add_one_way_link(low, high, platform_.bandwidth_between(low, high)));
+      links_.push_back(zone().add_one_way_link(high, low, platform_.bandwidth_between(low, high)));
     });
   }
 
   simgrid::s4u::Host* host(NodeId node) const override { return hosts_.at(node); }
+  simgrid::s4u::Link* link(int number) const override { return links_[number]; }
+  Vertex vertex_of(const simgrid::s4u::Host& host) const override {
+    return static_cast<Vertex>(host.get_netpoint()->id());
+  }
 
   simgrid::s4u::Host* scheduler_host() override {
     if (scheduler_host_ == nullptr) {
@@ -106,6 +110,7 @@ class DescribedHosts final : public Hosts {
   std::unique_ptr<simgrid::s4u::Engine> engine_;  ///< Made on first use. It owns the zone and the hosts.
   TopologyZone* zone_ = nullptr;
   std::vector<simgrid::s4u::Host*> hosts_;
+  std::vector<simgrid::s4u::Link*> links_;
   simgrid::s4u::Host* scheduler_host_ = nullptr;
 };
 

@@ -32,6 +32,9 @@ class Hosts {
   /// Where the scheduler actor lives. The first call completes the platform.
   virtual simgrid::s4u::Host* scheduler_host() = 0;
   virtual std::string link_name(const simgrid::s4u::Link& link) const = 0;
+  /// These two go by the numbers of Platform::wiring().
+  virtual simgrid::s4u::Link* link(int number) const = 0;
+  virtual Vertex vertex_of(const simgrid::s4u::Host& host) const = 0;
 
   /// Whether a host has a route to itself.
   virtual bool has_loopback() { return false; }

@@ -49,7 +49,7 @@ Simulation::Simulation(const RunSpec& spec, Inputs& inputs, const PolicyEntry& p
 
 void Simulation::add_executions() {
   const Workload& workload = world_.workload();
-  auto activities = std::make_unique<Activities>(loop_);
+  auto activities = std::make_unique<Activities>(loop_, world_.network);
   if (workload.programs) world_.add_execution(make_program_execution(world_, *activities));
   if (workload.profiles) world_.add_execution(make_batsim_execution(world_, *activities));
   if (workload.is_log()) add_logged_execution(world_, make_communication(world_, *activities));

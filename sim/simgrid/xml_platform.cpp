@@ -16,8 +16,8 @@
 
 #include "models/core/error.hpp"
 #include "sim/platform/description.hpp"
-#include "sim/simgrid/hosts.hpp"
 #include "sim/simgrid/simgrid_version.hpp"
+#include "sim/simgrid/xml_wiring.hpp"
 
 namespace egret {
 namespace {
@@ -92,18 +92,6 @@ std::vector<simgrid::s4u::Host*> load_hosts(simgrid::s4u::Engine& engine, const 
   return hosts;
 }
 
-/// SimGrid makes NAME_UP and NAME_DOWN of a split-duplex link.
-std::string two_way_name(const simgrid::s4u::Link& link) {
-  const std::string& name = link.get_name();
-  return name.ends_with("_UP") || name.ends_with("_DOWN") ? name.substr(0, name.rfind('_')) : name;
-}
-
-std::vector<simgrid::s4u::Link*> links_between(const simgrid::s4u::Host* from, const simgrid::s4u::Host* to) {
-  std::vector<simgrid::s4u::Link*> links;
-  from->route_to(to, links, nullptr);
-  return links;
-}
-
 Route route_between(const simgrid::s4u::Host& from, const simgrid::s4u::Host& to) {
   Route found;
   std::vector<simgrid::s4u::Link*> links;
@@ -150,7 +138,8 @@ class XmlPlatform final : public Platform, public Hosts {
         file_(std::move(file)),
         survey_(std::move(survey)),
         engine_(std::move(loaded.owned_engine)),
-        hosts_(std::move(loaded.hosts)) {}
+        hosts_(std::move(loaded.hosts)),
+        wiring_(*engine_, hosts_) {}
 
   Platform& platform() override { return *this; }
 
@@ -207,6 +196,10 @@ class XmlPlatform final : public Platform, public Hosts {
       }
     });
     if (problem) throw InputError("{}: {}; give the storage {} its routes", file_.string(), *problem, quote(name));
+    for (const simgrid::s4u::Host* partner : partners) {
+      storage_routes_.emplace_back(vertex_of(*own), vertex_of(*partner));
+      storage_routes_.emplace_back(vertex_of(*partner), vertex_of(*own));
+    }
   }
 
   void prepare_routes() override {
@@ -233,12 +226,12 @@ class XmlPlatform final : public Platform, public Hosts {
 
   Route route(NodeId from, NodeId to) const override { return route_between(*host(from), *host(to)); }
 
-  std::vector<std::string> route_links(NodeId from, NodeId to) const override {
-    std::vector<std::string> names;
-    if (from == to) return names;
-    for (const simgrid::s4u::Link* link : links_between(host(from), host(to))) names.push_back(two_way_name(*link));
-    return names;
+  Wiring wiring() const override { return wiring_.of(*this, storage_routes_); }
+  void add_usual_route(const Wiring& /*wiring*/, Vertex from, Vertex to, std::vector<int>& links) const override {
+    wiring_.add_route(from, to, links);
   }
+  simgrid::s4u::Link* link(int number) const override { return wiring_.link(number); }
+  Vertex vertex_of(const simgrid::s4u::Host& own) const override { return wiring_.vertex_of(own); }
 
   std::vector<std::string> link_names() const override {
     std::set<std::string> names;
@@ -310,9 +303,11 @@ class XmlPlatform final : public Platform, public Hosts {
   XmlSurvey survey_;
   std::unique_ptr<simgrid::s4u::Engine> engine_;
   XmlHosts hosts_;
+  XmlWiring wiring_;
   bool routes_checked_ = false;
   std::optional<bool> has_loopback_;
   std::set<std::pair<std::string, std::string>> checked_storages_;
+  std::vector<std::pair<Vertex, Vertex>> storage_routes_;  ///< Those that were checked.
 };
 
 }  // namespace

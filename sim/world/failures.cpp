@@ -61,28 +61,33 @@ void add_failures(World& world) {
   world.notice_at_end([&world, first = world.now()] { return unused_faults_notice(world, first); });
   std::vector<std::string>& notices = world.workload().notices;
   const bool has_messages = world.runs_protocol();
-  const bool uses_links = has_messages || platform.runs_tasks() || world.workload().programs;
+  const bool uses_links =
+      has_messages || !world.traits.places_jobs || platform.runs_tasks() || world.workload().programs;
   if (!plan.messages.empty() && !has_messages)
     notices.emplace_back("message faults had no effect: they act on the protocol's messages (--placement gradient)");
-  if (!plan.links.empty() && !uses_links) {
-    notices.emplace_back(
-        "link failures had no effect: they act on the protocol's messages (--placement gradient), and on jobs "
-        "that communicate");
-  }
+  if (!plan.links.empty() && !uses_links)
+    notices.push_back(fmt::format("link failures had no effect on {}, which sends no messages", world.spec.policy));
   if (!plan.scheduler.empty() && world.traits.places_jobs)
     notices.push_back(fmt::format("failures of the scheduler had no effect on {}, which has none", world.spec.policy));
   if (!plan.links.empty() && uses_links) {
     OutageTargets links{"link", static_cast<int>(plan.link_names.size()),
                         [&plan](int link) { return plan.link_names[link]; },
-                        [&world, &plan](int link, bool up) { world.link_changed(plan.link_names[link], up); }};
+                        [&world](int link, bool up) {
+                          world.network.set_link(link, up);
+                          world.network_changed();
+                        }};
     add_outages(world, plan.links, std::move(links));
   }
   if (plan.nodes.empty()) return;
   using enum World::OnFailure;
   const auto action = settings.get(kFailedJobs) == "requeue" ? kRequeue : kFail;
-  OutageTargets nodes{
-      "node", platform.cluster().node_count(), [&platform](NodeId node) { return platform.cluster().node_name(node); },
-      [&world, action](NodeId node, bool up) { up ? world.node_up(node) : world.node_down(node, action); }};
+  OutageTargets nodes{"node", platform.cluster().node_count(),
+                      [&platform](NodeId node) { return platform.cluster().node_name(node); },
+                      [&world, action](NodeId node, bool up) {
+                        world.network.set_node(node, up);
+                        up ? world.node_up(node) : world.node_down(node, action);
+                        world.network_changed();
+                      }};
   add_outages(world, plan.nodes, std::move(nodes));
 }
 

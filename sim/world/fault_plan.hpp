@@ -45,8 +45,7 @@ struct FaultPlan {
   Seconds last_listed_change = -kNever;
   OutagePlan scheduler{};  ///< The central one. It is no part of empty(), since the nodes do not feel it.
 
-  bool touches_network() const { return !links.empty() || !messages.empty(); }
-  bool empty() const { return nodes.empty() && !touches_network(); }
+  bool empty() const { return nodes.empty() && links.empty() && messages.empty(); }
 };
 
 /// From the `failures.*` parameters, and the file that one of them names, on the workload's clock.

@@ -31,7 +31,8 @@ class Outages final : public Extension {
     Clock& clock = world.clock();
     std::vector<Outage> listed = plan.listed;
     std::erase_if(listed, [&](const Outage& outage) { return outage.until <= clock.now(); });
-    for (const Outage& outage : listed) clock.at(outage.from, [this, target = outage.target] { fail(target); });
+    std::ranges::stable_sort(listed, {}, &Outage::from);  // Those before the first job all take effect with it.
+    for (const Outage& outage : listed) clock.at(outage.from, [this, outage] { fail(outage.target, outage.from); });
     for (const Outage& outage : listed) clock.at(outage.until, [this, target = outage.target] { repair(target); });
     if (mtbf_ && targets_.count > 0) plan_random_failure();
   }
@@ -65,16 +66,17 @@ class Outages final : public Extension {
     std::size_t log_entry = 0;
   };
 
-  void fail(int target) {
+  void fail(int target, Seconds since) {
     if (states_[target].causes++ > 0) return;
     states_[target].log_entry = log_.size();
     log_.push_back({target, world_.now()});
+    world_.last_outage_change = since;
     targets_.change(target, false);
   }
 
   void repair(int target) {
     if (--states_[target].causes > 0) return;
-    log_[states_[target].log_entry].until = world_.now();
+    world_.last_outage_change = log_[states_[target].log_entry].until = world_.now();
     targets_.change(target, true);
   }
 
@@ -91,7 +93,7 @@ class Outages final : public Extension {
     const int target = boost::random::uniform_int_distribution(0, targets_.count - 1)(random_);
     const Seconds repair_time = exponential(mean_repair_);
     if (states_[target].causes == 0) {
-      fail(target);
+      fail(target, world_.now());
       world_.clock().at(world_.now() + repair_time, [this, target] { repair(target); });
     }
     plan_random_failure();

@@ -49,8 +49,8 @@ class ChosenPlacement final : public Placement {
     if (!waiting_.empty()) retry_at(replay_.now());
   }
 
-  void on_node_change(NodeId /*node*/, bool up) override {
-    if (up) retry_at(replay_.now());
+  void on_network_change() override {
+    if (!waiting_.empty()) retry_at(replay_.now());
   }
 
  private:
@@ -62,7 +62,7 @@ class ChosenPlacement final : public Placement {
     return !chosen && is_free ? granted : chosen;
   }
 
-  /// A job waits here only if a node has failed or closed since the policy started it.
+  /// A job waits here only if a node has failed, closed or been cut off since the policy started it.
   void retry_at(Seconds time) {
     replay_.clock().at(time, [this] {
       waiting_.remove_if(
@@ -140,9 +140,10 @@ void add_placement(World& world, const World::ProtocolMaker& make_protocol) {
   std::unique_ptr<Placement> placement = spec.placement == "gradient" ? make_protocol() : make_placement(world);
   if (spec.placement != "gradient" && (!is_direct || world.platform.runs_tasks()))
     world.add(std::make_unique<HopMetrics>(world));
+  add_central_scheduler(world);
   if (has_central_costs(world)) {
-    placement = make_central_scheduler(
-        world, placement ? std::move(placement) : std::make_unique<ChosenPlacement>(world, nullptr));
+    placement =
+        make_central_costs(world, placement ? std::move(placement) : std::make_unique<ChosenPlacement>(world, nullptr));
   }
   if (placement) world.set_placement(std::move(placement));
 }

@@ -63,7 +63,8 @@ World::World(const RunSpec& run, Inputs& inputs, const PolicyTraits& policy_trai
       platform(*inputs.platform),
       cluster(platform.cluster()),
       traits(policy_traits),
-      faults(read_fault_plan(settings, platform, inputs.workload)) {
+      faults(read_fault_plan(settings, platform, inputs.workload)),
+      network(platform, !faults.nodes.empty() || !faults.links.empty()) {
   if (traits.reads_requests) settings.get(kHiddenShare);  // The replay hides them from any policy.
   const auto formula = formula_in(settings);
   if (traits.reads_priorities || (formula && formula->reads_priority)) apply_priorities(workload(), settings);

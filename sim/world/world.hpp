@@ -5,6 +5,7 @@
 #include "models/policies/registry.hpp"
 #include "models/power/control.hpp"
 #include "models/replay/replay.hpp"
+#include "sim/platform/network.hpp"
 #include "sim/world/fault_plan.hpp"
 #include "sim/world/inputs.hpp"
 
@@ -42,8 +43,11 @@ class World final : public Replay {
   Platform& platform;
   const Cluster& cluster;
   const PolicyTraits traits;
-  const FaultPlan faults;      ///< On the replay's clock.
-  bool ranks_by_site = false;  ///< Its `policy.score` names the site's priority or fair share.
+  const FaultPlan faults;  ///< On the replay's clock.
+  Network network;
+  Seconds last_outage_change = -kNever;  ///< A failure or a repair. It may lie before the first job.
+  NodeId scheduler_node = 0;             ///< Where the central scheduler lives, if the run puts it on a node.
+  bool ranks_by_site = false;            ///< Its `policy.score` names the site's priority or fair share.
   // Each is null if the run has none.
   const Site* site = nullptr;
   HoldLog* holds = nullptr;
@@ -59,7 +63,7 @@ void add_checkpoints(World& world);
 void add_power(World& world);
 /// It reads no parameter.
 bool has_power_cap(const Settings& settings);
-/// Of nodes and links. Messages fail in the protocol's transport, and the central scheduler in its placement.
+/// Of nodes and links. Messages fail in the protocol's transport.
 void add_failures(World& world);
 struct OutageTargets {
   std::string kind;  ///< "node", "link" or "scheduler".
@@ -74,10 +78,12 @@ void add_outages(World& world, const OutagePlan& plan, OutageTargets targets);
 
 /// How the jobs that a central policy starts come by their nodes. `lowest` is PlatformUse::fills_in_order.
 void add_placement(World& world, const World::ProtocolMaker& make_protocol);
-/// Whether the central scheduler takes time, sends messages or fails.
+/// Has the central scheduler fail, if it can.
+void add_central_scheduler(World& world);
+/// Whether it takes time or sends messages.
 bool has_central_costs(const World& world);
 /// Passes each job on to `inner` once the scheduler has decided on it and its launch has arrived.
-std::unique_ptr<Placement> make_central_scheduler(World& world, std::unique_ptr<Placement> inner);
+std::unique_ptr<Placement> make_central_costs(World& world, std::unique_ptr<Placement> inner);
 /// The links between two nodes of a job, averaged over the jobs on several nodes.
 double mean_hops(const Platform& platform, const Outcome& outcome);
 

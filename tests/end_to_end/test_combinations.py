@@ -21,13 +21,12 @@ MOST_JOBS_OF_A_USER = 2
 
 def meaningless(policy, placement, workload, failures, trials, **_):
     """What Egret says of each part that has no meaning, by its row in the manual."""
-    has_protocol = policy in SEARCHES or (placement == "gradient" and policy not in WITHOUT_QUEUE)
     return {row: said for row, said, applies in [
         ("`--placement`", f"--placement {placement} had no effect", policy in WITHOUT_QUEUE and placement != "direct"),
         ("Failures of the scheduler", "failures of the scheduler had no effect",
          policy in WITHOUT_QUEUE and failures == "scheduler"),
         ("Failures of links", "link failures had no effect",
-         failures == "link" and workload in ("log", "shaped") and not has_protocol),
+         failures == "link" and workload in ("log", "shaped") and policy == "all-knowing"),
         ("Trial runs", "policy.trials had no effect",
          trials and policy in ("fcfs", "slurm", "external", *WITHOUT_QUEUE))] if applies}
 

@@ -26,8 +26,7 @@ def run(folder, jobs, entries, *flags, count=2, **settings):
 @pytest.mark.parametrize("flags", [(), ("--placement", "gradient"), *(("--policy", policy) for policy in SEARCHES)])
 def test_a_job_on_a_dead_node_is_requeued_and_its_work_is_lost(tmp_path, flags):
     result = run(tmp_path, ONE_WIDE_JOB, [{"node": "n-1", "from": 40, "until": 70}], *flags)
-    # With no central queue, the hunter learns of the repair when it next renews its claims.
-    assert 70 <= result.starts["1"] <= (250 if "--policy" in flags else 70.01)
+    assert 70 <= result.starts["1"] <= 72
     assert result.jobs[0]["attempts"] == "2"
     assert result.summary["failures"]["lost_work"] == pytest.approx(2 * 40, abs=0.01)
     assert read_csv(result.folder / "node_failures.csv") == [{"node": "1", "name": "n-1", "from": "40", "until": "70"}]
@@ -46,20 +45,17 @@ def test_overlapping_outages_count_as_one(tmp_path):
     assert (result.summary["failures"]["node_failures"], result.summary["failures"]["node_downtime"]) == (1, 55)
 
 
-@pytest.mark.parametrize("fault", [{"link": "n-0:n-1"}, {"messages": {"loss": 1}}])
-def test_a_hunt_waits_while_its_messages_cannot_pass(tmp_path, fault):
-    result = run(tmp_path, ONE_WIDE_JOB, [{**fault, "from": 0, "until": 150}], "--placement", "gradient")
+def test_a_hunt_waits_while_its_messages_are_lost(tmp_path):
+    result = run(tmp_path, ONE_WIDE_JOB, [{"messages": {"loss": 1}, "from": 0, "until": 150}], "--placement", "gradient")
     assert result.starts["1"] == pytest.approx(200, abs=5)  # The second renewal, at two thirds of a lease.
     assert result.summary["failures"]["messages_lost"] > 0
 
 
-def test_what_a_dead_hunter_reserved_expires(tmp_path):
-    # The hunter on node 0 holds node 1 and cannot reach node 2 when it dies. Node 1 is free again after one lease.
-    entries = [{"link": "n-0:n-2", "from": 0, "until": 20}, {"node": 0, "from": 10, "until": 20}]
-    result = run(tmp_path, [{"submit": 0, "run": 5, "cores": 3}], entries, "--placement", "gradient", count=3,
-                 gradient__lease=60, gradient__timeout=0.1)
+def test_a_hunt_whose_node_dies_begins_again_beside_the_standby(tmp_path):
+    entries = [{"messages": {"loss": 1}, "from": 0, "until": 20}, {"node": 0, "from": 10}]
+    result = run(tmp_path, ONE_WIDE_JOB, entries, "--placement", "gradient", count=3, scheduler__failover=30)
     assert result.summary["gradient"]["restarted_hunts"] == 1
-    assert 60 <= result.starts["1"] <= 62
+    assert result.starts["1"] == pytest.approx(40, abs=0.01)
 
 
 @pytest.mark.parametrize("policy, placement", [
@@ -78,7 +74,7 @@ def test_every_job_ends_when_everything_fails(tmp_path, policy, placement):
 
 @pytest.mark.parametrize("flags, words", [
     ((), "nothing more can happen"),
-    (("--policy", "extended-gradient"), "no job has run or found its nodes"),
+    (("--policy", "extended-gradient"), "nothing more can happen"),
     (("--set", "failures.node_mtbf=1000"), "no job has ended in 20000 node failures")])
 def test_a_job_whose_node_never_returns_ends_the_run(tmp_path, flags, words):
     message = egret("run", "--workload", write_swf(tmp_path / "log.swf", ONE_WIDE_JOB), "--out", tmp_path / "out",

@@ -105,7 +105,8 @@ def test_impossible_settings_are_refused(tmp_path, setting, words):
 
 def test_the_decentralised_policies_can_be_compared(tmp_path):
     table = egret("compare", "--workload", "demo.swf", "--platform", "torus.json", "--set", "workload.jobs=30",
-                  "--policies", ",".join((*SEARCHES, "all-knowing")), "--no-report", "--out", tmp_path / "out").stdout
+                  "--policies", ",".join((*SEARCHES, "all-knowing")), "--set", "gradient.lending=false", "--no-report",
+                  "--out", tmp_path / "out").stdout
     assert all(policy in table for policy in SEARCHES)
     waits = [json.loads((tmp_path / "out" / policy / "summary.json").read_text())["mean_wait"]
              for policy in ("all-knowing", "extended-gradient", "random-choice")]
@@ -156,8 +157,12 @@ def test_a_ranked_hunt_is_overtaken_only_for_a_bounded_time(tmp_path, late, orde
     assert "".join(sorted(starts, key=starts.get)) == order
 
 
-def test_ranked_hunts_have_a_quarter_of_the_slowdown(shared, tmp_path):
-    oldest, ranked = (simulate(shared / "traces/kth-sp2.swf.gz", tmp_path / rank, "--policy", "extended-gradient",
-                               "--platform", "torus.json", settings=KTH_START | {"gradient.rank": rank}
-                               ).summary["mean_bounded_slowdown"] for rank in ("age", "estimate"))
-    assert ranked <= oldest / 4
+def test_lending_matches_easy_on_kth_and_ranks_do_better(shared, tmp_path):
+    def slowdown(policy, settings):
+        return simulate(shared / "traces/kth-sp2.swf.gz", tmp_path / "out", "--policy", policy, "--platform", "torus.json",
+                        settings=KTH_START | settings).summary["mean_bounded_slowdown"]
+
+    oldest, ranked = (slowdown("extended-gradient", {"gradient.rank": rank}) for rank in ("age", "estimate"))
+    assert oldest == pytest.approx(slowdown("easy", {}), rel=0.2)
+    assert slowdown("extended-gradient", {"gradient.lending": "false"}) > 10 * oldest
+    assert ranked <= 0.75 * oldest

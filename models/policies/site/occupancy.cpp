@@ -40,7 +40,7 @@ void Occupancy::look_at(const Machine& machine) {
     const Room idle = Room::of_idle(cluster_.classes()[id]);
     for (NodeId node = cluster_.first_node(id), end = cluster_.first_node(id + 1); node < end; ++node) {
       const Room& room = rooms_[node] = machine.room(node);
-      if (!machine.is_up(node)) working_.remove(node, node + 1);
+      if (!machine.is_up(node) || machine.is_withheld(node)) working_.remove(node, node + 1);
       if (room.cores <= 0) continue;
       if (room == idle) {
         idle_.add(node);

@@ -26,6 +26,7 @@ MEANINGS = {
     "yield": "take it back.",
     "release": "I need nothing more from you.",
     "work": "this part of the job has no node yet.",
+    "lend": "I cannot start yet, so serve jobs that will have ended when I can.",
 }
 
 

@@ -21,7 +21,8 @@ COSTS = {"messages_per_job": "messages a job", "mean_search_time": "mean search 
          "p99_search_time": "99th percentile (s)", "refused_confirmations": "refused confirmations",
          "mean_hops": "hops within a job", "load_imbalance": "load imbalance"}
 KIND_COLORS = {"confirm": style.PALETTE[2], "report": style.PALETTE[2], "refuse": style.PALETTE[4],
-               "recall": style.PALETTE[4], "release": style.MUTED, "yield": style.MUTED, "spawn": style.PALETTE[3]}
+               "recall": style.PALETTE[4], "release": style.MUTED, "yield": style.MUTED, "spawn": style.PALETTE[3],
+               "lend": style.MUTED}
 
 
 def sections(results: Results) -> Iterator[Section]:

@@ -1,4 +1,4 @@
-"""Sweeps of the protocol: delay and messages against job length, cluster size, tick, load and scheduler failures."""
+"""Sweeps of the protocol: delay and messages against job length, cluster size, tick, load and failures."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -11,7 +11,9 @@ from egret.results import Results, value_text
 
 ORDER = 10
 CONDITIONS = {"workload.mean_run_time": "mean run time (s)", "platform.nodes": "nodes", "gradient.tick": "tick (s)",
-              "workload.load": "offered load", "failures.scheduler_mtbf": "time between scheduler failures (s)"}
+              "workload.load": "offered load", "failures.scheduler_mtbf": "time between scheduler failures (s)",
+              "failures.node_mtbf": "a node fails every (s)", "failures.link_mtbf": "a link fails every (s)"}
+FELT_BY_ALL = ("failures.node_mtbf", "failures.link_mtbf")
 MESSAGES = "gradient.messages_per_job"
 YARDSTICK = "all-knowing"
 UNSET = -1.0  # A condition that a run leaves at its default.
@@ -24,7 +26,7 @@ def sections(results: Results) -> Iterator[Section]:
     rows = results.finished.fillna(dict.fromkeys(conditions, UNSET))
     if conditions and (rows.policy != YARDSTICK).any():
         others = [axis for axis in results.axes if axis not in (*conditions, "seed", "policy")]
-        rows = rows.assign(series=list(map(results.label, _labels(rows, others), rows.to_dict("records"))))
+        rows = rows.assign(series=list(map(results.label, _labels(rows, others, conditions), rows.to_dict("records"))))
         yield Section("Delay and messages", parts=[_chart(rows, conditions, results.names), _waits(rows, conditions)])
 
 
@@ -38,9 +40,9 @@ def _waits(rows: pd.DataFrame, conditions: list[str]) -> Table:
     return Table("mean-waits", frame, f"Mean wait in seconds, over the seeds. {verdicts.BOLD}", bold)
 
 
-def _labels(rows: pd.DataFrame, axes: list[str]) -> list[str]:
-    """The policy, and whatever else tells its runs apart."""
-    varies = rows.groupby("policy")[axes].nunique(dropna=False) > 1
+def _labels(rows: pd.DataFrame, axes: list[str], conditions: list[str]) -> list[str]:
+    """The policy, and whatever else tells its runs apart under the same conditions."""
+    varies = rows.groupby(["policy", *conditions])[axes].nunique(dropna=False).groupby("policy").max() > 1
     return [", ".join([row["policy"], *(value_text(row[axis]) for axis in axes if varies.at[row["policy"], axis])])
             for row in rows.to_dict("records")]
 
@@ -77,7 +79,7 @@ def _draw(axes: Any, points: pd.Series, **look: Any) -> None:
     given = points[points.index != UNSET]
     if len(given):
         axes.plot(given.index, given, **look)
-    else:
+    elif points.index.name not in FELT_BY_ALL:
         axes.axhline(points.iloc[0], color=look["color"], linestyle="--")
 
 

@@ -10,13 +10,15 @@
 namespace egret {
 namespace {
 
-/// Under a central policy, every hunter runs on the first node that is up.
+/// Under a central policy, every hunter runs on the scheduler's node.
 class GradientPlacement final : public Placement {
  public:
   explicit GradientPlacement(Hunters& hunters) : hunters_(hunters) {}
 
   bool can_be_passed() const override { return false; }
-  void acquire(const RunningJob& job) override { hunters_.hunt_like(job.request->id, {job.grant, job.shares}, 0, 0); }
+  void acquire(const RunningJob& job) override {
+    hunters_.hunt_like(*job.request, {job.grant, job.shares}, 0, job.start);
+  }
   void release(const RunningJob& job) override { hunters_.release(job.request->id); }
 
  private:

@@ -51,6 +51,11 @@ const Parameter<bool> kGradientMemory(
      .help = "A hunter remembers which nodes its own jobs have freed, and asks the closest of them first.",
      .fallback = true,
      .used_by = "by tuned Extended Gradient under --placement gradient"});
+const Parameter<bool> kGradientLending(
+    {.name = "gradient.lending",
+     .help = "A node that waits for a wide job runs others that will have ended before that can start.",
+     .fallback = true,
+     .used_by = "by the policy extended-gradient in its tuned variant"});
 const Parameter<double> kGradientThreshold(
     {.name = "gradient.threshold",
      .help = "A node with a free core is light while its reserved share plus its background load is below this.",
@@ -110,6 +115,18 @@ gradient::Neighbourhood choose_neighbourhood(const std::string& name, const Plat
   return name == "hypercube" ? gradient::hypercube(nodes) : gradient::torus(nodes);
 }
 
+/// To the farthest node from the first, and back.
+Seconds round_trip(const Platform& platform, const ProtocolOptions& options) {
+  constexpr Seconds kLeast = 1e-6;  // Time must pass, on a clock that has run for years.
+  Seconds longest = kLeast;
+  for (NodeId node = 1; node < platform.cluster().node_count(); ++node) {
+    const Route route = platform.route(0, node);
+    const double bytes = options.uses_network ? static_cast<double>(options.message_bytes) : 0;
+    longest = std::max(longest, 2 * (route.latency + bytes / route.bandwidth));
+  }
+  return longest;
+}
+
 JobId find_traced_job(const Workload& workload, const std::string& name) {
   if (const auto job = workload.job_names.find(name)) return *job;
   throw InputError("{}: the workload has no job {}; give a job_id of jobs.csv", kGradientTraceJob.name(), quote(name));
@@ -147,6 +164,8 @@ ProtocolOptions read_protocol_options(World& world, Hosts& hosts, gradient::Sear
     const bool has_queue = !world.traits.places_jobs;
     const bool chooses_class = !has_queue && platform.cluster().class_count() > 1;
     config.remembers = has_queue && settings.get(kGradientMemory);
+    config.lends = !has_queue && settings.get(kGradientLending);
+    if (config.lends) config.round_trip = round_trip(platform, options);
     config.horizon =
         static_cast<int>(settings.find(kGradientHorizon).value_or(chooses_class ? gradient::kNoLightNode : kHorizon));
   }

@@ -23,6 +23,7 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
   Protocol(World& world, EventLoop& loop, ProtocolOptions options)
       : Environment(world.cluster, options.config),
         world_(world),
+        network_(world.network),
         loop_(loop),
         options_(std::move(options)),
         random_(make_random(world.spec.seed, "gradient")),
@@ -31,19 +32,19 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
         compact_(world.platform.layout()),
         nodes_(gradient::Node::boot_cluster(*this, options_.neighbours)),
         is_up_(nodes_.size(), true),
+        sides_(nodes_.size()),
         job_on_core_(cluster().core_count()),
         last_progress_(loop_.now()) {
     follow_background_loads();
     follow_calendar();
-    follow_link_failures();
     follow_sleep();
   }
 
-  /// Starts the job once its cores are found. The hunter runs on `home`, or the next node that is up.
-  void hunt_like(JobId job, const Allocation& allocation, NodeId home, double rank) override {
+  void hunt_like(const JobRequest& job, const Allocation& allocation, NodeId home, double rank) override {
     if (open_hunts_.empty()) last_progress_ = now();
-    OpenHunt hunt{job, allocation, home, now(), rank};
-    const Seconds ready = waker_ ? waker_->on_hunt(job, allocation.grant) : now();
+    const Seconds limit = cluster().duration(job.limit, cluster().slowest_class(allocation.grant));
+    OpenHunt hunt{job.id, allocation, home, now(), quarry_of(job.id, allocation, rank, limit)};
+    const Seconds ready = waker_ ? waker_->on_hunt(job.id, allocation.grant) : now();
     if (ready == now()) return begin(std::move(hunt));
     loop_.at(ready, [this, hunt] { begin(hunt); });
   }
@@ -59,7 +60,8 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
       nodes_[part.node].vacate(hunt);
     }
     std::erase_if(parts, [&](const gradient::Part& part) { return !is_up_[part.node]; });
-    if (const auto sender = next_up_node(home)) nodes_[*sender].free_node(hunt, parts);
+    if (const auto sender = next_node(home, [&](NodeId id) { return is_up_[id]; }))
+      nodes_[*sender].free_node(hunt, parts);
     last_progress_ = now();
   }
 
@@ -72,21 +74,28 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
     is_up_[node] = up;
     up ? nodes_[node].reboot() : nodes_[node].crash();
     for (const NodeId neighbour : options_.neighbours[node]) refresh_link(node, neighbour);
-
-    // A job whose hunter died is submitted again on another node. What that hunter reserved is left to expire.
-    std::vector<OpenHunt> orphans = std::exchange(homeless_hunts_, {});
-    std::erase_if(open_hunts_, [&](const auto& entry) {
-      if (entry.second.home != node) return false;
-      orphans.push_back(entry.second);
-      ++restarts_;
-      return true;
-    });
-    for (OpenHunt& hunt : orphans) begin(std::move(hunt));
+    move_hunts();
   }
 
-  void on_link_change(const std::string& link, bool up) override {
-    transport_.set_link(link, up);
-    for (const auto& [a, b] : neighbours_across_[link]) refresh_link(a, b);
+  void on_network_change() override {
+    move_hunts();
+    bool has_changed = false;
+    for (NodeId id = 0; id < cluster().node_count(); ++id)
+      has_changed = std::exchange(sides_[id], network_.side_of(id)) != network_.side_of(id) || has_changed;
+    for (NodeId id = 0; has_changed && id < cluster().node_count(); ++id) {
+      for (const NodeId neighbour : options_.neighbours[id]) refresh_link(id, neighbour);
+      if (is_up_[id]) nodes_[id].follow_routes();
+    }
+  }
+
+  std::optional<WaitReason> why_waiting(const JobRequest& job) const override {
+    const auto is_its = [&](const auto& entry) { return entry.second.job == job.id; };
+    if (std::ranges::count(homeless_hunts_, job.id, &OpenHunt::job) > 0)
+      return WaitReason{"too few nodes could reach each other: " + network_.failures_text()};
+    if (network_.can_fail() && network_.side_count() > 1 && std::ranges::any_of(open_hunts_, is_its) &&
+        world_.machine().place(job))
+      return WaitReason{"its hunter was cut off from some nodes: " + network_.failures_text()};
+    return std::nullopt;
   }
 
   void report(Outcome& outcome) override {
@@ -111,6 +120,12 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
   int draw(int count) override { return boost::random::uniform_int_distribution(0, count - 1)(random_); }
 
   double distance(NodeId from, NodeId to) override { return transport_.latency(from, to); }
+
+  bool can_reach(NodeId from, NodeId to) override { return network_.can_reach(from, to); }
+
+  int nodes_in_reach(NodeId from, ClassId node_class) override {
+    return network_.nodes_on(network_.side_of(from), node_class);
+  }
 
   std::vector<gradient::Part> close_together(const std::vector<gradient::Part>& parts, int cores) override {
     std::vector<int> supply(nodes_.size());
@@ -139,7 +154,7 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
 
   std::optional<NodeId> launch(gradient::HuntId hunt, std::span<const gradient::Part> parts) override {
     for (const auto [id, cores] : parts) {
-      if (nodes_[id].ledger().reserved_for(hunt) < cores) return id;
+      if (nodes_[id].ledger().reserved_for(hunt) < cores || !can_reach(open_hunts_.at(hunt).home, id)) return id;
       if (is_open(id, hunt)) continue;
       nodes_[id].revoke(hunt);
       return id;
@@ -187,7 +202,7 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
     Allocation like;
     NodeId home;
     Seconds began;
-    double rank;
+    gradient::Quarry quarry;
   };
   struct LaunchedJob {
     gradient::HuntId hunt;
@@ -195,11 +210,37 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
     std::vector<gradient::Part> parts;
   };
 
+  /// Whether the node's side of the network has enough nodes for the job, and the central scheduler if there is one.
+  bool can_host(NodeId id, const OpenHunt& hunt) {
+    if (!is_up_[id] || !network_.can_fail()) return is_up_[id];
+    if (!can_reach(id, world_.traits.places_jobs ? id : world_.scheduler_node)) return false;
+    return std::ranges::all_of(hunt.quarry.grant, [&](ClassShare share) {
+      const int per_node = hunt.quarry.request(share, id).cores_per_node(cluster().classes()[share.node_class]);
+      return std::int64_t{per_node} * nodes_in_reach(id, share.node_class) >= share.cores;
+    });
+  }
+
+  /// A job whose hunter has died, or can no longer find enough nodes, is submitted again elsewhere. It keeps its rank.
+  void move_hunts() {
+    std::vector<OpenHunt> moved = std::exchange(homeless_hunts_, {});
+    std::erase_if(open_hunts_, [&](const auto& entry) {
+      const auto& [id, hunt] = entry;
+      if (can_host(hunt.home, hunt)) return false;
+      if (is_up_[hunt.home]) nodes_[hunt.home].give_up(id);
+      moved.push_back(hunt);
+      ++restarts_;
+      return true;
+    });
+    for (OpenHunt& hunt : moved) begin(std::move(hunt));
+  }
+
   void begin(OpenHunt hunt) {
-    const std::optional<NodeId> home = next_up_node(hunt.home);
+    const std::optional<NodeId> home = next_node(world_.traits.places_jobs ? hunt.home : world_.scheduler_node,
+                                                 [&](NodeId id) { return can_host(id, hunt); });
     if (!home) return homeless_hunts_.push_back(std::move(hunt));
     hunt.home = *home;
-    const gradient::Quarry quarry = quarry_of(hunt);
+    hunt.quarry.hunt = ++hunts_begun_;
+    const gradient::Quarry quarry = hunt.quarry;
     if (recorder_.on_hunt(hunt.job, quarry, *home)) film_.restart();
     film_.name_hunt(quarry.hunt, hunt.job);
     film_.add("hunt", *home, *home, quarry.hunt);
@@ -208,25 +249,25 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
     if (config().faulty && !std::exchange(is_watching_, true)) watch_for_stall();
   }
 
-  std::optional<NodeId> next_up_node(NodeId from) const {
+  template <class Test>
+  std::optional<NodeId> next_node(NodeId from, Test test) const {
     for (std::size_t step = 0; step < nodes_.size(); ++step) {
       const auto id = static_cast<NodeId>((from + step) % nodes_.size());
-      if (is_up_[id]) return id;
+      if (test(id)) return id;
     }
     return std::nullopt;
   }
 
   // A job that binds nodes asks each node of a class for the largest slice that it needs there.
-  gradient::Quarry quarry_of(const OpenHunt& hunt) {
-    const JobRequest& job = world_.as_run(hunt.job);
-    gradient::Quarry quarry{++hunts_begun_, hunt.like.grant, job.memory_per_core, world_.traits.places_jobs, {},
-                            hunt.rank};
+  gradient::Quarry quarry_of(JobId id, const Allocation& like, double rank, Seconds limit) const {
+    const JobRequest& job = world_.as_run(id);
+    gradient::Quarry quarry{0, like.grant, job.memory_per_core, world_.traits.places_jobs, {}, rank, nullptr, limit};
     if (cluster().has_resources() || job.shape_or_plain().is_intricate()) quarry.shape = &job.shape_or_plain();
     if (!job.binds_nodes() && quarry.shape == nullptr) return quarry;
     for (ClassShare& share : quarry.grant) {
       Room& slice = quarry.slices.emplace_back();
       int nodes = 0;
-      for (const auto& [node, room] : hunt.like.nodes) {
+      for (const auto& [node, room] : like.nodes) {
         if (!job.binds_nodes() || cluster().class_of_node(node) != share.node_class) continue;
         if (room.holds(slice)) slice = room;
         ++nodes;
@@ -298,17 +339,6 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
     }
   }
 
-  void follow_link_failures() {
-    if (options_.faults.links.empty()) return;
-    for (NodeId id = 0; id < cluster().node_count(); ++id) {
-      for (const NodeId neighbour : options_.neighbours[id]) {
-        for (const std::string& link : world_.platform.route_links(id, neighbour)) {
-          neighbours_across_[link].emplace_back(id, neighbour);
-        }
-      }
-    }
-  }
-
   void follow_sleep() {
     power::Sleep* const sleep = world_.control != nullptr ? world_.control->sleep() : nullptr;
     if (sleep == nullptr) return;
@@ -317,7 +347,7 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
   }
 
   void refresh_link(NodeId a, NodeId b) {
-    const bool works = is_up_[a] && is_up_[b] && !transport_.is_cut(a, b) && !transport_.is_cut(b, a);
+    const bool works = is_up_[a] && is_up_[b] && can_reach(a, b);
     nodes_[a].set_link(b, works);
     nodes_[b].set_link(a, works);
   }
@@ -339,6 +369,7 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
   }
 
   World& world_;
+  Network& network_;
   EventLoop& loop_;
   ProtocolOptions options_;
   Random random_;
@@ -348,14 +379,14 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
   std::vector<gradient::Node> nodes_;
   Film film_{world_, options_, nodes_};
   std::vector<bool> is_up_;  ///< And awake.
+  std::vector<int> sides_;   ///< As the nodes last saw them.
   std::optional<Waker> waker_;
   std::vector<std::optional<JobId>> job_on_core_;
   std::map<const BackgroundLoad*, std::vector<NodeId>> loaded_nodes_;
-  std::map<std::string, std::vector<std::pair<NodeId, NodeId>>> neighbours_across_;  ///< By link, if links fail.
 
   gradient::HuntId hunts_begun_ = 0;
   std::map<gradient::HuntId, OpenHunt> open_hunts_;
-  std::vector<OpenHunt> homeless_hunts_;  ///< Every node is down.
+  std::vector<OpenHunt> homeless_hunts_;  ///< No node can host them.
   std::unordered_map<JobId, LaunchedJob> launched_;
 
   Seconds last_progress_;

@@ -62,11 +62,11 @@ class Transport {
  public:
   Transport(World& world, EventLoop& loop, const ProtocolOptions& options, Receiver& receiver)
       : loop_(loop),
-        platform_(world.platform),
+        network_(world.network),
         options_(options),
         receiver_(receiver),
         random_(make_random(world.spec.seed, "failures.messages")),
-        latencies_(platform_, options.neighbours) {}
+        latencies_(world.platform, options.neighbours) {}
 
   void send(const gradient::Message& message) {
     if (message.from == message.to) {
@@ -74,25 +74,12 @@ class Transport {
       return set_timer(loop_.now());
     }
     ++sent_[static_cast<std::size_t>(message.kind)];
-    options_.config.faulty ? send_with_faults(message) : carry(message, 0);
+    options_.config.faulty ? send_with_faults(message) : carry(message, 0, {});
   }
 
   void wake_at(NodeId node, Seconds time) {
     agenda_.wake(time, node);
     set_timer(time);
-  }
-
-  void set_link(const std::string& name, bool up) {
-    if (up) {
-      links_down_.erase(name);
-    } else {
-      links_down_.insert(name);
-    }
-  }
-
-  /// Routes are fixed, as in SimGrid, so a message is lost if any link on its route is down.
-  bool is_cut(NodeId from, NodeId to) const {
-    return !links_down_.empty() && platform_.route_crosses(from, to, links_down_);
   }
 
   Seconds latency(NodeId from, NodeId to) { return from == to ? 0 : latencies_.between(from, to); }
@@ -109,7 +96,7 @@ class Transport {
     outcome.metrics["gradient.messages"] = total;
     outcome.metrics["gradient.messages_per_job"] = static_cast<double>(total) / std::max<double>(1, jobs);
     outcome.metrics["gradient.bytes"] = total * options_.message_bytes;
-    if (!options_.faults.touches_network()) return;
+    if (options_.faults.empty()) return;
     outcome.metrics["failures.messages_lost"] = lost_;
     outcome.metrics["failures.messages_late"] = late_;
     outcome.metrics["failures.messages_duplicated"] = duplicated_;
@@ -134,26 +121,31 @@ class Transport {
     };
     const auto found = std::ranges::find_if(options_.faults.messages, holds_now);
     const MessageFaults faults = found == options_.faults.messages.end() ? MessageFaults{} : *found;
-    if (happens(is_cut(message.from, message.to) ? 1 : faults.loss, lost_)) return;
+    const Network::Path path = network_.path(message.from, message.to);
+    if (happens(path.exists ? faults.loss : 1, lost_)) return;
     for (int copies = happens(faults.duplication, duplicated_) ? 2 : 1; copies > 0; --copies) {
-      carry(message, happens(faults.lateness, late_) ? faults.delay * chance() : 0);
+      carry(message, happens(faults.lateness, late_) ? faults.delay * chance() : 0, path);
     }
   }
 
-  void carry(const gradient::Message& message, Seconds lateness) {
+  void carry(const gradient::Message& message, Seconds lateness, const Network::Path& path) {
     if (!options_.uses_network) {
-      const Seconds latency = message.is_about_a_hunt() ? latencies_.between(message.from, message.to)
-                                                        : latencies_.to_neighbour(message.from, message.to);
+      const Seconds latency = !path.detour.empty()        ? network_.route(message.from, message.to, path).latency
+                              : message.is_about_a_hunt() ? latencies_.between(message.from, message.to)
+                                                          : latencies_.to_neighbour(message.from, message.to);
       const Seconds arrival = loop_.now() + latency + lateness;
       agenda_.post(arrival, message);
       return set_timer(arrival);
     }
     Flight& flight = flights_.take();
     flight = {message, flights_begun_++, lateness};
-    loop_.transfer(message.from, message.to, static_cast<double>(options_.message_bytes), [this, &flight] {
-      landed_.push_back(&flight);
-      set_timer(loop_.now());
-    });
+    loop_.transfer(
+        message.from, message.to, static_cast<double>(options_.message_bytes),
+        [this, &flight] {
+          landed_.push_back(&flight);
+          set_timer(loop_.now());
+        },
+        path.detour);
   }
 
   // SimGrid ends the transfers of one instant in no particular order.
@@ -184,14 +176,13 @@ class Transport {
   }
 
   EventLoop& loop_;
-  const Platform& platform_;
+  Network& network_;
   const ProtocolOptions& options_;
   Receiver& receiver_;
   Random random_;
   gradient::Agenda agenda_;
   Seconds timer_ = kNever;  ///< The event loop holds one timer for the whole agenda.
   RouteLatencies latencies_;
-  LinkNames links_down_;
 
   SlotPool<Flight> flights_;  ///< In SimGrid's network.
   std::vector<Flight*> landed_;

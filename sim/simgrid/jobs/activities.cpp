@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <simgrid/s4u/Link.hpp>
 
 #include "sim/output/csv.hpp"
@@ -27,8 +28,9 @@ class Computation final : public InLoop {
   Computation(EventLoop& loop, NodeId node, int cores, double flops)
       : InLoop(loop), node_(node), cores_(cores), flops_(flops) {}
 
-  void start(double share, std::function<void()> done) override {
+  bool start(double share, std::function<void()> done) override {
     id_ = loop_.compute(node_, cores_, share * flops_, std::move(done));
+    return true;
   }
 
  private:
@@ -39,45 +41,61 @@ class Computation final : public InLoop {
 
 class Transfer final : public InLoop {
  public:
-  Transfer(EventLoop& loop, NodeId from, NodeId to, double bytes) : InLoop(loop), from_(from), to_(to), bytes_(bytes) {}
+  Transfer(EventLoop& loop, Network& network, NodeId from, NodeId to, double bytes)
+      : InLoop(loop), network_(network), from_(from), to_(to), bytes_(bytes) {}
 
-  void start(double share, std::function<void()> done) override {
-    id_ = loop_.transfer(from_, to_, share * bytes_, std::move(done));
+  bool start(double share, std::function<void()> done) override {
+    path_ = network_.path(from_, to_);
+    if (path_.exists) id_ = loop_.transfer(from_, to_, share * bytes_, std::move(done), path_.detour);
+    return path_.exists;
   }
-  bool crosses(const LinkNames& links) const override {
-    return loop_.hosts().platform().route_crosses(from_, to_, links);
-  }
+  bool has_new_route() override { return network_.path(from_, to_) != path_; }
 
  private:
+  Network& network_;
   NodeId from_;
   NodeId to_;
   double bytes_;
+  Network::Path path_;
 };
 
 class Task final : public InLoop {
  public:
-  Task(EventLoop& loop, BytesByLink& carried, ParallelTask task)
-      : InLoop(loop), carried_(carried), task_(std::move(task)) {}
+  Task(EventLoop& loop, Network& network, Traffic& detours, BytesByLink& carried, ParallelTask task)
+      : InLoop(loop), network_(network), detours_(detours), carried_(carried), task_(std::move(task)) {}
 
-  void start(double share, std::function<void()> done) override {
-    ParallelTask part = task_;
-    part.scale(share_ = share);
-    id_ = loop_.run_task(std::move(part), std::move(done));
+  bool start(double share, std::function<void()> done) override {
+    std::optional<ParallelTask> part = as_routed();
+    if (!part) return false;
+    loads_ = part->loads;
+    part->scale(share_ = share);
+    id_ = loop_.run_task(*std::move(part), std::move(done));
+    return true;
   }
   double stop() override {
     const double left = InLoop::stop();
-    for (const auto& [link, bytes] : task_.loads) carried_[link] += bytes * share_ * (1 - left);
+    for (const auto& [link, bytes] : loads_) carried_[link] += bytes * share_ * (1 - left);
     return left;
   }
-  bool crosses(const LinkNames& links) const override {
-    return std::ranges::any_of(task_.loads, [&](const ParallelTask::LinkLoad& load) {
-      return links.contains(loop_.hosts().link_name(*load.link));
-    });
+  bool has_new_route() override {
+    const std::optional<ParallelTask> now = as_routed();
+    const auto is_same = [](const auto& one, const auto& other) {
+      return one.link == other.link && std::abs(one.bytes - other.bytes) <= 1e-9 * one.bytes;  // Sums are rounded.
+    };
+    return !now || !std::ranges::equal(now->loads, loads_, is_same);
   }
 
  private:
+  std::optional<ParallelTask> as_routed() {
+    if (!task_.messages.empty() && !network_.is_whole()) return detours_.reroute(task_, network_, loop_.hosts());
+    return ParallelTask{task_.computations, task_.loads, task_.latency, task_.least_time};
+  }
+
+  Network& network_;
+  Traffic& detours_;
   BytesByLink& carried_;
   ParallelTask task_;
+  std::vector<ParallelTask::LinkLoad> loads_;  ///< Of the whole task, as it is routed.
   double share_ = 0;
 };
 
@@ -90,11 +108,11 @@ std::shared_ptr<Activity> Activities::computation(NodeId node, int cores, double
 }
 
 std::shared_ptr<Activity> Activities::transfer(NodeId from, NodeId to, double bytes) {
-  return std::make_shared<Transfer>(loop_, from, to, bytes);
+  return std::make_shared<Transfer>(loop_, network_, from, to, bytes);
 }
 
 std::shared_ptr<Activity> Activities::task(ParallelTask task) {
-  return std::make_shared<Task>(loop_, carried_, std::move(task));
+  return std::make_shared<Task>(loop_, network_, detours_, carried_, std::move(task));
 }
 
 /// A link's figures are those of its busier direction.

@@ -49,7 +49,7 @@ class BatsimExecution final : public Execution {
         profiles_(*world.workload().profiles),
         activities_(activities),
         idle_(cluster_),
-        traffic_(kTcpWindow) {
+        traffic_(activities.traffic(kTcpWindow)) {
     bool sends_between_nodes = false;
     for (const auto& [name, profile] : profiles_.by_name) {
       const bool sends = std::ranges::any_of(profile.bytes, [](double bytes) { return bytes > 0; });

@@ -41,6 +41,7 @@ class Messages {
       : world_(world),
         activities_(activities),
         rules_(std::move(rules)),
+        traffic_(activities.traffic()),
         idle_(world.platform.cluster()),
         compact_(world.platform.layout()) {}
 

@@ -17,9 +17,11 @@ using BytesByLink = std::unordered_map<const simgrid::s4u::Link*, double>;
 /// Makes the activities that SimGrid carries out for jobs, and counts the bytes that parallel tasks put on each link.
 class Activities final : public Extension {
  public:
-  explicit Activities(EventLoop& loop) : loop_(loop) {}
+  Activities(EventLoop& loop, Network& network) : loop_(loop), network_(network) {}
 
   Hosts& hosts() const { return loop_.hosts(); }
+  /// For making tasks.
+  Traffic traffic(double window = kNever) const { return Traffic(network_.can_fail(), window); }
   std::shared_ptr<Activity> computation(NodeId node, int cores, double flops_per_core);
   std::shared_ptr<Activity> transfer(NodeId from, NodeId to, double bytes);
   std::shared_ptr<Activity> task(ParallelTask task);
@@ -30,6 +32,8 @@ class Activities final : public Extension {
 
  private:
   EventLoop& loop_;
+  Network& network_;
+  Traffic detours_{false};
   BytesByLink carried_;
 };
 

@@ -212,7 +212,8 @@ std::vector<std::vector<SizingRuns>> try_all_shapes(std::span<const program::Pro
   std::vector<std::vector<SizingRuns>> results(programs.size());
   Clock clock(0);
   EventLoop loop(hosts, clock);
-  Activities activities(loop);
+  Network network(hosts.platform(), /*can_fail=*/false);
+  Activities activities(loop, network);
   const SubprogramScripts scripts{activities, cluster, true};
   loop.run_actor([&] {
     for (std::size_t i = 0; i < programs.size(); ++i) {

@@ -35,15 +35,18 @@ class JobWatch final : public Extension {
   JobWatch(World& world, JobId job);
 
   void on_decision(const JobRequest& job) override;
+  void on_node_change(NodeId node, bool up) override;
   void on_settled() override;
 
   std::vector<Stretch> stretches;
+  std::vector<std::pair<Seconds, std::string>> losses;    ///< When a node failed under the job, and its name.
   std::array<std::map<JobId, Part>, kResources> holders;  ///< Of each resource, while it was short.
   Json facts = Json::object();                            ///< See Policy::explain().
 
  private:
   std::optional<WaitReason> reason_now();
   std::optional<WaitReason> shortage(const JobRequest& job);
+  bool waits_for_repair(const JobRequest& job, const Demand& demand) const;
   void note_holders(Resource resource, const Demand& demand);
   std::string reservation_text(const JobRequest& job, const Demand& demand) const;
 

@@ -12,6 +12,13 @@ void JobWatch::on_decision(const JobRequest& job) {
   world_.policy()->explain(job, world_, facts);
 }
 
+void JobWatch::on_node_change(NodeId node, bool up) {
+  if (up || world_.outcome().records[job_].state != JobState::kRunning) return;
+  const RunningJob& running = world_.running_job(job_);
+  if (world_.has_begun(running) && overlaps(running.cores, world_.cluster.node_cores(node)))
+    losses.emplace_back(world_.now(), world_.cluster.node_name(node));
+}
+
 void JobWatch::on_settled() {
   const Seconds now = world_.now();
   const Seconds time = now - std::exchange(since_, now);
@@ -47,6 +54,19 @@ std::optional<WaitReason> JobWatch::reason_now() {
   return world_.policy()->why_waiting(job, true).value_or(WaitReason{"it fitted, but the policy did not start it"});
 }
 
+/// It is too wide for the nodes that work, or would fit now if all did.
+bool JobWatch::waits_for_repair(const JobRequest& job, const Demand& demand) const {
+  const Machine& machine = world_.machine();
+  if (machine.place(job)) return false;
+  const auto working_cores = [&](ClassId id) { return machine.working_cores(id); };
+  if (!demand.first_of_zones([&](Demand::Zone zone) { return demand.count_out(zone, working_cores, nullptr); }))
+    return true;
+  Machine repaired = machine;
+  for (NodeId node = 0; node < world_.cluster.node_count(); ++node)
+    repaired.is_up(node) ? repaired.set_withheld(node, false) : repaired.bring_up(node);
+  return repaired.place(job).has_value();
+}
+
 /// Asks the machine for the job with less and less left out of its request.
 std::optional<WaitReason> JobWatch::shortage(const JobRequest& job) {
   const Machine& machine = world_.machine();
@@ -56,18 +76,17 @@ std::optional<WaitReason> JobWatch::shortage(const JobRequest& job) {
     note_holders(resource, demand);
     return WaitReason{text};
   };
-  const auto has_cores = [&](Demand::Zone zone, bool with_down_nodes = false) {
+  if (world_.network.can_fail() && waits_for_repair(job, demand)) {
+    return WaitReason{fmt::format("nodes that it needed were {}: {}",
+                                  machine.withholds_nodes() ? "cut off from the central scheduler" : "missing",
+                                  world_.network.failures_text())};
+  }
+  const auto has_cores = [&](Demand::Zone zone) {
     std::int64_t cores = 0;
-    for (const ClassId id : zone) {
-      cores += std::max(machine.free_cores(id), 0);
-      if (with_down_nodes) cores += cluster.classes()[id].total_cores() - machine.working_cores(id);
-    }
+    for (const ClassId id : zone) cores += std::max(machine.free_cores(id), 0);
     return cores >= job.cores;
   };
-  if (!has_cores(demand.classes())) {
-    if (has_cores(demand.classes(), true)) return WaitReason{"nodes that it needed were down"};
-    return lacks(kCores, "too few cores were free");
-  }
+  if (!has_cores(demand.classes())) return lacks(kCores, "too few cores were free");
   if (!demand.first_of_zones(has_cores)) return lacks(kCores, "enough cores were free, but not in one node class");
 
   JobShape shape{.nodes = demand.nodes(), .exclusive = demand.is_exclusive()};

@@ -159,6 +159,12 @@ std::string wait_text(const JobWatch& watch, JobId id, const Workload& workload,
 
   const Seconds wait = outcome.times(workload.jobs[id]).wait;
   std::string text = wait > 0 ? totals_text(stretches, wait, outcome.history(id).saved_time) : "It did not wait.\n";
+  if (!watch.losses.empty()) {
+    const auto& [time, node] = watch.losses.back();
+    text += fmt::format("  It lost an attempt at {} s, when the node {} failed{}.\n",
+                        csv_number(workload.origin + time), quote(node),
+                        watch.losses.size() > 1 ? ", and " + counted(watch.losses.size() - 1, "earlier one") : "");
+  }
   if (!just_ended.empty()) {
     text += fmt::format("  Its turn came when job {}{} ended.\n", shown_name(workload.job_names[just_ended.front()]),
                         just_ended.size() > 1 ? " and " + counted(just_ended.size() - 1, "other") : "");

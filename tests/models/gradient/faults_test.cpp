@@ -30,12 +30,15 @@ void submit_random_job(TestWorld& world, const Cluster& hardware, bool is_ranked
     if (spans_classes || id == only) grant.push_back({id, 1 + world.draw(hardware.capacity(job, id))});
   }
   world.submit(world.draw(hardware.node_count()), grant, 5 * world.chance(), job.memory_per_core,
-               is_ranked ? world.now() + 20 * world.chance() : 0);
+               is_ranked ? world.now() + 20 * world.chance() : 0, 5 * world.chance());
 }
 
 void plan_faults(TestWorld& world) {
   world.faults = {.loss = 0.3 * world.chance(), .duplication = 0.3 * world.chance(), .delay = 12 * world.chance()};
   world.at(kFaultsStop, [&] { world.faults = {}; });
+  for (int splits = world.draw(3); splits > 0; --splits)
+    world.at(kFaultsStop * world.chance(), [&world] { world.split(world.draw(256)); });
+  world.at(kFaultsStop, [&] { world.split(0); });
   for (int crashes = world.draw(4); crashes > 0; --crashes) {
     const NodeId node = world.draw(world.cluster().node_count());
     const Seconds time = kFaultsStop * world.chance();
@@ -49,20 +52,22 @@ std::string run_schedule(std::uint64_t seed, bool faulty, int phantom_cores = 0,
   const Cluster hardware = random_cluster(seed, 0);
   const Cluster believed = random_cluster(seed, phantom_cores);
   const Neighbourhood neighbours = std::array{ring, torus, hypercube}[seed % 3](hardware.node_count());
-  const Config config{.variant = seed % 2 == 0 ? Variant::kTuned : Variant::kPaper,
-                      .search = seed % 7 < 4 ? static_cast<Search>(seed % 7) : Search::kExtendedGradient,
-                      .threshold = seed % 11 == 0 ? 0.5 : 1,
-                      .adaptive = seed % 5 == 0,
-                      .diameter = diameter(neighbours),
-                      .patience = 8,
-                      .faulty = faulty,
-                      .timeout = 2,
-                      .lease = 12,
-                      .horizon = seed % 4 == 0 && seed % 7 != 1 ? 1 + static_cast<int>(seed / 4 % 2) : kNoLightNode,
-                      .remembers = seed % 13 < 6};
+  Config config{.variant = seed % 2 == 0 ? Variant::kTuned : Variant::kPaper,
+                .search = seed % 7 < 4 ? static_cast<Search>(seed % 7) : Search::kExtendedGradient,
+                .threshold = seed % 11 == 0 ? 0.5 : 1,
+                .adaptive = seed % 5 == 0,
+                .diameter = diameter(neighbours),
+                .patience = 8,
+                .faulty = faulty,
+                .timeout = 2,
+                .lease = 12,
+                .horizon = seed % 4 == 0 && seed % 7 != 1 ? 1 + static_cast<int>(seed / 4 % 2) : kNoLightNode,
+                .remembers = seed % 13 < 6,
+                .round_trip = 2 * TestWorld::kLatency};
+  config.lends = config.tuned() && config.search == Search::kExtendedGradient && seed % 17 > 3;
   TestWorld world(believed, hardware, neighbours, config, seed);
   if (faulty) plan_faults(world);
-  for (int job = 0; job < 5; ++job)
+  for (int job = 0; job < (config.lends ? 12 : 5); ++job)
     world.at(10 * world.chance(), [&] { submit_random_job(world, hardware, is_ranked); });
   world.run_until(kLongAfter);
 

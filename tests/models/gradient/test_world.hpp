@@ -37,9 +37,18 @@ class TestWorld : public Environment {
   int draw(int count) override { return boost::random::uniform_int_distribution(0, count - 1)(random_); }
   double chance() { return boost::random::uniform_01()(random_); }
 
+  bool can_reach(NodeId from, NodeId to) override { return machines_[from].side == machines_[to].side; }
+  int nodes_in_reach(NodeId from, ClassId node_class) override {
+    int count = 0;
+    for (NodeId id = 0; id < std::ssize(nodes); ++id)
+      count += cluster().class_of_node(id) == node_class && can_reach(from, id);
+    return count;
+  }
+
   void send(const Message& message) override {
     const bool local = message.from == message.to;
     if (!local) sent.push_back(message.kind);
+    if (!can_reach(message.from, message.to)) return;
     if (local || faults.delay == 0) return agenda_.post(now_ + (local ? 0 : kLatency), message);
     if (chance() < faults.loss) return;
     do {
@@ -50,8 +59,8 @@ class TestWorld : public Environment {
   std::optional<NodeId> launch(HuntId hunt, std::span<const Part> parts) override {
     Job& job = jobs_.at(hunt);
     for (const Part& part : parts) {
-      if (nodes[part.node].ledger().reserved_for(hunt) >= part.cores) continue;
-      expect(machines_[part.node].has_crashed, "a hunter counted on cores that were not reserved for it");
+      if (nodes[part.node].ledger().reserved_for(hunt) >= part.cores && can_reach(job.home, part.node)) continue;
+      expect(machines_[part.node].has_failed, "a hunter counted on cores that were not reserved for it");
       return part.node;
     }
     job.parts.assign(parts.begin(), parts.end());
@@ -70,9 +79,10 @@ class TestWorld : public Environment {
 
   void at(Seconds time, std::function<void()> action) { script_.emplace(time, std::move(action)); }
 
-  void submit(NodeId home, const Grant& grant, Seconds run_time, Bytes memory_per_core = 0, double rank = 0) {
+  void submit(NodeId home, const Grant& grant, Seconds run_time, Bytes memory_per_core = 0, double rank = 0,
+              Seconds spare_time = 0) {
     if (!is_up(home)) return;
-    const Quarry quarry{++last_hunt_, grant, memory_per_core, true, {}, rank};
+    const Quarry quarry{++last_hunt_, grant, memory_per_core, true, {}, rank, nullptr, run_time + spare_time};
     jobs_[quarry.hunt] = {quarry, home, run_time, {}};
     nodes[home].hunter(quarry);
   }
@@ -81,7 +91,7 @@ class TestWorld : public Environment {
   void crash(NodeId node) {
     if (!is_up(node)) return;
     machines_[node].up = false;
-    machines_[node].has_crashed = true;
+    machines_[node].has_failed = true;
     nodes[node].crash();
     for (const NodeId neighbour : neighbours[node]) nodes[neighbour].set_link(node, false);
     std::erase_if(jobs_, [&](const auto& job) { return job.second.home == node && job.second.parts.empty(); });
@@ -97,9 +107,22 @@ class TestWorld : public Environment {
     machines_[node].up = true;
     nodes[node].reboot();
     for (const NodeId neighbour : neighbours[node]) {
-      if (!is_up(neighbour)) continue;
+      if (!is_up(neighbour) || !can_reach(node, neighbour)) continue;
       nodes[neighbour].set_link(node, true);
       nodes[node].set_link(neighbour, true);
+    }
+  }
+
+  /// Bit n of `sides` is node n's side. 0 heals the network.
+  void split(unsigned sides) {
+    for (NodeId id = 0; id < std::ssize(nodes); ++id) {
+      machines_[id].side = static_cast<int>(sides >> id & 1U);
+      machines_[id].has_failed = true;
+    }
+    for (NodeId id = 0; id < std::ssize(nodes); ++id) {
+      if (!is_up(id)) continue;
+      for (const NodeId other : neighbours[id]) nodes[id].set_link(other, is_up(other) && can_reach(id, other));
+      nodes[id].follow_routes();
     }
   }
 
@@ -136,7 +159,8 @@ class TestWorld : public Environment {
   };
   struct Books {
     bool up = true;
-    bool has_crashed = false;
+    bool has_failed = false;  ///< Or been cut off.
+    int side = 0;
     int cores = 0;
     Bytes memory = 0;
   };

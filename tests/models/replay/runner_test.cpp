@@ -5,23 +5,26 @@
 namespace egret {
 namespace {
 
-/// Takes 100 s as a whole, draws 10 W, and crosses the link "a".
+/// Takes 100 s as a whole, and draws 10 W.
 class Transfer final : public Activity {
  public:
-  explicit Transfer(Clock& clock) : clock_(clock) { watts = 10; }
+  Transfer(Clock& clock, const bool& is_cut) : clock_(clock), is_cut_(is_cut) { watts = 10; }
 
-  void start(double share, std::function<void()> done) override {
+  bool start(double share, std::function<void()> done) override {
+    if (is_cut_) return false;
     length_ = 100 * share;
     end_ = clock_.now() + length_;
     clock_.at(end_, [this, end = end_, done = std::move(done)] {
       if (end_ == end) done();
     });
+    return true;
   }
   double stop() override { return (std::exchange(end_, kNever) - clock_.now()) / length_; }
-  bool crosses(const LinkNames& links) const override { return links.contains("a"); }
+  bool has_new_route() override { return is_cut_; }
 
  private:
   Clock& clock_;
+  const bool& is_cut_;
   Seconds length_ = 0;
   Seconds end_ = kNever;
 };
@@ -29,7 +32,7 @@ class Transfer final : public Activity {
 class Scripts : public ::testing::Test {
  protected:
   void start(Course course = {}) {
-    runner_.start(0, Script::of({{.work = 100, .activities = {std::make_shared<Transfer>(clock_)}}}), course,
+    runner_.start(0, Script::of({{.work = 100, .activities = {std::make_shared<Transfer>(clock_, is_cut_)}}}), course,
                   [this] { ended_ = clock_.now(); });
   }
 
@@ -44,6 +47,7 @@ class Scripts : public ::testing::Test {
   Clock clock_{0};
   Runner runner_{clock_};
   Seconds ended_ = kNever;
+  bool is_cut_ = false;
 };
 
 TEST_F(Scripts, AreCutAtCheckpoints) {
@@ -59,13 +63,16 @@ TEST_F(Scripts, GoOnFromWhatWasSaved) {
   EXPECT_DOUBLE_EQ(ended_, 3 + 20);
 }
 
-TEST_F(Scripts, StandStillWhileTheirLinkIsDown) {
+TEST_F(Scripts, StandStillWhileTheirMessagesHaveNoPath) {
   start();
   run_until(30);
-  runner_.on_link_change("a", false);
-  runner_.on_link_change("b", false);
+  is_cut_ = true;
+  runner_.on_network_change();
+  run_until(40);
+  runner_.on_network_change();
   run_until(55);
-  runner_.on_link_change("a", true);
+  is_cut_ = false;
+  runner_.on_network_change();
   run_until(1000);
   EXPECT_DOUBLE_EQ(ended_, 125);
 }

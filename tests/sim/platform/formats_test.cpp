@@ -146,7 +146,7 @@ TEST_F(XmlPlatforms, NodesOneLinkApartAreNeighbours) {
             "<route src='b' dst='c'><link_ctn id='bc' direction='UP'/></route></zone>");
     line->prepare_routes();
     EXPECT_EQ(line->physical_neighbours(), (std::vector<std::vector<NodeId>>{{1}, {0, 2}, {1}}));
-    EXPECT_EQ(line->route_links(2, 0), (std::vector<std::string>{"bc", "ab"}));
+    EXPECT_EQ(usual_links(*line, 2, 0), (std::vector<std::string>{"bc", "ab"}));
   });
 }
 

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <functional>
 
+#include "models/core/containers.hpp"
 #include "models/core/file.hpp"
 #include "sim/simgrid/hosts.hpp"
 #include "tests/refusal.hpp"
@@ -14,6 +15,13 @@ namespace egret {
 
 inline std::shared_ptr<Platform> platform_in(const std::filesystem::path& file, const Settings& settings = {}) {
   return load_platform(PlatformFile::read(file), settings);
+}
+
+inline std::vector<std::string> usual_links(const Platform& platform, NodeId from, NodeId to) {
+  const Wiring wiring = platform.wiring();
+  std::vector<int> links;
+  if (from != to) platform.add_usual_route(wiring, from, to, links);
+  return map_to_vector(links, [&](int link) { return platform.link_names().at(wiring.links.at(link).name); });
 }
 
 /// Gives a test a folder of its own for platform files.

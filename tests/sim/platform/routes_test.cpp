@@ -2,6 +2,7 @@
 #include <set>
 #include <simgrid/s4u/Comm.hpp>
 
+#include "sim/platform/network.hpp"
 #include "sim/simgrid/simgrid_version.hpp"
 #include "tests/sim/platform/platform_files.hpp"
 
@@ -64,7 +65,7 @@ TEST_F(Routes, DragonflyCrossesOneGlobalLink) {
   EXPECT_EQ(platform->route(2, 8).hops, 3);
   const std::vector<std::string> longest{"node-0:switch-0", "switch-0:switch-1", "switch-1:switch-4",
                                          "switch-4:switch-5", "node-11:switch-5"};
-  EXPECT_EQ(platform->route_links(0, 11), longest);
+  EXPECT_EQ(usual_links(*platform, 0, 11), longest);
 }
 
 TEST_F(Routes, UseOnlyLinksThatExistAtAnySize) {
@@ -75,12 +76,57 @@ TEST_F(Routes, UseOnlyLinksThatExistAtAnySize) {
       const std::set<std::string> links(names.begin(), names.end());
       EXPECT_EQ(links.size(), names.size());
       for (int pair = 0; pair < nodes * nodes; ++pair) {
-        for (const std::string& link : platform->route_links(pair / nodes, pair % nodes)) {
-          ASSERT_TRUE(links.contains(link)) << topology << " of " << nodes << ": " << link;
-        }
+        const NodeId to = pair % nodes;
+        const std::vector<std::string> crossed = usual_links(*platform, pair / nodes, to);
+        ASSERT_EQ(crossed.size(), platform->route(pair / nodes, to).hops);
+        if (crossed.empty()) continue;
+        ASSERT_NE((":" + crossed.back() + ":").find(fmt::format(":node-{}:", to)), std::string::npos)
+            << topology << " of " << nodes;
       }
     }
   }
+}
+
+/// With one link of the usual route dead. 0: no path is left.
+int hops_of_detour(Platform& platform, NodeId from, NodeId to, std::size_t dead = 0) {
+  platform.prepare_routes();
+  const std::vector<std::string> names = platform.link_names();
+  Network network(platform, true);
+  network.set_link(static_cast<int>(std::ranges::find(names, usual_links(platform, from, to).at(dead)) - names.begin()),
+                   false);
+  const Network::Path path = network.path(from, to);
+  EXPECT_EQ(network.can_reach(from, to), path.exists);
+  return static_cast<int>(path.detour.size());
+}
+
+TEST_F(Routes, GoRoundADeadLinkWhereAPathIsLeft) {
+  EXPECT_EQ(hops_of_detour(*with_network(25, R"("topology": "torus")"), 0, 1), 3);
+  EXPECT_EQ(hops_of_detour(*with_network(25, R"("topology": "torus")"), 0, 6), 2);
+  EXPECT_EQ(hops_of_detour(*with_network(16, R"("topology": "fat-tree")"), 0, 15, 1), 4);
+  EXPECT_EQ(hops_of_detour(*with_network(16, R"("topology": "fat-tree")"), 0, 15), 0);
+  EXPECT_EQ(hops_of_detour(*with_network(4, R"("topology": "star")"), 0, 1), 0);
+  in_child([&] { EXPECT_EQ(hops_of_detour(*simgrid_cluster(25, "topology='TORUS' topo_parameters='5,5'"), 0, 1), 3); });
+  in_child([&] {
+    const auto tree = simgrid_cluster(16, "topology='FAT_TREE' topo_parameters='2;4,4;1,4;1,1'");
+    EXPECT_EQ(hops_of_detour(*tree, 0, 15, 1), 4);
+    EXPECT_EQ(hops_of_detour(*tree, 0, 15), 0);
+  });
+}
+
+TEST_F(Routes, DeadNodesForwardNothingAndCanSplitARing) {
+  const auto check = [](const std::shared_ptr<Platform>& ring) {
+    Network network(*ring, true);
+    network.set_node(1, false);
+    EXPECT_EQ(network.route(0, 2, network.path(0, 2)).hops, 4);
+    EXPECT_EQ(network.path(1, 3), Network::Path()) << "what lies on a dead node can still be fetched";
+    network.set_node(4, false);
+    EXPECT_FALSE(network.path(0, 2).exists);
+    EXPECT_EQ(network.side_count(), 2);
+    EXPECT_TRUE(network.can_reach(0, 5) && network.can_reach(2, 3));
+    EXPECT_FALSE(network.can_reach(0, 3) || network.can_reach(1, 4));
+  };
+  check(with_network(6, R"("topology": "torus", "dimensions": [6])"));
+  in_child([&] { check(simgrid_cluster(6, "topology='TORUS' topo_parameters='6'")); });
 }
 
 TEST_F(Routes, NeedNoTablesOnALargePlatform) {
