@@ -25,6 +25,9 @@ add_compile_options(-Wno-deprecated-declarations) # What Debian 13 would have in
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
   add_compile_options(-Wno-dangling-reference) # It takes views, such as JsonField, for owners.
 endif()
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_compile_options(-mpopcnt) # Sets of nodes are counted all the time, and every processor since 2008 has it.
+endif()
 if(EGRET_WERROR)
   add_compile_options(-Werror)
 endif()

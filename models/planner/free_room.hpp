@@ -21,6 +21,8 @@ class FreeCores {
   bool is_free(CoreId core) const;
   /// Only before use_bits() for the class.
   int count(ClassId node_class) const;
+  /// The same.
+  const CoreSet& ranges(ClassId node_class) const { return ranges_[node_class]; }
 
   /// Adds the smallest range that holds the share, else, or on a cluster that fills in order, the class's lowest
   /// cores. Only before use_bits().

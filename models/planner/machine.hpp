@@ -48,6 +48,8 @@ class Machine {
   }
   /// The same by node. Empty while every node is just one core.
   const std::vector<Room>& rooms() const { return rooms_; }
+  /// While that is empty and the class has no sleeping node, the ranges of its free nodes.
+  const CoreSet& free_ranges(ClassId node_class) const { return cores_.ranges(node_class); }
   bool is_up(NodeId node) const { return down_.empty() || !down_[node]; }
   /// Its cores count as those of a node that is down, each from the time at which no job holds it.
   bool is_withheld(NodeId node) const { return withheld_.contains(node); }

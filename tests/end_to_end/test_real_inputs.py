@@ -8,7 +8,7 @@ import pytest
 
 from exports import EPOCH, arguments, date, job, replay, write_export
 from schedules import cores_of
-from support import POLICIES, ROOT, egret, inspect, refusal
+from support import POLICIES, ROOT, egret, inspect, refusal, simulate, write_json
 
 DAY = 86400
 ONE = "NodeName=n1 CPUs=4"
@@ -171,6 +171,14 @@ def nodes_of(row):
 def test_slurm_keeps_a_job_under_one_switch(tmp_path):
     tree = {"topology.conf": LEAVES + "\nSwitchName=top Switches=s[1-2]"}
     assert nodes_of(replay(tmp_path, "slurm", TREE, [job(), job(60, cpu=8, node=2)], tree)["2"]) == [2, 3]
+
+
+def test_a_json_platform_counts_resources_and_licences(tmp_path):
+    platform = write_json(tmp_path / "site.json", {"classes": [{"count": 1, "cores": 8, "resources": {"fpga": 2}}],
+                                                   "site": {"licences": {"solver": 1}}})
+    jobs = [job(cpu=1, tres=tres) for tres in ("gres/fpga=2", "license/solver=1", "gres/fpga=1", "license/solver=1", "")]
+    starts = simulate(write_export(tmp_path, jobs), tmp_path / "out", "--platform", platform).starts_since_first_submission
+    assert starts == {"1": 0, "2": 0, "3": 600, "4": 600, "5": 0}
 
 
 def test_slurm_takes_the_least_loaded_node(tmp_path):

@@ -123,25 +123,25 @@ def test_the_cost_of_hunts():
                    f"{messages:.0f}", f"{search:.{1 if search < 0.001 else 2}g}", f"{hops:.1f}")
 
 
-def test_ranked_hunts():
-    for slowdown, wait in rows_of("ranked-hunts", SLOWDOWN, "max_wait"):
-        assert_row("docs/extended-gradient.md", f"{slowdown:,.0f}", f"{wait / 86400:.{1 if wait < 1e7 else 0}f}")
+@pytest.mark.parametrize("policy", ["", ":gradient.lending=false", ":gradient.rank=estimate"])
+def test_loans_and_ranks(policy):
+    ours, easy = runs("ranked-hunts", policy="extended-gradient" + policy), runs("ranked-hunts", policy="easy")
+    assert_row("docs/extended-gradient.md", ratio(ours, easy, KTH), ratio(ours, easy, KTH, "max_wait"),
+               f"{ours['gradient.messages_per_job'].mean():.0f}")
 
 
-def test_where_extended_gradient_wins():
-    def waits(nodes, run_time, mtbf=None):
-        case = dict(nodes=nodes, mean_run_time=run_time)
-        return (runs("gradient", policy="extended-gradient", transport="latency", **case).mean_wait.mean(),
-                runs("gradient", policy="easy", decision_time=0.002, message_size=128, scheduler_mtbf=mtbf,
-                     **case).mean_wait.mean())
-
-    page = (ROOT / "docs/extended-gradient.md").read_text()
-    assert "{:.2g} s against {:.2g} s on 1,024 nodes |".format(*waits(1024, 0.1)) in page
-    assert "| Wins: {:.2g} s against {:.2g} s |".format(*waits(1024, 1000, 3600)) in page
-    assert all(np.divide(*waits(*case)) < 1 for case in [(256, 0.1), (4096, 0.1), (1024, 1000, 900)])
-    assert all(0.8 < np.divide(*waits(*case)) < 1.25 for case in [(1024, 1), (1024, 1000, 14400)])
-    losses = [np.divide(*waits(*case)) for case in [(64, 0.1), *((1024, 10**power) for power in range(1, 5))]]
-    assert f"| Loses, by a factor of {min(losses):.1f} to {max(losses):.1f}:" in page
+@pytest.mark.parametrize("nodes, run_time, failures", [
+    (256, 0.1, {}), (1024, 0.3, {}), (256, 0.3, {}), (256, 1, {}), (256, 10, {}), (256, 1000, {}),
+    (256, 10, {"node": 1500}), (256, 10, {"node": 15000}), (256, 10, {"link": 300}), (256, 10, {"link": 3000})])
+def test_where_extended_gradient_wins(nodes, run_time, failures):
+    case = dict(nodes=nodes, mean_run_time=run_time)
+    for kind, mtbf in failures.items():
+        case |= {f"{kind}_mtbf": mtbf, f"{kind}_repair": 150}
+    waits = (runs("gradient", policy="extended-gradient", transport="latency", **case).mean_wait.mean(),
+             runs("gradient", policy="easy", decision_time=0.002, message_size=128, **case).mean_wait.mean())
+    fails = "".join(f" {kind}: {mtbf:,} s" for kind, mtbf in failures.items())
+    assert_row("docs/extended-gradient.md", f"{nodes:,}", f"{run_time} s |{fails}",
+               *(f"{wait:.{2 if wait < 100 else 3}g} s" for wait in waits))
 
 
 def test_performance():

@@ -11,7 +11,7 @@ std::pair<Seconds, JobId> end_of(const Lease& lease) { return {lease.deadline, l
 }  // namespace
 
 Occupancy::Occupancy(const Cluster& cluster, const std::vector<NetworkSwitch>& switches)
-    : cluster_(cluster), rooms_(cluster.node_count()), working_(cluster.node_count()), idle_(cluster.node_count()) {
+    : cluster_(cluster), working_(cluster.node_count()), idle_(cluster.node_count()) {
   for (ClassId id = 0; id < cluster.class_count(); ++id) classes_.resize(cluster.first_node(id + 1), id);
   if (switches.empty()) return;
   std::unordered_map<std::string, NodeId> by_name;
@@ -34,15 +34,22 @@ void Occupancy::look_at(const Machine& machine) {
   version_ = machine.version();
   working_.clear();
   working_.add(0, cluster_.node_count());
-  idle_.clear();
   partly_free_.clear();
   for (ClassId id = 0; id < cluster_.class_count(); ++id) {
+    const NodeId first = cluster_.first_node(id);
+    const NodeId end = cluster_.first_node(id + 1);
+    idle_.remove(first, end);
+    if (machine.rooms().empty() && !machine.withholds_nodes() && machine.sleeping_cores(id) == 0 &&
+        machine.working_cores(id) == end - first) {
+      for (const CoreRange& free : machine.free_ranges(id)) idle_.add(free.begin, free.end);
+      continue;
+    }
     const Room idle = Room::of_idle(cluster_.classes()[id]);
-    for (NodeId node = cluster_.first_node(id), end = cluster_.first_node(id + 1); node < end; ++node) {
-      const Room& room = rooms_[node] = machine.room(node);
+    for (NodeId node = first; node < end; ++node) {
+      const Room free = room(node);
       if (!machine.is_up(node) || machine.is_withheld(node)) working_.remove(node, node + 1);
-      if (room.cores <= 0) continue;
-      if (room == idle) {
+      if (free.cores <= 0) continue;
+      if (free == idle) {
         idle_.add(node);
       } else {
         partly_free_.push_back(node);
@@ -93,7 +100,7 @@ bool Occupancy::has_room(const Demand& demand, const NodeSet& nodes) const {
   SupplyTotal total = idle_supply(demand, nodes, idle_);
   return total.is_enough() || std::ranges::any_of(partly_free_, [&](NodeId node) {
            if (!nodes[node]) return false;
-           total.add(classes_[node], 1, rooms_[node]);
+           total.add(classes_[node], 1, room(node));
            return total.is_enough();
          });
 }
@@ -106,7 +113,7 @@ Seconds Occupancy::obey_calendar(const Candidate& job, Seconds start, NodeSet& n
   // A set of nodes cannot say which cores are open, so the job gets a node only if it has no use for the closed ones.
   const auto has_enough_open = [&](NodeId node) {
     const ClassId id = classes_[node];
-    const Room free = start > machine_->now() ? Room::of_idle(cluster_.classes()[id]) : rooms_[node];
+    const Room free = start > machine_->now() ? Room::of_idle(cluster_.classes()[id]) : room(node);
     const Room open = calendar.narrowed(free, job.job->shape, cluster_, node, start, end);
     const Demand::Supply supply = demand.supply(id, open);
     return demand.is_met_by(supply) || (!is_nothing(supply) && supply == demand.supply(id, free));

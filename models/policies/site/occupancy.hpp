@@ -58,7 +58,7 @@ class Occupancy {
   const std::vector<Switch>& switches() const { return switches_; }
   /// Its place among those. Their number for a node that hangs on none.
   int leaf_of(NodeId node) const { return leaves_[node]; }
-  std::span<const Room> rooms() const { return rooms_; }
+  Room room(NodeId node) const { return machine_->room(node); }
   const NodeSet& idle_nodes() const { return idle_; }
   /// Those that are not idle, but have a free core. Ascending.
   std::span<const NodeId> partly_free_nodes() const { return partly_free_; }
@@ -81,7 +81,6 @@ class Occupancy {
   std::vector<ClassId> classes_;
   std::vector<Switch> switches_;
   std::vector<int> leaves_;
-  std::vector<Room> rooms_;
   NodeSet working_;
   NodeSet idle_;
   std::vector<NodeId> partly_free_;

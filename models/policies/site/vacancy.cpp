@@ -140,7 +140,7 @@ void Vacancy::widen(NodeId node, const Room& more) {
     supply_->add(node_class, -1, open.supply);
   } else {
     partly_free_.add(node);
-    open.room = occupancy_.rooms()[node];
+    open.room = occupancy_.room(node);
   }
   open.room.add(1, more);
   open.supply = demand_->supply(node_class, open.room);

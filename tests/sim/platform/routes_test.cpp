@@ -108,7 +108,7 @@ TEST_F(Routes, GoRoundADeadLinkWhereAPathIsLeft) {
   in_child([&] { EXPECT_EQ(hops_of_detour(*simgrid_cluster(25, "topology='TORUS' topo_parameters='5,5'"), 0, 1), 3); });
   in_child([&] {
     const auto tree = simgrid_cluster(16, "topology='FAT_TREE' topo_parameters='2;4,4;1,4;1,1'");
-    EXPECT_EQ(hops_of_detour(*tree, 0, 15, 1), 4);
+    EXPECT_EQ(hops_of_detour(*tree, 0, 15, 1), 6) << "only routes to its neighbours come down by the other switches";
     EXPECT_EQ(hops_of_detour(*tree, 0, 15), 0);
   });
 }
