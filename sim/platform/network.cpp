@@ -142,8 +142,7 @@ std::string Network::failures_text() const {
     parts.push_back(some_of("node", dead_nodes_, [&](NodeId node) { return platform_.cluster().node_name(node); }));
   if (!dead_links_.empty())
     parts.push_back(some_of("link", dead_links_, [names = platform_.link_names()](int link) { return names[link]; }));
-  return fmt::format("{} {} down", fmt::join(parts, " and "),
-                     dead_nodes_.size() + dead_links_.size() == 1 ? "was" : "were");
+  return fmt::format("after the failure of {}", fmt::join(parts, " and "));
 }
 
 }  // namespace egret

@@ -40,7 +40,7 @@ class Network {
   int nodes_on(int side);
   bool can_reach(NodeId from, NodeId to) { return side_of(from) == side_of(to) && side_of(to) != kNoSide; }
 
-  /// Such as "the node 'a' and the links 'b:c' and 'c:d' were down".
+  /// Such as "after the failure of the node 'a' and the links 'b:c' and 'c:d'".
   std::string failures_text() const;
 
  private:

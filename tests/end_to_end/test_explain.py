@@ -142,7 +142,7 @@ def test_a_node_that_is_down_holds_its_cores(tmp_path):
     failures = write_json(tmp_path / "failures.json", {"failures": [{"node": 1, "from": 2, "until": 32}]})
     log = write_swf(tmp_path / "log.swf", [job(0, 1, 1), job(10, 5, 2)], processors=2)
     text = explain(simulate(log, tmp_path / "out", settings={"failures.file": failures}).folder, 2)
-    assert causes(text) == {"nodes that it needed were down": "22 s"}
+    assert causes(text) == {"nodes that it needed were down, after the failure of the node 'node-1'": "22 s"}
 
 
 def test_the_search_for_nodes_is_its_own_cause(tmp_path):

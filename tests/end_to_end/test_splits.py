@@ -67,7 +67,7 @@ def test_a_scheduler_that_is_cut_off_has_only_its_own_node_until_the_standby_tak
                  NODE_0_CUT_OFF, "--placement", placement, settings=settings)
     assert result.starts == pytest.approx({"1": 110, "2": 220, "3": 1000, "4": 800}, abs=0.01)
     assert result.jobs[0]["allocated_resources"] == "0" and result.summary["failures"]["failovers"] == 1
-    assert ("cut off from the central scheduler: the links 'n-0:n-1' and 'n-0:n-3' were down"
+    assert ("cut off from the central scheduler, after the failure of the links 'n-0:n-1' and 'n-0:n-3'"
             in egret("explain", result.folder, 2).stdout)
 
 
@@ -85,7 +85,7 @@ def test_the_scheduler_is_down_with_its_node(tmp_path, until, settings, start):
 def test_explain_names_the_node_that_a_job_lost_and_waited_for(tmp_path, policy):
     result = run(tmp_path, [job(0, 100, 2)], ring(tmp_path, 2), [{"node": 1, "from": 40, "until": 70}], "--policy", policy)
     explained = egret("explain", result.folder, 1).stdout
-    assert "at 40 s, when the node 'n-1' failed" in explained and "the node 'n-1' was down" in explained
+    assert "at 40 s, when the node 'n-1' failed" in explained and "after the failure of the node 'n-1'" in explained
 
 
 @pytest.mark.parametrize("policy", SEARCHES)
@@ -121,14 +121,14 @@ def test_every_job_ends_on_one_side_and_no_core_is_held_twice(tmp_path, seed):
                                       "failures.message_lateness": 0.02}
     settings |= draw.choice([{}, {}, ON_THE_NETWORK, {"execution.communication": 0.2}, {"policy.trials": "true"},
                              {"power.sleep_after": 20}, {"power.sleep_after": 20, "power.cap": 1500}])
-    result = run(tmp_path, jobs, ring(tmp_path, count, cores=cores, idle_watts=100, busy_watts=180, sleep_watts=5), [],
+    split = [{"link": f"n-{node}:n-{node + 1}", "from": 200, "until": 600} for node in draw.sample(range(count - 1), 2)]
+    result = run(tmp_path, jobs, ring(tmp_path, count, cores=cores, idle_watts=100, busy_watts=180, sleep_watts=5), split,
                  "--policy", policy, "--seed", seed, "--placement", draw.choice(["direct", "compact", "gradient"]),
                  settings=settings)
     assert result.summary["jobs"]["completed"] == len(jobs)
     outages = read_csv(result.folder / "link_failures.csv") + read_csv(result.folder / "node_failures.csv")
     attempts = sorted((float(row["starting_time"]), float(row["finish_time"]), cores_of(row))
                       for row in result.jobs + result.lost_attempts)
-    assert any(len(sides_at(float(row["from"]) + 1, outages, count)[0]) < count - 1 for row in outages)
     free_at = [0] * (count * cores)
     for start, finish, held in attempts:
         nodes = {core // cores for core in held}

@@ -91,10 +91,10 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
   std::optional<WaitReason> why_waiting(const JobRequest& job) const override {
     const auto is_its = [&](const auto& entry) { return entry.second.job == job.id; };
     if (std::ranges::count(homeless_hunts_, job.id, &OpenHunt::job) > 0)
-      return WaitReason{"too few nodes could reach each other: " + network_.failures_text()};
+      return WaitReason{"too few nodes could reach each other, " + network_.failures_text()};
     if (network_.can_fail() && network_.side_count() > 1 && std::ranges::any_of(open_hunts_, is_its) &&
         world_.machine().place(job))
-      return WaitReason{"its hunter was cut off from some nodes: " + network_.failures_text()};
+      return WaitReason{"its hunter was cut off from some nodes, " + network_.failures_text()};
     return std::nullopt;
   }
 

@@ -77,8 +77,8 @@ std::optional<WaitReason> JobWatch::shortage(const JobRequest& job) {
     return WaitReason{text};
   };
   if (world_.network.can_fail() && waits_for_repair(job, demand)) {
-    return WaitReason{fmt::format("nodes that it needed were {}: {}",
-                                  machine.withholds_nodes() ? "cut off from the central scheduler" : "missing",
+    return WaitReason{fmt::format("nodes that it needed were {}, {}",
+                                  machine.withholds_nodes() ? "cut off from the central scheduler" : "down",
                                   world_.network.failures_text())};
   }
   const auto has_cores = [&](Demand::Zone zone) {
