@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 CONFIDENCE = 0.95
 FEWEST_PAIRS = 5
@@ -28,7 +28,7 @@ class Comparison(NamedTuple):
 
 @cache
 def _student(size: int) -> float:
-    return float(stats.t.ppf((1 + CONFIDENCE) / 2, size - 1))
+    return float(special.stdtrit(size - 1, (1 + CONFIDENCE) / 2))
 
 
 def mean_interval(values: Sequence[float], least: float = -math.inf, most: float = math.inf) -> Interval:
@@ -79,6 +79,8 @@ def paired_bootstrap(values: Sequence[float], baseline: Sequence[float]) -> Comp
     if size < FEWEST_PAIRS:
         return Comparison(Interval(mean), "too few pairs")
     # Plain percentiles are too narrow for small samples. These are moved out as far as Student's interval would be.
+    from scipy import stats  # It takes a tenth of the time of a small report, and few reports need it.
+
     level = 2 * stats.norm.cdf(math.sqrt(size / (size - 1)) * _student(size)) - 1
     low, high = stats.bootstrap((differences,), np.mean, confidence_level=level, n_resamples=_RESAMPLES, batch=500,
                                 method="percentile", random_state=np.random.default_rng(1)).confidence_interval

@@ -46,7 +46,8 @@ def test_overlapping_outages_count_as_one(tmp_path):
 
 
 def test_a_hunt_waits_while_its_messages_are_lost(tmp_path):
-    result = run(tmp_path, ONE_WIDE_JOB, [{"messages": {"loss": 1}, "from": 0, "until": 150}], "--placement", "gradient")
+    entries = [{"messages": {"loss": 1}, "from": 0, "until": 150}]
+    result = run(tmp_path, ONE_WIDE_JOB, entries, "--placement", "gradient")
     assert result.starts["1"] == pytest.approx(200, abs=5)  # The second renewal, at two thirds of a lease.
     assert result.summary["failures"]["messages_lost"] > 0
 

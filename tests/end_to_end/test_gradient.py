@@ -159,8 +159,8 @@ def test_a_ranked_hunt_is_overtaken_only_for_a_bounded_time(tmp_path, late, orde
 
 def test_lending_matches_easy_on_kth_and_ranks_do_better(shared, tmp_path):
     def slowdown(policy, settings):
-        return simulate(shared / "traces/kth-sp2.swf.gz", tmp_path / "out", "--policy", policy, "--platform", "torus.json",
-                        settings=KTH_START | settings).summary["mean_bounded_slowdown"]
+        return simulate(shared / "traces/kth-sp2.swf.gz", tmp_path / "out", "--policy", policy,
+                        "--platform", "torus.json", settings=KTH_START | settings).summary["mean_bounded_slowdown"]
 
     oldest, ranked = (slowdown("extended-gradient", {"gradient.rank": rank}) for rank in ("age", "estimate"))
     assert oldest == pytest.approx(slowdown("easy", {}), rel=0.2)

@@ -176,9 +176,10 @@ def test_slurm_keeps_a_job_under_one_switch(tmp_path):
 def test_a_json_platform_counts_resources_and_licences(tmp_path):
     platform = write_json(tmp_path / "site.json", {"classes": [{"count": 1, "cores": 8, "resources": {"fpga": 2}}],
                                                    "site": {"licences": {"solver": 1}}})
-    jobs = [job(cpu=1, tres=tres) for tres in ("gres/fpga=2", "license/solver=1", "gres/fpga=1", "license/solver=1", "")]
-    starts = simulate(write_export(tmp_path, jobs), tmp_path / "out", "--platform", platform).starts_since_first_submission
-    assert starts == {"1": 0, "2": 0, "3": 600, "4": 600, "5": 0}
+    asked = "gres/fpga=2", "license/solver=1", "gres/fpga=1", "license/solver=1", ""
+    export = write_export(tmp_path, [job(cpu=1, tres=tres) for tres in asked])
+    result = simulate(export, tmp_path / "out", "--platform", platform)
+    assert result.starts_since_first_submission == {"1": 0, "2": 0, "3": 600, "4": 600, "5": 0}
 
 
 def test_slurm_takes_the_least_loaded_node(tmp_path):

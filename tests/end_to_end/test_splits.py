@@ -15,8 +15,8 @@ HALVES = [{"link": link, "from": 0, "until": 1000} for link in ("n-2:n-3", "n-0:
 
 
 def ring(folder, count, latency=1e-6, **nodes):
-    return write_json(folder / "ring.json", {"classes": [{"name": "n", "count": count, **nodes}],
-                                             "network": {"topology": "torus", "dimensions": [count], "latency": latency}})
+    network = {"topology": "torus", "dimensions": [count], "latency": latency}
+    return write_json(folder / "ring.json", {"classes": [{"name": "n", "count": count, **nodes}], "network": network})
 
 
 def run(folder, jobs, platform, failures, *flags, settings=None):
@@ -75,15 +75,16 @@ def test_a_scheduler_that_is_cut_off_has_only_its_own_node_until_the_standby_tak
     (1000, ON_THE_NETWORK, 220), (150, ON_THE_NETWORK, 150), (1000, {"scheduler.failover": 30}, 130),
     (1000, {}, 110)])  # A run that says nothing of the network has a head node.
 def test_the_scheduler_is_down_with_its_node(tmp_path, until, settings, start):
-    result = run(tmp_path, [job(0, 1, 1), job(110, 5, 1)], ring(tmp_path, 4), [{"node": 0, "from": 100, "until": until}],
-                 settings=settings)
+    result = run(tmp_path, [job(0, 1, 1), job(110, 5, 1)], ring(tmp_path, 4),
+                 [{"node": 0, "from": 100, "until": until}], settings=settings)
     assert result.starts["2"] == pytest.approx(start, abs=0.01)
     assert ("down with its node 'n-0'" in egret("explain", result.folder, 2).stdout) == bool(settings)
 
 
 @pytest.mark.parametrize("policy", ["easy", *SEARCHES])
 def test_explain_names_the_node_that_a_job_lost_and_waited_for(tmp_path, policy):
-    result = run(tmp_path, [job(0, 100, 2)], ring(tmp_path, 2), [{"node": 1, "from": 40, "until": 70}], "--policy", policy)
+    result = run(tmp_path, [job(0, 100, 2)], ring(tmp_path, 2), [{"node": 1, "from": 40, "until": 70}],
+                 "--policy", policy)
     explained = egret("explain", result.folder, 1).stdout
     assert "at 40 s, when the node 'n-1' failed" in explained and "after the failure of the node 'n-1'" in explained
 
@@ -100,7 +101,8 @@ def test_each_side_of_a_split_goes_on_and_a_job_that_needs_both_blocks_neither(t
 
 def sides_at(time, outages, count):
     """The nodes of a ring that can reach each other."""
-    down = {row["name"] for row in outages if float(row["from"]) < time - 1e-3 and time < float(row["until"] or math.inf) - 1e-3}
+    down = {row["name"] for row in outages
+            if float(row["from"]) + 1e-3 < time < float(row["until"] or math.inf) - 1e-3}
     sides = [{node} for node in range(count)]
     for low, high in [*itertools.pairwise(range(count)), (0, count - 1)]:
         if not down & {f"n-{low}", f"n-{high}", f"n-{low}:n-{high}"}:
@@ -114,17 +116,17 @@ def test_every_job_ends_on_one_side_and_no_core_is_held_twice(tmp_path, seed):
     draw, count = random.Random(seed), 8
     policy = [*POLICIES, *["extended-gradient"] * 4][seed % (len(POLICIES) + 4)].replace("all-knowing", "conservative")
     cores = draw.choice([1, 3])
-    jobs = [dict(submit=25 * number, run=draw.choice([5, 40, 200]), limit=draw.choice([200, 400]), user=draw.randint(1, 3),
-                 cores=draw.randint(1, draw.choice([2, count]) * cores)) for number in range(40)]
-    settings = program_for(policy) | {"failures.link_mtbf": 1500, "failures.link_repair": 200, "failures.node_mtbf": 8000,
-                                      "failures.node_repair": 100, "failures.message_loss": 0.05, "gradient.lease": 30,
-                                      "failures.message_lateness": 0.02}
+    jobs = [dict(submit=25 * number, run=draw.choice([5, 40, 200]), limit=draw.choice([200, 400]),
+                 user=draw.randint(1, 3), cores=draw.randint(1, draw.choice([2, count]) * cores)) for number in range(40)]
+    settings = program_for(policy) | {
+        "failures.link_mtbf": 1500, "failures.link_repair": 200, "failures.message_loss": 0.05, "gradient.lease": 30,
+        "failures.node_mtbf": 8000, "failures.node_repair": 100, "failures.message_lateness": 0.02}
     settings |= draw.choice([{}, {}, ON_THE_NETWORK, {"execution.communication": 0.2}, {"policy.trials": "true"},
                              {"power.sleep_after": 20}, {"power.sleep_after": 20, "power.cap": 1500}])
     split = [{"link": f"n-{node}:n-{node + 1}", "from": 200, "until": 600} for node in draw.sample(range(count - 1), 2)]
-    result = run(tmp_path, jobs, ring(tmp_path, count, cores=cores, idle_watts=100, busy_watts=180, sleep_watts=5), split,
-                 "--policy", policy, "--seed", seed, "--placement", draw.choice(["direct", "compact", "gradient"]),
-                 settings=settings)
+    platform = ring(tmp_path, count, cores=cores, idle_watts=100, busy_watts=180, sleep_watts=5)
+    result = run(tmp_path, jobs, platform, split, "--policy", policy, "--seed", seed,
+                 "--placement", draw.choice(["direct", "compact", "gradient"]), settings=settings)
     assert result.summary["jobs"]["completed"] == len(jobs)
     outages = read_csv(result.folder / "link_failures.csv") + read_csv(result.folder / "node_failures.csv")
     attempts = sorted((float(row["starting_time"]), float(row["finish_time"]), cores_of(row))
@@ -132,7 +134,7 @@ def test_every_job_ends_on_one_side_and_no_core_is_held_twice(tmp_path, seed):
     free_at = [0] * (count * cores)
     for start, finish, held in attempts:
         nodes = {core // cores for core in held}
-        assert nodes <= sides_at(start, outages, count)[min(nodes)] or "power.cap" in settings
+        assert nodes <= sides_at(start, outages, count)[min(nodes)]
         assert all(free_at[core] <= start + 1e-5 for core in held)
         for core in held:
             free_at[core] = finish
