@@ -12,8 +12,8 @@ int Ledger::reserved_for(HuntId hunt) const {
 }
 
 int Ledger::claimed_by(HuntId hunt) const {
-  const auto rank = ranks_.find(hunt);
-  return rank == ranks_.end() ? 0 : claims_.at({rank->second, hunt}).request.cores;
+  const auto claim = claim_of_.find(hunt);
+  return claim == claim_of_.end() ? 0 : claim->second->second.request.cores;
 }
 
 int Ledger::reserve(Port& port, const Request& request) {
@@ -34,8 +34,9 @@ void Ledger::claim(Port& port, const Request& request) {
     renew(port, *existing);
   }
   if (request.cores > claimed_by(request.hunt)) {
-    claims_[request.turn()] = {request.asking(request.cores)};
-    ranks_[request.hunt] = request.rank;
+    // Most claims are the youngest.
+    claim_of_[request.hunt] =
+        claims_.insert_or_assign(claims_.end(), request.turn(), Claim{request.asking(request.cores)});
     reserve(port, request.asking(request.cores - reserved_for(request.hunt)));
   } else if (Claim* const known = request.ticket != 0 ? find_claim(request.hunt) : nullptr; known && lends(*known)) {
     known->loan = Holding::Loan::kNone;
@@ -146,7 +147,7 @@ void Ledger::expire(Port& port) {
 void Ledger::crash() {
   reservations_.clear();
   claims_.clear();
-  ranks_.clear();
+  claim_of_.clear();
   reserved_ = {};
   loans_expire_ = kNever;
 }
@@ -212,12 +213,12 @@ void Ledger::report(Port& port, const Request& request, Kind kind) {
 }
 
 void Ledger::drop_claim(HuntId hunt) {
-  if (const auto rank = ranks_.extract(hunt)) claims_.erase({rank.mapped(), hunt});
+  if (const auto claim = claim_of_.extract(hunt)) claims_.erase(claim.mapped());
 }
 
 Ledger::Claim* Ledger::find_claim(HuntId hunt) {
-  const auto rank = ranks_.find(hunt);
-  return rank == ranks_.end() ? nullptr : &claims_.at({rank->second, hunt});
+  const auto claim = claim_of_.find(hunt);
+  return claim == claim_of_.end() ? nullptr : &claim->second->second;
 }
 
 void Ledger::recall_later_than(Port& port, Request::Turn turn) {

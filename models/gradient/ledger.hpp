@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <unordered_map>
 #include <vector>
 
 #include "models/gradient/environment.hpp"
@@ -75,6 +76,7 @@ class Ledger {
     std::uint32_t round = 0;  ///< In which that holds.
     Seconds until = kNever;
   };
+  using Claims = std::map<Request::Turn, Claim>;
 
   HeldCores* find(HuntId hunt);
   Room held_by(const Request& request) const;
@@ -102,8 +104,8 @@ class Ledger {
   const NodeClass* hardware_;
   ClassId own_class_;
   std::vector<HeldCores> reservations_;
-  std::map<Request::Turn, Claim> claims_;
-  std::map<HuntId, double> ranks_;  ///< Of the claims.
+  Claims claims_;
+  std::unordered_map<HuntId, Claims::iterator> claim_of_;
   Room reserved_;
   std::uint32_t serial_ = 0;      ///< Survives a crash.
   std::uint32_t round_ = 0;       ///< Goes up when the loans end.

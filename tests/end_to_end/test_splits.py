@@ -117,7 +117,8 @@ def test_every_job_ends_on_one_side_and_no_core_is_held_twice(tmp_path, seed):
     policy = [*POLICIES, *["extended-gradient"] * 4][seed % (len(POLICIES) + 4)].replace("all-knowing", "conservative")
     cores = draw.choice([1, 3])
     jobs = [dict(submit=25 * number, run=draw.choice([5, 40, 200]), limit=draw.choice([200, 400]),
-                 user=draw.randint(1, 3), cores=draw.randint(1, draw.choice([2, count]) * cores)) for number in range(40)]
+                 user=draw.randint(1, 3), cores=draw.randint(1, draw.choice([2, count]) * cores))
+            for number in range(40)]
     settings = program_for(policy) | {
         "failures.link_mtbf": 1500, "failures.link_repair": 200, "failures.message_loss": 0.05, "gradient.lease": 30,
         "failures.node_mtbf": 8000, "failures.node_repair": 100, "failures.message_lateness": 0.02}
