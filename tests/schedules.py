@@ -21,6 +21,17 @@ def random_jobs(seed):
     return jobs
 
 
+def random_real_jobs(seed):
+    """For 24 cores, with times that never tie."""
+    draw, submit, jobs = random.Random(seed), 0, []
+    for _ in range(80):
+        limit = round(draw.choice([60, 300, 2000]) * draw.uniform(1, 2), 3)
+        jobs.append(dict(submit=round(submit, 3), limit=limit, run=round(limit * draw.uniform(0.05, 1.1), 3),
+                         cores=draw.choice([1, 2, 3, 5, 8, 13, 24]), user=draw.randint(1, 3)))
+        submit += draw.expovariate(1 / 200)
+    return jobs
+
+
 def hungry_jobs(folder):
     """More work than heterogeneous.json can keep up with, a third of it short of memory."""
     jobs = [{"submit": 20 * i, "run": 30 + 37 * i % 200, "limit": 300, "cores": 1 + i * i % 23,
@@ -61,6 +72,21 @@ def write_random_site(folder, sizes, pools, tiers, limits, **rules):
 def cores_of(row):
     ranges = (part.split("-") for part in row["allocated_resources"].split())
     return [core for ends in ranges for core in range(int(ends[0]), int(ends[-1]) + 1)]
+
+
+def sizes_over_time(result, job):
+    """The start, the finish and the cores of each of its attempts."""
+    return [(round(float(row["starting_time"]), 4), round(float(row["finish_time"]), 4), len(cores_of(row)))
+            for row in result.earlier_attempts + result.jobs if row["job_id"] == job]
+
+
+def assert_no_core_is_held_twice(result):
+    free_from = {}
+    for row in sorted(result.earlier_attempts + result.jobs,
+                      key=lambda row: (float(row["starting_time"]), float(row["finish_time"]))):
+        for core in cores_of(row):
+            assert free_from.get(core, 0) <= float(row["starting_time"]) + 1e-5, row
+            free_from[core] = float(row["finish_time"])
 
 
 def assert_possible(result):

@@ -13,8 +13,9 @@ PROGRAM = Path(os.environ.setdefault("EGRET_PROGRAM", str(ROOT / "build/bin/egre
 FAULTS, FORMS, SAMPLES = (ROOT / "tests" / name for name in ("faults", "forms", "samples"))
 MARCH_4 = 1_709_510_400  # 2024-03-04T00:00 in UTC.
 SEARCHES = ("extended-gradient", "plain-gradient", "random-choice", "sparrow")  # They have no central queue.
-POLICIES = ("fcfs", "easy", "easy-sjbf", "easy-plus-plus", "conservative", "sjf", "saf", "wfp3", "f1", "fuzzy",
-            "neuro-fuzzy", "slurm", "heft", "external", "agent", *SEARCHES, "all-knowing")  # All but `recorded`.
+SAVING = ("las", "srtf", "gittins")
+POLICIES = ("fcfs", "easy", "easy-sjbf", "easy-plus-plus", "conservative", "sjf", "saf", "wfp3", "f1", *SAVING,
+            "fuzzy", "neuro-fuzzy", "slurm", "heft", "external", "agent", *SEARCHES, "all-knowing")  # Not `recorded`.
 
 
 def egret(*arguments, status=0, timeout=600, **options):
@@ -110,7 +111,7 @@ class Result:
         return {job: start - first for job, start in self.starts.items()}
 
     @property
-    def lost_attempts(self):
+    def earlier_attempts(self):
         file = self.folder / "attempts.csv"
         return read_csv(file) if file.exists() else []
 

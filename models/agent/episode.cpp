@@ -18,14 +18,14 @@ class Episode::Meter final : public Extension {
       costs_.turnaround += replay_.now() - job.submit;
       ++present_;
     } else if (event == JobEvent::kRequeued) {
-      const LostAttempt& lost = replay_.outcome().lost_attempts.back();
+      const EarlierAttempt& lost = replay_.outcome().earlier_attempts.back();
       costs_.wait += lost.record.run_time - lost.saved_time;
     } else if (is_last_event(event)) {
       --present_;
       if (event != JobEvent::kRefused)
         costs_.slowdown += replay_.outcome().times(replay_.workload().jobs[job.id]).bounded_slowdown();
     }
-    if (event == JobEvent::kAccepted || event == JobEvent::kRequeued || event == JobEvent::kSuspended) ++waiting_;
+    if (event == JobEvent::kAccepted || event == JobEvent::kRequeued || is_pause(event)) ++waiting_;
     if (event == JobEvent::kStarted || event == JobEvent::kRefused) --waiting_;
   }
 

@@ -148,4 +148,18 @@ bool Cluster::can_ever_run(const JobRequest& job) const {
   return cores >= job.cores;
 }
 
+void add_range(CoreSet& cores, CoreRange more, const Cluster& cluster) {
+  const CoreRange whole = cluster.class_cores(cluster.class_of_core(more.begin));
+  const auto next = std::ranges::upper_bound(cores, more.begin, {}, &CoreRange::begin);
+  const bool joins_next = next != cores.end() && next->begin == more.end && more.end < whole.end;
+  if (next != cores.begin() && next[-1].end == more.begin && more.begin > whole.begin) {
+    next[-1].end = joins_next ? next->end : more.end;
+    if (joins_next) cores.erase(next);
+  } else if (joins_next) {
+    next->begin = more.begin;
+  } else {
+    cores.insert(next, more);
+  }
+}
+
 }  // namespace egret

@@ -220,6 +220,9 @@ inline bool Cluster::suits(const JobRequest& job, ClassId node_class) const {
   return contains(job.allowed_classes, node_class) && (job.shape == nullptr || suits(*job.shape, node_class));
 }
 
+/// Adds cores that the set lacks, and joins them to their neighbours of the same class.
+void add_range(CoreSet& cores, CoreRange more, const Cluster& cluster);
+
 /// Several times quicker than an assignment, for a grant that is used again and again.
 inline void set_grant(Grant& grant, ClassShare only) {
   if (grant.size() != 1) grant = Grant(1);

@@ -38,6 +38,13 @@ bool FreeCores::is_free(CoreId core) const {
   return holder != ranges.end() && holder->begin <= core;
 }
 
+void FreeCores::mark(boost::dynamic_bitset<>& cores) const {
+  if (!bits_.empty()) cores |= bits_;
+  for (const CoreSet& ranges : ranges_) {
+    for (const CoreRange& range : ranges) cores.set(range.begin, range.size(), true);
+  }
+}
+
 int FreeCores::count(ClassId node_class) const {
   int cores = 0;
   for (const CoreRange& range : ranges_[node_class]) cores += range.size();

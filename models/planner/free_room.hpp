@@ -19,6 +19,8 @@ class FreeCores {
 
   void use_bits(ClassId node_class);
   bool is_free(CoreId core) const;
+  /// Sets their bits, by core.
+  void mark(boost::dynamic_bitset<>& cores) const;
   /// Only before use_bits() for the class.
   int count(ClassId node_class) const;
   /// The same.

@@ -50,12 +50,18 @@ class Machine {
   const std::vector<Room>& rooms() const { return rooms_; }
   /// While that is empty and the class has no sleeping node, the ranges of its free nodes.
   const CoreSet& free_ranges(ClassId node_class) const { return cores_.ranges(node_class); }
+  /// Sets the bit of each core that no job holds, asleep or not.
+  void mark_free_cores(boost::dynamic_bitset<>& cores) const {
+    cores_.mark(cores);
+    if (sleeping_cores_) sleeping_cores_->mark(cores);
+  }
   bool is_up(NodeId node) const { return down_.empty() || !down_[node]; }
   /// Its cores count as those of a node that is down, each from the time at which no job holds it.
   bool is_withheld(NodeId node) const { return withheld_.contains(node); }
   bool withholds_nodes() const { return !withheld_.empty(); }
   /// The cores of a sleeping node are free, but jobs get them last, and must wait for it to wake.
   bool is_asleep(NodeId node) const { return !asleep_.empty() && asleep_[node] != 0; }
+  bool has_slept() const { return sleeping_cores_.has_value(); }
   int sleeping_cores(ClassId node_class) const { return counts_[node_class].sleeping; }
   /// How long a job there would wait for that.
   Seconds wake_time(const Allocation& allocation) const { return asleep_.empty() ? 0 : longest_wake(allocation); }

@@ -5,23 +5,28 @@
 #include <span>
 
 #include "models/core/error.hpp"
+#include "models/core/sizes.hpp"
 #include "models/planner/machine.hpp"
 
 namespace egret {
 
+struct Quota;
+
 /// A job that holds cores, or has been granted cores that are still being looked for.
 struct RunningJob {
-  const JobRequest* request = nullptr;
-  std::size_t slot = 0;  ///< Small, and unique among running jobs: an index for a policy's own tables.
+  const JobRequest* request = nullptr;  ///< In the size in which it was started.
+  const JobRequest* asked = nullptr;    ///< As it arrived. The same, unless the policy chose its size.
+  std::size_t slot = 0;                 ///< Small, and unique among running jobs: an index for a policy's own tables.
   Seconds start = 0;     ///< Until its cores are found, the time of the decision. In the future while its nodes wake.
   Seconds deadline = 0;  ///< When it reaches its limit.
-  Grant grant;
+  Grant grant{};
   ClassId slowest_class = 0;
-  CoreSet cores;  ///< Empty until they are found.
+  CoreSet cores{};  ///< Empty until they are found.
   /// What it holds, or is promised, of each node. Empty if no node was named: see for_each_share().
   std::vector<NodeShare> shares{};
-  double rate = 1;      ///< Its progress, as a share of what it would make alone on those nodes.
-  Microwatts draw = 0;  ///< What it takes of the machine's PowerBudget, if there is one.
+  double rate = 1;         ///< Its progress, as a share of what it would make alone on those nodes.
+  double time_factor = 1;  ///< Of a flexible job: its time in this size, over that as it arrived.
+  Microwatts draw = 0;     ///< What it takes of the machine's PowerBudget, if there is one.
 
   /// More than it asked for, if it has whole nodes.
   int held_cores() const {
@@ -55,7 +60,7 @@ struct Decision {
 
 /// What becomes known when a job leaves its cores.
 struct Ending {
-  Seconds run_time = 0;  ///< At the reference speed.
+  Seconds run_time = 0;  ///< At the reference speed, and in the size in which it arrived.
   std::optional<Bytes> used_memory_per_core{};
   bool interrupted = false;  ///< By a failure, a stop or the log's end, so the run time says nothing of the job.
 };
@@ -97,6 +102,12 @@ class Dispatcher {
   virtual Submission submission(const JobRequest& job) const = 0;
   /// How long this work takes a job with the checkpoints that it must write. The limits of requests allow for them.
   virtual Seconds with_checkpoints(Seconds work) const = 0;
+  /// What earlier attempts have done of a waiting job, as a part of its run time.
+  virtual Seconds work_kept(const JobRequest& job) const = 0;
+  /// Null for a rigid job. Valid for the whole run.
+  virtual const Sizes* sizes_of(const JobRequest& job) const = 0;
+  /// A flexible job in one of those, with its limit to match: for Decision::molded.
+  virtual JobRequest in_size(const JobRequest& job, int cores) const = 0;
 
   /// Starts a waiting job where Machine::allows() it; anything else is a SimulationError. The result is valid until
   /// on_finish() returns.
@@ -104,6 +115,12 @@ class Dispatcher {
   /// Takes a job off its cores, loses what it has not saved, and queues it again. The policy hears on_finish() and
   /// on_arrival() before this returns.
   virtual void stop(const RunningJob& job) = 0;
+  /// As stop(), but the job first writes a checkpoint. Returns when it will have left. If that is later than now, the
+  /// policy hears of it then.
+  virtual Seconds save(const RunningJob& job) = 0;
+  /// Lets a running malleable job borrow idle cores, up to `most` in all. They count as free, and are taken back
+  /// whenever another job needs them. Borrowers' sizes go by their weights.
+  virtual void let_grow(const RunningJob& job, double weight, int most) = 0;
   /// Ends a job for good before it is done, so that it counts as failed.
   virtual void cancel(const RunningJob& job) = 0;
   /// As stop(), but the job goes on from where it was, at no cost. That work is in memory, so a failure loses it.
@@ -121,7 +138,7 @@ class Dispatcher {
   // The site, for a policy that asks_site(). Each job here is a waiting one.
 
   virtual SiteTerms terms() const { return {}; }
-  /// Whether starting the job now would break a limit. It then keeps its place, and holds up nobody.
+  /// Whether starting the job now, in this size, would break a limit. It then keeps its place, and holds up nobody.
   virtual bool is_held(const JobRequest& /*job*/) const { return false; }
   /// The same for jobs that count in the same limits.
   virtual const void* limits_of(const JobRequest& /*job*/) const { return nullptr; }
@@ -151,6 +168,8 @@ class Policy {
   /// Whether it keeps the site's limits and tiers, by asking its dispatcher. If not, it hears of a job only once
   /// those allow for it, and the job counts in the limits from then on.
   virtual bool asks_site() const { return false; }
+  /// The site's limits in which a running job counts. Null if there are none.
+  virtual const std::vector<Quota>* quotas_of(const RunningJob& /*job*/) const { return nullptr; }
 
   /// Says before the run which job explain() and why_waiting() will be asked about.
   virtual void watch(JobId /*job*/) {}

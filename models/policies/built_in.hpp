@@ -8,6 +8,10 @@ namespace egret {
 
 /// The published policies that Egret compares with.
 std::vector<PolicyEntry> baseline_policies();
+/// Those of them that save running jobs.
+std::vector<PolicyEntry> preemptive_policies();
+/// A queue order under `policy.preempt`. An empty one is that of arrival, and a `trial` of 0 is none.
+std::unique_ptr<PreemptiveOrder> make_preemptive_order(QueueOrder order, Seconds trial);
 
 /// Each job arrives at a random node, and begins its hunt at once.
 std::unique_ptr<Policy> make_decentralised(PolicyContext& context, gradient::Search search);

@@ -51,6 +51,7 @@ class CarbonShift final : public Policy {
   void on_start(const RunningJob& job) override { policy_->on_start(job); }
   void on_delayed_start(const RunningJob& job) override { policy_->on_delayed_start(job); }
   void on_machine_change() override { policy_->on_machine_change(); }
+  const std::vector<Quota>* quotas_of(const RunningJob& job) const override { return policy_->quotas_of(job); }
   void watch(JobId job) override { policy_->watch(job); }
   std::optional<WaitReason> why_waiting(const JobRequest& job, bool fits) const override {
     if (std::ranges::none_of(put_off_, [&](const auto& entry) { return entry.second->id == job.id; }))

@@ -1,5 +1,7 @@
 #include "models/policies/policy_context.hpp"
 
+#include "models/policies/built_in.hpp"
+
 namespace egret {
 namespace {
 
@@ -25,7 +27,39 @@ const Parameter<double> kTrialLength(
      .min = 1,
      .used_by = "with policy.trials, where no classifier with run-time classes chooses the length"});
 
+const Parameter<std::string> kSize(
+    {.name = "policy.size",
+     .help = "How a moldable job gets its size. Unset: classifier for neuro-fuzzy, else logged.",
+     .choices = {"logged", "largest", "earliest-finish", "classifier"},
+     .used_by = "on moldable jobs, by fcfs, the backfilling policies and those that save jobs"});
+
+std::unique_ptr<Policy> preemptive_like(PolicyContext& context, BackfillingRules rules) {
+  const Settings& settings = context.settings;
+  if (const auto text = settings.find(kScore)) rules.queue_order = read_formula(*text, &context).order;
+  const Seconds trial = settings.get(kTrials) ? settings.get(kTrialLength) : 0;
+  auto predictor = choose_predictor(context, std::move(rules.predictor));
+  return configure_preemptive(context, {make_preemptive_order(rules.queue_order, trial), std::move(predictor)});
+}
+
 }  // namespace
+
+std::optional<Sizing> choose_sizing(const PolicyContext& context) {
+  const Settings& settings = context.settings;
+  const std::string name = !context.has_moldable_jobs
+                               ? "logged"
+                               : settings.find(kSize).value_or(context.classifies_sizes ? "classifier" : "logged");
+  const bool resizes = context.resizes_by_classifier;
+  if (resizes) settings.find(kResizeRule);
+  if (name == "logged" && !resizes) return std::nullopt;
+  const auto classifier = resizes || name == "classifier"
+                              ? make_size_classifier(context.cluster, settings, resizes, context.size_lessons)
+                              : nullptr;
+  std::shared_ptr<SizeRule> molds;
+  if (name == "classifier") molds = classifier;
+  if (name == "largest") molds = make_largest_size();
+  if (name == "earliest-finish") molds = std::make_shared<EarliestFinish>(context.cluster);
+  return Sizing(molds, resizes ? classifier : nullptr);
+}
 
 std::unique_ptr<Predictor> choose_predictor(PolicyContext& context, std::unique_ptr<Predictor> own) {
   const auto name = context.settings.find(kPredictor);
@@ -46,6 +80,7 @@ std::optional<TrialRules> trial_rules(const PolicyContext& context, const Predic
 BackfillingRules with_settings(PolicyContext& context, BackfillingRules rules) {
   rules.predictor = choose_predictor(context, std::move(rules.predictor));
   rules.trials = trial_rules(context, rules.predictor.get());
+  if (!rules.sizing) rules.sizing = choose_sizing(context);
   if (rules.head_choice.choose) return rules;
   rules.depth = static_cast<int>(context.settings.find(kDepth).value_or(rules.depth));
   if (const auto text = rules.priority ? std::nullopt : context.settings.find(kScore)) {
@@ -61,7 +96,16 @@ BackfillingRules with_settings(PolicyContext& context, BackfillingRules rules) {
 }
 
 std::unique_ptr<Policy> configure_backfilling(PolicyContext& context, BackfillingRules rules) {
+  const bool has_queue_order = !rules.priority && !rules.head_choice.choose;
+  if (has_queue_order && context.settings.get(kPreempt)) return preemptive_like(context, std::move(rules));
   return make_backfilling(context.cluster, with_settings(context, std::move(rules)));
+}
+
+std::unique_ptr<Policy> configure_preemptive(const PolicyContext& context, PreemptiveRules rules) {
+  rules.starvation = context.settings.find(kStarvation).value_or(kNever);
+  rules.restart = context.restart_cost;
+  rules.sizing = choose_sizing(context);
+  return make_preemptive(context.cluster, std::move(rules));
 }
 
 }  // namespace egret

@@ -9,6 +9,8 @@
 #include "models/gradient/environment.hpp"
 #include "models/planner/policy.hpp"
 #include "models/policies/backfill/backfilling.hpp"
+#include "models/policies/preemptive/preemptive.hpp"
+#include "models/policies/sizes/size_classifier.hpp"
 
 namespace egret {
 
@@ -91,6 +93,19 @@ inline const Parameter<bool> kTrials(
      .used_by =
          "by the policies that let a job pass others: not by fcfs, slurm, external, or one with no central queue"});
 
+inline const Parameter<bool> kPreempt(
+    {.name = "policy.preempt",
+     .help = "Whether the policy may save running jobs, which keep their work and go on later.",
+     .fallback = false,
+     .used_by = "by the policies that let a job pass others, and by external and agent"});
+
+inline const Parameter<std::string> kResizeRule(
+    {.name = "policy.resize",
+     .help = "How running malleable jobs share the idle cores. With none they are only moldable. Unset: classifier for "
+             "neuro-fuzzy, else equal.",
+     .choices = {"equal", "none", "classifier"},
+     .used_by = "with workload.malleable; classifier needs a policy that reads policy.size"});
+
 struct ProgramSet;
 struct HoldLog;
 struct Site;
@@ -109,6 +124,15 @@ struct PolicyContext {
   HoldLog* holds = nullptr;
   int cores = 0;                 ///< Of the island that the policy is for. 0: it has them all.
   SiteFactorsOf site_factors{};  ///< Set if `policy.score` names them.
+
+  // Of the workload.
+  bool has_gpus = false;
+  bool has_moldable_jobs = false;  ///< Malleable ones count if nothing resizes them.
+  bool classifies_sizes = false;   ///< See PolicyTraits.
+  bool resizes_by_classifier = false;
+  SizeLessonSink size_lessons{};
+  Seconds save_cost = 0;
+  Seconds restart_cost = 0;
 };
 
 /// The predictor that `policy.predictor` names, else `own`. Null stands for the requests.
@@ -117,10 +141,15 @@ std::unique_ptr<Predictor> choose_predictor(PolicyContext& context, std::unique_
 /// Nothing without `policy.trials`. `predictor` may be null.
 std::optional<TrialRules> trial_rules(const PolicyContext& context, const Predictor* predictor);
 
+/// By `policy.size` and `policy.resize`. Nothing if each job is to run in the size in which it arrives.
+std::optional<Sizing> choose_sizing(const PolicyContext& context);
+
 /// A policy's own rules, with those that the user's parameters replace.
 BackfillingRules with_settings(PolicyContext& context, BackfillingRules rules);
-/// Backfilling by those.
+/// Backfilling by those. Under `policy.preempt`, a preemptive policy with their queue order.
 std::unique_ptr<Policy> configure_backfilling(PolicyContext& context, BackfillingRules rules);
+/// A preemptive policy, with the user's parameters.
+std::unique_ptr<Policy> configure_preemptive(const PolicyContext& context, PreemptiveRules rules);
 
 inline const Parameter<std::string> kStrategy(
     {.name = "policy.strategy",

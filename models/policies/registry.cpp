@@ -23,6 +23,7 @@ PolicyEntry decentralised(std::string name, std::string help, gradient::Search s
 std::vector<PolicyEntry> built_in_policies() {
   using enum gradient::Search;
   std::vector<PolicyEntry> policies = baseline_policies();
+  std::ranges::move(preemptive_policies(), std::back_inserter(policies));
   const std::vector<PolicyEntry> others{
       {"fuzzy",
        "Orders and backfills by a fuzzy evaluation of each job. No learning.",
@@ -31,7 +32,7 @@ std::vector<PolicyEntry> built_in_policies() {
       {"neuro-fuzzy",
        "The same on the estimates of a classifier that learns from each finished job.",
        [](PolicyContext& context) { return make_neuro_fuzzy_policy(context); },
-       {.is_per_island = true},
+       {.is_per_island = true, .classifies_sizes = true},
        make_combination},
       {"slurm",
        "Slurm's scheduler, under the platform's slurm.conf.",

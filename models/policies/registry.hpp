@@ -17,8 +17,10 @@ struct PolicyTraits {
   bool is_record = false;        ///< Nothing is simulated: the result is the log's own schedule.
   /// It is Slurm's scheduler, and keeps the site's state itself.
   bool follows_slurm = false;
-  bool switches_nodes = false;  ///< It may put nodes to sleep, wake them and set their speed.
-  bool is_per_island = false;   ///< Partitions that share nothing can each have one of their own.
+  bool switches_nodes = false;    ///< It may put nodes to sleep, wake them and set their speed.
+  bool is_per_island = false;     ///< Partitions that share nothing can each have one of their own.
+  bool saves_jobs = false;        ///< Even without `policy.preempt`.
+  bool classifies_sizes = false;  ///< `policy.size` and `policy.resize` are `classifier` unless they are set.
 };
 
 struct PolicyEntry {

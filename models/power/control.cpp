@@ -183,7 +183,7 @@ class Cap {
         replay_.turn_away(job, std::string(kTooMuchPower));
       } else if (try_to_hold(job)) {
         waiting_.pop_front();
-        replay_.launch_at(job, sleep_ != nullptr ? sleep_->wake(job) : replay_.now());
+        replay_.launch_at(job, sleep_ != nullptr ? sleep_->wake(job.cores) : replay_.now());
       } else {
         return;
       }
@@ -222,8 +222,8 @@ class Throttle {
     double gpus = 0;
     for (const RunningJob* job : replay_.running()) {
       if (!replay_.has_begun(*job)) continue;
-      for (const auto [id, cores] : job->grant) busy[id] += cores;
-      gpus += gpu_watts(*job, cluster_);
+      for (const auto [id, cores] : replay_.as_held(*job).grant) busy[id] += cores;
+      gpus += gpu_watts(replay_.as_held(*job), cluster_);
     }
     const auto excess = [&](double rate) {
       double watts = meter_.base_watts() + gpus * rate - cap;
@@ -242,7 +242,8 @@ class Throttle {
     for (const RunningJob* job : replay_.running()) {
       if (!replay_.has_begun(*job) || job->rate == rate_) continue;
       replay_.set_rate(job->request->id, rate_);
-      meter_.set_watts(*job, watts_by_class(*job, cluster_, rate_, active_watts));
+      const RunningJob& held = replay_.as_held(*job);
+      meter_.set_watts(held, watts_by_class(held, cluster_, rate_, active_watts));
     }
   }
 
@@ -263,7 +264,8 @@ void Speeds::set_state(NodeId node, int state) {
   meter_.add_base(state_of(nodes, state).idle_watts - state_of(nodes, states_[node]).idle_watts);
   states_[node] = state;
   for (const RunningJob* job : replay_.running()) {
-    if (replay_.has_begun(*job) && overlaps(job->cores, cluster_.node_cores(node))) on_start(*job);
+    const RunningJob& held = replay_.as_held(*job);
+    if (replay_.has_begun(held) && overlaps(held.cores, cluster_.node_cores(node))) on_start(held);
   }
 }
 
@@ -323,8 +325,8 @@ void Control::on_promise(const RunningJob& job) {
 }
 
 Seconds Control::prepare(const RunningJob& job) {
-  if (sleep_) sleep_->take(job);
-  if (!cap_ || cap_->try_to_hold(job)) return sleep_ ? sleep_->wake(job) : replay_.now();
+  if (sleep_) sleep_->take(job.cores);
+  if (!cap_ || cap_->try_to_hold(job)) return sleep_ ? sleep_->wake(job.cores) : replay_.now();
   cap_->make_wait(job);
   return kNever;
 }
@@ -335,7 +337,19 @@ void Control::on_launch(const RunningJob& job) {
 
 void Control::release(const RunningJob& job) {
   if (cap_) cap_->release(job);
-  if (sleep_) sleep_->release(job);
+  if (sleep_) sleep_->release(job.cores, replay_.has_begun(job));
+}
+
+Seconds Control::lend(std::span<const CoreRange> cores, std::span<const CoreRange> before) {
+  if (!sleep_) return replay_.now();
+  sleep_->take(cores);
+  sleep_->release(before, /*were_woken=*/true);
+  return sleep_->wake(cores);
+}
+
+bool Control::allows(const JobRequest& job) {
+  JobRequest narrowed = job;
+  return !cap_ || (cap_->narrow(narrowed) && narrowed == job);
 }
 
 void Control::on_settled() {

@@ -59,6 +59,8 @@ class Control final : public Launcher {
   Seconds prepare(const RunningJob& job) override;
   void on_launch(const RunningJob& job) override;
   void release(const RunningJob& job) override;
+  Seconds lend(std::span<const CoreRange> cores, std::span<const CoreRange> before) override;
+  bool allows(const JobRequest& job) override;
   void on_settled() override;
   std::optional<WaitReason> why_waiting(const JobRequest& job) const override;
   void on_node_change(NodeId node, bool up) override;

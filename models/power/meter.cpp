@@ -101,7 +101,7 @@ void Meter::set_watts(const RunningJob& job, JobWatts watts) {
 
 void Meter::on_job_event(JobEvent event, const JobRequest& job, std::string_view /*reason*/) {
   if (event == JobEvent::kAccepted || event == JobEvent::kRefused) return;
-  if (event != JobEvent::kStarted) return close(job.id);
+  if (event != JobEvent::kStarted) return close(job.id, is_pause(event));
   const RunningJob& running = replay_.running_job(job.id);
   const JobWatts watts = watts_by_class(running, cluster_, 1, [](const NodeClass& nodes, int cores) {
     return cores * (nodes.busy_watts - nodes.idle_watts) / nodes.cores;
@@ -112,15 +112,17 @@ void Meter::on_job_event(JobEvent event, const JobRequest& job, std::string_view
   note(watts.active, 0);
 }
 
-void Meter::close(JobId job) {
+void Meter::close(JobId job, bool goes_on) {
   const RunningJob& running = replay_.running_job(job);
   Account& account = accounts_[running.slot];
   set_watts(running, {});
   // Batsim's delays compute nothing.
   if (const auto joules = replay_.joules_of(running); joules || is_batsim_) spread(joules.value_or(0), account);
-  joules_[job] = account.bill.joules;
-  if (grid_.carbon) carbon_[job] = account.bill.carbon;
-  if (grid_.price) price_[job] = account.bill.price;
+  const double earlier = paused_.erase(job) > 0 ? 1 : 0;  // Attempts whose work was kept add up.
+  if (goes_on) paused_.insert(job);
+  joules_[job] = earlier * joules_[job] + account.bill.joules;
+  if (grid_.carbon) carbon_[job] = earlier * carbon_[job] + account.bill.carbon;
+  if (grid_.price) price_[job] = earlier * price_[job] + account.bill.price;
 }
 
 /// `joules` are those of an attempt at full speed. Each stretch gets the same share of the power that it counted on.

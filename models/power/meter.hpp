@@ -141,7 +141,7 @@ class Meter final : public Extension {
   };
 
   void note(double watts, int asleep);
-  void close(JobId job);
+  void close(JobId job, bool goes_on);
   void spread(double joules, Account& account);
   void report_bill(Outcome& outcome, const std::string& name, std::span<double> by_job, double total) const;
 
@@ -156,7 +156,8 @@ class Meter final : public Extension {
   double base_watts_ = 0;
   double active_watts_ = 0;
   std::vector<Account> accounts_;  ///< By slot.
-  std::span<double> joules_;       ///< These three by job.
+  std::set<JobId> paused_;
+  std::span<double> joules_;  ///< These three by job.
   std::span<double> carbon_;
   std::span<double> price_;
 };

@@ -36,9 +36,9 @@ void Sleep::for_each_stretch(Nodes nodes, Test test, Visitor visit) {
 }
 
 template <class Visitor>
-void Sleep::for_each_range(const RunningJob& job, Visitor visit) const {
+void Sleep::for_each_range(std::span<const CoreRange> held, Visitor visit) const {
   const bool is_single_core = cluster_.core_count() == cluster_.node_count();
-  for (const CoreRange& range : job.cores) {
+  for (const CoreRange& range : held) {
     const ClassId id = cluster_.class_of_core(range.begin);
     visit(range, is_single_core
                      ? Nodes{id, range.begin, range.end}
@@ -55,8 +55,8 @@ void Sleep::add_held(CoreRange cores, Nodes nodes, int sign) {
 }
 
 // The machine counts a node as asleep only while it is vacant too.
-void Sleep::take(const RunningJob& job) {
-  for_each_range(job, [&](CoreRange cores, Nodes nodes) {
+void Sleep::take(std::span<const CoreRange> held) {
+  for_each_range(held, [&](CoreRange cores, Nodes nodes) {
     if (replay_.machine().sleeping_cores(nodes.node_class) > 0) {
       for_each_stretch(
           nodes, [&](NodeId node) { return replay_.machine().is_asleep(node); },
@@ -66,9 +66,9 @@ void Sleep::take(const RunningJob& job) {
   });
 }
 
-Seconds Sleep::wake(const RunningJob& job) {
+Seconds Sleep::wake(std::span<const CoreRange> held) {
   Seconds ready = replay_.now();
-  for_each_range(job, [&](CoreRange /*cores*/, Nodes nodes) {
+  for_each_range(held, [&](CoreRange /*cores*/, Nodes nodes) {
     for_each_stretch(
         nodes, [&, now = replay_.now()](NodeId node) { return ready_at_[node] > now; },
         [&](Nodes late) {
@@ -81,19 +81,18 @@ Seconds Sleep::wake(const RunningJob& job) {
 }
 
 void Sleep::put_to_sleep(const RunningJob& job, const std::vector<bool>& classes) {
-  for_each_range(job, [&](CoreRange /*cores*/, Nodes nodes) {
+  for_each_range(job.cores, [&](CoreRange /*cores*/, Nodes nodes) {
     for_each_stretch(
         nodes, [&](NodeId node) { return !is_asleep(node) && classes[nodes.node_class]; },
         [&](Nodes awake) { fall_asleep(awake); });
   });
 }
 
-void Sleep::release(const RunningJob& job) {
-  const bool has_begun = replay_.has_begun(job);
-  for_each_range(job, [&](CoreRange cores, Nodes nodes) {
+void Sleep::release(std::span<const CoreRange> held, bool were_woken) {
+  for_each_range(held, [&](CoreRange cores, Nodes nodes) {
     add_held(cores, nodes, -1);
     note_idle(nodes);
-    if (has_begun) return;
+    if (were_woken) return;
     for_each_stretch(
         nodes, [&](NodeId node) { return is_asleep(node) && is_vacant(node); },
         [&](Nodes asleep) { replay_.set_asleep(asleep.first, asleep.end, true); });

@@ -25,12 +25,12 @@ class Sleep {
   std::int64_t wakes() const { return wakes_; }
 
   // The nodes of a job, from before the machine takes its cores until after it has released them.
-  void take(const RunningJob& job);
+  void take(std::span<const CoreRange> held);
   /// Returns the time at which all are awake.
-  Seconds wake(const RunningJob& job);
+  Seconds wake(std::span<const CoreRange> held);
   /// For a job that has not begun: those in the classes that are marked, which it must not share.
   void put_to_sleep(const RunningJob& job, const std::vector<bool>& classes);
-  void release(const RunningJob& job);
+  void release(std::span<const CoreRange> held, bool were_woken);
   void on_node_change(NodeId node, bool up);
   /// Nodes fall asleep after an instant's pass, so a job that comes just in time finds them awake.
   void on_settled();
@@ -69,7 +69,7 @@ class Sleep {
   template <class Test, class Visitor>
   static void for_each_stretch(Nodes nodes, Test test, Visitor visit);
   template <class Visitor>
-  void for_each_range(const RunningJob& job, Visitor visit) const;
+  void for_each_range(std::span<const CoreRange> held, Visitor visit) const;
   void add_held(CoreRange cores, Nodes nodes, int sign);
   Nodes just(NodeId node) const { return {cluster_.class_of_node(node), node, node + 1}; }
   void note_idle(Nodes nodes);

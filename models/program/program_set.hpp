@@ -48,6 +48,12 @@ inline const Parameter<bool> kProgramsNetwork(
      .fallback = true,
      .used_by = "on a workload of programs"});
 
+inline const Parameter<std::string> kResourceModel(
+    {.name = "programs.model",
+     .help = "Classifiers from 'egret train --resources'. The built-in ones were trained on the platform hybrid.json.",
+     .is_file = true,
+     .used_by = "by neuro-fuzzy on a workload of programs, with programs.choice=classifier"});
+
 /// Turns a subprogram and a width into the request of a job.
 class SubprogramRequests {
  public:

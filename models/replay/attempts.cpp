@@ -5,6 +5,8 @@
 namespace egret {
 namespace {
 
+constexpr std::string_view kSavedByPolicy = "the policy saved it";
+
 template <class Number>
 void add_to_metric(Outcome& outcome, const std::string& name, Number amount) {
   std::get<Number>(outcome.metrics.try_emplace(name, Number{}).first->second) += amount;
@@ -19,7 +21,9 @@ inline void Replay::check_is_waiting(JobId job) const {
 
 const RunningJob& Replay::carry_out(const JobRequest& job, const Decision& decision) {
   check_is_waiting(job.id);
-  const JobRequest& shown = mold(job.id, decision.molded);
+  const JobRequest& asked = shown(job.id);
+  const JobRequest& sized =
+      decision.molded != nullptr || flexible_ || !outcome_.molded.empty() ? mold(job.id, decision.molded) : asked;
   const JobRequest& truth = as_run(job.id);
   const Allocation* allocation = &decision.allocation;
   std::optional<Allocation> named;
@@ -35,14 +39,16 @@ const RunningJob& Replay::carry_out(const JobRequest& job, const Decision& decis
         options_.policy_name, name_of(job.id), workload_.origin + now());
   }
   for (const auto& extension : extensions_) extension->on_decision(job);
-  RunningJob& running = open(shown, allocation->grant, decision.estimate);
+  RunningJob& running = open(asked, sized, allocation->grant, decision.estimate);
   if (!allocation->nodes.empty()) running.shares = allocation->nodes;
   if (placement_ != nullptr && !decision.is_pinned) {
     named = placement_->choose_at_once(truth, *allocation);
     allocation = named ? &*named : nullptr;
   }
   if (allocation != nullptr) {
-    machine_.name_cores(*allocation, running.cores);
+    const bool spares_loans = loans_ && !loans_->empty() && allocation->nodes.empty() && !machine_.has_slept();
+    spares_loans ? loans_->name_cores(allocation->grant, running.cores)
+                 : machine_.name_cores(*allocation, running.cores);
     begin(running);
   } else {
     machine_.promise(truth, running.grant, running.shares);
@@ -52,27 +58,10 @@ const RunningJob& Replay::carry_out(const JobRequest& job, const Decision& decis
   return running;
 }
 
-/// Notes the shape in which the job is about to run, and returns its request as the policy sees it then.
-const JobRequest& Replay::mold(JobId job, const JobRequest* molded) {
-  const JobRequest& request = workload_.jobs[job].request;
-  const JobRequest& shown = concealment_->show(request);
-  if (molded == nullptr) {
-    if (!outcome_.molded.empty()) outcome_.molded.erase(job);
-    return shown;
-  }
-  const auto with_mold = [&](JobRequest base) {
-    base.cores = molded->cores;
-    base.memory_per_core = molded->memory_per_core;
-    base.allowed_classes = molded->allowed_classes;
-    base.limit = molded->limit;
-    return base;
-  };
-  outcome_.molded.insert_or_assign(job, with_mold(request));
-  return shown_molds_.emplace_back(with_mold(shown));
-}
-
-RunningJob& Replay::open(const JobRequest& shown, const Grant& grant, Seconds estimate) {
-  RunningJob& running = running_.add(shown);
+RunningJob& Replay::open(const JobRequest& asked, const JobRequest& sized, const Grant& grant, Seconds estimate) {
+  RunningJob& running = running_.add(sized);
+  running.asked = &asked;
+  running.time_factor = flexible_ ? time_factor(sized) / time_factor(asked) : 1;
   if (grant.size() == 1) {
     set_grant(running.grant, grant[0]);
   } else {
@@ -80,14 +69,14 @@ RunningJob& Replay::open(const JobRequest& shown, const Grant& grant, Seconds es
   }
   running.slowest_class = cluster_.slowest_class(grant);
   running.start = now();
-  running.deadline = cluster_.end_time(now(), shown.limit, running.slowest_class);
+  running.deadline = cluster_.end_time(now(), sized.limit, running.slowest_class);
   const PowerBudget* const power = machine_.power();
-  running.draw = power != nullptr ? power->claim(shown, grant, 0).draw : 0;
+  running.draw = power != nullptr ? power->claim(sized, grant, 0).draw : 0;
   if (running.slot >= attempts_.size()) attempts_.resize(running.slot + 1);
-  attempts_[running.slot] = {.request = &as_run(shown.id)};
-  JobRecord& record = outcome_.records[shown.id];
+  attempts_[running.slot] = {.request = &as_run(sized.id)};
+  JobRecord& record = outcome_.records[sized.id];
   record.state = JobState::kRunning;
-  record.estimate = static_cast<float>(estimate);
+  record.estimate = static_cast<float>(flexible_ ? estimate / time_factor(asked) : estimate);
   record.search_time = 0;
   return running;
 }
@@ -121,8 +110,8 @@ bool Replay::try_to_place(
 
 void Replay::start_on(JobId job, const CoreSet& cores, Seconds search_time, Machine::Shares shares) {
   check_is_waiting(job);
-  const JobRequest& shown = mold(job, nullptr);
-  RunningJob& running = open(shown, cluster_.grant_of(cores), as_run(job).limit);
+  const JobRequest& asked = mold(job, nullptr);
+  RunningJob& running = open(asked, asked, cluster_.grant_of(cores), as_run(job).limit);
   outcome_.records[job].search_time = static_cast<float>(search_time);
   running.cores = cores;
   running.shares.assign(shares.begin(), shares.end());
@@ -157,27 +146,40 @@ void Replay::launch_at(const RunningJob& job, Seconds time) {
 [[gnu::always_inline]] inline void Replay::launch(RunningJob& job) {
   const JobRequest& truth = *attempts_[job.slot].request;
   JobRecord& record = outcome_.records[truth.id];
+  if (record.attempts < std::numeric_limits<std::uint16_t>::max()) ++record.attempts;
+  arrivals_.on_progress(truth.id, Dependency::After::kStart, now());
+  run_course(job, job, truth);
+  if (const Sizes* const sizes = sizes_of(truth); sizes != nullptr && sizes->shares_equally && job.request == job.asked)
+    let_grow(job, 1, sizes->most);
+}
+
+/// Up to its limit, at the reference speed.
+Seconds Replay::work_of(const JobRequest& job) const {
+  return *outcome_.histories[job.id].time_alone * time_factor(job);
+}
+
+/// The job works on from now, on the cores of `held`.
+void Replay::run_course(RunningJob& job, const RunningJob& held, const JobRequest& as_run) {
+  JobRecord& record = outcome_.records[as_run.id];
   record.start = now();
   record.slowest_class = static_cast<std::uint16_t>(job.slowest_class);
   record.first_range = static_cast<std::uint32_t>(outcome_.ranges.size());
-  record.range_count = static_cast<std::uint32_t>(job.cores.size());
-  if (record.attempts < std::numeric_limits<std::uint16_t>::max()) ++record.attempts;
-  for (const CoreRange& range : job.cores) outcome_.ranges.push_back(range);
-  notify(JobEvent::kStarted, truth.id);
-  arrivals_.on_progress(truth.id, Dependency::After::kStart, now());
+  record.range_count = static_cast<std::uint32_t>(held.cores.size());
+  for (const CoreRange& range : held.cores) outcome_.ranges.push_back(range);
+  notify(JobEvent::kStarted, as_run);
 
-  const Seconds work = workload_.jobs[truth.id].run_time;
-  Seconds length = work;
-  Seconds limit = allowed_time(truth);
+  const Job& logged = workload_.jobs[as_run.id];
+  const Seconds limit = allowed_time(logged.request);
+  Attempt& attempt = attempts_[job.slot];
+  attempt = {attempt.request, logged.run_time, std::min(logged.run_time, limit), 0, now(), true};
+  attempt.is_resized = &held != &job;
+  attempt.is_cut_short = with_checkpoints(logged.run_time) > limit + workload_.grace;
   if (checkpoints_ != nullptr) {
-    const Course course = checkpoints_->course_of(truth.id, work);
-    length = course.length(work);
-    limit = course.limit_left(limit);
+    attempt.work = work_of(as_run);
+    attempt.length = checkpoints_->course_of(as_run.id, attempt.work).length(attempt.work);
   }
-  Attempt& attempt = attempts_[job.slot] = {&truth, work, std::min(length, limit), 0, now(), true};
-  attempt.is_cut_short = length > limit + workload_.grace;
   for (Execution* execution : executions_) {
-    auto script = execution->script_for(job);
+    auto script = execution->script_for(held);
     if (!script) continue;
     attempt.execution = execution;
     follow_script(job, *std::move(script));
@@ -188,22 +190,24 @@ void Replay::launch_at(const RunningJob& job, Seconds time) {
     record.run_time = cluster_.duration(attempt.length, job.slowest_class);
     running_.end_at(job, cluster_.grid().after(now(), record.run_time));
   }
-  if (launcher_ != nullptr) launcher_->on_launch(job);
+  if (launcher_ != nullptr) launcher_->on_launch(held);
 }
 
 void Replay::follow_script(RunningJob& job, Script script) {
   Attempt& attempt = attempts_[job.slot];
-  Course course = checkpoints_ != nullptr ? checkpoints_->course_of(attempt.request->id, script.work) : Course();
+  const JobId id = attempt.request->id;
+  Course course = checkpoints_ != nullptr ? checkpoints_->course_of(id, script.work) : Course();
+  course.written = 0;  // A script begins that checkpoint again.
   attempt.work = script.work;
-  attempt.length = course.limit_left(allowed_time(*attempt.request));
+  attempt.length = course.length(course.work_within(allowed_time(as_run(id))));
   attempt.is_cut_short = true;
   attempt.has_end = script.is_killed_at_limit;
   if (script.counts_joules) attempt.joules = 0;
   course.cost = cluster_.duration(course.cost, job.slowest_class);
   course.restart = cluster_.duration(course.restart, job.slowest_class);
   const End why{script.end, script.end == JobState::kErrored ? "it returned an error" : ""};
-  runner_->start(attempt.request->id, std::move(script), course, [this, &job, why] {
-    end(job, why, now() - job.start);
+  runner_->start(id, std::move(script), course, [this, &job, why] {
+    end(job, why, now() - as_held(job).start);
     needs_pass_ = true;
   });
 }
@@ -221,10 +225,11 @@ void Replay::set_rate(JobId id, double rate) {
   attempt.left = length_left(job);
   attempt.since = now();
   job.rate = rate;
-  if (attempt.execution != nullptr) runner_->set_rate(id, rate);
+  if (attempt.is_resized) resized_[job.slot].job.rate = rate;
+  if (attempt.execution != nullptr && !is_being_saved(job)) runner_->set_rate(id, rate);
   if (!attempt.has_end) return;
   const Seconds finish = cluster_.end_time(now(), attempt.left / rate, job.slowest_class);
-  outcome_.records[id].run_time = finish - job.start;
+  outcome_.records[id].run_time = finish - as_held(job).start;
   running_.cancel_end(job);
   running_.end_at(job, finish);
 }
@@ -236,20 +241,52 @@ void Replay::end_due_jobs() {
       launch(*job);
       continue;
     }
-    end(*job, {attempt.is_cut_short ? JobState::kKilled : JobState::kCompleted},
-        outcome_.records[job->request->id].run_time);
+    End why{attempt.is_cut_short ? JobState::kKilled : JobState::kCompleted};
+    if (is_being_saved(*job)) why = {JobState::kWaiting, kSavedByPolicy, Interruption::kSave};
+    end(*job, why, outcome_.records[job->request->id].run_time);
     needs_pass_ = true;
   }
 }
 
-void Replay::take_off(const RunningJob& job, End why) {
+RunningJob& Replay::find_running(const RunningJob& job) {
   const JobId id = job.request->id;
-  if (outcome_.records[id].state != JobState::kRunning || &running_.find(id) != &job || job.cores.empty()) {
-    throw SimulationError("{} stopped job {}, which is not running", options_.policy_name, name_of(id));
-  }
-  if (has_begun(job)) add_to_metric<std::int64_t>(outcome_, why.suspends ? "stops.suspended" : "stops.count", 1);
+  if (outcome_.records[id].state == JobState::kRunning && &running_.find(id) == &job && !job.cores.empty())
+    return running_.find(id);
+  throw SimulationError("{} stopped job {}, which is not running", options_.policy_name, name_of(id));
+}
+
+void Replay::take_off(const RunningJob& job, End why) {
+  RunningJob& running = find_running(job);
+  if (why.cause == Interruption::kResize) return void(interrupt(running, why));
+  const bool suspends = why.cause == Interruption::kSuspension;
+  if (has_begun(job)) add_to_metric<std::int64_t>(outcome_, suspends ? "stops.suspended" : "stops.count", 1);
   if (has_begun(job) && why.state == JobState::kFailed) add_to_metric<std::int64_t>(outcome_, "stops.cancelled", 1);
-  add_to_metric(outcome_, "stops.lost_work", interrupt(running_.find(id), why));
+  add_to_metric(outcome_, "stops.lost_work", interrupt(running, why));
+}
+
+/// It writes on its own cores alone, since a loan could be taken back meanwhile.
+Seconds Replay::save(const RunningJob& job) {
+  RunningJob& running = find_running(job);
+  const JobId id = job.request->id;
+  if (checkpoints_ == nullptr || is_being_saved(job))
+    throw SimulationError("{} saved job {} twice, or in a run without saves", options_.policy_name, name_of(id));
+  const End why{JobState::kWaiting, kSavedByPolicy, Interruption::kSave};
+  if (!has_begun(job)) return interrupt(running, why), now();
+  const Seconds cost = checkpoints_->first().cost;
+  if (cost > 0 && as_held(job).request->cores > job.request->cores) resize(running, {}, job.request->cores);
+  if (loans_) end_loan(job);
+  const Seconds run_time = now() - as_held(job).start;
+  const Progress progress = close_course(job, run_time);
+  saving_[id] = {progress, now()};
+  if (cost == 0 || (progress.work < kLeastWork && !checkpoints_->has_unsaved_work(id)))
+    return end(running, why, run_time), now();
+
+  Attempt& attempt = attempts_[job.slot];
+  attempt.left = cost;
+  attempt.since = now();
+  attempt.has_end = true;
+  set_rate(id, job.rate);
+  return cluster_.end_time(now(), cost / job.rate, job.slowest_class);
 }
 
 /// By their ids, once those that are due have ended.
@@ -268,7 +305,7 @@ int Replay::evict(const std::function<bool(const RunningJob&)>& is_in_the_way, s
   int begun = 0;
   for (const JobId job : jobs_that(is_in_the_way)) {
     begun += has_begun(running_.find(job)) ? 1 : 0;
-    take_off(running_.find(job), {then, reason, true});
+    take_off(running_.find(job), {then, reason});
     needs_pass_ = true;
   }
   return begun;
@@ -282,8 +319,8 @@ double Replay::interrupt(RunningJob& job, End why) {
     queue(request.id);
     return 0;
   }
-  const Seconds run_time = now() - job.start;
-  const int cores = request.cores;
+  const Seconds run_time = now() - as_held(job).start;
+  const int cores = as_held(job).request->cores;
   return (run_time - end(job, why, run_time)) * cores;
 }
 
@@ -291,6 +328,7 @@ double Replay::interrupt(RunningJob& job, End why) {
   machine_.release(*attempts_[job.slot].request, job.cores, job.shares);
   if (machine_.withholds_nodes()) [[unlikely]]
     note_machine_change();  // The policy may have counted on cores that stay withheld.
+  if (loans_) end_loan(job);
   running_.remove(job);
   if (placement_ != nullptr) placement_->release(job);
   if (launcher_ != nullptr) launcher_->release(job);
@@ -312,39 +350,56 @@ void Replay::turn_away(const RunningJob& job, const std::string& reason) {
 Progress Replay::close_course(const RunningJob& job, Seconds run_time) {
   Attempt& attempt = attempts_[job.slot];
   const JobId id = attempt.request->id;
-  if (attempt.execution == nullptr)
-    return checkpoints_->course_of(id, attempt.work)
-        .progress(attempt.length - length_left(job), attempt.length, run_time);
+  if (is_being_saved(job)) {
+    auto [progress, since] = saving_.extract(id).mapped();
+    progress.overhead += now() - since;
+    return progress;
+  }
+  if (attempt.execution == nullptr) {
+    const Course course = checkpoints_->course_of(id, attempt.work);
+    return course.progress(attempt.length - length_left(job), attempt.length, run_time);
+  }
   const ScriptUse use = runner_->stop(id);
-  attempt.execution->on_script_end(job, use);
+  attempt.execution->on_script_end(as_held(job), use);
   if (attempt.joules) attempt.joules = use.joules;
   return use.progress;
 }
 
-Seconds Replay::end(RunningJob& job, End why, Seconds run_time) {
+[[gnu::always_inline]] inline Ending Replay::ending_of(const RunningJob& job, End why, Seconds run_time) const {
   const Attempt& attempt = attempts_[job.slot];
-  const JobRequest& request = *attempt.request;
-  const JobId id = request.id;
-  const bool goes_on = why.state == JobState::kWaiting;
-  Ending ending{.run_time = attempt.length, .interrupted = goes_on || why.state == JobState::kFailed};
-  Progress progress;
-  if (attempt.execution != nullptr || checkpoints_ != nullptr) [[unlikely]] {
-    progress = close_course(job, run_time);
-    ending.run_time = attempt.execution != nullptr
-                          ? (outcome_.history(id).saved_time + run_time) / cluster_.duration(1, job.slowest_class)
-                          : std::min(with_checkpoints(attempt.work), allowed_time(request));
+  const JobId id = attempt.request->id;
+  const Seconds scale = cluster_.duration(1, job.slowest_class);
+  const bool is_flexible = sizes_of(*job.asked) != nullptr;
+  Ending ending{.run_time = attempt.length};
+  ending.interrupted = why.state == JobState::kWaiting || why.state == JobState::kFailed || workload_.is_unfinished(id);
+  if (ending.interrupted) {
+    ending.run_time = (is_flexible ? (now() - job.start) / job.time_factor : run_time) / scale;
+  } else if (attempt.execution != nullptr && !is_flexible) {
+    ending.run_time = (outcome_.history(id).saved_time + run_time) / scale;
+  } else if (checkpoints_ != nullptr) {
+    ending.run_time = with_checkpoints(work_of(*job.asked));
   }
-  ending.interrupted = ending.interrupted || workload_.is_unfinished(id);
-  if (ending.interrupted) ending.run_time = run_time / cluster_.duration(1, job.slowest_class);
   if (const float used = workload_.jobs[id].used_memory_per_core; used > 0)
     ending.used_memory_per_core = static_cast<Bytes>(used);
+  return ending;
+}
 
+Seconds Replay::end(RunningJob& job, End why, Seconds run_time) {
+  const JobId id = job.request->id;
+  const bool has_course = attempts_[job.slot].execution != nullptr || checkpoints_ != nullptr;
+  const Progress progress = has_course ? close_course(job, run_time) : Progress();
+  const Ending ending = ending_of(job, why, run_time);
   outcome_.records[id].run_time = run_time;
   vacate(job);
   policy_->on_finish(job, ending, *this);
-  if (goes_on) return requeue(job, why, progress);
-
-  if (checkpoints_ != nullptr) checkpoints_->on_end(id, attempt.work, progress, /*goes_on=*/false);
+  if (why.state == JobState::kWaiting) {
+    outcome_.records[id].state = JobState::kWaiting;
+    const Seconds saved_time = keep_attempt(job, why, progress);
+    if (flexible_) mold(id, nullptr);
+    queue(id);
+    return saved_time;
+  }
+  if (checkpoints_ != nullptr) checkpoints_->on_end(id, progress);
   retire(id, why.state);
   const bool is_killed = why.state == JobState::kKilled;
   notify(why.state == JobState::kCompleted ? JobEvent::kEnded
@@ -354,30 +409,29 @@ Seconds Replay::end(RunningJob& job, End why, Seconds run_time) {
   return 0;
 }
 
-Seconds Replay::requeue(const RunningJob& job, End why, const Progress& progress) {
+Seconds Replay::keep_attempt(const RunningJob& job, End why, const Progress& progress) {
+  using enum JobEvent;
+  constexpr std::array kEvents{kRequeued, kRequeued, kSuspended, kSaved, kResized};
   const Attempt& attempt = attempts_[job.slot];
-  const JobId id = attempt.request->id;
-  JobRecord& record = outcome_.records[id];
-  record.state = JobState::kWaiting;
-  outcome_.lost_attempts.push_back({*attempt.request, record, why.is_stop,
-                                    progress.saved_time - progress.saved_overhead, progress.saved_time, why.suspends});
-  if (checkpoints_ != nullptr) {
-    const Course course = checkpoints_->course_of(id, attempt.work);
-    checkpoints_->on_end(id, attempt.work, progress, /*goes_on=*/true);
-    why.suspends ? checkpoints_->on_suspension(id, course, attempt.work, progress) : checkpoints_->lose_memory(id);
-  }
-  const Seconds saved_time = outcome_.lost_attempts.back().saved_time;
-  notify(why.suspends ? JobEvent::kSuspended : JobEvent::kRequeued, id, why.reason);
-  queue(id);
+  const JobRequest& request = attempt.is_resized ? *resized_[job.slot].as_run : *attempt.request;
+  outcome_.earlier_attempts.push_back({request, outcome_.records[request.id], why.cause});
+  if (checkpoints_ != nullptr) checkpoints_->on_interruption(attempt.work, progress);
+  const Seconds saved_time = outcome_.earlier_attempts.back().saved_time;
+  notify(kEvents[static_cast<std::size_t>(why.cause)], request, why.reason);
   return saved_time;
+}
+
+Seconds Replay::work_kept(const JobRequest& job) const {
+  return checkpoints_ != nullptr ? checkpoints_->course_of(job.id, work_of(job)).done : 0;
 }
 
 void Replay::node_down(NodeId node, OnFailure action) {
   if (!machine_.is_up(node)) return;
-  const auto victims = jobs_that([&](const RunningJob& job) { return overlaps(job.cores, cluster_.node_cores(node)); });
+  const auto victims =
+      jobs_that([&](const RunningJob& job) { return overlaps(as_held(job).cores, cluster_.node_cores(node)); });
   for (const auto& extension : extensions_) extension->on_node_change(node, false);
   const bool requeues = action == OnFailure::kRequeue;
-  const End why{requeues ? JobState::kWaiting : JobState::kFailed, "one of its nodes failed"};
+  const End why{requeues ? JobState::kWaiting : JobState::kFailed, "one of its nodes failed", Interruption::kFailure};
   double lost_work = 0;
   std::int64_t attempts = 0;
   for (const JobId victim : victims) {

@@ -24,6 +24,9 @@ class Concealment {
   /// The request as the policy sees it. Valid for the whole run, and the same at each call for one job.
   const JobRequest& show(const JobRequest& job) { return is_hidden_.p() > 0 ? conceal(job) : job; }
 
+  /// The same for a job that it has shown.
+  const JobRequest& as_shown(const JobRequest& job) const { return is_hidden_.p() > 0 ? shown_.at(job.id) : job; }
+
  private:
   [[gnu::noinline]] const JobRequest& conceal(const JobRequest& job) {
     const auto [entry, is_new] = shown_.try_emplace(job.id, job);

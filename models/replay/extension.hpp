@@ -50,7 +50,22 @@ struct Script {
   static Script of(std::vector<Step> steps);
 };
 
-enum class JobEvent { kAccepted, kRefused, kStarted, kEnded, kKilled, kRequeued, kFailed, kSuspended };
+/// After kResized comes kStarted, at once.
+enum class JobEvent {
+  kAccepted,
+  kRefused,
+  kStarted,
+  kEnded,
+  kKilled,
+  kRequeued,
+  kFailed,
+  kSuspended,
+  kSaved,
+  kResized
+};
+
+/// Whether the job will go on with all of its work.
+inline bool is_pause(JobEvent event) { return event >= JobEvent::kSuspended; }
 
 /// Whether the job is done with it.
 inline bool is_last_event(JobEvent event) {
@@ -68,6 +83,8 @@ class Extension {
   virtual bool admit(JobRequest& /*job*/) { return true; }
   /// Does only that completing, for a part of a job that is yet to be admitted as one. Returns why it is refused.
   virtual std::optional<std::string> complete(JobRequest& /*part*/) { return {}; }
+  /// Whether it would have admitted a flexible job in this other size.
+  virtual bool allows(const JobRequest& /*job*/) { return true; }
   /// `reason` is set for kRefused, kRequeued and kFailed.
   virtual void on_job_event(JobEvent /*event*/, const JobRequest& /*job*/, std::string_view /*reason*/) {}
   /// Called before the jobs on a failing node are stopped, and after a repaired node is back in the machine.
@@ -114,6 +131,8 @@ class Launcher : public Extension {
   virtual void on_launch(const RunningJob& job) = 0;
   /// The job has left its cores, whether it began or not.
   virtual void release(const RunningJob& job) = 0;
+  /// A running job borrows these cores in place of those. Returns the time at which they can work.
+  virtual Seconds lend(std::span<const CoreRange> cores, std::span<const CoreRange> before) = 0;
 };
 
 struct ScriptUse;

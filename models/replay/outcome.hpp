@@ -38,14 +38,18 @@ struct JobRecord {
   bool ran() const { return state >= JobState::kCompleted; }
 };
 
-/// An attempt after which its job was queued again.
-struct LostAttempt {
+/// Why an attempt ended while its job went on. After the last three the job keeps all of its work.
+enum class Interruption : std::uint8_t { kFailure, kStop, kSuspension, kSave, kResize };
+
+inline bool keeps_work(Interruption cause) { return cause >= Interruption::kSuspension; }
+
+/// An attempt after which its job was queued again, or went on in another size.
+struct EarlierAttempt {
   JobRequest request;  ///< As it ran.
   JobRecord record;
-  bool was_stopped;        ///< Otherwise it lost a node.
-  Seconds kept = 0;        ///< The time that it took for the work that checkpoints saved, or that a suspension kept.
-  Seconds saved_time = 0;  ///< The same with its restart and those checkpoints.
-  bool was_suspended = false;
+  Interruption cause;
+  Seconds kept = 0;        ///< The time that it took for the work that was not lost.
+  Seconds saved_time = 0;  ///< The same with its restart and its checkpoints.
 };
 
 /// What the metrics need of a job beside its last attempt.
@@ -87,8 +91,8 @@ struct Outcome {
   std::map<std::string, std::string> files;            ///< More for the result folder: name and contents.
   std::vector<std::string> notices;                    ///< One line each, for the user.
 
-  std::vector<LostAttempt> lost_attempts{};  ///< In the order in which they ended.
-  std::map<JobId, JobRequest> molded{};      ///< The jobs that last ran in another shape than they asked for.
+  std::vector<EarlierAttempt> earlier_attempts{};  ///< In the order in which they ended.
+  std::map<JobId, JobRequest> molded{};            ///< The jobs that last ran in another shape than they asked for.
 
   std::vector<JobHistory> histories{};  ///< By JobId. Empty if no job has one.
 
@@ -116,7 +120,7 @@ struct Outcome {
     for (JobId job = 0; job < records.size(); ++job) {
       if (records[job].ran()) visit(records[job], is_lost(job) ? 0 : records[job].run_time - history(job).overhead);
     }
-    for (const LostAttempt& lost : lost_attempts) visit(lost.record, is_lost(lost.request.id) ? 0 : lost.kept);
+    for (const EarlierAttempt& one : earlier_attempts) visit(one.record, is_lost(one.request.id) ? 0 : one.kept);
   }
 };
 

@@ -39,6 +39,10 @@ void Replay::reset() {
   running_ = RunningJobs(workload_.jobs.size());
   concealment_.emplace(options_.hidden_share, options_.seed);
   shown_molds_.clear();
+  flexible_.reset();
+  shown_least_.clear();
+  loans_.reset();
+  saving_.clear();
   resubmitted_.clear();
   outcome_ = {};
   outcome_.records.reserve(workload_.jobs.size());
@@ -70,8 +74,8 @@ void Replay::set_launcher(std::unique_ptr<Launcher> launcher) {
   add(std::move(launcher));
 }
 
-void Replay::set_checkpoints(Course rules) {
-  auto checkpoints = std::make_unique<Checkpoints>(workload_, outcome_, rules);
+void Replay::set_checkpoints(Course rules, Seconds resize_cost) {
+  auto checkpoints = std::make_unique<Checkpoints>(workload_, outcome_, rules, resize_cost);
   checkpoints_ = checkpoints.get();
   add(std::move(checkpoints));
 }
@@ -99,6 +103,7 @@ bool Replay::step() {
 
 Outcome Replay::finish() {
   for (const auto& extension : extensions_) extension->report(outcome_);
+  if (flexible_ && !flexible_->notice().empty()) outcome_.notices.push_back(flexible_->notice());
   return std::move(outcome_);
 }
 
@@ -120,6 +125,7 @@ void Replay::settle() {
     if (decides_) policy_->schedule(*this);
   }
   settle_at_ = kNever;
+  if (loans_) revise_loans();
   for (const auto& extension : extensions_) extension->on_settled();
 }
 
@@ -173,6 +179,7 @@ void Replay::submit(JobId job, std::size_t first_extension) {
     if (!is_admitted) return;
   }
   if (!cluster_.can_ever_run(request)) return reject(job, std::string(why_it_never_fits(request, cluster_)));
+  if (flexible_) admit_flexible(request);
   outcome_.records[job].state = JobState::kWaiting;
   notify(JobEvent::kAccepted, job);
   queue(job);
@@ -190,7 +197,12 @@ Submission Replay::submission(const JobRequest& job) const {
   return own;
 }
 
-void Replay::queue(JobId job) { policy_->on_arrival(concealment_->show(workload_.jobs[job].request), *this); }
+const JobRequest& Replay::shown(JobId job) {
+  const auto least = shown_least_.empty() ? shown_least_.end() : shown_least_.find(job);
+  return least != shown_least_.end() ? least->second : concealment_->show(workload_.jobs[job].request);
+}
+
+void Replay::queue(JobId job) { policy_->on_arrival(shown(job), *this); }
 
 void Replay::enqueue(JobId job, const Extension& holder) {
   const auto position = std::ranges::find(extensions_, &holder, &std::unique_ptr<Extension>::get);

@@ -13,6 +13,8 @@
 #include "models/replay/clock.hpp"
 #include "models/replay/concealment.hpp"
 #include "models/replay/extension.hpp"
+#include "models/replay/flexible_jobs.hpp"
+#include "models/replay/loans.hpp"
 #include "models/replay/runner.hpp"
 #include "models/replay/running_jobs.hpp"
 
@@ -51,8 +53,10 @@ class Replay : public Dispatcher {
   /// The first that has a script for a job runs it.
   void add_execution(std::unique_ptr<Execution> execution);
   void set_launcher(std::unique_ptr<Launcher> launcher);
-  /// Suspension needs it too, if only with no interval.
-  void set_checkpoints(Course rules);
+  /// Lets jobs keep their work. Suspension, saves and flexible jobs need it too, if only with no interval.
+  void set_checkpoints(Course rules, Seconds resize_cost = 0);
+  /// After that: the workload's flexible jobs may change their sizes. For `shares_equally`, see Sizes.
+  void allow_sizes(bool shares_equally);
   void add(std::unique_ptr<Extension> extension) { extensions_.push_back(std::move(extension)); }
   bool may_amend_jobs() const { return std::ranges::any_of(extensions_, &Extension::amends_jobs); }
   void divide(std::span<const int> islands) { machine_.divide(islands); }
@@ -79,15 +83,29 @@ class Replay : public Dispatcher {
   std::span<const RunningJob* const> running() const final { return running_.all(); }
   const RunningJob& carry_out(const JobRequest& job, const Decision& decision) final;
   Submission submission(const JobRequest& job) const final;
-  void stop(const RunningJob& job) final { take_off(job, {JobState::kWaiting, "the policy stopped it", true}); }
-  void cancel(const RunningJob& job) final { take_off(job, {JobState::kFailed, "the policy cancelled it", true}); }
-  void suspend(const RunningJob& job) final { take_off(job, {JobState::kWaiting, "it was suspended", true, true}); }
+  void stop(const RunningJob& job) final { take_off(job, {JobState::kWaiting, "the policy stopped it"}); }
+  void cancel(const RunningJob& job) final { take_off(job, {JobState::kFailed, "the policy cancelled it"}); }
+  void suspend(const RunningJob& job) final {
+    take_off(job, {JobState::kWaiting, "it was suspended", Interruption::kSuspension});
+  }
+  Seconds save(const RunningJob& job) final;
+  void let_grow(const RunningJob& job, double weight, int most) final;
+  /// As suspend(), for a malleable job that the policy starts again at once, in another size.
+  void stop_to_resize(const RunningJob& job) { take_off(job, {JobState::kWaiting, {}, Interruption::kResize}); }
   void lose_memory(const JobRequest& job) final { checkpoints_->lose_memory(job.id); }
   bool can_pin() const final { return placement_ == nullptr || placement_->can_be_passed(); }
   void set_aside(const NodeShare& share, int sign) final { machine_.set_aside(share, sign); }
   void wake_at(Seconds time) final;
   Seconds with_checkpoints(Seconds work) const final {
-    return checkpoints_ != nullptr ? checkpoints_->with_checkpoints(work) : work;
+    return checkpoints_ != nullptr ? checkpoints_->first().length(work) : work;
+  }
+  Seconds work_kept(const JobRequest& job) const final;
+  const Sizes* sizes_of(const JobRequest& job) const final { return flexible_ ? flexible_->sizes_of(job.id) : nullptr; }
+  JobRequest in_size(const JobRequest& job, int cores) const final;
+  /// A job's time in this size, over its logged time.
+  double time_factor(const JobRequest& job) const {
+    const Sizes* const sizes = sizes_of(job);
+    return sizes != nullptr ? sizes->time_factor(job.cores) : 1;
   }
 
   // For extensions.
@@ -122,8 +140,13 @@ class Replay : public Dispatcher {
   std::span<double> column(const std::string& name) {
     return outcome_.columns[name] = std::vector<double>(workload_.jobs.size());
   }
-  /// Of a job that runs, or that has just left its cores.
-  const RunningJob& running_job(JobId job) { return running_.find(job); }
+  /// Of a job that runs, or that has just left its cores. See as_held().
+  const RunningJob& running_job(JobId job) { return as_held(running_.find(job)); }
+  /// The job with the cores that it has borrowed, and since its last change of size.
+  const RunningJob& as_held(const RunningJob& job) const {
+    return attempts_[job.slot].is_resized ? resized_[job.slot].job : job;
+  }
+  bool is_being_saved(const RunningJob& job) const { return !saving_.empty() && saving_.contains(job.request->id); }
   /// False while it looks for its cores, or waits on them for the launcher.
   bool has_begun(const RunningJob& job) const { return attempts_[job.slot].has_begun; }
   /// What its last attempt drew above idle power at full speed, if its script counted that.
@@ -162,15 +185,16 @@ class Replay : public Dispatcher {
  private:
   /// The truth about a running job.
   struct Attempt {
-    const JobRequest* request = nullptr;
+    const JobRequest* request = nullptr;  ///< In the size in which the policy started it.
     // These four at the reference speed.
     Seconds work = 0;    ///< Of the whole job.
     Seconds length = 0;  ///< Of its course, up to its limit. For a script, until its limit.
     Seconds left = 0;    ///< Of that, as of `since`.
     Seconds since = 0;
     bool has_begun = false;
-    bool has_end = true;             ///< Its end is among those of the running jobs.
-    bool is_cut_short = false;       ///< That end is its limit.
+    bool has_end = true;        ///< Its end is among those of the running jobs.
+    bool is_cut_short = false;  ///< That end is its limit.
+    bool is_resized = false;
     Execution* execution = nullptr;  ///< Whose script it follows, if any.
     std::optional<double> joules{};
   };
@@ -178,38 +202,64 @@ class Replay : public Dispatcher {
   struct End {
     JobState state;  ///< That the job is in afterwards.
     std::string_view reason{};
-    bool is_stop = false;  ///< It is somebody's decision, and no failure.
-    bool suspends = false;
+    Interruption cause = Interruption::kStop;
+  };
+  /// A job that has borrowed cores.
+  struct Resized {
+    JobRequest own;      ///< What Attempt::request points to.
+    JobRequest* as_run;  ///< In the outcome.
+    RunningJob job;
+  };
+  /// A job that has stopped working, and writes its checkpoint.
+  struct Saving {
+    Progress progress;
+    Seconds since;
   };
 
   // replay.cpp: from submission to the decision.
   void submit(JobId job, std::size_t first_extension);
   void queue(JobId job);
   void notify(JobEvent event, JobId job, std::string_view reason = {}) {
-    for (const auto& extension : extensions_) extension->on_job_event(event, as_run(job), reason);
+    if (!extensions_.empty()) notify(event, as_run(job), reason);
   }
+  void notify(JobEvent event, const JobRequest& job, std::string_view reason = {}) {
+    for (const auto& extension : extensions_) extension->on_job_event(event, job, reason);
+  }
+  /// The request with which the job arrives at the policy.
+  const JobRequest& shown(JobId job);
   std::string name_of(JobId job) const { return quote(workload_.job_names[job]); }
 
   // attempts.cpp: from the decision to the end.
   void check_is_waiting(JobId job) const;
-  const JobRequest& mold(JobId job, const JobRequest* molded);
-  RunningJob& open(const JobRequest& shown, const Grant& grant, Seconds estimate);
+  RunningJob& open(const JobRequest& asked, const JobRequest& sized, const Grant& grant, Seconds estimate);
   void begin(RunningJob& job);
   void postpone(RunningJob& job, Seconds start);
   void launch(RunningJob& job);
+  void run_course(RunningJob& job, const RunningJob& held, const JobRequest& as_run);
   void follow_script(RunningJob& job, Script script);
+  Seconds work_of(const JobRequest& job) const;
   Seconds length_left(const RunningJob& job) const;
   void vacate(RunningJob& job);
   void withdraw(RunningJob& job);
   void end_due_jobs();
+  RunningJob& find_running(const RunningJob& job);
   void take_off(const RunningJob& job, End why);
   std::vector<JobId> jobs_that(const std::function<bool(const RunningJob&)>& test);
   /// Returns the core-seconds that are lost.
   double interrupt(RunningJob& job, End why);
   Progress close_course(const RunningJob& job, Seconds run_time);
-  Seconds requeue(const RunningJob& job, End why, const Progress& progress);
+  Ending ending_of(const RunningJob& job, End why, Seconds run_time) const;
   /// Returns the seconds of it whose work is kept.
+  Seconds keep_attempt(const RunningJob& job, End why, const Progress& progress);
+  /// The same.
   Seconds end(RunningJob& job, End why, Seconds run_time);
+
+  // resizing.cpp: jobs that change their sizes.
+  void admit_flexible(const JobRequest& job);
+  const JobRequest& mold(JobId job, const JobRequest* molded);
+  void revise_loans();
+  void resize(RunningJob& job, std::span<const CoreRange> loan, int size);
+  void end_loan(const RunningJob& job);
 
   Workload& workload_;
   const Cluster& cluster_;
@@ -223,7 +273,13 @@ class Replay : public Dispatcher {
   Outcome outcome_;
   std::vector<Attempt> attempts_;       ///< By slot.
   std::deque<JobRequest> shown_molds_;  ///< What the policy sees of the jobs that it has molded.
-  std::vector<JobRequest> as_logged_;   ///< The requests that extensions have changed, as they were before.
+  std::optional<FlexibleJobs> flexible_;
+  std::unordered_map<JobId, JobRequest> shown_least_;  ///< See Sizes::shares_equally.
+  std::optional<Loans> loans_;
+  std::deque<Resized> resized_;  ///< By slot.
+  CoreSet new_cores_;            ///< It only spares resize() an allocation.
+  std::unordered_map<JobId, Saving> saving_;
+  std::vector<JobRequest> as_logged_;  ///< The requests that extensions have changed, as they were before.
   std::unordered_map<JobId, Seconds> resubmitted_;
   std::vector<std::unique_ptr<Extension>> extensions_;
   std::unique_ptr<Policy> policy_;

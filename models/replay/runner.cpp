@@ -1,100 +1,9 @@
 #include "models/replay/runner.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 namespace egret {
-namespace {
-
-/// How many whole steps end before `length` does.
-double steps_within(Seconds length, Seconds step) { return std::max(0.0, std::ceil(length / step) - 1); }
-
-/// Less work than this is left over by rounding.
-constexpr Seconds kLeastWork = 1e-7;
-
-}  // namespace
-
-Seconds Course::length(Seconds work) const {
-  return restart + (work - done) + steps_within(work - done, interval) * cost;
-}
-
-Progress Course::progress(Seconds covered, Seconds length, Seconds run_time) const {
-  constexpr Seconds kRounding = 1e-6;
-  if (covered <= 0) return {};
-  const Seconds period = interval + cost;
-  const double pace = run_time / covered;
-  const double written =
-      std::clamp(std::floor((covered - restart + kRounding) / period), 0.0, steps_within(length - restart, period));
-  const Seconds saved = written > 0 ? written * interval : 0;  // The interval may be infinite.
-  const Seconds work = saved + std::clamp(covered - restart - saved - written * cost, 0.0, interval);
-  if (written == 0) return {.overhead = (covered - work) * pace, .work = work};
-  return {std::llround(written), (restart + written * period) * pace, (restart + written * cost) * pace,
-          (covered - work) * pace, work};
-}
-
-Checkpoints::Checkpoints(const Workload& workload, Outcome& outcome, Course rules)
-    : workload_(workload),
-      histories_(outcome.histories),
-      attempts_(outcome.lost_attempts),
-      rules_(rules),
-      first_{rules.interval, rules.cost} {
-  histories_.resize(workload.jobs.size());
-}
-
-Course Checkpoints::course_of(JobId job, Seconds work) const {
-  if (const auto kept = in_memory_.find(job); kept != in_memory_.end())
-    return {rules_.interval, rules_.cost, 0, kept->second.saved.done_of(work)};
-  const auto saved = saved_.find(job);
-  if (saved == saved_.end()) return first_;
-  return {rules_.interval, rules_.cost, rules_.restart, saved->second.done_of(work)};
-}
-
-void Checkpoints::on_end(JobId job, Seconds work, const Progress& progress, bool goes_on) {
-  taken_ += progress.checkpoints;
-  histories_[job].overhead = progress.overhead;
-  if (!goes_on || progress.checkpoints == 0) return;
-  const Seconds done = course_of(job, work).done + static_cast<double>(progress.checkpoints) * rules_.interval;
-  saved_[job] = {done, work};
-  in_memory_.erase(job);
-  histories_[job].saved_time += progress.saved_time;
-}
-
-void Checkpoints::on_suspension(JobId job, const Course& course, Seconds work, const Progress& progress) {
-  LostAttempt& attempt = attempts_.back();
-  InMemory& memory = in_memory_[job];
-  memory.saved = {std::min(work, course.done + progress.work), work};
-  memory.attempts.emplace_back(attempts_.size() - 1, attempt);
-  histories_[job].saved_time += attempt.record.run_time - attempt.saved_time;
-  attempt.saved_time = attempt.record.run_time;
-  attempt.kept = attempt.record.run_time - progress.overhead;
-}
-
-void Checkpoints::lose_memory(JobId job) {
-  const auto memory = in_memory_.extract(job);
-  if (memory.empty()) return;
-  for (const auto& [place, without] : memory.mapped().attempts) {
-    histories_[job].saved_time -= attempts_[place].saved_time - without.saved_time;
-    attempts_[place] = without;
-  }
-}
-
-bool Checkpoints::admit(JobRequest& job) {
-  JobHistory& history = histories_[job.id];
-  history.time_alone = history.time_alone_of(workload_.jobs[job.id].run_time, job.limit);
-  job.limit = with_checkpoints(job.limit);
-  return true;
-}
-
-void Checkpoints::report(Outcome& outcome) {
-  std::ranges::transform(histories_, std::back_inserter(outcome.columns["saved_time"]), &JobHistory::saved_time);
-  if (rules_.interval == kNever) return;
-  double lost = 0;
-  outcome.for_each_attempt(
-      [&](const JobRecord& record, Seconds kept) { lost += (record.run_time - kept) * outcome.core_count(record); });
-  outcome.metrics["checkpoints.taken"] = taken_;
-  outcome.metrics["checkpoints.lost_time"] = lost;
-}
 
 Script Script::of(std::vector<Step> steps) {
   Script script;
@@ -106,7 +15,8 @@ Script Script::of(std::vector<Step> steps) {
 }
 
 void Runner::start(JobId job, Script script, Course course, std::function<void()> done) {
-  Run& run = runs_[job] = {job, std::move(script), course, std::move(done), clock_.now(), course.done, course.interval};
+  Run& run = runs_[job] = {
+      job, std::move(script), course, std::move(done), clock_.now(), course.done, course.interval - course.unsaved};
   begin_phase(run, course.restart > 0 ? Phase::kRestarting : Phase::kBeginning, course.restart);
 }
 

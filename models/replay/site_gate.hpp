@@ -21,6 +21,7 @@ class SiteGate final : public Extension {
 
   bool admit(JobRequest& job) override;
   std::optional<std::string> complete(JobRequest& job) override;
+  bool allows(const JobRequest& job) override { return admission_.allows(job, site_.queues_of(job)); }
   void on_job_event(JobEvent event, const JobRequest& job, std::string_view reason) override;
 
   void report(Outcome& outcome) override;

@@ -13,6 +13,7 @@
 
 #include "models/core/containers.hpp"
 #include "models/core/job.hpp"
+#include "models/core/sizes.hpp"
 #include "models/core/time_zone.hpp"
 
 namespace egret {
@@ -152,6 +153,9 @@ struct Workload {
   TimeZone zone{};                                 ///< Of the dates that go with it.
   std::shared_ptr<const TaskProfiles> profiles{};  ///< Set when any job of a Batsim workload is more than a delay.
   std::optional<Seconds> unix_start_time{};        ///< Of an SWF header: when the log's clock read 0.
+  std::vector<Flexibility> flexibility{};          ///< By JobId. Empty: all are rigid.
+  double efficiency = 1;                           ///< Of a flexible job, at its logged size.
+  double size_range = 1;                           ///< The factor by which its size may move either way.
 
   /// Whether any of its jobs may have a logged run time.
   bool is_log() const { return format != "Batsim" && format != "programs"; }

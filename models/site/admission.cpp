@@ -77,6 +77,15 @@ Admission::Verdict Admission::examine(JobRequest& job, std::vector<const QueueRu
   return verdict;
 }
 
+bool Admission::allows(const JobRequest& job, const std::vector<const QueueRule*>& queues) {
+  const auto is_taken_by = [&](const QueueRule* queue) {
+    const auto objects = [&](const Quota& quota) { return quota.rule.objection(job, cluster_).has_value(); };
+    return std::ranges::none_of(quotas_.of(job, queue), objects) &&
+           (queue == nullptr || !objection_of(*queue, job, {}));
+  };
+  return queues.empty() ? is_taken_by(nullptr) : std::ranges::all_of(queues, is_taken_by);
+}
+
 std::optional<std::string> Admission::enter(JobRequest& job, const QueueRule* queue) {
   const JobRequest asked = job;
   if (auto refusal = settle_account(job, queue != nullptr ? queue->name : std::string_view())) return refusal;

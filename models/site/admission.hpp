@@ -19,6 +19,8 @@ class Admission {
   /// `asked` are the partitions that it names, as far as the site has them. With none, it goes to the default one;
   /// if there is none, or `may_go_anywhere`, to the first that takes it.
   Verdict examine(JobRequest& job, std::vector<const QueueRule*> asked, bool may_go_anywhere);
+  /// Whether the limits on single jobs allow one that has been admitted to these partitions, in another size.
+  bool allows(const JobRequest& job, const std::vector<const QueueRule*>& queues);
 
  private:
   /// These complete the job, or say why it is refused. The queue may be null.

@@ -10,7 +10,7 @@ import sys
 import tempfile
 import warnings
 import weakref
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -58,12 +58,15 @@ def _nodes_of_xml(log: str, platform: str, settings: dict[str, Any]) -> dict[str
 
 
 class QueueEnv(gymnasium.Env):  # type: ignore[misc]
-    """The agent picks the next job among the `window` oldest, and EASY's backfilling goes on around it."""
+    """The agent picks the next job among the `window` oldest, and EASY's backfilling goes on around it.
+
+    `decides` may add the questions "size", "resize" and "save".
+    """
 
     def __init__(self, workload: PathLike | pd.DataFrame, *, platform: Document | None = None,
                  set: Mapping[str, Any] | None = None, mapping: Document | None = None, window: int = 32,
                  reward: str = "slowdown", episode_jobs: int | None = None, workload_seed: int = 1,
-                 render_mode: None = None) -> None:
+                 decides: Iterable[str] = (), render_mode: None = None) -> None:
         if render_mode is not None:
             raise EgretError("the environment draws nothing; leave render_mode out")
         if reward not in REWARDS or window < 1 or (episode_jobs is not None and episode_jobs < 1):
@@ -72,17 +75,20 @@ class QueueEnv(gymnasium.Env):  # type: ignore[misc]
         weakref.finalize(self, self._scratch.cleanup)
         files = Files(Path(self._scratch.name))
         log, settings = files.workload(workload, mapping, set or {})
+        decides = [decides] if isinstance(decides, str) else list(decides)
+        if "save" in decides:
+            settings.setdefault("policy.preempt", "true")
         machine = None if platform is None else str(files.value("platform", platform))
         try:
             if machine and _native().is_xml(machine):
                 machine = files.value("platform", _nodes_of_xml(log, machine, settings))
             self._queue = _native().Queue(log, machine, {name: str(value) for name, value in settings.items()},
-                                          workload_seed, window)
+                                          workload_seed, window, decides)
         except RuntimeError as error:
             raise EgretError(str(error)) from None
         for notice in self._queue.notices():
             warnings.warn(notice, stacklevel=2)
-        self.observation_space = gymnasium.spaces.Box(0, 1, (_native().observation_size(window),), np.float32)
+        self.observation_space = gymnasium.spaces.Box(0, 1, (self._queue.observation_size(),), np.float32)
         self.action_space = gymnasium.spaces.Discrete(window)
         self._positions = np.arange(window)
         self._reward = REWARDS.index(reward)
@@ -96,18 +102,21 @@ class QueueEnv(gymnasium.Env):  # type: ignore[misc]
         if not 0 <= first <= last:
             raise EgretError(f"first_job: give a number from 0 to {last}")
         self._queue.begin(first, self._jobs)
-        return self._observation(), {"action_mask": self.action_masks().astype(np.int8), "first_job": first}
+        return self._observation(), self._info(first_job=first)
 
     def step(self, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         choices = self._queue.choices()
         is_masked = not 0 <= action < max(choices, 1)
         if choices:
             self._queue.pick(0 if is_masked else int(action))
-        info = {"action_mask": self.action_masks().astype(np.int8), "was_masked": is_masked}
+        info = self._info(was_masked=is_masked)
         is_over = self._queue.choices() == 0
         if is_over:
             info["summary"] = flatten(json.loads(self._queue.summary()))
         return self._observation(), -self._queue.take_costs()[self._reward] / self._jobs, is_over, False, info
+
+    def _info(self, **more: Any) -> dict[str, Any]:
+        return {"action_mask": self.action_masks().astype(np.int8), "question": self._queue.question(), **more}
 
     def _observation(self) -> Array:
         return np.frombuffer(self._queue.observation(), np.float32)

@@ -34,6 +34,22 @@ class NodeClass:
     wake_time: float = 0
 
 
+@dataclass(frozen=True)
+class Flexibility:
+    """The sizes of a moldable or malleable job, in cores."""
+
+    logged: int
+    least: int
+    most: int
+    step: int
+    serial: float  # Amdahl's f.
+    malleable: bool
+
+    def time_factor(self, cores: int) -> float:
+        """Its time on so many cores, over its logged time."""
+        return (self.serial + (1 - self.serial) / cores) / (self.serial + (1 - self.serial) / self.logged)
+
+
 @dataclass(eq=False, slots=True)
 class Job:
     """A request, then what becomes of it. Times are seconds."""
@@ -54,7 +70,7 @@ class Job:
     deadline: float = math.inf  # When it will be killed.
     shares: list[int] = field(default_factory=list)  # Its cores in each class.
     run_time: float | None = None  # At the reference speed; known once it has ended.
-    interrupted: bool = False  # By a node's failure, by the site, or by stop().
+    interrupted: bool = False  # By a node's failure, by the site, or by stop() or save().
     kind: int = 0  # The same for waiting jobs that need the same room.
     nodes: int = 0  # 0: its cores may lie on any number of nodes.
     gpus: int = 0
@@ -65,6 +81,16 @@ class Job:
     account: str = ""
     qos: str = ""
     tier: int = 0  # A higher one goes first.
+    flexible: Flexibility | None = None
+    size: int = 0  # The cores that it was last given.
+    done: float = 0  # The part of its run time that earlier attempts have kept.
+    being_saved: bool = False
+
+    @property
+    def sizes(self) -> range:
+        """Those in which it can run."""
+        own = self.flexible
+        return range(own.least, own.most + 1, own.step) if own else range(self.cores, self.cores + 1)
 
 
 def _known_fields(kind: Any, values: dict[str, Any]) -> dict[str, Any]:
@@ -95,6 +121,7 @@ class Cluster:
         self._held: set[int] = set()  # Kinds.
         self._supply: dict[int, list[int]] = {}
         self._supply_by_kind: dict[int, list[int]] = {}
+        self._largest = 0
         self._answer: dict[str, Any] = {"start": []}
         self._events, self._answers = events, answers
 
@@ -146,20 +173,28 @@ class Cluster:
     def fits(self, job: Job, node_class: int | None = None) -> bool:
         return job.cores <= sum(self.free) and self._shares(job, node_class) is not None
 
+    def largest(self, job: Job) -> int:
+        """The largest of its sizes that a waiting or running job could have now, or 0."""
+        self._answer["largest"] = job.id
+        self._exchange()
+        return self._largest
+
     def duration(self, seconds: float, node_class: int) -> float:
         """How long something that takes `seconds` at the reference speed takes on this class."""
         return seconds / (self.classes[node_class].speed / self.reference_speed)
 
     def start(self, job: Job, node_class: int | None = None, estimate: float | None = None,
-              nodes: list[int] | None = None) -> None:
+              nodes: list[int] | None = None, size: int | None = None) -> None:
         """Starts a waiting job: on exactly these nodes, in this class, or by default in the first class that fits."""
         if job.id not in self._waiting:
             raise EgretError(f"at {self.now} s the policy started job {job.name!r}, which is not waiting")
+        if size is not None and (job.flexible or size != job.cores):
+            return self._start_in_size(job, int(size), node_class, estimate, nodes)
         shares = self._shares(job, node_class) if nodes is None else self._shares_on(job, nodes)
         if shares is None:
             raise EgretError(f"at {self.now} s the policy started job {job.name!r}, which needs {job.cores} cores "
                              f"where the classes offer it {self.supply(job)}; ask fits() first")
-        job.start, job.shares = self.now, shares
+        job.start, job.shares, job.size = self.now, shares, job.cores
         job.deadline = self.now + max(self.duration(job.limit, index) for index, cores in enumerate(shares) if cores)
         self._running[job.id] = self._waiting.pop(job.id)
         self.free = [free - taken for free, taken in zip(self.free, shares)]
@@ -170,16 +205,41 @@ class Cluster:
 
     def stop(self, job: Job) -> None:
         """Takes a running job off its cores, loses its work, and queues it again as a new Job with the same id."""
-        if job.id not in self._running:
-            raise EgretError(f"at {self.now} s the policy stopped job {job.name!r}, which is not running")
-        if self._answer["start"]:  # An answer's stops come before its starts.
-            self._exchange()
-        self._answer["stop"] = [job.id]
-        self._exchange()
+        self._interrupt(job, "stop", job.id)
+
+    def save(self, job: Job) -> None:
+        """As stop(), but the job keeps its work. It leaves its cores once it has paid `checkpoint.cost`."""
+        job.being_saved = True
+        self._interrupt(job, "save", job.id)
+
+    def resize(self, job: Job, size: int) -> None:
+        """A running malleable job goes on with so many cores."""
+        self._interrupt(job, "resize", {"id": job.id, "size": int(size)})
 
     def wake_at(self, time: float) -> None:
         """Asks for a pass at a later time even if nothing happens before. Each pass forgets earlier requests."""
         self._answer["wake_at"] = min(time, self._answer.get("wake_at", time))
+
+    def _start_in_size(self, job: Job, size: int, node_class: int | None, estimate: float | None,
+                       nodes: list[int] | None) -> None:
+        order: dict[str, Any] = {"id": job.id, "size": size, "estimate": estimate}
+        if nodes is not None:
+            order["nodes"] = nodes
+        elif node_class is not None:
+            order["cores"] = [size * (index == node_class) for index in range(len(self.classes))]
+        job.start = self.now
+        self._running[job.id] = self._waiting.pop(job.id)
+        self._answer["start"].append(order)
+        self._exchange()
+
+    def _interrupt(self, job: Job, order: str, entry: Any) -> None:
+        if job.id not in self._running:
+            done = {"stop": "stopped", "save": "saved", "resize": "resized"}[order]
+            raise EgretError(f"at {self.now} s the policy {done} job {job.name!r}, which is not running")
+        if self._answer["start"]:  # An answer's starts come last.
+            self._exchange()
+        self._answer[order] = [entry]
+        self._exchange()
 
     def _current_power(self) -> dict[str, Any]:
         if self._answer["start"]:
@@ -229,6 +289,10 @@ class Cluster:
         self._supply = {entry["memory_per_core"]: entry["cores"] for entry in event["supply"]}
         self._supply_by_kind = {entry["kind"]: entry["cores"] for entry in event.get("supply_by_kind", [])}
         self._held = set(event.get("held", []))
+        self._largest = event.get("largest", 0)
+        for entry in event.get("sized", []):
+            sized = self._running[entry["id"]]
+            sized.size, sized.shares, sized.deadline = entry["size"], entry["shares"], entry["deadline"]
         finished = [self._running.pop(entry["id"]) for entry in event["finished"]]
         for job, entry in zip(finished, event["finished"]):
             job.run_time, job.interrupted = entry["run_time"], entry["interrupted"]
@@ -239,7 +303,8 @@ class Cluster:
         for entry in event.get("resumed", []) + event["delayed"]:
             if moved := timed.get(entry["id"]):
                 moved.start, moved.deadline = entry["start"], entry["deadline"]
-        arrived = [Job(**_known_fields(Job, entry)) for entry in event["arrived"]]
+        arrived = [Job(**_known_fields(Job, entry | {"flexible": Flexibility(**entry["flexible"])}
+                                       if "flexible" in entry else entry)) for entry in event["arrived"]]
         self._waiting.update((job.id, job) for job in arrived)
         for job in finished:
             self._policy.on_finish(job, self)
@@ -263,10 +328,11 @@ class Served:
 
 @dataclass
 class Agent(Served):
-    """The policy `agent`: `act(observation, mask)` gives each action, as in egret.gym with this `window`."""
+    """The policy `agent`: `act(observation, mask)` gives each action, as in egret.gym with these settings."""
 
     act: Callable[[Any, Any], SupportsInt]
     window: int = 32
+    decides: Iterable[str] = ()
 
     def converse(self, events: TextIO, answers: TextIO) -> None:
         import numpy as np
@@ -276,9 +342,9 @@ class Agent(Served):
                 raise EgretError("an Agent serves --policy agent, not --policy external")
             if "observation" in question:
                 mask = np.arange(self.window) < question["choices"]
-                answer = {"action": int(self.act(np.array(question["observation"], np.float32), mask))}
+                answer: dict[str, Any] = {"action": int(self.act(np.array(question["observation"], np.float32), mask))}
             else:
-                answer = {"window": self.window}
+                answer = {"window": self.window, "decides": list(self.decides)}
             print(json.dumps(answer), file=answers, flush=True)
 
 

@@ -101,16 +101,23 @@ class Run:
         return jobs
 
     @cached_property
-    def lost_attempts(self) -> pd.DataFrame:
-        """A row like those of `jobs` for each attempt after which its job was queued again."""
+    def earlier_attempts(self) -> pd.DataFrame:
+        """A row like those of `jobs` for each attempt after which its job was queued again, or changed its size."""
         return read_csv(self.folder / "attempts.csv") if self.has("attempts.csv") else self.jobs.iloc[:0]
 
     @cached_property
     def attempts(self) -> pd.DataFrame:
-        """Every time that a job held cores: `jobs`, then `lost_attempts`."""
+        """Every time that a job held cores: `jobs`, then `earlier_attempts`. `is_lost` marks work that was not kept."""
         import pandas as pd
 
-        return pd.concat([self.jobs, self.lost_attempts], ignore_index=True) if len(self.lost_attempts) else self.jobs
+        earlier = self.earlier_attempts
+        if not len(earlier):
+            return self.jobs.assign(is_lost=False)
+        is_lost = earlier.final_state.isin(["REQUEUED_NODE_FAILED", "REQUEUED_STOPPED"])
+        of_job = self.jobs.drop_duplicates("job_id").set_index("job_id").bounded_slowdown
+        slowdown = earlier.job_id.map(of_job).fillna(earlier.bounded_slowdown)
+        return pd.concat([self.jobs.assign(is_lost=False), earlier.assign(is_lost=is_lost, bounded_slowdown=slowdown)],
+                         ignore_index=True)
 
     def has(self, file_name: str) -> bool:
         """Whether the run wrote it. A user's own may lie in the folder too, so a manifest has the last word."""

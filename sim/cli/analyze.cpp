@@ -14,12 +14,7 @@ struct AnalyzeOptions {
 };
 
 int run_analyzer(const AnalyzeOptions& options) {
-  const std::filesystem::path analyzer = program_path().parent_path() / "egret-analyze";
-  if (!std::filesystem::exists(analyzer)) {
-    throw InputError(
-        "the analyzer was not built: install libclang-19-dev, libclang-cpp19-dev, llvm-19-dev, libisl-dev and "
-        "libgmp-dev, and build again with -DEGRET_ANALYZER=ON");
-  }
+  const std::filesystem::path analyzer = analyzer_path();
   // CLI11 drops the `--` and hands what follows it to the first positional option.
   const auto first_flag =
       std::ranges::find_if(options.sources, [](const std::string& word) { return word.starts_with('-'); });

@@ -18,7 +18,7 @@ namespace egret {
 namespace {
 
 constexpr int kMonitorBarLength = 20;
-constexpr int kMonitorSpareRows = 4;  // The heading, a blank line, a footnote and the prompt.
+constexpr int kMonitorSpareRows = 4;  // The heading, the changes of size, a footnote and the prompt.
 constexpr int kUsualReplayFrames = 200;
 constexpr double kMostReplayFrames = 1e6;
 constexpr std::chrono::milliseconds kReplayPause(100);
@@ -60,7 +60,7 @@ class BarStack {
     const int rows = (shown + columns - 1) / columns;
     const std::string_view line_end = terminal ? "\033[K\n" : "\n";
 
-    std::string text = fmt::format("{}{}{}", heading(snapshot), line_end, line_end);
+    std::string text = fmt::format("{}{}{}{}", heading(snapshot), line_end, last_resizes(snapshot), line_end);
     for (int row = 0; row < rows; ++row) {
       for (int index = row; index < shown; index += rows) {
         text += (index == row ? "" : "   ") + bar(nodes_[index], snapshot.nodes[nodes_[index]], terminal.has_value());
@@ -78,6 +78,16 @@ class BarStack {
     for (const Occupation::NodeState& node : snapshot.nodes) busy += node.busy_cores;
     return fmt::format("time {} s: {} of {} cores busy, {} running, {} waiting", csv_number(snapshot.time), busy,
                        run_.cluster().core_count(), snapshot.running, snapshot.waiting);
+  }
+
+  static std::string last_resizes(const Occupation::Snapshot& snapshot) {
+    constexpr std::size_t kShown = 2;  // They fit in 80 columns.
+    std::string text;
+    for (const auto& [time, job, from, to] :
+         std::span(snapshot.resizes).first(std::min(kShown, snapshot.resizes.size())))
+      text +=
+          fmt::format("{}job {} from {} to {} cores", text.empty() ? "last resized: " : ", ", printable(job), from, to);
+    return text;
   }
 
   std::string bar(NodeId node, Occupation::NodeState state, bool in_colour) const {

@@ -217,19 +217,22 @@ void write_attempts(const Workload& workload, const Cluster& cluster, const Outc
   const JobTable table(workload, cluster);
   RowWriter rows;
   JobTable::write_header(rows, {});
-  std::map<JobId, Seconds> saved_times;
-  for (const auto& [request, record, was_stopped, kept, saved_time, was_suspended] : outcome.lost_attempts) {
+  constexpr std::array<std::string_view, 5> kEndings{"0,REQUEUED_NODE_FAILED", "0,REQUEUED_STOPPED",
+                                                     "0,REQUEUED_SUSPENDED", "0,REQUEUED_SAVED", "0,RESIZED"};
+  OutputFile output(file);
+  std::vector<Seconds> saved_times(workload.jobs.size());
+  std::size_t written = 0;
+  for (const auto& [request, record, cause, kept, saved_time] : outcome.earlier_attempts) {
     const auto cores = outcome.cores(record);
     const JobTimes times(workload.jobs[request.id], request, record,
                          {outcome.history(request.id).time_alone, saved_times[request.id]});
     saved_times[request.id] += saved_time;
-    table.write_attempt(rows, request, record, times, cores,
-                        was_suspended ? "0,REQUEUED_SUSPENDED"
-                        : was_stopped ? "0,REQUEUED_STOPPED"
-                                      : "0,REQUEUED_NODE_FAILED");
+    table.write_attempt(rows, request, record, times, cores, kEndings[static_cast<std::size_t>(cause)]);
     table.write_last_columns(rows, request, times, cores);
+    if (++written % kJobsPerBatch == 0) output.write(rows.take());
   }
-  write_file(file, rows.take());
+  output.write(rows.take());
+  output.close();
 }
 
 }  // namespace egret

@@ -95,9 +95,9 @@ struct alignas(64) Summary::Tally {
     }
   };
 
-  /// `cores` are those that it asked for.
+  /// `cores` are those that it asked for, and `whole` is the time that its estimate was for.
   void add(const JobRequest& job, int cores, const JobRecord& record, const JobTimes& times, Seconds saved_time,
-           const Cluster& cluster) {
+           Seconds whole, const Cluster& cluster) {
     const double slowed = slowdowns.emplace_back(times.bounded_slowdown());
     wait.add(waits.emplace_back(times.wait));
     slowdown.add(slowed);
@@ -105,7 +105,7 @@ struct alignas(64) Summary::Tally {
     turnaround.add(times.turnaround);
     response.add(times.turnaround, cores * times.alone);
     const Seconds expected = std::max(cluster.duration(record.estimate, record.slowest_class), kSlowdownBound);
-    error.add(std::abs(std::log2(expected / std::max(record.run_time, kSlowdownBound))));
+    error.add(std::abs(std::log2(expected / std::max(whole, kSlowdownBound))));
     if (job.user) users[*job.user].add(slowed);
     (cores > kWideShareOfMachine * cluster.core_count() ? wide : narrow).add(slowed);
     begin = std::min(begin, job.submit);
@@ -186,9 +186,12 @@ void Summary::add(const JobRequest& job, const JobRecord& record, std::span<cons
   ++(record.state == JobState::kCompleted ? tally_->completed : tally_->killed);
   if (!workload_.is_measured(job)) return;
   const Job& logged = workload_.jobs[job.id];
-  // A policy chooses the width of a subprogram.
   const JobTimes times(logged, job, record, history);
-  tally_->add(job, workload_.programs ? logged.request.cores : job.cores, record, times, history.saved_time, cluster_);
+  const bool is_flexible = !workload_.flexibility.empty() && workload_.flexibility[job.id] != Flexibility::kRigid;
+  const bool ran_in_parts = workload_.is_log() && (is_flexible || history.saved_time > 0);
+  tally_->add(job, workload_.programs || is_flexible ? logged.request.cores : job.cores, record, times,
+              history.saved_time, ran_in_parts ? cluster_.duration(times.alone, record.slowest_class) : record.run_time,
+              cluster_);
   if (job.shape != nullptr && !job.shape->partition.empty()) {
     tally_->partitions[job.shape->partition].add(times);
   } else if (job.pool != 0 && job.queue) {  // The site has made a partition of its queue.
@@ -207,7 +210,7 @@ Json Summary::finish(const Outcome& outcome) {
     const JobRecord& record = outcome.records[job.request.id];
     if (record.ran()) add(outcome.as_run(job.request), record, outcome.cores(record), outcome.history(job.request.id));
   }
-  for (const LostAttempt& lost : outcome.lost_attempts) {
+  for (const EarlierAttempt& lost : outcome.earlier_attempts) {
     if (workload_.is_measured(lost.request))
       tally.cost += job_cost(cluster_, outcome.cores(lost.record), lost.record.run_time);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <map>
 
 #include "models/core/containers.hpp"
 #include "models/core/error.hpp"
@@ -98,11 +99,14 @@ Occupation::Occupation(const std::filesystem::path& folder) : cluster_(read_stor
   }
   read_jobs(folder / "jobs.csv", /*were_lost=*/false);
   if (run_wrote(folder, "attempts.csv")) read_jobs(folder / "attempts.csv", /*were_lost=*/true);
+  link_sizes();
   if (run_wrote(folder, "node_failures.csv")) read_failures(folder / "node_failures.csv");
 }
 
 void Occupation::read_jobs(const std::filesystem::path& file, bool were_lost) {
   const CsvTable table(file);
+  const std::size_t name = table.column("job_id");
+  const std::size_t size = table.column("requested_number_of_resources");
   const std::size_t submit = table.column("submission_time");
   const std::size_t start = table.column("starting_time");
   const std::size_t finish = table.column("finish_time");
@@ -114,10 +118,22 @@ void Occupation::read_jobs(const std::filesystem::path& file, bool were_lost) {
       throw InputError("{}:{}: {} are not cores of this cluster; run the simulation again", file.string(), row + 2,
                        quote(table.text(row, allocation)));
     }
-    jobs_.push_back(
-        {table.number(row, submit), table.number(row, start), table.number(row, finish), std::move(*cores), were_lost});
+    jobs_.push_back({table.number(row, submit), table.number(row, start), table.number(row, finish), std::move(*cores),
+                     were_lost, std::string(table.text(row, name)),
+                     static_cast<int>(std::clamp(table.number(row, size), 0.0, 1e9))});
     first_submission_ = std::min(first_submission_, jobs_.back().submit);
     last_finish_ = std::max(last_finish_, jobs_.back().finish);
+  }
+}
+
+void Occupation::link_sizes() {
+  std::map<std::pair<std::string_view, Seconds>, int> ended;
+  for (const PastJob& job : jobs_) {
+    if (job.was_lost) ended[{job.name, job.finish}] = job.size;
+  }
+  for (PastJob& job : jobs_) {
+    const auto before = ended.find({job.name, job.start});
+    if (before != ended.end() && before->second != job.size) job.size_before = before->second;
   }
 }
 
@@ -138,9 +154,11 @@ Occupation::Snapshot Occupation::at(Seconds time) const {
     if (!job.was_lost && job.submit <= time && time < job.start) ++snapshot.waiting;
     if (time < job.start || job.finish <= time) continue;
     ++snapshot.running;
+    if (job.size_before > 0) snapshot.resizes.push_back({job.start, job.name, job.size_before, job.size});
     if (job.was_lost) --snapshot.waiting;  // Its last attempt is still to start.
     cluster_.for_each_node(job.cores, [&](NodeId node, int cores) { snapshot.nodes[node].busy_cores += cores; });
   }
+  std::ranges::stable_sort(snapshot.resizes, std::greater(), &Resize::time);
   for (const Downtime& down : downtimes_) {
     if (down.from <= time && time < down.until) snapshot.nodes[down.node].is_down = true;
   }

@@ -24,11 +24,19 @@ class Occupation {
     int busy_cores = 0;
     bool is_down = false;
   };
+  /// A running job's last change of size.
+  struct Resize {
+    Seconds time;
+    std::string job;
+    int from;
+    int to;
+  };
   struct Snapshot {
     Seconds time = 0;
     int running = 0;
     int waiting = 0;
     std::vector<NodeState> nodes{};
+    std::vector<Resize> resizes{};  ///< The latest first.
   };
 
   explicit Occupation(const std::filesystem::path& folder);
@@ -49,6 +57,9 @@ class Occupation {
     Seconds finish;
     CoreSet cores;
     bool was_lost = false;  ///< It is an attempt before the last.
+    std::string name{};
+    int size = 0;
+    int size_before = 0;  ///< If it began with a change of size.
   };
   struct Downtime {
     NodeId node;
@@ -57,6 +68,7 @@ class Occupation {
   };
 
   void read_jobs(const std::filesystem::path& file, bool were_lost);
+  void link_sizes();
   void read_failures(const std::filesystem::path& file);
   std::pair<NodeId, NodeId> nodes_named(const std::string& word) const;
 

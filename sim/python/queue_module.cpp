@@ -20,8 +20,10 @@ namespace py = pybind11;
 class Queue {
  public:
   Queue(const std::string& workload, const std::optional<std::string>& platform,
-        const std::map<std::string, std::string>& assignments, std::uint64_t seed, std::size_t window)
-      : spec_{.workload = workload, .platform = platform, .policy = "agent", .seed = seed}, window_(window) {
+        const std::map<std::string, std::string>& assignments, std::uint64_t seed, std::size_t window,
+        const std::vector<std::string>& decides)
+      : spec_{.workload = workload, .platform = platform, .policy = "agent", .seed = seed},
+        role_(Role::of(window, decides)) {
     for (const auto& [name, text] : assignments) spec_.settings.set(name, text);
     spec_.find_inputs(find_input);
     whole_ = load_inputs(spec_, make_platform);
@@ -35,6 +37,7 @@ class Queue {
     episode_.reset();
   }
 
+  std::size_t observation_size() const { return role_.observation_size(); }
   std::size_t jobs() const { return whole_.workload.jobs.size(); }
   const std::vector<std::string>& notices() const { return notices_; }
 
@@ -73,7 +76,7 @@ class Queue {
     world_.emplace(spec_, part_, known_policy(spec_.policy).traits);
     add_logged_execution(*world_);
     world_->assemble();
-    world_->adopt([&](PolicyContext& context) { return make_policy(context, window_, episode_->chooser()); });
+    world_->adopt([&](PolicyContext& context) { return make_policy(context, role_, episode_->chooser()); });
   }
 
   const Outcome& outcome() {
@@ -83,7 +86,7 @@ class Queue {
   }
 
   RunSpec spec_;
-  std::size_t window_;
+  Role role_;
   Inputs whole_;
   std::vector<std::string> notices_;
   Inputs part_;
@@ -95,19 +98,21 @@ class Queue {
 }  // namespace
 
 PYBIND11_MODULE(egret_queue, module) {
-  module.def("observation_size", &observation_size);
   module.def("is_xml", [](const std::string& platform) {
     return PlatformFile::read(find_input(platform)).format == PlatformFile::Format::kXml;
   });
   py::class_<Queue>(module, "Queue")
       .def(py::init<const std::string&, const std::optional<std::string>&, const std::map<std::string, std::string>&,
-                    std::uint64_t, std::size_t>())
+                    std::uint64_t, std::size_t, const std::vector<std::string>&>())
+      .def("observation_size", &Queue::observation_size)
       .def("jobs", &Queue::jobs)
       .def("notices", &Queue::notices)
       .def("begin", &Queue::begin)
       .def("summary", &Queue::summary)
       .def("starts", &Queue::starts)
       .def("choices", [](Queue& queue) { return queue.episode().choice().count; })
+      .def("question",
+           [](Queue& queue) { return kQuestionNames[static_cast<std::size_t>(queue.episode().choice().question)]; })
       .def("pick", [](Queue& queue, std::size_t position) { queue.episode().pick(position); })
       .def("observation",
            [](Queue& queue) {

@@ -75,7 +75,7 @@ std::vector<fs::path> files_of_input(const JsonField& input) {
 }
 
 bool may_be_copied(const std::string& role, const fs::path& file, const Workload& workload) {
-  if (role == "workload") return workload.format == "programs";
+  if (role == "workload") return workload.format == "programs" && !is_source(file);
   if (role == "platform") return PlatformFile::read(file).format != PlatformFile::Format::kSlurm;
   return !role.starts_with("site.") && !role.starts_with("external.");
 }

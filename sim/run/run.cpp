@@ -91,7 +91,7 @@ class ResultWriter {
     if (jobs_) {
       jobs_->finish(outcome);
       write_dropped(workload, outcome, folder_ / "dropped.csv");
-      if (!outcome.lost_attempts.empty()) write_attempts(workload, cluster, outcome, folder_ / "attempts.csv");
+      if (!outcome.earlier_attempts.empty()) write_attempts(workload, cluster, outcome, folder_ / "attempts.csv");
       write_logged_submissions(workload, outcome, folder_ / "submissions.csv");
       write_shapes(workload, cluster, outcome, folder_ / kShapesName);
       for (const auto& [name, contents] : outcome.files) write_file(folder_ / name, contents);

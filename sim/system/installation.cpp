@@ -2,9 +2,11 @@
 
 #include <pwd.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
@@ -22,6 +24,19 @@ std::filesystem::path kernels_program() { return std::filesystem::read_symlink("
 
 /// As packaging/launcher does it. The kernel then takes the loader for the program.
 bool is_started_by_loader() { return kernels_program().filename() == "ld.so"; }
+
+int run_with(const std::vector<std::string>& command, const posix_spawn_file_actions_t* actions) {
+  const std::vector<char*> argv = argv_of(command);
+  std::fflush(nullptr);
+  pid_t child = 0;
+  if (const int error = posix_spawnp(&child, argv[0], actions, nullptr, argv.data(), environ)) {
+    throw InputError("cannot run {} ({}); install it", quote(command[0]), std::strerror(error));
+  }
+  const OnInterruption stop(child, SIGTERM);
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
 
 }  // namespace
 
@@ -72,17 +87,31 @@ std::vector<char*> argv_of(const std::vector<std::string>& command) {
   return argv;
 }
 
-int run_program(const std::vector<std::string>& command) {
-  const std::vector<char*> argv = argv_of(command);
-  std::fflush(nullptr);
-  pid_t child = 0;
-  if (const int error = posix_spawnp(&child, argv[0], nullptr, nullptr, argv.data(), environ)) {
-    throw InputError("cannot run {} ({}); install it", quote(command[0]), std::strerror(error));
-  }
-  const OnInterruption stop(child, SIGTERM);
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+int run_program(const std::vector<std::string>& command) { return run_with(command, nullptr); }
+
+std::filesystem::path analyzer_path() {
+  const std::filesystem::path analyzer = program_path().parent_path() / "egret-analyze";
+  if (std::filesystem::exists(analyzer)) return analyzer;
+  throw InputError(
+      "the analyzer was not built: install libclang-19-dev, libclang-cpp19-dev, llvm-19-dev, libisl-dev and "
+      "libgmp-dev, and build again with -DEGRET_ANALYZER=ON");
+}
+
+std::string describe_source(const std::filesystem::path& file) {
+  const std::array streams{STDOUT_FILENO, STDERR_FILENO};
+  const std::array files{memfd_create("output", 0), memfd_create("errors", 0)};
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (const std::size_t index : {0, 1}) posix_spawn_file_actions_adddup2(&actions, files[index], streams[index]);
+  const int status = run_with({analyzer_path(), "json", "120", std::filesystem::absolute(file), "--"}, &actions);
+  posix_spawn_file_actions_destroy(&actions);
+  std::string text = read_file(fmt::format("/proc/self/fd/{}", files[status == 0 ? 0 : 1]), std::size_t{1} << 30);
+  for (const int own : files) close(own);
+  if (status == 0) return text;
+  const std::size_t line = text.rfind("egret: ");
+  text = line == std::string::npos ? "the analyzer stopped unexpectedly" : text.substr(line + std::strlen("egret: "));
+  throw InputError("{}; to give flags or more sources, use egret analyze --json, and run what it prints",
+                   text.substr(0, text.find('\n')));
 }
 
 std::vector<std::string> python_command() {

@@ -34,6 +34,11 @@ std::vector<char*> argv_of(const std::vector<std::string>& command);
 /// Runs a program, found on PATH if it has no folder, with no shell. Returns its exit status.
 int run_program(const std::vector<std::string>& command);
 
+/// An InputError if it was not built.
+std::filesystem::path analyzer_path();
+/// The program description that the analyzer makes of one source file, as JSON text.
+std::string describe_source(const std::filesystem::path& file);
+
 /// The command that starts Python with the package `egret` on its path. $EGRET_PYTHON names another interpreter.
 std::vector<std::string> python_command();
 

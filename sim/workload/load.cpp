@@ -8,6 +8,7 @@
 #include "sim/text/cells.hpp"
 #include "sim/workload/batsim/batsim.hpp"
 #include "sim/workload/formats.hpp"
+#include "sim/workload/programs/library.hpp"
 #include "sim/workload/programs/load.hpp"
 #include "sim/workload/swf/swf_line.hpp"
 #include "sim/workload/table/mapping.hpp"
@@ -27,7 +28,8 @@ std::string workload_name(std::filesystem::path file) {
 }
 
 Workload read_json_workload(TextInput& input, const Settings& settings, std::string_view cluster) {
-  const JsonField root = parse_json(input.rest(kMaxJsonBytes), input.name());
+  const JsonField root =
+      is_source(input.name()) ? load_description(input.name()) : parse_json(input.rest(kMaxJsonBytes), input.name());
   if (describes_programs(root)) {
     Workload workload = read_programs(root, input.name());
     workload.format = "programs";
@@ -44,6 +46,7 @@ Workload read_json_workload(TextInput& input, const Settings& settings, std::str
 }
 
 Workload read_any_format(TextInput& input, const Settings& settings, std::string_view cluster) {
+  if (is_source(input.name())) return read_json_workload(input, settings, cluster);
   if (const auto mapping = settings.find(kTableMapping)) {
     return read_mapped_table(input, read_mapping(load_json(*mapping)), settings, cluster);
   }

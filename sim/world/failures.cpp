@@ -33,24 +33,6 @@ std::string unused_faults_notice(World& world, Seconds first) {
       csv_number(origin + first), csv_number(origin + world.now()));
 }
 
-const Parameter<double> kCheckpointInterval({.name = "checkpoint.interval",
-                                             .help = "The work between two checkpoints of a job. Unset: it takes none.",
-                                             .unit = "s",
-                                             .min = 1e-3,
-                                             .max = 1e12});
-const Parameter<double> kCheckpointCost({.name = "checkpoint.cost",
-                                         .help = "How long a job takes to write one.",
-                                         .unit = "s",
-                                         .fallback = 0,
-                                         .max = 1e6,
-                                         .used_by = "with checkpoint.interval"});
-const Parameter<double> kCheckpointRestart({.name = "checkpoint.restart",
-                                            .help = "How long it takes to go on from one.",
-                                            .unit = "s",
-                                            .fallback = 0,
-                                            .max = 1e6,
-                                            .used_by = "with checkpoint.interval"});
-
 }  // namespace
 
 void add_failures(World& world) {
@@ -89,18 +71,6 @@ void add_failures(World& world) {
                         world.network_changed();
                       }};
   add_outages(world, plan.nodes, std::move(nodes));
-}
-
-void add_checkpoints(World& world) {
-  const Settings& settings = world.settings;
-  const auto interval = settings.find(kCheckpointInterval);
-  if (!interval && world.site != nullptr && world.site->scheduler.preemption.can_suspend()) world.set_checkpoints({});
-  if (!interval) return;
-  const Course rules{*interval, settings.get(kCheckpointCost), settings.get(kCheckpointRestart)};
-  if (rules.restart > rules.interval + rules.cost)
-    throw InputError(
-        "checkpoint.restart takes longer than the work that a checkpoint saves; raise checkpoint.interval");
-  world.set_checkpoints(rules);
 }
 
 }  // namespace egret

@@ -29,12 +29,12 @@ class LoggedExecution final : public Execution {
   std::optional<Script> script_for(const RunningJob& job) override {
     const JobRequest& truth = world_.as_run(job.request->id);
     const Allocation place{job.grant, shares_of(job, cluster_)};
-    const Seconds time = cluster_.duration(logged_time(truth.id), job.slowest_class);
+    const Seconds time = cluster_.duration(logged_time(truth.id) * world_.time_factor(truth), job.slowest_class);
     const auto [computing, messages] =
         communicate_ && place.nodes.size() > 1 ? communicate_(truth, place, time) : Exchange{time};
     const Seconds scale = cluster_.duration(1, job.slowest_class);
     std::vector<Step> steps{{computing / scale, computing, under_load(truth.id, place.nodes, job.slowest_class)}};
-    added_times_[truth.id] = 0;
+    if (!is_flexible(truth)) added_times_[truth.id] = 0;
     if (!messages && (!steps[0].slowed || steps[0].slowed(time) == time)) return std::nullopt;
 
     if (messages) steps.push_back({.work = (time - computing) / scale, .activities = {messages}});
@@ -45,8 +45,14 @@ class LoggedExecution final : public Execution {
     return script;
   }
 
-  void on_script_end(const RunningJob& job, const ScriptUse& /*use*/) override {
+  void on_script_end(const RunningJob& job, const ScriptUse& use) override {
     const JobId id = job.request->id;
+    if (is_flexible(*job.request)) {  // Each size has a time of its own, so its attempts are taken one by one.
+      const Seconds added =
+          world_.now() - job.start - use.progress.overhead - cluster_.duration(use.progress.work, job.slowest_class);
+      added_times_[id] += added < kLeastAddedTime ? 0 : added;
+      return;
+    }
     const Seconds added = world_.now() - job.start + world_.outcome().history(id).saved_time -
                           cluster_.duration(world_.with_checkpoints(logged_time(id)), job.slowest_class);
     added_times_[id] = added < kLeastAddedTime ? 0 : added;
@@ -66,7 +72,8 @@ class LoggedExecution final : public Execution {
       added += added_times_[request.id];
       added_work += added_times_[request.id] * request.cores;
       work += (record.run_time + outcome.history(request.id).saved_time - added_times_[request.id]) * request.cores;
-      late += added_times_[request.id] > 0 && record.run_time > cluster_.duration(request.limit, record.slowest_class)
+      late += added_times_[request.id] > 0 &&
+                      record.run_time > cluster_.duration(outcome.as_run(request).limit, record.slowest_class)
                   ? 1
                   : 0;
     }
@@ -76,6 +83,8 @@ class LoggedExecution final : public Execution {
   }
 
  private:
+  bool is_flexible(const JobRequest& job) const { return world_.sizes_of(job) != nullptr; }
+
   /// At the reference speed, and no longer than its limit.
   Seconds logged_time(JobId job) const { return world_.outcome().times(world_.workload().jobs[job]).alone; }
 

@@ -30,7 +30,8 @@ class EventLog final : public Extension {
   }
 
   void on_job_event(JobEvent event, const JobRequest& job, std::string_view reason) override {
-    constexpr std::array kNames{"accepted", "refused", "started", "ended", "killed", "requeued", "failed", "suspended"};
+    constexpr std::array kNames{"accepted", "refused", "started",   "ended", "killed",
+                                "requeued", "failed",  "suspended", "saved", "resized"};
     std::string detail(event == JobEvent::kKilled ? "it reached its time limit" : reason);
     if (event == JobEvent::kAccepted && job.queue)
       detail = fmt::format("in queue {}", replay_.workload().queues[*job.queue]);

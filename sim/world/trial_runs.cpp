@@ -43,10 +43,12 @@ class TrialWaste final : public Extension {
         [&](const JobRecord& record, Seconds /*kept*/) { all += outcome.core_count(record) * record.run_time; });
     double wasted = 0;
     std::int64_t stopped = 0;
-    for (const LostAttempt& lost : outcome.lost_attempts) {
-      if (lost.was_suspended) continue;
-      wasted += lost.was_stopped ? outcome.core_count(lost.record) * (lost.record.run_time - lost.kept) : 0;
-      stopped += lost.was_stopped ? 1 : 0;
+    for (const EarlierAttempt& lost : outcome.earlier_attempts) {
+      if (lost.cause == Interruption::kFailure || lost.cause == Interruption::kSuspension ||
+          lost.cause == Interruption::kSave)
+        continue;
+      wasted += outcome.core_count(lost.record) * (lost.record.run_time - lost.kept);
+      stopped += lost.cause == Interruption::kStop ? 1 : 0;
     }
     outcome.metrics["trials.stopped"] = stopped;
     outcome.metrics["trials.wasted_share"] = all > 0 ? wasted / all : 0;

@@ -10,15 +10,16 @@ namespace {
 /// The one predictor that sees the future.
 class Oracle final : public Predictor {
  public:
-  explicit Oracle(const Workload& workload) : workload_(workload) {}
+  explicit Oracle(World& world) : world_(world) {}
 
   Estimate predict(const JobRequest& job, Seconds /*now*/) override {
-    const Job& truth = workload_.jobs[job.id];
-    return Estimate::of(truth.request, truth.run_time);
+    const Job& truth = world_.workload().jobs[job.id];
+    const double factor = world_.time_factor(job);
+    return Estimate::of({.limit = truth.request.limit * factor}, truth.run_time * factor);
   }
 
  private:
-  const Workload& workload_;
+  World& world_;
 };
 
 class NoticeAtEnd final : public Extension {
@@ -75,27 +76,41 @@ World::World(const RunSpec& run, Inputs& inputs, const PolicyTraits& policy_trai
 
 void World::assemble(const ProtocolMaker& make_protocol) {
   add_site(*this);
-  add_checkpoints(*this);
+  add_kept_work(*this);
   add_power(*this);
   add_failures(*this);
   add_placement(*this, make_protocol);
 }
 
 void World::adopt(const PolicyEntry::Maker& make, PolicyHost* host) {
+  const std::vector<Flexibility>& flexibility = workload().flexibility;
+  const std::string resizes = resize_rule(*this);
+  const bool has_moldable_jobs = std::ranges::any_of(flexibility, [&](Flexibility own) {
+    return own == Flexibility::kMoldable || (own == Flexibility::kMalleable && resizes == "none");
+  });
+  const bool has_gpus = !workload().shapes.empty() &&
+                        std::ranges::any_of(workload().jobs, [](const Job& job) { return job.request.gpus() > 0; });
   const auto context_for = [&](int cores, const SiteFactorsOf& factors) {
     const bool has_oracle = settings.peek(kPredictor.name()) == ParameterValue(std::string("oracle"));
     return PolicyContext{cluster,
                          settings,
                          spec.seed,
                          now(),
-                         has_oracle ? std::make_unique<Oracle>(workload()) : nullptr,
+                         has_oracle ? std::make_unique<Oracle>(*this) : nullptr,
                          workload().programs.get(),
                          host,
                          site,
                          &machine(),
                          holds,
                          cores,
-                         factors};
+                         factors,
+                         has_gpus,
+                         has_moldable_jobs,
+                         traits.classifies_sizes,
+                         resizes == "classifier",
+                         {},
+                         checkpoint_rules.cost,
+                         checkpoint_rules.restart};
   };
   const auto make_for = [&](int cores, const SiteFactorsOf& factors) {
     PolicyContext context = context_for(cores, factors);

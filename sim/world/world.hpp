@@ -48,6 +48,7 @@ class World final : public Replay {
   Seconds last_outage_change = -kNever;  ///< A failure or a repair. It may lie before the first job.
   NodeId scheduler_node = 0;             ///< Where the central scheduler lives, if the run puts it on a node.
   bool ranks_by_site = false;            ///< Its `policy.score` names the site's priority or fair share.
+  Course checkpoint_rules;
   // Each is null if the run has none.
   const Site* site = nullptr;
   HoldLog* holds = nullptr;
@@ -58,7 +59,10 @@ class World final : public Replay {
 /// The paper's Administration Module, if the run has a site or the `administration.*` parameters ask for it: it checks
 /// each job against the site's rules, and logs each user's notifications.
 void add_site(World& world);
-void add_checkpoints(World& world);
+/// Checkpoints, saves, and the sizes of flexible jobs.
+void add_kept_work(World& world);
+/// The value of `policy.resize` that holds.
+std::string resize_rule(World& world);
 /// The grid's series, the cap and sleeping nodes.
 void add_power(World& world);
 /// It reads no parameter.

@@ -7,28 +7,35 @@ import re
 import pytest
 
 from schedules import cores_of
-from support import POLICIES, ROOT, SEARCHES, Result, egret, program_for, read_csv, write_json, write_sacct, write_swf
+from support import (POLICIES, ROOT, SAVING, SEARCHES, Result, egret, program_for, read_csv, write_json, write_sacct,
+                     write_swf)
 
 WITHOUT_QUEUE = (*SEARCHES, "all-knowing")
+LOGS = ("log", "communicating", "shaped")
 CHOICES = dict(policy=POLICIES, placement=["direct", "direct", "lowest", "compact", "random", "gradient"],
                workload=["log", "communicating", "shaped", "tasks", "programs"], site=[None, "rules", "slurm.conf"],
                power=[None, "hold", "slow", "sleep", "hold and sleep"], failures=[None, "node", "link", "scheduler"],
-               checkpoints=[False, True], trials=[False, True])
+               checkpoints=[False, True], trials=[False, True], saves=[False, False, True],
+               sizes=[None, "largest", "earliest-finish", "classifier"], resizes=[None, "equal", "classifier"])
 NODES, CORES, CAP = 6, 2, 1000  # The machine draws 600 W idle, and 1,200 W busy.
 WINDOW = (900, 1000)
 MOST_JOBS_OF_A_USER = 2
 
 
-def meaningless(policy, placement, workload, failures, trials, **_):
+def meaningless(policy, placement, workload, failures, trials, saves, sizes, resizes, **_):
     """What Egret says of each part that has no meaning, by its row in the manual."""
+    has_own_sizes = workload in LOGS and policy in ("slurm", "heft", "external", *WITHOUT_QUEUE)
     return {row: said for row, said, applies in [
+        ("`policy.size`", "policy.size had no effect", sizes and has_own_sizes),
+        ("`policy.resize=classifier`", "policy.resize had no effect", resizes == "classifier" and has_own_sizes),
+        ("Saves", "policy.preempt had no effect", saves and policy in ("fcfs", "slurm", "heft", "agent", *WITHOUT_QUEUE)),
         ("`--placement`", f"--placement {placement} had no effect", policy in WITHOUT_QUEUE and placement != "direct"),
         ("Failures of the scheduler", "failures of the scheduler had no effect",
          policy in WITHOUT_QUEUE and failures == "scheduler"),
         ("Failures of links", "link failures had no effect",
          failures == "link" and workload in ("log", "shaped") and policy == "all-knowing"),
         ("Trial runs", "policy.trials had no effect",
-         trials and policy in ("fcfs", "slurm", "external", *WITHOUT_QUEUE))] if applies}
+         trials and policy in ("fcfs", "slurm", "external", *SAVING, *WITHOUT_QUEUE))] if applies}
 
 
 def write_workload(kind, folder, draw):
@@ -61,7 +68,7 @@ def write_platform(site, folder):
     return folder / "slurm.conf"
 
 
-def settings_of(folder, policy, workload, site, power, failures, checkpoints, trials, **_):
+def settings_of(folder, policy, workload, site, power, failures, checkpoints, trials, saves, sizes, resizes, **_):
     settings = {"platform.idle_watts": 100, "platform.busy_watts": 200} | program_for(policy)
     if workload == "communicating":
         settings |= {"execution.communication": 0.3}
@@ -77,6 +84,12 @@ def settings_of(folder, policy, workload, site, power, failures, checkpoints, tr
                      f"failures.{failures}_repair": 40}
     if checkpoints:
         settings |= {"checkpoint.interval": 12, "checkpoint.cost": 1, "checkpoint.restart": 1}
+    if saves:
+        settings |= {"policy.preempt": "true", "checkpoint.cost": 1, "checkpoint.restart": 1}
+    if sizes and workload in LOGS:
+        settings |= {"workload.moldable": 0.5, "policy.size": sizes}
+    if resizes and workload in LOGS:
+        settings |= {"workload.malleable": 0.5, "policy.resize": resizes, "execution.resize_cost": 2}
     return settings | ({"policy.trials": "true"} if trials else {})
 
 
@@ -88,7 +101,7 @@ def check_schedule(result, site, power, failures, **_):
     counts = result.summary["jobs"]
     assert counts["completed"] + counts["killed"] == counts["read"] == 16
     attempts = [(float(row["starting_time"]), float(row["finish_time"]), set(cores_of(row)), row)
-                for row in result.jobs + result.lost_attempts]
+                for row in result.jobs + result.earlier_attempts]
     outages = read_csv(result.folder / "node_failures.csv") if failures == "node" else []
     for attempt in attempts:
         start, _, cores, row = attempt
@@ -107,7 +120,7 @@ def check_schedule(result, site, power, failures, **_):
     assert power in (None, "sleep") or result.summary["power"]["peak"] <= CAP + 1e-3
 
 
-@pytest.mark.parametrize("seed", range(240))
+@pytest.mark.parametrize("seed", range(int(__import__("os").environ.get("N", 240))))
 def test_a_combination_gives_a_possible_schedule_and_ignores_nothing(seed, tmp_path):
     draw = random.Random(seed)
     case = {name: draw.choice(choices) for name, choices in CHOICES.items()}

@@ -36,7 +36,7 @@ def test_run_times_that_end_after_a_time_change_no_start_before_it(policy, setti
     differs = False
     for cut in (jobs[index]["submit"] + 0.5 for index in (300, 600, 900, 1100)):
         shown = {name: cut - start for name, start in starts.items()}  # How long each is known by then to last.
-        for lost in before.lost_attempts:
+        for lost in before.earlier_attempts:
             ran = min(cut, float(lost["finish_time"])) - float(lost["starting_time"])
             shown[lost["job_id"]] = max(shown[lost["job_id"]], ran)
         changed = [dict(job, run=draw.randint(max(1, int(shown[name]) + 1), job["limit"]))

@@ -85,7 +85,7 @@ def test_a_longer_execution_never_lowers_a_slowdown_and_lost_work_never_raises_u
             assert harmed.column("bounded_slowdown")[job] >= slowdown - 1e-6
         if harm in harms[:3]:
             assert (harmed.summary["occupancy"] > harmed.summary["utilization"]) == (
-                harm != failures or bool(harmed.lost_attempts))
+                harm != failures or bool(harmed.earlier_attempts))
             assert harmed.summary["utilization"] <= plain.summary["utilization"] + 1e-12
 
 

@@ -35,7 +35,7 @@ def random_run(folder, seed, policy, placement="direct", **settings):
 
 def attempts_of(result):
     """The decision, start and end of each, and its cores by node."""
-    for job in result.jobs + result.lost_attempts:
+    for job in result.jobs + result.earlier_attempts:
         cores = cores_of(job)
         start = float(job["starting_time"])
         yield (start - float(job["search_time"]), start, float(job["finish_time"]),

@@ -92,8 +92,8 @@ def test_shapes_hold_through_failures_and_maintenance(policy, placement, tmp_pat
                           "--platform", write_json(tmp_path / "platform.json", {"classes": CLASSES}),
                           "--placement", placement, "--seed", seed, settings=settings | failures)
         assert result.summary["jobs"]["completed"] == len(jobs)
-        assert_shapes_hold(jobs, result.jobs + result.lost_attempts)
-        requeued += len(result.lost_attempts)
+        assert_shapes_hold(jobs, result.jobs + result.earlier_attempts)
+        requeued += len(result.earlier_attempts)
     assert requeued > 0
 
 

@@ -114,8 +114,8 @@ def test_seeded_preemption_keeps_limits_and_work(policy, mode, tmp_path):
                                  scheduler={"PreemptType": "preempt/partition_prio", "PreemptMode": mode})
     result = simulate(write_swf(tmp_path / "log.swf", jobs), tmp_path / "out", "--policy", policy,
                       "--platform", platform, settings=program_for(policy))
-    assert result.summary["jobs"]["completed"] == len(jobs) and result.lost_attempts
-    attempts = spans(result.jobs + result.lost_attempts)
+    assert result.summary["jobs"]["completed"] == len(jobs) and result.earlier_attempts
+    attempts = spans(result.jobs + result.earlier_attempts)
     for number, job in enumerate(jobs, 1):
         own = [attempt for attempt in attempts if attempt[2]["job_id"] == str(number)]
         assert len(own) == 1 or tiers[job["queue"]] < max(tiers)
@@ -148,7 +148,7 @@ def test_a_suspended_job_keeps_its_work_its_memory_and_its_other_cores(policy, t
                                     dict(LOW, submit=150, run=10, cores=1),
                                     dict(HIGH, submit=500, run=50, cores=1, memory=4 * GIB)], policy)
     assert result.starts == {"1": 400, "2": 100, "3": 1300, "4": 1300}
-    assert [(row["final_state"], row["finish_time"]) for row in result.lost_attempts] == [("REQUEUED_SUSPENDED", "100")]
+    assert [(row["final_state"], row["finish_time"]) for row in result.earlier_attempts] == [("REQUEUED_SUSPENDED", "100")]
     assert (result.column("waiting_time")["1"], result.column("bounded_slowdown")["1"]) == (300, 1.3)
     assert result.summary["utilization"] == result.summary["occupancy"]
     assert "the site had suspended it" in egret("explain", tmp_path / "out", "1").stdout

@@ -131,7 +131,7 @@ def test_every_job_ends_on_one_side_and_no_core_is_held_twice(tmp_path, seed):
     assert result.summary["jobs"]["completed"] == len(jobs)
     outages = read_csv(result.folder / "link_failures.csv") + read_csv(result.folder / "node_failures.csv")
     attempts = sorted((float(row["starting_time"]), float(row["finish_time"]), cores_of(row))
-                      for row in result.jobs + result.lost_attempts)
+                      for row in result.jobs + result.earlier_attempts)
     free_at = [0] * (count * cores)
     for start, finish, held in attempts:
         nodes = {core // cores for core in held}

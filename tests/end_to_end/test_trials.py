@@ -20,7 +20,7 @@ def run(tmp_path, jobs, policy="easy", *flags, processors=4, **settings):
 
 
 def stopped(result):
-    return [(row["job_id"], float(row["starting_time"]), float(row["execution_time"])) for row in result.lost_attempts]
+    return [(row["job_id"], float(row["starting_time"]), float(row["execution_time"])) for row in result.earlier_attempts]
 
 
 @pytest.mark.parametrize("settings, length", [({}, 180), ({"trial_length": 55}, 55), ({"depth": 2}, 180)])
@@ -160,7 +160,7 @@ def test_the_classifier_gives_no_trial_to_a_job_that_it_knows_to_be_long(tmp_pat
 def test_every_job_ends_whatever_else_goes_on(flags, tmp_path):
     result = simulate("demo.swf", tmp_path / "out", "--policy=neuro-fuzzy", "--platform=torus.json", *flags,
                       settings={"policy.trials": "true", "workload.jobs": 400, "workload.load": 1.5})
-    lengths = {round(float(row["execution_time"])) for row in result.lost_attempts
+    lengths = {round(float(row["execution_time"])) for row in result.earlier_attempts
                if row["final_state"] == "REQUEUED_STOPPED"}
     assert len(result.jobs) == 400 and lengths and lengths <= {15, 60, 450}
 

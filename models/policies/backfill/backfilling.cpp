@@ -6,6 +6,7 @@
 #include "models/planner/planner.hpp"
 #include "models/policies/backfill/heads.hpp"
 #include "models/policies/backfill/ranking.hpp"
+#include "models/policies/backfill/sized_cohorts.hpp"
 #include "models/policies/backfill/trials.hpp"
 #include "models/policies/backfill/user_news.hpp"
 
@@ -24,22 +25,25 @@ class Backfilling final : public Policy {
         is_strict_(rule_->is_strict()),
         revises_(predictor_ && predictor_->revises()),
         is_kept_in_order_(ranking_.basis() == OrderBasis::kRequest && !revises_ && !rules.trials),
-        queue_(revises_, ranking_.basis() != OrderBasis::kAnything && !rules.head_choice.choose,
-               std::move(rules.class_order)),
+        queue_(revises_, ranking_.basis() != OrderBasis::kAnything && !rules.head_choice.choose, rules.class_order),
         chosen_(std::move(rules.head_choice)),
         heads_(cluster, depth_),
         planner_(cluster) {
     if (rules.trials) trials_.emplace(cluster, *rules.trials);
+    if (rules.sizing) sized_.emplace(*std::move(rules.sizing), std::move(rules.class_order), planner_);
   }
 
   void on_arrival(const JobRequest& job, const Dispatcher& dispatcher) override {
     if (machine_ == nullptr) {
+      world_ = &dispatcher;
       machine_ = &dispatcher.machine();
       terms_ = dispatcher.terms();
     }
     const Seconds survived = trials_ ? trials_->survived(job) : 0;
-    Cohort& cohort = queue_.push(job, forecast(job, dispatcher.now(), survived), survived, returning_, cluster_,
-                                 terms_.has_limits ? dispatcher.limits_of(job) : nullptr);
+    const Forecast expected = forecast(job, dispatcher.now(), survived);
+    const void* const limits = terms_.has_limits ? dispatcher.limits_of(job) : nullptr;
+    Cohort& cohort = sized_ ? queue_flexible(job, expected, survived, limits)
+                            : queue_.push(job, expected, survived, returning_, cluster_, limits);
     planner_.on_arrival(job, *cohort.demand);
     ranking_.weigh(cohort);
     keep_in_order(cohort);
@@ -48,6 +52,7 @@ class Backfilling final : public Policy {
   void on_finish(const RunningJob& job, const Ending& ending, const Dispatcher& dispatcher) override {
     planner_.on_finish(job, dispatcher.now());
     rule_->on_finish(job, ending);
+    if (sized_) sized_->sizing.tell(&SizeRule::on_finish, job, ending, dispatcher);
     if (predictor_) predictor_->on_finish(job, ending, dispatcher.now());
     if (const auto place = trials_ ? trials_->on_finish(job, dispatcher.now(), returning_.has_value()) : std::nullopt)
       queue_.hold(*place, false);
@@ -55,10 +60,9 @@ class Backfilling final : public Policy {
   }
 
   void on_start(const RunningJob& job) override {
-    const Estimate estimate = forecast(*job.request, job.start, 0).whole;
-    if (predictor_) predictor_->on_start(job);
-    if (revises_) news_.on_start(job, estimate.run_time);
-    planner_.on_start(job, is_strict_ ? estimate.run_time : job.request->limit);
+    const Estimate estimate = forecast(*job.asked, job.start, 0).whole;
+    tell_of_start(job, estimate);
+    planner_.on_start(job, is_strict_ ? estimate.run_time * job.time_factor : job.request->limit);
     rule_->on_start(job, estimate);
   }
 
@@ -70,9 +74,11 @@ class Backfilling final : public Policy {
 
   void schedule(Dispatcher& dispatcher) override {
     dispatcher_ = &dispatcher;
+    chosen_.begin_pass(queue_, dispatcher);
     if (revises_ && queue_.empty()) news_.take(dispatcher.now(), [](NameId /*user*/) {});
     if (trials_ && trials_->next_end() <= dispatcher.now()) review_trials();
     if (some_job_may_start()) terms_.are_plain() ? pass() : pass_by_pools();
+    if (sized_) sized_->sizing.tell(&SizeRule::resize, dispatcher);
     if (trials_ && trials_->next_end() < kNever) dispatcher.wake_at(trials_->next_end());
   }
 
@@ -82,6 +88,8 @@ class Backfilling final : public Policy {
     const Heads::Head* const head = heads_.before(job, machine_->pools());
     const JobRequest* const blocked = head != nullptr ? head->job : blocked_;
     if (!fits || blocked == nullptr) return std::nullopt;
+    if (blocked->id == job.id && sized_ && sized_->sizing.sizes_of(job, *world_) != nullptr)
+      return WaitReason{"it fitted, but the policy waited for a larger size"};
     if (blocked->id == job.id) return WaitReason{"it fitted, but the policy waited for a thriftier node class"};
     if (depth_ == 0) return WaitReason{"it fitted, but was held back while a job ahead of it waited", blocked};
     return WaitReason{is_strict_ ? "it fitted, but would have delayed the reservation of a job ahead of it"
@@ -91,6 +99,7 @@ class Backfilling final : public Policy {
 
   void explain(const JobRequest& job, const Dispatcher& dispatcher, nlohmann::json& facts) override {
     if (predictor_) predictor_->explain(job, dispatcher.now(), facts);
+    if (sized_) sized_->sizing.tell(&SizeRule::explain, job, facts);
     if (!trials_) return;
     facts["started"] = starting_->is_on_trial ? fmt::format("on a trial of {} s", starting_->trial.length) : "whole";
     if (starting_->survived > 0) facts["longest trial outlasted before (s)"] = starting_->survived;
@@ -104,11 +113,35 @@ class Backfilling final : public Policy {
     return !queue_.empty() && (queue_.narrowest() <= usable_cores() || terms_.preempts);
   }
   const Pool& pool_of(const Cohort& cohort) const { return machine_->pools().of(*cohort.oldest); }
-  bool is_held(const Cohort& cohort) const { return cohort.limits != nullptr && dispatcher_->is_held(*cohort.oldest); }
+  bool is_held(const Cohort& cohort) const {
+    if (cohort.limits == nullptr) return false;
+    if (cohort.sizes == nullptr) return dispatcher_->is_held(*cohort.oldest);
+    return dispatcher_->is_held(dispatcher_->in_size(*cohort.oldest, cohort.sizes->least));
+  }
+
+  Cohort& queue_flexible(const JobRequest& job, const Forecast& expected, Seconds survived, const void* limits) {
+    sized_->sizing.tell(&SizeRule::on_arrival, job, expected.whole, *world_);
+    const Sizes* const sizes = sized_->sizing.sizes_of(job, *world_);
+    if (sizes == nullptr) return queue_.push(job, expected, survived, returning_, cluster_, limits);
+    const Sized largest = Sizing::in_size(job, sized_->sizing.most_of(*sizes), *world_);
+    planner_.on_arrival(largest.job, largest.demand);
+    const JobRequest least = world_->in_size(job, sizes->least);
+    return queue_.push(job, expected, survived, returning_, cluster_, limits, sizes, &least);
+  }
+
+  /// Starts the cohort's oldest job in this attempt if `finds_place` for it, in some size that its rule allows.
+  template <class Test>
+  bool start_if(Cohort& cohort, const Cohort& attempt, bool is_behind_head, Test finds_place) {
+    if (attempt.sizes == nullptr) return finds_place(attempt) && start(cohort, attempt);
+    const Seconds not_before = is_behind_head ? planner_.shadow_time(attempt.demand->class_set()) : -kNever;
+    const auto sized = sized_->to_start(attempt, not_before < kNever ? not_before : -kNever, finds_place);
+    return sized && start(cohort, *sized);
+  }
 
   void begin_pass() {
     now_ = dispatcher_->now();
     planner_.begin_pass(*dispatcher_);
+    if (sized_) sized_->begin_pass(*dispatcher_);
     revise_estimates();
     ranking_.begin_pass(queue_, *dispatcher_);
     if (trials_) ranking_.limit_trials(trials_->largest_stake());
@@ -189,11 +222,11 @@ class Backfilling final : public Policy {
   bool start_among_heads(Cohort& cohort) {
     if (depth_ > 0 && !heads_.empty() && planner_.competes(*cohort.demand)) return start_beside_head(cohort);
     return ranking_.in_attempt(kQueueOrder, cohort, [&](const Cohort& attempt) {
-      const Inquiry asked = inquiry(attempt);
-      const Demand open = depth_ == 0 ? heads_.beside(asked.demand) : asked.demand;
-      if (!planner_.fit({asked.job, open, asked.estimate}, decision_.allocation)) return false;
-      start(cohort, attempt);
-      return true;
+      return start_if(cohort, attempt, /*is_behind_head=*/false, [&](const Cohort& sized) {
+        const Inquiry asked = inquiry(sized);
+        const Demand open = depth_ == 0 ? heads_.beside(asked.demand) : asked.demand;
+        return planner_.fit({asked.job, open, asked.estimate}, decision_.allocation);
+      });
     });
   }
 
@@ -205,8 +238,11 @@ class Backfilling final : public Policy {
 
   void protect(const Cohort& head, bool is_first = true) {
     ranking_.in_attempt(kQueueOrder, head, [&](const Cohort& attempt) {
-      is_first ? planner_.protect(inquiry(attempt)) : planner_.protect_too(inquiry(attempt));
-      is_first ? rule_->set_head(attempt, queue_, *dispatcher_) : rule_->add_head(attempt, queue_, *dispatcher_);
+      const auto reserve = [&](const Cohort& sized) {
+        is_first ? planner_.protect(inquiry(sized)) : planner_.protect_too(inquiry(sized));
+        is_first ? rule_->set_head(sized, queue_, *dispatcher_) : rule_->add_head(sized, queue_, *dispatcher_);
+      };
+      attempt.sizes == nullptr ? reserve(attempt) : reserve(sized_->to_wait_for(attempt));
       return true;
     });
   }
@@ -237,7 +273,7 @@ class Backfilling final : public Policy {
   Inquiry inquiry(const Cohort& cohort) {
     const bool is_narrowed = cohort.homes != cohort.demand->homes();
     if (is_narrowed) narrowed_ = cohort.demand->within_homes(cohort.homes);
-    return {*cohort.oldest, is_narrowed ? narrowed_ : *cohort.demand, planned_time(cohort, is_strict_)};
+    return {cohort.request(), is_narrowed ? narrowed_ : *cohort.demand, planned_time(cohort, is_strict_)};
   }
 
   Cohort& first_in_queue_order() const {
@@ -249,16 +285,23 @@ class Backfilling final : public Policy {
     return *best.cohort;
   }
 
-  /// Starts the cohort's oldest job in this attempt, in the place just found.
-  void start(Cohort& cohort, const Cohort& attempt) {
+  /// Starts the cohort's oldest job in this attempt, in the place just found. Always true.
+  bool start(Cohort& cohort, const Cohort& attempt) {
     starting_ = &attempt;
     decision_.estimate = cohort.estimate.run_time;
+    decision_.molded = attempt.sized;
     const RunningJob& job = dispatcher_->carry_out(*cohort.oldest, decision_);
-    if (predictor_) predictor_->on_start(job);
-    if (revises_) news_.on_start(job, cohort.estimate.run_time);
+    tell_of_start(job, cohort.estimate);
     count_on(job, attempt);
     chosen_.forget(cohort);
     if (queue_.pop(cohort)) keep_in_order(cohort);
+    return true;
+  }
+
+  void tell_of_start(const RunningJob& job, const Estimate& estimate) {
+    if (predictor_) predictor_->on_start(job);
+    if (revises_) news_.on_start(job, estimate.run_time);
+    if (sized_) sized_->sizing.tell(&SizeRule::on_start, job, estimate, *world_);
   }
 
   void count_on(const RunningJob& job, const Cohort& attempt) {
@@ -266,7 +309,7 @@ class Backfilling final : public Policy {
     if (attempt.is_on_trial) {
       trials_->begin(job, attempt);
       ranking_.limit_trials(trials_->largest_stake());
-      planner_.on_trial(job, attempt.trial.length);
+      planner_.on_trial(job, attempt.limit());
       rule_->on_trial(job, attempt.trial);
     } else {
       planner_.on_start(job, planned_time(attempt, is_strict_));
@@ -284,12 +327,11 @@ class Backfilling final : public Policy {
   [[gnu::always_inline]] Cohort* start_in_queue_order() {
     while (some_job_may_start()) {
       Cohort& head = next_head();
+      const auto fits = [&](const Cohort& sized) { return planner_.fit(inquiry(sized), decision_.allocation); };
       const auto starts = [&](const Cohort& attempt) {
-        if (!planner_.fit(inquiry(attempt), decision_.allocation)) return false;
-        start(head, attempt);
-        return true;
+        return start_if(head, attempt, /*is_behind_head=*/false, fits);
       };
-      if (head.oldest->cores > usable_cores() || !ranking_.in_attempt(kQueueOrder, head, starts)) return &head;
+      if (head.demand->cores() > usable_cores() || !ranking_.in_attempt(kQueueOrder, head, starts)) return &head;
     }
     return nullptr;
   }
@@ -297,11 +339,12 @@ class Backfilling final : public Policy {
   /// Starts the cohort's oldest job if the rule admits it to a place that delays no later reservation.
   bool start_beside_head(Cohort& cohort) {
     Allocation& place = decision_.allocation;
-    return cohort.oldest->cores <= usable_cores() && ranking_.in_either_attempt(cohort, [&](const Cohort& attempt) {
-      const auto admits = [&](bool is_safe) { return rule_->admits(attempt, place, is_safe); };
-      if (!planner_.fit_beside_head(inquiry(attempt), place, admits)) return false;
-      start(cohort, attempt);
-      return true;
+    const auto finds_place = [&](const Cohort& sized) {
+      const auto admits = [&](bool is_safe) { return rule_->admits(sized, place, is_safe); };
+      return planner_.fit_beside_head(inquiry(sized), place, admits);
+    };
+    return cohort.demand->cores() <= usable_cores() && ranking_.in_either_attempt(cohort, [&](const Cohort& attempt) {
+      return start_if(cohort, attempt, /*is_behind_head=*/true, finds_place);
     });
   }
 
@@ -368,7 +411,7 @@ class Backfilling final : public Policy {
       add_follower(next);
       if (starts && next.ticket == cohort.first && start_beside_head(cohort)) continue;
       Reservation reservation;
-      planner_.move_up(inquiry(cohort), now_, reservation);
+      planner_.move_up(inquiry(cohort.sizes == nullptr ? cohort : sized_->to_wait_for(cohort)), now_, reservation);
       ++reserved;
     }
   }
@@ -383,7 +426,7 @@ class Backfilling final : public Policy {
 
   /// See Candidates::add(). A calendar goes by limits, and not by estimates.
   bool tries_by_group() const {
-    return is_kept_in_order_ && is_strict_ && (!predictor_ || machine_->calendar().empty());
+    return is_kept_in_order_ && is_strict_ && !sized_ && (!predictor_ || machine_->calendar().empty());
   }
 
   /// Fills the heap with the jobs that may be able to start beside the head's reservation.
@@ -393,7 +436,7 @@ class Backfilling final : public Policy {
     const Seconds window = (planner_.shadow_time() - now_ + 1) / cluster_.duration(1, cluster_.by_speed().front());
     heap_.clear();
     for (const Group* group : groups_) {
-      const Seconds ceiling = group->demand.cores() > spare ? window : kNever;
+      const Seconds ceiling = group->demand.cores() > spare && !sized_ ? window : kNever;
       if (tries_by_group()) {
         heap_.add(*group, ceiling);
         continue;
@@ -420,9 +463,12 @@ class Backfilling final : public Policy {
   Heads heads_;                          ///< Of the last pass, unless the terms are plain.
   const JobRequest* blocked_ = nullptr;  ///< Its one head, if they are.
   Planner planner_;
+  std::optional<SizedCohorts> sized_;
   UserNews news_;
   std::optional<Trials> trials_;
   std::optional<Ticket> returning_;  ///< The place of the job that is being stopped.
+
+  const Dispatcher* world_ = nullptr;
 
   // Of the current pass.
   Dispatcher* dispatcher_ = nullptr;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "models/policies/backfill/arbiter.hpp"
+#include "models/policies/sizes/sizing.hpp"
 
 namespace egret {
 
@@ -16,6 +17,8 @@ struct HeadChoice {
   std::size_t window = 0;  ///< It is shown so many of the oldest waiting jobs, if there are at least two.
   /// Gives a position among them.
   std::function<std::size_t(std::span<const JobRequest* const> jobs, std::size_t waiting, const Dispatcher&)> choose{};
+  /// May save or resize running jobs. `oldest` is null if none waits.
+  std::function<void(const JobRequest* oldest, std::size_t waiting, Dispatcher&)> before_pass{};
 };
 
 struct TrialRules {
@@ -35,7 +38,8 @@ struct BackfillingRules {
   std::shared_ptr<QueuePriority> priority{};       ///< Replaces both orders.
   std::shared_ptr<BackfillRule> rule{};            ///< Null: the head is never delayed.
   std::optional<TrialRules> trials{};
-  HeadChoice head_choice{};  ///< Replaces the queue order. Not with a depth above 1.
+  HeadChoice head_choice{};        ///< Replaces the queue order. Not with a depth above 1.
+  std::optional<Sizing> sizing{};  ///< Nothing: each job runs in the size in which it arrives.
 };
 
 /// Starts jobs in queue order while they fit, reserves for the first blocked ones, and then starts any other job that
@@ -43,7 +47,7 @@ struct BackfillingRules {
 std::unique_ptr<Policy> make_backfilling(const Cluster& cluster, BackfillingRules rules);
 
 /// Jobs keep their reservations, and only ever move them up. The first `depth` in queue order have one, and any other
-/// starts if it delays none of them. It reads the queue order, predictor, depth, starvation and trials.
+/// starts if it delays none of them. It reads the queue order, predictor, depth, starvation, trials and sizing.
 std::unique_ptr<Policy> make_conservative(const Cluster& cluster, BackfillingRules rules);
 
 }  // namespace egret

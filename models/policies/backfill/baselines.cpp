@@ -39,11 +39,16 @@ PolicyEntry::Maker easy_sjbf(bool predicts) {
   };
 }
 
-std::unique_ptr<Policy> fcfs(PolicyContext& context) { return make_backfilling(context.cluster, {.depth = 0}); }
+std::unique_ptr<Policy> fcfs(PolicyContext& context) {
+  BackfillingRules rules{.depth = 0};
+  rules.sizing = choose_sizing(context);
+  return make_backfilling(context.cluster, std::move(rules));
+}
 
 std::unique_ptr<Policy> easy(PolicyContext& context) { return configure_backfilling(context, {}); }
 
 std::unique_ptr<Policy> conservative(PolicyContext& context) {
+  if (context.settings.get(kPreempt)) return easy(context);  // Where later jobs give way, none delays an earlier one.
   return make_conservative(context.cluster, with_settings(context, {.depth = std::numeric_limits<int>::max()}));
 }
 

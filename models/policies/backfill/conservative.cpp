@@ -5,6 +5,7 @@
 #include "models/core/containers.hpp"
 #include "models/planner/planner.hpp"
 #include "models/policies/backfill/heads.hpp"
+#include "models/policies/backfill/sized_reservations.hpp"
 #include "models/policies/backfill/trials.hpp"
 
 namespace egret {
@@ -18,19 +19,22 @@ class Conservative final : public Policy {
         order_(rules.queue_order ? std::make_shared<OrderPriority>(rules.queue_order, rules.order_basis) : nullptr),
         ranking_({order_, order_}, rules.starvation),
         depth_(rules.depth),
-        has_bursts_(!order_ && !rules.trials && rules.depth == std::numeric_limits<int>::max()),
+        has_bursts_(!order_ && !rules.trials && !rules.sizing && rules.depth == std::numeric_limits<int>::max()),
         planner_(cluster),
         heads_(cluster, depth_),
         rest_(/*by_user=*/false, /*merges=*/!order_) {
     if (rules.trials) trials_.emplace(cluster, *rules.trials, planner_);
+    if (rules.sizing) sized_.emplace(*std::move(rules.sizing), planner_);
   }
 
   void on_arrival(const JobRequest& job, const Dispatcher& dispatcher) override {
     if (trials_ && trials_->is_stopping()) return;  // It has kept its place.
+    world_ = &dispatcher;
     pools_ = &dispatcher.machine().pools();
     terms_ = dispatcher.terms();
     has_bursts_ = has_bursts_ && !terms_.has_limits && !terms_.has_tiers;
     const Estimate expected = predictor_->predict(job, dispatcher.now());
+    if (sized_) return sized_->on_arrival(job, expected, dispatcher);
     if (!has_bursts_) return void(rest_.push(job, {expected}, 0, std::nullopt, cluster_, dispatcher.limits_of(job)));
     const Seconds estimate = expected.run_time;
     Demand demand(job, cluster_);
@@ -43,6 +47,7 @@ class Conservative final : public Policy {
   void on_finish(const RunningJob& job, const Ending& ending, const Dispatcher& dispatcher) override {
     planner_.on_finish(job, dispatcher.now());
     predictor_->on_finish(job, ending, dispatcher.now());
+    if (sized_) sized_->on_finish(job, ending, dispatcher);
     room_was_freed_ = true;
     if (!trials_) return;
     trials_->on_finish(job, dispatcher.now());
@@ -50,8 +55,8 @@ class Conservative final : public Policy {
   }
 
   void on_start(const RunningJob& job) override {
-    planner_.on_start(job, predictor_->predict(*job.request, job.start).run_time);
-    predictor_->on_start(job);
+    planner_.on_start(job, predictor_->predict(*job.asked, job.start).run_time * job.time_factor);
+    tell_of_start(job);
   }
 
   void on_delayed_start(const RunningJob& job) override {
@@ -71,10 +76,12 @@ class Conservative final : public Policy {
     if (plan_is_broken_) plan_again();
     name_nodes_if_needed();
     ranking_.begin_pass(rest_, dispatcher);
+    if (sized_ && is_ruled()) queue_flexible(dispatcher);
     if (terms_.has_tiers) withdraw_lower_tiers(dispatcher);
     if (terms_.has_limits) withdraw_held(dispatcher);
     if (order_ || is_ruled()) sort_queue();
     if (std::exchange(room_was_freed_, false)) compress();
+    if (sized_) queue_flexible(dispatcher);
     if (!start_due_jobs(dispatcher)) {
       // A program has outlived its limit, or a search has taken other nodes than were planned.
       planner_.extend_overdue();
@@ -84,6 +91,7 @@ class Conservative final : public Policy {
     if (terms_.preempts && preempts(dispatcher)) return;
     if (!rest_.empty() && rest_.narrowest() <= dispatcher.machine().usable_cores(terms_.island)) fill_gaps(dispatcher);
     if (trials_) begin_trials(dispatcher);
+    if (sized_) sized_->sizing.tell(&SizeRule::resize, dispatcher);
     // Those starts may have reached a limit.
     if (terms_.has_limits && withdraw_held(dispatcher)) schedule(dispatcher);
   }
@@ -93,6 +101,10 @@ class Conservative final : public Policy {
   std::optional<WaitReason> why_waiting(const JobRequest& /*job*/, bool fits) const override {
     return fits ? std::optional(WaitReason{"it fitted, but would have delayed another job's reservation"})
                 : std::nullopt;
+  }
+
+  void explain(const JobRequest& job, const Dispatcher& /*dispatcher*/, nlohmann::json& facts) override {
+    if (sized_) sized_->sizing.tell(&SizeRule::explain, job, facts);
   }
 
  private:
@@ -113,6 +125,31 @@ class Conservative final : public Policy {
 
   void reserve(Planned& planned, Seconds from) {
     planner_.move_up(planned.inquiry(), std::max(from, planned.tried_until.value_or(from)), planned.reservation);
+  }
+
+  /// Each arrival gets its size, and where it can its reservation, before the next.
+  void queue_flexible(const Dispatcher& dispatcher) {
+    const auto prepare = [&](const Sized& largest) {
+      planner_.on_arrival(largest.job, largest.demand);
+      name_nodes_if_needed();
+    };
+    while (const auto next = sized_->take_arrival(dispatcher, prepare)) {
+      const auto [job, estimate] = *next;
+      rest_.push(*job, {estimate}, 0, std::nullopt, cluster_, dispatcher.limits_of(*job));
+      if (!is_ruled()) plan_arrivals();
+    }
+  }
+
+  const RunningJob& carry_out(const JobRequest& job, Decision decision, Dispatcher& dispatcher) {
+    const RunningJob& running =
+        sized_ ? sized_->carry_out(job, std::move(decision), dispatcher) : dispatcher.carry_out(job, decision);
+    tell_of_start(running);
+    return running;
+  }
+
+  void tell_of_start(const RunningJob& job) {
+    predictor_->on_start(job);
+    if (sized_) sized_->on_start(job, *world_);
   }
 
   void sort_queue() {
@@ -279,9 +316,12 @@ class Conservative final : public Policy {
     const Decision decision{{held.grant, held.nodes}, asked.estimate};
     const Machine& machine = dispatcher.machine();
     if (!machine.allows(asked.job, decision.allocation) || !machine.has_power(asked.job, held.grant)) return false;
-    const RunningJob& running = dispatcher.carry_out(asked.job, decision);
-    planner_.on_start(running, asked.estimate, &held);
-    predictor_->on_start(running);
+    if (const auto wider = sized_ ? sized_->widen(asked, held, dispatcher) : std::nullopt) {
+      const auto& [job, estimate, place] = *wider;
+      planner_.on_start(carry_out(job, {{place.grant, place.nodes}, estimate}, dispatcher), estimate, &place);
+    } else {
+      planner_.on_start(carry_out(asked.job, decision, dispatcher), asked.estimate, &held);
+    }
     return true;
   }
 
@@ -369,8 +409,7 @@ class Conservative final : public Policy {
       auto gap = planned.tried_until ? std::nullopt
                                      : trials_->find_gap(planned.inquiry(), planned.reservation.start, dispatcher);
       if (!gap) continue;
-      const RunningJob& job = dispatcher.carry_out(*planned.job, {*std::move(gap), planned.estimate});
-      predictor_->on_start(job);
+      const RunningJob& job = carry_out(*planned.job, {*std::move(gap), planned.estimate}, dispatcher);
       planned.tried_until = trials_->begin(job, *planned.burst);
     }
     trials_->ask_for_pass(dispatcher);
@@ -412,7 +451,9 @@ class Conservative final : public Policy {
   Heads heads_;
   SiteTerms terms_;
   const Pools* pools_ = nullptr;
+  const Dispatcher* world_ = nullptr;
   std::optional<GapTrials> trials_;
+  std::optional<SizedReservations> sized_;
   std::vector<Planned> queue_;     ///< The jobs that have reserved, in queue order.
   std::deque<Planned> unplanned_;  ///< Those that are to reserve next.
   WaitingQueue rest_;              ///< Those beyond the depth.

@@ -68,6 +68,11 @@ class ChosenHeads {
 
   bool chooses() const { return static_cast<bool>(choice_.choose); }
 
+  void begin_pass(const WaitingQueue& queue, Dispatcher& dispatcher) const {
+    if (choice_.before_pass)
+      choice_.before_pass(queue.empty() ? nullptr : queue.oldest().oldest, queue.cohort_count(), dispatcher);
+  }
+
   /// The next head among the cohorts that `may_go`, or null. An earlier choice holds, unless an older job than any
   /// that it was made among may go now.
   template <class Test>

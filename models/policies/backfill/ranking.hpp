@@ -27,7 +27,7 @@ class OrderPriority final : public QueuePriority {
 
 /// The run time that reservations count on, at the reference speed. `is_strict` is the BackfillRule's.
 inline Seconds planned_time(const Cohort& cohort, bool is_strict) {
-  return is_strict && !cohort.is_on_trial ? cohort.estimate.run_time : cohort.limit();
+  return is_strict && !cohort.is_on_trial ? cohort.estimate.run_time * cohort.time_factor : cohort.limit();
 }
 
 /// The two orders of backfilling. A job that may get a trial could make either of two attempts, and ranks by the

@@ -41,8 +41,10 @@ void Trials::begin(const RunningJob& job, const Cohort& attempt) {
                   .estimate = attempt.estimate,
                   .homes = attempt.homes,
                   .demand = &tried.demand,
-                  .survived = attempt.trial.length};
-  tried.stake = job.held_cores() * cluster_.duration(attempt.trial.length, job.slowest_class);
+                  .survived = attempt.trial.length,
+                  .sized = attempt.sized != nullptr ? job.request : nullptr,
+                  .time_factor = attempt.time_factor};
+  tried.stake = job.held_cores() * cluster_.duration(attempt.trial.length * attempt.time_factor, job.slowest_class);
   at_stake_ += tried.stake;
   time(tried);
 }
@@ -50,7 +52,9 @@ void Trials::begin(const RunningJob& job, const Cohort& attempt) {
 /// A trial runs from when the job's cores are found.
 void Trials::time(Tried& tried) {
   const RunningJob& job = *tried.job;
-  tried.end = job.cores.empty() ? kNever : cluster_.end_time(job.start, tried.cohort.survived, job.slowest_class);
+  tried.end = job.cores.empty()
+                  ? kNever
+                  : cluster_.end_time(job.start, tried.cohort.survived * tried.cohort.time_factor, job.slowest_class);
   ends_.emplace(tried.end, job.slot);
 }
 
@@ -140,14 +144,14 @@ bool TrialReview::is_displaced(Cohort& cohort, const Pass& pass) const {
   for (const Trials::Tried* tried : over_) cores += is_rival(tried->cohort) ? tried->job->request->cores : 0;
   pass.queue.for_each_group(cores, [&](const WaitingQueue::Group& group) {
     group.cohorts.for_each(0, kNever, [&](Cohort& other) {
-      const int width = other.oldest->cores;
+      const int width = other.demand->cores();
       const Seconds time = ranking_.may_be_tried(other) ? other.trial.length : planned_time(other, is_strict);
       if (width > cores || pass.now + time > shadow || !is_rival(other) || ranking_.rank(kBackfillOrder, other) < own)
         return;
       cores -= width * std::min(other.size, cores / width);
     });
   });
-  return cores < cohort.oldest->cores;
+  return cores < cohort.request().cores;
 }
 
 std::optional<Allocation> GapTrials::find_gap(const Inquiry& asked, Seconds before,

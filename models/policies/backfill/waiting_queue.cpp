@@ -90,7 +90,8 @@ RankedJob CohortTree::first(Order order, Seconds ceiling) const {
   return best != nullptr ? rank_of(best, order) : RankedJob();
 }
 
-std::vector<WaitingQueue::Key>::iterator WaitingQueue::place_of(const JobRequest& job) {
+template <class Job>
+std::vector<WaitingQueue::Key>::iterator WaitingQueue::place_of(const Job& job) {
   const auto as_wide = first_not(index_, [&](const Key& key) { return key.cores < job.cores; });
   const auto is_before = [&](const Key& key) { return room_needed(key) < room_needed(job); };
   if (as_wide == index_.end() || !is_before(*as_wide)) return as_wide;
@@ -105,6 +106,7 @@ WaitingQueue::Group& WaitingQueue::group_for(const JobRequest& job, const Cluste
   if (group == nullptr || room_needed(emptied) != room_needed(job)) {
     if (group == nullptr) group = &groups_.take();
     group->demand = Demand(job, cluster, class_order_);
+    group->allowed_classes = job.allowed_classes;
   }
   index_.insert(key, {job.cores, job.memory_per_core, job.allowed_classes, job.shape, group});
   return *group;
@@ -121,18 +123,22 @@ bool WaitingQueue::belongs(const JobRequest& job, const Forecast& forecast, cons
 }
 
 Cohort& WaitingQueue::push(const JobRequest& job, const Forecast& forecast, Seconds survived,
-                           std::optional<Ticket> place, const Cluster& cluster, const void* limits) {
+                           std::optional<Ticket> place, const Cluster& cluster, const void* limits, const Sizes* sizes,
+                           const JobRequest* least) {
   const Ticket ticket = place.value_or(first_ticket_ + entries_.size());
   Entry& entry = place ? entries_[ticket - first_ticket_] : entries_.emplace_back();
   oldest_ = std::min<std::size_t>(oldest_, ticket - first_ticket_);
   const Seconds time = by_user_ ? job.limit : forecast.whole.run_time;
-  Group& group = group_for(job, cluster);
+  Group& group = group_for(sizes != nullptr ? *least : job, cluster);
+  const auto has_same_sizes = [&](const Cohort& cohort) {
+    return cohort.sizes == sizes || (cohort.sizes != nullptr && sizes != nullptr && *cohort.sizes == *sizes);
+  };
 
   Cohort* like = nullptr;
   if (merges_) {
     group.cohorts.for_each(time, time, [&](Cohort& cohort) {
       if (like == nullptr && cohort.survived == survived && cohort.limits == limits && cohort.last < ticket &&
-          belongs(job, forecast, cohort))
+          has_same_sizes(cohort) && belongs(job, forecast, cohort))
         like = &cohort;
     });
   }
@@ -153,6 +159,7 @@ Cohort& WaitingQueue::push(const JobRequest& job, const Forecast& forecast, Seco
       &group,
       all_.size()};
   member.limits = limits;
+  member.sizes = sizes;
   entry = {&job, &member, ticket};
   all_.push_back(&member);
   group.cohorts.insert(member);
@@ -183,7 +190,9 @@ bool WaitingQueue::pop(Cohort& cohort) {
   } else {
     group.cohorts.erase(member);
     if (group.cohorts.empty()) {
-      const auto key = place_of(*cohort.oldest);
+      const Demand& demand = group.demand;
+      const auto key =
+          place_of(Key{demand.cores(), demand.memory_per_core(), group.allowed_classes, demand.shape(), &group});
       const Key older = std::exchange(emptied_[key->cores % emptied_.size()], *key);
       if (older.group != nullptr) groups_.give_back(*older.group);
       index_.erase(key);

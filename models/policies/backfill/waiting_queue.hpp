@@ -32,6 +32,13 @@ struct Cohort {
   bool has_started_any = false;  ///< One of its jobs has left it.
   const void* limits = nullptr;  ///< Dispatcher::limits_of().
 
+  const Sizes* sizes = nullptr;       ///< If the policy chooses among them. `demand` is then that of the least.
+  const JobRequest* sized = nullptr;  ///< Set, with `demand`, in a copy for one of them.
+  double time_factor = 1;             ///< Of that size. Estimates and trials stay those of the logged one.
+
+  /// Its oldest job, as it would run.
+  const JobRequest& request() const { return sized != nullptr ? *sized : *oldest; }
+
   /// Its jobs as they would be on that trial, for a priority or a rule to judge like any others.
   Cohort on_trial() const {
     Cohort tried = *this;
@@ -41,7 +48,7 @@ struct Cohort {
     return tried;
   }
   /// The longest that a job may run once it starts.
-  Seconds limit() const { return is_on_trial ? trial.length : oldest->limit; }
+  Seconds limit() const { return is_on_trial ? trial.length * time_factor : request().limit; }
 };
 
 /// The two orders of backfilling.
@@ -109,6 +116,7 @@ class WaitingQueue {
   /// Jobs of one size, memory and shape.
   struct Group {
     Demand demand;
+    ClassSet allowed_classes;
     CohortTree cohorts;  ///< By estimate. With `by_user`, whose estimates change, by limit.
   };
 
@@ -118,9 +126,10 @@ class WaitingQueue {
       : by_user_(by_user), merges_(merges), class_order_(std::move(class_order)) {}
 
   bool empty() const { return all_.empty(); }
-  /// A job whose `place` was held takes it again.
+  /// A job whose `place` was held takes it again. One with `sizes` goes into the group of `least`.
   Cohort& push(const JobRequest& job, const Forecast& forecast, Seconds survived, std::optional<Ticket> place,
-               const Cluster& cluster, const void* limits = nullptr);
+               const Cluster& cluster, const void* limits = nullptr, const Sizes* sizes = nullptr,
+               const JobRequest* least = nullptr);
   /// Whether the place of a job that leaves is kept for its return.
   void hold(Ticket place, bool is_held) { entries_[place - first_ticket_].is_held = is_held; }
   /// Removes the cohort's oldest job. False if that was its last, and the cohort is gone.
@@ -193,7 +202,8 @@ class WaitingQueue {
   };
 
   /// Where the job's group is, or belongs.
-  std::vector<Key>::iterator place_of(const JobRequest& job);
+  template <class Job>
+  std::vector<Key>::iterator place_of(const Job& job);
   Group& group_for(const JobRequest& job, const Cluster& cluster);
   bool belongs(const JobRequest& job, const Forecast& forecast, const Cohort& cohort) const;
 

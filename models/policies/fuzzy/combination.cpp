@@ -78,7 +78,7 @@ class Combination final : public QueuePriority, public BackfillRule {
 
   void set_head(const Cohort& head, const WaitingQueue& queue, const Dispatcher& dispatcher) override {
     planner_.begin_pass(dispatcher);
-    planner_.protect({*head.oldest, head.demand->within_homes(head.homes), head.estimate.run_time});
+    planner_.protect({head.request(), head.demand->within_homes(head.homes), head.estimate.run_time});
     heads_.clear();
     weigh_head(head, queue, dispatcher.machine());
   }
@@ -87,12 +87,12 @@ class Combination final : public QueuePriority, public BackfillRule {
   void add_head(const Cohort& head, const WaitingQueue& queue, const Dispatcher& dispatcher) override {
     const Demand demand = head.demand->within_homes(head.homes);
     if (planner_.competes(demand)) return;
-    planner_.protect_too({*head.oldest, demand, head.estimate.run_time});
+    planner_.protect_too({head.request(), demand, head.estimate.run_time});
     weigh_head(head, queue, dispatcher.machine());
   }
 
   bool admits(const Cohort& cohort, const Allocation& allocation, bool is_safe) override {
-    const JobRequest& job = *cohort.oldest;
+    const JobRequest& job = cohort.request();
     const ClassId node_class = cluster_.slowest_class(allocation.grant);
     const auto is_in_its_pool = [&](const Head& one) {
       return std::ranges::any_of(allocation.grant,
@@ -103,7 +103,7 @@ class Combination final : public QueuePriority, public BackfillRule {
     const Seconds limit = cluster_.duration(cohort.limit(), node_class);
     if (!is_safe && now_ + limit > head->risk_deadline) return false;
 
-    const Seconds mean = cluster_.duration(cohort.estimate.mean_run_time, node_class);
+    const Seconds mean = cluster_.duration(cohort.estimate.mean_run_time * cohort.time_factor, node_class);
     const Seconds gap = head->expected_start - now_;
     const double gain = (cost_of_waiting(job, cohort.estimate) + constants_.idle_core_urgency * share_of(job)) *
                         (gap + constants_.least_gap * paces_.of(job).time_scale);
@@ -116,12 +116,12 @@ class Combination final : public QueuePriority, public BackfillRule {
   }
 
   void on_start(const RunningJob& job, const Estimate& estimate) override {
-    planner_.on_start(job, constants_.estimate_margin * estimate.mean_run_time);
+    planner_.on_start(job, constants_.estimate_margin * estimate.mean_run_time * job.time_factor);
     paces_.on_start(job, estimate.mean_run_time);
   }
 
   void on_trial(const RunningJob& job, const Trial& trial) override {
-    planner_.on_trial(job, trial.length);
+    planner_.on_trial(job, trial.length * job.time_factor);
     paces_.on_start(job, trial.length);
   }
 
@@ -150,7 +150,7 @@ class Combination final : public QueuePriority, public BackfillRule {
     const int free = std::min(machine.free_cores(pool), machine.usable_cores(machine.island_of(pool.classes.front())));
     queue.for_each([&](const Cohort& cohort) {
       const JobRequest& job = *cohort.oldest;
-      if (job.cores <= free || cohort.first == head.first || now_ - job.submit >= patience) return;
+      if (cohort.demand->cores() <= free || cohort.first == head.first || now_ - job.submit >= patience) return;
       if (job.pool != head.oldest->pool && !pools_.of(job).shares_nodes_with(pool)) return;
       // Like jobs follow each other onto the same cores, so a burst counts for less than its size.
       own.blocked_cost += cost_of_waiting(job, cohort.estimate) * std::sqrt(cohort.size);
@@ -247,10 +247,18 @@ BackfillingRules neuro_fuzzy_rules(PolicyContext& context, bool has_trials, Exam
 }  // namespace
 
 std::unique_ptr<Policy> make_fuzzy_policy(PolicyContext& context) {
+  if (context.settings.get(kPreempt))
+    return make_saving_policy(context, context.settings.find(kPredictor) ? stand_in() : make_fuzzy_predictor(context));
   return configure_backfilling(context, fuzzy_rules(context, context.settings.get(kTrials)));
 }
 
 std::unique_ptr<Policy> make_neuro_fuzzy_policy(PolicyContext& context, ExampleSink sink) {
+  if (context.settings.get(kPreempt)) {
+    return make_saving_policy(context, context.settings.find(kPredictor)
+                                           ? stand_in()
+                                           : make_classifier_predictor(context, starting_model(context.settings),
+                                                                       std::move(sink), saving_terms(context)));
+  }
   return configure_backfilling(context, neuro_fuzzy_rules(context, context.settings.get(kTrials), std::move(sink)));
 }
 

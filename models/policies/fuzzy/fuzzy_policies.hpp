@@ -18,6 +18,12 @@ inline const Parameter<std::string> kStartingModel(
      .is_file = true,
      .used_by = "by neuro-fuzzy, on a log and with no policy.predictor; fuzzy reads policy.evaluation"});
 
+inline const Parameter<bool> kLearning(
+    {.name = "policy.learning",
+     .help = "Whether the classifiers learn from each finished job. False freezes their models.",
+     .fallback = true,
+     .used_by = "by neuro-fuzzy, on a log and with no policy.predictor, and by the classifier of sizes"});
+
 /// Is shown each finished job: its indicators when it started, and its targets in the order of the model's outputs.
 using ExampleSink =
     std::function<void(const RunningJob& job, Seconds finish, std::span<const fuzzy::Interval> indicators,
@@ -30,6 +36,11 @@ std::unique_ptr<Policy> make_fuzzy_policy(PolicyContext& context);
 std::unique_ptr<Policy> make_neuro_fuzzy_policy(PolicyContext& context, ExampleSink sink = {});
 /// Its predictor, priority and rule, for another policy to rank jobs by. A null predictor stands for the requests.
 BackfillingRules neuro_fuzzy_order(PolicyContext& context);
+
+/// Either of them under `policy.preempt`, with its own predictor.
+std::unique_ptr<Policy> make_saving_policy(PolicyContext& context, std::unique_ptr<Predictor> predictor);
+/// How that judges a job's run-time classes.
+RunTimeClasses::Terms saving_terms(const PolicyContext& context);
 
 /// Estimates by the evaluation alone. Its model must have the characteristic "run_time", on the time scale.
 std::unique_ptr<Predictor> make_fuzzy_predictor(const PolicyContext& context);

@@ -124,7 +124,7 @@ std::optional<Bytes> Indicators::usual_memory(const JobRequest& job) const {
 void Indicators::on_start(const RunningJob& job) {
   if (job.slot >= started_.size()) started_.resize(job.slot + 1);
   Started& started = started_[job.slot];
-  started = {job.start, family_of(*job.request)};
+  started = {job.start, family_of(*job.asked)};
   for (History* history : started.histories) {
     if (history == nullptr) continue;
     if (history->starts.empty() || history->starts.back().first < job.start) history->starts.emplace_back(job.start, 0);
@@ -146,11 +146,11 @@ void Indicators::on_finish(const RunningJob& job, const Ending& ending, Seconds 
     history->last = time;
     history->last_finish = now;
     average_in(history->mean, time, count, kMeanSmoothing);
-    average_in(history->share, std::min(1.0, ending.run_time / job.request->limit), count, kMeanSmoothing);
+    average_in(history->share, std::min(1.0, ending.run_time / job.asked->limit), count, kMeanSmoothing);
     average_in(history->recent_urgency, urgency, count, kRecentUrgencySmoothing);
     average_in(history->urgency, urgency, count, kUrgencySmoothing);
   }
-  if (const auto user = job.request->user; user && ending.used_memory_per_core) {
+  if (const auto user = job.asked->user; user && ending.used_memory_per_core) {
     if (*user >= last_memory_.size()) last_memory_.resize(*user + 1);
     last_memory_[*user] = ending.used_memory_per_core;
   }

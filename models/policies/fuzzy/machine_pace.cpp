@@ -4,22 +4,21 @@
 #include <cmath>
 
 namespace egret {
-namespace {}  // namespace
 
 void MachinePace::on_start(const RunningJob& job, double width, Seconds estimate) {
   if (job.slot >= started_.size()) started_.resize(job.slot + 1);
-  origin_ = origin_.value_or(job.request->submit);
+  origin_ = origin_.value_or(job.asked->submit);
   // No job that long can have ended yet, so estimates have been learnt from short ones alone.
-  if (job.request->limit > job.start - *origin_ && job.request->limit < kYear)
-    estimate = std::max(estimate, job.request->limit);
+  if (job.asked->limit > job.start - *origin_ && job.asked->limit < kYear)
+    estimate = std::max(estimate, job.asked->limit);
   started_[job.slot] = {width, estimate};
-  add(*job.request, width, estimate);
+  add(*job.asked, width, estimate);
 }
 
 void MachinePace::on_finish(const RunningJob& job, Seconds run_time) {
   const auto [width, estimate] = started_[job.slot];
-  add(*job.request, -width, estimate);
-  add(*job.request, width, run_time);
+  add(*job.asked, -width, estimate);
+  add(*job.asked, width, run_time);
 }
 
 void MachinePace::add(const JobRequest& job, double width, Seconds run_time) {
@@ -67,16 +66,16 @@ void PoolPaces::update(Seconds now) {
 }
 
 void PoolPaces::on_start(const RunningJob& job, Seconds estimate) {
-  const Pool& pool = pools_.of(*job.request);
-  const auto widths = pool.widths_of(*job.request);
+  const Pool& pool = pools_.of(*job.asked);
+  const auto widths = pool.widths_of(*job.asked);
   for (std::size_t resource = 0; resource < widths.size(); ++resource) {
     if (widths[resource] > 0) paces_[pool.first_alike][resource].measure.on_start(job, widths[resource], estimate);
   }
 }
 
 void PoolPaces::on_finish(const RunningJob& job, Seconds run_time) {
-  const Pool& pool = pools_.of(*job.request);
-  const auto widths = pool.widths_of(*job.request);
+  const Pool& pool = pools_.of(*job.asked);
+  const auto widths = pool.widths_of(*job.asked);
   for (std::size_t resource = 0; resource < widths.size(); ++resource) {
     if (widths[resource] > 0) paces_[pool.first_alike][resource].measure.on_finish(job, run_time);
   }

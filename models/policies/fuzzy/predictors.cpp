@@ -26,11 +26,6 @@ const Parameter<std::string> kConvolution(
      .choices = {"med", "mean"},
      .used_by = "by fuzzy and neuro-fuzzy, on a log and with no policy.predictor"});
 
-const Parameter<bool> kLearning({.name = "policy.learning",
-                                 .help = "Whether neuro-fuzzy learns from each finished job. False freezes its model.",
-                                 .fallback = true,
-                                 .used_by = "by neuro-fuzzy, on a log and with no policy.predictor"});
-
 const Parameter<std::string> kLearningMethod(
     {.name = "policy.learning_method",
      .help = "How it learns: by the paper's back-propagation, or with AdaGrad's steps.",
@@ -139,18 +134,18 @@ class ClassifierPredictor final : public Predictor {
   void on_start(const RunningJob& job) override {
     if (job.slot >= lessons_.size()) lessons_.resize(job.slot + 1);
     Lesson& lesson = lessons_[job.slot];
-    const auto measured = indicators_.measure(*job.request, job.start);
+    const auto measured = indicators_.measure(*job.asked, job.start);
     if (sink_) lesson.indicators.assign(measured.begin(), measured.end());
     lesson.inputs.resize(inputs_.size());
     model_.evaluation.evaluate(measured, lesson.inputs);
-    lesson.usual_memory = indicators_.usual_memory(*job.request);
+    lesson.usual_memory = indicators_.usual_memory(*job.asked);
     indicators_.on_start(job);
   }
 
   void on_finish(const RunningJob& job, const Ending& ending, Seconds now) override {
     indicators_.on_finish(job, ending, now);
     if (ending.interrupted && classes_.empty()) return;
-    const JobRequest& request = *job.request;
+    const JobRequest& request = *job.asked;
     const Lesson& lesson = lessons_[job.slot];
     if (ending.interrupted) {
       std::ranges::fill(targets_, std::nullopt);
@@ -248,8 +243,9 @@ neurofuzzy::Model starting_model(const Settings& settings) {
 std::unique_ptr<Predictor> make_classifier_predictor(const PolicyContext& context, neurofuzzy::Model model,
                                                      ExampleSink sink, RunTimeClasses::Terms trial_terms) {
   const Settings& settings = context.settings;
-  // Only trials use the run-time classes, and only training needs them besides.
-  if (!sink && settings.peek(kTrials.name()) != ParameterValue(true))
+  // Only trials and saves use the run-time classes, and only training needs them besides.
+  if (!sink && settings.peek(kTrials.name()) != ParameterValue(true) &&
+      settings.peek(kPreempt.name()) != ParameterValue(true))
     model.classifier = model.classifier.without(RunTimeClasses(model.classifier.architecture()).outputs());
   const auto learning = settings.get(kLearning) ? std::optional(online_learning(settings)) : std::nullopt;
   return std::make_unique<ClassifierPredictor>(context, std::move(model), learning, std::move(sink), trial_terms);

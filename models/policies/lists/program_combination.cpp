@@ -13,12 +13,6 @@ namespace {
 
 using program::Goal;
 
-const Parameter<std::string> kResourceModel(
-    {.name = "programs.model",
-     .help = "Classifiers from 'egret train --programs'. The built-in ones were "
-             "trained on the platform hybrid.json.",
-     .is_file = true,
-     .used_by = "by neuro-fuzzy on a workload of programs, with programs.choice=classifier"});
 const Parameter<std::string> kShapeChoice(
     {.name = "programs.choice",
      .help = "What proposes a subprogram's class and width under neuro-fuzzy: the classifier, a search over the "

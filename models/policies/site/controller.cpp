@@ -61,8 +61,9 @@ bool Controller::has_power(const Candidate& job) const {
 }
 
 const RunningJob& Controller::start(Candidate& job, Decision decision) {
-  const bool may_move = can_pin_ && decision.molded == nullptr && !job.quotas->empty();
-  if (auto place = may_move ? RunningLimits::confine(job, decision.allocation, machine()) : std::nullopt) {
+  const bool may_move = can_pin_ && !job.quotas->empty();
+  if (auto place = may_move ? RunningLimits::confine(in_size(job, decision.molded), decision.allocation, machine())
+                            : std::nullopt) {
     decision.allocation = *std::move(place);
     decision.is_pinned = true;
   }
@@ -74,11 +75,21 @@ const RunningJob& Controller::start(Candidate& job, Decision decision) {
   return running;
 }
 
+Candidate Controller::in_size(const Candidate& job, const JobRequest* sized) {
+  return sized == nullptr || sized == job.job ? job : queue.in_size(job, *sized);
+}
+
+const std::vector<Quota>* Controller::quotas_of(const RunningJob& job) const {
+  const auto lease = std::ranges::find(occupancy.leases(), &job, [](const Lease& one) { return one.started->running; });
+  const Candidate& started = lease->started->as_started;
+  return started.is_limited() ? started.quotas : nullptr;
+}
+
 void Controller::count_start(Candidate& job, const RunningJob& running) {
   if (std::exchange(job.is_charged, false)) RunningLimits::charge(job, {}, -1);
-  auto started = std::make_unique<StartedJob>(StartedJob{job, &running});
+  auto started = std::make_unique<StartedJob>(StartedJob{in_size(job, running.request), &running});
   RunningLimits::charge(*started, occupancy.cluster());
-  priorities.bill(job, running, 1, now());
+  priorities.bill(started->as_started, running, 1, now());
   occupancy.add(std::move(started));
   limits_.on_leave(*queue.find(job.job->id));
   queue.mark_started(job);

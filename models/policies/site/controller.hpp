@@ -48,6 +48,10 @@ class Controller {
 
   /// Slurm's name for the first limit that the job would break now.
   std::optional<std::string_view> limit_against(const Candidate& job) const;
+  /// The job in the size of that request, unless that is null.
+  Candidate in_size(const Candidate& job, const JobRequest* sized);
+  /// See Policy::quotas_of().
+  const std::vector<Quota>* quotas_of(const RunningJob& job) const;
   /// The most that the job could need of the cap, which there must be. Nothing if it is hopeless.
   PowerClaim power_claim(const Candidate& job) const;
   bool has_power(const Candidate& job) const;

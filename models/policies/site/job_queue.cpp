@@ -80,6 +80,13 @@ void JobQueue::add(const JobRequest& job, const Submission& submission, Seconds 
   lifted_.clear();
 }
 
+Candidate JobQueue::in_size(Candidate job, const JobRequest& sized) {
+  job.kind = kind_of(sized, *job.partition);
+  job.limit = cluster_.duration(sized.limit, job.kind->slowest_class);
+  job.usage = Usage::of(sized, cluster_);
+  return job;
+}
+
 void JobQueue::mark_started(Candidate& job) {
   for (auto [twin, end] = waiting_.equal_range(job.job->id); twin != end; ++twin) twin->second.has_started = true;
   started_.push_back(job.job->id);

@@ -14,6 +14,8 @@ class JobQueue {
   JobQueue(const Site& site, const Cluster& cluster, Priorities& priorities, const Preemption& preemption);
 
   void add(const JobRequest& job, const Submission& submission, Seconds eligible, Seconds now, double site_factor);
+  /// The same job in another size.
+  Candidate in_size(Candidate job, const JobRequest& sized);
   /// Marks a job in all of its partitions. It stays in place until drop_started().
   void mark_started(Candidate& job);
   void drop_started();

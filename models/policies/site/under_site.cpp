@@ -51,8 +51,13 @@ class Island final : public Dispatcher {
   std::span<const RunningJob* const> running() const override { return running_; }
   Submission submission(const JobRequest& job) const override { return world().submission(job); }
   Seconds with_checkpoints(Seconds work) const override { return world().with_checkpoints(work); }
+  Seconds work_kept(const JobRequest& job) const override { return world().work_kept(job); }
+  const Sizes* sizes_of(const JobRequest& job) const override { return world().sizes_of(job); }
+  JobRequest in_size(const JobRequest& job, int cores) const override { return world().in_size(job, cores); }
   const RunningJob& carry_out(const JobRequest& job, const Decision& decision) override;
   void stop(const RunningJob& job) override { acting().stop(job); }
+  Seconds save(const RunningJob& job) override { return acting().save(job); }
+  void let_grow(const RunningJob& job, double weight, int most) override { acting().let_grow(job, weight, most); }
   void cancel(const RunningJob& job) override { acting().cancel(job); }
   void suspend(const RunningJob& job) override { acting().suspend(job); }
   void lose_memory(const JobRequest& job) override { acting().lose_memory(job); }
@@ -169,6 +174,10 @@ class UnderSite final : public Policy {
     for (const Island& island : islands_) {
       if (island.wake < kNever) dispatcher.wake_at(island.wake);
     }
+  }
+
+  const std::vector<Quota>* quotas_of(const RunningJob& job) const override {
+    return controller_ ? controller_->quotas_of(job) : nullptr;
   }
 
   void watch(JobId job) override {
@@ -321,7 +330,7 @@ class UnderSite final : public Policy {
   const RunningJob& start(const JobRequest& job, const Decision& decision) {
     Candidate* const own = controller_ ? controller_->queue.find(job.id) : nullptr;
     if (own == nullptr || own->has_started) return acting_->carry_out(job, decision);
-    if (const auto limit = controller_->limit_against(*own))
+    if (const auto limit = controller_->limit_against(controller_->in_size(*own, decision.molded)))
       throw SimulationError("the policy started a job that one of the site's limits holds ({})", *limit);
     const std::pair last(machine_.pools().of(job).tier, std::numeric_limits<JobId>::max());
     if (is_asked_) preempted_for_.erase(preempted_for_.begin(), preempted_for_.upper_bound(last));
@@ -357,7 +366,10 @@ const RunningJob& Island::carry_out(const JobRequest& job, const Decision& decis
 
 bool Island::is_held(const JobRequest& job) const {
   const Candidate* const own = terms_.has_limits ? site_.controller_->queue.find(job.id) : nullptr;
-  return own != nullptr && site_.controller_->limit_against(*own);
+  if (own == nullptr) return false;
+  Controller& controller = *site_.controller_;
+  return (own->job == &job ? controller.limit_against(*own) : controller.limit_against(controller.in_size(*own, &job)))
+      .has_value();
 }
 
 const void* Island::limits_of(const JobRequest& job) const {

@@ -95,6 +95,7 @@ class SlurmPolicy final : public Policy {
   }
 
   bool asks_site() const override { return true; }
+  const std::vector<Quota>* quotas_of(const RunningJob& job) const override { return controller_.quotas_of(job); }
 
   std::optional<WaitReason> why_waiting(const JobRequest& job, bool fits) const override {
     const Candidate* const own = controller_.queue.find(job.id);

@@ -61,8 +61,9 @@ def _picture(runs: list[Run], names: dict[str, str]) -> Chart:
     scale = LogNorm(1, 100)
     figure, panels = style.figure(len(runs), height=max(3.6, 0.5 + 1.75 * len(runs)), sharex=True, squeeze=False)
     for axes, run in zip(panels.flat, runs):
-        lost, boxes = (_boxes(jobs[(jobs.finish_time > begin) & (jobs.starting_time < end)], run.cluster["cores"],
-                              origin, seconds, scale) for jobs in (run.lost_attempts, run.jobs))
+        shown = run.attempts[(run.attempts.finish_time > begin) & (run.attempts.starting_time < end)]
+        lost, boxes = (_boxes(shown[shown.is_lost == is_lost], run.cluster["cores"], origin, seconds, scale)
+                       for is_lost in (True, False))
         lost.set(array=None, facecolor=_LOST)
         for collection in (lost, boxes):
             axes.add_collection(collection, autolim=False)
@@ -77,8 +78,10 @@ def _picture(runs: list[Run], names: dict[str, str]) -> Chart:
 
 
 def _meaning(runs: list[Run]) -> str:
-    lost = " Grey is an attempt that was lost." * any(len(run.lost_attempts) for run in runs)
-    return "Each box is a job on a range of cores; white is idle." + lost
+    lost = " Grey is an attempt that was lost." * any(run.attempts.is_lost.any() for run in runs)
+    resized = " A job that changes its size has boxes for each size." * any(
+        run.summary.get("resizes.count", 0) > 0 for run in runs)
+    return "Each box is a job on a range of cores; white is idle." + lost + resized
 
 
 def sections(results: Results) -> Iterator[Section]:

@@ -67,7 +67,7 @@ def _over_time(runs: list[Run], lines: Lines) -> Chart:
     has_queue = any(run.jobs.waiting_time.any() for run in runs)
     figure, panels = style.figure(1 + has_queue, height=2.4 * (1 + has_queue), sharex=True, squeeze=False)
     for run in runs:
-        jobs, lost = run.jobs, run.lost_attempts
+        jobs, lost = run.jobs, run.earlier_attempts
         busy = time_average(run.attempts.starting_time, run.attempts.finish_time, _held_cores(run), edges)
         waiting = time_average(np.concatenate([jobs.submission_time, lost.finish_time]),
                                np.concatenate([jobs.starting_time, lost.starting_time]),

@@ -8,6 +8,8 @@ export async function showExplorer({ runs, blobs }, shades) {
   const MOST_WIDENED = 20000;             // A user's jobs that are each drawn at least a pixel wide.
   const LOST = 64, FADED = 65;            // Shades after those of the slowdown.
   const HINT = "Point at a job, or tap it.\nDrag to move. Pinch or use the wheel to zoom, with Shift for the cores.";
+  const FATES = { COMPLETED_SUCCESSFULLY: "", RESIZED: "It then changed its cores. ", REQUEUED_SAVED: "It was then saved. ",
+                  REQUEUED_SUSPENDED: "It was then suspended. " };
   let jobs, view, plot, found = -1, pointed = -1, isDue = false;
 
   // Reading: scripts/egret/explorer.py describes the packing.
@@ -30,7 +32,7 @@ export async function showExplorer({ runs, blobs }, shades) {
     await Promise.all(Object.entries(columns).map(async ([name, position]) => {
       all[name] = await (["ids", "users", "states"].includes(name) ? (await inflate(position)).json() : numbers(position));
     }));
-    const count = all.ids.length, isLost = all.states.map(state => state.startsWith("REQUEUED"));
+    const count = all.ids.length, isLost = all.states.map(state => /FAILED$|STOPPED$/.test(state) && state.startsWith("REQUEUED"));
     Object.assign(all, { count, start: new Float64Array(count), rangesFrom: new Uint32Array(count + 1),
                          shade: new Uint8Array(count), ofUser: all.users.map(() => 0), from: Infinity, until: -Infinity });
     for (let job = 0, submit = origin; job < count; job++) {
@@ -48,6 +50,13 @@ export async function showExplorer({ runs, blobs }, shades) {
   function rangesOf(job) {
     return Array.from({ length: jobs.ranges[job] }, (_, i) => jobs.rangesFrom[job] + i)
       .map(range => [jobs.first[range], jobs.first[range] + jobs.size[range]]);
+  }
+
+  // All attempts of its job.
+  function attemptsLike(job) {
+    const all = [];
+    for (let at = job < 0 ? -1 : jobs.ids.indexOf(jobs.ids[job]); at >= 0; at = jobs.ids.indexOf(jobs.ids[job], at + 1)) all.push(at);
+    return all;
   }
 
   // Words
@@ -91,10 +100,12 @@ export async function showExplorer({ runs, blobs }, shades) {
                      jobs.memory[job] && `${amount(jobs.memory[job] / 2 ** 20)} MiB a core`].filter(Boolean).join(", ");
     const [day, clock] = instant(jobs.start[job]), state = jobs.states[jobs.state[job]];
     const fate = jobs.shade[job] === LOST ? "This attempt was lost." :
-      `${state.endsWith("SUCCESSFULLY") ? "" : "It was killed. "}Bounded slowdown ${amount(jobs.slowdown[job] / 100)}.`;
+      `${FATES[state] ?? "It was killed. "}Bounded slowdown ${amount(jobs.slowdown[job] / 100)}.`;
+    const sizes = attemptsLike(job).map(one => jobs.cores[one]), [least, most] = [Math.min, Math.max].map(pick => sizes.reduce((a, b) => pick(a, b)));
+    const range = least < most ? ` Over its life it had ${amount(least)} to ${amount(most)} cores.` : "";
     return `Job ${jobs.ids[job]}${jobs.user[job] < 0 ? "" : ` of user ${jobs.users[jobs.user[job]]}`}\n` +
            `Asked for ${request} for ${duration(jobs.limit[job])}. Waited ${duration(Math.max(jobs.delay[job] - jobs.kept[job], 0))}, started on ${day} ` +
-           `at ${clock.slice(0, 8)} and ran ${duration(jobs.run[job])}. ${fate}\nOn ${nodeNames(job)}`;
+           `at ${clock.slice(0, 8)} and ran ${duration(jobs.run[job])}. ${fate}${range}\nOn ${nodeNames(job)}`;
   }
 
   // Drawing
@@ -192,7 +203,7 @@ export async function showExplorer({ runs, blobs }, shades) {
     Object.assign(pen, { strokeStyle: "#1d2733", lineWidth: 1.5 });
     for (const [low, high] of ranges) pen.strokeRect(start, yOf(high), end - start, yOf(low) - yOf(high));
     pen.setLineDash([4, 3]);
-    if (ranges.length) pen.stroke(new Path2D(`M${submit} ${yOf((ranges[0][0] + ranges[0][1]) / 2)}H${start}`));
+    if (ranges.length && jobs.kept[job] === 0) pen.stroke(new Path2D(`M${submit} ${yOf((ranges[0][0] + ranges[0][1]) / 2)}H${start}`));
     pen.setLineDash([]);
   }
 
@@ -207,7 +218,7 @@ export async function showExplorer({ runs, blobs }, shades) {
     drawAxes();
     pen.save();
     pen.clip(new Path2D(`M${LEFT} ${TOP}h${plot.width}v${plot.height}H${LEFT}`));
-    for (const job of [found, pointed]) if (job >= 0) outline(job);
+    for (const job of new Set([found, pointed].flatMap(attemptsLike))) outline(job);
     pen.restore();
     const [day, clock] = instant(view.time[0]), [low, high] = [Math.floor(view.cores[0]), Math.ceil(view.cores[1]) - 1];
     viewText.textContent = `${duration(view.time[1] - view.time[0])} from ${day}, ${clock.slice(0, 8)}` +

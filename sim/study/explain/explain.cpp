@@ -118,6 +118,29 @@ std::string job_text(const JobRow& job, const JobRow& shape, const Cluster& clus
   return text;
 }
 
+/// Of a flexible job: what it could have had, and what it had.
+std::string sizes_text(JobId id, World& world, const Outcome& outcome) {
+  const JobRequest& job = world.workload().jobs[id].request;
+  const Sizes* const sizes = world.sizes_of(job);
+  if (sizes == nullptr) return {};
+  std::map<int, Seconds> times{{outcome.as_run(job).cores, outcome.records[id].run_time}};
+  for (const EarlierAttempt& attempt : outcome.earlier_attempts) {
+    if (attempt.request.id == id) times[attempt.request.cores] += attempt.record.run_time;
+  }
+  constexpr std::size_t kSizesShown = 8;
+  std::vector<std::pair<int, Seconds>> longest(times.begin(), times.end());
+  std::ranges::stable_sort(longest, std::greater(), [](const auto& entry) { return entry.second; });
+  longest.resize(std::min(longest.size(), kSizesShown));
+  std::ranges::sort(longest);
+  std::vector<std::vector<std::string>> rows{{"cores", "held for", "time over the logged"}};
+  for (const auto& [cores, time] : longest)
+    rows.push_back({std::to_string(cores), spoken_duration(time), fmt::format("{:.2f}", sizes->time_factor(cores))});
+  return fmt::format("\nIt was logged on {} cores, and is {} from {} to {}. It ran in {}{}\n{}", sizes->logged,
+                     sizes->is_malleable ? "malleable" : "moldable", sizes->least, sizes->most,
+                     counted(times.size(), "size"), times.size() > kSizesShown ? ", chiefly" : "",
+                     text_table(rows, ">>>"));
+}
+
 /// The result may be somebody else's, so its program is never started: its answers stand in for it.
 RunSpec spec_to_repeat(const std::filesystem::path& folder) {
   RepeatedRun run = read_manifest(folder, {.needs_program = false});
@@ -146,7 +169,11 @@ std::string reasons_text(const std::filesystem::path& folder, const std::string&
   constexpr Seconds kStoredPrecision = 1e-5;
   if (std::abs(workload.origin + outcome.records[job].start - start) > kStoredPrecision)
     throw InputError("the job now starts at another time, so Egret or a bundled model has changed; run again");
-  return wait_text(watch, job, workload, outcome) + (watch.facts.empty() ? "" : '\n' + facts_text(watch.facts));
+  std::string text = wait_text(watch, job, workload, outcome) + sizes_text(job, simulation.world(), outcome);
+  Json facts = watch.facts;
+  if (facts.contains("size")) text += '\n' + facts_text(facts["size"], "Why that size");
+  facts.erase("size");
+  return text + (facts.empty() ? "" : '\n' + facts_text(facts, "What the policy saw when it started the job"));
 }
 
 }  // namespace

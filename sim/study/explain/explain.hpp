@@ -65,6 +65,6 @@ std::string shown_name(std::string_view name);
 /// The job's wait by reason and stretch by stretch, and the other jobs that had a part in it.
 std::string wait_text(const JobWatch& watch, JobId job, const Workload& workload, const Outcome& outcome);
 /// The indicators, evaluations and strongest rules among a policy's facts.
-std::string facts_text(const Json& facts);
+std::string facts_text(const Json& facts, std::string_view title);
 
 }  // namespace egret

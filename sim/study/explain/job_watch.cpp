@@ -48,7 +48,7 @@ std::optional<WaitReason> JobWatch::reason_now() {
   if (running != nullptr)
     return WaitReason{running->cores.empty() ? "its nodes were being found" : "its nodes were being woken"};
 
-  const JobRequest& job = world_.workload().jobs[job_].request;
+  const JobRequest& job = world_.as_run(job_);
   if (auto own = world_.policy()->why_waiting(job, false)) return own;
   if (auto lacking = shortage(job)) return lacking;
   return world_.policy()->why_waiting(job, true).value_or(WaitReason{"it fitted, but the policy did not start it"});

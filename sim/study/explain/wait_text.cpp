@@ -86,8 +86,8 @@ std::string stretches_table(std::vector<Stretch> stretches, const Workload& work
 
 }  // namespace
 
-std::string facts_text(const Json& facts) {
-  std::string text = "What the policy saw when it started the job\n";
+std::string facts_text(const Json& facts, std::string_view title) {
+  std::string text = fmt::format("{}\n", title);
   for (const auto& [key, value] : facts.get_ref<const Json::object_t&>()) {
     if (value.is_number()) text += fmt::format("  {}: {}\n", key, readable_number(value));
     if (value.is_string()) text += fmt::format("  {}: {}\n", key, value.get<std::string>());

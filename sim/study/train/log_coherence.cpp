@@ -37,7 +37,9 @@ class IndicatorRecorder final : public Predictor {
 
 /// Replays the workload under EASY, and gives the indicators that the model uses as each job started.
 std::vector<std::vector<fuzzy::Interval>> collect_indicators(const RunSpec& spec, const fuzzy::EvaluationModel& model) {
-  Inputs inputs = load_job_log(spec);
+  RunSpec run = spec;
+  Inputs inputs = load_inputs_to_learn_from(run, /*wants_flexible=*/false);
+  if (inputs.workload.programs) throw InputError("{}: these are programs; give a log of jobs", spec.workload);
   std::vector<std::vector<fuzzy::Interval>> record;
   const auto make = [&](PolicyContext& context) {
     return make_backfilling(context.cluster,

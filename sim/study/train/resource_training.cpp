@@ -3,6 +3,7 @@
 #include <ostream>
 
 #include "models/core/error.hpp"
+#include "models/presets/presets.hpp"
 #include "models/program/characteristics.hpp"
 #include "models/program/resources.hpp"
 #include "sim/platform/description.hpp"
@@ -15,18 +16,18 @@ namespace {
 
 const Parameter<std::int64_t> kTrainingPrograms(
     {.name = "programs.training_size",
-     .help = "Programs that 'egret train --programs' learns from. It is tested "
+     .help = "Programs that 'egret train --resources' learns from. It is tested "
              "on half as many others.",
      .fallback = 1000,
      .min = 10,
      .max = 4000,
-     .used_by = "by 'egret train --programs'"});
+     .used_by = "by 'egret train --resources' with no workload"});
 const Parameter<bool> kTrainOnIndicators(
     {.name = "programs.training_indicators",
      .help = "Train rules on a subprogram's own indicators too. With false, only the "
              "five characteristics of its program count.",
      .fallback = true,
-     .used_by = "by 'egret train --programs'"});
+     .used_by = "by 'egret train --resources' with no workload"});
 
 constexpr double kLeastExampleWeight = 0.2;
 
@@ -94,8 +95,8 @@ double stake_of(const SizingRuns& trials, std::size_t best, program::Goal goal) 
 }
 
 neurofuzzy::Classifier train_for_goal(std::span<const LabelledProgram> programs, const program::ResourceScale& scale,
-                                      program::Goal goal, const neurofuzzy::Architecture& architecture,
-                                      std::uint64_t seed) {
+                                      program::Goal goal, neurofuzzy::Classifier classifier,
+                                      const neurofuzzy::TrainingOptions& options) {
   std::vector<neurofuzzy::Example> examples;
   for (const LabelledProgram& labelled : programs) {
     for (const auto& [index, inputs, trials] : labelled.subprograms) {
@@ -105,8 +106,7 @@ neurofuzzy::Classifier train_for_goal(std::span<const LabelledProgram> programs,
           {inputs, {resources.begin(), resources.end()}, kLeastExampleWeight + stake_of(trials, best, goal)});
     }
   }
-  neurofuzzy::Classifier classifier(architecture);
-  train(classifier, examples, {}, {.learning = {.rate = 2, .shape_share = 0.01}, .epochs = 40, .shuffle_seed = seed});
+  train(classifier, examples, {}, options);
   return classifier;
 }
 
@@ -159,38 +159,68 @@ std::size_t count_labelled(std::span<const LabelledProgram> programs) {
   return count;
 }
 
+/// The programs to learn from, and then those to test on.
+struct ProgramSample {
+  std::vector<program::Program> programs;
+  std::size_t learned;
+};
+
+/// Neither stream is that of `egret generate`, so no generated workload holds a program that was trained on.
+ProgramSample generated_sample(const RunSpec& run) {
+  ProgramSample sample{{}, static_cast<std::size_t>(run.settings.get(kTrainingPrograms))};
+  Random for_training = make_random(run.seed, "training programs");
+  Random for_testing = make_random(run.seed, "held-out programs");
+  while (sample.programs.size() < sample.learned + sample.learned / 2)
+    sample.programs.push_back(random_program(sample.programs.size() < sample.learned ? for_training : for_testing));
+  return sample;
+}
+
+/// Of the different programs, in the order in which the workload first names them. At least one is learned from.
+ProgramSample own_sample(const std::vector<program::Program>& all, const TrainingSpec& spec) {
+  const auto at = [&](double percent) {
+    return all.begin() + std::llround(percent / 100 * static_cast<double>(all.size()));
+  };
+  const auto first = std::min(at(spec.training.from), all.end() - 1);
+  const auto end = std::max(at(spec.training.to), first + 1);
+  ProgramSample sample{{first, end}, static_cast<std::size_t>(end - first)};
+  sample.programs.insert(sample.programs.end(), std::max(end, at(spec.validation.from)),
+                         std::max(end, at(spec.validation.to)));
+  return sample;
+}
+
 }  // namespace
 
-std::string train_resource_model(Hosts& hosts, const Settings& settings, std::uint64_t seed, std::ostream& log) {
+std::string train_resource_model(Hosts& hosts, const TrainingSpec& spec, const ProgramSet* own, std::ostream& log) {
+  const Settings& settings = spec.run.settings;
   use_network_settings(settings);
-  // Neither stream is that of `egret generate`, so no generated workload holds a program that was trained on.
-  const auto size = static_cast<std::size_t>(settings.get(kTrainingPrograms));
-  Random for_training = make_random(seed, "training programs");
-  Random for_testing = make_random(seed, "held-out programs");
-  std::vector<program::Program> programs;
-  while (programs.size() < size + size / 2)
-    programs.push_back(random_program(programs.size() < size ? for_training : for_testing));
+  auto [programs, size] = own != nullptr ? own_sample(own->descriptions, spec) : generated_sample(spec.run);
   const std::vector<LabelledProgram> labelled = label_programs(std::move(programs), hosts);
   const auto training = std::span(labelled).first(size);
   const auto held_out = std::span(labelled).subspan(size);
-  if (count_labelled(training) == 0 || count_labelled(held_out) == 0) {
-    throw InputError("no generated subprogram fits the platform; give its nodes at least 1 GB of memory");
-  }
+  if (count_labelled(training) == 0)
+    throw InputError("no subprogram to learn from fits the platform; give its nodes more memory or cores");
 
-  const program::ResourceScale scale(hosts.platform().cluster());
-  const neurofuzzy::Architecture architecture = resource_architecture(settings.get(kTrainOnIndicators));
   program::ResourceModel model;
-  model.description =
-      fmt::format("Trained on {} simulator-labelled subprograms of {} generated programs, with seed {}.",
-                  count_labelled(training), size, seed);
-  log << model.description
-      << fmt::format("\nAbove the best of exhaustive search, on {} subprograms of {} other programs:\n",
-                     count_labelled(held_out), held_out.size())
-      << "strategy  program mean  subprogram mean  95th percentile      worst\n";
-  for (const program::Goal goal : {program::Goal::kTime, program::Goal::kCost, program::Goal::kEnergy}) {
-    model.classifiers.push_back(train_for_goal(training, scale, goal, architecture, seed));
-    log << excess_row(program::kGoalNames[static_cast<std::size_t>(goal)],
-                      measure_excess(held_out, model, scale, goal));
+  if (own != nullptr) {
+    model = program::read_resource_model(load_file_or_preset(settings.find(kResourceModel), "resources-hybrid.json"));
+  } else {
+    model.classifiers.assign(program::kGoalNames.size(),
+                             neurofuzzy::Classifier(resource_architecture(settings.get(kTrainOnIndicators))));
+  }
+  model.description = fmt::format("Trained{} on {} simulator-labelled subprograms of {} {}, with seed {}.",
+                                  own != nullptr ? " further" : "", count_labelled(training), size,
+                                  own != nullptr ? "of the workload's programs" : "generated programs", spec.run.seed);
+  log << model.description << '\n';
+  const bool is_tested = count_labelled(held_out) > 0;
+  log << (is_tested ? fmt::format("Above the best of exhaustive search, on {} subprograms of {} other programs:\n"
+                                  "strategy  program mean  subprogram mean  95th percentile      worst\n",
+                                  count_labelled(held_out), held_out.size())
+                    : "No other program is left to test it on.\n");
+  const program::ResourceScale scale(hosts.platform().cluster());
+  for (std::size_t index = 0; index < model.classifiers.size(); ++index) {
+    const auto goal = static_cast<program::Goal>(index);
+    model.classifiers[index] = train_for_goal(training, scale, goal, std::move(model.classifiers[index]), spec.options);
+    if (is_tested) log << excess_row(program::kGoalNames[index], measure_excess(held_out, model, scale, goal));
   }
   return to_json_text(model);
 }

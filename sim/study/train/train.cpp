@@ -15,6 +15,7 @@
 #include "sim/simgrid/simulation.hpp"
 #include "sim/study/train/model_document.hpp"
 #include "sim/text/cells.hpp"
+#include "sim/workload/transform/selection.hpp"
 
 namespace egret {
 namespace {
@@ -50,25 +51,26 @@ struct JobRange {
 
 /// Replays the workload under neuro-fuzzy, which a process can do once. Each job gives an example: its evaluations when
 /// it started, and how it ended. A job that ended after the validation window began is left out of the training.
-LogExamples collect_examples(const RunSpec& spec, JobWindow training, JobWindow validation,
+LogExamples collect_examples(const TrainingSpec& spec, Inputs& inputs, const fuzzy::EvaluationModel& evaluation,
                              const ProgressListener& progress) {
-  const fuzzy::EvaluationModel evaluation = starting_model(spec.settings).evaluation;
-  Inputs inputs = load_job_log(spec);
   const std::vector<Job>& jobs = inputs.workload.jobs;
-  const JobRange to_learn(training, jobs.size());
-  const JobRange to_check(validation, jobs.size());
+  const JobRange to_learn(spec.training, jobs.size());
+  const JobRange to_check(spec.validation, jobs.size());
   const Seconds horizon = to_check.first < jobs.size() ? jobs[to_check.first].request.submit : kNever;
 
   LogExamples found{{{}, to_learn.text}, {{}, to_check.text}};
-  const ExampleSink sink = [&](const RunningJob& job, Seconds finish, auto indicators, auto targets) {
-    const JobId id = job.request->id;
-    const bool is_learned = to_learn.contains(id) && finish <= horizon;
-    if (!is_learned && !to_check.contains(id)) return;
-    (to_check.contains(id) ? found.validation : found.training)
-        .examples.push_back({evaluation.evaluate(indicators), {targets.begin(), targets.end()}});
+  const auto keep = [&](JobId id, Seconds finish, const neurofuzzy::Example& example) {
+    if (to_check.contains(id) || (to_learn.contains(id) && finish <= horizon))
+      (to_check.contains(id) ? found.validation : found.training).examples.push_back(example);
   };
-  const auto make = [&](PolicyContext& context) { return make_neuro_fuzzy_policy(context, sink); };
-  Simulation(spec, inputs, {"", "", make}).run(progress);
+  const ExampleSink sink = [&](const RunningJob& job, Seconds finish, auto indicators, auto targets) {
+    keep(job.request->id, finish, {evaluation.evaluate(indicators), {targets.begin(), targets.end()}});
+  };
+  const auto make = [&](PolicyContext& context) {
+    if (spec.is_for_sizes) context.size_lessons = keep;
+    return make_neuro_fuzzy_policy(context, spec.is_for_sizes ? nullptr : sink);
+  };
+  Simulation(spec.run, inputs, {"", "", make, {.classifies_sizes = true}}).run(progress);
   progress(jobs.size(), jobs.size());
   return found;
 }
@@ -213,14 +215,14 @@ void plot_training(const Model& initial, const Model& trained, const TrainingHis
 
 }  // namespace
 
-Inputs load_job_log(const RunSpec& spec) {
+Inputs load_inputs_to_learn_from(RunSpec& spec, bool wants_flexible) {
   validate(spec);
-  if (spec.settings.find(kPredictor))
+  if (!wants_flexible && spec.settings.find(kPredictor))
     throw InputError("policy.predictor replaces the model that is to learn; leave it out");
   Inputs inputs = load_inputs(spec, load_platform);
-  if (inputs.workload.programs) {
-    throw InputError("{}: these are programs, not a log of jobs; their model comes from egret train --programs",
-                     spec.workload);
+  if (wants_flexible && !inputs.workload.programs && inputs.workload.flexibility.empty()) {
+    spec.settings.set("workload.moldable", "1");
+    draw_flexible_jobs(inputs.workload, spec.settings, spec.seed);
   }
   return inputs;
 }
@@ -237,12 +239,13 @@ JobWindow JobWindow::parse(std::string_view flag, std::string_view text) {
   throw InputError("{} {}: write two ascending percentages of the log's jobs, such as 20:70", flag, quote(text));
 }
 
-void train_on_log(const TrainingSpec& spec, const ProgressListener& progress, std::ostream& log) {
+void train_on_log(const TrainingSpec& spec, Inputs& inputs, const ProgressListener& progress, std::ostream& log) {
   if (spec.training.to == 100) throw InputError("--window leaves no later jobs to validate on; end it below 100");
   if (spec.validation.from < spec.training.to) {
     throw InputError("--validation must come after the training; begin it at {} or later", spec.training.to);
   }
-  const Model initial = starting_model(spec.run.settings);
+  const Model initial = spec.is_for_sizes ? starting_size_model(spec.run.settings) : starting_model(spec.run.settings);
+  const Parameter<std::string>& parameter = spec.is_for_sizes ? kSizeModel : kStartingModel;
   const std::string hash = input_hash(spec.run.workload).value_or("");
   refuse_overwriting(spec.out, spec.run);
   SingleFile model_file(spec.out, FileKind::kModel);
@@ -251,7 +254,7 @@ void train_on_log(const TrainingSpec& spec, const ProgressListener& progress, st
     if (spec.plots)
       SingleFile::claim(picture.file, FileKind::kPicture);  // Refused now, rather than after the training.
   }
-  const LogExamples found = collect_examples(spec.run, spec.training, spec.validation, progress);
+  const LogExamples found = collect_examples(spec, inputs, initial.evaluation, progress);
   require_examples(spec, found);
 
   Model model = initial;
@@ -259,7 +262,8 @@ void train_on_log(const TrainingSpec& spec, const ProgressListener& progress, st
   if (!hash.empty() && std::ranges::count(initial.trained_on, hash, &neurofuzzy::TrainingRecord::sha256) > 0) {
     log << "Note: the starting model was trained on this log before, so it may have seen the validation jobs.\n";
   }
-  if (!spec.run.settings.find(kStartingModel)) model.description = "Egret's job classifier, after training.";
+  if (!spec.run.settings.find(parameter))
+    model.description = fmt::format("Egret's {} classifier, after training.", spec.is_for_sizes ? "size" : "job");
   model.trained_on.push_back({std::filesystem::path(spec.run.workload).filename(), hash,
                               found.training.jobs + workload_settings_text(spec.run),
                               neurofuzzy::method_names()[static_cast<int>(spec.options.learning.method)],
@@ -270,19 +274,22 @@ void train_on_log(const TrainingSpec& spec, const ProgressListener& progress, st
     withdraw_companions(spec.out);
     commit_text(curve_file, learning_curve_csv(model.classifier.architecture().outputs, history));
   }
-  log << fmt::format("The model is in {0}; use it with --policy neuro-fuzzy --set policy.model={0}\n",
-                     spec.out.string())
+  log << fmt::format("The model is in {0}; use it with --policy neuro-fuzzy --set {1}={0}\n", spec.out.string(),
+                     parameter.name())
       << std::flush;
   if (spec.plots) plot_training(initial, model, history, spec.out, log);
 }
 
-void train_on_programs(const RunSpec& spec, const std::filesystem::path& out, std::ostream& log) {
-  refuse_overwriting(out, spec);
-  SingleFile model_file(out, FileKind::kModel);
-  const std::shared_ptr<Platform> platform = load_platform(PlatformFile::read(spec.platform.value()), spec.settings);
-  commit_text(model_file, train_resource_model(*Hosts::of(platform), spec.settings, spec.seed, log));
-  withdraw_companions(out);
-  log << fmt::format("The model is in {0}; use it with --set programs.model={0}\n", out.string());
+void train_on_programs(const TrainingSpec& spec, const Inputs* inputs, std::ostream& log) {
+  refuse_overwriting(spec.out, spec.run);
+  SingleFile model_file(spec.out, FileKind::kModel);
+  const std::shared_ptr<Platform> platform =
+      inputs != nullptr ? inputs->platform
+                        : load_platform(PlatformFile::read(spec.run.platform.value()), spec.run.settings);
+  const ProgramSet* const own = inputs != nullptr ? inputs->workload.programs.get() : nullptr;
+  commit_text(model_file, train_resource_model(*Hosts::of(platform), spec, own, log));
+  withdraw_companions(spec.out);
+  log << fmt::format("The model is in {0}; use it with --set programs.model={0}\n", spec.out.string());
 }
 
 }  // namespace egret

@@ -16,8 +16,8 @@ namespace egret {
 
 /// A stretch of a workload's jobs in order of submission, in percent of their number.
 struct JobWindow {
-  double from;
-  double to;
+  double from = 0;
+  double to = 100;
 
   /// Reads the "FROM:TO" given to `flag`.
   static JobWindow parse(std::string_view flag, std::string_view text);
@@ -30,23 +30,25 @@ struct TrainingSpec {
   JobWindow validation;
   neurofuzzy::TrainingOptions options;
   std::filesystem::path out;
-  bool plots;
+  bool plots = false;
+  bool is_for_sizes = false;  ///< On a log: the model of sizes, and not that of run times.
 };
 
-/// The inputs of a run that a model can learn from. Any other run is an InputError.
-Inputs load_job_log(const RunSpec& spec);
+/// With `wants_flexible`, it makes all jobs of a log moldable unless the run has flexible ones.
+Inputs load_inputs_to_learn_from(RunSpec& spec, bool wants_flexible);
 
 /// Trains the model that neuro-fuzzy would start from. Writes it to `spec.out`, and its learning curve and plots beside
 /// it. `progress` follows the replay of the log, and `log` is told of the epochs as they end.
-void train_on_log(const TrainingSpec& spec, const ProgressListener& progress, std::ostream& log);
+void train_on_log(const TrainingSpec& spec, Inputs& inputs, const ProgressListener& progress, std::ostream& log);
 
-/// Trains the resource model of program workloads for the spec's platform.
-void train_on_programs(const RunSpec& spec, const std::filesystem::path& out, std::ostream& log);
+/// Trains the resource model of programs. It goes on from the present one with the programs of `inputs`, or if that is
+/// null starts afresh with generated ones.
+void train_on_programs(const TrainingSpec& spec, const Inputs* inputs, std::ostream& log);
 
-/// Generates programs, labels their subprograms by simulating every class and width, and trains a classifier for each
-/// strategy. Writes to `log` how far its choices are from the best on other programs. Returns the text of the file for
-/// `programs.model`.
-std::string train_resource_model(Hosts& hosts, const Settings& settings, std::uint64_t seed, std::ostream& log);
+/// Labels the programs' subprograms by simulating every class and width, and trains a classifier for each strategy.
+/// Writes to `log` how far its choices are from the best on other programs. Returns the text of the file for
+/// `programs.model`. `own` is null for generated programs.
+std::string train_resource_model(Hosts& hosts, const TrainingSpec& spec, const ProgramSet* own, std::ostream& log);
 
 /// Writes to `out` the model of `file` with each coherence measured on the spec's workload. Returns a report of the
 /// changes and of the new convolution structure.

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "models/core/error.hpp"
+#include "sim/system/installation.hpp"
 
 namespace egret {
 namespace {
@@ -87,6 +88,14 @@ program::Program read_wfformat(const JsonField& root, const std::string& name) {
 
 }  // namespace
 
+bool is_source(const std::filesystem::path& file) {
+  return std::set<std::filesystem::path>{".c", ".cc", ".cpp", ".cxx", ".cu"}.contains(file.extension());
+}
+
+JsonField load_description(const std::filesystem::path& file) {
+  return is_source(file) ? parse_json(describe_source(file), file.string()) : load_json(file);
+}
+
 bool is_wfformat(const JsonField& root) { return root.is_object() && root.find("workflow"); }
 
 int wfformat_cores(const JsonField& root) {
@@ -113,7 +122,7 @@ std::size_t DescriptionLibrary::add(const JsonField& reference) {
     if (std::error_code error; !std::filesystem::exists(file, error)) {
       reference.fail(fmt::format("there is no file {}; paths start at this file's folder", quote(reference.text())));
     }
-    descriptions_.push_back(read_any_program(load_json(file), file.stem().string()));
+    descriptions_.push_back(read_any_program(load_description(file), file.stem().string()));
   }
   return entry->second;
 }

@@ -10,6 +10,11 @@
 
 namespace egret {
 
+/// By its extension: C, C++ or CUDA.
+bool is_source(const std::filesystem::path& file);
+/// A JSON file as it is, or what the analyzer makes of a source.
+JsonField load_description(const std::filesystem::path& file);
+
 bool is_wfformat(const JsonField& root);
 
 /// The cores of the machines on which the workflow was recorded. 0 when it does not say.

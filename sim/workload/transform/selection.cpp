@@ -48,6 +48,7 @@ void renumber_jobs(Workload& workload) {
   Workload renumbered;
   for (Job& job : workload.jobs) {
     if (!workload.recorded.empty()) renumbered.recorded.push_back(workload.recorded_run(job.request.id));
+    if (!workload.flexibility.empty()) renumbered.flexibility.push_back(workload.flexibility[job.request.id]);
     const JobId id = renumbered.job_names.add(workload.job_names[job.request.id]);
     new_ids[job.request.id] = id;
     job.request.id = id;
@@ -57,6 +58,7 @@ void renumber_jobs(Workload& workload) {
   take_links(renumbered, workload);
   workload.job_names = std::move(renumbered.job_names);
   workload.recorded = std::move(renumbered.recorded);
+  workload.flexibility = std::move(renumbered.flexibility);
 }
 
 void keep_jobs(Workload& workload, std::size_t begin, std::size_t end) {

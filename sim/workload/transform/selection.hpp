@@ -49,6 +49,9 @@ std::optional<double> offered_load(const Workload& workload, const Cluster& clus
 /// Takes out of the jobs' shapes what the cluster does not describe, with a notice for each part.
 void fit_shapes(Workload& workload, const Cluster& cluster, const Settings& settings);
 
+/// Draws which jobs of a log are moldable or malleable.
+void draw_flexible_jobs(Workload& workload, const Settings& settings, std::uint64_t seed);
+
 /// For a job whose cores have been multiplied by `factor`: its nodes follow, each with as many GPUs as before.
 void scale_shape(JobRequest& job, double factor, ShapeTable& shapes);
 

@@ -319,6 +319,7 @@ void transform_workload(Workload& workload, const Cluster& cluster, const Settin
         workload.format == "table" ? "a table" : workload.format));
   }
 
+  if (workload.is_log() && !workload.programs) draw_flexible_jobs(workload, settings, seed);
   expand_programs(workload, cluster, settings);
 }
 

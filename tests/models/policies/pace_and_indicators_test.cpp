@@ -12,7 +12,12 @@ namespace egret {
 namespace {
 
 RunningJob running(const JobRequest& job, Seconds start) {
-  return {.request = &job, .start = start, .deadline = start + job.limit, .grant = {{0, job.cores}}, .cores = {}};
+  return {.request = &job,
+          .asked = &job,
+          .start = start,
+          .deadline = start + job.limit,
+          .grant = {{0, job.cores}},
+          .cores = {}};
 }
 
 TEST(MachinePace, ReplacesAnEstimateWithTheRunTime) {

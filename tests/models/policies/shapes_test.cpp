@@ -246,7 +246,7 @@ TEST(EveryPolicy, StopsOnlyTrialsAndEndsEveryJob) {
       const Outcome outcome =
           simulate(cluster, jobs, policy, seed % 3 == 2 ? random_windows(seed) : Windows(), settings);
       std::set<JobId> tried;
-      for (const LostAttempt& lost : outcome.lost_attempts) {
+      for (const EarlierAttempt& lost : outcome.earlier_attempts) {
         EXPECT_EQ(lost.record.run_time, 15);
         EXPECT_TRUE(tried.insert(lost.request.id).second);
       }

@@ -349,7 +349,7 @@ TEST(SlurmPolicy, RandomSitesFinishWithinTheirLimits) {
       }
       ASSERT_LE(big_cores, 12) << seed;
     }
-    preempted += replay.finish().lost_attempts.size();
+    preempted += replay.finish().earlier_attempts.size();
   }
   EXPECT_GT(preempted, 10U);
 }

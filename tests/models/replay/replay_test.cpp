@@ -84,9 +84,9 @@ TEST(Replay, RecordsTheAttemptOfAJobThatThePolicyStops) {
   const Outcome outcome = run_to_end(replay);
   EXPECT_EQ(starts_of(outcome), (Starts{40, 30}));
   EXPECT_EQ(outcome.records[0].attempts, 2);
-  ASSERT_EQ(outcome.lost_attempts.size(), 1U);
-  EXPECT_TRUE(outcome.lost_attempts[0].was_stopped);
-  EXPECT_EQ(outcome.lost_attempts[0].record.run_time, 30);
+  ASSERT_EQ(outcome.earlier_attempts.size(), 1U);
+  EXPECT_EQ(outcome.earlier_attempts[0].cause, Interruption::kStop);
+  EXPECT_EQ(outcome.earlier_attempts[0].record.run_time, 30);
   EXPECT_EQ(std::get<double>(outcome.metrics.at("stops.lost_work")), 240);
 }
 

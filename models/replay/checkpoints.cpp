@@ -1,0 +1,129 @@
+#include "models/replay/checkpoints.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace egret {
+namespace {
+
+/// How many whole steps end before `length` does.
+double steps_within(Seconds length, Seconds step) { return std::max(0.0, std::ceil((length - kLeastWork) / step) - 1); }
+
+/// An interval may be infinite.
+Seconds times(double count, Seconds interval) { return count > 0 ? count * interval : 0; }
+
+}  // namespace
+
+Seconds Course::length(Seconds work) const {
+  return restart + std::max(0.0, work - done + steps_within(work - done + unsaved, interval) * cost - written);
+}
+
+Seconds Course::work_within(Seconds length) const { return length - steps_within(length, interval + cost) * cost; }
+
+Progress Course::progress(Seconds covered, Seconds length, Seconds run_time) const {
+  constexpr Seconds kRounding = 1e-6;
+  if (covered <= restart) return {.overhead = run_time, .written = written, .restart_left = restart - covered};
+  const double pace = run_time / covered;
+  const Seconds period = interval + cost;
+  const Seconds lead = unsaved + written - restart;  // From its own start to that of its first period.
+  const double periods =
+      std::min(std::floor((covered + lead + kRounding) / period), steps_within(length + lead, period));
+  const Seconds rest = std::max(0.0, covered + lead - times(periods, period));
+  Progress made{.work = times(periods, interval) + std::min(rest, interval) - unsaved,
+                .written = std::max(0.0, rest - interval)};
+  made.overhead = (covered - made.work) * pace;
+  if (periods == 0) return made;
+  made.checkpoints = std::llround(periods);
+  made.saved_time = (periods * period - lead) * pace;
+  made.saved_overhead = (restart + periods * cost - written) * pace;
+  return made;
+}
+
+Checkpoints::Checkpoints(const Workload& workload, Outcome& outcome, Course rules, Seconds resize_cost)
+    : workload_(workload),
+      histories_(outcome.histories),
+      attempts_(outcome.earlier_attempts),
+      rules_(rules),
+      first_{rules.interval, rules.cost},
+      resize_cost_(resize_cost) {
+  histories_.resize(workload.jobs.size());
+}
+
+Course Checkpoints::course_of(JobId job, Seconds work) const {
+  if (const auto kept = in_memory_.find(job); kept != in_memory_.end()) {
+    Course next = kept->second.next;
+    next.done = kept->second.saved.done_of(work);
+    return next;
+  }
+  const auto saved = saved_.find(job);
+  if (saved == saved_.end()) return first_;
+  return {rules_.interval, rules_.cost, rules_.restart, saved->second.done_of(work)};
+}
+
+void Checkpoints::note_checkpoint(JobId job, Saved saved) {
+  if (saved.done > 0) saved_[job] = saved;
+  in_memory_.erase(job);
+}
+
+void Checkpoints::on_interruption(Seconds work, const Progress& progress) {
+  EarlierAttempt& attempt = attempts_.back();
+  const JobId job = attempt.request.id;
+  const Course course = course_of(job, work);
+  const Saved all{std::min(work, course.done + progress.work), work};
+  const Seconds until_last = times(static_cast<double>(progress.checkpoints), rules_.interval) - course.unsaved;
+  const AtRisk without_memory{attempts_.size() - 1, progress.saved_time - progress.saved_overhead, progress.saved_time};
+  taken_ += progress.checkpoints;
+  if (progress.checkpoints > 0) note_checkpoint(job, {course.done + until_last, work});
+
+  const bool keeps_all = keeps_work(attempt.cause);
+  attempt.kept = keeps_all ? attempt.record.run_time - progress.overhead : without_memory.kept;
+  attempt.saved_time = keeps_all ? attempt.record.run_time : without_memory.saved_time;
+  histories_[job].saved_time += attempt.saved_time;
+  if (!keeps_all) return lose_memory(job);
+  if (attempt.cause == Interruption::kSave) return note_checkpoint(job, all);
+
+  InMemory& memory = in_memory_[job];
+  memory.saved = all;
+  memory.next = first_;
+  memory.next.restart = progress.restart_left;
+  if (attempt.cause == Interruption::kResize) memory.next.restart = std::max(progress.restart_left, resize_cost_);
+  memory.next.unsaved = std::clamp(progress.work - until_last, 0.0, rules_.interval);
+  memory.next.written = progress.written;
+  memory.attempts.push_back(without_memory);
+}
+
+void Checkpoints::on_end(JobId job, const Progress& progress) {
+  taken_ += progress.checkpoints;
+  histories_[job].overhead = progress.overhead;
+  saved_.erase(job);
+  in_memory_.erase(job);
+}
+
+void Checkpoints::lose_memory(JobId job) {
+  const auto memory = in_memory_.extract(job);
+  if (memory.empty()) return;
+  for (const auto& [place, kept, saved_time] : memory.mapped().attempts) {
+    histories_[job].saved_time -= attempts_[place].saved_time - saved_time;
+    attempts_[place].kept = kept;
+    attempts_[place].saved_time = saved_time;
+  }
+}
+
+bool Checkpoints::admit(JobRequest& job) {
+  JobHistory& history = histories_[job.id];
+  history.time_alone = history.time_alone_of(workload_.jobs[job.id].run_time, allowed_time(job));
+  job.limit = first_.length(job.limit);
+  return true;
+}
+
+void Checkpoints::report(Outcome& outcome) {
+  std::ranges::transform(histories_, std::back_inserter(outcome.columns["saved_time"]), &JobHistory::saved_time);
+  if (rules_.interval == kNever) return;
+  double lost = 0;
+  outcome.for_each_attempt(
+      [&](const JobRecord& record, Seconds kept) { lost += (record.run_time - kept) * outcome.core_count(record); });
+  outcome.metrics["checkpoints.taken"] = taken_;
+  outcome.metrics["checkpoints.lost_time"] = lost;
+}
+
+}  // namespace egret

@@ -1,0 +1,273 @@
+// Which cores make up each malleable job's share. A job keeps those that it has, as far as it can.
+
+#include "models/replay/loans.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+namespace egret {
+namespace {
+
+constexpr auto kIdOf = [](const Borrower* job) { return job->job->request->id; };
+
+/// A job that fits in one class stays in one, and none borrows a slower core than it has.
+Demand demand_of_step(const RunningJob& job, const JobRequest& step, const Cluster& cluster) {
+  const NodeClass& slowest = cluster.classes()[job.slowest_class];
+  const bool spreads = cluster.spreads_jobs() || job.grant.size() > 1;
+  return Demand(step, cluster).within([&](ClassId id) {
+    const NodeClass& nodes = cluster.classes()[id];
+    return id == job.slowest_class || (spreads && nodes.speed >= slowest.speed && nodes.fabric == slowest.fabric);
+  });
+}
+
+}  // namespace
+
+Borrower& Loans::add(const RunningJob& job, const JobRequest& step) {
+  if (job.slot >= slots_.size()) slots_.resize(job.slot + 1);
+  Borrower& added = slots_[job.slot] = {&job, step, demand_of_step(job, step, cluster_)};
+  added.size = added.own_size();
+  jobs_.insert(std::ranges::upper_bound(jobs_, job.request->id, {}, kIdOf), &added);
+  return added;
+}
+
+void Loans::remove(Borrower& job) {
+  for (const CoreRange& range : job.loan) lent_.reset(range.begin, range.size());
+  std::erase(jobs_, &job);
+  job.job = nullptr;
+}
+
+template <class Visitor>
+int Loans::for_each_idle(CoreRange within, int most, Visitor visit) const {
+  const auto from = [&](CoreId core) {
+    return static_cast<CoreId>(
+        std::min<std::size_t>(core == 0 ? idle_.find_first() : idle_.find_next(core - 1), within.end));
+  };
+  int found = 0;
+  for (CoreId core = within.begin; found < most && (core = from(core)) < within.end;) {
+    const CoreId first = core;
+    for (const CoreId end = std::min(within.end, first + most - found); core < end && idle_[core];) ++core;
+    found += core - first;
+    visit(CoreRange{first, core});
+  }
+  return found;
+}
+
+void Loans::find_idle_cores() {
+  idle_ = open_;
+  idle_ -= lent_;
+}
+
+void Loans::lend(Borrower& job, CoreRange cores) {
+  lent_.set(cores.begin, cores.size(), true);
+  idle_.reset(cores.begin, cores.size());
+  job.has_changed = true;
+  add_range(job.loan, cores, cluster_);
+}
+
+/// They lie within one of its ranges.
+void Loans::take_back(Borrower& job, CoreRange cores) {
+  lent_.reset(cores.begin, cores.size());
+  job.has_changed = true;
+  const auto range = std::ranges::upper_bound(job.loan, cores.begin, {}, &CoreRange::end);
+  const CoreRange rest{cores.end, std::exchange(range->end, cores.begin)};
+  if (range->size() > 0 && rest.size() > 0) {
+    job.loan.insert(range + 1, rest);
+  } else if (rest.size() > 0) {
+    *range = rest;
+  } else if (range->size() == 0) {
+    job.loan.erase(range);
+  }
+}
+
+void Loans::name_cores(const Grant& grant, CoreSet& chosen) {
+  chosen.clear();
+  find_open_cores();
+  find_idle_cores();
+  const auto count_idle = [&](ClassShare share) {
+    return for_each_idle(cluster_.class_cores(share.node_class), share.cores, [](CoreRange /*cores*/) {});
+  };
+  if (std::ranges::any_of(grant, [&](ClassShare share) { return count_idle(share) < share.cores; })) {
+    for (Borrower* job : jobs_) job->bound = job->most;
+    share_spare_cores(jobs_, machine_, grant);
+    for (Borrower* job : jobs_) shrink(*job);
+    find_idle_cores();
+  }
+  for (const ClassShare& share : grant) {
+    // A job that has borrowed in several classes may have shrunk in another.
+    if (count_idle(share) < share.cores) return machine_.name_cores({grant}, chosen);
+    for_each_idle(cluster_.class_cores(share.node_class), share.cores,
+                  [&](CoreRange cores) { chosen.push_back(cores); });
+  }
+}
+
+std::pair<CoreSet, int> Loans::part_within(const Borrower& job, std::span<const CoreRange> cores) const {
+  CoreSet part;
+  int count = 0;
+  for (const CoreRange& own : job.loan) {
+    for (const CoreRange& other : cores) {
+      const CoreRange both{std::max(own.begin, other.begin), std::min(own.end, other.end)};
+      if (both.size() > 0) count += part.emplace_back(both).size();
+    }
+  }
+  if (job.demand.nodes() == 0) return {part, job.own_size() + count};
+  // It may have moved to other cores of a node, and needs all of them.
+  CoreSet whole;
+  for (CoreRange range : job.loan) {
+    cluster_.for_each_node(std::array{range}, [&](NodeId node, int there) {
+      if (overlaps(part, cluster_.node_cores(node))) add_range(whole, {range.begin, range.begin + there}, cluster_);
+      range.begin += there;
+    });
+  }
+  return {whole, job.own_size() + cluster_.nodes_of(whole) * job.step.cores};
+}
+
+void Loans::find_open_cores() {
+  open_.reset();
+  machine_.mark_free_cores(open_);
+  const Seconds now = machine_.now();
+  for (const Calendar::Entry& entry : machine_.calendar().around(now, now)) {
+    if (entry.is_fence || entry.from > now || entry.until <= now) continue;
+    const CoreId first = cluster_.node_cores(entry.first).begin;
+    open_.reset(first, cluster_.node_cores(entry.end - 1).end - first);
+  }
+}
+
+void Loans::revise(bool may_grow) {
+  find_open_cores();
+  take_back_closed();
+  for (Borrower* job : jobs_) job->bound = may_grow ? job->most : std::min(job->most, job->size);
+  if (machine_.rooms().empty()) return void(lend_shares());
+  // Others may have shrunk for a job that then finds no room. So it starts over, with that job's bound.
+  std::vector<std::pair<CoreSet, int>> before;
+  for (const Borrower* job : jobs_) before.emplace_back(job->loan, job->size);
+  const boost::dynamic_bitset<> lent_before = lent_;
+  while (!lend_shares()) {
+    lent_ = lent_before;
+    for (std::size_t index = 0; index < jobs_.size(); ++index)
+      std::tie(jobs_[index]->loan, jobs_[index]->size) = before[index];
+  }
+}
+
+/// On a machine with rooms, take_back_without_room() sees to it.
+void Loans::take_back_closed() {
+  if (!machine_.rooms().empty() || lent_.is_subset_of(open_)) return;
+  for (Borrower* job : jobs_) {
+    for (const CoreRange& range : CoreSet(job->loan)) {
+      for (CoreId core = range.begin; core < range.end; ++core) {
+        if (open_[core]) continue;
+        take_back(*job, {core, core + 1});
+        --job->size;
+      }
+    }
+  }
+}
+
+/// It also takes what the job keeps out of the spare room.
+void Loans::take_back_without_room(Borrower& job) {
+  std::map<NodeId, CoreSet> by_node;
+  for (CoreRange range : job.loan) {
+    cluster_.for_each_node(std::array{range}, [&](NodeId node, int cores) {
+      by_node[node].push_back({range.begin, range.begin + cores});
+      range.begin += cores;
+    });
+  }
+  const bool is_loose = job.demand.nodes() == 0;
+  for (const auto& [node, cores] : by_node) {
+    const ClassId id = cluster_.class_of_node(node);
+    const int room = job.demand.supply(id, spare_[node])[0];
+    const auto is_open = [&](CoreRange range) {
+      while (range.begin < range.end && open_[range.begin]) ++range.begin;
+      return range.size() == 0;
+    };
+    const bool keeps_node = room > 0 && std::ranges::all_of(cores, is_open);
+    int steps = !is_loose && keeps_node ? 1 : 0;
+    if (!is_loose && !keeps_node) job.size -= job.step.cores;
+    for (const CoreRange& range : cores) {
+      for (CoreId core = range.begin; core < range.end; ++core) {
+        const bool keeps = is_loose ? open_[core] && steps < room : keeps_node;
+        if (!keeps) take_back(job, {core, core + 1});
+        if (is_loose) keeps ? ++steps : --job.size;
+      }
+    }
+    if (steps > 0) spare_[node].add(-1, job.demand.slice(id, 0, steps));
+  }
+}
+
+/// False if a job has found no room for its share. Its bound is then what it did find.
+bool Loans::lend_shares() {
+  share_spare_cores(jobs_, machine_, {});
+  spare_ = machine_.rooms();
+  for (Borrower* job : jobs_) {
+    if (spare_.empty()) break;
+    take_back_without_room(*job);
+  }
+  for (Borrower* job : jobs_) shrink(*job);
+  find_idle_cores();
+  bool has_all = true;
+  for (Borrower* job : jobs_) {
+    if (job->size < job->share) spare_.empty() ? grow(*job) : grow_by_node(*job);
+    if (job->size == job->share) continue;
+    job->bound = job->size;
+    has_all = false;
+  }
+  return has_all;
+}
+
+/// A job with a node count gives back its last nodes, and any other its smallest ranges, which keeps them few.
+void Loans::shrink(Borrower& job) {
+  const auto give_back = [&](CoreRange cores, int steps) {
+    if (!spare_.empty() && steps > 0) {
+      cluster_.for_each_node(std::array{cores}, [&](NodeId node, int count) {
+        spare_[node].add(1, job.demand.slice(cluster_.class_of_node(node), 0, std::min(steps, count)));
+      });
+    }
+    take_back(job, cores);
+    job.size -= steps * job.step.cores;
+  };
+  while (job.size > job.share) {
+    if (job.demand.nodes() == 0) {
+      const CoreRange smallest = std::ranges::min(job.loan, {}, &CoreRange::size);
+      const int cores = std::min(smallest.size(), job.size - job.share);
+      give_back({smallest.end - cores, smallest.end}, cores);
+      continue;
+    }
+    const CoreId first = cluster_.node_cores(cluster_.node_of_core(job.loan.back().end - 1)).begin;
+    for (int steps = 1; !job.loan.empty() && job.loan.back().end > first; steps = 0)
+      give_back({std::max(first, job.loan.back().begin), job.loan.back().end}, steps);
+  }
+}
+
+/// The lowest cores, and sleeping ones last.
+void Loans::grow(Borrower& job) {
+  const auto take = [&](CoreRange cores) { lend(job, cores); };
+  for (const ClassId id : job.demand.classes()) {
+    const CoreRange all = cluster_.class_cores(id);
+    for (CoreId core = all.begin; machine_.sleeping_cores(id) > 0 && core < all.end; ++core) {
+      if (!machine_.is_asleep(core)) job.size += for_each_idle({core, core + 1}, job.share - job.size, take);
+    }
+    job.size += for_each_idle(all, job.share - job.size, take);
+  }
+}
+
+void Loans::grow_by_node(Borrower& job) {
+  for (const bool is_asleep : {false, true}) {
+    for (const ClassId id : job.demand.classes()) {
+      for (NodeId node = cluster_.first_node(id); node < cluster_.first_node(id + 1) && job.size < job.share; ++node) {
+        if (spare_[node].cores <= 0 || machine_.is_asleep(node) != is_asleep) continue;
+        const CoreRange own = cluster_.node_cores(node);
+        const bool is_loose = job.demand.nodes() == 0;
+        if (!is_loose && (overlaps(job.job->cores, own) || overlaps(job.loan, own))) continue;
+        const int each = job.demand.slice(id).cores;
+        const int idle = for_each_idle(own, own.size(), [](CoreRange /*cores*/) {});
+        const int steps = std::min({job.demand.supply(id, spare_[node])[0], idle / each, job.share - job.size});
+        if (steps <= 0) continue;
+        for_each_idle(own, steps * each, [&](CoreRange cores) { lend(job, cores); });
+        spare_[node].add(-1, job.demand.slice(id, 0, steps));
+        job.size += steps * job.step.cores;
+      }
+    }
+  }
+}
+
+}  // namespace egret
