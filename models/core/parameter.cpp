@@ -47,14 +47,15 @@ std::string ParameterInfo::range() const {
     return fmt::format("a whole number from {:.10g} to {:.10g}", min, max);
   if (std::holds_alternative<double>(type))
     return fmt::format("{}a number from {:.10g} to {:.10g}", takes_date ? "a date, or " : "", min, max);
-  if (!choices.empty()) return fmt::format("{}", fmt::join(choices, ", "));
+  if (!choices.empty()) return fmt::format("{}{}", fmt::join(choices, ", "), is_file ? ", or a FILE.py" : "");
   return is_file ? "a file" : "text";
 }
 
 ParameterValue ParameterInfo::parse(std::string_view text) const {
   if (std::holds_alternative<std::string>(type)) {
-    if (choices.empty() || std::ranges::find(choices, text) != choices.end()) return std::string(text);
-    throw InputError("{}: {}", name, unknown_name("value", text, choices));
+    if (choices.empty() || std::ranges::find(choices, text) != choices.end() || (is_file && text.ends_with(".py")))
+      return std::string(text);
+    throw InputError("{}: {}{}", name, unknown_name("value", text, choices), is_file ? " (or name a FILE.py)" : "");
   }
   if (takes_date && fnmatch("[0-9][0-9][0-9][0-9]-*", std::string(text).c_str(), 0) == 0) return std::string(text);
   if (std::holds_alternative<bool>(type)) {

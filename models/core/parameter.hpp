@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -27,6 +28,7 @@ struct ParameterInfo {
   std::string used_by{};
   bool takes_date = false;
 
+  bool names_file(std::string_view value) const { return is_file && std::ranges::count(choices, value) == 0; }
   /// The values that it takes, in words.
   std::string range() const;
   ParameterValue parse(std::string_view text) const;
@@ -50,7 +52,7 @@ struct ParameterDeclaration {
   double min = 0;               ///< Numbers only, inclusive.
   double max = 1e15;
   std::vector<std::string> choices{};  ///< Text only. Empty: any text.
-  bool is_file = false;                ///< Text only. The file's hash goes into the manifest.
+  bool is_file = false;                ///< Its hash goes into the manifest. Beside choices, a FILE.py is one.
   std::string used_by{};               ///< Completes "it is used only ...", for a parameter that some runs do not read.
   bool takes_date = false;  ///< Numbers only. A date stays text, so read the parameter with Settings::value().
 };

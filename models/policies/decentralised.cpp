@@ -136,7 +136,7 @@ std::unique_ptr<Policy> make_decentralised(PolicyContext& context, gradient::Sea
   Seconds longest_delay = 0;
   if (context.settings.get(kGradientRank) == "estimate") {
     predictor =
-        context.settings.find(kPredictor) ? choose_predictor(context, nullptr) : make_neuro_fuzzy_predictor(context);
+        replaces_predictor(context.settings) ? choose_predictor(context, nullptr) : make_neuro_fuzzy_predictor(context);
     if (!predictor) predictor = make_request_predictor();
     longest_delay = context.settings.get(kRankDelay);
   }

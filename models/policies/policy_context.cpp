@@ -63,10 +63,11 @@ std::optional<Sizing> choose_sizing(const PolicyContext& context) {
 
 std::unique_ptr<Predictor> choose_predictor(PolicyContext& context, std::unique_ptr<Predictor> own) {
   const auto name = context.settings.find(kPredictor);
+  if (name && context.settings.find(kPredictions))
+    throw InputError("policy.predictor and policy.predictions each give the estimates; set one of them");
   if (name == "request") return nullptr;
   if (name == "last-two") return make_last_two_predictor(own && own->revises());
-  if (name == "oracle") return std::move(context.oracle);
-  return own;
+  return replaces_predictor(context.settings) ? context.given_predictor() : std::move(own);
 }
 
 std::optional<TrialRules> trial_rules(const PolicyContext& context, const Predictor* predictor) {

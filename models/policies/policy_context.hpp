@@ -68,9 +68,22 @@ class PolicyHost {
 
 inline const Parameter<std::string> kPredictor(
     {.name = "policy.predictor",
-     .help = "Replaces the policy's own run-time estimate. Only oracle sees the future.",
+     .help = "Replaces the policy's own run-time estimate. Only oracle sees the future. A file holds a subclass of "
+             "egret.Predictor.",
      .choices = {"request", "last-two", "oracle"},
-     .used_by = "by the backfilling policies; neuro-fuzzy reads it on a log"});
+     .is_file = true,
+     .used_by = "by the backfilling policies and srtf; neuro-fuzzy reads it on a log"});
+
+inline const Parameter<std::string> kPredictions(
+    {.name = "policy.predictions",
+     .help = "The same from a table of job_id and estimate, in seconds. A job that it lacks has its request.",
+     .is_file = true,
+     .used_by = "by the backfilling policies and srtf; neuro-fuzzy reads it on a log"});
+
+/// Whether either of those is set.
+inline bool replaces_predictor(const Settings& settings) {
+  return settings.find(kPredictor) || settings.find(kPredictions);
+}
 
 inline const Parameter<std::int64_t> kDepth(
     {.name = "policy.depth",
@@ -115,8 +128,8 @@ struct PolicyContext {
   const Cluster& cluster;
   const Settings& settings;
   std::uint64_t seed = 1;
-  Seconds log_start = 0;                 ///< The first submission.
-  std::unique_ptr<Predictor> oracle{};   ///< The world provides it when `policy.predictor` asks for it.
+  Seconds log_start = 0;                                          ///< The first submission.
+  std::function<std::unique_ptr<Predictor>()> given_predictor{};  ///< The oracle, or the user's: see kPredictor.
   const ProgramSet* programs = nullptr;  ///< The descriptions behind the jobs, where they are subprograms.
   PolicyHost* host = nullptr;            ///< For a policy that needs the network or another program.
   const Site* site = nullptr;  ///< With the workload's names, valid for the whole run. Null if the run has no site.
@@ -135,7 +148,7 @@ struct PolicyContext {
   Seconds restart_cost = 0;
 };
 
-/// The predictor that `policy.predictor` names, else `own`. Null stands for the requests.
+/// The predictor that the settings name, else `own`. Null stands for the requests.
 std::unique_ptr<Predictor> choose_predictor(PolicyContext& context, std::unique_ptr<Predictor> own);
 
 /// Nothing without `policy.trials`. `predictor` may be null.

@@ -105,6 +105,17 @@ struct Hold {
   float seconds;
 };
 
+/// What it takes to make a log's users react to the schedule. See Sessions.
+struct Feedback {
+  Seconds session_gap = 0;
+  /// By ascending Job::line: from each job's submission to its end, in the log.
+  std::vector<std::pair<std::uint32_t, Seconds>> turnarounds{};
+  /// Of a resampled log, in which sessions depend only on those of their own week.
+  Seconds first_week = 0;
+  Seconds week = kNever;
+  std::vector<Seconds> logged_submits{};  ///< By JobId, once a replay has the workload.
+};
+
 /// "7" for an accounting log's "7_3" and "7[3].server". Empty for a job of no array.
 inline std::string_view array_of(std::string_view id) {
   const std::size_t end = id.find_first_of("_[");
@@ -156,6 +167,8 @@ struct Workload {
   std::vector<Flexibility> flexibility{};          ///< By JobId. Empty: all are rigid.
   double efficiency = 1;                           ///< Of a flexible job, at its logged size.
   double size_range = 1;                           ///< The factor by which its size may move either way.
+  std::optional<Feedback> feedback{};
+  bool is_selection = false;  ///< Jobs of the file have been left out.
 
   /// Whether any of its jobs may have a logged run time.
   bool is_log() const { return format != "Batsim" && format != "programs"; }
@@ -167,7 +180,10 @@ struct Workload {
     return !unfinished_lines.empty() && std::ranges::binary_search(unfinished_lines, jobs[job].line);
   }
   /// The others run, but stay out of the metrics.
-  bool is_measured(const JobRequest& job) const { return job.submit >= measured_from && !is_unfinished(job.id); }
+  bool is_measured(const JobRequest& job) const {
+    const bool may_have_moved = feedback && !feedback->logged_submits.empty();
+    return (may_have_moved ? feedback->logged_submits[job.id] : job.submit) >= measured_from && !is_unfinished(job.id);
+  }
   Seconds time_held(const Job& job) const {
     const auto hold = std::ranges::lower_bound(holds, job.line, {}, &Hold::line);
     return hold != holds.end() && hold->line == job.line ? hold->seconds : 0;

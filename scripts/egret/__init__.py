@@ -6,10 +6,12 @@ from types import ModuleType
 from egret.api import compare, load, run, sweep, tune
 from egret.notebook import Results
 from egret.policy import Agent, Cluster, Job, Policy
+from egret.predictor import Predictor, Request
 from egret.results import EgretError
 
 __version__ = "0.2.0"
-__all__ = ["Agent", "Cluster", "EgretError", "Job", "Policy", "Results", "compare", "load", "run", "sweep", "tune"]
+__all__ = ["Agent", "Cluster", "EgretError", "Job", "Policy", "Predictor", "Request", "Results", "compare", "load",
+           "run", "sweep", "tune"]
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -13,11 +13,11 @@ import threading
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from egret.inputs import Document, Files, as_json
 from egret.policy import Agent, Policy, Served
-from egret.results import EgretError, Results, read_json
+from egret.results import EgretError, Results, one_of, read_json
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,25 +43,33 @@ def main() -> None:
     os.execv(program(), ["egret", *sys.argv[1:]])
 
 
-def load(folder: PathLike, table: Literal["jobs", "summary"] | None = None) -> pd.DataFrame:
-    """The jobs of a run, or one row per run of a comparison or a sweep. `table` asks for either from any folder."""
+def load(folder: PathLike, table: str | None = None) -> pd.DataFrame:
+    """The jobs of a run, or one row per run of a comparison or a sweep.
+
+    `table` asks any folder for "summary", or for a table of its runs by the file's name: "jobs", "attempts" and so on.
+    """
     import pandas as pd
 
     results = Results(folder)
     is_run = results.kind == "run"
-    if table not in ("jobs", "summary", None):
-        raise EgretError(f"unknown table {table!r}; ask for 'jobs' or 'summary'")
+    table = (table or ("jobs" if is_run and results.runs[0].has("jobs.csv") else "summary")).removesuffix(".csv")
+    if is_run and table == "summary":
+        return results.table
+    if table not in ("summary", "jobs", "attempts"):
+        one_of("table", table, {"summary", "attempts", *(name for one in results.runs for name in one.table_names)})
     if is_run:
-        if table == "summary" or (table is None and not results.runs[0].has("jobs.csv")):
-            return results.table
-        results.runs[0].jobs.attrs.update(summary=results.runs[0].summary, cluster=results.runs[0].cluster)
-        return results.runs[0].jobs
+        frame = results.runs[0].table(table)
+        frame.attrs.update({"summary": results.runs[0].summary, "cluster": results.runs[0].cluster} if table == "jobs" else {})
+        return frame
     rows = results.table.assign(variant=results.variants)
-    if table != "jobs":
+    if table == "summary":
         rows.attrs.update(kind=results.kind, spec=results.spec)
         return rows
+    if not results.runs:
+        raise EgretError(f"{folder}: it holds only the summary of its runs; run them again for their {table}")
     given = rows.loc[results.finished.index, [*results.keys, "variant"]].to_dict("records")
-    return pd.concat([one.jobs.assign(**keys) for one, keys in zip(results.runs, given)], ignore_index=True)
+    return pd.concat([one.table(table).assign(**keys) for one, keys in zip(results.runs, given)
+                      if table in ("jobs", "attempts", *one.table_names)], ignore_index=True)
 
 
 def _flags(values: Mapping[str, Any]) -> list[str]:

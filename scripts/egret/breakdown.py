@@ -25,8 +25,8 @@ def _classes(values: Any, tops: dict[str, Any]) -> pd.Series:
 
 # A group for each job. Classes of numbers are categorical, which keeps their order.
 GROUPINGS: dict[str, Callable[[pd.DataFrame], pd.Series]] = {
-    "run-time": lambda jobs: _classes(jobs.execution_time, _RUN_TIMES),
-    "size": lambda jobs: _classes(jobs.requested_number_of_resources, _COUNTS),
+    "run-time": lambda jobs: _classes(jobs.get("logged_time", jobs.execution_time), _RUN_TIMES),
+    "size": lambda jobs: _classes(jobs.get("logged_cores", jobs.requested_number_of_resources), _COUNTS),
     "user": lambda jobs: jobs.user.fillna("(none)"),
     "partition": lambda jobs: jobs.get("partition", jobs.queue).fillna(jobs.queue.fillna("(none)")),
     "gpus": lambda jobs: _classes(jobs.get("gpus", pd.Series(0, jobs.index)), _COUNTS)}

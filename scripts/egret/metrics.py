@@ -29,9 +29,14 @@ def higher_is_better(metric: str) -> bool:
     return bool(_entry(metric)["better"] == "higher")
 
 
-def leading(known: Collection[str]) -> str:
-    """The metric that a report opens with. The jobs of a program matter only together."""
-    return TURNAROUND if TURNAROUND in known else "mean_bounded_slowdown"
+def leaders(known: Collection[str]) -> list[str]:
+    """The metrics that a report opens with.
+
+    The jobs of a program matter only together. Where users react, a better policy shows as more work done.
+    """
+    if "throughput" in known:
+        return ["throughput", "lateness.mean", "mean_bounded_slowdown"]
+    return [TURNAROUND if TURNAROUND in known else "mean_bounded_slowdown"]
 
 
 def title(metric: str) -> str:

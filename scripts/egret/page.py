@@ -5,8 +5,8 @@ from __future__ import annotations
 import base64
 import io
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
 from pathlib import Path
@@ -55,6 +55,7 @@ class Table:
     best: frozenset[tuple[int, str]] = frozenset()  # The row positions and columns of the cells to stress.
     metric: str = ""  # What its figures are of, where its columns do not say.
     is_on_page: bool = True  # Otherwise it only goes to its file.
+    intervals: Mapping[tuple[int, str], tuple[float, float]] = field(default_factory=dict)  # For LaTeX, as `best`.
 
     @property
     def numeric(self) -> list[bool]:

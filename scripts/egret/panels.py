@@ -9,6 +9,7 @@ from matplotlib import rcParams
 
 from egret import lost_jobs, style
 from egret.page import Chart
+from egret.results import EgretError
 
 MOST_SERIES = 24
 _MOST_REACH = 3  # An axis follows the intervals up to this many times the largest mean.
@@ -18,10 +19,13 @@ def spans_decades(values: Any) -> bool:
     return bool(values.min() > 0 and values.max() > 30 * values.min())
 
 
-def set_scale(axes: Any, direction: str, values: Any, of_all_panels: Any) -> None:
-    """Logarithmic in every panel or in none."""
-    if spans_decades(of_all_panels) and values.notna().any():
-        axes.set(**{f"{direction}scale": "log", f"{direction}lim": (values.min() / 1.6, values.max() * 1.6)})
+def set_scale(axes: Any, direction: str, values: Any, of_all_panels: Any, is_log: bool = False) -> None:
+    """Logarithmic in every panel or in none: if `is_log`, or if the values span decades."""
+    if is_log and of_all_panels.min() <= 0:
+        raise EgretError(f"log: that axis has the value {of_all_panels.min():g}, which has no logarithm; leave it out")
+    if (is_log or spans_decades(of_all_panels)) and values.notna().any():
+        margin = 1.6 if spans_decades(of_all_panels) else 1.15
+        axes.set(**{f"{direction}scale": "log", f"{direction}lim": (values.min() / margin, values.max() * margin)})
     style.plain_numbers(getattr(axes, f"{direction}axis"))
 
 
@@ -30,13 +34,13 @@ def reach(means: Any) -> Any:
     return means[["mean", "high"]].stack().clip(upper=_MOST_REACH * means["mean"].abs().max())
 
 
-def fit_means(axes: Any, means: Any, of_all_panels: Any) -> None:
+def fit_means(axes: Any, means: Any, of_all_panels: Any, is_log: bool = False) -> None:
     """Scales the vertical axis to the means that are drawn, and to their intervals within reach."""
     if means.high.max() > reach(means).max():
         axes.set_ylim(0, reach(means).max())
     if (means["mean"] >= 0).all() and axes.get_ylim()[0] < 0:
         axes.set_ylim(bottom=0)
-    set_scale(axes, "y", reach(means), of_all_panels["mean"])
+    set_scale(axes, "y", reach(means), of_all_panels["mean"], is_log)
 
 
 class Panels:

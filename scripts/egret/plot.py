@@ -12,7 +12,7 @@ from egret.page import Chart, Section, Table, cell_text, render
 from egret.results import EgretError, Results, value_text
 from egret.sections import all_sections
 
-_STUDY_OPTIONS = ("metric", "compare", "baseline", "x", "over")
+_STUDY_OPTIONS = ("metric", "compare", "baseline", "x", "over", "log")
 
 
 def _title(results: Results) -> str:
@@ -107,7 +107,7 @@ def main() -> int:
     parser.add_argument("--out", type=Path)
     parser.add_argument("--report", type=Path)
     parser.add_argument("--picture", type=Path)
-    for name in ("format", "metric", "over", "by", "name"):
+    for name in ("format", "metric", "over", "by", "name", "log"):
         parser.add_argument(f"--{name}", action="append")
     for name in ("compare", "baseline", "x", "width"):
         parser.add_argument(f"--{name}")

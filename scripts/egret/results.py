@@ -119,6 +119,17 @@ class Run:
         return pd.concat([self.jobs.assign(is_lost=False), earlier.assign(is_lost=is_lost, bounded_slowdown=slowdown)],
                          ignore_index=True)
 
+    @property
+    def table_names(self) -> list[str]:
+        """Of its CSV files."""
+        return sorted(file.stem for file in self.folder.glob("*.csv") if self.has(file.name))
+
+    def table(self, name: str) -> pd.DataFrame:
+        """`attempts` has no rows if every job ran in one."""
+        if name in ("jobs", "attempts"):
+            return self.jobs if name == "jobs" else self.earlier_attempts
+        return read_csv(self.folder / f"{name}.csv")
+
     def has(self, file_name: str) -> bool:
         """Whether the run wrote it. A user's own may lie in the folder too, so a manifest has the last word."""
         if not (self.folder / file_name).is_file():

@@ -10,21 +10,25 @@ from typing import Any
 import pandas as pd
 
 from egret import lost_jobs, metrics, verdicts
-from egret.results import EXACT_MARK, Results, describe, one_of, value_text
+from egret.results import EXACT_MARK, EgretError, Results, describe, one_of, value_text
 from egret.statistics import geometric_interval, mean_interval, paired_bootstrap
 
 _REPLICATE_AXES = ("seed", "workload.window", "workload.start")
 
 
 class Study:
-    """Each argument names columns of summary.csv. Those left out are chosen from the sweep's axes."""
+    """Each argument names columns of summary.csv. Those left out are chosen from the sweep's axes.
+
+    `log` has the axes that its plots draw logarithmically: "x", and "y" for the metric's.
+    """
 
     def __init__(self, results: Results | str | os.PathLike[str] | pd.DataFrame, metric: str | None = None,
                  compare: str | None = None, baseline: Any = None, x: str | None = None,
-                 over: Sequence[str] | None = None) -> None:
+                 over: Sequence[str] | None = None, log: Sequence[str] = ()) -> None:
         results = results if isinstance(results, Results) else Results(results)
-        metric = metric or metrics.leading(results.metrics)
+        metric = metric or metrics.leaders(results.metrics)[0]
         self.metric = one_of("metric", metric, results.metrics)
+        self.log = [one_of("log", axis, ("x", "y")) for axis in log]
         self.names = results.names
         self._label = results.label
         self._table = results.table.assign(policy=results.variants)
@@ -45,6 +49,8 @@ class Study:
         varied = (axis for axis in free if axis in numeric and self._rows.groupby("policy")[axis].nunique().max() > 1)
         first_varied = next(varied, None)
         self.x = one_of("x", x, numeric) if x else first_varied
+        if "x" in self.log and self.x is None:
+            raise EgretError("log: this sweep has no numeric axis to draw along; leave x out")
         free = [axis for axis in free if axis != self.x]
         candidates = [axis for axis in free if axis not in ("workload", "platform")]
         self.compare = (one_of("compare", compare, [key for key in results.keys if key not in self.over]) if compare

@@ -49,8 +49,8 @@ def lines(study: Study) -> Chart:
                 axes.axhspan(low, high, color=look["color"], alpha=0.07, linewidth=0)
                 axes.text(0.01, level, mark, transform=axes.get_yaxis_transform(), va="bottom", size="small",
                           color=_MARK_COLOR)
-        set_scale(axes, "x", means.x, grid.means.x)
-        fit_means(axes, means, grid.means)
+        set_scale(axes, "x", means.x, grid.means.x, "x" in study.log)
+        fit_means(axes, means, grid.means, "y" in study.log)
         _mark_lost_jobs(axes, means, means.x, means["mean"])
     grid.looks = drawn
     caption = "Bands are 95% confidence intervals." if grid.means.low.notna().any() else "One run for each point."
@@ -74,10 +74,47 @@ def means(study: Study) -> Chart:
         axes.margins(x=0.1)
         if (points["mean"] >= 0).all():
             axes.set_xlim(0, 1.12 * reach(points).max() or 1)
-        set_scale(axes, "x", reach(points), grid.means["mean"])
+        set_scale(axes, "x", reach(points), grid.means["mean"], "y" in study.log)
         _mark_lost_jobs(axes, points, points["mean"], points.series.map(places))
     caption = "Bars are 95% confidence intervals." if grid.means.low.notna().any() else "One run for each point."
     return grid.chart("means", metrics.title(study.metric), "", caption, line=None)
+
+
+def ratios(study: Study) -> Chart:
+    """Each run is set against the baseline's on the same jobs, so what the replicates have in common cancels."""
+    rows = study.ratios.assign(mark="")
+    is_along_x = bool(rows.x.notna().all() and rows.x.nunique() > 1)
+    if not is_along_x:
+        rows = rows.assign(panel=list(map(study.condition, rows.panel, rows.x)))
+    height = 3.1 if is_along_x else 0.5 + 0.42 * min(rows.series.nunique(), MOST_SERIES)
+    grid = Panels(rows, study.names, height=height, has_labels=not is_along_x, sharey=not is_along_x)
+    grid.looks = {series: style.looks(study.means.series.unique(), study.names)[series] for series in grid.series}
+    direction = "y" if is_along_x else "x"
+    for axes, points in grid.panels:
+        (axes.axhline if is_along_x else axes.axvline)(1, color=style.INK, linewidth=0.8, linestyle="--")
+        for series, own in points.groupby("series", sort=False):
+            look, row = grid.looks[series], list(grid.series).index(series)
+            if is_along_x:
+                axes.plot(own.x, own["mean"], **look)
+                axes.fill_between(own.x, own.low, own.high, color=look["color"], alpha=0.14, linewidth=0)
+                continue
+            (mean, low, high), = own[["mean", "low", "high"]].to_numpy()
+            axes.plot([low, high], [row, row], color=look["color"], linewidth=5, alpha=0.3, solid_capstyle="butt")
+            axes.plot(mean, row, **look)
+            axes.annotate(cell_text(mean), (mean, row), (0, 5), textcoords="offset points", ha="center", size="small")
+        if is_along_x:
+            set_scale(axes, "x", points.x, grid.means.x, "x" in study.log)
+        else:
+            axes.set(yticks=range(len(grid.series)), ylim=(len(grid.series) - 0.5, -0.8),
+                     yticklabels=[style.wrapped(grid.figure, series, 0.42) for series in grid.series])
+        ends = points[["low", "mean", "high"]].assign(one=1).stack()
+        ends = ends.clip(min(points["mean"].min(), 1) / 3, max(points["mean"].max(), 1) * 3)
+        set_scale(axes, direction, ends, ends, is_log=True)
+    title = f"{metrics.in_prose(study.metric).capitalize()} over {study.baseline}'s"
+    caption = f"Geometric means of each run's ratio to {study.baseline}, with 95% confidence intervals."
+    if is_along_x:
+        return grid.chart("ratios", study.x_title, title, caption)
+    return grid.chart("ratios", title, "", caption, line=None)
 
 
 def trade_off(study: Study) -> Chart:
@@ -89,7 +126,7 @@ def trade_off(study: Study) -> Chart:
                 axes.plot(part.max_wait / seconds, part["mean"], linewidth=0.8, **grid.looks[series],
                           fillstyle="none" if is_unset else "full")
         set_scale(axes, "x", means.max_wait / seconds, grid.means.max_wait)
-        set_scale(axes, "y", means["mean"], grid.means["mean"])
+        set_scale(axes, "y", means["mean"], grid.means["mean"], "y" in study.log)
         _mark_lost_jobs(axes, means, means.max_wait / seconds, means["mean"])
     caption = "A policy can buy a low mean with a few very long waits; those further left do not."
     if study.x:

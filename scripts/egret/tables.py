@@ -62,7 +62,10 @@ def to_latex(table: Table) -> str:
         lines = r" \\ ".join(map(_latex, textwrap.wrap(_printable(name), _HEAD_WIDTH, break_long_words=False)))
         return rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{lines}\end{{tabular}}" if r" \\ " in lines else lines
 
-    rows = [map(head, table.frame.columns, sides), *_escaped_rows(table, _latex, r"\textbf{%s}")]
+    cells = _escaped_rows(table, _latex, r"\textbf{%s}")
+    for (row, column), ends in table.intervals.items():
+        cells[row][table.frame.columns.get_loc(column)] += rf" {{\scriptsize [{'; '.join(map(_latex, ends))}]}}"
+    rows = [map(head, table.frame.columns, sides), *cells]
     heads, *body = (" & ".join(row) + r" \\" for row in rows)
     title = [rf"\multicolumn{{{len(sides)}}}{{c}}{{{_latex(metrics.title(table.metric))}}} \\"] if table.metric else []
     return "\n".join([_RULES, rf"\begin{{tabular}}{{{''.join(sides)}}}", r"\toprule", *title, heads, r"\midrule", *body,

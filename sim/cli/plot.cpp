@@ -77,6 +77,7 @@ void define_plot(CLI::App& command, PlotFlags& flags) {
        {add_word("--compare", "Axis whose values are compared (default: policy)"),
         add_word("--baseline", "Value that the others are compared with (default: easy, else the first)"),
         add_word("--x", "Numeric axis to draw lines along (default: the first)"),
+        add_words("--log", "Draw these axes logarithmically: x, and y for the metric's"),
         add_words("--over", "Axes that are replicates (default: seed and the window's start)")})
     option->group("For sweeps");
 }

@@ -40,6 +40,10 @@ void print_run_summary(const std::filesystem::path& folder) {
   fmt::print("{} on {}: {} jobs read, {} completed, {} killed, {} rejected, {} skipped\n", summary.at("policy").text(),
              summary.at("workload").text(), jobs("read"), jobs("completed"), jobs("killed"), jobs("rejected"),
              jobs("skipped"));
+  if (const auto lateness = summary.find("lateness")) {
+    fmt::print("  throughput            {:12.1f} jobs a day\n", summary.at("throughput").number());
+    fmt::print("  mean lateness         {:12.1f} s\n", lateness->at("mean").number());
+  }
   fmt::print("  mean bounded slowdown {:12.3f}\n", summary.at("mean_bounded_slowdown").number());
   fmt::print("  mean wait             {:12.1f} s\n", summary.at("mean_wait").number());
   if (const auto seeds = summary.find("seeds")) {

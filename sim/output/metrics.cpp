@@ -106,6 +106,9 @@ struct alignas(64) Summary::Tally {
     response.add(times.turnaround, cores * times.alone);
     const Seconds expected = std::max(cluster.duration(record.estimate, record.slowest_class), kSlowdownBound);
     error.add(std::abs(std::log2(expected / std::max(whole, kSlowdownBound))));
+    constexpr double kSinglePrecision = 1e-6;
+    underestimates.add(cluster.duration(record.estimate, record.slowest_class) < whole * (1 - kSinglePrecision) ? 1
+                                                                                                                : 0);
     if (job.user) users[*job.user].add(slowed);
     (cores > kWideShareOfMachine * cluster.core_count() ? wide : narrow).add(slowed);
     begin = std::min(begin, job.submit);
@@ -134,6 +137,7 @@ struct alignas(64) Summary::Tally {
   Mean turnaround;
   Mean response;
   Mean error;
+  Mean underestimates;
   double cost = 0;
   std::vector<double> waits;
   std::vector<double> slowdowns;
@@ -235,6 +239,7 @@ Json Summary::finish(const Outcome& outcome) {
                {"mean_turnaround", tally.turnaround.value()},
                {"area_weighted_response", tally.response.value()},
                {"estimate_error", tally.error.value()},
+               {"underestimated_share", tally.underestimates.value()},
                {"cost", tally.cost},
                {"wait", percentiles(tally.waits)}};
   summary["max_wait"] = summary["wait"]["max"];

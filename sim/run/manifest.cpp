@@ -77,7 +77,7 @@ std::vector<fs::path> files_of_input(const JsonField& input) {
 bool may_be_copied(const std::string& role, const fs::path& file, const Workload& workload) {
   if (role == "workload") return workload.format == "programs" && !is_source(file);
   if (role == "platform") return PlatformFile::read(file).format != PlatformFile::Format::kSlurm;
-  return !role.starts_with("site.") && !role.starts_with("external.");
+  return !role.starts_with("site.") && !role.starts_with("external.") && !role.starts_with("policy.predict");
 }
 
 /// Sets what differs from today's defaults, so that a run is repeated even after a default has changed.
@@ -88,7 +88,7 @@ void read_parameters(const JsonField& parameters, Settings& settings) {
     const std::string text = field.is_text() ? field.text() : field.raw().dump();
     try {
       const ParameterInfo& parameter = find_parameter(name);
-      if (!parameter.is_file && parameter.parse(text) != parameter.fallback) settings.set(name, text);
+      if (!parameter.names_file(text) && parameter.parse(text) != parameter.fallback) settings.set(name, text);
     } catch (const InputError& error) {
       parameters.fail(error.what());
     }
@@ -116,7 +116,7 @@ std::map<std::string, std::string> input_files(const RunSpec& spec) {
   std::map<std::string, std::string> files{{"workload", spec.workload}};
   if (spec.platform) files["platform"] = *spec.platform;
   for (const auto& [name, value] : spec.settings.given()) {
-    if (find_parameter(name).is_file) files[name] = std::get<std::string>(value);
+    if (find_parameter(name).names_file(to_text(value))) files[name] = std::get<std::string>(value);
   }
   return files;
 }
@@ -168,7 +168,7 @@ RepeatedRun read_manifest(const fs::path& manifest, RepeatOptions options) {
   read_parameters(root.at("parameters"), run.spec.settings);
   root.at("inputs").at("workload");  // Refuses a manifest that has none.
   for (const auto& [role, input] : root.at("inputs").members()) {
-    if (role == "external.program" && !options.needs_program) continue;
+    if ((role == "external.program" || role == "policy.predictor") && !options.needs_program) continue;
     const std::string path = locate_input(role, input, file.parent_path(), options.takes_changed);
     if (role == "workload") {
       run.spec.workload = path;

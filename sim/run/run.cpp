@@ -150,8 +150,8 @@ class SeedRange {
  private:
   void include(const Json& summary) {
     for (const std::string name :
-         {"mean_wait", "mean_bounded_slowdown", "max_wait", "utilization", "makespan", "fairness.users",
-          "programs.mean_turnaround", "recorded.wait_ratio", "recorded.correlation"}) {
+         {"mean_wait", "mean_bounded_slowdown", "max_wait", "utilization", "makespan", "fairness.users", "throughput",
+          "lateness.mean", "programs.mean_turnaround", "recorded.wait_ratio", "recorded.correlation"}) {
       const Json::json_pointer place('/' + boost::replace_all_copy(name, ".", "/"));
       if (summary.contains(place)) values_[name].push_back(summary.at(place).get<double>());
     }

@@ -30,7 +30,8 @@ Variant Variant::parse(const std::string& text, const std::function<std::string(
   for (std::sregex_token_iterator part(rest.begin(), rest.end(), kBeforeKey, -1), end; part != end; ++part)
     own.assign(part->str());
   for (const auto& [name, value] : own.given())
-    variant.settings.set(name, find_parameter(name).is_file ? find_file(to_text(value)) : to_text(value));
+    variant.settings.set(name,
+                         find_parameter(name).names_file(to_text(value)) ? find_file(to_text(value)) : to_text(value));
   return variant;
 }
 

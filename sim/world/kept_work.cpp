@@ -43,6 +43,22 @@ class InterruptionCount final : public Extension {
   Interruption cause_;
 };
 
+/// A row of jobs.csv is that of the last attempt, so these columns say what the job was.
+class LoggedSizes final : public Extension {
+ public:
+  explicit LoggedSizes(World& world) : workload_(world.workload()) {}
+
+  void report(Outcome& outcome) override {
+    outcome.columns["logged_cores"] =
+        map_to_vector(workload_.jobs, [](const Job& job) { return 1.0 * job.request.cores; });
+    outcome.columns["logged_time"] =
+        map_to_vector(workload_.jobs, [&](const Job& job) { return outcome.times(job).alone; });
+  }
+
+ private:
+  const Workload& workload_;
+};
+
 bool has_any(World& world, Flexibility flexibility) {
   return std::ranges::count(world.workload().flexibility, flexibility) > 0;
 }
@@ -75,6 +91,7 @@ void add_kept_work(World& world) {
   const bool is_malleable = has_any(world, Flexibility::kMalleable);
   world.set_checkpoints(rules, is_malleable ? settings.get(kResizeCost) : 0);
   if (is_flexible) world.allow_sizes(resize_rule(world) == "equal");
+  if (is_flexible || saves) world.emplace<LoggedSizes>();
   if (saves) world.add(std::make_unique<InterruptionCount>("saves.count", Interruption::kSave));
   if (is_malleable) world.add(std::make_unique<InterruptionCount>("resizes.count", Interruption::kResize));
 }

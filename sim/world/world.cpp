@@ -7,21 +7,6 @@
 namespace egret {
 namespace {
 
-/// The one predictor that sees the future.
-class Oracle final : public Predictor {
- public:
-  explicit Oracle(World& world) : world_(world) {}
-
-  Estimate predict(const JobRequest& job, Seconds /*now*/) override {
-    const Job& truth = world_.workload().jobs[job.id];
-    const double factor = world_.time_factor(job);
-    return Estimate::of({.limit = truth.request.limit * factor}, truth.run_time * factor);
-  }
-
- private:
-  World& world_;
-};
-
 class NoticeAtEnd final : public Extension {
  public:
   explicit NoticeAtEnd(std::function<std::string()> text) : text_(std::move(text)) {}
@@ -46,7 +31,7 @@ void RunSpec::find_inputs(const std::function<std::string(const std::string&)>& 
   workload = find(workload);
   if (platform) platform = find(*platform);
   for (const auto& [name, value] : settings.given()) {
-    if (find_parameter(name).is_file) settings.set(name, find(std::get<std::string>(value)));
+    if (find_parameter(name).names_file(to_text(value))) settings.set(name, find(std::get<std::string>(value)));
   }
 }
 
@@ -80,6 +65,7 @@ void World::assemble(const ProtocolMaker& make_protocol) {
   add_power(*this);
   add_failures(*this);
   add_placement(*this, make_protocol);
+  add_feedback(*this);
 }
 
 void World::adopt(const PolicyEntry::Maker& make, PolicyHost* host) {
@@ -90,13 +76,13 @@ void World::adopt(const PolicyEntry::Maker& make, PolicyHost* host) {
   });
   const bool has_gpus = !workload().shapes.empty() &&
                         std::ranges::any_of(workload().jobs, [](const Job& job) { return job.request.gpus() > 0; });
+  const auto predictors = given_predictors(*this);
   const auto context_for = [&](int cores, const SiteFactorsOf& factors) {
-    const bool has_oracle = settings.peek(kPredictor.name()) == ParameterValue(std::string("oracle"));
     return PolicyContext{cluster,
                          settings,
                          spec.seed,
                          now(),
-                         has_oracle ? std::make_unique<Oracle>(*this) : nullptr,
+                         predictors,
                          workload().programs.get(),
                          host,
                          site,

@@ -11,6 +11,9 @@
 
 namespace egret {
 
+/// What `policy.predictor=FILE.py` predicted, as a table for `policy.predictions`.
+inline constexpr const char* kPredictionsName = "predictions.csv";
+
 /// A replay with all that a site or a machine imposes: its rules, power, failures and checkpoints. It needs no SimGrid.
 ///
 /// Make it, add its executions, assemble() it, and adopt() a policy.
@@ -63,6 +66,8 @@ void add_site(World& world);
 void add_kept_work(World& world);
 /// The value of `policy.resize` that holds.
 std::string resize_rule(World& world);
+/// The metrics of users who react.
+void add_feedback(World& world);
 /// The grid's series, the cap and sleeping nodes.
 void add_power(World& world);
 /// It reads no parameter.
@@ -93,6 +98,8 @@ double mean_hops(const Platform& platform, const Outcome& outcome);
 
 /// Multiplies each job's priority by those that the file `policy.priorities` gives its id, its user and its queue.
 void apply_priorities(Workload& workload, const Settings& settings);
+/// Makes the predictors that only the world can: the oracle, a table of predictions, or the user's class.
+std::function<std::unique_ptr<Predictor>()> given_predictors(World& world);
 /// The policy as `policy.strategy=carbon` has it, or else as it is.
 std::unique_ptr<Policy> follow_strategy(World& world, std::unique_ptr<Policy> policy);
 /// If the policy makes trial runs, marks the jobs that opt out, and has the run report the waste.

@@ -5,21 +5,13 @@
 #include "models/policies/fuzzy/constants.hpp"
 #include "models/policies/fuzzy/fuzzy_policies.hpp"
 #include "models/policies/fuzzy/machine_pace.hpp"
+#include "models/policies/fuzzy/strategy.hpp"
 
 namespace egret {
 namespace {
 
-constexpr double kEvenUrgency = 0.002;   // Every job's, when the strategy is not slowdown.
 constexpr double kThriftyShare = 0.5;    // Of its patience, for which a job waits for its cheapest class.
 constexpr double kOverdueScore = 1e100;  // Above any other.
-
-/// What the strategy minimizes, for one unit of work on this class.
-double class_cost(const NodeClass& nodes, const std::string& strategy) {
-  if (strategy == "cost") return nodes.price / (nodes.cores * nodes.speed);
-  if (strategy == "energy" || strategy == "carbon")
-    return (nodes.busy_watts - nodes.idle_watts) / (nodes.cores * nodes.speed);
-  return 0;
-}
 
 /// The paper's combination step: turns estimates into a queue order, backfilling decisions and a choice of node class,
 /// by `policy.strategy`. docs/neuro-fuzzy.md has the equations.
@@ -29,18 +21,12 @@ class Combination final : public QueuePriority, public BackfillRule {
       : cluster_(context.cluster),
         whole_machine_(cluster_),
         pools_(context.machine != nullptr ? context.machine->pools() : whole_machine_),
-        minimizes_slowdown_(context.settings.get(kStrategy) == "slowdown" ||
-                            context.settings.get(kStrategy) == "carbon"),
+        strategy_(context),
         constants_(constants),
-        class_order_(cluster_.by_preference()),
         paces_(pools_),
-        planner_(cluster_) {
-    for (const NodeClass& nodes : cluster_.classes())
-      class_costs_.push_back(class_cost(nodes, context.settings.get(kStrategy)));
-    std::ranges::stable_sort(class_order_, {}, [&](ClassId id) { return class_costs_[id]; });
-  }
+        planner_(cluster_) {}
 
-  const std::vector<ClassId>& class_order() const { return class_order_; }
+  const std::vector<ClassId>& class_order() const { return strategy_.class_order; }
 
   OrderBasis basis() const override { return OrderBasis::kRequestAndAge; }
   bool is_strict() const override { return false; }
@@ -59,7 +45,7 @@ class Combination final : public QueuePriority, public BackfillRule {
   void begin_pass(const WaitingQueue& queue, const Dispatcher& dispatcher) override {
     now_ = dispatcher.now();
     paces_.update(now_);
-    if (class_costs_[class_order_.front()] < class_costs_[class_order_.back()]) {
+    if (strategy_.class_costs[strategy_.class_order.front()] < strategy_.class_costs[strategy_.class_order.back()]) {
       queue.for_each([&](Cohort& cohort) { cohort.homes = affordable_homes(cohort, dispatcher.machine()); });
     }
   }
@@ -67,7 +53,7 @@ class Combination final : public QueuePriority, public BackfillRule {
   double score(const Cohort& cohort, const JobRequest& job) const override {
     const Seconds wait = now_ - job.submit;
     const PoolPaces::Pace& pace = paces_.of(job);
-    const Seconds usual = patience_at(pace);
+    const Seconds usual = constants_.patience_at(pace);
     const Seconds patience = usual * impatience_of(job);
     if (is_pressing(cohort))
       return kOverdueScore *
@@ -143,7 +129,7 @@ class Combination final : public QueuePriority, public BackfillRule {
 
   void weigh_head(const Cohort& head, const WaitingQueue& queue, const Machine& machine) {
     const Pool& pool = pools_.of(*head.oldest);
-    const Seconds patience = patience_at(paces_.of(*head.oldest));
+    const Seconds patience = constants_.patience_at(paces_.of(*head.oldest));
     Head& own = heads_.emplace_back(Head{&pool, planner_.shadow_time(head.demand->class_set()),
                                          cost_of_waiting(*head.oldest, head.estimate) + constants_.least_head_urgency,
                                          head.oldest->submit + constants_.risk_window * patience});
@@ -159,40 +145,36 @@ class Combination final : public QueuePriority, public BackfillRule {
 
   double share_of(const JobRequest& job) const { return pools_.of(job).share_of(job); }
 
-  /// Wide jobs leave cores idle, so where they are usual, waits are longer than the backlog says.
-  Seconds patience_at(const PoolPaces::Pace& pace) const {
-    return constants_.patience * (constants_.least_patience + constants_.patience_by_width * pace.usual_share) *
-           (pace.time_scale + pace.longest_backlog);
-  }
-
   double impatience_of(const JobRequest& job) const {
     return 1 - constants_.wide_job_impatience * std::sqrt(share_of(job));
   }
-  Seconds patience_of(const JobRequest& job) const { return patience_at(paces_.of(job)) * impatience_of(job); }
+  Seconds patience_of(const JobRequest& job) const {
+    return constants_.patience_at(paces_.of(job)) * impatience_of(job);
+  }
 
   /// It will be gone at once, or it is the first of a burst, and running it tells of the others.
   bool is_pressing(const Cohort& cohort) const {
     const bool is_probe =
         cohort.size > 1 && !cohort.has_started_any && cohort.estimate.urgency * cohort.size >= constants_.probe_urgency;
-    return minimizes_slowdown_ && cohort.oldest->priority >= 1 && !cohort.is_on_trial &&
+    return strategy_.minimizes_slowdown && cohort.oldest->priority >= 1 && !cohort.is_on_trial &&
            (is_probe || cohort.estimate.run_time <= constants_.brief_time);
   }
 
   double cost_of_waiting(const JobRequest& job, const Estimate& estimate) const {
-    return job.priority * (minimizes_slowdown_ ? estimate.urgency : kEvenUrgency);
+    return strategy_.cost_of_waiting(job, estimate.urgency);
   }
 
   /// The cheapest classes that can hold the job, until it has waited too long for them.
   ClassSet affordable_homes(const Cohort& cohort, const Machine& machine) const {
     const ClassSet homes = cohort.demand->homes();
-    if (homes == 0 || now_ - cohort.oldest->submit >= kThriftyShare * patience_at(paces_.of(*cohort.oldest)))
+    if (homes == 0 || now_ - cohort.oldest->submit >= kThriftyShare * constants_.patience_at(paces_.of(*cohort.oldest)))
       return homes;
     ClassSet cheapest = 0;
     double least_cost = kNever;
     for (const ClassId id : cohort.demand->classes()) {
-      if (class_costs_[id] > least_cost) continue;
+      if (strategy_.class_costs[id] > least_cost) continue;
       if (machine.working_cores(id) < cluster_.classes()[id].total_cores()) return homes;  // It may never fit there.
-      least_cost = class_costs_[id];
+      least_cost = strategy_.class_costs[id];
       cheapest |= class_bit(id);
     }
     return cheapest;
@@ -201,10 +183,8 @@ class Combination final : public QueuePriority, public BackfillRule {
   const Cluster& cluster_;
   Pools whole_machine_;
   const Pools& pools_;
-  bool minimizes_slowdown_;
+  Strategy strategy_;
   CombinationConstants constants_;
-  std::vector<double> class_costs_;
-  std::vector<ClassId> class_order_;
   PoolPaces paces_;
   Planner planner_;  ///< By the estimates, unlike the reservation's.
 
@@ -227,13 +207,13 @@ BackfillingRules combination_rules(PolicyContext& context, std::unique_ptr<Predi
 std::unique_ptr<Predictor> stand_in() { return make_last_two_predictor(/*revises=*/true); }
 
 BackfillingRules fuzzy_rules(PolicyContext& context, bool has_trials) {
-  auto predictor = context.settings.find(kPredictor) ? stand_in() : make_fuzzy_predictor(context);
+  auto predictor = replaces_predictor(context.settings) ? stand_in() : make_fuzzy_predictor(context);
   return combination_rules(context, std::move(predictor),
                            combination_constants(context.settings, nullptr, has_trials, false));
 }
 
 BackfillingRules neuro_fuzzy_rules(PolicyContext& context, bool has_trials, ExampleSink sink) {
-  if (context.settings.find(kPredictor))
+  if (replaces_predictor(context.settings))
     return fuzzy_rules(context, has_trials);  // They differ only in their predictors.
   neurofuzzy::Model model = starting_model(context.settings);
   const bool has_classes = !RunTimeClasses(model.classifier.architecture()).empty();
@@ -248,13 +228,14 @@ BackfillingRules neuro_fuzzy_rules(PolicyContext& context, bool has_trials, Exam
 
 std::unique_ptr<Policy> make_fuzzy_policy(PolicyContext& context) {
   if (context.settings.get(kPreempt))
-    return make_saving_policy(context, context.settings.find(kPredictor) ? stand_in() : make_fuzzy_predictor(context));
+    return make_saving_policy(context,
+                              replaces_predictor(context.settings) ? stand_in() : make_fuzzy_predictor(context));
   return configure_backfilling(context, fuzzy_rules(context, context.settings.get(kTrials)));
 }
 
 std::unique_ptr<Policy> make_neuro_fuzzy_policy(PolicyContext& context, ExampleSink sink) {
   if (context.settings.get(kPreempt)) {
-    return make_saving_policy(context, context.settings.find(kPredictor)
+    return make_saving_policy(context, replaces_predictor(context.settings)
                                            ? stand_in()
                                            : make_classifier_predictor(context, starting_model(context.settings),
                                                                        std::move(sink), saving_terms(context)));

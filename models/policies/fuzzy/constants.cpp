@@ -19,7 +19,8 @@ struct Constant {
                    .help = help + " Unset: the model's.",
                    .min = least,
                    .max = most,
-                   .used_by = when == Need::kAlways   ? "by fuzzy and neuro-fuzzy, on a log"
+                   .used_by = place == &CombinationConstants::patience ? "by fuzzy and neuro-fuzzy, on a log"
+                              : when == Need::kAlways ? "by fuzzy and neuro-fuzzy, on a log and without policy.preempt"
                               : when == Need::kTrials ? "by fuzzy and neuro-fuzzy, with policy.trials"
                                                       : "with policy.trials, by a classifier with run-time classes"}) {}
 

@@ -2,6 +2,7 @@
 
 #include "models/core/parameter.hpp"
 #include "models/neurofuzzy/model.hpp"
+#include "models/policies/fuzzy/machine_pace.hpp"
 
 namespace egret {
 
@@ -31,6 +32,12 @@ struct CombinationConstants {
   double trial_optimism = 0;
   double longest_trial = 0;
   double least_trial_chance = 0;
+
+  /// Wide jobs leave cores idle, so where they are usual, waits are longer than the backlog says.
+  Seconds patience_at(const PoolPaces::Pace& pace) const {
+    return patience * (least_patience + patience_by_width * pace.usual_share) *
+           (pace.time_scale + pace.longest_backlog);
+  }
 };
 
 /// Refuses a name or a value that is none of them.

@@ -2,22 +2,33 @@
 
 #include <cmath>
 
+#include "models/policies/fuzzy/constants.hpp"
 #include "models/policies/fuzzy/fuzzy_policies.hpp"
 #include "models/policies/fuzzy/machine_pace.hpp"
+#include "models/policies/fuzzy/strategy.hpp"
 
 namespace egret {
 namespace {
 
-double K(const char* name, double usual) { return std::getenv(name) ? std::atof(std::getenv(name)) : usual; }
+constexpr double kWorthOfWhole = 0.1;  // Against a trial, which also tells what the job is.
+constexpr double kWidthExponent = 0.7;
+constexpr double kAging = 12;  // At its patience, a job's score has risen by this: past nearly all others.
+constexpr double kHold = 1.5;  // What a running job's score is raised by, so that near equals do not take turns.
+constexpr Seconds kAgingStep = 600;
 
 class SavingOrder final : public PreemptiveOrder {
  public:
-  SavingOrder(const PolicyContext& context, std::shared_ptr<Predictor> predictor)
-      : whole_machine_(context.cluster),
+  SavingOrder(const PolicyContext& context, Strategy strategy, std::shared_ptr<Predictor> predictor)
+      : strategy_(std::move(strategy)),
+        constants_(combination_constants(Settings(), nullptr, false, false)),
+        whole_machine_(context.cluster),
         pools_(context.machine != nullptr ? context.machine->pools() : whole_machine_),
         paces_(pools_),
         predictor_(std::move(predictor)),
-        overhead_(context.save_cost + context.restart_cost) {}
+        overhead_(saving_terms(context).overhead) {
+    if (const auto patience = context.settings.value("policy.patience"))
+      constants_.patience = std::get<double>(*patience);
+  }
 
   void begin_pass(const Dispatcher& dispatcher) override {
     now_ = dispatcher.now();
@@ -26,18 +37,14 @@ class SavingOrder final : public PreemptiveOrder {
 
   void rank(Standing& job) override {
     constexpr Seconds kRounding = 1e-6;
-    const auto user = job.job->user;
-    const bool has_news = user && *user < news_.size() && news_[*user] > job.weighed_at && job.done < news_done_;
-    if (job.weighed_at == -kNever || has_news || job.done + kRounding >= job.pass_at_done) {
+    if (!job.weight || job.done + kRounding >= job.pass_at_done) {
       weigh(job);
-    } else if (now_ < job.scored_at + refresh_) {
+    } else if (now_ < job.scored_at + kAgingStep) {
       return;
     }
     job.scored_at = now_;
-    const PoolPaces::Pace& pace = paces_.of(*job.job);
-    const Seconds patience = patience_ * (0.54 + 2.3 * pace.usual_share) * (pace.time_scale + pace.longest_backlog);
-    const double age = job.waited / patience;
-    job.score = job.weight + aging_ * std::pow(age, curve_) + (job.is_running ? hold_ : 0);
+    const double age = job.waited / constants_.patience_at(paces_.of(*job.job));
+    job.score = *job.weight + kAging * age * age * age * age + (job.is_running ? kHold : 0);
   }
 
   void on_start(const RunningJob& job, const Estimate& estimate) override {
@@ -45,15 +52,12 @@ class SavingOrder final : public PreemptiveOrder {
     paces_.on_start(job, estimate.mean_run_time);
   }
 
-  void on_finish(const RunningJob& job, const Ending& ending, Seconds now) override {
+  void on_finish(const RunningJob& job, const Ending& ending, Seconds /*now*/) override {
     paces_.on_finish(job, ending.run_time);
-    const auto user = job.asked->user;
-    if (!user) return;
-    if (*user >= news_.size()) news_.resize(*user + 1, -kNever);
-    news_[*user] = now;
   }
 
  private:
+  /// By the urgency that a second of its running is expected to end: in its best trial, or as a whole.
   void weigh(Standing& job) {
     constexpr Seconds kRounding = 1e-3;
     const JobRequest& asked = *job.job;
@@ -61,41 +65,41 @@ class SavingOrder final : public PreemptiveOrder {
     const Seconds typical = std::min(std::max(whole.run_time, 2 * job.done), asked.limit);
     const Seconds left = std::max(std::max(whole.mean_run_time, typical) - job.done, 0.0);
     const double urgency = typical > whole.run_time ? urgency_of(typical) : whole.urgency;
-    double rate = whole_ * std::pow(urgency, urg_) / (left + extra_ * overhead_ + kSlowdownBound);
-    job.pass_at_done = std::max({2 * job.done, std::min(typical, first_), kSlowdownBound});
-    if (trial.length > job.done && asked.takes_trials) {
-      const double on_trial =
-          std::pow(trial.estimate.urgency, urg_) / std::max(trial.estimate.run_time - job.done, kSlowdownBound);
+    double rate = kWorthOfWhole * strategy_.cost_of_waiting(asked, urgency) / (left + overhead_);
+    job.pass_at_done = std::max({2 * job.done, typical, kSlowdownBound});
+    if (trial.length > job.done && asked.takes_trials && strategy_.minimizes_slowdown) {
+      const double on_trial = strategy_.cost_of_waiting(asked, trial.estimate.urgency) /
+                              std::max(trial.estimate.run_time - job.done, kSlowdownBound);
       if (on_trial > rate) job.pass_at_done = trial.length;
       rate = std::max(rate, on_trial);
     }
-    job.weight = std::log(asked.priority * rate) - width_ * std::log(paces_.width_of(asked));
-    job.weighed_at = now_;
+    job.weight = std::log(rate) - kWidthExponent * std::log(paces_.width_of(asked));
   }
 
+  Strategy strategy_;
+  CombinationConstants constants_;
   Pools whole_machine_;
   const Pools& pools_;
   PoolPaces paces_;
   std::shared_ptr<Predictor> predictor_;
   Seconds overhead_;
-  std::vector<Seconds> news_;  ///< By user: when one of their jobs last ended.
   Seconds now_ = 0;
-  double patience_ = K("PAT", 1.4), aging_ = K("AGE", 12), curve_ = K("CURVE", 2), hold_ = K("HOLD", 1.5),
-         width_ = K("WIDTH", 0.7), whole_ = K("WHOLE", 1), extra_ = K("EXTRA", 1), refresh_ = K("REFRESH", 600),
-         urg_ = K("URG", 1), first_ = K("FIRST", 1e9), news_done_ = K("NEWS", 1);
 };
 
 }  // namespace
 
 RunTimeClasses::Terms saving_terms(const PolicyContext& context) {
-  return {.overhead = kSlowdownBound + K("OVER", 1) * (context.save_cost + context.restart_cost)};
+  return {.overhead = kSlowdownBound + context.save_cost + context.restart_cost};
 }
 
 std::unique_ptr<Policy> make_saving_policy(PolicyContext& context, std::unique_ptr<Predictor> predictor) {
   context.settings.get(kTrials);  // Each start is one.
   std::shared_ptr<Predictor> chosen = choose_predictor(context, std::move(predictor));
   if (!chosen) chosen = make_request_predictor();
-  return configure_preemptive(context, {std::make_unique<SavingOrder>(context, chosen), chosen});
+  const Strategy strategy(context);
+  PreemptiveRules rules{std::make_unique<SavingOrder>(context, strategy, chosen), chosen};
+  rules.class_order = strategy.class_order;
+  return configure_preemptive(context, std::move(rules));
 }
 
 }  // namespace egret

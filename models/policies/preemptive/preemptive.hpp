@@ -7,19 +7,18 @@ namespace egret {
 /// A job that waits or runs, as a preemptive order sees it.
 struct Standing {
   const JobRequest* job = nullptr;
-  Estimate estimate{};  ///< On its arrival, unless the order revises it.
+  Estimate estimate{};  ///< On its arrival.
   bool is_running = false;
   Seconds done = 0;    ///< Its work so far: a part of its run time, at the reference speed.
   Seconds held = 0;    ///< How long it has had cores.
   Seconds waited = 0;  ///< How long it has had none.
 
   // The order sets these.
-  double score = 0;               ///< Highest first.
-  Seconds pass_at_done = kNever;  ///< A pass is due when the job's work reaches this,
-  Seconds pass_at_held = kNever;  ///< or its time on cores this.
-  double weight = 0;              ///< The rest is the order's own.
-  Seconds weighed_at = -kNever;
-  Seconds scored_at = -kNever;
+  double score = 0;                ///< Highest first.
+  Seconds pass_at_done = kNever;   ///< A pass is due when the job's work reaches this,
+  Seconds pass_at_held = kNever;   ///< or its time on cores this.
+  std::optional<double> weight{};  ///< These two are the order's own.
+  Seconds scored_at = -kNever;     ///< This goes back to that whenever the job starts or stops.
 };
 
 /// Ranks running and waiting jobs alike.

@@ -15,6 +15,9 @@ namespace {
 
 const std::vector<std::string> kSizeIndicators{"length", "typical_length", "request", "width", "pressure", "free"};
 
+/// The pressure that counts lies so far from the present one to its mean over the run.
+constexpr double kShareOfUsual = 0.5;
+
 /// What the waiting jobs of a pool lose: the slowdown that one second adds to them all.
 class Pressure {
  public:
@@ -41,22 +44,19 @@ class SizeClassifier final : public EarliestFinish {
   SizeClassifier(const Cluster& cluster, neurofuzzy::Model model, bool learns, bool resizes, SizeLessonSink sink)
       : EarliestFinish(cluster),
         model_(std::move(model)),
-        constants_(model_.combination),
+        area_charge_(model_.combination.at("area_charge")),
+        width_charge_(model_.combination.at("width_charge")),
         resizes_(resizes),
         sink_(std::move(sink)),
         inputs_(model_.evaluation.characteristics().size()) {
     if (learns)
       learner_.emplace(model_.classifier,
-                       neurofuzzy::LearningOptions{.rate = constants_.rate, .shape_share = 0.02, .forgetting = 1e-4});
+                       neurofuzzy::LearningOptions{.rate = 0.3, .shape_share = 0.02, .forgetting = 1e-4});
   }
 
   SizeRange choose(const SizeQuestion& asked) override {
     const int most = size_for(asked.job, asked.sizes, asked.estimate, asked.dispatcher);
-    Estimate shorter = asked.estimate;
-    shorter.run_time = constants_.wait * kSlowdownBound / asked.estimate.urgency;
-    return choose_up_to(
-        {asked.job, asked.sizes, shorter, asked.dispatcher, asked.widest_now, asked.not_before, asked.planned_end},
-        most);
+    return choose_up_to(asked, most);
   }
 
   void on_arrival(const JobRequest& job, const Estimate& estimate, const Dispatcher& dispatcher) override {
@@ -105,9 +105,7 @@ class SizeClassifier final : public EarliestFinish {
                                       ? Estimate::of(*own.job->asked, std::max(2 * age, own.estimate.mean_run_time))
                                       : own.estimate;
         const int size = size_for(*own.job->asked, *own.sizes, estimate, dispatcher);
-        dispatcher.let_grow(*own.job,
-                            own.sizes->logged * std::pow(1.0 * size / own.sizes->logged, constants_.steepness),
-                            own.sizes->most);
+        dispatcher.let_grow(*own.job, size, own.sizes->most);
         own.next_look = now + std::max({age, own.estimate.run_time, kSlowdownBound});
       }
       next_look_ = std::min(next_look_, own.next_look);
@@ -128,23 +126,6 @@ class SizeClassifier final : public EarliestFinish {
   }
 
  private:
-  struct Constants {
-    explicit Constants(const neurofuzzy::NamedNumbers& numbers)
-        : area_charge(numbers.at("area_charge")),
-          width_charge(numbers.at("width_charge")),
-          memory(numbers.at("memory")),
-          steepness(numbers.at("steepness")),
-          rate(numbers.at("rate")),
-          wait(numbers.at("wait")) {}
-
-    double area_charge;
-    double width_charge;
-    double memory;
-    double steepness;
-    double rate;
-    double wait;
-  };
-
   struct Running {
     const RunningJob* job = nullptr;  ///< Null for one whose size is not this rule's.
     const Sizes* sizes = nullptr;
@@ -169,7 +150,7 @@ class SizeClassifier final : public EarliestFinish {
                             to_time_scale(estimate.run_time),
                             to_time_scale(job.limit),
                             std::log(pool.width_of(job)) / std::log(pool.cores + 1.0),
-                            to_time_scale(kDay * std::lerp(pressure.rate(), usual, constants_.memory)),
+                            to_time_scale(kDay * std::lerp(pressure.rate(), usual, kShareOfUsual)),
                             std::clamp(1.0 * (dispatcher.machine().free_cores(pool) + taken) / pool.cores, 0.0, 1.0)};
     std::ranges::transform(values, indicators_.begin(), fuzzy::crisp);
     model_.evaluation.evaluate(indicators_, inputs_);
@@ -191,7 +172,7 @@ class SizeClassifier final : public EarliestFinish {
     const Seconds now = dispatcher.now();
     const Pressure& pressure = pressure_of(*job.asked, dispatcher);
     const double meanwhile = (pressure.total(now) - own.pressure_before) / std::max(now - job.start, 1.0);
-    const double price = constants_.area_charge * std::lerp(meanwhile, pressure.mean(now), constants_.memory);
+    const double price = area_charge_ * std::lerp(meanwhile, pressure.mean(now), kShareOfUsual);
     const double share = dispatcher.machine().pools().of(*job.asked).share_of(*job.asked) / sizes.logged;
     const double factor = std::pow(1.0 * sizes.most / sizes.least, 1.0 / (kSizesTried - 1));
     std::pair best(kNever, 0);
@@ -200,15 +181,16 @@ class SizeClassifier final : public EarliestFinish {
       const Seconds time = run_time * sizes.time_factor(static_cast<int>(std::lround(cores)));
       const double held = cores * share;
       best = std::min(
-          best, {time / std::max(run_time, kSlowdownBound) + price * time * held * (1 + constants_.width_charge * held),
-                 index});
+          best, {time / std::max(run_time, kSlowdownBound) + price * time * held * (1 + width_charge_ * held), index});
     }
     own.lesson.targets = {best.second / (kSizesTried - 1.0)};
+    // Where much was at stake, a wrong size costs more.
     own.lesson.weight = std::min(1.0, std::sqrt(best.first) / 4);
   }
 
   neurofuzzy::Model model_;
-  Constants constants_;
+  double area_charge_;
+  double width_charge_;
   bool resizes_;
   SizeLessonSink sink_;
   std::optional<neurofuzzy::Learner> learner_;
@@ -228,6 +210,9 @@ neurofuzzy::Model starting_size_model(const Settings& settings) {
   neurofuzzy::Model model = neurofuzzy::read_model(file, kSizeIndicators);
   if (model.classifier.architecture().outputs != std::vector<std::string>{"size"})
     file.at("classifier").at("outputs").fail("a model of sizes has the one output 'size'");
+  const JsonField constants = file.at(neurofuzzy::kCombinationKey);
+  constants.allow_keys({"area_charge", "width_charge"});
+  for (const char* name : {"area_charge", "width_charge"}) constants.at(name).number(0, 1e6);
   return model;
 }
 

@@ -12,6 +12,7 @@ from egret.breakdown import COLUMNS, stretches
 from egret.page import Chart, Section, Table, cell_text, render
 from egret.results import Results
 from egret.sections.timeline import runs_with_jobs
+from egret.statistics import pooled_interval
 from egret.verdicts import Figure
 
 ORDER = 10
@@ -21,7 +22,7 @@ _MOST_BAR_PANELS = 4
 def _metrics(results: Results) -> list[str]:
     """Those that the user chose, or the headlines that say something of these runs."""
     rows = results.finished
-    usual = [name for name in dict.fromkeys([metrics.leading(results.metrics), *metrics.HEADLINES])
+    usual = [name for name in dict.fromkeys([*metrics.leaders(results.metrics), *metrics.HEADLINES])
              if name in rows and rows[name].notna().any() and (name != "fairness.users" or (rows[name] < 1).any())]
     return results.chosen_metrics or usual
 
@@ -70,7 +71,20 @@ def _verdict(figures: dict[str, Figure], metric: str, baseline: str, runs: pd.Da
             f"against {runs.max_wait[rival] / seconds:,.1f}.")
 
 
-def _table(runs: pd.DataFrame, winners: dict[str, list[str]]) -> Table:
+def _intervals(results: Results, names: list[str]) -> dict[tuple[str, str], tuple[float, float]]:
+    """By label and metric, for the means over jobs of runs with one seed."""
+    found = {}
+    for run in runs_with_jobs(results):
+        jobs = run.jobs[run.jobs.measured == 1]
+        for name in [name for name in names if name in COLUMNS and len(jobs) and "seeds.count" not in run.summary]:
+            parts = jobs[COLUMNS[name]].groupby(stretches(jobs))
+            _, low, high = pooled_interval(parts.sum().tolist(), parts.size().tolist(), metrics.value_range(name)[0])
+            if low < high:
+                found[run.label, name] = (low, high)
+    return found
+
+
+def _table(runs: pd.DataFrame, winners: dict[str, list[str]], intervals: dict[tuple[str, str], Any]) -> Table:
     titles = {"policy": "Policy", **{name: metrics.title(name) for name in winners}}
     best = frozenset((runs.index.get_loc(policy), titles[name]) for name in winners for policy in winners[name])
     frame, lost = runs[list(titles)].rename(columns=titles), lost_jobs.counts(runs)
@@ -78,14 +92,16 @@ def _table(runs: pd.DataFrame, winners: dict[str, list[str]]) -> Table:
         frame.insert(place, f"Jobs {kind}", lost[kind])
     seeds = " Where a run has several seeds, this is their mean." * ("seeds.mean_wait.mean" in runs)
     return Table("policies", frame.reset_index(drop=True),
-                 f"{verdicts.BOLD} One run shows its noise only in a mean over jobs.{seeds}", best)
+                 f"{verdicts.BOLD} One run shows its noise only in a mean over jobs.{seeds}", best,
+                 intervals={(runs.index.get_loc(label), titles[name]): ends for (label, name), ends in intervals.items()})
 
 
-def _pivoted(runs: pd.DataFrame, winners: dict[str, list[str]]) -> Table:
+def _pivoted(runs: pd.DataFrame, winners: dict[str, list[str]], intervals: dict[tuple[str, str], Any]) -> Table:
     values = runs.set_index("label")[list(winners)].T.rename_axis(columns=None)
     best = frozenset((row, runs.label[policy]) for row, name in enumerate(winners) for policy in winners[name])
     return Table("by-policy", values.rename(metrics.title).rename_axis("Metric").reset_index(), best=best,
-                 is_on_page=False)
+                 is_on_page=False,
+                 intervals={(list(winners).index(name), runs.label[label]): ends for (label, name), ends in intervals.items()})
 
 
 def _wins_by_job(results: Results, baseline: str) -> list[str]:
@@ -106,11 +122,11 @@ def _draw_bars(axes: Any, colors: list[str], values: pd.Series) -> None:
     is_cut = len(values) > 2 and 0 < 4 * runner_up < largest
     longest = 1.5 * runner_up if is_cut else largest
     bars = axes.barh(range(len(values)), values.clip(upper=longest), height=0.66, color=colors)
-    axes.bar_label(bars, [f"{value:,.0f}" if value >= 100 else f"{value:.3g}" for value in values], padding=4)
+    axes.bar_label(bars, [f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}" for value in values], padding=4)
     if is_cut:
         for offset in (0.8, 0.86):
             axes.plot(longest * np.array([offset, offset + 0.05]), values.argmax() + np.array([0.4, -0.4]), "w")
-    axes.set(xticks=[], xlim=(0, 1.35 * longest or 1))
+    axes.set(xticks=[], xlim=(1.5 * min(values.min(), 0), 1.35 * max(longest, 0) or 0.35 * -values.min() or 1))
     axes.spines.bottom.set_visible(False)
     axes.grid(False)
 
@@ -122,7 +138,7 @@ def _bars(runs: pd.DataFrame, names: list[str], colors: dict[str, str]) -> Chart
     room = min(0.75, 0.92 - max(map(len, "\n".join(labels).splitlines())) / style.characters(figure))  # For titles.
     for axes, name in zip(panels.flat, names):
         title = metrics.title(name)
-        seconds, unit = style.time_unit(runs[name].median()) if title.endswith("(s)") else (1, "")
+        seconds, unit = style.time_unit(runs[name].abs().median()) if title.endswith("(s)") else (1, "")
         _draw_bars(axes, [colors[policy] for policy in runs.policy], runs[name].fillna(0) / seconds)
         share = 0.55 if axes.get_gridspec().ncols == 1 else room / len(names)
         axes.set_title(style.wrapped(figure, title.replace("(s)", f"({unit})"), share), size="medium")
@@ -145,13 +161,14 @@ def _comparison(results: Results) -> Section:
     winners = {name: verdicts.winners(figures[name], name) for name in names}
     baseline = results.labels[results.usual(results.labels)]
     warning = " These runs did not lose the same number of jobs." + lost_jobs.CAPTION if marks.any() else ""
-    parts: list[Any] = [_table(runs, winners)]
+    intervals = _intervals(results, names)
+    parts: list[Any] = [_table(runs, winners, intervals)]
     if differing := [name for name in names if runs[name].nunique() > 1][:_MOST_BAR_PANELS]:
         parts.append(_bars(runs, differing, style.colors(runs.policy, results.names)))
     if lines := _wins_by_job(results, baseline):
         parts.insert(0, render("lines.html", lines=lines))
     return Section("Policies side by side", _verdict(figures[names[0]], names[0], baseline, runs) + warning,
-                   [*parts, _pivoted(runs, winners)])
+                   [*parts, _pivoted(runs, winners, intervals)])
 
 
 def sections(results: Results) -> Iterator[Section]:

@@ -74,7 +74,7 @@ def _trade_off(results: Results) -> Chart | None:
         means = study.means.assign(condition=list(map(study.condition, study.means.panel, study.means.x)))
         return means.set_index(["series", "condition"])
 
-    across = metrics.leading(results.metrics)
+    across = metrics.leaders(results.metrics)[0]
     slowdowns = means_of(across)
     if not 1 < len(slowdowns) <= _MOST_POINTS:
         return None

@@ -33,16 +33,20 @@ def _pivoted(studies: list[Study]) -> Table:
     blocks = [*((study.metric, metrics.title(study.metric), study.means, "mean") for study in studies),
               *((kind, f"Jobs {kind}", first.means, kind) for kind in lost)]
     rows: dict[tuple[str, ...], dict[str, float]] = {}
+    intervals = {}
     for metric, title, means, column in blocks:
-        for panel, x, series, value in means[["panel", "x", "series", column]].to_numpy():
-            rows.setdefault((metric, title, panel, value_text(x)), {})[series] = value
+        for panel, x, series, value, low, high in means[["panel", "x", "series", column, "low", "high"]].to_numpy():
+            key = (metric, title, panel, value_text(x))
+            rows.setdefault(key, {})[series] = value
+            if column == "mean" and low < high:
+                intervals[list(rows).index(key), series] = (low, high)
     values = pd.DataFrame(rows.values())
     labels = pd.DataFrame(rows.keys(), columns=["name", "Metric", "Condition", first.x_title])
     is_shown = {"Metric": len(blocks) > 1, "Condition": labels.Condition.any(), first.x_title: first.x}
     shown = list(filter(is_shown.get, is_shown))
     bold = verdicts.bold_cells((figures, study.metric) for study in studies for figures in study.figures.values())
     return Table("by-policy", pd.concat([labels[shown], values], axis="columns"), f"Means. {verdicts.BOLD}", bold,
-                 first.metric if len(blocks) == 1 else "")
+                 first.metric if len(blocks) == 1 else "", intervals=intervals)
 
 
 def _wins_line(study: Study, wins: dict[str, Any]) -> str:
@@ -102,12 +106,14 @@ def _against_baseline(study: Study) -> Section:
     lost = {kind: f"more jobs {kind}" for kind in lost_jobs.KINDS if study.comparisons[kind].any()}
     tables = [Table("wins", study.wins.rename(columns={"series": study.compare}), is_on_page=False),
               Table("comparisons", _for_reading(study, study.comparisons, "change (%)", lost), method)]
+    charts = []
     if len(study.ratios) and study.ratios.pairs.max() > 1:
+        charts.append(sweep_charts.ratios(study))
         ratios = _for_reading(study, study.ratios.rename(columns={"mean": "ratio"}), "ratio", {})
         tables.append(Table("ratios", ratios, f"Geometric means of each run's ratio to {study.baseline}."))
     lines = render("lines.html", lines=[_wins_line(study, wins) for wins in study.wins.to_dict("records")])
     return Section(f"Against {study.baseline}", _verdicts(study) + _unequal_work(study),
-                   [lines, *(replace(table, metric=study.metric) for table in tables)])
+                   [lines, *charts, *(replace(table, metric=study.metric) for table in tables)])
 
 
 def _of_later_metric(section: Section, metric: str) -> Section:
@@ -123,7 +129,7 @@ def studies(results: Results) -> list[Study]:
     if results.kind != "sweep" or results.finished.empty:
         return []
     return [Study(results, **results.study_options | {"metric": metric})
-            for metric in results.chosen_metrics or [metrics.leading(results.metrics)]]
+            for metric in results.chosen_metrics or metrics.leaders(results.metrics)]
 
 
 def sections(results: Results) -> Iterator[Section]:

@@ -149,6 +149,8 @@ RunSpec spec_to_repeat(const std::filesystem::path& folder) {
     if (!input_hash(file)) throw InputError("the {} came from a pipe; run again from a file", role);
   }
   if (run_wrote(folder, kAnswersName)) run.spec.settings.set(kExternalAnswers.name(), (folder / kAnswersName).string());
+  if (run_wrote(folder, kPredictionsName))
+    run.spec.settings.set(kPredictions.name(), (folder / kPredictionsName).string());
   return run.spec;
 }
 

@@ -233,6 +233,10 @@ std::string comparison_text(const SummaryTable& table) {
   std::vector<std::string> metrics = kHeadlineMetrics;
   std::vector<std::vector<std::string>> rows{
       {"policy", "mean bounded slowdown", "mean wait (s)", "longest wait (s)", "utilization", "makespan (s)"}};
+  if (std::ranges::count(table.metric_names(), "throughput") > 0) {
+    metrics.insert(metrics.begin(), {"throughput", "lateness.mean"});
+    rows.front().insert(rows.front().begin() + 1, {"jobs a day", "mean lateness (s)"});
+  }
   const auto has_programs = [&](const SummaryRow& row) { return table.metric(row, "programs.submitted").has_value(); };
   if (std::ranges::any_of(table.rows(), has_programs)) {
     metrics.insert(metrics.end(), {"programs.mean_turnaround", "cost"});

@@ -79,7 +79,7 @@ std::string run_identity(const RunSpec& spec) {
     text += fmt::format("{} {}\n", role, planned_input(role, file).hashes);
   for (const auto& [name, value] : spec.settings.given()) {
     const ParameterInfo& parameter = find_parameter(name);
-    if (parameter.is_file || parameter.fallback == value) continue;
+    if (parameter.names_file(to_text(value)) || parameter.fallback == value) continue;
     text += fmt::format("{} {} {}\n", name, to_text(value).size(), to_text(value));
   }
   return sha256_hex(text).substr(0, kIdentityDigits);

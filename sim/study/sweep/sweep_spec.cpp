@@ -22,8 +22,8 @@ namespace {
 
 const ParameterInfo kSeedSyntax{"seed", "", "", std::int64_t{}, std::nullopt, 0, 0x1p53, {}, false};
 
-bool names_a_file(const std::string& key) {
-  return key == "workload" || key == "platform" || (!is_run_flag(key) && find_parameter(key).is_file);
+bool names_a_file(const std::string& key, std::string_view value) {
+  return key == "workload" || key == "platform" || (!is_run_flag(key) && find_parameter(key).names_file(value));
 }
 
 void assign_key(RunSpec& spec, const std::string& key, const std::string& value) {
@@ -153,7 +153,7 @@ std::vector<SweepSpec::Grid> SweepSpec::apart_by_variant(const Grid& whole) cons
       const auto setting = own.given().find(keys_[axis.key]);
       if (setting == own.given().end()) continue;
       const std::string value = to_text(setting->second);
-      axis.choices = {{value, names_a_file(setting->first)
+      axis.choices = {{value, names_a_file(setting->first, value)
                                   ? std::filesystem::path(value).lexically_proximate(folder).string()
                                   : value}};
       overrides = true;
@@ -186,7 +186,7 @@ SweepSpec::Choice SweepSpec::read_choice(const std::string& key, const std::stri
     key == "workload" ? open_workload(path) : open_input(path);
     return std::filesystem::absolute(path).string();
   };
-  if (names_a_file(key)) return {find_file(text), text};
+  if (names_a_file(key, text)) return {find_file(text), text};
   if (key == "policy" || key == "placement") {
     const std::string value = key == "policy" ? Variant::parse(text, find_file).text() : text;
     RunSpec trial;
@@ -205,9 +205,9 @@ void SweepSpec::tell_files_apart() {
   std::map<std::string, std::vector<Choice*>> by_name;
   for (Grid& grid : grids_) {
     for (Axis& axis : grid.axes) {
-      if (!names_a_file(keys_[axis.key])) continue;
       for (Choice& choice : axis.choices) {
-        if (choice.value) by_name[std::filesystem::path(*choice.value).filename()].push_back(&choice);
+        if (choice.value && names_a_file(keys_[axis.key], *choice.value))
+          by_name[std::filesystem::path(*choice.value).filename()].push_back(&choice);
       }
     }
   }
@@ -219,12 +219,12 @@ void SweepSpec::tell_files_apart() {
 }
 
 void SweepSpec::check_report(const JsonField& report) const {
-  report.allow_keys({"metric", "compare", "baseline", "x", "over", "picture", "brief", "names", "by"});
+  report.allow_keys({"metric", "compare", "baseline", "x", "over", "picture", "brief", "names", "by", "log"});
   for (const auto& [key, field] : report.members()) {
     if (key == "compare" || key == "x") field.choice(keys_);
     if (key == "picture") field.text();
     if (key == "brief") field.boolean();
-    if (key != "over" && key != "by" && key != "metric") continue;
+    if (key != "over" && key != "by" && key != "metric" && key != "log") continue;
     for (const JsonField& item : key == "metric" && field.is_text() ? std::vector{field} : field.items())
       key == "over" ? void(item.choice(keys_)) : void(item.text());
   }

@@ -217,8 +217,8 @@ void plot_training(const Model& initial, const Model& trained, const TrainingHis
 
 Inputs load_inputs_to_learn_from(RunSpec& spec, bool wants_flexible) {
   validate(spec);
-  if (!wants_flexible && spec.settings.find(kPredictor))
-    throw InputError("policy.predictor replaces the model that is to learn; leave it out");
+  if (!wants_flexible && replaces_predictor(spec.settings))
+    throw InputError("policy.predictor or policy.predictions replaces the model that is to learn; leave it out");
   Inputs inputs = load_inputs(spec, load_platform);
   if (wants_flexible && !inputs.workload.programs && inputs.workload.flexibility.empty()) {
     spec.settings.set("workload.moldable", "1");

@@ -66,6 +66,7 @@ void keep_jobs(Workload& workload, std::size_t begin, std::size_t end) {
   const bool cuts_head = begin > 0;
   const bool cuts_tail = end < jobs.size();
   if (!cuts_head && !cuts_tail) return;
+  workload.is_selection = true;
   jobs = std::vector(jobs.begin() + begin, jobs.begin() + end);
   const auto [first, last] = std::ranges::minmax(jobs, {}, &Job::line);
   std::erase_if(workload.skipped, [&, first_line = first.line, last_line = last.line](const DroppedJob& record) {

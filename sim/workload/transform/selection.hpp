@@ -49,6 +49,9 @@ std::optional<double> offered_load(const Workload& workload, const Cluster& clus
 /// Takes out of the jobs' shapes what the cluster does not describe, with a notice for each part.
 void fit_shapes(Workload& workload, const Cluster& cluster, const Settings& settings);
 
+/// Under `workload.feedback`, keeps what the log says of when its jobs ended. It comes before all transforms.
+void note_feedback(Workload& workload, const Settings& settings);
+
 /// Draws which jobs of a log are moldable or malleable.
 void draw_flexible_jobs(Workload& workload, const Settings& settings, std::uint64_t seed);
 

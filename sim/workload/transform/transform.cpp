@@ -79,6 +79,8 @@ void resample_by_user_and_week(Workload& workload, std::optional<std::int64_t> w
   workload.job_names = std::move(names);
   take_links(links, workload);
   workload.skipped.clear();
+  workload.is_selection = true;
+  if (workload.feedback) std::tie(workload.feedback->first_week, workload.feedback->week) = std::pair(origin, kWeek);
   workload.recorded.clear();
 }
 
@@ -240,6 +242,10 @@ void scale_arrivals(Workload& workload, const Cluster& cluster, double target) {
   const Seconds origin = first_submission(workload);
   for (Job& job : std::span(workload.jobs).subspan(carried_in(workload)))
     job.request.submit = origin + (job.request.submit - origin) * stretch;
+  if (auto& feedback = workload.feedback) {
+    feedback->first_week = origin + (feedback->first_week - origin) * stretch;
+    feedback->week *= stretch;
+  }
   workload.recorded.clear();
 }
 
@@ -291,6 +297,7 @@ void count_from_first_instant(Workload& workload) {
 }
 
 void transform_workload(Workload& workload, const Cluster& cluster, const Settings& settings, std::uint64_t seed) {
+  note_feedback(workload, settings);
   size_programs(workload, cluster, seed);
   time_parallel_work(workload, cluster);
 
