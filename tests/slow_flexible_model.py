@@ -75,7 +75,8 @@ def backfill(queue, running, now, machine, rule, depth):
 def share_equally(running, jobs, now, machine, cost):
     sizes = {job: job.own for job in running}
     for _ in range(machine - sum(sizes.values())):
-        growing = [job for job in jobs if job in sizes and job.kind == "malleable" and sizes[job] < job.sizes(machine)[-1]]
+        growing = [job for job in jobs if job in sizes and job.kind == "malleable"
+                   and sizes[job] < job.sizes(machine)[-1]]
         if growing:
             sizes[min(growing, key=sizes.get)] += 1
     for job, size in sizes.items():

@@ -59,7 +59,8 @@ def load(folder: PathLike, table: str | None = None) -> pd.DataFrame:
         one_of("table", table, {"summary", "attempts", *(name for one in results.runs for name in one.table_names)})
     if is_run:
         frame = results.runs[0].table(table)
-        frame.attrs.update({"summary": results.runs[0].summary, "cluster": results.runs[0].cluster} if table == "jobs" else {})
+        if table == "jobs":
+            frame.attrs.update(summary=results.runs[0].summary, cluster=results.runs[0].cluster)
         return frame
     rows = results.table.assign(variant=results.variants)
     if table == "summary":

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from loops.corpus import has_analyzer
-from support import PROGRAM, ROOT, egret, refusal, write_json
+from support import PROGRAM, ROOT, egret, refusal, simulate, write_json
 
 pytestmark = pytest.mark.skipif(not has_analyzer(), reason="the analyzer was not built")
 
@@ -187,3 +187,11 @@ def test_without_the_analyzer_it_says_what_to_install(tmp_path):
 def test_the_heaviest_subprogram_of_each_example(source, key, value):
     description = json.loads(egret("analyze", ROOT / "workloads/programs" / source, "--json").stdout)
     assert max(description["subprograms"], key=lambda part: part["work"])[key] == pytest.approx(value, rel=1e-3)
+
+
+def test_a_source_file_is_a_workload(tmp_path):
+    source = ROOT / "workloads/programs/stencil.c"
+    egret("analyze", source, "--out", tmp_path / "stencil.json")
+    direct, described = (simulate(workload, tmp_path / "out", "--platform", "hybrid.json").jobs
+                         for workload in (source, tmp_path / "stencil.json"))
+    assert direct == described != []

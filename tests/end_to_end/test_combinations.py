@@ -28,7 +28,8 @@ def meaningless(policy, placement, workload, failures, trials, saves, sizes, res
     return {row: said for row, said, applies in [
         ("`policy.size`", "policy.size had no effect", sizes and has_own_sizes),
         ("`policy.resize=classifier`", "policy.resize had no effect", resizes == "classifier" and has_own_sizes),
-        ("Saves", "policy.preempt had no effect", saves and policy in ("fcfs", "slurm", "heft", "agent", *WITHOUT_QUEUE)),
+        ("Saves", "policy.preempt had no effect",
+         saves and policy in ("fcfs", "slurm", "heft", "agent", *WITHOUT_QUEUE)),
         ("`--placement`", f"--placement {placement} had no effect", policy in WITHOUT_QUEUE and placement != "direct"),
         ("Failures of the scheduler", "failures of the scheduler had no effect",
          policy in WITHOUT_QUEUE and failures == "scheduler"),
@@ -120,7 +121,7 @@ def check_schedule(result, site, power, failures, **_):
     assert power in (None, "sleep") or result.summary["power"]["peak"] <= CAP + 1e-3
 
 
-@pytest.mark.parametrize("seed", range(int(__import__("os").environ.get("N", 240))))
+@pytest.mark.parametrize("seed", range(240))
 def test_a_combination_gives_a_possible_schedule_and_ignores_nothing(seed, tmp_path):
     draw = random.Random(seed)
     case = {name: draw.choice(choices) for name, choices in CHOICES.items()}
@@ -128,7 +129,8 @@ def test_a_combination_gives_a_possible_schedule_and_ignores_nothing(seed, tmp_p
     notices = egret("run", "--workload", write_workload(case["workload"], tmp_path, draw), "--out", tmp_path / "out",
                     "--platform", write_platform(case["site"], tmp_path), "--policy", case["policy"],
                     "--placement", case["placement"], "--seed", seed,
-                    *(f"--set={name}={value}" for name, value in settings_of(tmp_path, **case).items())).stderr
+                    *(f"--set={name}={value}" for name, value in settings_of(tmp_path, **case).items()),
+                    timeout=5).stderr
     result, idle = Result(tmp_path / "out"), meaningless(**case)
     check_schedule(result, **case)
 

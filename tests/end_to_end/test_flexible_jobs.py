@@ -12,7 +12,8 @@ from slow_flexible_model import Job, flexible_finishes
 from support import SAMPLES, egret, read_csv, refusal, simulate, write_json, write_sacct, write_swf
 
 MOLDABLE, MALLEABLE = {"workload.moldable": 1}, {"workload.malleable": 1}
-BACKFILLING = ("easy", "easy-sjbf", "easy-plus-plus", "conservative", "sjf", "saf", "wfp3", "f1", "fuzzy", "neuro-fuzzy")
+BACKFILLING = ("easy", "easy-sjbf", "easy-plus-plus", "conservative", "sjf", "saf", "wfp3", "f1", "fuzzy",
+               "neuro-fuzzy")
 
 
 def job(submit, run, cores, **more):
@@ -26,7 +27,8 @@ def run(tmp_path, jobs, machine, settings, policy="easy", *flags):
 
 @pytest.mark.parametrize("policy", ["fcfs", *BACKFILLING, "las"])
 def test_largest_takes_all_that_is_free(policy, tmp_path):
-    result = run(tmp_path, [job(0, 500, 1), job(0, 500, 1), job(10, 90, 4)], 8, MOLDABLE | {"policy.size": "largest"}, policy)
+    result = run(tmp_path, [job(0, 500, 1), job(0, 500, 1), job(10, 90, 4)], 8,
+                 MOLDABLE | {"policy.size": "largest"}, policy)
     assert sizes_over_time(result, "3") == [(10, 78, 6)]
     assert result.column("requested_time")["3"] == approx(68) and result.column("bounded_slowdown")["3"] == 1
 
@@ -38,7 +40,8 @@ def test_largest_takes_all_that_is_free(policy, tmp_path):
     ("earliest-finish", 400, (10, 530, 2))])  # and 400 + 190 is not.
 def test_a_job_that_finds_two_of_eight_cores_free(policy, rule, busy_for, expected, tmp_path):
     result = run(tmp_path, [job(0, busy_for, 1)] * 6 + [job(10, 300, 4)], 8,
-                 MOLDABLE | {"policy.size": rule} | ({} if policy == "fcfs" else {"policy.predictor": "request"}), policy)
+                 MOLDABLE | {"policy.size": rule} | ({} if policy == "fcfs" else {"policy.predictor": "request"}),
+                 policy)
     assert sizes_over_time(result, "7") == [expected]
     assert result.column("bounded_slowdown")["7"] == approx(max(1, (expected[1] - 10) / 300), abs=1e-5)
 
@@ -134,7 +137,8 @@ def test_the_slow_model_agrees_job_for_job(policy, rule, seed, tmp_path):
 def test_work_is_conserved_and_no_core_is_held_twice_while_nodes_fail(seed, tmp_path):
     draw, jobs = random.Random(seed), random_real_jobs(seed)
     policy = draw.choice([*BACKFILLING, "las", "srtf", "gittins"])
-    platform = write_json(tmp_path / "nodes.json", {"classes": [draw.choice([{"count": 24}, {"count": 6, "cores": 4}])]})
+    nodes = draw.choice([{"count": 24}, {"count": 6, "cores": 4}])
+    platform = write_json(tmp_path / "nodes.json", {"classes": [nodes]})
     result = run(tmp_path, jobs, 24, {
         "workload.moldable": 0.3, "workload.malleable": 0.6, "policy.preempt": draw.choice(["true", "false"]),
         "policy.size": draw.choice(["logged", "largest", "earliest-finish", "classifier"]),
@@ -178,8 +182,8 @@ def test_the_model_of_sizes_can_be_trained_on_a_log(tmp_path):
     assert (record["method"], record["epochs"]) == ("backprop", 3) and f"policy.size_model={model}" in printed
     curve = [float(row["size"]) for row in read_csv(tmp_path / "sizes.learning.csv") if row["sample"] == "training"]
     assert curve[-1] < curve[0]
-    preset, trained = (simulate("demo.swf", tmp_path / "out", "--policy", "neuro-fuzzy", settings=MOLDABLE | more).starts
-                       for more in ({}, {"policy.size_model": model}))
+    preset, trained = (simulate("demo.swf", tmp_path / "out", "--policy", "neuro-fuzzy",
+                                settings=MOLDABLE | more).starts for more in ({}, {"policy.size_model": model}))
     assert preset != trained
 
 

@@ -139,3 +139,16 @@ def test_the_example_trains_an_agent_that_runs(tmp_path):
 
 def test_its_spec_can_be_stored():
     assert evaluate("json.loads(env.spec.to_json())['id']", "demo.swf") == "egret/Queue-v0"
+
+
+def test_an_agent_may_decide_sizes_and_saves():
+    """Action 0 is what EASY would do. The last action of each further question changes the schedule."""
+    def summary(question):
+        act = f"lambda _, mask: int(mask.sum()) - 1 if env.unwrapped._queue.question() == {question!r} else 0"
+        return evaluate(f"play(env, {act}, seed=1)['summary']", "demo.swf", decides=["size", "resize", "save"],
+                        set={"workload.moldable": 0.4, "workload.malleable": 0.4, "workload.jobs": 150})
+
+    plain = summary(None)
+    assert summary("size")["mean_turnaround"] != plain["mean_turnaround"]
+    assert summary("resize")["mean_turnaround"] != plain["mean_turnaround"]
+    assert summary("save")["saves.count"] > 0 == plain.get("saves.count", 0)

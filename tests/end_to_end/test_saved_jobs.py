@@ -50,7 +50,7 @@ def test_las_counts_gpus_where_the_workload_has_them(tmp_path):
 
 
 def test_gittins_gives_way_once_a_job_has_outlasted_the_short_ones(tmp_path):
-    """Of the two that have ended, one took 10 s and one 1,000 s. A new job's index is 1 / 26, and after 16 s 1 / 984."""
+    """The two that have ended took 10 s and 1,000 s. A new job's index is 1 / 26, and after 16 s 1 / 984."""
     result = run(tmp_path, [job(0, 10), job(10, 1000), job(2000, 500), job(2005, 10)], 2, "gittins", {})
     assert sizes_over_time(result, "3") == [(2000, 2016, 2), (2026, 2510, 2)]
 
@@ -83,8 +83,8 @@ def test_a_trial_that_ends_in_a_save_loses_no_work(policy, tmp_path):
 
 @pytest.mark.parametrize("levels", ["", "7200;3250", "0", "10,20", "ten", "inf"])
 def test_service_levels_must_be_rising_numbers(levels, tmp_path):
-    assert "policy.service_levels" in refusal("run", "--workload", "demo.swf", "--out", tmp_path / "out", "--policy", "las",
-                                              "--set", f"policy.service_levels={levels}")
+    assert "policy.service_levels" in refusal("run", "--workload", "demo.swf", "--out", tmp_path / "out",
+                                              "--policy", "las", "--set", f"policy.service_levels={levels}")
 
 
 @pytest.mark.parametrize("policy, theirs", [("las", "dlas-gpu"), ("srtf", "shortest")])
@@ -110,3 +110,10 @@ def test_against_the_simulator_of_tiresias(policy, theirs, shared, tmp_path):
     _, ratio = compare(tmp_path / "pool.csv", "helios", "helios-vcvGl-ends.csv", 160)
     assert policy != "las" or (same == 60 and ratio == approx(1, abs=0.005))
     assert_row("docs/flexible-jobs.md", f"`{theirs}`", f"{same} of 60", f"{ratio:.4f}")
+
+
+def test_a_job_that_would_run_into_maintenance_in_its_least_size_starts_in_its_logged_size(tmp_path):
+    """Its limit is 600 s on 4 cores, and 1,920 s on one."""
+    log = write_swf(tmp_path / "log.swf", [dict(submit=0, run=400, cores=4, limit=600)], 4)
+    settings = {"workload.moldable": 1, "policy.size": "largest", "site.maintenance": "900/1000"}
+    assert simulate(log, tmp_path / "out", "--policy", "las", settings=settings).starts == {"1": 0}

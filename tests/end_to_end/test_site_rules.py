@@ -148,7 +148,8 @@ def test_a_suspended_job_keeps_its_work_its_memory_and_its_other_cores(policy, t
                                     dict(LOW, submit=150, run=10, cores=1),
                                     dict(HIGH, submit=500, run=50, cores=1, memory=4 * GIB)], policy)
     assert result.starts == {"1": 400, "2": 100, "3": 1300, "4": 1300}
-    assert [(row["final_state"], row["finish_time"]) for row in result.earlier_attempts] == [("REQUEUED_SUSPENDED", "100")]
+    assert [(row["final_state"], row["finish_time"]) for row in result.earlier_attempts] == [
+        ("REQUEUED_SUSPENDED", "100")]
     assert (result.column("waiting_time")["1"], result.column("bounded_slowdown")["1"]) == (300, 1.3)
     assert result.summary["utilization"] == result.summary["occupancy"]
     assert "the site had suspended it" in egret("explain", tmp_path / "out", "1").stdout

@@ -188,3 +188,13 @@ def test_the_bundled_model_for_programs_and_its_table_are_what_training_gives(tm
     for strategy in ("time", "cost", "energy"):
         *means, worst = whole[strategy]
         assert_row("docs/programs.md", f"`{strategy}`", *means, f"{float(worst[:-1]):.0f}%", five[strategy][0])
+
+
+def test_the_choice_of_resources_can_be_trained_on_the_users_own_programs(tmp_path):
+    model = tmp_path / "m.json"
+    printed = egret("train", "--resources", "--workload", "random-programs.json", "--platform", "hybrid.json",
+                    "--method", "backprop", "--rate", 0.5, "--epochs", 2, "--out", model).stdout
+    assert f"programs.model={model}" in printed
+    preset, trained = (simulate("random-programs.json", tmp_path / "out", "--platform", "hybrid.json", "--policy",
+                                "neuro-fuzzy", settings=settings).jobs for settings in ({}, {"programs.model": model}))
+    assert preset != trained

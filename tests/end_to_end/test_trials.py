@@ -20,7 +20,8 @@ def run(tmp_path, jobs, policy="easy", *flags, processors=4, **settings):
 
 
 def stopped(result):
-    return [(row["job_id"], float(row["starting_time"]), float(row["execution_time"])) for row in result.earlier_attempts]
+    return [(row["job_id"], float(row["starting_time"]), float(row["execution_time"]))
+            for row in result.earlier_attempts]
 
 
 @pytest.mark.parametrize("settings, length", [({}, 180), ({"trial_length": 55}, 55), ({"depth": 2}, 180)])

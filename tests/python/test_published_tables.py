@@ -77,6 +77,31 @@ def test_hidden_information(name, log):
                 for policy in ("neuro-fuzzy", "easy-plus-plus")), log) for share in (0, 0.25, 0.5, 0.75)))
 
 
+@pytest.mark.parametrize("experiment, policy", [
+    (name, policy) for name in ("sizes", "saves")
+    for policy in json.loads((ROOT / "results" / name / "spec.json").read_text())["policy"][1:]])
+def test_sizes_and_saves(experiment, policy):
+    ours, easy = runs(experiment, policy=policy), runs(experiment, policy="easy")
+    assert_row("docs/flexible-jobs.md", *(
+        f"{gmean(ours.loc[logs, SLOWDOWN] / easy.loc[logs, SLOWDOWN]):#.2g} ({ratio(ours, easy, logs, 'max_wait')})"
+        for logs in (KTH, CTC, BLUE, THREE, THETA)))
+
+
+@pytest.mark.parametrize("policy", ["easy-sjbf", "saf", "f1", "neuro-fuzzy", "neuro-fuzzy:policy.trials=true"])
+def test_feedback(policy):
+    ours, easy = runs("feedback", policy=policy), runs("feedback", policy="easy")
+    sooner = (easy["lateness.mean"] - ours["lateness.mean"]) / 60
+    assert_row("docs/feedback.md", f"{sooner[THREE].mean():.0f}", f"{sooner[THETA].mean():.0f}",
+               f"{gmean(ours.throughput / easy.throughput):.3f}", pair(ours, easy, THREE), pair(ours, easy, THETA))
+
+
+@pytest.mark.parametrize("predictor", ["", ":policy.predictor=../../examples/boosting.py"])
+def test_boosting(predictor):
+    ours, requests = (runs("boosting", policy="neuro-fuzzy" + end) for end in (predictor, ":policy.predictor=request"))
+    assert_row("docs/python.md", f"{ours.estimate_error.mean():.2f}", f"{ours.underestimated_share.mean():.0%}",
+               pair(ours, requests, KTH))
+
+
 def test_power():
     spec = json.loads((ROOT / "results/power/spec.json").read_text())
     for policy in spec["policy"][1:]:

@@ -19,7 +19,10 @@ class Preemptive final : public Policy {
     const auto [known, is_new] = entries_.try_emplace(job.id);
     Entry& entry = known->second;
     if (is_new) admit(entry, job, dispatcher);
-    entry.done = entry.done_before = is_new ? 0 : dispatcher.work_kept(job);
+    // A job that the network slows has done less than was counted. If a save took that back, the job would come ever
+    // nearer to the point at which it is saved, and never pass it.
+    const Seconds counted = std::exchange(entry.is_leaving, false) ? entry.done : 0;
+    entry.done = entry.done_before = is_new ? 0 : std::max(counted, dispatcher.work_kept(job));
     entry.scored_at = -kNever;
     order_.push_back(&entry);
     ++waiting_;
@@ -39,7 +42,7 @@ class Preemptive final : public Policy {
     entry.held_before = entry.held;
     entry.done_before = entry.done;
     entry.running = nullptr;
-    entry.is_running = entry.is_leaving = false;
+    entry.is_running = false;
     std::erase(order_, &entry);
     if (rules_.sizing) rules_.sizing->tell(&SizeRule::on_finish, job, ending, dispatcher);
     if (ending.interrupted) return;  // It may go on.
@@ -64,10 +67,15 @@ class Preemptive final : public Policy {
 
   bool asks_site() const override { return true; }
 
-  std::optional<WaitReason> why_waiting(const JobRequest& job, bool /*fits*/) const override {
+  std::optional<WaitReason> why_waiting(const JobRequest& job, bool fits) const override {
     const auto entry = entries_.find(job.id);
-    if (entry == entries_.end() || !entry->second.has_room_made) return std::nullopt;
-    return WaitReason{"other jobs were being saved to make room for it"};
+    if (entry == entries_.end()) return std::nullopt;
+    if (entry->second.has_room_made) return WaitReason{"other jobs were being saved to make room for it"};
+    if (const int size = entry->second.sized.job.cores; fits && size != job.cores)
+      return WaitReason{fmt::format("it waited for room in the size that the policy gave it, {} cores", size)};
+    if (fits && std::ranges::any_of(order_, &Entry::has_room_made))
+      return WaitReason{"it fitted, but that room was kept for a job ahead of it"};
+    return std::nullopt;
   }
 
   void explain(const JobRequest& job, const Dispatcher& dispatcher, nlohmann::json& facts) override {
@@ -82,7 +90,7 @@ class Preemptive final : public Policy {
     double place = 0;  ///< Its score, unless it is starving.
     std::int64_t ticket = 0;
     const RunningJob* running = nullptr;
-    bool is_leaving = false;     ///< It is being saved.
+    bool is_leaving = false;     ///< It is being saved, or has been and is not back yet.
     bool is_removed = false;     ///< From the draft.
     bool has_room_made = false;  ///< By the last pass.
     Sized sized{};               ///< Its least size until it first starts.
@@ -264,22 +272,28 @@ class Preemptive final : public Policy {
   }
 
   /// A flexible job takes what its rule allows of the free cores. It keeps that size after a save.
+  void choose_size(Entry& entry) {
+    const Sizes& sizes = *entry.sizes;
+    const auto in_size = [&](int cores) {
+      return Sizing::in_size(*entry.job, cores, *dispatcher_, rules_.class_order);
+    };
+    const auto fits = [&](int cores) {
+      if (cores > dispatcher_->machine().free_cores()) return false;
+      const Sized sized = in_size(cores);
+      return free_place(sized) && !dispatcher_->is_held(sized.job);
+    };
+    // In its least size it may be too slow to end before a reservation.
+    const int least = fits(sizes.least) ? sizes.least : sizes.logged;
+    const auto widest = sizes.largest_that(least, std::max(least, rules_.sizing->most_of(sizes)), fits);
+    if (!widest) return;
+    const int most = rules_.sizing->choose({*entry.job, sizes, entry.estimate, *dispatcher_, *widest}).most;
+    entry.sized = in_size(sizes.largest_that(least, std::clamp(most, least, *widest), fits).value());
+  }
+
   bool start_if_free(Entry& entry) {
+    if (entry.sizes != nullptr && entry.whole.request == nullptr) choose_size(entry);
     auto place = free_place(entry.sized);
     if (!place) return false;
-    if (const Sizes* const sizes = entry.sizes; sizes != nullptr && entry.whole.request == nullptr) {
-      const auto in_size = [&](int cores) {
-        return Sizing::in_size(*entry.job, cores, *dispatcher_, rules_.class_order);
-      };
-      const auto fits = [&](int cores) {
-        const Sized sized = in_size(cores);
-        return free_place(sized) && !dispatcher_->is_held(sized.job);
-      };
-      const int widest = sizes->largest_that(sizes->least, rules_.sizing->most_of(*sizes), fits).value();
-      const int most = rules_.sizing->choose({*entry.job, *sizes, entry.estimate, *dispatcher_, widest}).most;
-      entry.sized = in_size(sizes->largest_that(sizes->least, std::min(widest, most), fits).value());
-      place = free_place(entry.sized);
-    }
     start(entry, *std::move(place));
     return true;
   }
@@ -294,6 +308,7 @@ class Preemptive final : public Policy {
   void note_start(Entry& entry, const RunningJob& job) {
     entry.running = &job;
     entry.is_running = true;
+    entry.is_leaving = false;
     entry.scored_at = -kNever;
     entry.restart = entry.done_before > 0 ? cluster_.duration(rules_.restart, job.slowest_class) : 0;
     entry.slowness = cluster_.duration(job.time_factor, job.slowest_class);

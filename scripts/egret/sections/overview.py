@@ -93,7 +93,8 @@ def _table(runs: pd.DataFrame, winners: dict[str, list[str]], intervals: dict[tu
     seeds = " Where a run has several seeds, this is their mean." * ("seeds.mean_wait.mean" in runs)
     return Table("policies", frame.reset_index(drop=True),
                  f"{verdicts.BOLD} One run shows its noise only in a mean over jobs.{seeds}", best,
-                 intervals={(runs.index.get_loc(label), titles[name]): ends for (label, name), ends in intervals.items()})
+                 intervals={(runs.index.get_loc(label), titles[name]): ends
+                            for (label, name), ends in intervals.items()})
 
 
 def _pivoted(runs: pd.DataFrame, winners: dict[str, list[str]], intervals: dict[tuple[str, str], Any]) -> Table:
@@ -101,7 +102,8 @@ def _pivoted(runs: pd.DataFrame, winners: dict[str, list[str]], intervals: dict[
     best = frozenset((row, runs.label[policy]) for row, name in enumerate(winners) for policy in winners[name])
     return Table("by-policy", values.rename(metrics.title).rename_axis("Metric").reset_index(), best=best,
                  is_on_page=False,
-                 intervals={(list(winners).index(name), runs.label[label]): ends for (label, name), ends in intervals.items()})
+                 intervals={(list(winners).index(name), runs.label[label]): ends
+                            for (label, name), ends in intervals.items()})
 
 
 def _wins_by_job(results: Results, baseline: str) -> list[str]:

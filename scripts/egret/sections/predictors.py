@@ -44,6 +44,6 @@ def sections(results: Results) -> Iterator[Section]:
     means = _means(results)
     frame = means.rename(columns={"panel": "Condition", "policy": "Policy", "series": "Predictor",
                                   **{name: metrics.title(name) for name in _FIGURES}}).dropna(axis="columns", how="all")
-    yield Section("Predictors", "An error of 1 means that the estimates are off by a factor of 2, on the geometric mean.",
+    yield Section("Predictors", "With an error of 1, estimates are off by a factor of 2 on the geometric mean.",
                   [Table("predictors", frame if means.panel.any() else frame.drop(columns="Condition")),
                    _chart(means, results)])
