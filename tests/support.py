@@ -38,7 +38,7 @@ def inspect(*arguments, **options):
 
 def assert_row(page, *cells):
     """The page has a table in which these cells follow each other."""
-    assert f"| {' | '.join(cells)} |" in (ROOT / page).read_text().replace("**", "")
+    assert f"| {' | '.join(cells)} |" in (ROOT / page).read_text().replace("**", ""), cells
 
 
 def wait_until(condition):

@@ -37,7 +37,8 @@ void FlexibleJobs::admit(const JobRequest& job, const std::function<bool(const J
     const JobRequest sized = in_size(job, cores);
     return cluster_.can_ever_run(sized) && is_allowed(sized);
   };
-  const double most = std::min<double>(steps * workload_.size_range + kRounding, cluster_.core_count() / sizes.step);
+  const int steps_of_machine = cluster_.core_count() / sizes.step;
+  const double most = std::min<double>(steps * workload_.size_range + kRounding, steps_of_machine);
   sizes.most = sizes.largest_that(job.cores, static_cast<int>(most) * sizes.step, takes).value_or(job.cores);
   const int least = static_cast<int>(std::ceil(steps / workload_.size_range - kRounding)) * sizes.step;
   const auto takes_less = [&](int less) { return takes(job.cores - less); };

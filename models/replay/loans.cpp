@@ -140,6 +140,7 @@ void Loans::revise(bool may_grow) {
   if (machine_.rooms().empty()) return void(lend_shares());
   // Others may have shrunk for a job that then finds no room. So it starts over, with that job's bound.
   std::vector<std::pair<CoreSet, int>> before;
+  before.reserve(jobs_.size());
   for (const Borrower* job : jobs_) before.emplace_back(job->loan, job->size);
   const boost::dynamic_bitset<> lent_before = lent_;
   while (!lend_shares()) {

@@ -92,7 +92,8 @@ class Study:
             records = table.loc[rows.index, axes].to_dict("index")
             return pd.Series([describe(records.get(row, {})) for row in rows.index], rows.index)
 
-        panels = names(rows, shared)
+        # An axis that only repeats x would give each point a panel.
+        panels = names(rows, [axis for axis in shared if not (self.x and rows[axis].equals(rows[self.x]))])
         series = names(self._given.assign(**{self.compare: self._table[self.compare]}), [self.compare, *own])
         # The mark goes with a log if only some have it, and never parts the runs of a series.
         is_exact = rows.get("exact_request_share", pd.Series(dtype=float)).reindex(rows.index).notna()

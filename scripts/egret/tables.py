@@ -62,10 +62,14 @@ def to_latex(table: Table) -> str:
         lines = r" \\ ".join(map(_latex, textwrap.wrap(_printable(name), _HEAD_WIDTH, break_long_words=False)))
         return rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{lines}\end{{tabular}}" if r" \\ " in lines else lines
 
-    cells = _escaped_rows(table, _latex, r"\textbf{%s}")
-    for (row, column), ends in table.intervals.items():
-        cells[row][table.frame.columns.get_loc(column)] += rf" {{\scriptsize [{'; '.join(map(_latex, ends))}]}}"
-    rows = [map(head, table.frame.columns, sides), *cells]
+    rows = [list(map(head, table.frame.columns, sides))]
+    for number, cells in enumerate(_escaped_rows(table, _latex, r"\textbf{%s}")):
+        rows.append(cells)
+        intervals = [table.intervals.get((number, column)) for column in table.frame.columns[1:]]
+        # Below the means, and not beside them, so that the table still fits a column.
+        for end, label in enumerate((r"95\% from", "to") if any(intervals) else ()):
+            ends = (_latex(interval[end]) if interval else "" for interval in intervals)
+            rows.append([rf"\scriptsize {cell}" for cell in (rf"\quad {label}", *ends)])
     heads, *body = (" & ".join(row) + r" \\" for row in rows)
     title = [rf"\multicolumn{{{len(sides)}}}{{c}}{{{_latex(metrics.title(table.metric))}}} \\"] if table.metric else []
     return "\n".join([_RULES, rf"\begin{{tabular}}{{{''.join(sides)}}}", r"\toprule", *title, heads, r"\midrule", *body,

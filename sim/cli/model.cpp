@@ -38,7 +38,7 @@ int show_model(const ModelFlags& flags) {
     for (const std::string& picture : {flags.structure_picture, flags.terms_picture}) {
       if (!picture.empty()) SingleFile::claim(picture, FileKind::kPicture);
     }
-    const RunSpec spec = flags.log.spec();
+    RunSpec spec = flags.log.spec();
     fmt::print("{}", estimate_log_coherence(file, spec, flags.out));
     report_unread(spec.settings);
   }

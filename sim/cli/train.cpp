@@ -48,8 +48,9 @@ int train_model(const TrainFlags& flags) {
     if (!flags.window.empty() || !flags.validation.empty())
       throw InputError(
           "--window and --validation divide a workload; for generated programs set programs.training_size");
-    train_on_programs({run, {}, {}, training_options(flags, true, run.seed), flags.out}, nullptr, std::cout);
-    report_unread(run.settings);
+    const TrainingSpec spec{run, {}, {}, training_options(flags, true, run.seed), flags.out};
+    train_on_programs(spec, nullptr, std::cout);
+    report_unread(spec.run.settings);
     return kExitDone;
   }
   const JobWindow training = JobWindow::parse("--window", flags.window.empty() ? "0:70" : flags.window);

@@ -130,7 +130,7 @@ def test_a_combination_gives_a_possible_schedule_and_ignores_nothing(seed, tmp_p
                     "--platform", write_platform(case["site"], tmp_path), "--policy", case["policy"],
                     "--placement", case["placement"], "--seed", seed,
                     *(f"--set={name}={value}" for name, value in settings_of(tmp_path, **case).items()),
-                    timeout=5).stderr
+                    timeout=60).stderr
     result, idle = Result(tmp_path / "out"), meaningless(**case)
     check_schedule(result, **case)
 

@@ -118,7 +118,7 @@ def test_commands_say_what_to_install_when_an_optional_part_is_missing(prefix, t
     ("egret com", ["compare"]),
     ("egret run --pl", ["--placement", "--platform"]),
     ("egret compare --policies fcfs,neu", ["fcfs,neuro-fuzzy"]),
-    ("egret run --set policy.pred", ["policy.predictor="]),
+    ("egret run --set policy.pred", ["policy.predictions=", "policy.predictor="]),
     ("egret run --platform tor", ["torus.json"]),
 ])
 def test_shell_completion(line, expected, prefix, tmp_path):

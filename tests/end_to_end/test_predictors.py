@@ -78,8 +78,9 @@ def test_a_predictor_learns_of_a_job_only_once_it_has_ended(tmp_path):
 
 
 def test_a_predictor_sees_names_accounts_and_partitions(tmp_path):
-    (tmp_path / "log.sacct").write_text("JobID|JobName|User|Account|Partition|Submit|ElapsedRaw|TimelimitRaw|AllocCPUS\n"
-                                        "7|fold|ada|bio|short|1700000000|30|1|2\n")
+    (tmp_path / "log.sacct").write_text(
+        "JobID|JobName|User|Account|Partition|Submit|ElapsedRaw|TimelimitRaw|AllocCPUS\n"
+        "7|fold|ada|bio|short|1700000000|30|1|2\n")
     (tmp_path / "mine.py").write_text(CLASS.format("print(job.id, job.name, job.user, job.account, job.partition)"))
     assert "7 fold ada bio short\n" in egret("run", "--workload", tmp_path / "log.sacct", "--out", tmp_path / "out",
                                              "--set", f"policy.predictor={tmp_path / 'mine.py'}").stderr

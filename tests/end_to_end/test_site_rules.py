@@ -8,7 +8,7 @@ import pytest
 
 import slow_site_model
 from schedules import MACHINE, random_jobs, random_site, write_random_site, write_site
-from support import POLICIES, ROOT, SEARCHES, egret, program_for, read_csv, simulate, write_json, write_swf
+from support import POLICIES, ROOT, SAVING, SEARCHES, egret, program_for, read_csv, simulate, write_json, write_swf
 
 CASES = ROOT / "tests/cases/sites"
 BASELINES = ["fcfs", "easy", "easy-sjbf", "saf", "wfp3", "conservative"]
@@ -25,10 +25,12 @@ def run_case(name, out, policy, *flags, **settings):
 
 
 def runs_of_cases():
-    """A case lists the policies whose order gives its answer. The site's own rules hold under any."""
+    """A case lists the policies whose order gives its answer. The site's own rules hold under any that leaves running
+    jobs alone."""
+    patient = [policy for policy in POLICIES if policy not in SAVING]
     for folder in sorted(CASES.iterdir()):
         is_for_all = folder.name in ("idle-partition", "priority-tier", "site-preempts", "site-suspends")
-        for policy in POLICIES if is_for_all else json.loads((folder / "case.json").read_text())["policies"]:
+        for policy in patient if is_for_all else json.loads((folder / "case.json").read_text())["policies"]:
             yield folder.name, policy, "direct"
         if folder.name in ONLY_SLURM:
             continue
@@ -118,10 +120,11 @@ def test_seeded_preemption_keeps_limits_and_work(policy, mode, tmp_path):
     attempts = spans(result.jobs + result.earlier_attempts)
     for number, job in enumerate(jobs, 1):
         own = [attempt for attempt in attempts if attempt[2]["job_id"] == str(number)]
-        assert len(own) == 1 or tiers[job["queue"]] < max(tiers)
-        kept = own if mode == "SUSPEND" else own[:1]
+        assert tiers[job["queue"]] < max(tiers) or all(row["final_state"] == "REQUEUED_SAVED" for *_, row in own[1:])
+        kept = own if mode == "SUSPEND" else [one for one in own if one[2]["final_state"] != "REQUEUED_STOPPED"]
         assert sum(end - start for start, end, _ in kept) == pytest.approx(job["run"])
-        assert mode != "SUSPEND" or policy in SEARCHES or len({row["allocated_resources"] for *_, row in own}) == 1
+        places = {row["allocated_resources"] for *_, row in own}
+        assert mode != "SUSPEND" or policy in SEARCHES + SAVING or len(places) == 1
     for time, _, row in attempts:
         running = [int(other["requested_number_of_resources"]) for start, end, other in attempts
                    if start <= time < end - 1e-5 and other["user"] == row["user"]]

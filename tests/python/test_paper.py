@@ -115,7 +115,7 @@ def test_every_table_and_figure_compiles_and_the_main_ones_fit_a_column(sweep, t
     assert done.returncode == 0, done.stdout[-2000:]
     inches = {name: float(points) / 72.27 for name, points in re.findall(r"(\S+) is ([\d.]+)pt", done.stdout)}
     assert {round(inches[file.name], 2) for file in files if file.suffix == ".pdf"} == {3.33}
-    assert inches["by-policy.tex"] < 3.6
+    assert inches["by-policy.tex"] < 3.6 and r"95\% from" in (sweep / "plots/by-policy.tex").read_text()
 
 
 def test_in_a_column_the_labels_are_readable_and_within_the_figure(sweep):

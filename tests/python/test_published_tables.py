@@ -91,8 +91,9 @@ def test_sizes_and_saves(experiment, policy):
 def test_feedback(policy):
     ours, easy = runs("feedback", policy=policy), runs("feedback", policy="easy")
     sooner = (easy["lateness.mean"] - ours["lateness.mean"]) / 60
-    assert_row("docs/feedback.md", f"{sooner[THREE].mean():.0f}", f"{sooner[THETA].mean():.0f}",
-               f"{gmean(ours.throughput / easy.throughput):.3f}", pair(ours, easy, THREE), pair(ours, easy, THETA))
+    for log in (KTH, SP2):
+        assert_row("docs/feedback.md", f"{sooner[log].mean():.0f}",
+                   f"{gmean(ours.throughput[log] / easy.throughput[log]):.3f}", pair(ours, easy, log))
 
 
 @pytest.mark.parametrize("predictor", ["", ":policy.predictor=../../examples/boosting.py"])

@@ -77,9 +77,10 @@ struct Sized {
 class Sizing {
  public:
   /// The first chooses for moldable jobs, and the second resizes malleable ones. Each may be null, or both the same.
-  Sizing(std::shared_ptr<SizeRule> molds, std::shared_ptr<SizeRule> resizes) : molds_(molds), resizes_(resizes) {
-    if (molds) rules_.push_back(molds.get());
-    if (resizes && resizes != molds) rules_.push_back(resizes.get());
+  Sizing(std::shared_ptr<SizeRule> molds, std::shared_ptr<SizeRule> resizes)
+      : molds_(std::move(molds)), resizes_(std::move(resizes)) {
+    if (molds_) rules_.push_back(molds_.get());
+    if (resizes_ && resizes_ != molds_) rules_.push_back(resizes_.get());
   }
 
   /// Null for a job that the policy takes as it comes.

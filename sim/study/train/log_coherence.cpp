@@ -36,9 +36,8 @@ class IndicatorRecorder final : public Predictor {
 };
 
 /// Replays the workload under EASY, and gives the indicators that the model uses as each job started.
-std::vector<std::vector<fuzzy::Interval>> collect_indicators(const RunSpec& spec, const fuzzy::EvaluationModel& model) {
-  RunSpec run = spec;
-  Inputs inputs = load_inputs_to_learn_from(run, /*wants_flexible=*/false);
+std::vector<std::vector<fuzzy::Interval>> collect_indicators(RunSpec& spec, const fuzzy::EvaluationModel& model) {
+  Inputs inputs = load_inputs_to_learn_from(spec, /*wants_flexible=*/false);
   if (inputs.workload.programs) throw InputError("{}: these are programs; give a log of jobs", spec.workload);
   std::vector<std::vector<fuzzy::Interval>> record;
   const auto make = [&](PolicyContext& context) {
@@ -60,7 +59,7 @@ std::string coherence_table(const std::vector<fuzzy::PairEstimate>& pairs) {
 
 }  // namespace
 
-std::string estimate_log_coherence(const std::string& file, const RunSpec& spec, const std::filesystem::path& out) {
+std::string estimate_log_coherence(const std::string& file, RunSpec& spec, const std::filesystem::path& out) {
   ModelDocument document = ModelDocument::load(file, Indicators::names());
   if (!document.evaluation) throw InputError("{}: it has no evaluation model; name one that has", file);
   refuse_overwriting(out, spec);

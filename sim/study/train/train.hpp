@@ -52,6 +52,6 @@ std::string train_resource_model(Hosts& hosts, const TrainingSpec& spec, const P
 
 /// Writes to `out` the model of `file` with each coherence measured on the spec's workload. Returns a report of the
 /// changes and of the new convolution structure.
-std::string estimate_log_coherence(const std::string& file, const RunSpec& spec, const std::filesystem::path& out);
+std::string estimate_log_coherence(const std::string& file, RunSpec& spec, const std::filesystem::path& out);
 
 }  // namespace egret
