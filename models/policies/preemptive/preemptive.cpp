@@ -242,7 +242,7 @@ class Preemptive final : public Policy {
     for (Entry* other : std::views::reverse(std::ranges::subrange(behind_.begin(), next))) {
       if (other->is_removed && draft_.put_back(*other->running)) other->is_removed = false;
     }
-    if (place) drafted_.emplace_back(&entry, *std::move(place));
+    if (place) drafted_.emplace_back(&entry, std::move(*place));
     has_draft_ = !drafted_.empty();
     return place.has_value();
   }
