@@ -191,7 +191,7 @@ def test_the_heaviest_subprogram_of_each_example(source, key, value):
 
 def test_a_source_file_is_a_workload(tmp_path):
     source = ROOT / "workloads/programs/stencil.c"
-    egret("analyze", source, "--out", tmp_path / "stencil.json")
+    (tmp_path / "stencil.json").write_text(egret("analyze", source, "--json").stdout)
     direct, described = (simulate(workload, tmp_path / "out", "--platform", "hybrid.json").jobs
                          for workload in (source, tmp_path / "stencil.json"))
     assert direct == described != []

@@ -287,7 +287,7 @@ class Preemptive final : public Policy {
     const auto widest = sizes.largest_that(least, std::max(least, rules_.sizing->most_of(sizes)), fits);
     if (!widest) return;
     const int most = rules_.sizing->choose({*entry.job, sizes, entry.estimate, *dispatcher_, *widest}).most;
-    entry.sized = in_size(sizes.largest_that(least, std::clamp(most, least, *widest), fits).value());
+    entry.sized = in_size(sizes.largest_that(least, std::clamp(most, least, *widest), fits).value_or(*widest));
   }
 
   bool start_if_free(Entry& entry) {

@@ -213,8 +213,8 @@ TEST(EveryPolicy, KeepsToShapesNodesAndWindows) {
   const Cluster cluster = mixed_cluster();
   for (const PolicyEntry& policy : policy_registry()) {
     const PolicyTraits& traits = policy.traits;
-    if (traits.places_jobs || traits.is_record || traits.follows_slurm || policy.name == "external" ||
-        policy.name == "agent")
+    if (traits.places_jobs || traits.is_record || traits.follows_slurm || traits.saves_jobs ||
+        policy.name == "external" || policy.name == "agent")
       continue;  // These need a world.
     for (int seed = 0; seed < seeds(6); ++seed) {
       SCOPED_TRACE(policy.name + ", seed " + std::to_string(seed));
