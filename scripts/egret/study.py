@@ -13,7 +13,7 @@ from egret import lost_jobs, metrics, verdicts
 from egret.results import EXACT_MARK, EgretError, Results, describe, one_of, value_text
 from egret.statistics import geometric_interval, mean_interval, paired_bootstrap
 
-_REPLICATE_AXES = ("seed", "workload.window", "workload.start")
+REPLICATE_AXES = ("seed", "workload.window", "workload.start")
 
 
 class Study:
@@ -39,7 +39,7 @@ class Study:
         self._rows = self._table.loc[results.finished.index].dropna(subset=[metric])
         axes = [key for key in results.keys if self._given[key][self._stated[key].isna()].nunique(dropna=False) > 1]
         if over is None:
-            over = [axis for axis in axes if axis in _REPLICATE_AXES and axis not in (compare, x)]
+            over = [axis for axis in axes if axis in REPLICATE_AXES and axis not in (compare, x)]
         self.over = [one_of("over", axis, results.keys) for axis in over]
         if "seed" not in axes and f"seeds.{metric}.mean" in self._rows:
             self._rows[metric] = self._rows[f"seeds.{metric}.mean"].fillna(self._rows[metric])

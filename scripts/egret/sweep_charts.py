@@ -88,7 +88,8 @@ def ratios(study: Study) -> Chart:
         rows = rows.assign(panel=list(map(study.condition, rows.panel, rows.x)))
     height = 3.1 if is_along_x else 0.5 + 0.42 * min(rows.series.nunique(), MOST_SERIES)
     grid = Panels(rows, study.names, height=height, has_labels=not is_along_x, sharey=not is_along_x)
-    grid.looks = {series: style.looks(study.means.series.unique(), study.names)[series] for series in grid.series}
+    looks = style.looks(study.means.series.unique(), study.names)
+    grid.looks = {series: looks[series] for series in grid.series}
     direction = "y" if is_along_x else "x"
     for axes, points in grid.panels:
         (axes.axhline if is_along_x else axes.axvline)(1, color=style.INK, linewidth=0.8, linestyle="--")

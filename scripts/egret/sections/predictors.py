@@ -8,17 +8,17 @@ from egret import metrics
 from egret.page import Chart, Section, Table
 from egret.panels import Panels
 from egret.results import Results, describe
+from egret.study import REPLICATE_AXES
 
 ORDER = 17
 _SOURCES = ("policy.predictor", "policy.predictions")
-_REPLICATES = ("seed", "workload.window", "workload.start")
 _FIGURES = ["estimate_error", "underestimated_share", "mean_bounded_slowdown"]
 
 
 def _means(results: Results) -> pd.DataFrame:
     """A row for each condition (`panel`), policy and predictor (`series`)."""
     rows = results.finished
-    conditions = [axis for axis in results.axes if axis not in (*_SOURCES, *_REPLICATES, "policy")]
+    conditions = [axis for axis in results.axes if axis not in (*_SOURCES, *REPLICATE_AXES, "policy")]
     given = rows.filter(_SOURCES).astype(object).bfill(axis="columns").iloc[:, 0]
     names = pd.DataFrame({
         "panel": [describe({axis: row[axis] for axis in conditions}) for row in rows.to_dict("records")],
