@@ -56,7 +56,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(run_time_packages "")
 if(EGRET_PYTHON)
   list(APPEND run_time_packages "python3 (>= 3.11)" python3-matplotlib python3-pandas python3-scipy python3-jinja2
-       python3-cmaes)
+       python3-cmaes fonts-droid-fallback)
 endif()
 if(TARGET egret-analyze) # The headers that analyzed programs include; mpi.h is SimGrid's.
   list(APPEND run_time_packages libclang-common-19-dev libstdc++-12-dev libsimgrid-dev)

@@ -19,15 +19,15 @@ def chromium():
 
 
 def settle(driver):
-    """Waits until the explorer has its jobs, and has drawn what it was asked for."""
-    WebDriverWait(driver, 60, 0.05).until(lambda _: driver.execute_script("return explorer.ariaBusy") == "false")
+    """Waits until the explorers have their jobs, and have drawn what they were asked for."""
+    WebDriverWait(driver, 60, 0.05).until(lambda _: not driver.find_elements("css selector", "[aria-busy=true]"))
     driver.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
 
 
 def open_explorer(driver, report, is_phone=False):
     if is_phone:
         driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
-                               {"width": 360, "height": 740, "deviceScaleFactor": 3, "mobile": True})
+                               {"width": 390, "height": 844, "deviceScaleFactor": 3, "mobile": True})
         driver.execute_cdp_cmd("Emulation.setTouchEmulationEnabled", {"enabled": True})
     driver.get(report.as_uri())
     driver.execute_script("explorer.scrollIntoView({block: 'center'})")

@@ -18,8 +18,10 @@ POLICIES = ("fcfs", "easy", "easy-sjbf", "easy-plus-plus", "conservative", "sjf"
             "fuzzy", "neuro-fuzzy", "slurm", "heft", "external", "agent", *SEARCHES, "all-knowing")  # Not `recorded`.
 
 
-def egret(*arguments, status=0, timeout=600, **options):
-    """Runs the program, checks its exit status and returns the finished process."""
+def egret(*arguments, status=0, timeout=600, with_report=False, **options):
+    """Runs the program, checks its exit status and returns the finished process. A report takes seconds, so a sweep
+    writes one only `with_report`."""
+    arguments += ("--no-report",) * (arguments[:1] == ("sweep",) and not with_report)
     done = subprocess.run([PROGRAM, *map(str, arguments)], capture_output=True, text=True, timeout=timeout, **options)
     assert done.returncode == status, done.stdout + done.stderr
     return done

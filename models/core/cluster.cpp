@@ -162,4 +162,20 @@ void add_range(CoreSet& cores, CoreRange more, const Cluster& cluster) {
   }
 }
 
+void unite(std::span<const CoreRange> some, std::span<const CoreRange> others, const Cluster& cluster, CoreSet& all) {
+  all.resize(some.size() + others.size());
+  if (all.empty()) return;
+  std::ranges::merge(some, others, all.begin(), {}, &CoreRange::begin, &CoreRange::begin);
+  auto last = all.begin();
+  CoreId end_of_class = cluster.class_cores(cluster.class_of_core(last->begin)).end;
+  for (const CoreRange range : std::span(all).subspan(1)) {
+    const bool joins = range.begin == last->end && range.begin < end_of_class;
+    if (range.begin >= end_of_class) end_of_class = cluster.class_cores(cluster.class_of_core(range.begin)).end;
+    const CoreId begin = joins ? last->begin : range.begin;
+    last += joins ? 0 : 1;
+    *last = {begin, range.end};
+  }
+  all.erase(last + 1, all.end());
+}
+
 }  // namespace egret

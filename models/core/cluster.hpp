@@ -222,6 +222,8 @@ inline bool Cluster::suits(const JobRequest& job, ClassId node_class) const {
 
 /// Adds cores that the set lacks, and joins them to their neighbours of the same class.
 void add_range(CoreSet& cores, CoreRange more, const Cluster& cluster);
+/// The same for two sets. It fills `all`, which spares an allocation.
+void unite(std::span<const CoreRange> some, std::span<const CoreRange> others, const Cluster& cluster, CoreSet& all);
 
 /// Several times quicker than an assignment, for a grant that is used again and again.
 inline void set_grant(Grant& grant, ClassShare only) {

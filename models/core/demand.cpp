@@ -255,7 +255,8 @@ int NodePicker::count_off(int nodes, ClassId node_class, const Room& free) {
 
 std::optional<Allocation> NodePicker::finish() {
   if (!is_complete()) return std::nullopt;
-  std::ranges::sort(allocation_.nodes, {}, &NodeShare::node);
+  if (!std::ranges::is_sorted(allocation_.nodes, {}, &NodeShare::node))
+    std::ranges::sort(allocation_.nodes, {}, &NodeShare::node);
   return std::move(allocation_);
 }
 

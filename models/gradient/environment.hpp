@@ -72,6 +72,7 @@ struct Request {
   /// Set if more than cores, memory and GPUs matter. For a job that binds no nodes, the slice is then that of one core.
   const JobShape* shape = nullptr;
   Seconds limit = kNever;  ///< The longest that its job will hold the cores.
+  int need = 0;            ///< Its cores in this class.
 
   /// What so many slices take of such a node.
   Room room_on(const NodeClass& nodes, int slices = 1) const {
@@ -91,7 +92,7 @@ struct Request {
   }
   /// The same hunt, with another question.
   Request asking(int wanted, std::uint32_t new_ticket = 0) const {
-    return {hunt, hunter, new_ticket, wanted, memory_per_core, slice, rank, shape, limit};
+    return {hunt, hunter, new_ticket, wanted, memory_per_core, slice, rank, shape, limit, need};
   }
 };
 
@@ -102,6 +103,7 @@ struct Holding {
   int cores = 0;             ///< Reserved.
   int claimed = 0;           ///< What the node will raise that to as cores come free.
   Seconds expiry = kNever;
+  bool is_far_behind = false;  ///< See Config::most_alike.
 
   // The rest is for lending.
   enum class Loan : std::uint8_t { kNone, kAsked, kGranted };
@@ -161,6 +163,11 @@ struct Config {
   bool remembers = false;            ///< A hunter keeps in mind what its jobs freed after the gradient shows it too.
   bool lends = false;                ///< A node whose hunt cannot start yet serves jobs that will have ended by then.
   Seconds round_trip = 0;  ///< Of a message across the cluster: a hunter waits so long for more cores before it lends.
+  /// A hunt that queues behind so many like it claims no more nodes until it has moved up, since it cannot be next.
+  int most_alike = std::numeric_limits<int>::max();
+  /// For so long, a node does not advertise that a job has left it. The hunter remembers that, and most nodes are taken
+  /// again by then.
+  Seconds quiet_time = 0;
 
   bool has_gradient() const { return search == Search::kExtendedGradient || search == Search::kPlainGradient; }
   bool tuned() const { return variant == Variant::kTuned; }

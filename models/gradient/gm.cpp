@@ -89,7 +89,7 @@ bool Gm::run(Port& port) {
   bool changed = false;
   if (now >= resend_at_) resend(port);
   if (now >= sample_at_ || now >= relay_at_) {
-    if (now >= sample_at_) sample(port.config());
+    if (now >= sample_at_) sample(port);
     relay_at_ = kNever;
     for (ClassId node_class = 0; node_class < std::ssize(surfaces_); ++node_class) {
       if (!std::exchange(surfaces_[node_class].stale, false)) continue;
@@ -109,6 +109,7 @@ void Gm::crash() {
   }
   sampled_light_ = false;
   was_heavy_ = true;
+  quiet_until_ = -kNever;
   sample_at_ = relay_at_ = resend_at_ = kNever;
 }
 
@@ -120,14 +121,16 @@ void Gm::mark_stale(Port& port, ClassId node_class) {
 }
 
 void Gm::plan_sample(Port& port) {
-  if (sample_at_ != kNever) return;
-  sample_at_ = port.next_beat(port.config().tick);
+  const bool waits = !sampled_light_ && port.now() < quiet_until_ && !port.config().adaptive;
+  sample_at_ = std::min(sample_at_, waits ? quiet_until_ : port.next_beat(port.config().tick));
   port.remind(sample_at_);
 }
 
-void Gm::sample(const Config& config) {
-  sample_at_ = kNever;
-  sampled_light_ = is_light(config);
+void Gm::sample(Port& port) {
+  const Config& config = port.config();
+  const bool is_quiet = !sampled_light_ && port.now() < quiet_until_;
+  sampled_light_ = is_light(config) && !is_quiet;
+  sample_at_ = is_light(config) && is_quiet ? quiet_until_ : kNever;
   // Without a new epoch, an egm_in that was refused would never hear that the node was freed within the same tick.
   if (sampled_light_ && was_heavy_) ++epoch_;
   was_heavy_ = !sampled_light_;

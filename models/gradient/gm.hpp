@@ -29,6 +29,8 @@ class Gm {
   Leads leads(const Port& port, ClassId node_class, NodeId except) const;
 
   void set_load(Port& port, Load load);
+  /// Until then it does not say that it has become light.
+  void keep_quiet_until(Seconds time) { quiet_until_ = time; }
   void listen(Port& port, const Message& message);
   /// The link to a neighbour, or the neighbour itself, went down or came back.
   void set_link(Port& port, NodeId neighbour, bool up);
@@ -57,7 +59,7 @@ class Gm {
   std::span<const Link> links(ClassId node_class) const { return {links_.data() + node_class * degree_, degree_}; }
   void mark_stale(Port& port, ClassId node_class);
   void plan_sample(Port& port);
-  void sample(const Config& config);
+  void sample(Port& port);
   bool update(Port& port, ClassId node_class);
   Status downhill(const Config& config, ClassId node_class) const;
   bool worth_telling(const Config& config, const Link& link, const Advert& news) const;
@@ -73,6 +75,7 @@ class Gm {
   bool sampled_light_ = true;
   bool was_heavy_ = false;  ///< At any time since it was last sampled light.
   std::uint32_t epoch_ = 0;
+  Seconds quiet_until_ = -kNever;
   Seconds sample_at_ = kNever;
   Seconds relay_at_ = kNever;
   Seconds resend_at_ = kNever;

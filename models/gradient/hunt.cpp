@@ -15,7 +15,7 @@ constexpr std::size_t kFirstHuntBytes = 8192;
 
 Request Quarry::request(ClassShare share, NodeId hunter) const {
   const Room slice = slices.empty() ? Room() : slices[std::ranges::find(grant, share) - grant.begin()];
-  return {hunt, hunter, 0, 0, memory_per_core, slice, rank, shape, limit};
+  return {hunt, hunter, 0, 0, memory_per_core, slice, rank, shape, limit, share.cores};
 }
 
 void HandOver::add(const Port& port, Part part) {
@@ -87,11 +87,13 @@ void ClassHunt::receive(Port& port, const Message& message) {
   node.silences = 0;
   if (message.holding.serial > node.holding.serial) believe(port, node, message);
   if (message.kind != Kind::kConfirm && message.kind != Kind::kRefuse) return;
+  if (message.kind == Kind::kRefuse && node.seemed_light) ++false_leads_;
   if (before == 0 && node.holding.cores > 0 && !claiming_ && !is_complete()) add_anchor(port, node.holding.node);
   if (asked > 0 && node.holding.cores - before == asked && node.holding.cores < per_node_) {
     node.visited = false;  // It gave all that was asked, and may have more.
     add_lead(port, {node.holding.node, 0});
   }
+  if (claiming_) return;
   for (const Lead& lead : message.leads) add_lead(port, lead);
 }
 
@@ -255,6 +257,7 @@ void ClassHunt::set_claim(Contact& node, int cores) { claimed_ += cores - std::e
 void ClassHunt::set_holding(Contact& node, const Holding& holding) {
   const auto count = [&](int sign) {
     held_ += sign * node.holding.cores;
+    far_behind_ += node.holding.is_far_behind ? sign : 0;
     within_reach_ += sign * node.within_reach();
     lent_ += node.lends() ? sign * node.within_reach() : 0;
   };

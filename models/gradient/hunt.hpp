@@ -97,10 +97,11 @@ class ClassHunt {
  private:
   /// A node that this search has dealt with.
   struct Contact {
-    Holding holding{};                    ///< Its latest statement.
-    int claim = 0;                        ///< The cores that the hunter queues for there.
-    int silences = 0;                     ///< Messages to it since its last answer.
-    bool visited = false;                 ///< By the tuned search.
+    Holding holding{};     ///< Its latest statement.
+    int claim = 0;         ///< The cores that the hunter queues for there.
+    int silences = 0;      ///< Messages to it since its last answer.
+    bool visited = false;  ///< By the tuned search.
+    bool seemed_light = false;
     bool is_away = false;                 ///< It has been out of reach since the hunter last asked it.
     std::optional<Seconds> lent_until{};  ///< What it was told in answer to that statement.
 
@@ -128,8 +129,8 @@ class ClassHunt {
   // hunt_strategies.cpp: whom to ask.
   void spawn_h_nodes(Port& port);
   void follow_leads(Port& port, HandOver& hand_over);
-  std::optional<NodeId> next_lead(const Port& port);
-  std::optional<NodeId> next_probe(const Port& port);
+  std::optional<Lead> next_lead(const Port& port);
+  std::optional<Lead> next_probe(const Port& port);
   void add_lead(const Port& port, Lead lead);
   void add_anchor(const Port& port, NodeId node);
   double remoteness(const Port& port, NodeId node) const;
@@ -167,10 +168,12 @@ class ClassHunt {
   int asked_ = 0;         ///< Cores in open questions.
   int open_ = 0;          ///< Open questions.
   int claimed_ = 0;       ///< Over all contacts.
+  int far_behind_ = 0;    ///< The nodes that have said so.
   bool claiming_ = false;
   int claim_offset_ = 0;
   int claims_sent_ = 0;
   int leads_seen_ = 0;
+  int false_leads_ = 0;  ///< Nodes that were said to be light, and refused.
   int probes_sent_ = 0;
   Seconds began_;
   Seconds last_gain_;

@@ -12,6 +12,8 @@ constexpr int kNodesPerScout = 4;
 constexpr int kNodesPerQuestion = 4;
 /// It measures distances from at most this many of its nodes.
 constexpr std::size_t kMostAnchors = 16;
+/// After so many more refusals by light nodes than it needs nodes, it takes the gradient to be out of date.
+constexpr int kMostFalseLeads = 64;
 /// Sparrow's probe ratio (Ousterhout, Wendell, Zaharia and Stoica, 2013).
 constexpr int kProbesPerNode = 2;
 
@@ -45,34 +47,37 @@ void ClassHunt::follow_leads(Port& port, HandOver& hand_over) {
     }
   }
   while (unasked() > 0 && open_ <= nodes_for(held_) / kNodesPerQuestion) {
-    const std::optional<NodeId> node = next_lead(port);
-    if (!node) break;
-    if (std::exchange(contact(*node).visited, true)) continue;
+    const std::optional<Lead> lead = next_lead(port);
+    if (!lead) break;
+    Contact& node = contact(lead->node);
+    if (std::exchange(node.visited, true)) continue;
+    node.seemed_light = lead->proximity == 0;
     const int cores = std::min(per_node_, unasked());
-    hand_over.strike({*node, cores});
-    ask(port, Kind::kInquire, *node, cores);
+    hand_over.strike({lead->node, cores});
+    ask(port, Kind::kInquire, lead->node, cores);
   }
   claiming_ = open_ == 0;
 }
 
-std::optional<NodeId> ClassHunt::next_lead(const Port& port) {
+std::optional<Lead> ClassHunt::next_lead(const Port& port) {
+  if (false_leads_ > kMostFalseLeads + nodes_for(need_)) return std::nullopt;
   if (leads_.empty()) return next_probe(port);
   const Lead best = leads_.front().lead;
   if (best.proximity > 0 && open_ > nodes_for(need_ - held_) / kNodesPerScout) return std::nullopt;
   std::pop_heap(leads_.begin(), leads_.end());
   leads_.pop_back();
-  return best.node;
+  return best;
 }
 
 // Beyond the horizon the gradient says nothing, so the hunter asks at random. On a plane, each node that it asks sees
 // 2h(h + 1) + 1 nodes, and it asks enough to see the class twice over. Their number doubles with each round trip.
-std::optional<NodeId> ClassHunt::next_probe(const Port& port) {
+std::optional<Lead> ClassHunt::next_probe(const Port& port) {
   const Config& config = port.config();
   if (config.horizon >= config.diameter || open_ > probes_sent_ / 2) return std::nullopt;
   const std::int64_t seen = 2LL * config.horizon * (config.horizon + 1) + 1;
   if (probes_sent_ * seen >= 2LL * node_count_) return std::nullopt;
   ++probes_sent_;
-  return first_node_ + port.world().draw(node_count_);
+  return Lead{first_node_ + port.world().draw(node_count_)};
 }
 
 void ClassHunt::add_lead(const Port& port, Lead lead) {
@@ -96,7 +101,8 @@ double ClassHunt::remoteness(const Port& port, NodeId node) const {
 
 // The window grows with the claims sent, so a class of n nodes is covered in O(log n) round trips.
 void ClassHunt::claim_in_turn(Port& port) {
-  while (claims_sent_ < node_count_ && open_ < std::max(nodes_for(need_ - held_), claims_sent_ / 2)) {
+  while (far_behind_ == 0 && claims_sent_ < node_count_ &&
+         open_ < std::max(nodes_for(need_ - held_), claims_sent_ / 2)) {
     const NodeId node = first_node_ + (claim_offset_ + claims_sent_++) % node_count_;
     const int cores = std::min(per_node_, need_);
     set_claim(contact(node), cores);

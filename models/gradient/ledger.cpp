@@ -1,6 +1,7 @@
 #include "models/gradient/ledger.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace egret::gradient {
 
@@ -34,9 +35,11 @@ void Ledger::claim(Port& port, const Request& request) {
     renew(port, *existing);
   }
   if (request.cores > claimed_by(request.hunt)) {
+    drop_claim(request.hunt);
     // Most claims are the youngest.
-    claim_of_[request.hunt] =
-        claims_.insert_or_assign(claims_.end(), request.turn(), Claim{request.asking(request.cores)});
+    const auto added = claims_.try_emplace(claims_.end(), request.turn(), Claim{request.asking(request.cores)});
+    claim_of_[request.hunt] = added;
+    join_like_hunts(added->second);
     reserve(port, request.asking(request.cores - reserved_for(request.hunt)));
   } else if (Claim* const known = request.ticket != 0 ? find_claim(request.hunt) : nullptr; known && lends(*known)) {
     known->loan = Holding::Loan::kNone;
@@ -46,7 +49,12 @@ void Ledger::claim(Port& port, const Request& request) {
 }
 
 Holding Ledger::state(Port& port, HuntId hunt) {
-  Holding holding{.node = port.self(), .serial = ++serial_, .claimed = claimed_by(hunt)};
+  Claim* const claim = find_claim(hunt);
+  Holding holding{.node = port.self(), .serial = ++serial_};
+  if (claim != nullptr) {
+    holding.claimed = claim->request.cores;
+    holding.is_far_behind = claim->is_far_behind;
+  }
   HeldCores* reservation = find(hunt);
   if (reservation && !reservation->is_used()) {
     // The hunter will trust this statement, so a yield that it sent earlier no longer counts.
@@ -55,7 +63,7 @@ Holding Ledger::state(Port& port, HuntId hunt) {
     holding.cores = reservation->request.cores;
     holding.expiry = reservation->expiry;
   }
-  if (Claim* const claim = port.config().lends ? find_claim(hunt) : nullptr) {
+  if (claim != nullptr && port.config().lends) {
     add_outlook(port, *claim, holding);
     claim->stated = holding;
     has_stated_idle_ = has_stated_idle_ || holding.idle > 0;
@@ -116,6 +124,10 @@ void Ledger::vacate(Port& port, HuntId hunt) {
 }
 
 void Ledger::serve(Port& port) {
+  for (const HuntId hunt : moved_up_) {
+    if (const Claim* const claim = find_claim(hunt)) report(port, claim->request);
+  }
+  moved_up_.clear();
   if (port.config().lends) return serve_with_loans(port);
   for (const auto& [turn, queued] : claims_) {
     const Request& claim = queued.request;
@@ -148,6 +160,7 @@ void Ledger::crash() {
   reservations_.clear();
   claims_.clear();
   claim_of_.clear();
+  likenesses_.clear();
   reserved_ = {};
   loans_expire_ = kNever;
 }
@@ -213,7 +226,31 @@ void Ledger::report(Port& port, const Request& request, Kind kind) {
 }
 
 void Ledger::drop_claim(HuntId hunt) {
-  if (const auto claim = claim_of_.extract(hunt)) claims_.erase(claim.mapped());
+  const auto claim = claim_of_.extract(hunt);
+  if (!claim) return;
+  leave_like_hunts(claim.mapped()->second.request);
+  claims_.erase(claim.mapped());
+}
+
+std::vector<Ledger::Likeness>::iterator Ledger::first_like(const Request& request) {
+  return std::ranges::lower_bound(likenesses_,
+                                  Likeness(request.need, request.limit, request.memory_per_core, {-kNever, 0}));
+}
+
+void Ledger::join_like_hunts(Claim& claim) {
+  const auto place = std::ranges::lower_bound(likenesses_, likeness_of(claim.request));
+  claim.is_far_behind = place - likenesses_.begin() >= most_alike_ && place - first_like(claim.request) >= most_alike_;
+  likenesses_.insert(place, likeness_of(claim.request));
+}
+
+void Ledger::leave_like_hunts(const Request& request) {
+  likenesses_.erase(std::ranges::lower_bound(likenesses_, likeness_of(request)));
+  if (std::ssize(likenesses_) < most_alike_) return;
+  const auto first = first_like(request);
+  if (likenesses_.end() - first < most_alike_) return;
+  // If this one is of another kind, it has fewer of its own ahead of it still.
+  const HuntId last_near = std::get<Request::Turn>(first[most_alike_ - 1]).second;
+  if (std::exchange(find_claim(last_near)->is_far_behind, false)) moved_up_.push_back(last_near);
 }
 
 Ledger::Claim* Ledger::find_claim(HuntId hunt) {

@@ -17,7 +17,8 @@ namespace egret::gradient {
 /// its job will have ended by then. All loans end when a job leaves the node.
 class Ledger {
  public:
-  Ledger(const NodeClass& hardware, ClassId own_class) : hardware_(&hardware), own_class_(own_class) {}
+  Ledger(const NodeClass& hardware, ClassId own_class, int most_alike = Config().most_alike)
+      : hardware_(&hardware), own_class_(own_class), most_alike_(most_alike) {}
 
   int reserved_cores() const { return reserved_.cores; }
   Room free_room() const { return Room::of_idle(*hardware_).plus(-1, reserved_); }
@@ -75,8 +76,14 @@ class Ledger {
     Holding::Loan loan = Holding::Loan::kNone;
     std::uint32_t round = 0;  ///< In which that holds.
     Seconds until = kNever;
+    bool is_far_behind = false;
   };
   using Claims = std::map<Request::Turn, Claim>;
+  /// Sorts like hunts together, in their turns.
+  using Likeness = std::tuple<int, Seconds, Bytes, Request::Turn>;
+  static Likeness likeness_of(const Request& request) {
+    return {request.need, request.limit, request.memory_per_core, request.turn()};
+  }
 
   HeldCores* find(HuntId hunt);
   Room held_by(const Request& request) const;
@@ -90,6 +97,9 @@ class Ledger {
   void recall_later_than(Port& port, Request::Turn turn);
   void drop_claim(HuntId hunt);
   Claim* find_claim(HuntId hunt);
+  std::vector<Likeness>::iterator first_like(const Request& request);
+  void join_like_hunts(Claim& claim);
+  void leave_like_hunts(const Request& request);
 
   // ledger_loans.cpp
   Holding::Loan loan_of(const Claim& claim) const { return claim.round == round_ ? claim.loan : Holding::Loan::kNone; }
@@ -106,6 +116,9 @@ class Ledger {
   std::vector<HeldCores> reservations_;
   Claims claims_;
   std::unordered_map<HuntId, Claims::iterator> claim_of_;
+  int most_alike_;
+  std::vector<Likeness> likenesses_;  ///< Of the claims, ascending.
+  std::vector<HuntId> moved_up_;      ///< No longer far behind, and not yet told.
   Room reserved_;
   std::uint32_t serial_ = 0;      ///< Survives a crash.
   std::uint32_t round_ = 0;       ///< Goes up when the loans end.

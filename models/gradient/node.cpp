@@ -15,7 +15,7 @@ Node::Node(Environment& world, NodeId self, std::span<const NodeId> neighbours)
     : port_(world, self),
       class_(world.cluster().class_of_node(self)),
       gm_(class_, world.cluster().class_count(), neighbours),
-      ledger_(world.cluster().classes()[class_], class_) {}
+      ledger_(world.cluster().classes()[class_], class_, world.config().most_alike) {}
 
 std::vector<Node> Node::boot_cluster(Environment& world, const Neighbourhood& neighbours) {
   const Cluster& cluster = world.cluster();

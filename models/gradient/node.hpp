@@ -64,7 +64,10 @@ class Node {
   void reopen();
   /// Its routing table has gained or lost nodes.
   void follow_routes();
-  void vacate(HuntId hunt) { ledger_.vacate(port_, hunt); }
+  void vacate(HuntId hunt) {
+    ledger_.vacate(port_, hunt);
+    gm_.keep_quiet_until(port_.now() + port_.config().quiet_time);
+  }
   void set_background_load(double load);
   void set_link(NodeId neighbour, bool up) { gm_.set_link(port_, neighbour, up); }
   /// Forgets everything, and takes every link to be down.

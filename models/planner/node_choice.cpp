@@ -38,6 +38,7 @@ CompactChoice::CompactChoice(NetworkLayout layout) : layout_(std::move(layout)) 
       const int turn = rest % sizes[dimension];
       if (turn > 0) layer = std::max(layer, turn * std::ssize(sizes) + dimension);
       turns += turn;
+      places_.push_back(turn);
     }
   }
   std::ranges::sort(order);
@@ -58,52 +59,64 @@ std::vector<NodeId> CompactChoice::operator()(std::span<const int> supply, int n
   }
   const std::size_t tries = std::min(centres.size(), kMostCentresTried);
   std::int64_t fewest_hops = std::numeric_limits<std::int64_t>::max();
+  std::vector<NodeId> box;
+  std::vector<int> counts(std::reduce(layout_.torus.begin(), layout_.torus.end()));
   for (std::size_t next = 0; next < tries && fewest_hops > 0; ++next) {
-    std::vector<NodeId> box = box_around(centres[next * centres.size() / tries], supply, need);
-    if (const std::int64_t hops = hops_within(box); hops < fewest_hops) {
+    box_around(centres[next * centres.size() / tries], supply, need, box, counts);
+    if (const std::int64_t hops = hops_within(counts); hops < fewest_hops) {
       fewest_hops = hops;
-      best = std::move(box);
+      best.swap(box);
     }
   }
   return best;
 }
 
-std::vector<NodeId> CompactChoice::box_around(NodeId centre, std::span<const int> supply, int need) const {
-  std::vector<int> origin;
-  origin.reserve(layout_.torus.size());
-  for (const int size : layout_.torus) origin.push_back(std::exchange(centre, centre / size) % size);
-  std::vector<NodeId> box;
-  for (auto step = steps_.begin(); need > 0;) {
+void CompactChoice::box_around(NodeId centre, std::span<const int> supply, int need, std::vector<NodeId>& box,
+                               std::vector<int>& counts) const {
+  const std::span sizes = layout_.torus;
+  const int* const origin = &places_[centre * sizes.size()];
+  box.resize(std::min<std::size_t>(need, supply.size()) + 1);
+  std::size_t found = 0;
+  for (const int* step = steps_.data(); need > 0;) {
     NodeId node = 0;
     int stride = 1;
-    for (std::size_t dimension = 0; dimension < origin.size(); stride *= layout_.torus[dimension++]) {
+    for (std::size_t dimension = 0; dimension < sizes.size(); stride *= sizes[dimension++]) {
       const int place = origin[dimension] + *step++;
-      node += stride * (place < layout_.torus[dimension] ? place : place - layout_.torus[dimension]);
+      node += stride * (place < sizes[dimension] ? place : place - sizes[dimension]);
     }
-    if (supply[node] > 0) box.push_back(node);
+    box[found] = node;
+    found += supply[node] > 0 ? 1 : 0;
     need -= supply[node];
   }
-  return box;
+  box.resize(found);
+  std::ranges::fill(counts, 0);
+  for (std::size_t dimension = 0, first = 0; dimension < sizes.size(); first += sizes[dimension++]) {
+    for (const NodeId node : box) ++counts[first + places_[node * sizes.size() + dimension]];
+  }
 }
 
 /// Over all pairs, dimension by dimension.
-std::int64_t CompactChoice::hops_within(std::span<const NodeId> nodes) const {
+std::int64_t CompactChoice::hops_within(std::span<const int> counts) const {
   std::int64_t hops = 0;
-  int stride = 1;
-  std::vector<std::int64_t> counts;
-  std::vector<int> places;
   for (const int size : layout_.torus) {
-    counts.assign(size, 0);
-    places.clear();
-    for (const NodeId node : nodes) {
-      if (counts[node / stride % size]++ == 0) places.push_back(node / stride % size);
-    }
-    for (const int one : places) {
-      for (const int other : places) {
-        if (one < other) hops += counts[one] * counts[other] * std::min(other - one, size - other + one);
+    // The places behind one that are nearer going back, and those that are nearer going round: their nodes, and the
+    // sum of their places.
+    std::int64_t near = 0;
+    std::int64_t near_places = 0;
+    std::int64_t far = 0;
+    std::int64_t far_places = 0;
+    for (std::int64_t place = 0; place < size; ++place) {
+      if (const std::int64_t passed = place - size / 2 - 1; passed >= 0) {
+        near -= counts[passed];
+        near_places -= counts[passed] * passed;
+        far += counts[passed];
+        far_places += counts[passed] * passed;
       }
+      hops += counts[place] * (near * place - near_places + far * (size - place) + far_places);
+      near += counts[place];
+      near_places += counts[place] * place;
     }
-    stride *= size;
+    counts = counts.subspan(size);
   }
   return hops;
 }

@@ -25,13 +25,16 @@ class CompactChoice {
   std::vector<NodeId> operator()(std::span<const int> supply, int need) const;
 
  private:
-  std::vector<NodeId> box_around(NodeId centre, std::span<const int> supply, int need) const;
-  std::int64_t hops_within(std::span<const NodeId> nodes) const;
+  /// Also counts its nodes at each place of each dimension, one dimension after another.
+  void box_around(NodeId centre, std::span<const int> supply, int need, std::vector<NodeId>& box,
+                  std::vector<int>& counts) const;
+  std::int64_t hops_within(std::span<const int> counts) const;
   void under_fewest_switches(NodeId first, NodeId end, std::span<const int> supply, int need,
                              std::vector<NodeId>& chosen) const;
 
   NetworkLayout layout_;
   std::vector<int> steps_;  ///< From a centre to every node, one for each dimension, in the order in which a box grows.
+  std::vector<int> places_;  ///< Of every node, one for each dimension.
 };
 
 /// Given what each node can supply, names enough of them for the need, in the order in which to fill them.

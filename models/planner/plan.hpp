@@ -38,6 +38,16 @@ class Plan {
   /// The job gives up `reservation`, if it has one, and takes its earliest fit at or after `from`.
   /// `estimate` is at the reference speed.
   void move_up(const JobRequest& job, const Demand& demand, Seconds estimate, Seconds from, Reservation& reservation);
+  /// Whether the cores of one class are all that such jobs need.
+  bool counts_only_cores(const Demand& demand) const {
+    return demand.classes().size() == 1 &&
+           summed_memory(demand.shape(), demand.memory_per_core(), demand.classes()[0]) == 0;
+  }
+  /// For many of those. See Profile::move_up().
+  void move_up(const Demand& demand, Seconds estimate, Seconds from, std::vector<Wave>& waves) {
+    const ClassId id = demand.classes()[0];
+    cores_[id].move_up(waves, demand.cores_in(id), cluster_.duration(estimate, id), from, cluster_.grid());
+  }
   /// For a job that spans classes.
   Reservation earliest_spread(const JobRequest& job, const Demand& demand, Seconds estimate, Seconds from) const;
   std::int64_t free_cores_at(Seconds time) const {

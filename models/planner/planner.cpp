@@ -66,14 +66,30 @@ void Planner::add(const JobRequest& job, const Reservation& reservation, int sig
 bool Planner::has_room(const Demand& demand) const {
   return demand.first_of_zones([&](Demand::Zone zone) {
     if (!count_in(demand, zone)) return false;
+    if (!by_node_) return true;
+    if (demand.nodes() == 0 && !demand.is_intricate() && zone.size() == 1 && machine_->calendar().empty())
+      return cores_with_memory(demand, zone[0]) >= demand.cores();
     Demand::Supply total{};
-    return !by_node_ || std::ranges::any_of(zone, [&](ClassId id) {
+    return std::ranges::any_of(zone, [&](ClassId id) {
       return machine_->for_each_room(demand, id, -kNever, [&](NodeId /*node*/, const Room& free) {
         add_supply(total, 1, demand.supply(id, free));
         return demand.is_met_by(total);
       });
     });
   });
+}
+
+/// A pass asks this for each width that waits, and the answer is the same for all.
+int Planner::cores_with_memory(const Demand& demand, ClassId node_class) const {
+  if (std::exchange(supplies_at_, machine_->version()) != machine_->version()) supplies_.clear();
+  const auto [known, is_new] = supplies_.try_emplace({node_class, demand.memory_per_core()}, 0);
+  int& cores = known->second;
+  if (!is_new) return cores;
+  machine_->for_each_room(demand, node_class, -kNever, [&](NodeId /*node*/, const Room& free) {
+    cores += demand.supply(node_class, free)[0];
+    return false;
+  });
+  return cores;
 }
 
 bool Planner::fit(const Inquiry& asked, Allocation& place) const {

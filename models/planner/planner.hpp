@@ -100,6 +100,13 @@ class Planner {
   void release(const JobRequest& job, const Reservation& reservation);
   /// The job takes its earliest fit at or after `from`. A `reservation` that it has never moves to a later time.
   void move_up(const Inquiry& asked, Seconds from, Reservation& reservation);
+  /// Whether like jobs can move up together, in waves.
+  bool plans_waves(const Demand& demand) const {
+    return planning_ == Planning::kByCount && power_ == nullptr && counts_.counts_only_cores(demand);
+  }
+  void move_up(const Inquiry& asked, Seconds from, std::vector<Wave>& waves) {
+    counts_.move_up(asked.demand, asked.estimate, from, waves);
+  }
   /// Whether a job whose trial is over delays no reservation if it runs until `estimate` after its start.
   bool leaves_its_nodes(const RunningJob& job, Seconds estimate) const {
     return is_unreserved(job, std::nextafter(now_, kNever), cluster_.end_time(job.start, estimate, job.slowest_class));
@@ -136,6 +143,7 @@ class Planner {
   bool count_in(const Demand& demand, Demand::Zone zone, Grant* grant = nullptr) const {
     return demand.count_out(zone, [&](ClassId id) { return machine_->free_cores(id); }, grant);
   }
+  int cores_with_memory(const Demand& demand, ClassId node_class) const;
   std::optional<Allocation> pick_in(const Inquiry& asked, Demand::Zone zone, ClassSet at_risk = 0) const;
   std::optional<Allocation> pick_sparing_heads(const Inquiry& asked, Demand::Zone zone, ClassSet at_risk);
   bool place_beside_head(const Inquiry& asked, Demand::Zone zone, Allocation& place, bool& is_safe);
@@ -162,6 +170,8 @@ class Planner {
   /// By class and memory per core: the fewest loose cores that could not spare the head, at one version of the machine.
   std::map<std::pair<ClassId, Bytes>, int> too_many_;
   std::uint64_t too_many_at_ = 0;
+  mutable std::map<std::pair<ClassId, Bytes>, int> supplies_;  ///< By class and memory per core.
+  mutable std::uint64_t supplies_at_ = 0;                      ///< The Machine::version() for which those hold.
 
   enum class Planning { kNone, kByCount, kByNode };
   Planning planning_ = Planning::kNone;

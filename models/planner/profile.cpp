@@ -1,6 +1,7 @@
 #include "models/planner/profile.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace egret {
 
@@ -56,6 +57,95 @@ Seconds Profile::earliest(std::int64_t amount, Seconds duration, Seconds from, S
     while (step != end && step->free >= amount && step->time < until) ++step;
     if (step == end || step->time >= until) return start;
   }
+}
+
+void Profile::move_up(std::vector<Wave>& waves, std::int64_t amount, Seconds duration, Seconds from,
+                      const TimeGrid& grid) {
+  const Seconds first = first_gain(waves, amount, duration, from, grid);
+  if (first == kNever) return;
+  const auto moving = std::ranges::lower_bound(waves, first, {}, &Wave::start);
+  std::int64_t jobs = 0;
+  for (const Wave& wave : std::span(moving, waves.end())) jobs += wave.jobs;
+  add({moving, waves.end()}, amount);
+  const std::vector<Wave> moved = earliest_waves(jobs, amount, duration, first, grid);
+  add(moved, -amount);
+  waves.erase(moving, waves.end());
+  waves.insert(waves.end(), moved.begin(), moved.end());
+}
+
+// A job can move into a stretch with room that is long enough, or that reaches its own start.
+Seconds Profile::first_gain(std::span<const Wave> waves, std::int64_t amount, Seconds duration, Seconds from,
+                            const TimeGrid& grid) const {
+  const Step* const end = steps_.data() + step_at(waves.back().start) + 1;
+  auto next = waves.begin();
+  for (const Step* step = &steps_[step_at(from)]; step < end;) {
+    step = std::find_if(step, end, [&](const Step& one) { return one.free >= amount; });
+    if (step == end) break;
+    const Seconds start = std::max(step->time, from);
+    next = std::ranges::upper_bound(next, waves.end(), start, {}, &Wave::start);
+    if (next == waves.end()) break;
+    const Seconds until = std::min(grid.after(start, duration), next->start);
+    while (step != end && step->free >= amount && step->time < until) ++step;
+    if (step == end || step->time >= until) return start;
+  }
+  return kNever;
+}
+
+// It starts all that fit at each moment. Where less is free later on, it takes back those that it started last.
+std::vector<Wave> Profile::earliest_waves(std::int64_t jobs, std::int64_t amount, Seconds duration, Seconds from,
+                                          const TimeGrid& grid) const {
+  std::vector<Wave> waves;
+  waves.reserve(std::min<std::size_t>(jobs, steps_.size()));
+  std::size_t ended = 0;
+  std::int64_t running = 0;
+  std::size_t step = step_at(from);
+  for (Seconds time = from; (jobs > 0 || running > 0) && time < kNever;) {
+    const std::int64_t free = steps_[step].free;
+    while (running > 0 && running * amount > free) {
+      const std::int64_t surplus = std::min(waves.back().jobs, running - std::max<std::int64_t>(free, 0) / amount);
+      running -= surplus;
+      jobs += surplus;
+      if ((waves.back().jobs -= surplus) == 0) waves.pop_back();
+    }
+    if (jobs > 0 && (running + 1) * amount <= free) {
+      const std::int64_t more = std::min(jobs, free / amount - running);
+      waves.push_back({time, grid.after(time, duration), more});
+      running += more;
+      jobs -= more;
+    }
+    // Nothing happens before the next end while the room stays between these two.
+    const Seconds next_end = ended < waves.size() ? waves[ended].end : kNever;
+    const std::int64_t least = running > 0 ? running * amount : std::numeric_limits<std::int64_t>::min();
+    const std::int64_t enough = jobs > 0 ? (running + 1) * amount : std::numeric_limits<std::int64_t>::max();
+    const auto is_dull = [&](const Step& one) { return one.time < next_end && one.free >= least && one.free < enough; };
+    while (step + 1 < steps_.size() && is_dull(steps_[step + 1])) ++step;
+    const Seconds next_step = step + 1 < steps_.size() ? steps_[step + 1].time : kNever;
+    time = std::min(next_step, next_end);
+    if (time == next_step) ++step;
+    for (; ended < waves.size() && waves[ended].end == time; ++ended) running -= waves[ended].jobs;
+  }
+  return waves;
+}
+
+void Profile::add(std::span<const Wave> waves, std::int64_t amount) {
+  const auto first = steps_.begin() + static_cast<std::ptrdiff_t>(step_at(std::nextafter(waves[0].start, -kNever)));
+  thread_local std::vector<Step> merged;  // It spares an allocation.
+  merged.assign(1, *first);
+  auto step = first + 1;
+  std::int64_t jobs = 0;
+  for (auto starting = waves.begin(), ending = waves.begin(); ending != waves.end();) {
+    const Seconds time = std::min(starting != waves.end() ? starting->start : kNever, ending->end);
+    for (; step != steps_.end() && step->time < time; ++step)
+      merged.push_back({step->time, step->free + jobs * amount});
+    if (step != steps_.end() && step->time == time) ++step;
+    for (; starting != waves.end() && starting->start == time; ++starting) jobs += starting->jobs;
+    for (; ending != waves.end() && ending->end == time; ++ending) jobs -= ending->jobs;
+    if (const std::int64_t free = step[-1].free + jobs * amount; free != merged.back().free)
+      merged.push_back({time, free});
+  }
+  const auto common = std::min(step - first, std::ssize(merged));
+  std::copy_n(merged.begin(), common, first);
+  steps_.insert(steps_.erase(first + common, step), merged.begin() + common, merged.end());
 }
 
 std::int64_t Profile::least(Seconds begin, Seconds end) const {

@@ -8,6 +8,15 @@
 
 namespace egret {
 
+/// Like jobs that are to start together.
+struct Wave {
+  Seconds start;
+  Seconds end;
+  std::int64_t jobs;
+
+  bool operator==(const Wave&) const = default;
+};
+
 /// How much of one resource is free over time: a step function on half-open intervals.
 class Profile {
  public:
@@ -30,6 +39,9 @@ class Profile {
   /// `held_from`, where the caller already holds the amount for that long, and gives up after `latest`.
   Seconds earliest(std::int64_t amount, Seconds duration, Seconds from, Seconds held_from = kNever,
                    Seconds latest = kNever, const TimeGrid& grid = TimeGrid()) const;
+  /// The jobs of the waves, which ascend, each hold `amount`. They give that up, and take their earliest fits at or
+  /// after `from`, one after another. It costs one sweep however many they are.
+  void move_up(std::vector<Wave>& waves, std::int64_t amount, Seconds duration, Seconds from, const TimeGrid& grid);
   /// The least that is free in [begin, end).
   std::int64_t least(Seconds begin, Seconds end) const;
   /// The step that holds at `time`, and the later ones.
@@ -40,6 +52,13 @@ class Profile {
  private:
   std::size_t step_at(Seconds time) const;
   std::size_t split_at(Seconds time);
+  /// Adds `amount` for each job of the waves, while it runs.
+  void add(std::span<const Wave> waves, std::int64_t amount);
+  /// The earliest time to which any of their jobs could move, or kNever.
+  Seconds first_gain(std::span<const Wave> waves, std::int64_t amount, Seconds duration, Seconds from,
+                     const TimeGrid& grid) const;
+  std::vector<Wave> earliest_waves(std::int64_t jobs, std::int64_t amount, Seconds duration, Seconds from,
+                                   const TimeGrid& grid) const;
 
   std::vector<Step> steps_;
 };

@@ -89,7 +89,11 @@ BackfillingRules with_settings(PolicyContext& context, BackfillingRules rules) {
     const bool keeps_backfill_order = rules.backfill_order && !rules.queue_order;
     rules.order_basis = keeps_backfill_order ? std::min(rules.order_basis, formula.basis) : formula.basis;
     rules.queue_order = formula.order;
-    if (!keeps_backfill_order) rules.backfill_order = formula.order;
+    rules.bounds[kQueueOrder] = formula.bound;
+    if (!keeps_backfill_order) {
+      rules.backfill_order = formula.order;
+      rules.bounds[kBackfillOrder] = formula.bound;
+    }
   }
   const bool has_order = rules.queue_order || rules.backfill_order || rules.priority;
   if (has_order) rules.starvation = context.settings.find(kStarvation).value_or(rules.starvation);

@@ -30,6 +30,7 @@ struct Formula {
   OrderBasis basis;
   bool reads_priority;
   bool reads_site;
+  OrderBound bound{};
 };
 
 /// A mistake is an InputError with its position. `order` needs the context, which may be null for a check alone.

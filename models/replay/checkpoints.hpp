@@ -88,7 +88,7 @@ class Checkpoints final : public Extension {
 
   const Workload& workload_;
   std::vector<JobHistory>& histories_;
-  std::vector<EarlierAttempt>& attempts_;
+  std::deque<EarlierAttempt>& attempts_;
   Course rules_;
   Course first_;
   Seconds resize_cost_;

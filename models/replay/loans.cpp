@@ -205,6 +205,9 @@ bool Loans::lend_shares() {
   }
   for (Borrower* job : jobs_) shrink(*job);
   find_idle_cores();
+  for (Borrower* job : jobs_) {
+    if (spare_.empty() && !machine_.has_slept()) grow_in_place(*job);
+  }
   bool has_all = true;
   for (Borrower* job : jobs_) {
     if (job->size < job->share) spare_.empty() ? grow(*job) : grow_by_node(*job);
@@ -237,6 +240,32 @@ void Loans::shrink(Borrower& job) {
     for (int steps = 1; !job.loan.empty() && job.loan.back().end > first; steps = 0)
       give_back({std::max(first, job.loan.back().begin), job.loan.back().end}, steps);
   }
+}
+
+/// Onto the idle cores beside those that it has borrowed, which keeps its ranges few.
+void Loans::grow_in_place(Borrower& job) {
+  if (job.size >= job.share) return;
+  const int before = job.size;
+  const auto takes = [&](CoreId core) {
+    if (job.size == job.share || !idle_[core]) return false;
+    idle_.reset(core);
+    lent_.set(core);
+    ++job.size;
+    return true;
+  };
+  auto last = job.loan.begin();
+  for (CoreRange range : job.loan) {
+    const CoreRange all = cluster_.class_cores(cluster_.class_of_core(range.begin));
+    while (range.begin > all.begin && takes(range.begin - 1)) --range.begin;
+    while (range.end < all.end && takes(range.end)) ++range.end;
+    if (last != job.loan.begin() && last[-1].end == range.begin && range.begin > all.begin) {
+      last[-1].end = range.end;
+    } else {
+      *last++ = range;
+    }
+  }
+  job.loan.erase(last, job.loan.end());
+  job.has_changed = job.has_changed || job.size > before;
 }
 
 /// The lowest cores, and sleeping ones last.

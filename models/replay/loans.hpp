@@ -63,6 +63,7 @@ class Loans {
   void take_back_without_room(Borrower& job);
   bool lend_shares();
   void shrink(Borrower& job);
+  void grow_in_place(Borrower& job);
   void grow(Borrower& job);
   void grow_by_node(Borrower& job);
   void lend(Borrower& job, CoreRange cores);

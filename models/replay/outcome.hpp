@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <span>
 #include <string>
@@ -91,8 +92,8 @@ struct Outcome {
   std::map<std::string, std::string> files;            ///< More for the result folder: name and contents.
   std::vector<std::string> notices;                    ///< One line each, for the user.
 
-  std::vector<EarlierAttempt> earlier_attempts{};  ///< In the order in which they ended.
-  std::map<JobId, JobRequest> molded{};            ///< The jobs that last ran in another shape than they asked for.
+  std::deque<EarlierAttempt> earlier_attempts{};  ///< In the order in which they ended.
+  std::map<JobId, JobRequest> molded{};           ///< The jobs that last ran in another shape than they asked for.
 
   std::vector<JobHistory> histories{};  ///< By JobId. Empty if no job has one.
 

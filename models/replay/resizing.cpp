@@ -110,8 +110,7 @@ void Replay::resize(RunningJob& job, std::span<const CoreRange> loan, int size) 
   Resized& resized = resized_[job.slot];
   Attempt& attempt = attempts_[job.slot];
   const JobId id = job.request->id;
-  new_cores_.assign(loan.begin(), loan.end());
-  for (const CoreRange& range : job.cores) add_range(new_cores_, range, cluster_);
+  unite(loan, job.cores, cluster_, new_cores_);
   if (attempt.is_resized ? new_cores_ == resized.job.cores : loan.empty()) return;
 
   JobRecord& record = outcome_.records[id];

@@ -127,7 +127,8 @@ def sweep(spec: Document, out: PathLike | None = None, *, jobs: int | None = Non
     with tempfile.TemporaryDirectory(prefix="egret-") as scratch:
         folder = Path(scratch, "sweep") if out is None else Path(out)
         name, text = _spec_input(spec, Files(Path(scratch)))
-        return _table_of([program(), "sweep", *_flags({"out": folder, "jobs": jobs, "timeout": timeout}), "--", name],
+        flags = _flags({"out": folder, "jobs": jobs, "timeout": timeout})
+        return _table_of([program(), "sweep", "--no-report", *flags, "--", name],
                          folder, text)
 
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import logging
 import signal
 import sys
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
@@ -41,6 +43,10 @@ def _leave(number: int, _frame: object) -> None:
 
 def exit_status(action: Callable[[], object]) -> int:
     """Does `action`. Bad input is one line and status 2, and a failed write one line and status 3."""
+    # A library's warnings are for us, who see them with PYTHONWARNINGS=default.
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")
+        logging.disable(logging.WARNING)
     for interruption in _INTERRUPTIONS:
         if signal.getsignal(interruption) != signal.SIG_IGN:
             signal.signal(interruption, _leave)

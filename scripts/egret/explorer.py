@@ -20,7 +20,7 @@ def _packed(data: bytes) -> str:
     return base64.b64encode(zlib.compress(data)).decode()
 
 
-def _numbers(values: Any) -> str:
+def pack_numbers(values: Any) -> str:
     """32-bit floats: all their first bytes, then all their second ones, and so on, since that compresses best."""
     return _packed(np.ascontiguousarray(values, "<f4").view(np.uint8).reshape(-1, 4).T.tobytes())
 
@@ -37,7 +37,7 @@ def _columns(rows: pd.DataFrame) -> dict[str, str]:
         "kept": (delay - rows.waiting_time).round(3), "slowdown": (100 * rows.bounded_slowdown).round(),
         "ranges": np.bincount(ranges.row, minlength=len(rows)), "first": ranges.first, "size": ranges.size}
     texts = {"ids": rows.job_id.fillna(""), "users": user_names, "states": state_names}
-    return ({name: _numbers(values) for name, values in numbers.items()}
+    return ({name: pack_numbers(values) for name, values in numbers.items()}
             | {name: _packed(json.dumps(list(values)).encode()) for name, values in texts.items()})
 
 

@@ -3,7 +3,6 @@
 import argparse
 import re
 import sys
-import warnings
 from pathlib import Path
 
 from egret import style, tables
@@ -111,7 +110,6 @@ def main() -> int:
         parser.add_argument(f"--{name}", action="append")
     for name in ("compare", "baseline", "x", "width"):
         parser.add_argument(f"--{name}")
-    warnings.filterwarnings("ignore", "Glyph .* missing from current font")
     return exit_status(lambda: plot(parser.parse_args()))
 
 

@@ -6,10 +6,11 @@ import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from pathlib import Path
 from typing import Any
 
 import matplotlib
-from matplotlib import ticker
+from matplotlib import font_manager, ticker
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -50,6 +51,11 @@ matplotlib.rcParams.update({
     "ytick.minor.size": 0, "legend.frameon": False, "lines.linewidth": 1.7, "lines.markersize": 5.5,
     "axes.prop_cycle": matplotlib.cycler(color=PALETTE), "svg.hashsalt": "egret", "pdf.fonttype": 42,
 })
+
+# Debian's font for Chinese and Japanese names. Matplotlib's own list of fonts may be older than the package.
+for _font in Path("/usr/share/fonts/truetype/droid").glob("DroidSansFallbackFull.ttf"):
+    font_manager.fontManager.addfont(_font)
+    matplotlib.rcParams["font.family"] = ["DejaVu Sans", "Droid Sans Fallback"]
 
 
 def inches(width: str | float) -> float:

@@ -143,7 +143,8 @@ class Part:
         (self.folder / "summary.csv").unlink(missing_ok=True)
         rows: dict[str, int] = {}  # A sweep gives a case that stands twice one row.
         wanted = [[rows.setdefault(json.dumps(case, sort_keys=True), len(rows)) for case in group] for group in groups]
-        done = subprocess.run([program(), "sweep", f"--out={self.folder}", *self._sweep_flags, "-"], text=True,
+        done = subprocess.run([program(), "sweep", "--no-report", f"--out={self.folder}", *self._sweep_flags, "-"],
+                              text=True,
                               input=f'{{"cases": [{",".join(rows)}]}}', capture_output=True, errors="replace")
         messages = [line.removeprefix("egret: ") for line in done.stderr.splitlines()]
         if not (self.folder / "summary.csv").is_file() or done.returncode not in (0, 3):

@@ -18,6 +18,7 @@ struct SweepFlags {
   bool slurm = false;
   bool dry_run = false;
   bool worker = false;
+  bool no_report = false;
 };
 
 /// Returns the reasons of the runs that failed.
@@ -95,9 +96,13 @@ int run_sweep(const SweepFlags& flags) {
     fmt::print("{} runs, {} to do\n", sweep.runs().size(), sweep.missing(flags.out, shard).size());
     return kExitDone;
   }
-  if (flags.slurm) return sweep_on_slurm(sweep, flags, shard);
-  if (flags.shard || flags.worker) return sweep_one_shard(sweep, flags, shard);
-  return sweep_here(sweep, flags.out, flags.limits);
+  const bool reports = !flags.no_report && !flags.worker;
+  if (reports) claim_report(flags.out);
+  const int status = flags.slurm                   ? sweep_on_slurm(sweep, flags, shard)
+                     : flags.shard || flags.worker ? sweep_one_shard(sweep, flags, shard)
+                                                   : sweep_here(sweep, flags.out, flags.limits);
+  const bool is_collected = exists(std::filesystem::path(flags.out) / "summary.csv");
+  return reports && is_collected ? std::max(status, write_report(flags.out, {})) : status;
 }
 
 void define_sweep(CLI::App& command, SweepFlags& flags) {
@@ -108,6 +113,7 @@ void define_sweep(CLI::App& command, SweepFlags& flags) {
   add_number(command, "--timeout", flags.limits.timeout, "Stop a run after this long, by the wall clock", 1e-3, 1e9)
       ->type_name("SECONDS");
   command.add_flag("--dry-run", flags.dry_run, "Check the spec and count the runs");
+  command.add_flag("--no-report", flags.no_report, "Leave out report.html");
   add_option(command, "--shard", "I/N", flags.shard, "Run only part I of N, from 1");
   auto* const slurm = command.add_flag("--slurm", flags.slurm, "Submit the missing runs as a job array, or collect");
   add_number(command, "--chunk", flags.slurm_options.chunk, "Runs in each array task (default: spread over 100 tasks)",
@@ -124,8 +130,7 @@ const bool kSweepRegistered = register_command(
      .summary = "Run a grid of workloads, platforms, policies, seeds and parameters",
      .examples =
          {R"(echo '{"workload": "demo.swf", "policy": ["easy", "sjf"], "set": {"workload.load": [0.7, 0.9]}}' > spec.json)",
-          "egret sweep spec.json --out sweep && egret plot sweep",
-          "egret sweep spec.json --out sweep --slurm --sbatch=--partition=short"},
+          "egret sweep spec.json --out sweep", "egret sweep spec.json --out sweep --slurm --sbatch=--partition=short"},
      .define = with_flags(define_sweep, run_sweep)});
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <future>
 
+#include "models/core/containers.hpp"
 #include "sim/output/csv.hpp"
 #include "sim/output/result_files.hpp"
 
@@ -155,6 +156,26 @@ class JobTable {
   std::vector<std::string> classes_;
 };
 
+/// Calls print(batch, first row, end) for the rows from `first` to `end`, or once if the file has none. Two threads
+/// each print and store every other batch.
+template <class Print>
+void print_on_two_threads(std::size_t first, std::size_t end, OutputFile& output, Print print) {
+  std::array<JobBatch, 2> batches;
+  std::array<std::shared_future<void>, 2> stored;
+  const auto launch = end - first > kJobsPerBatch ? std::launch::async : std::launch::deferred;
+  std::size_t turn = 0;
+  for (; first < std::max<std::size_t>(end, 1); first += kJobsPerBatch, turn = 1 - turn) {
+    if (stored[turn].valid()) stored[turn].get();
+    stored[turn] = std::async(launch, [&, first, turn, before = stored[1 - turn]]() mutable {
+      const std::shared_future<void> previous = std::move(before);
+      print(batches[turn], first, std::min(first + kJobsPerBatch, end));
+      if (previous.valid()) previous.get();
+      output.write(batches[turn].rows.take());
+    });
+  }
+  if (stored[1 - turn].valid()) stored[1 - turn].get();
+}
+
 struct JobsFile::State {
   JobTable table;
   OutputFile output;
@@ -193,45 +214,35 @@ void JobsFile::wait() {
 void JobsFile::finish(const Outcome& outcome) {
   wait();
   State& state = *state_;
-  const std::size_t jobs = outcome.records.size();
-  const auto print = [&](JobBatch& batch, std::size_t first) {
-    batch.fill(outcome, first, std::min(first + kJobsPerBatch, jobs));
-    state.table.write_batch(batch);
-  };
-  // Every other batch is printed by the second thread, while this one prints and stores.
-  JobBatch own;
-  for (std::size_t first = state.written; first < std::max<std::size_t>(jobs, 1); first += 2 * kJobsPerBatch) {
-    const std::size_t next = first + kJobsPerBatch;
-    auto printed =
-        next < jobs ? std::async(std::launch::async, print, std::ref(state.ahead), next) : std::future<void>();
-    print(own, first);
-    state.output.write(own.rows.take());
-    if (printed.valid()) printed.get();
-    state.output.write(state.ahead.rows.take());
-  }
+  print_on_two_threads(state.written, outcome.records.size(), state.output,
+                       [&](JobBatch& batch, std::size_t first, std::size_t end) {
+                         batch.fill(outcome, first, end);
+                         state.table.write_batch(batch);
+                       });
   state.output.close();
 }
 
 void write_attempts(const Workload& workload, const Cluster& cluster, const Outcome& outcome,
                     const std::filesystem::path& file) {
   const JobTable table(workload, cluster);
-  RowWriter rows;
-  JobTable::write_header(rows, {});
   constexpr std::array<std::string_view, 5> kEndings{"0,REQUEUED_NODE_FAILED", "0,REQUEUED_STOPPED",
                                                      "0,REQUEUED_SUSPENDED", "0,REQUEUED_SAVED", "0,RESIZED"};
-  OutputFile output(file);
   std::vector<Seconds> saved_times(workload.jobs.size());
-  std::size_t written = 0;
-  for (const auto& [request, record, cause, kept, saved_time] : outcome.earlier_attempts) {
-    const auto cores = outcome.cores(record);
-    const JobTimes times(workload.jobs[request.id], request, record,
-                         {outcome.history(request.id).time_alone, saved_times[request.id]});
-    saved_times[request.id] += saved_time;
-    table.write_attempt(rows, request, record, times, cores, kEndings[static_cast<std::size_t>(cause)]);
-    table.write_last_columns(rows, request, times, cores);
-    if (++written % kJobsPerBatch == 0) output.write(rows.take());
-  }
-  output.write(rows.take());
+  const auto saved_before = map_to_vector(outcome.earlier_attempts, [&](const EarlierAttempt& attempt) {
+    return std::exchange(saved_times[attempt.request.id], saved_times[attempt.request.id] + attempt.saved_time);
+  });
+  OutputFile output(file);
+  print_on_two_threads(0, saved_before.size(), output, [&](JobBatch& batch, std::size_t first, std::size_t end) {
+    if (first == 0) JobTable::write_header(batch.rows, {});
+    for (std::size_t place = first; place < end; ++place) {
+      const auto& [request, record, cause, kept, saved_time] = outcome.earlier_attempts[place];
+      const auto cores = outcome.cores(record);
+      const JobTimes times(workload.jobs[request.id], request, record,
+                           {outcome.history(request.id).time_alone, saved_before[place]});
+      table.write_attempt(batch.rows, request, record, times, cores, kEndings[static_cast<std::size_t>(cause)]);
+      table.write_last_columns(batch.rows, request, times, cores);
+    }
+  });
   output.close();
 }
 

@@ -17,6 +17,7 @@
 #include "sim/run/process_pool.hpp"
 #include "sim/run/result_folder.hpp"
 #include "sim/simgrid/simulation.hpp"
+#include "sim/text/notices.hpp"
 #include "sim/workload/transform/selection.hpp"
 
 namespace egret {
@@ -162,17 +163,19 @@ class SeedRange {
   std::map<std::string, std::vector<double>> values_;
 };
 
+/// Lost jobs change the result most, and repairs least.
 std::vector<std::string> collect_notices(const Workload& workload, const Outcome& outcome) {
-  std::vector<std::string> notices = workload.notices;
-  for (const auto& [verb, counts] : {std::pair{"skipped", count_by_reason(workload.skipped)},
-                                     {"repaired", workload.repairs},
-                                     {"rejected", count_by_reason(outcome.rejected)}}) {
-    for (const auto& [reason, count] : counts) {
+  std::vector<std::string> notices;
+  const auto add_counts = [&](std::string_view verb, const auto& counts) {
+    for (const auto& [reason, count] : counts)
       notices.push_back(fmt::format("{} {} {}: {}", verb, count, count == 1 ? "job" : "jobs", reason));
-    }
-  }
+  };
+  add_counts("rejected", count_by_reason(outcome.rejected));
+  add_counts("skipped", count_by_reason(workload.skipped));
   notices.insert(notices.end(), outcome.notices.begin(), outcome.notices.end());
-  return notices;
+  notices.insert(notices.end(), workload.notices.begin(), workload.notices.end());
+  add_counts("repaired", workload.repairs);
+  return in_brief(notices);
 }
 
 /// False where only the site's limits decide it, which takes reading the platform.

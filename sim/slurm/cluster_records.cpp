@@ -52,7 +52,8 @@ void note_configured_state(const Record& record, std::string_view usual, Cluster
   const std::string_view state = field != nullptr ? field->value : usual;
   if (is_among(state, "DOWN DRAIN* FAIL FAILING FUTURE")) {
     cluster.unusable_nodes.push_back(record.head);
-    remarks.add("these nodes are configured as down, drained or future ones, and are left out", record.head.value);
+    remarks.add_detail("these nodes are configured as down, drained or future ones, and are left out",
+                       record.head.value);
   } else if (is_among(state, "CLOUD")) {
     remarks.add("these cloud nodes count as always up", record.head.value);
   } else if (!is_among(state, "UNKNOWN IDLE")) {
@@ -65,7 +66,7 @@ void note_listed_state(const Record& record, ClusterRecords& cluster, Remarks& r
   const auto has = [&](const char* word) { return boost::icontains(record.at("State").value, word); };
   if (has("FUTURE")) {
     cluster.unusable_nodes.push_back(record.head);
-    remarks.add("these future nodes are left out", record.head.value);
+    remarks.add_detail("these future nodes are left out", record.head.value);
   } else if (has("DOWN") || has("DRAIN") || has("FAIL") || has("MAINT")) {
     remarks.add(
         "these nodes were down or drained at that moment, and count as working; platform.add_nodes removes nodes",
@@ -95,7 +96,7 @@ ClusterRecords read_conf_records(const std::vector<Line>& lines, const std::file
     } else if (kind == "partitionname") {
       remarks.sort_out(record, kPartitionKeys);
       if (record.head.is("DEFAULT") && record.fields.erase("selecttypeparameters") > 0)
-        remarks.add("partitions do not inherit these from DEFAULT, as in Slurm", "SelectTypeParameters");
+        remarks.add_detail("partitions do not inherit these from DEFAULT, as in Slurm", "SelectTypeParameters");
       add_with_defaults(std::move(record), partition_defaults, cluster.partitions);
     } else if (kind == "nodeset") {
       remarks.sort_out(record, {"Nodes Feature", ""});

@@ -222,7 +222,7 @@ void add_partitions(const std::vector<Record>& records, NodeTable& nodes, Site& 
     const auto earlier = std::ranges::find(site.queues, true, &QueueRule::is_default);
     if (queue.is_default && earlier != site.queues.end()) {
       earlier->is_default = false;
-      remarks.add("a later partition is the default in place of these, as in Slurm", earlier->name);
+      remarks.add_detail("a later partition is the default in place of these, as in Slurm", earlier->name);
     }
     if (queue.state != "UP") remarks.add("these partitions are not up, so their jobs are refused", queue.name);
     site.queues.push_back(std::move(queue));
@@ -359,7 +359,7 @@ NodeUse read_node_use(const Record& record, Remarks& remarks) {
     use.overtime = field->duration().value_or(kYear);
   if (use.default_memory_per_core && record.find("defmempernode") != nullptr) {
     use.default_memory_per_core.reset();
-    remarks.add("these give way to DefMemPerNode, as in Slurm", "DefMemPerCPU");
+    remarks.add_detail("these give way to DefMemPerNode, as in Slurm", "DefMemPerCPU");
   }
   if (const Field* type = record.find("selecttype")) {
     if (is_among(type->value, "select/linear linear")) {

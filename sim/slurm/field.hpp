@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "models/core/job.hpp"
+#include "sim/text/notices.hpp"
 
 namespace egret::slurm {
 
@@ -69,6 +70,8 @@ class Remarks {
   explicit Remarks(std::string file) : file_(std::move(file)) {}
 
   void add(std::string_view topic, const std::string& item);
+  /// For what Slurm does too. See as_detail().
+  void add_detail(std::string_view topic, const std::string& item) { add(as_detail(topic), item); }
   void add_unmodelled(const std::string& item);
   /// Notes the field if it is not modelled, or not known.
   void sort_out(const Field& field, const KeyTable& keys);

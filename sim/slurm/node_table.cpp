@@ -39,7 +39,7 @@ std::pair<std::int64_t, std::int64_t> count_cpus(const Record& record, Remarks& 
   if (cores > kMostCpus / threads) record.head.fail(fmt::format("more than the limit of {} CPUs in a node", kMostCpus));
   std::int64_t cpus = count_or(record, is_listed ? "cputot" : "cpus", cores * threads);
   if (!is_listed && cpus != sockets && cpus != cores && cpus != cores * threads) {
-    remarks.add(
+    remarks.add_detail(
         "the CPUs of these nodes match neither their sockets, cores nor threads, so the threads count, as in Slurm",
         record.head.value);
     cpus = cores * threads;
@@ -253,7 +253,7 @@ NodeTable::Classes NodeTable::sort_into_classes() const {
   for (const Node& node : nodes_) {
     if (node.is_left_out) continue;
     if (node.partitions.empty() && partitions_ > 0)
-      remarks_.add("these nodes are in no partition, so they stay idle", node.name);
+      remarks_.add_detail("these nodes are in no partition, so they stay idle", node.name);
     const auto [entry, is_new] = class_like.try_emplace(&node, static_cast<ClassId>(result.classes.size()));
     if (is_new) {
       result.classes.emplace_back(kinds_[node.kind]).fabric = node.fabric;

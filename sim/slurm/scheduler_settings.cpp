@@ -75,7 +75,8 @@ SchedulerSetting number(const char* name, const char* help, Number Part::* membe
     const bool is_out_of_range = value < min || value > max || (min < 0 && value == 0);
     // A site's option is taken as Slurm takes it. A key, or what is typed for Egret, must be right.
     if (value && is_out_of_range && field.where != kTyped && std::islower(static_cast<unsigned char>(*name)) != 0)
-      return remarks.add("these are out of range, so their defaults hold, as in Slurm", field.name + '=' + field.value);
+      return remarks.add_detail("these are out of range, so their defaults hold, as in Slurm",
+                                field.name + '=' + field.value);
     part_of<Part>(config).*member = static_cast<Number>(scale * field.integer(std::llround(min), std::llround(max)));
   };
   return {&declare_parameter(std::move(info)), apply};
@@ -398,7 +399,7 @@ void configure_scheduler(Site& site, const Settings& settings, std::vector<std::
       setting.apply(given ? overriding(setting.parameter->name, to_text(*given)) : own.mapped(), config, remarks);
     if ((given || own) && !config.priority.is_multifactor && setting.name().starts_with("Priority") &&
         setting.name() != "PriorityType" && use == SchedulerUse::kAll)
-      remarks.add("these have no effect with PriorityType=priority/basic", std::string(setting.name()));
+      remarks.add_detail("these have no effect with PriorityType=priority/basic", std::string(setting.name()));
   }
   if (config.backfill.interval <= 0) config.backfill = {.is_on = false};
   if (config.main.interval == 0) config.main.interval = 1;
@@ -406,7 +407,7 @@ void configure_scheduler(Site& site, const Settings& settings, std::vector<std::
     throw InputError("{}: with sched_interval=-1 and no backfill, no job would start; turn one of them on",
                      kSiteSettings);
   if (config.backfill.most_per_association > 0 && std::exchange(config.backfill.most_per_user, 0) > 0)
-    remarks.add("these give way to bf_max_job_assoc, as in Slurm", "bf_max_job_user");
+    remarks.add_detail("these give way to bf_max_job_assoc, as in Slurm", "bf_max_job_user");
   config.priority.period = std::max(1.0, std::round(config.priority.period));
   for (const auto& [key, field] : keys.fields) {
     // The time slice is for gang scheduling alone.

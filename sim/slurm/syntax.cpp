@@ -117,7 +117,7 @@ class ConfParser {
   }
 
   void note_repetition(const Field& field) {
-    remarks_.add("these are set twice, and the later value counts, as in Slurm", field.name);
+    remarks_.add_detail("these are set twice, and the later value counts, as in Slurm", field.name);
   }
 
   /// Slurm keeps the second = in the value, and finds the options of a list by searching it for their names.
@@ -125,8 +125,9 @@ class ConfParser {
     if (!boost::iends_with(field.name, "Parameters") || field.key() == "selecttypeparameters")
       field.fail("remove the second =");
     field.value.erase(0, 1);
-    remarks_.add("Slurm takes a second = for part of the value and still finds every option after it, so all hold",
-                 field.name + "==");
+    remarks_.add_detail(
+        "Slurm takes a second = for part of the value and still finds every option after it, so all hold",
+        field.name + "==");
   }
 
   void include(std::string name, const std::string& where, int depth) {

@@ -109,6 +109,10 @@ def test_a_job_is_found_and_followed_into_another_run(browser, report):
     page.control("job").send_keys("\b3\n")
     page.control("run").send_keys("easy")
     assert "Job 3 of" in page.text("details") and "Waited 0 s" in page.text("details")
+    page.control("job").send_keys("\n")
+    assert page.text("view").startswith("6.67 min from day 0, 00:00:00")  # It runs from 20 to 220 s.
+    page.control("run").send_keys("\ue013")  # Up, to fcfs, where it ends at 1,000 s.
+    assert page.text("view").startswith("16.7 min") and "Waited 13 min" in page.text("details")
     page.control("job").send_keys("9\n")
     assert page.text("details").startswith("No job 39")
 
@@ -123,11 +127,56 @@ def test_a_users_filter_fades_the_others(browser, report):
 
 def test_on_a_phone_it_fits_and_follows_the_fingers(browser, report):
     page = Page(browser, report, is_phone=True)
-    assert browser.execute_script("return document.documentElement.scrollWidth") == 360
+    assert browser.execute_script("return document.documentElement.scrollWidth") == 390
     page.touch([(0.6, 0.5)])
     assert page.text("details").startswith("Job 2 of user 8")
     page.touch([(0.4, 0.5), (0.6, 0.5)], [(0.35, 0.5), (0.65, 0.5)], [(0.3, 0.5), (0.7, 0.5)])
     assert page.text("view").startswith("8.3") and page.text("view").endswith("cores 0 to 3")
+
+
+def test_on_a_phone_a_swipe_keeps_the_job_that_was_found(browser, report):
+    page = Page(browser, report, is_phone=True)
+    page.control("job").send_keys("3\n")
+    page.control("whole").click()
+    browser.execute_script("explorer.scrollIntoView({block: 'center'})")
+    before = browser.execute_script("return scrollY")
+    page.touch([(0.6, 0.2)], [(0.6, 0.4)], [(0.6, 0.7)])  # It begins on job 2.
+    assert browser.execute_script("return scrollY") > before and page.text("details").startswith("Job 3 of")
+
+
+def test_on_a_phone_a_tapped_job_is_followed_into_another_run(browser, report):
+    page = Page(browser, report, is_phone=True)
+    page.touch([(0.9, 0.1)])
+    page.control("run").send_keys("easy")
+    assert "Job 3 of" in page.text("details") and "Waited 0 s" in page.text("details")
+
+
+def test_on_a_phone_charts_can_be_read_and_tables_keep_their_first_column(browser, report):
+    Page(browser, report, is_phone=True)
+    widths = browser.execute_script("return [...document.images].map(image => image.clientWidth)")
+    assert min(widths) * 9.5 / 720 >= 10  # Labels have 9.5 points, in a chart of 720.
+    moved, before, after = browser.execute_script("""
+        const box = document.querySelector(".scroll"), left = () => box.querySelector("td").getBoundingClientRect().x;
+        const before = left();
+        box.scrollLeft = 150;
+        return [box.scrollLeft, before, left()];""")
+    assert moved == 150 and before == after
+
+
+def test_the_occupation_has_every_node_with_dates_and_keeps_its_time(browser, tmp_path):
+    log = write_swf(tmp_path / "log.swf", [job | {"cores": 150 * job["cores"]} for job in JOBS])
+    log.write_text("; UnixStartTime: 1700000000\n" + log.read_text())
+    egret("compare", "--workload", log, "--set=platform.nodes=600", "--policies=fcfs,easy", "--out", tmp_path / "out")
+    Page(browser, tmp_path / "out/report.html", is_phone=True)
+    said, run, nodes = (browser.find_element("css selector", f"#occupation {part}")
+                        for part in ("output", "[name=run]", "[name=nodes]"))
+    assert "the first 512 of 600 nodes" in said.text
+    nodes.send_keys("599")
+    # The middle of the longer run is at 500 s, when job 2 has all nodes.
+    assert said.text == "On 2023-11-14 at 22:21:40 UTC: 1 running, 1 waiting"
+    assert browser.find_element("css selector", "#occupation ul").text.split() == ["node-599", "1/1"]
+    run.send_keys("easy")
+    assert said.text == "On 2023-11-14 at 22:21:40 UTC: 1 running, 0 waiting"
 
 
 def test_what_does_not_fit_is_left_out_and_counted(tmp_path):

@@ -67,8 +67,11 @@ def test_other_folders_are_refused(tmp_path):
 
 def seen_in_a_browser(folder, browser, script):
     """What the script returns in the folder's report."""
+    import browsers
+
     egret("plot", folder)
     browser.get((folder / "report.html").as_uri())
+    browsers.settle(browser)
     assert "The gradient surface" in browser.page_source and "The hunt for job 2" in browser.page_source
     return browser.execute_script(script)
 
@@ -78,13 +81,24 @@ def test_stepping_through_the_protocol_in_a_browser(folder, browser):
     texts, rings = zip(*seen_in_a_browser(folder, browser, """
         const page = document.getElementById("film");
         return Array.from({length: +page.querySelector("[name=step]").max + 1}, () => {
-          const shown = [page.querySelector("output").textContent, page.querySelectorAll("[stroke='#1d2733']").length];
+          const shown = [page.querySelector("output").textContent, page.querySelectorAll("[stroke='#e08a1e']").length];
           page.querySelector("[name=next]").click();
           return shown;
         });"""))
     assert re.match(r"Step 1 of \d+, at 80.00000 s. hunt, node 0, job 2: a hunter begins", texts[0])
     launch = next(step for step, text in enumerate(texts) if " launch, " in text)
     assert (rings[0], rings[launch]) == (0, 3)
+    assert texts[0].endswith("Job 2 has found no node yet, and still needs 6 of 6 cores.")
+    assert any(text.endswith("Job 2 has found node 0, and still needs 2 of 6 cores.") for text in texts)
+    assert re.search(r"has found nodes 0, [12], [12], and has started.$", texts[launch])
+
+
+def test_the_player_stops_at_the_launch(folder, browser):
+    seen_in_a_browser(folder, browser, "")
+    assert " launch, node 0, job 2" in browser.execute_async_script("""
+        const [done] = arguments, play = film.querySelector("[name=play]");
+        play.click();
+        setInterval(() => play.textContent === "Play" && done(film.querySelector("output").textContent), 50);""")
 
 
 def test_the_monitor_in_a_browser(folder, browser):

@@ -166,7 +166,7 @@ def test_a_full_disk_leaves_no_run_that_looks_complete(sweep, tmp_path):
 def test_a_sweep_that_is_killed_resumes_to_the_same_bytes(tmp_path):
     spec, expected = thousand_runs()
     out = tmp_path / "out"
-    with subprocess.Popen([PROGRAM, "sweep", spec, "--out", out, "-j", "2"]) as first:
+    with subprocess.Popen([PROGRAM, "sweep", "--no-report", spec, "--out", out, "-j", "2"]) as first:
         wait_until(lambda: finished_runs(out) >= 500 or first.poll() is not None)
         first.kill()
     assert 500 <= finished_runs(out) < 1000 and not (out / "summary.csv").exists()
@@ -178,7 +178,7 @@ def test_a_sweep_that_is_killed_resumes_to_the_same_bytes(tmp_path):
 @pytest.mark.parametrize("flags", [[], ["--shard", "1/1"]], ids=["taking turns", "racing"])
 def test_two_sweeps_can_share_a_folder(sweep, tmp_path, flags):
     sweep(seed={"from": 1, "to": 40})
-    command = [PROGRAM, "sweep", tmp_path / "spec.json", "--out", tmp_path / "shared", *flags]
+    command = [PROGRAM, "sweep", "--no-report", tmp_path / "spec.json", "--out", tmp_path / "shared", *flags]
     assert [process.wait() for process in [subprocess.Popen(command), subprocess.Popen(command)]] == [0, 0]
     assert (tmp_path / "shared/summary.csv").read_bytes() == (tmp_path / "out/summary.csv").read_bytes()
     assert len(list((tmp_path / "shared").rglob("jobs.csv"))) == 40

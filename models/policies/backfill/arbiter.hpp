@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/policies/backfill/waiting_queue.hpp"
+#include "models/policies/backfill/cohort_range.hpp"
 
 namespace egret {
 
@@ -28,6 +28,13 @@ class QueuePriority {
   virtual void begin_pass(const WaitingQueue& /*queue*/, const Dispatcher& /*dispatcher*/) {}
   /// Of a job of this cohort: highest first, ties by arrival.
   virtual double score(const Cohort& cohort, const JobRequest& job) const = 0;
+
+  /// Without bound(), each pass ranks every cohort of a deep queue.
+  virtual bool has_bound() const { return false; }
+  /// No job of the range has a higher score.
+  virtual double bound(const CohortRange& /*range*/) const { return kNever; }
+  /// Whether its score follows another rule than that of other jobs of its weight.
+  virtual bool is_pressing(const Cohort& /*cohort*/) const { return false; }
 };
 
 /// The other part: which jobs may start before the blocked head. This one is EASY's, which never delays it.

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "models/planner/planner.hpp"
+#include "models/policies/backfill/best_first.hpp"
 #include "models/policies/backfill/heads.hpp"
 #include "models/policies/backfill/ranking.hpp"
 #include "models/policies/backfill/sized_cohorts.hpp"
@@ -12,6 +13,9 @@
 
 namespace egret {
 namespace {
+
+/// In a deep queue, a rule that is not strict is shown no more jobs in a pass once it has refused so many.
+constexpr int kMostRefusals = 64;
 
 class Backfilling final : public Policy {
  public:
@@ -25,6 +29,7 @@ class Backfilling final : public Policy {
         is_strict_(rule_->is_strict()),
         revises_(predictor_ && predictor_->revises()),
         is_kept_in_order_(ranking_.basis() == OrderBasis::kRequest && !revises_ && !rules.trials),
+        has_bounds_(!is_kept_in_order_ && ranking_.has_bounds() && !rules.sizing && !(rules.trials && is_strict_)),
         queue_(revises_, ranking_.basis() != OrderBasis::kAnything && !rules.head_choice.choose, rules.class_order),
         chosen_(std::move(rules.head_choice)),
         heads_(cluster, depth_),
@@ -155,7 +160,25 @@ class Backfilling final : public Policy {
     if (head == nullptr || depth_ == 0 || !find_groups_with_room()) return;
     protect(*head);
     if (depth_ > 1 && find_candidates()) reserve_deeper();
+    if (has_bounds_ && queue_.is_deep()) return backfill_best_first();
     if (find_candidates()) backfill();
+  }
+
+  /// A start changes the queue, so the search begins again after each, and passes over the jobs that it has tried.
+  void backfill_best_first() {
+    std::optional<RankedJob> tried;
+    for (int refusals = 0; find_groups_with_room();) {
+      best_first_.begin(kBackfillOrder);
+      for_each_ceiling([&](const Group& group, Seconds ceiling) { best_first_.add(group, ceiling); });
+      while (true) {
+        const RankedJob next = best_first_.pop();
+        if (next.cohort == nullptr) return;
+        if (tried && !(next < *tried)) continue;
+        tried = next;
+        if (start_beside_head(*next.cohort)) break;
+        if (!is_strict_ && ++refusals == kMostRefusals) return;
+      }
+    }
   }
 
   void backfill() {
@@ -260,13 +283,19 @@ class Backfilling final : public Policy {
   }
 
   void keep_in_order(Cohort& cohort) const {
+    if (has_bounds_) return WaitingQueue::note_change(cohort);
     if (!is_kept_in_order_ || ranking_.is_by_arrival()) return;
     WaitingQueue::set_scores(cohort,
                              {ranking_.rank(kQueueOrder, cohort).score, ranking_.rank(kBackfillOrder, cohort).score});
   }
 
   void revise_estimates() {
-    news_.take(now_, [&](NameId user) { queue_.for_each_of(user, [&](Cohort& cohort) { estimate_again(cohort); }); });
+    news_.take(now_, [&](NameId user) {
+      queue_.for_each_of(user, [&](Cohort& cohort) {
+        estimate_again(cohort);
+        keep_in_order(cohort);
+      });
+    });
   }
 
   /// Valid until the next one.
@@ -276,7 +305,12 @@ class Backfilling final : public Policy {
     return {cohort.request(), is_narrowed ? narrowed_ : *cohort.demand, planned_time(cohort, is_strict_)};
   }
 
-  Cohort& first_in_queue_order() const {
+  Cohort& first_in_queue_order() {
+    if (has_bounds_ && queue_.is_deep()) {
+      best_first_.begin(kQueueOrder);
+      queue_.for_each_group(cluster_.core_count(), [&](const Group& group) { best_first_.add(group, kNever); });
+      return *best_first_.pop().cohort;
+    }
     if (!is_kept_in_order_) return ranking_.first_of(queue_);
     RankedJob best = ranking_.rank(kQueueOrder, queue_.oldest());
     if (best.score == Ranking::kByArrival) return *best.cohort;
@@ -429,23 +463,24 @@ class Backfilling final : public Policy {
     return is_kept_in_order_ && is_strict_ && !sized_ && (!predictor_ || machine_->calendar().empty());
   }
 
-  /// Fills the heap with the jobs that may be able to start beside the head's reservation.
-  bool find_candidates() {
+  /// Calls visit(group, the longest attempt that could start beside the head's reservation) for those that had room.
+  template <class Visitor>
+  void for_each_ceiling(Visitor visit) const {
     const int spare = is_strict_ ? planner_.spare_cores() : usable_cores();
     // Slightly generous, so that rounding drops nobody. The exact test follows.
     const Seconds window = (planner_.shadow_time() - now_ + 1) / cluster_.duration(1, cluster_.by_speed().front());
+    for (const Group* group : groups_) visit(*group, group->demand.cores() > spare && !sized_ ? window : kNever);
+  }
+
+  /// Fills the heap with the jobs that may be able to start beside the head's reservation.
+  bool find_candidates() {
     heap_.clear();
-    for (const Group* group : groups_) {
-      const Seconds ceiling = group->demand.cores() > spare && !sized_ ? window : kNever;
-      if (tries_by_group()) {
-        heap_.add(*group, ceiling);
-        continue;
-      }
-      group->cohorts.for_each(0, revises_ || trials_ ? kNever : ceiling, [&](Cohort& cohort) {
-        if (cohort.estimate.run_time <= ceiling || (cohort.trial.length > 0 && cohort.trial.length <= ceiling))
-          heap_.add(ranking_.rank(kBackfillOrder, cohort));
+    for_each_ceiling([&](const Group& group, Seconds ceiling) {
+      if (tries_by_group()) return heap_.add(group, ceiling);
+      group.cohorts.for_each(0, revises_ || trials_ ? kNever : ceiling, [&](Cohort& cohort) {
+        if (cohort.shortest_attempt() <= ceiling) heap_.add(ranking_.rank(kBackfillOrder, cohort));
       });
-    }
+    });
     return !heap_.empty();
   }
 
@@ -457,6 +492,7 @@ class Backfilling final : public Policy {
   bool is_strict_;
   bool revises_;
   bool is_kept_in_order_;
+  bool has_bounds_;
   WaitingQueue queue_;
   ChosenHeads chosen_;
   SiteTerms terms_;
@@ -479,15 +515,17 @@ class Backfilling final : public Policy {
   const Cohort* starting_ = nullptr;  ///< Valid while the dispatcher starts its job.
   std::vector<const Group*> groups_;  ///< Those that had room when the head was found blocked.
   Candidates heap_;
+  BestFirst best_first_{ranking_};
 };
 
 }  // namespace
 
 std::unique_ptr<Policy> make_backfilling(const Cluster& cluster, BackfillingRules rules) {
-  const auto by = [&](QueueOrder& order) {
-    return order ? std::make_shared<OrderPriority>(std::move(order), rules.order_basis) : nullptr;
+  const auto by = [&](QueueOrder& order, OrderBound& bound) {
+    return order ? std::make_shared<OrderPriority>(std::move(order), rules.order_basis, std::move(bound)) : nullptr;
   };
-  Ranking::Priorities priorities{by(rules.queue_order), by(rules.backfill_order)};
+  Ranking::Priorities priorities{by(rules.queue_order, rules.bounds[kQueueOrder]),
+                                 by(rules.backfill_order, rules.bounds[kBackfillOrder])};
   std::shared_ptr<BackfillRule> rule = rules.rule ? std::move(rules.rule) : std::make_shared<BackfillRule>();
   if (rules.priority) priorities.fill(rules.priority);
   return std::make_unique<Backfilling>(cluster, std::move(rules), std::move(priorities), std::move(rule));

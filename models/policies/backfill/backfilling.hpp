@@ -11,6 +11,8 @@ namespace egret {
 
 /// A waiting job's score: highest first, ties by arrival. Empty: order of arrival.
 using QueueOrder = std::function<double(const JobRequest& job, const Estimate& estimate, Seconds now)>;
+/// No job of the range has a higher score in some order. See QueuePriority::bound().
+using OrderBound = std::function<double(const CohortRange& range, Seconds now)>;
 
 /// Picks the job that goes next, which then stays the head until it starts.
 struct HeadChoice {
@@ -38,8 +40,9 @@ struct BackfillingRules {
   std::shared_ptr<QueuePriority> priority{};       ///< Replaces both orders.
   std::shared_ptr<BackfillRule> rule{};            ///< Null: the head is never delayed.
   std::optional<TrialRules> trials{};
-  HeadChoice head_choice{};        ///< Replaces the queue order. Not with a depth above 1.
-  std::optional<Sizing> sizing{};  ///< Nothing: each job runs in the size in which it arrives.
+  HeadChoice head_choice{};            ///< Replaces the queue order. Not with a depth above 1.
+  std::optional<Sizing> sizing{};      ///< Nothing: each job runs in the size in which it arrives.
+  std::array<OrderBound, 2> bounds{};  ///< Of the two orders. They only save time.
 };
 
 /// Starts jobs in queue order while they fit, reserves for the first blocked ones, and then starts any other job that

@@ -19,9 +19,19 @@ double wfp3(const JobRequest& job, const Estimate& estimate, Seconds now) {
   return ratio * ratio * ratio * job.cores;
 }
 
+/// Among jobs of one size, none of these orders prefers the younger or the longer.
+OrderBound bound_of(const QueueOrder& order) {
+  return [=](const CohortRange& range, Seconds now) {
+    return order({.cores = range.any->cores, .submit = range.submit.least}, {range.estimate.least}, now);
+  };
+}
+
 PolicyEntry::Maker ordered_by(const QueueOrder& order, OrderBasis basis = OrderBasis::kRequest) {
   return [=](PolicyContext& context) {
-    return configure_backfilling(context, {.queue_order = order, .backfill_order = order, .order_basis = basis});
+    return configure_backfilling(context, {.queue_order = order,
+                                           .backfill_order = order,
+                                           .order_basis = basis,
+                                           .bounds = {bound_of(order), bound_of(order)}});
   };
 }
 
@@ -35,7 +45,8 @@ PolicyEntry::Maker easy_sjbf(bool predicts) {
   return [=](PolicyContext& context) {
     return configure_backfilling(context, {.backfill_order = shortest_first,
                                            .predictor = predicts ? make_last_two_predictor(/*revises=*/false) : nullptr,
-                                           .order_basis = OrderBasis::kRequest});
+                                           .order_basis = OrderBasis::kRequest,
+                                           .bounds = {nullptr, bound_of(shortest_first)}});
   };
 }
 

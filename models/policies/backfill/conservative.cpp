@@ -5,6 +5,7 @@
 #include "models/core/containers.hpp"
 #include "models/planner/planner.hpp"
 #include "models/policies/backfill/heads.hpp"
+#include "models/policies/backfill/planned_jobs.hpp"
 #include "models/policies/backfill/sized_reservations.hpp"
 #include "models/policies/backfill/trials.hpp"
 
@@ -108,17 +109,6 @@ class Conservative final : public Policy {
   }
 
  private:
-  struct Planned {
-    const JobRequest* job;                ///< Null once started.
-    std::shared_ptr<const Demand> burst;  ///< The same for like jobs that came one after another.
-    Seconds estimate;
-    Reservation reservation;
-    std::optional<Seconds> tried_until{};  ///< While it is on trial.
-    Ticket place = 0;                      ///< Kept for it in `rest_`, if the site may send it back there.
-
-    Inquiry inquiry() const { return {*job, *burst, estimate}; }
-  };
-
   /// Whether the site has a say in who holds a reservation.
   bool is_ruled() const { return !has_bursts_ && !terms_.are_plain(); }
   std::int64_t tier_of(const JobRequest& job) const { return pools_->of(job).tier; }
@@ -164,9 +154,15 @@ class Conservative final : public Policy {
   /// fit only by using its own reservation. So its search starts late, and is not needed at all if both held the same
   /// one and that one stayed.
   void compress() {
+    if (has_bursts_ && !terms_.preempts) couple_bursts();
     const Planned* previous = nullptr;
     bool previous_stayed = false;
     for (Planned& planned : queue_) {
+      if (planned.train) {
+        planned.move_train_up(planner_, now_);
+        previous = nullptr;
+        continue;
+      }
       const Reservation& held = planned.reservation;
       const Seconds start = held.start;
       if (names_nodes_ || previous == nullptr || previous->burst != planned.burst || start == kNever) {
@@ -179,6 +175,23 @@ class Conservative final : public Policy {
       previous = &planned;
       previous_stayed = held.start == start;
     }
+  }
+
+  void couple_bursts() {
+    Planned* leader = nullptr;
+    for (Planned& planned : queue_) {
+      if (leader != nullptr && leader->burst == planned.burst && planner_.plans_waves(*planned.burst) &&
+          leader->couple(planned)) {
+        planned.job = nullptr;
+      } else {
+        leader = &planned;
+      }
+    }
+    drop_those_gone();
+  }
+
+  void drop_those_gone() {
+    std::erase_if(queue_, [](const Planned& planned) { return planned.job == nullptr; });
   }
 
   /// A burst at the back of the queue reserves only as far as the other jobs' reservations reach. The rest of it can be
@@ -195,7 +208,7 @@ class Conservative final : public Policy {
       const auto& burst = unplanned_.back().burst;
       if (!queue_.empty() && queue_.back().burst == burst && (names_nodes_ || burst->classes().size() == 1)) {
         if (!horizon) horizon = last_end_before(*burst);
-        if (const Seconds start = queue_.back().reservation.start; start > now_ && start >= *horizon) return;
+        if (const Seconds start = queue_.back().last_wave().start; start > now_ && start >= *horizon) return;
       }
       // The planner hears of the job only now, so that it cannot change how an earlier one is planned.
       planner_.on_arrival(*unplanned_.front().job, *unplanned_.front().burst);
@@ -281,7 +294,7 @@ class Conservative final : public Policy {
   Seconds last_end_before(const Demand& burst) const {
     Seconds end = now_;
     for (const Planned& planned : queue_) {
-      if (planned.burst.get() != &burst) end = std::max(end, planned.reservation.end);
+      if (planned.burst.get() != &burst) end = std::max(end, planned.last_wave().end);
     }
     return end;
   }
@@ -290,6 +303,7 @@ class Conservative final : public Policy {
   std::vector<Planned*> clear_plan() {
     planner_.plan_afresh();
     names_nodes_ = planner_.works_by_node();
+    for (Planned& planned : std::exchange(queue_, {})) std::move(planned).uncouple_into(queue_);
     auto order = map_to_vector(queue_, [](Planned& planned) { return &planned; });
     std::ranges::stable_sort(order, {}, [](const Planned* planned) { return planned->reservation.start; });
     return order;
@@ -325,6 +339,11 @@ class Conservative final : public Policy {
     return true;
   }
 
+  bool is_due(const Planned& planned, const Dispatcher& dispatcher) const {
+    return planned.reservation.start <= now_ && planned.job != nullptr && !planned.tried_until &&
+           !(terms_.has_limits && dispatcher.is_held(*planned.job));
+  }
+
   /// Each that starts leaves a reservation to another job. False at the first that finds its place taken.
   bool start_due_jobs(Dispatcher& dispatcher) {
     Seconds next_start = kNever;
@@ -333,15 +352,14 @@ class Conservative final : public Policy {
       is_ruled() ? plan_by_pools(dispatcher) : plan_arrivals();
       bool started = false;
       for (Planned& planned : queue_) {
-        if (planned.reservation.start > now_) {
-          next_start = std::min(next_start, planned.reservation.start);
-        } else if (is_as_planned && !planned.tried_until && !(terms_.has_limits && dispatcher.is_held(*planned.job))) {
+        while (is_as_planned && is_due(planned, dispatcher)) {
           is_as_planned = start(planned.inquiry(), planned.reservation, dispatcher);
           if (is_as_planned) leave(planned);
           started = started || is_as_planned;
         }
+        if (planned.reservation.start > now_) next_start = std::min(next_start, planned.reservation.start);
       }
-      if (started) std::erase_if(queue_, [](const Planned& planned) { return planned.job == nullptr; });
+      if (started) drop_those_gone();
       if (terms_.has_limits && is_as_planned && withdraw_held(dispatcher)) {
         room_was_freed_ = false;
         sort_queue();
@@ -356,7 +374,7 @@ class Conservative final : public Policy {
 
   void leave(Planned& planned) {
     if (is_ruled()) rest_.hold(planned.place, false);
-    planned.job = nullptr;
+    planned.advance();
   }
 
   /// Starts the cohort's oldest job if it delays no reservation.

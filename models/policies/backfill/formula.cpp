@@ -5,6 +5,7 @@
 #include <regex>
 
 #include "models/core/containers.hpp"
+#include "models/policies/backfill/formula_bounds.hpp"
 #include "models/policies/policy_context.hpp"
 
 namespace egret {
@@ -15,6 +16,13 @@ struct Evaluator {
   mu::Parser parser;
   double wait = 1, estimate = 1, request = 1, cores = 1, nodes = 1, gpus = 1, memory = 1, submit = 1, priority = 1;
   double site_priority = 1, fair_share = 1;
+
+  void set_size(const JobRequest& job, const Cluster* counts_nodes_in) {
+    cores = job.cores;
+    nodes = counts_nodes_in != nullptr ? fewest_nodes(job, *counts_nodes_in) : 0;
+    gpus = job.gpus();
+    memory = static_cast<double>(job.memory_per_core) * job.cores;
+  }
 };
 
 const std::vector<std::pair<std::string, double Evaluator::*>> kFormulaVariables{
@@ -57,6 +65,22 @@ void compile(const std::string& text, Evaluator& evaluator) {
   if (evaluator.parser.GetNumResults() > 1) refuse_formula(text, text.rfind(','), "write decimals with a point");
 }
 
+OrderBound bound_of(const std::shared_ptr<Evaluator>& evaluator, const Cluster* counts_nodes_in, Seconds log_start) {
+  evaluator->parser.Eval();  // Asking for its variables has thrown its code away.
+  return [=, bounds = FormulaBounds(evaluator->parser)](const CohortRange& range, Seconds now) mutable {
+    const Evaluator& values = *evaluator;
+    evaluator->set_size(*range.any, counts_nodes_in);
+    const auto range_of = [&](const double* variable) -> Between {
+      if (variable == &values.wait) return {now - range.submit.most, now - range.submit.least};
+      if (variable == &values.submit) return {range.submit.least - log_start, range.submit.most - log_start};
+      if (variable == &values.estimate) return range.estimate;
+      if (variable == &values.request) return range.limit;
+      return variable == &values.priority ? range.priority : Between::only(*variable);
+    };
+    return bounds.most(std::cref(range_of));
+  };
+}
+
 }  // namespace
 
 Formula read_formula(const std::string& text, const PolicyContext* context) {
@@ -65,17 +89,14 @@ Formula read_formula(const std::string& text, const PolicyContext* context) {
   const mu::varmap_type used = evaluator->parser.GetUsedVar();
   const bool reads_site = used.contains("site_priority") || used.contains("fair_share");
   if (context == nullptr) return {{}, {}, used.contains("priority"), reads_site};
-  const auto order = [=, cluster = &context->cluster, log_start = context->log_start,
-                      factors_of = context->site_factors, counts_nodes = used.contains("nodes")](
+  const Cluster* const counts_nodes_in = used.contains("nodes") ? &context->cluster : nullptr;
+  const auto order = [=, log_start = context->log_start, factors_of = context->site_factors](
                          const JobRequest& job, const Estimate& estimate, Seconds now) {
     Evaluator& values = *evaluator;
     values.wait = now - job.submit;
     values.estimate = estimate.run_time;
     values.request = job.limit;
-    values.cores = job.cores;
-    values.nodes = counts_nodes ? fewest_nodes(job, *cluster) : 0;
-    values.gpus = job.gpus();
-    values.memory = static_cast<double>(job.memory_per_core) * job.cores;
+    values.set_size(job, counts_nodes_in);
     values.submit = job.submit - log_start;
     values.priority = job.priority;
     if (reads_site) {
@@ -92,7 +113,7 @@ Formula read_formula(const std::string& text, const PolicyContext* context) {
   };
   const bool reads_age = used.contains("wait") || used.contains("submit");
   return {order, reads_age || reads_site ? OrderBasis::kAnything : OrderBasis::kRequest, used.contains("priority"),
-          reads_site};
+          reads_site, reads_site ? nullptr : bound_of(evaluator, counts_nodes_in, context->log_start)};
 }
 
 }  // namespace egret

@@ -11,17 +11,21 @@ namespace egret {
 /// A QueueOrder as a priority.
 class OrderPriority final : public QueuePriority {
  public:
-  OrderPriority(QueueOrder order, OrderBasis basis) : order_(std::move(order)), basis_(basis) {}
+  OrderPriority(QueueOrder order, OrderBasis basis, OrderBound bound = {})
+      : order_(std::move(order)), basis_(basis), bound_(std::move(bound)) {}
 
   OrderBasis basis() const override { return basis_; }
   void begin_pass(const WaitingQueue& /*queue*/, const Dispatcher& dispatcher) override { now_ = dispatcher.now(); }
   double score(const Cohort& cohort, const JobRequest& job) const override {
     return order_(job, cohort.estimate, std::max(now_, job.submit));
   }
+  bool has_bound() const override { return bound_ != nullptr; }
+  double bound(const CohortRange& range) const override { return bound_(range, std::max(now_, range.submit.most)); }
 
  private:
   QueueOrder order_;
   OrderBasis basis_;
+  OrderBound bound_;
   Seconds now_ = -kNever;
 };
 
@@ -70,6 +74,17 @@ class Ranking {
   RankedJob rank(Order order, Cohort& cohort, const JobRequest& job, Ticket ticket) const {
     const double whole = score(order, cohort, job);
     return {may_be_tried(cohort) ? std::max(whole, score(order, cohort.on_trial(), job)) : whole, ticket, &cohort};
+  }
+
+  bool has_bounds() const {
+    return std::ranges::all_of(priorities_, [](const auto& priority) { return !priority || priority->has_bound(); });
+  }
+  CohortRange range_of(const Cohort& cohort) const {
+    return CohortRange::of(cohort, priorities_[kQueueOrder] && priorities_[kQueueOrder]->is_pressing(cohort));
+  }
+  double bound(Order order, const CohortRange& range) const {
+    const bool may_starve = now_ - range.submit.least >= starvation_;
+    return !priorities_[order] || may_starve ? kByArrival : priorities_[order]->bound(range);
   }
 
   /// The first in queue order. The queue must not be empty.

@@ -23,6 +23,7 @@ std::size_t side_of(const TreeNode& node, const TreeNode& root) {
 }
 
 TreeNode* summarized(TreeNode* node) {
+  node->has_changed = true;
   for (const Order order : {kQueueOrder, kBackfillOrder}) {
     const TreeNode* first = node;
     for (const TreeNode* child : node->children) {
@@ -152,12 +153,14 @@ Cohort& WaitingQueue::push(const JobRequest& job, const Forecast& forecast, Seco
     return *like;
   }
   Member& member = members_.take();
+  const std::uint32_t slot = member.group != nullptr ? member.slot : slots_++;
   member = {
       {{&job, ticket, ticket, 1, forecast.whole, 0, group.demand.homes(), &group.demand, survived, forecast.trial},
        time,
        births_++},
       &group,
       all_.size()};
+  member.slot = slot;
   member.limits = limits;
   member.sizes = sizes;
   entry = {&job, &member, ticket};
@@ -165,7 +168,7 @@ Cohort& WaitingQueue::push(const JobRequest& job, const Forecast& forecast, Seco
   group.cohorts.insert(member);
   if (by_user_ && job.user) {
     if (*job.user >= of_user_.size()) of_user_.resize(*job.user + 1);
-    of_user_[*job.user].push_back(&member);
+    of_user_[*job.user].cohorts.push_back(&member);
   }
   return member;
 }
@@ -200,7 +203,7 @@ bool WaitingQueue::pop(Cohort& cohort) {
     all_.back()->position = member.position;
     all_[member.position] = all_.back();
     all_.pop_back();
-    if (by_user_ && cohort.oldest->user) std::erase(of_user_[*cohort.oldest->user], &cohort);
+    if (by_user_ && cohort.oldest->user) std::erase(of_user_[*cohort.oldest->user].cohorts, &cohort);
     members_.give_back(member);
   }
   while (oldest_ < entries_.size() && entries_[oldest_].cohort == nullptr) ++oldest_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <limits>
@@ -49,6 +50,9 @@ struct Cohort {
   }
   /// The longest that a job may run once it starts.
   Seconds limit() const { return is_on_trial ? trial.length * time_factor : request().limit; }
+  Seconds shortest_attempt() const {
+    return trial.length > 0 ? std::min(trial.length, estimate.run_time) : estimate.run_time;
+  }
 };
 
 /// The two orders of backfilling.
@@ -75,9 +79,12 @@ class CohortTree {
     std::array<double, 2> scores{};
     std::array<const Node*, 2> first_below{};
     std::array<Node*, 2> children{};
+    std::uint32_t slot = 0;   ///< Its own among those of the queue.
+    bool has_changed = true;  ///< Something in its subtree has, since a BestFirst last looked.
   };
 
   bool empty() const { return root_ == nullptr; }
+  Node* root() const { return root_; }
   void insert(Node& node) { root_ = insert(root_, node); }
   void erase(const Node& node) { root_ = erase(root_, node); }
   /// The node's scores or its first ticket have changed.
@@ -136,12 +143,19 @@ class WaitingQueue {
   bool pop(Cohort& cohort);
   /// The scores of the cohort's oldest job in the two orders, for its group's tree. They are 0 until this is called.
   static void set_scores(Cohort& cohort, std::array<double, 2> scores);
+  /// Its estimate, its weight or its size is not what it was.
+  static void note_change(Cohort& cohort) {
+    auto& member = static_cast<Member&>(cohort);
+    if (!member.has_changed) member.group->cohorts.update(member);
+  }
 
   // These need a queue that is not empty.
   Cohort& oldest() const { return *entries_[oldest_].cohort; }
   int narrowest() const { return index_.front().cores; }
 
   std::size_t cohort_count() const { return all_.size(); }
+  /// From here on, a pass does not look at every cohort.
+  bool is_deep() const { return all_.size() > kShallow; }
   /// The cohorts of the oldest `count` jobs whose cohorts pass the test, in their order.
   template <class Test>
   std::vector<Cohort*> oldest_where(std::size_t count, Test test) const {
@@ -170,10 +184,25 @@ class WaitingQueue {
     for (Cohort* cohort : all_) visit(*cohort);
   }
 
+  /// Calls visit(cohort, how many it stands for) for all of them, or for a sample of a deep queue.
   template <class Visitor>
-  void for_each_of(NameId user, Visitor visit) const {
+  void sample(Visitor visit) const {
+    if (!is_deep()) return for_each([&](const Cohort& cohort) { visit(cohort, 1.0); });
+    const double share = static_cast<double>(all_.size()) / kSample;
+    for (std::size_t index = 0; index < kSample; ++index) visit(*all_[index * all_.size() / kSample], share);
+  }
+
+  /// In a deep queue, each call visits only the next few.
+  template <class Visitor>
+  void for_each_of(NameId user, Visitor visit) {
     if (user >= of_user_.size()) return;
-    for (Cohort* cohort : of_user_[user]) visit(*cohort);
+    auto& [cohorts, next] = of_user_[user];
+    if (is_deep() && cohorts.size() > kFewOfUser) {
+      for (std::size_t count = 0; count < kFewOfUser; ++count) visit(*cohorts[next++ % cohorts.size()]);
+      next %= cohorts.size();
+    } else {
+      for (Cohort* cohort : cohorts) visit(*cohort);
+    }
   }
 
   /// Visits the groups of at most `cores` cores, narrowest first.
@@ -183,6 +212,14 @@ class WaitingQueue {
   }
 
  private:
+  static constexpr std::size_t kShallow = 256;
+  static constexpr std::size_t kSample = 128;
+  static constexpr std::size_t kFewOfUser = 4;
+
+  struct OfUser {
+    std::vector<Cohort*> cohorts;
+    std::size_t next = 0;
+  };
   struct Member : CohortTree::Node {
     Group* group = nullptr;
     std::size_t position = 0;  ///< In all_.
@@ -218,7 +255,8 @@ class WaitingQueue {
   std::uint64_t births_ = 0;
   std::vector<Key> index_;  ///< Narrowest first.
   std::vector<Member*> all_;
-  std::vector<std::vector<Cohort*>> of_user_;
+  std::vector<OfUser> of_user_;
+  std::uint32_t slots_ = 0;
   SlotPool<Member> members_;
   SlotPool<Group> groups_;
   std::array<Key, 61> emptied_{};  ///< By cores, modulo a prime. The same few sizes come and go all the time.

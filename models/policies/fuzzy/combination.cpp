@@ -51,15 +51,21 @@ class Combination final : public QueuePriority, public BackfillRule {
   }
 
   double score(const Cohort& cohort, const JobRequest& job) const override {
-    const Seconds wait = now_ - job.submit;
-    const PoolPaces::Pace& pace = paces_.of(job);
-    const Seconds usual = constants_.patience_at(pace);
-    const Seconds patience = usual * impatience_of(job);
-    if (is_pressing(cohort))
-      return kOverdueScore *
-             (1 + std::max(0.0, wait - patience) + constants_.pressing_lead * usual * (1 + cohort.weight));
-    if (wait >= patience) return kOverdueScore * (1 + wait - patience);
-    return cohort.weight * (wait + constants_.head_start * pace.time_scale) * patience / (patience - wait);
+    return score_of(job, now_ - job.submit, cohort.weight, is_pressing(cohort));
+  }
+
+  bool has_bound() const override { return true; }
+  double bound(const CohortRange& range) const override {
+    const bool presses = range.pressing_weight >= 0;
+    return score_of(*range.any, now_ - range.submit.least, presses ? range.pressing_weight : range.weight, presses);
+  }
+
+  /// It will be gone at once, or it is the first of a burst, and running it tells of the others.
+  bool is_pressing(const Cohort& cohort) const override {
+    const bool is_probe =
+        cohort.size > 1 && !cohort.has_started_any && cohort.estimate.urgency * cohort.size >= constants_.probe_urgency;
+    return strategy_.minimizes_slowdown && cohort.oldest->priority >= 1 && !cohort.is_on_trial &&
+           (is_probe || cohort.estimate.run_time <= constants_.brief_time);
   }
 
   void set_head(const Cohort& head, const WaitingQueue& queue, const Dispatcher& dispatcher) override {
@@ -134,12 +140,12 @@ class Combination final : public QueuePriority, public BackfillRule {
                                          cost_of_waiting(*head.oldest, head.estimate) + constants_.least_head_urgency,
                                          head.oldest->submit + constants_.risk_window * patience});
     const int free = std::min(machine.free_cores(pool), machine.usable_cores(machine.island_of(pool.classes.front())));
-    queue.for_each([&](const Cohort& cohort) {
+    queue.sample([&](const Cohort& cohort, double stands_for) {
       const JobRequest& job = *cohort.oldest;
       if (cohort.demand->cores() <= free || cohort.first == head.first || now_ - job.submit >= patience) return;
       if (job.pool != head.oldest->pool && !pools_.of(job).shares_nodes_with(pool)) return;
       // Like jobs follow each other onto the same cores, so a burst counts for less than its size.
-      own.blocked_cost += cost_of_waiting(job, cohort.estimate) * std::sqrt(cohort.size);
+      own.blocked_cost += cost_of_waiting(job, cohort.estimate) * std::sqrt(cohort.size) * stands_for;
     });
   }
 
@@ -152,12 +158,15 @@ class Combination final : public QueuePriority, public BackfillRule {
     return constants_.patience_at(paces_.of(job)) * impatience_of(job);
   }
 
-  /// It will be gone at once, or it is the first of a burst, and running it tells of the others.
-  bool is_pressing(const Cohort& cohort) const {
-    const bool is_probe =
-        cohort.size > 1 && !cohort.has_started_any && cohort.estimate.urgency * cohort.size >= constants_.probe_urgency;
-    return strategy_.minimizes_slowdown && cohort.oldest->priority >= 1 && !cohort.is_on_trial &&
-           (is_probe || cohort.estimate.run_time <= constants_.brief_time);
+  /// It grows with the wait and with the weight.
+  double score_of(const JobRequest& job, Seconds wait, double weight, bool presses) const {
+    const PoolPaces::Pace& pace = paces_.of(job);
+    const Seconds usual = constants_.patience_at(pace);
+    const Seconds patience = usual * impatience_of(job);
+    if (presses)
+      return kOverdueScore * (1 + std::max(0.0, wait - patience) + constants_.pressing_lead * usual * (1 + weight));
+    if (wait >= patience) return kOverdueScore * (1 + wait - patience);
+    return weight * (wait + constants_.head_start * pace.time_scale) * patience / (patience - wait);
   }
 
   double cost_of_waiting(const JobRequest& job, const Estimate& estimate) const {

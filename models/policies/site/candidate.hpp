@@ -27,6 +27,9 @@ struct Kind {
 /// A job in one of the partitions that it asks for.
 struct Candidate {
   const JobRequest* job;
+  std::uint32_t owner;  ///< Its user plus 1, or 0. Like the next two, it spares a deep queue a look at each request.
+  double nice;
+  bool has_reservation;
   Submission submission;
   Seconds eligible;
   const Partition* partition;
@@ -46,7 +49,6 @@ struct Candidate {
 
   const JobShape& shape() const { return job->shape_or_plain(); }
   int fewest_nodes() const { return std::max(1, kind->demand.nodes()); }
-  bool has_reservation() const { return !shape().reservation.empty() && !shape().reservations.empty(); }
   /// Whether any of its limits is over several jobs.
   bool is_limited() const {
     return std::ranges::any_of(*quotas, [](const Quota& quota) { return quota.use != nullptr; });

@@ -7,7 +7,7 @@ namespace egret::slurm {
 namespace {
 
 constexpr auto kPlaceInQueue = [](const Candidate* job) {
-  return std::tuple(!job->has_reservation(), -job->partition->tier, -job->priority, job->submission.time, job->job->id,
+  return std::tuple(!job->has_reservation, -job->partition->tier, -job->priority, job->submission.time, job->job->id,
                     job->partition->index);
 };
 
@@ -61,13 +61,17 @@ void JobQueue::add(const JobRequest& job, const Submission& submission, Seconds 
   for (const QueueRule* rule : rules) {
     const Partition& partition = *std::ranges::find(partitions_, rule, &Partition::rule);
     const Kind* const kind = kind_of(job, partition);
+    const JobShape& shape = job.shape_or_plain();
     const Candidate described{.job = &job,
+                              .owner = job.user ? *job.user + 1 : 0,
+                              .nice = static_cast<double>(shape.nice),
+                              .has_reservation = !shape.reservation.empty() && !shape.reservations.empty(),
                               .submission = submission,
                               .eligible = eligible,
                               .partition = &partition,
                               .kind = kind,
                               .limit = cluster_.duration(job.limit, kind->slowest_class),
-                              .qos = site_.find_qos(job.shape_or_plain().qos),
+                              .qos = site_.find_qos(shape.qos),
                               .quotas = &quotas_.of(owned, rule),
                               .usage = Usage::of(job, cluster_),
                               .site_factor = site_factor};
@@ -105,9 +109,30 @@ void JobQueue::drop_started() {
 
 void JobQueue::update_priorities(Seconds now) {
   priorities_.recalculate(now);
-  for (Candidate* job : sorted_) priorities_.update(*job, now);
-  if (std::ranges::is_sorted(sorted_, {}, kPlaceInQueue)) return;
-  std::ranges::sort(sorted_, {}, kPlaceInQueue);
+  ranks_.clear();
+  for (Candidate* job : sorted_) {
+    priorities_.update(*job, now);
+    ranks_.push_back({!job->has_reservation, -job->partition->tier, -job->priority, job->submission.time, job});
+  }
+  const auto is_before = [](const Rank& one, const Rank& other) {
+    const auto order = std::tie(one.is_plain, one.tier, one.priority, one.submit) <=>
+                       std::tie(other.is_plain, other.tier, other.priority, other.submit);
+    return std::is_neq(order) ? std::is_lt(order) : kPlaceInQueue(one.job) < kPlaceInQueue(other.job);
+  };
+  // Few jobs change places, so it merges the runs that are still in order.
+  std::vector<std::vector<Rank>::iterator> runs{ranks_.begin()};
+  while (runs.back() != ranks_.end()) runs.push_back(std::is_sorted_until(runs.back(), ranks_.end(), is_before));
+  const std::size_t count = runs.size() - 1;
+  if (count <= 1) return;
+  for (std::size_t width = 1; width < count; width *= 2) {
+    for (std::size_t run = 0; run + width < count; run += 2 * width) {
+      const auto middle = runs[run + width];
+      const auto first = std::upper_bound(runs[run], middle, *middle, is_before);
+      const auto last = std::lower_bound(middle, runs[std::min(run + 2 * width, count)], middle[-1], is_before);
+      std::inplace_merge(first, middle, last, is_before);
+    }
+  }
+  std::ranges::transform(ranks_, sorted_.begin(), &Rank::job);
   lifted_.clear();
 }
 

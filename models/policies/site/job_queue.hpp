@@ -34,6 +34,14 @@ class JobQueue {
 
  private:
   using KindKey = std::tuple<int, Bytes, ClassSet, const JobShape*, std::size_t>;
+  /// Most of a job's place in the queue, so that sorting need not visit the job. The least comes first.
+  struct Rank {
+    bool is_plain;
+    int tier;
+    std::int64_t priority;
+    Seconds submit;
+    Candidate* job;
+  };
 
   const Kind* kind_of(const JobRequest& job, const Partition& partition);
   void lift_preemptors();
@@ -50,6 +58,7 @@ class JobQueue {
   std::vector<int> lengths_;
   std::vector<JobId> started_;
   std::vector<Candidate*> sorted_;
+  std::vector<Rank> ranks_;         ///< It only spares update_priorities() an allocation.
   std::vector<Candidate*> lifted_;  ///< The same with preemption by QOS. Empty until it is asked for.
 };
 

@@ -55,6 +55,16 @@ class NodeSet {
     });
     return count;
   }
+  /// Whether the test holds for a node that is in `other` too. It goes upwards.
+  template <class Test>
+  bool any_with(const NodeSet& other, Test test) const {
+    for (std::size_t index = 0; index < words_.size(); ++index) {
+      for (Word both = words_[index] & other.words_[index]; both != 0; both &= both - 1) {
+        if (test(static_cast<NodeId>(index * kWordBits) + std::countr_zero(both))) return true;
+      }
+    }
+    return false;
+  }
   int count() const { return count_with(*this, 0, static_cast<NodeId>(words_.size()) * kWordBits); }
 
   /// The first node of [from, end) that is in the set, or that is not. `end` if there is none.

@@ -11,7 +11,10 @@ std::pair<Seconds, JobId> end_of(const Lease& lease) { return {lease.deadline, l
 }  // namespace
 
 Occupancy::Occupancy(const Cluster& cluster, const std::vector<NetworkSwitch>& switches)
-    : cluster_(cluster), working_(cluster.node_count()), idle_(cluster.node_count()) {
+    : cluster_(cluster),
+      working_(cluster.node_count()),
+      idle_(cluster.node_count()),
+      partly_free_(cluster.node_count()) {
   for (ClassId id = 0; id < cluster.class_count(); ++id) classes_.resize(cluster.first_node(id + 1), id);
   if (switches.empty()) return;
   std::unordered_map<std::string, NodeId> by_name;
@@ -52,7 +55,7 @@ void Occupancy::look_at(const Machine& machine) {
       if (free == idle) {
         idle_.add(node);
       } else {
-        partly_free_.push_back(node);
+        partly_free_.add(node);
       }
     }
   }
@@ -64,12 +67,17 @@ void Occupancy::add(std::unique_ptr<StartedJob> started) {
   for_each_share(running, cluster_, [&](const NodeShare& share) {
     const auto& [node, held] = share;
     const auto word = static_cast<std::uint32_t>(NodeSet::word_of(node));
+    lease.only_share = lease.nodes.empty() ? std::optional(share) : std::nullopt;
     if (lease.nodes.empty() || lease.nodes.back().word != word || lease.nodes.back().node_class != classes_[node])
       lease.nodes.push_back({word, classes_[node], 0});
     lease.nodes.back().bits |= NodeSet::bit_of(node);
     if (held.cores < cluster_.classes()[classes_[node]].cores) lease.has_whole_nodes = false;
   });
-  leases_.insert(std::ranges::upper_bound(leases_, end_of(lease), {}, end_of), std::move(lease));
+  const auto place = std::ranges::upper_bound(leases_, end_of(lease), {}, end_of);
+  const Lease::Nodes first = lease.nodes.empty() ? Lease::Nodes{} : lease.nodes[0];
+  footprints_.insert(footprints_.begin() + (place - leases_.begin()),
+                     {first.word, lease.nodes.size() > 1 ? 1U : 0U, first.bits});
+  leases_.insert(place, std::move(lease));
 }
 
 std::unique_ptr<StartedJob> Occupancy::remove(const RunningJob& running) {
@@ -78,6 +86,7 @@ std::unique_ptr<StartedJob> Occupancy::remove(const RunningJob& running) {
 
 std::unique_ptr<StartedJob> Occupancy::remove(std::vector<Lease>::iterator lease) {
   std::unique_ptr<StartedJob> started = std::move(lease->started);
+  footprints_.erase(footprints_.begin() + (lease - leases_.begin()));
   leases_.erase(lease);
   return started;
 }
@@ -98,11 +107,10 @@ SupplyTotal Occupancy::idle_supply(const Demand& demand, const NodeSet& nodes, c
 
 bool Occupancy::has_room(const Demand& demand, const NodeSet& nodes) const {
   SupplyTotal total = idle_supply(demand, nodes, idle_);
-  return total.is_enough() || std::ranges::any_of(partly_free_, [&](NodeId node) {
-           if (!nodes[node]) return false;
-           total.add(classes_[node], 1, room(node));
-           return total.is_enough();
-         });
+  return total.is_enough() || nodes.any_with(partly_free_, [&](NodeId node) {
+    total.add(classes_[node], 1, room(node));
+    return total.is_enough();
+  });
 }
 
 Seconds Occupancy::obey_calendar(const Candidate& job, Seconds start, NodeSet& nodes) const {

@@ -28,6 +28,7 @@ struct Lease {
   bool has_whole_nodes = false;  ///< All cores of each.
   boost::container::small_vector<Nodes, 1> nodes{};
   std::unique_ptr<StartedJob> started{};
+  std::optional<NodeShare> only_share{};  ///< If it has one node.
 
   bool is_on_any(const NodeSet& others) const {
     return std::ranges::any_of(nodes, [&](const Nodes& own) { return (others.word(own.word) & own.bits) != 0; });
@@ -59,11 +60,29 @@ class Occupancy {
   /// Its place among those. Their number for a node that hangs on none.
   int leaf_of(NodeId node) const { return leaves_[node]; }
   Room room(NodeId node) const { return machine_->room(node); }
+  std::span<const Room> rooms() const { return machine_->rooms(); }
   const NodeSet& idle_nodes() const { return idle_; }
-  /// Those that are not idle, but have a free core. Ascending.
-  std::span<const NodeId> partly_free_nodes() const { return partly_free_; }
+  /// Those that are not idle, but have a free core.
+  const NodeSet& partly_free_nodes() const { return partly_free_; }
   /// By deadline.
   const std::vector<Lease>& leases() const { return leases_; }
+  /// Calls visit(position in leases()) for each that is on any of the nodes, until that returns true.
+  template <class Visitor>
+  void find_lease_on(const NodeSet& nodes, Visitor visit) const {
+    // Which ones are is as good as random, so it tests many at a time without a branch.
+    constexpr std::size_t kAtOnce = 32;
+    for (std::size_t first = 0; first < footprints_.size(); first += kAtOnce) {
+      std::uint32_t found = 0;
+      for (std::size_t next = std::min(first + kAtOnce, footprints_.size()); next-- > first;) {
+        const auto [word, has_more, bits] = footprints_[next];
+        found = 2 * found + (((nodes.word(word) & bits) | has_more) != 0 ? 1 : 0);
+      }
+      for (; found != 0; found &= found - 1) {
+        const std::size_t lease = first + std::countr_zero(found);
+        if ((footprints_[lease].has_more == 0 || leases_[lease].is_on_any(nodes)) && visit(lease)) return;
+      }
+    }
+  }
 
   /// What the nodes that are in both sets would give the job if they were idle.
   SupplyTotal idle_supply(const Demand& demand, const NodeSet& nodes, const NodeSet& others) const;
@@ -73,6 +92,13 @@ class Occupancy {
   Seconds obey_calendar(const Candidate& job, Seconds start, NodeSet& nodes) const;
 
  private:
+  /// The first of Lease::nodes.
+  struct Footprint {
+    std::uint32_t word;
+    std::uint32_t has_more;
+    NodeSet::Word bits;
+  };
+
   std::unique_ptr<StartedJob> remove(std::vector<Lease>::iterator lease);
 
   const Cluster& cluster_;
@@ -83,8 +109,9 @@ class Occupancy {
   std::vector<int> leaves_;
   NodeSet working_;
   NodeSet idle_;
-  std::vector<NodeId> partly_free_;
+  NodeSet partly_free_;
   std::vector<Lease> leases_;
+  std::vector<Footprint> footprints_;  ///< Of those.
 };
 
 }  // namespace egret::slurm

@@ -78,7 +78,7 @@ void Priorities::update(Candidate& job, Seconds now) {
   job.ranked_at = now;
   double sum = job.fixed_priority + job.site_factor;
   if (config_.is_multifactor) {
-    sum += config_.age_weight * age_factor(job) - job.shape().nice;
+    sum += config_.age_weight * age_factor(job) - job.nice;
     sum += config_.fair_share_weight > 0 ? config_.fair_share_weight * fair_share(job) : 0;
   } else if (!has_site_factor_) {
     sum = kHighestPriority;

@@ -112,10 +112,12 @@ void Vacancy::begin(const Demand& demand, const NodeSet& nodes) {
   partly_free_.clear();
   open_.resize(cluster_.node_count());
   const Room nothing;
-  for (const NodeId node : occupancy_.partly_free_nodes()) widen(node, nothing);
+  nodes.any_with(occupancy_.partly_free_nodes(), [&](NodeId node) { return widen(node, nothing), false; });
 }
 
 void Vacancy::remove(const Lease& lease, bool is_suspended) {
+  if (!is_suspended && !lease.has_whole_nodes && lease.only_share)
+    return widen(lease.only_share->node, lease.only_share->room);
   if (is_suspended || !lease.has_whole_nodes)
     return for_each_share(*lease.started->running, cluster_, [&](const NodeShare& share) {
       if (!is_suspended) return widen(share.node, share.room);
@@ -136,12 +138,20 @@ void Vacancy::widen(NodeId node, const Room& more) {
   if (!(*nodes_)[node] || idle_[node]) return;
   const ClassId node_class = occupancy_.class_of(node);
   Open& open = open_[node];
-  if (partly_free_[node]) {
-    supply_->add(node_class, -1, open.supply);
-  } else {
-    partly_free_.add(node);
-    open.room = occupancy_.room(node);
+  const bool is_known = partly_free_[node];
+  if (is_known) supply_->add(node_class, -1, open.supply);
+  partly_free_.add(node);
+  if (const std::span rooms = occupancy_.rooms(); !rooms.empty() && !demand_->is_intricate()) {
+    // The usual job looks at three amounts, and a whole room is slow to copy.
+    const Room& before = is_known ? open.room : rooms[node];
+    const int cores = open.room.cores = before.cores + more.cores;
+    const Bytes memory = open.room.memory = before.memory + more.memory;
+    const int gpus = open.room.gpus = before.gpus + more.gpus;
+    const Demand::Supply supply = demand_->plain_supply(node_class, cores, memory, gpus);
+    open.supply = supply;
+    return supply_->add(node_class, 1, supply);
   }
+  if (!is_known) open.room = occupancy_.room(node);
   open.room.add(1, more);
   open.supply = demand_->supply(node_class, open.room);
   supply_->add(node_class, 1, open.supply);

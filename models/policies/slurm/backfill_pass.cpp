@@ -11,26 +11,35 @@ namespace {
 class Allowances {
  public:
   explicit Allowances(const SchedulerConfig::Backfill& config)
-      : most_{config.most_per_user, config.most_per_partition, config.most_per_user_and_partition,
-              config.most_per_association} {}
+      : most_per_user_(config.most_per_user),
+        most_{config.most_per_partition, config.most_per_user_and_partition, config.most_per_association} {}
 
-  /// Counts the job, unless one of its counts is full.
+  /// The quickest test, and in a deep queue the one that most jobs fail.
+  bool has_any_for_user(const Candidate& job) const {
+    return job.owner >= of_user_.size() || of_user_[job.owner] < most_per_user_;
+  }
+
+  /// After that test: counts the job, unless one of its other counts is full.
   bool take(const Candidate& job) {
-    const std::uint64_t user = job.job->user ? *job.job->user + std::uint64_t{1} : 0;
-    const std::array<std::uint64_t, kKinds> keys{user, job.partition->index, user << 24 | job.partition->index,
-                                                 job.association};
+    const std::array<std::uint64_t, kKinds> keys{
+        job.partition->index, std::uint64_t{job.owner} << 24 | job.partition->index, job.association};
     for (std::size_t kind = 0; kind < kKinds; ++kind) {
       if (most_[kind] > 0 && counts_[kind][keys[kind]] == most_[kind]) return false;
     }
     for (std::size_t kind = 0; kind < kKinds; ++kind) {
       if (most_[kind] > 0) ++counts_[kind][keys[kind]];
     }
+    if (most_per_user_ <= 0) return true;
+    if (job.owner >= of_user_.size()) of_user_.resize(job.owner + 1);
+    ++of_user_[job.owner];
     return true;
   }
 
  private:
-  static constexpr std::size_t kKinds = 4;
+  static constexpr std::size_t kKinds = 3;
 
+  int most_per_user_;
+  std::vector<int> of_user_;  ///< By Candidate::owner.
   std::array<int, kKinds> most_;
   std::array<std::unordered_map<std::uint64_t, int>, kKinds> counts_;
 };
@@ -48,6 +57,7 @@ class BackfillPass {
         space_(resolution.last(now_), resolution.last(now_ + config_.window), occupancy_.working_nodes()),
         vacancy_(occupancy_),
         too_long_(controller.queue.kind_count(), kNever),
+        failures_(controller.queue.kind_count()),
         reserved_in_(controller.queue.partitions().size()) {
     if (power_ == nullptr) return;
     for (const Lease& lease : occupancy_.leases()) load_.add_until(lease.deadline, -lease.started->running->draw);
@@ -58,10 +68,13 @@ class BackfillPass {
 
   /// True if it started.
   bool consider(Candidate& job) {
-    for (; could_start(job) && !is_table_full_; ++planned_) {
+    while (could_start(job) && !is_table_full_) {
       saw_room_ = true;
       if (planned_ == blocked_.size()) return start(job);
-      plan(*blocked_[planned_]);
+      // Only a reservation that begins before its limit can take its room.
+      while (plan(*blocked_[planned_++]) > now_ + job.limit && power_ == nullptr && planned_ < blocked_.size() &&
+             !is_table_full_)
+        continue;
     }
     return false;
   }
@@ -69,6 +82,9 @@ class BackfillPass {
   void keep_in_view(const Candidate& job) { blocked_.push_back(&job); }
 
  private:
+  /// A job with this limit found no reservation after so many changes of the plan.
+  using Failure = std::pair<Seconds, int>;
+
   /// Leaves in `nodes_` those that the job could have from `start` to its limit. Returns when it is worth trying again.
   Seconds find_nodes(const Candidate& job, Seconds start) {
     nodes_.intersect(*job.kind->nodes, occupancy_.working_nodes());
@@ -104,6 +120,7 @@ class BackfillPass {
 
   /// A job that has to preempt waits for its victims to leave, and gets a reservation like any other.
   bool start(Candidate& job) {
+    ++changes_;
     if (occupancy_.has_room(job.kind->demand, nodes_)) {
       if (const PowerClaim claim = power_ != nullptr ? controller_.power_claim(job) : PowerClaim(); claim.draw > 0)
         load_.add(now_, now_ + claim.span, -claim.draw);
@@ -123,30 +140,36 @@ class BackfillPass {
     Seconds time = now_;
     Seconds base = kNever;
     Seconds reach = controller_.config.selects_whole_nodes ? 0 : kFirstGroup;
-    for (auto lease = leases.begin(); lease != leases.end(); ++lease) {
-      if (!lease->is_on_any(nodes_) || can_preempt(job, *lease)) continue;
-      time = std::max(lease->deadline, now_ + 1);
-      if (time > latest) return kNever;
+    occupancy_.find_lease_on(nodes_, [&](std::size_t place) {
+      const Lease& lease = leases[place];
+      if (can_preempt(job, lease)) return false;
+      time = std::max(lease.deadline, now_ + 1);
+      if (time > latest) return true;
       if (base == kNever) base = Timer{resolution_.phase, kFirstGroup}.next(time);
-      vacancy_.remove(*lease);
-      const Seconds following = lease + 1 != leases.end() ? (lease + 1)->deadline - base : 0;
-      if (reach > 0 && following <= reach) continue;
-      if (vacancy_.has_room()) break;
+      vacancy_.remove(lease);
+      const Seconds following = place + 1 < leases.size() ? leases[place + 1].deadline - base : 0;
+      if (reach > 0 && following <= reach) return false;
+      if (vacancy_.has_room()) return true;
       if (reach > 0) reach = widened(reach, following);
-    }
-    return vacancy_.has_room() ? time : kNever;
+      return false;
+    });
+    return time <= latest && vacancy_.has_room() ? time : kNever;
   }
 
   Seconds widened(Seconds reach, Seconds at_least) const {
     if (config_.window_step > 0)
       return reach + std::ceil((at_least - reach) / config_.window_step) * config_.window_step;
-    return reach * std::exp2(std::ceil(std::log2(at_least / reach)));
+    while (reach < at_least) reach *= 2;
+    return reach;
   }
 
   /// Tries the nodes that are not reserved from now on, then from each later time at which some are released.
-  void plan(const Candidate& job) {
+  /// Returns when its reservation begins, or kNever.
+  Seconds plan(const Candidate& job) {
     int& reserved = reserved_in_[job.partition->index];
-    if (config_.most_reserved_per_partition > 0 && reserved == config_.most_reserved_per_partition) return;
+    if (config_.most_reserved_per_partition > 0 && reserved == config_.most_reserved_per_partition) return kNever;
+    const Failure failure{job.limit, changes_};
+    if (!job.can_preempt && failures_[job.kind->index] == failure) return kNever;
     const Seconds horizon = now_ + config_.window;
     for (Seconds from = now_; from <= horizon;) {
       const Seconds later = find_nodes(job, from);
@@ -174,8 +197,11 @@ class BackfillPass {
       space_.reserve(begin, end, nodes_);
       if (claim.draw > 0) load_.add(start, start + claim.span, -claim.draw);
       ++reserved;
-      return;
+      ++changes_;
+      return begin;
     }
+    if (!job.can_preempt) failures_[job.kind->index] = failure;
+    return kNever;
   }
 
   Controller& controller_;
@@ -189,7 +215,9 @@ class BackfillPass {
   Vacancy vacancy_;
   NodeSet nodes_;
   std::vector<Seconds> too_long_;  ///< By Kind::index: the least limit with which it is known not to start.
-  std::vector<int> reserved_in_;   ///< By Partition::index.
+  std::vector<Failure> failures_;  ///< The same.
+  int changes_ = 1;
+  std::vector<int> reserved_in_;  ///< By Partition::index.
   std::vector<const Candidate*> blocked_;
   std::size_t planned_ = 0;  ///< Of those.
   bool saw_room_ = false;
@@ -206,6 +234,7 @@ bool run_backfill_pass(Controller& controller, const Timer& resolution) {
   int tested = 0;
   int started = 0;
   for (Candidate* job : controller.queue.in_order()) {
+    if (!allowances.has_any_for_user(*job)) continue;
     if (job->has_started || job->eligible > controller.now() || job->is_one_too_many()) continue;
     int* const tasks = job->submission.array.empty() ? nullptr : &blocked_tasks[job->submission.array];
     if (tasks != nullptr && *tasks >= std::max(1, config.most_reserved_per_array)) continue;

@@ -20,8 +20,7 @@ class MainPass {
   std::optional<std::string_view> try_to_start(Candidate& job) {
     const Occupancy& occupancy = controller_.occupancy;
     const Demand& demand = job.kind->demand;
-    if (job.has_reservation() ? closed_reservations_.contains(job.shape().reservation)
-                              : is_closed_[job.partition->index])
+    if (job.has_reservation ? closed_reservations_.contains(job.shape().reservation) : is_closed_[job.partition->index])
       return controller_.limit_against(job).value_or("Priority");
     if (const auto limit = controller_.limit_against(job)) {
       if (controller_.config.main.stops_at_limits && limit->starts_with("Assoc")) block(job);
@@ -39,7 +38,7 @@ class MainPass {
     }
     // Too few of its nodes are open to it, so no end would help, and it keeps no other job waiting.
     if (!occupancy.idle_supply(demand, nodes_, nodes_).is_enough())
-      return job.has_reservation() ? "Reservation" : "ReqNodeNotAvail";
+      return job.has_reservation ? "Reservation" : "ReqNodeNotAvail";
     if (job.can_preempt) controller_.make_room(job, nodes_);
     return job.may_reserve(controller_.config.backfill, controller_.now()) ? block(job) : "Resources";
   }
@@ -52,7 +51,7 @@ class MainPass {
   }
 
   std::string_view block(const Candidate& job) {
-    if (job.has_reservation()) {
+    if (job.has_reservation) {
       closed_reservations_.insert(job.shape().reservation);
     } else {
       is_closed_[job.partition->index] = true;

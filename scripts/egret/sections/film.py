@@ -38,7 +38,8 @@ def sections(results: Results) -> Iterator[Section]:
     film = record["film"]
     classes = [group["name"] for group in runs[0].cluster["classes"]][:len(film["nodes"][0]) - 1]
     caption = ("A number is a node's proximity: its hops to a light node, as it believes. Grey nodes know of none, and "
-               "a dark ring marks reserved cores. Lines join the neighbours that hear each other's adverts.")
+               "a dark ring marks reserved cores. An orange ring marks a node that this hunt has found. Lines join the "
+               "neighbours that hear each other's adverts.")
     yield Section("Watch the protocol", f"Every event under {runs[0].label}, from the start of one hunt on.",
                   [render("film.html", film=film, places=places(film, record["width"]), classes=classes,
                           meanings=MEANINGS, caption=caption)])

@@ -12,7 +12,7 @@ from egret.page import Chart, Section, Table
 from egret.results import Results, Run, read_csv
 from egret.sections.timeline import runs_with_jobs, time_average
 
-ORDER = 5
+ORDER = 19
 _STEPS = 160
 _GROUPS_SHOWN = 6
 # A real Slurm that is given the same jobs twice comes about this near to itself.
@@ -31,7 +31,8 @@ def _paired_waits(run: Run) -> pd.DataFrame:
     return jobs.assign(recorded_submission=submitted, recorded_wait=jobs.recorded_start - submitted)
 
 
-def _verdict(run: Run) -> str:
+def _verdict(run: Run, is_the_sites: bool) -> str:
+    """Only the policy that the site itself runs can be expected to agree."""
     if "recorded.wait_ratio" not in run.summary:
         waited = run.summary["mean_wait"] > 0
         return f"No job waited in the record, and {'some do' if waited else 'none does'} under {run.label}."
@@ -43,8 +44,9 @@ def _verdict(run: Run) -> str:
             f"{ratio:,.1f} times too high" if ratio > 2 else f"{ratio:.2f} of the recorded one")
     size += f" over {figure.seeds} seeds (from {figure.low:.2f} to {figure.high:.2f})" * (figure.seeds > 1)
     pairing = "have no correlation" if np.isnan(correlation) else f"correlate at {correlation:.2f}"
-    return (f"{run.label} {'agrees' if is_near else 'disagrees'} with the record: its mean wait is {size}, and the "
-            f"jobs' waits {pairing}.")
+    verdict = f"{run.label} {'agrees' if is_near else 'disagrees'} with the record: its"
+    return (f"{verdict if is_the_sites else f'Under {run.label}, the'} mean wait is {size}, and the jobs' waits "
+            f"{pairing}.")
 
 
 def _changes_the_site(run: Run) -> bool:
@@ -108,11 +110,13 @@ def sections(results: Results) -> Iterator[Section]:
     if not any(run.summary["recorded.mean_wait"] or run.summary["mean_wait"] for run in runs):
         return
     waits = {run.label: _paired_waits(run) for run in runs}
-    judged = [run for run in runs if run.summary["policy"] == results.site_policy] or runs
-    text = " ".join(map(_verdict, judged)) + (
-        f" Agreeing takes {_NEAR_RATIOS[0]} to {_NEAR_RATIOS[1]} of the recorded mean, and a correlation of "
-        f"{_NEAR_CORRELATION}. Where the site's own policy disagrees, something of the site is missing from the "
-        "simulation, so compare policies with each other and not with the record.")
+    if own := [run for run in runs if run.summary["policy"] == results.site_policy]:
+        text = (f"{_verdict(own[0], True)} Agreeing takes {_NEAR_RATIOS[0]} to {_NEAR_RATIOS[1]} of the recorded mean, "
+                f"and a correlation of {_NEAR_CORRELATION}. Where the site's own policy disagrees, something of the "
+                "site is missing from the simulation, so compare policies with each other and not with the record.")
+    else:
+        text = ("The log also tells how long its jobs really waited, under a scheduler that is not among these. "
+                + " ".join(_verdict(run, False) for run in runs))
     text += " The plots and the table show the first seed." * any("seeds.count" in run.summary for run in runs)
     looks = style.looks(["recorded", *(run.label for run in results.runs)], results.names)
     yield Section("Against the record", text, [_chart(waits, looks), _breakdown(waits)])

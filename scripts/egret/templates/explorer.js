@@ -1,4 +1,5 @@
 // The schedule that explorer.html shows, to zoom and search.
+/* global dayAndClock, hasDates, nodeName, unpackNumbers, unpackTexts */
 export async function showExplorer({ runs, blobs }, shades) {
   const root = document.getElementById("explorer");
   const form = root.querySelector("form"), controls = form.elements, canvas = root.querySelector("canvas");
@@ -6,6 +7,7 @@ export async function showExplorer({ runs, blobs }, shades) {
   const pen = canvas.getContext("2d");
   const LEFT = 52, BOTTOM = 22, TOP = 6;  // Margins, in CSS pixels.
   const MOST_WIDENED = 20000;             // A user's jobs that are each drawn at least a pixel wide.
+  const TAP = 8;                          // A press that moves fewer pixels chooses a job.
   const LOST = 64, FADED = 65;            // Shades after those of the slowdown.
   const HINT = "Point at a job, or tap it.\nDrag to move. Pinch or use the wheel to zoom, with Shift for the cores.";
   const FATES = { COMPLETED_SUCCESSFULLY: "", RESIZED: "It then changed its cores. ", REQUEUED_SAVED: "It was then saved. ",
@@ -14,23 +16,10 @@ export async function showExplorer({ runs, blobs }, shades) {
 
   // Reading: scripts/egret/explorer.py describes the packing.
 
-  async function inflate(position) {
-    const text = atob(blobs[position]), bytes = new Uint8Array(text.length);
-    for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-    return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")));
-  }
-
-  async function numbers(position) {
-    const planes = new Uint8Array(await (await inflate(position)).arrayBuffer()), count = planes.length / 4;
-    const bytes = new Uint8Array(planes.length);
-    for (let plane = 0; plane < 4; plane++) for (let i = 0; i < count; i++) bytes[4 * i + plane] = planes[plane * count + i];
-    return new Float32Array(bytes.buffer);
-  }
-
   async function unpack({ columns, origin, cluster }) {
-    const all = { cluster };
+    const all = { cluster, attempts: new Map() };
     await Promise.all(Object.entries(columns).map(async ([name, position]) => {
-      all[name] = await (["ids", "users", "states"].includes(name) ? (await inflate(position)).json() : numbers(position));
+      all[name] = await (["ids", "users", "states"].includes(name) ? unpackTexts : unpackNumbers)(blobs[position]);
     }));
     const count = all.ids.length, isLost = all.states.map(state => /FAILED$|STOPPED$/.test(state) && state.startsWith("REQUEUED"));
     Object.assign(all, { count, start: new Float64Array(count), rangesFrom: new Uint32Array(count + 1),
@@ -52,11 +41,15 @@ export async function showExplorer({ runs, blobs }, shades) {
       .map(range => [jobs.first[range], jobs.first[range] + jobs.size[range]]);
   }
 
-  // All attempts of its job.
+  // All attempts of its job. Each frame asks again, and a search looks at every id.
   function attemptsLike(job) {
-    const all = [];
-    for (let at = job < 0 ? -1 : jobs.ids.indexOf(jobs.ids[job]); at >= 0; at = jobs.ids.indexOf(jobs.ids[job], at + 1)) all.push(at);
-    return all;
+    const id = jobs.ids[job];
+    if (job >= 0 && !jobs.attempts.has(id)) {
+      const all = [];
+      for (let at = jobs.ids.indexOf(id); at >= 0; at = jobs.ids.indexOf(id, at + 1)) all.push(at);
+      jobs.attempts.set(id, all);
+    }
+    return jobs.attempts.get(id) ?? [];
   }
 
   // Words
@@ -70,14 +63,7 @@ export async function showExplorer({ runs, blobs }, shades) {
     return `${amount(seconds / size)} ${name}`;
   }
 
-  const hasDates = () => jobs.cluster.unix_start_time !== undefined;
-
-  // The day and the time of day: in UTC where the log has dates, and otherwise since the first submission.
-  function instant(time) {
-    const seconds = hasDates() ? time + jobs.cluster.unix_start_time : time - jobs.from;
-    const [date, clock] = new Date(Math.round(1000 * seconds)).toISOString().slice(0, -1).split("T");
-    return [hasDates() ? date : `day ${Math.floor(seconds / 86400 + 1e-9)}`, clock];
-  }
+  const instant = time => dayAndClock(time, jobs.cluster, jobs.from);
 
   function nodeNames(job) {
     const spans = [];
@@ -89,8 +75,7 @@ export async function showExplorer({ runs, blobs }, shades) {
         spans.at(-1).high = Math.min(high, group.count - 1);
       }
     }
-    const name = (group, node) => group.node_names?.[node] ?? `${group.name}-${node}`;
-    const texts = spans.map(({ group, low, high }) => name(group, low) + (high > low ? ` to ${name(group, high)}` : ""));
+    const texts = spans.map(({ group, low, high }) => nodeName(group, low) + (high > low ? ` to ${nodeName(group, high)}` : ""));
     return `${counted(spans.reduce((sum, { low, high }) => sum + high - low + 1, 0), "node")}: ` +
            texts.slice(0, 6).join(", ") + (texts.length > 6 ? ", …" : "");
   }
@@ -177,7 +162,7 @@ export async function showExplorer({ runs, blobs }, shades) {
   function drawAxes() {
     const rounds = (least, count) => Array.from({ length: count }, (_, i) => least * [1, 2, 5][i % 3] * 10 ** Math.floor(i / 3));
     const steps = [...rounds(1e-3, 13), 30, 60, 300, 900, 1800, 3600, 10800, 21600, 43200, ...rounds(86400, 15)];
-    const [step, times] = ticks(view.time, hasDates() ? -jobs.cluster.unix_start_time : jobs.from, steps, plot.width / 85);
+    const [step, times] = ticks(view.time, hasDates(jobs.cluster) ? -jobs.cluster.unix_start_time : jobs.from, steps, plot.width / 85);
     Object.assign(pen, { font: "11px system-ui, sans-serif", fillStyle: "#66727f", textAlign: "center", textBaseline: "top" });
     for (const time of times) {
       const [day, clock] = instant(time);
@@ -222,7 +207,7 @@ export async function showExplorer({ runs, blobs }, shades) {
     pen.restore();
     const [day, clock] = instant(view.time[0]), [low, high] = [Math.floor(view.cores[0]), Math.ceil(view.cores[1]) - 1];
     viewText.textContent = `${duration(view.time[1] - view.time[0])} from ${day}, ${clock.slice(0, 8)}` +
-                           `${hasDates() ? " UTC" : ""}; cores ${amount(low)} to ${amount(high)}`;
+                           `${hasDates(jobs.cluster) ? " UTC" : ""}; cores ${amount(low)} to ${amount(high)}`;
   }
 
   function redraw() {
@@ -250,10 +235,20 @@ export async function showExplorer({ runs, blobs }, shades) {
     return { time: (event.clientX - box.left - LEFT) / plot.width, cores: 1 - (event.clientY - box.top - TOP) / plot.height };
   }
 
-  function pointAt({ time, cores }) {
+  function jobAt({ time, cores }) {
     const { width, height } = plot.image, [x, y] = [Math.floor(time * width), Math.floor((1 - cores) * height)];
-    pointed = x < 0 || x >= width || y < 0 || y >= height ? -1 : plot.owners[y * width + x];
+    return x < 0 || x >= width || y < 0 || y >= height ? -1 : plot.owners[y * width + x];
+  }
+
+  function pointAt(job) {
+    pointed = job;
     tell();
+  }
+
+  function choose(job) {
+    controls.job.value = jobs.ids[job] ?? "";
+    found = job;
+    pointAt(-1);
   }
 
   function tell(problem) {
@@ -262,11 +257,11 @@ export async function showExplorer({ runs, blobs }, shades) {
     redraw();
   }
 
-  function find(zooms) {
+  function find(moves) {
     const id = controls.job.value.trim();
     [found, pointed] = [id ? jobs.ids.indexOf(id) : -1, -1];
     tell(id && found < 0 ? `No job ${id} is drawn here.\nIt may have been rejected or skipped: see dropped.csv.` : null);
-    if (found < 0 || !zooms) return;
+    if (found < 0 || !moves) return;
     const [submit, end] = [jobs.start[found] - jobs.delay[found], jobs.start[found] + jobs.run[found]];
     const edges = rangesOf(found).flat(), cores = edges.length ? [edges[0], edges.at(-1)] : whole().cores;
     view = { time: [submit, Math.max(end, submit + 1e-2)], cores };
@@ -287,12 +282,13 @@ export async function showExplorer({ runs, blobs }, shades) {
       controls.user.add(new Option(`${jobs.users[place]} (${amount(jobs.ofUser[place])})`, place, false, jobs.users[place] === user));
     controls.user.parentNode.hidden = !jobs.users.length;
     resize();
-    find(false);
+    find(!isWhole);  // The job may run at another time now.
     root.ariaBusy = false;
   }
 
   await showRun();
   const fingers = new Map();
+  let press = null;  // Null once it has become a drag, a pinch or a scroll of the page.
   const actions = { in: () => move("time", 0.5), out: () => move("time", 2), whole: () => { view = whole(); redraw(); } };
   const keys = { "+": actions.in, "=": actions.in, "-": actions.out, Home: actions.whole,
                  ArrowLeft: () => move("time", 1, 0, -0.2), ArrowRight: () => move("time", 1, 0, 0.2) };
@@ -308,13 +304,18 @@ export async function showExplorer({ runs, blobs }, shades) {
   canvas.onpointerdown = event => {
     canvas.setPointerCapture(event.pointerId);
     fingers.set(event.pointerId, placeOf(event));
-    pointAt(placeOf(event));
+    press = fingers.size === 1 ? event : null;
   };
-  canvas.onpointerup = canvas.onpointercancel = event => fingers.delete(event.pointerId);
-  canvas.onpointerleave = event => { if (event.pointerType === "mouse") pointAt({ time: -1, cores: -1 }); };
+  canvas.onpointerup = event => {
+    if (fingers.delete(event.pointerId) && press) choose(jobAt(placeOf(event)));
+  };
+  canvas.onpointercancel = event => fingers.delete(event.pointerId);
+  canvas.onpointerleave = event => { if (event.pointerType === "mouse") pointAt(-1); };
   canvas.onpointermove = event => {
     const now = placeOf(event), before = fingers.get(event.pointerId);
-    if (!before) return pointAt(now);
+    if (!before) return pointAt(jobAt(now));
+    if (press && Math.hypot(event.clientX - press.clientX, event.clientY - press.clientY) < TAP) return;
+    press = null;
     const other = [...fingers].find(([id]) => id !== event.pointerId)?.[1];
     for (const axis of ["time", "cores"]) {
       const [was, is] = [before, now].map(place => Math.abs(place[axis] - other?.[axis]));

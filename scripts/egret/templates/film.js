@@ -6,6 +6,7 @@ export function showFilm(film, places, meanings) {
   const svg = root.querySelector("svg");
   const { gradient, back, play, next, hunt, step } = form.elements;
   let player = null;
+  let began = 0;  // The step at which the hunt that it follows did.
 
   function set(element, attributes) {
     for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
@@ -31,7 +32,30 @@ export function showFilm(film, places, meanings) {
   const focus = add("circle", { class: "focus", r: .45 });
   const arrow = add("line", { class: "arrow", "marker-end": "url(#film-head)" });
 
+  // The cores that each node has told the hunter of, so far.
+  function progress() {
+    const [, , , , job, , need] = film.steps[began], held = new Map();
+    let hasLaunched = false;
+    for (const [, kind, from, to, own, , cores] of film.steps.slice(began, +step.value + 1)) {
+      if (own !== job || hasLaunched) continue;
+      if ((kind === "confirm" || kind === "report") && cores > 0) held.set(from, cores);
+      else if (kind === "report" || kind === "recall") held.delete(from);
+      else if (kind === "lend") held.delete(to);
+      hasLaunched = kind === "launch";
+    }
+    return { job, need, held, hasLaunched };
+  }
+
+  function inWords({ job, need, held, hasLaunched }) {
+    if (need === undefined) return "";  // The results of release 0.1.0 do not tell.
+    const lacking = Math.max(0, need - [...held.values()].reduce((sum, cores) => sum + cores, 0));
+    const nodes = held.size ? `node${held.size > 1 ? "s" : ""} ${[...held.keys()].join(", ")}` : "no node yet";
+    return `\nJob ${job} has found ${nodes}, and ` +
+           (hasLaunched ? "has started." : `still needs ${lacking} of ${need} core${need > 1 ? "s" : ""}.`);
+  }
+
   function draw() {
+    const search = progress();
     const states = [...film.nodes];
     for (const [, , , , , changes] of film.steps.slice(0, +step.value + 1)) {
       for (const [node, state] of changes) states[node] = state;
@@ -39,7 +63,7 @@ export function showFilm(film, places, meanings) {
     states.forEach(([reserved, ...proximities], node) => {
       const hops = proximities[gradient.selectedIndex];
       set(discs[node], { fill: hops < 0 ? "#eef1f4" : shades[Math.min(hops, shades.length - 1)],
-                         stroke: reserved ? "#1d2733" : "none" });
+                         stroke: search.held.has(node) ? "#e08a1e" : reserved ? "#1d2733" : "none" });
       numbers[node].textContent = hops < 0 ? "" : hops;
     });
     const [time, kind, from, to, job] = film.steps[step.value];
@@ -48,22 +72,37 @@ export function showFilm(film, places, meanings) {
     const where = from === to ? `node ${from}` : `node ${from} to node ${to}`;
     root.querySelector("output").textContent =
       `Step ${+step.value + 1} of ${film.steps.length}, at ${time.toLocaleString("en", { minimumFractionDigits: 5 })} s. `
-      + `${kind}, ${where}${job === null ? "" : `, job ${job}`}: ${meanings[kind]}`;
+      + `${kind}, ${where}${job === null ? "" : `, job ${job}`}: ${meanings[kind]}${inWords(search)}`;
   }
 
   function go(index) {
     step.value = (index + film.steps.length) % film.steps.length;
+    follow();
+  }
+
+  // It stays with a hunt until its launch, and then takes the latest that has begun.
+  function follow() {
+    if (step.value < began || progress().hasLaunched && film.steps[step.value][1] !== "launch")
+      began = film.steps.findLastIndex(([, kind], index) => index <= +step.value && kind === "hunt");
     draw();
   }
 
-  play.addEventListener("click", () => {
-    player = player ? clearInterval(player) : setInterval(() => go(+step.value + 1), 250);
+  function toggle() {
+    player = player ? clearInterval(player) : setInterval(() => {
+      go(+step.value + 1);
+      const [, kind, , , job] = film.steps[step.value];
+      if (step.value === step.max || (kind === "launch" && job === progress().job)) toggle();
+    }, 250);
     play.textContent = player ? "Pause" : "Play";
-  });
+  }
+
+  play.addEventListener("click", toggle);
   back.addEventListener("click", () => go(+step.value - 1));
   next.addEventListener("click", () => go(+step.value + 1));
-  hunt.addEventListener("click", () =>
-    go(Math.max(0, film.steps.findIndex(([, kind], index) => index > +step.value && kind === "hunt"))));
-  form.addEventListener("input", draw);
+  hunt.addEventListener("click", () => {
+    began = Math.max(0, film.steps.findIndex(([, kind], index) => index > +step.value && kind === "hunt"));
+    go(began);
+  });
+  form.addEventListener("input", follow);
   draw();
 }

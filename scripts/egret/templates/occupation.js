@@ -1,8 +1,14 @@
 // The busy cores of each node over time, in occupation.html.
-export function showOccupation(runs) {
+/* global dayAndClock, hasDates, nodeName, unpackNumbers */
+export async function showOccupation(runs, times) {
+  const MOST_BARS = 512;
   const root = document.getElementById("occupation");
   const form = root.querySelector("form");
   const { run, nodes, play, time } = form.elements;
+  const nodesOf = group => Array.from({ length: group.count }, (_, node) =>
+    ({ name: nodeName(group, node), class: group.name, cores: group.cores }));
+  const unpacked = await Promise.all(runs.map(async one =>
+    ({ ...one, all: one.cluster.classes.flatMap(nodesOf), busy: await unpackNumbers(one.busy) })));
   let player = null;
 
   function names(word, node, number) {
@@ -22,15 +28,16 @@ export function showOccupation(runs) {
   }
 
   function draw() {
-    const shown = runs[run.selectedIndex];
-    const frame = shown.frames[time.value];
+    const { cluster, all, busy, running, waiting } = unpacked[run.selectedIndex], frame = +time.value;
     const words = nodes.value.split(",").map(word => word.trim()).filter(Boolean);
-    const rows = shown.nodes.flatMap((node, number) =>
-      !words.length || words.some(word => names(word, node, number)) ? [bar(node, frame.busy[number])] : []);
-    root.querySelector("ul").replaceChildren(...rows);
-    root.querySelector("output").textContent = rows.length
-      ? `Time ${frame.time.toLocaleString("en", { maximumFractionDigits: 1 })} s: ${frame.running} running, ${frame.waiting} waiting`
-      : "No node has that number, name or class.";
+    const chosen = [...all.keys()].filter(number => !words.length || words.some(word => names(word, all[number], number)));
+    root.querySelector("ul").replaceChildren(
+      ...chosen.slice(0, MOST_BARS).map(number => bar(all[number], busy[frame * all.length + number])));
+    const [day, clock] = dayAndClock(times[frame], cluster, times[0]);
+    const more = `. These are the first ${MOST_BARS} of ${chosen.length.toLocaleString("en")} nodes: name others above.`;
+    root.querySelector("output").textContent = !chosen.length ? "No node has that number, name or class." :
+      `On ${day} at ${clock.slice(0, 8)}${hasDates(cluster) ? " UTC" : ""}: ${running[frame]} running, ` +
+      `${waiting[frame]} waiting${chosen.length > MOST_BARS ? more : ""}`;
   }
 
   function toggle() {
@@ -45,4 +52,5 @@ export function showOccupation(runs) {
   form.addEventListener("submit", event => event.preventDefault());
   play.addEventListener("click", toggle);
   draw();
+  root.ariaBusy = false;
 }

@@ -51,6 +51,20 @@ const Parameter<bool> kGradientMemory(
      .help = "A hunter remembers which nodes its own jobs have freed, and asks the closest of them first.",
      .fallback = true,
      .used_by = "by tuned Extended Gradient under --placement gradient"});
+const Parameter<double> kGradientQuietTime(
+    {.name = "gradient.quiet_time",
+     .help = "How long a node that a job has left waits before it advertises that. The hunter remembers it meanwhile.",
+     .unit = "s",
+     .fallback = 3600,
+     .max = kLongestProtocolTime,
+     .used_by = "by tuned Extended Gradient under --placement gradient, with gradient.memory"});
+const Parameter<std::int64_t> kGradientMostAlike(
+    {.name = "gradient.most_alike",
+     .help = "A hunt that queues behind this many hunts of its size and limit claims no more nodes until it moves up.",
+     .fallback = 16,
+     .min = 1,
+     .max = 1e9,
+     .used_by = "by the policy extended-gradient in its tuned variant"});
 const Parameter<bool> kGradientLending(
     {.name = "gradient.lending",
      .help = "A node that waits for a wide job runs others that will have ended before that can start.",
@@ -164,6 +178,8 @@ ProtocolOptions read_protocol_options(World& world, Hosts& hosts, gradient::Sear
     const bool has_queue = !world.traits.places_jobs;
     const bool chooses_class = !has_queue && platform.cluster().class_count() > 1;
     config.remembers = has_queue && settings.get(kGradientMemory);
+    if (config.remembers) config.quiet_time = settings.get(kGradientQuietTime);
+    if (!has_queue) config.most_alike = static_cast<int>(settings.get(kGradientMostAlike));
     config.lends = !has_queue && settings.get(kGradientLending);
     if (config.lends) config.round_trip = round_trip(platform, options);
     config.horizon =

@@ -187,7 +187,7 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
     if (!is_up_[message.to]) return;
     if (message.is_about_a_hunt()) recorder_.on_delivery(message);
     film_.add(gradient::kKindNames[static_cast<std::size_t>(message.kind)], message.from, message.to,
-              message.request.hunt);
+              message.request.hunt, message.holding.cores);
     nodes_[message.to].receive(message);
   }
 
@@ -243,7 +243,9 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
     const gradient::Quarry quarry = hunt.quarry;
     if (recorder_.on_hunt(hunt.job, quarry, *home)) film_.restart();
     film_.name_hunt(quarry.hunt, hunt.job);
-    film_.add("hunt", *home, *home, quarry.hunt);
+    int cores = 0;
+    for (const ClassShare& share : quarry.grant) cores += share.cores;
+    film_.add("hunt", *home, *home, quarry.hunt, cores);
     open_hunts_.emplace(quarry.hunt, std::move(hunt));
     nodes_[*home].hunter(quarry);
     if (config().faulty && !std::exchange(is_watching_, true)) watch_for_stall();

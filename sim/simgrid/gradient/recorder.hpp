@@ -175,8 +175,9 @@ class Film {
   }
 
   /// Call it before the event takes effect: what changes until the next one is put down to it.
-  void add(std::string_view kind, NodeId from, NodeId to, gradient::HuntId hunt = 0) {
-    if (is_running_) add_step({world_.now(), kind, from, to, hunt});
+  /// `cores` are those that a hunt needs, or that a message says a node holds for it.
+  void add(std::string_view kind, NodeId from, NodeId to, gradient::HuntId hunt = 0, int cores = 0) {
+    if (is_running_) add_step({world_.now(), kind, from, to, hunt, cores});
   }
 
   /// Null if there is none.
@@ -187,8 +188,9 @@ class Film {
     Json steps = Json::array();
     for (const Step& step : steps_) {
       const auto job = jobs_.find(step.hunt);
-      steps.push_back(Json::array({workload.origin + step.time, step.kind, step.from, step.to,
-                                   job != jobs_.end() ? Json(workload.job_names[job->second]) : Json(), step.changes}));
+      steps.push_back(
+          Json::array({workload.origin + step.time, step.kind, step.from, step.to,
+                       job != jobs_.end() ? Json(workload.job_names[job->second]) : Json(), step.changes, step.cores}));
     }
     return {{"torus", world_.platform.layout().torus},
             {"neighbours", options_.neighbours},
@@ -209,6 +211,7 @@ class Film {
     NodeId from;
     NodeId to;
     gradient::HuntId hunt;
+    int cores;
     std::vector<std::pair<NodeId, NodeState>> changes{};
   };
 

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "models/core/containers.hpp"
+#include "sim/text/notices.hpp"
 #include "sim/workload/accounting/accounting.hpp"
 #include "sim/workload/formats.hpp"
 
@@ -256,7 +257,8 @@ Workload read_pbs(TextInput& input, const Settings& settings) {
     }
   });
   if (others > 0)
-    log.builder().add_notice(fmt::format("records left out because they are not of a job's end: {}", others));
+    log.builder().add_notice(
+        as_detail(fmt::format("records left out because they are not of a job's end: {}", others)));
   return log.finish();
 }
 

@@ -64,6 +64,7 @@ std::string run_schedule(std::uint64_t seed, bool faulty, int phantom_cores = 0,
                 .horizon = seed % 4 == 0 && seed % 7 != 1 ? 1 + static_cast<int>(seed / 4 % 2) : kNoLightNode,
                 .remembers = seed % 13 < 6,
                 .round_trip = 2 * TestWorld::kLatency};
+  if (config.tuned() && config.search == Search::kExtendedGradient && seed % 3 == 0) config.most_alike = 1;
   config.lends = config.tuned() && config.search == Search::kExtendedGradient && seed % 17 > 3;
   TestWorld world(believed, hardware, neighbours, config, seed);
   if (faulty) plan_faults(world);
