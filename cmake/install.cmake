@@ -19,6 +19,9 @@ endif()
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME rest)
 install(FILES README.md CHANGELOG.md LICENSE CITATION.cff DESTINATION share/doc/egret)
 install(DIRECTORY docs DESTINATION share/doc/egret)
+# The manual links to the pages beside the code, and to the pictures of the experiments.
+install(DIRECTORY examples models results scripts sim tests DESTINATION share/doc/egret FILES_MATCHING PATTERN README.md
+        PATTERN picture.png PATTERN __pycache__ EXCLUDE)
 install(FILES packaging/egret.1 DESTINATION share/man/man1)
 install(FILES packaging/egret.bash DESTINATION share/bash-completion/completions RENAME egret)
 

@@ -20,7 +20,7 @@ struct Role {
 
 struct Choice {
   std::size_t count = 0;           ///< Of its options. The first is what EASY would do.
-  std::vector<float> observation;  ///< Numbers in [0, 1], from requests alone. docs/python.md lists them.
+  std::vector<float> observation;  ///< Numbers in [0, 1], from requests alone. examples/README.md lists them.
   Question question = Question::kJob;
 };
 

@@ -106,11 +106,11 @@ def wrapped(canvas: Figure, text: object, share: float = 1) -> str:
 
 
 def legend(canvas: Figure, entries: Iterable[tuple[str, Look]], line: str = "-") -> None:
-    """Above the panels, in as many rows as it needs. The figure grows to hold it."""
+    """Above the panels, in as many rows as it needs, and on the left, where a phone shows it."""
     texts, marks = zip(*((wrapped(canvas, name, 0.86), Line2D([], [], **{"linestyle": line} | look))
                          for name, look in entries))
     for rows in range(1, len(marks) + 1):
-        box = canvas.legend(marks, texts, loc="upper center", ncol=math.ceil(len(marks) / rows), borderaxespad=0.1,
+        box = canvas.legend(marks, texts, loc="upper left", ncol=math.ceil(len(marks) / rows), borderaxespad=0.1,
                             columnspacing=1.2, handlelength=1.5, handletextpad=0.4)
         if rows == len(marks) or box.get_window_extent().width <= canvas.bbox.width:
             break

@@ -1,4 +1,4 @@
-"""The README and the guides are run as a reader would run them."""
+"""The README and the manual are run as a reader would run them."""
 
 import os
 import re
@@ -10,7 +10,12 @@ from support import PROGRAM, ROOT
 
 README = ROOT / "README.md"
 FENCED_BLOCK = re.compile(r"^```(\w+)(?: title=(\S+))?\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-PAGES = [README, *sorted((ROOT / "docs").glob("*.md")), ROOT / "CHANGELOG.md"]
+MANUAL = sorted((ROOT / "docs").glob("*.md"))
+PAGES = [README, *MANUAL, ROOT / "CHANGELOG.md"]
+BESIDE_THE_CODE = [page for folder in ("examples", "models", "results", "scripts", "sim", "tests")
+                   for page in sorted((ROOT / folder).rglob("README.md"))]
+# test_install.py has the commands that build and install.
+WITH_COMMANDS = [page for page in (README, *MANUAL) if "```sh" in page.read_text() and page.name != "install.md"]
 
 
 def squeezed(text):
@@ -22,7 +27,7 @@ def anchors(page):
     return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.parametrize("page", [README, *sorted((ROOT / "docs").glob("guide-*.md"))], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", WITH_COMMANDS, ids=lambda page: page.name)
 def test_every_command_runs(page, tmp_path):
     """A block with a title is saved under it. An `output` block quotes what the commands before it print."""
     environment = dict(os.environ, PATH=f"{PROGRAM.parent}:{os.environ['PATH']}")
@@ -42,7 +47,7 @@ def test_every_command_runs(page, tmp_path):
     assert printed is not None
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES + BESIDE_THE_CODE, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_and_paths_lead_somewhere(page):
     text = FENCED_BLOCK.sub("", page.read_text())
     links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", text)
@@ -55,3 +60,7 @@ def test_links_and_paths_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in README.read_text()] == []
+
+
+def test_the_manual_stays_short():
+    assert sum(len(page.read_text().split()) for page in MANUAL if page.name != "parameters.md") < 30_000

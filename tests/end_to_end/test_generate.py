@@ -48,7 +48,7 @@ def test_distributions_match_the_published_models_output(shared, users):
                "gap": lambda jobs: np.diff(jobs[:, SUBMIT]), "time of day": lambda jobs: jobs[:, SUBMIT] % 86400}
     distances = {name: ks_2samp(figure(ours), figure(published), method="asymp").statistic
                  for name, figure in figures.items()}
-    assert_row("docs/workloads.md", *(f"{distance:.3f}" for distance in distances.values()))
+    assert_row("tests/README.md", *(f"{distance:.3f}" for distance in distances.values()))
     # Arrivals come in bursts: twenty stretches of 10,000 jobs of one generated log lay up to 0.06 from the whole.
     assert distances.pop("time of day") < 0.07
     assert max(distances.values()) < 0.025

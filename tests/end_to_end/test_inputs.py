@@ -95,7 +95,7 @@ def test_inspect_describes_the_bundled_platforms(name, size, network):
 
 
 def test_every_real_log_is_accounted_for(shared, tmp_path):
-    manual = (ROOT / "docs/workloads.md").read_text().splitlines()
+    manual = (ROOT / "results/README.md").read_text().splitlines()
     for log in sorted((shared / "traces").iterdir()):
         with (gzip.open if log.suffix == ".gz" else open)(log, "rb") as lines:
             records = sum(line.lstrip()[:1].isdigit() for line in lines)

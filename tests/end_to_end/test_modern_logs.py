@@ -38,7 +38,7 @@ def ratios(log, shared, folder, policies, seeds=16):
 def test_neuro_fuzzy(log, shared, tmp_path):
     ours, by_request = "neuro-fuzzy", "neuro-fuzzy:policy.predictor=request"
     ratio = ratios(log, shared, tmp_path, ["easy", "easy-sjbf", ours, by_request])
-    assert_row("docs/neuro-fuzzy.md", f"`{log}`", ratio(ours, "easy-sjbf"), ratio(ours, by_request),
+    assert_row("results/README.md", f"`{log}`", ratio(ours, "easy-sjbf"), ratio(ours, by_request),
                ratio(ours, "easy", "max_wait"), ratio(ours, "easy", "area_weighted_response"))
 
 
@@ -47,6 +47,6 @@ def test_neuro_fuzzy(log, shared, tmp_path):
 def test_the_site_factor(log, seeds, shared, tmp_path):
     both = "slurm:slurm.site_factor=neuro-fuzzy", "slurm"
     ratio = ratios(log, shared, tmp_path, both, seeds)
-    assert_row("docs/slurm.md", f"`{log}`", *(ratio(*both, metric) for metric in (
+    assert_row("results/README.md", f"`{log}`", *(ratio(*both, metric) for metric in (
         SLOWDOWN, "mean_wait", "max_wait", "area_weighted_response")),
         "no users" if log == "des" else ratio(*both, "fairness.users"))

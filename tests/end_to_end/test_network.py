@@ -67,7 +67,7 @@ def test_execution_times_are_batsims_on_a_real_log(shared, tmp_path):
     errors = errors_against_batsim(shared / "batsim/kth-2000-torus", tmp_path / "out")
     close = sum(error < 1e-3 for error in errors)
     assert close >= 0.99 * 2000
-    assert_row("docs/network.md", f"{close:,} within 0.1%")
+    assert_row("tests/README.md", f"{close:,} within 0.1%")
 
 
 def test_energies_are_batsims(tmp_path):

@@ -271,7 +271,7 @@ def test_inspect_says_what_a_run_would(tmp_path):
     facts = inspect(*inputs)
     assert [word for word in ("bf_busy_nodes", "bf_window=0", "license/solver")
             if word not in str(facts["notices"])] == []
-    assert all(notice in said for notice in facts["notices"])
+    assert all((notice in said) != ("(a detail)" in notice) for notice in facts["notices"])
     assert list(facts["rejected"]) == ["limit of queue 'main': asks for more than 300 s"]
     assert "bf_busy_nodes" in str(inspect(tmp_path / "slurm.conf")["notices"])
 

@@ -117,7 +117,7 @@ def test_a_sweep_is_resumed_checked_and_widened():
 
 
 @pytest.mark.parametrize("name, shown", [
-    ("site", "node-3"), ("gradient", "gradient.messages"), ("programs", "programs.mean_turnaround"),
+    ("site", "Occupation"), ("gradient", "gradient.messages"), ("programs", "programs.mean_turnaround"),
     ("comparison", "easy:policy.depth=2"), ("sweep", "silent.py"), ("summary-baseline", "fcfs")])
 def test_a_result_is_plotted(name, shown):
     egret("plot", WRITTEN / name, "--format", "csv")

@@ -109,7 +109,7 @@ def test_against_the_simulator_of_tiresias(policy, theirs, shared, tmp_path):
     same, _ = compare(folder / "tiresias-60.csv", "tiresias", "tiresias-60-ends.csv", 8)
     _, ratio = compare(tmp_path / "pool.csv", "helios", "helios-vcvGl-ends.csv", 160)
     assert policy != "las" or (same == 60 and ratio == approx(1, abs=0.005))
-    assert_row("docs/flexible-jobs.md", f"`{theirs}`", f"{same} of 60", f"{ratio:.4f}")
+    assert_row("tests/README.md", f"`{theirs}`", f"{same} of 60", f"{ratio:.4f}")
 
 
 def test_a_job_that_would_run_into_maintenance_in_its_least_size_starts_in_its_logged_size(tmp_path):

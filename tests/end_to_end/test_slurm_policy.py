@@ -28,7 +28,7 @@ def fit(folder, log, out, policy="slurm"):
 
 
 def test_the_fit_to_the_recordings_is_the_one_that_the_manual_states(tmp_path):
-    page = (ROOT / "docs/slurm.md").read_text()
+    page = (ROOT / "tests/README.md").read_text()
     fits = {}
     for folder in sorted(RECORDINGS.iterdir()):
         fits[folder.name] = fit(folder, "jobs.sacct.gz", tmp_path / "out")
@@ -51,7 +51,7 @@ def recorded_waits(file):
 def test_slurms_fit_to_itself_is_the_one_that_the_manual_states(name):
     first, again = recorded_waits(RECORDINGS / name / "jobs.sacct.gz").align(
         recorded_waits(RECORDINGS / name / "again.sacct.gz"), join="inner")
-    row = next(line for line in (ROOT / "docs/slurm.md").read_text().splitlines() if line.startswith(f"| `{name}` |"))
+    row = next(line for line in (ROOT / "tests/README.md").read_text().splitlines() if line.startswith(f"| `{name}` |"))
     assert row.endswith(f"| {first.corr(again):.2f}, {again.mean() / first.mean():.2f} |")
 
 

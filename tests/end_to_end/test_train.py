@@ -118,7 +118,7 @@ def test_a_model_for_programs_can_be_trained_and_printed(tmp_path):
 
 def test_the_manuals_session_is_what_the_program_prints(tmp_path):
     page = (ROOT / "docs/classifier.md").read_text()
-    (tmp_path / "history.json").write_text(page.split("```json\n")[1].split("```")[0])
+    (tmp_path / "history.json").write_text(page.split("```json title=history.json\n")[1].split("```")[0])
     for step in page.split("```console\n")[1].split("```")[0].split("$ egret ")[1:]:
         command, expected = step.split("\n", 1)
         assert egret(*command.split(), cwd=tmp_path).stdout == expected
@@ -127,7 +127,7 @@ def test_the_manuals_session_is_what_the_program_prints(tmp_path):
 
 def test_the_manuals_written_rules_print_and_run(log, tmp_path):
     model = tmp_path / "rules.json"
-    model.write_text((ROOT / "docs/classifier.md").read_text().split("```json\n")[2].split("```")[0])
+    model.write_text((ROOT / "docs/classifier.md").read_text().split("```json\n")[1].split("```")[0])
     assert egret("model", model).stdout.splitlines()[-3:] == [
         "  IF request is low THEN run_time is low",
         "  IF habit is brief THEN run_time is low, urgency is very-high",
@@ -174,7 +174,7 @@ def test_the_manuals_errors_on_kth(method, rate, shared, tmp_path):
     errors = [f"{float(row['mean_error']):.3f}" for row in read_csv(tmp_path / "kth.learning.csv")
               if row["sample"] == "validation"]
     assert errors[0] == "0.510"
-    assert_row("docs/classifier.md", f"`{method}`", rate, errors[1], errors[10])
+    assert_row("results/README.md", f"`{method}`", rate, errors[1], errors[10])
 
 
 @pytest.mark.slow
@@ -187,7 +187,7 @@ def test_the_bundled_model_for_programs_and_its_table_are_what_training_gives(tm
     assert (tmp_path / "whole.json").read_bytes() == (ROOT / "models/presets/resources-hybrid.json").read_bytes()
     for strategy in ("time", "cost", "energy"):
         *means, worst = whole[strategy]
-        assert_row("docs/programs.md", f"`{strategy}`", *means, f"{float(worst[:-1]):.0f}%", five[strategy][0])
+        assert_row("results/README.md", f"`{strategy}`", *means, f"{float(worst[:-1]):.0f}%", five[strategy][0])
 
 
 def test_the_choice_of_resources_can_be_trained_on_the_users_own_programs(tmp_path):

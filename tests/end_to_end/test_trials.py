@@ -68,7 +68,7 @@ def test_settings_that_do_nothing_say_so(tmp_path):
 
 
 def slow_easy_with_trials(jobs, processors, length):
-    """docs/backfilling.md, word for word. Gives each job's last start, and the stopped attempts."""
+    """models/policies/backfill/README.md, word for word. Gives each job's last start, and the stopped attempts."""
     starts, stops, waiting, tried = {}, [], [], set()
     ends, on_trial = {}, set()  # Of the running jobs: when they are counted on to end.
     times = {job["submit"] for job in jobs}

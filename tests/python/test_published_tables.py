@@ -13,6 +13,7 @@ SLOWDOWN = "mean_bounded_slowdown"
 KTH, CTC, BLUE, THETA, RICC, SP2 = ([f"{name}.swf.gz"] for name in (
     "kth-sp2", "ctc-sp2", "sdsc-blue", "theta-2022", "ricc", "sdsc-sp2-raw-head"))
 THREE = KTH + CTC + BLUE
+RESULTS = "results/README.md"
 
 
 def runs(experiment, **wanted):
@@ -41,7 +42,7 @@ def pair(ours, theirs, logs):
     ("neuro-fuzzy", True)])
 def test_policies_by_the_protocol(policy, trials):
     both = runs("resampled-windows", policy=policy, trials=trials), runs("resampled-windows", policy="easy")
-    assert_row("docs/neuro-fuzzy.md", *(pair(*both, logs) for logs in (KTH, CTC, BLUE, THREE, THETA)),
+    assert_row(RESULTS, *(pair(*both, logs) for logs in (KTH, CTC, BLUE, THREE, THETA)),
                ratio(*both, THREE, "area_weighted_response"))
     if f"\n| `{policy}`" in (ROOT / "README.md").read_text():
         assert_row("README.md", *(pair(*both, logs) for logs in (KTH, CTC, BLUE, THETA)))
@@ -52,7 +53,7 @@ def test_policies_by_the_protocol(policy, trials):
 def test_baselines_with_trials(policy, starvation):
     both = runs("trials", policy=policy, trials=True, starvation=starvation), runs("trials", policy="easy")
     columns = (THREE, THETA) if starvation else (THREE, THETA, RICC, SP2)
-    assert_row("docs/neuro-fuzzy.md", *(pair(*both, logs) for logs in columns))
+    assert_row(RESULTS, *(pair(*both, logs) for logs in columns))
 
 
 @pytest.mark.parametrize("trials", [False, True])
@@ -67,12 +68,12 @@ def test_predictors(predictor, trials):
         low, high = np.exp(t.interval(0.95, len(logarithms) - 1, logarithms.mean(), sem(logarithms)))
         return f"{ratio(*both, logs)} ({low:.2f} to {high:.2f})"
 
-    assert_row("docs/neuro-fuzzy.md", "yes" if trials else "no", *map(cell, (KTH, CTC, BLUE, THREE, THETA)))
+    assert_row(RESULTS, "yes" if trials else "no", *map(cell, (KTH, CTC, BLUE, THREE, THETA)))
 
 
 @pytest.mark.parametrize("name, log", [("KTH", KTH), ("CTC", CTC), ("SDSC Blue", BLUE)])
 def test_hidden_information(name, log):
-    assert_row("docs/neuro-fuzzy.md", name, *(
+    assert_row(RESULTS, name, *(
         ratio(*(runs("hidden-information", policy=policy, hidden_share=share)
                 for policy in ("neuro-fuzzy", "easy-plus-plus")), log) for share in (0, 0.25, 0.5, 0.75)))
 
@@ -82,7 +83,7 @@ def test_hidden_information(name, log):
     for policy in json.loads((ROOT / "results" / name / "spec.json").read_text())["policy"][1:]])
 def test_sizes_and_saves(experiment, policy):
     ours, easy = runs(experiment, policy=policy), runs(experiment, policy="easy")
-    assert_row("docs/flexible-jobs.md", *(
+    assert_row(RESULTS, *(
         f"{gmean(ours.loc[logs, SLOWDOWN] / easy.loc[logs, SLOWDOWN]):#.2g} ({ratio(ours, easy, logs, 'max_wait')})"
         for logs in (KTH, CTC, BLUE, THREE, THETA)))
 
@@ -92,14 +93,14 @@ def test_feedback(policy):
     ours, easy = runs("feedback", policy=policy), runs("feedback", policy="easy")
     sooner = (easy["lateness.mean"] - ours["lateness.mean"]) / 60
     for log in (KTH, SP2):
-        assert_row("docs/feedback.md", f"{sooner[log].mean():.0f}",
+        assert_row(RESULTS, f"{sooner[log].mean():.0f}",
                    f"{gmean(ours.throughput[log] / easy.throughput[log]):.3f}", pair(ours, easy, log))
 
 
 @pytest.mark.parametrize("predictor", ["", ":policy.predictor=../../examples/boosting.py"])
 def test_boosting(predictor):
     ours, requests = (runs("boosting", policy="neuro-fuzzy" + end) for end in (predictor, ":policy.predictor=request"))
-    assert_row("docs/python.md", f"{ours.estimate_error.mean():.2f}", f"{ours.underestimated_share.mean():.0%}",
+    assert_row(RESULTS, f"{ours.estimate_error.mean():.2f}", f"{ours.underestimated_share.mean():.0%}",
                pair(ours, requests, KTH))
 
 
@@ -107,7 +108,7 @@ def test_power():
     spec = json.loads((ROOT / "results/power/spec.json").read_text())
     for policy in spec["policy"][1:]:
         both = runs("power", policy=policy), runs("power", policy="easy")
-        assert_row("docs/energy.md", spec["report"]["names"].get(policy, policy),
+        assert_row(RESULTS, spec["report"]["names"].get(policy, policy),
                    *(ratio(*both, KTH, metric) for metric in (SLOWDOWN, "energy.total", "carbon.total", "max_wait")))
 
 
@@ -117,7 +118,7 @@ def test_power():
     *(("neuro-fuzzy", {"strategy": name}) for name in ("time", "cost", "energy"))])
 def test_programs(policy, settings):
     means = runs("programs", policy=policy, **settings).mean(numeric_only=True)
-    assert_row("docs/programs.md",
+    assert_row(RESULTS,
                *(f"{means[f'programs.{kind}_turnaround']:,.0f}" for kind in ("mean", "max")),
                f"{means['cost']:.1f}", *(f"{means[f'energy.{kind}'] / 3.6e6:.1f}" for kind in ("jobs", "total")))
 
@@ -129,8 +130,8 @@ def test_what_proposes_the_shape_of_a_program():
         return f"{time['programs.mean_turnaround'].mean():,.0f}", f"{cost['cost'].mean():.1f}"
 
     for choice in ("estimate", "request"):
-        assert_row("docs/programs.md", *means(choice=choice))
-    assert_row("docs/programs.md", *map("{} (EASY: {})".format, means(work_error=3), means("easy", work_error=3)))
+        assert_row(RESULTS, *means(choice=choice))
+    assert_row(RESULTS, *map("{} (EASY: {})".format, means(work_error=3), means("easy", work_error=3)))
 
 
 def rows_of(experiment, *metrics):
@@ -139,20 +140,20 @@ def rows_of(experiment, *metrics):
 
 def test_placements():
     for hops, added in rows_of("placements", "placement.mean_hops", "execution.mean_added_time"):
-        assert_row("docs/network.md", f"{hops:.1f}", f"{added:,.0f}")
+        assert_row(RESULTS, f"{hops:.1f}", f"{added:,.0f}")
 
 
 def test_the_cost_of_hunts():
     for policy, messages, search, hops in rows_of("hunts", "policy", "gradient.messages_per_job",
                                                   "gradient.mean_search_time", "gradient.mean_hops"):
-        assert_row("docs/extended-gradient.md", f"`{policy[len('fcfs:'):]}`" if ":" in policy else "nothing",
+        assert_row(RESULTS, f"`{policy[len('fcfs:'):]}`" if ":" in policy else "nothing",
                    f"{messages:.0f}", f"{search:.{1 if search < 0.001 else 2}g}", f"{hops:.1f}")
 
 
 @pytest.mark.parametrize("policy", ["", ":gradient.lending=false", ":gradient.rank=estimate"])
 def test_loans_and_ranks(policy):
     ours, easy = runs("ranked-hunts", policy="extended-gradient" + policy), runs("ranked-hunts", policy="easy")
-    assert_row("docs/extended-gradient.md", ratio(ours, easy, KTH), ratio(ours, easy, KTH, "max_wait"),
+    assert_row(RESULTS, ratio(ours, easy, KTH), ratio(ours, easy, KTH, "max_wait"),
                f"{ours['gradient.messages_per_job'].mean():.0f}")
 
 
@@ -166,7 +167,7 @@ def test_where_extended_gradient_wins(nodes, run_time, failures):
     waits = (runs("gradient", policy="extended-gradient", transport="latency", **case).mean_wait.mean(),
              runs("gradient", policy="easy", decision_time=0.002, message_size=128, **case).mean_wait.mean())
     fails = "".join(f" {kind}: {mtbf:,} s" for kind, mtbf in failures.items())
-    assert_row("docs/extended-gradient.md", f"{nodes:,}", f"{run_time} s |{fails}",
+    assert_row(RESULTS, f"{nodes:,}", f"{run_time} s |{fails}",
                *(f"{wait:.{2 if wait < 100 else 3}g} s" for wait in waits))
 
 

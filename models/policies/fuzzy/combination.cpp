@@ -14,7 +14,7 @@ constexpr double kThriftyShare = 0.5;    // Of its patience, for which a job wai
 constexpr double kOverdueScore = 1e100;  // Above any other.
 
 /// The paper's combination step: turns estimates into a queue order, backfilling decisions and a choice of node class,
-/// by `policy.strategy`. docs/neuro-fuzzy.md has the equations.
+/// by `policy.strategy`. README.md has the equations.
 class Combination final : public QueuePriority, public BackfillRule {
  public:
   Combination(const PolicyContext& context, const CombinationConstants& constants)

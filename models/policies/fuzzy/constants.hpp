@@ -6,7 +6,7 @@
 
 namespace egret {
 
-/// The numbers of the combination step. docs/neuro-fuzzy.md has their equations, and constants.cpp their meanings.
+/// The numbers of the combination step. README.md has their equations, and constants.cpp their meanings.
 struct CombinationConstants {
   double patience = 0;
   double least_patience = 0;

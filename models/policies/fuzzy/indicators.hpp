@@ -1,7 +1,10 @@
 #pragma once
 
+#include <tsl/robin_map.h>
+
 #include <array>
 #include <boost/container_hash/hash.hpp>
+#include <deque>
 #include <string>
 #include <tuple>
 #include <unordered_map>
@@ -17,7 +20,7 @@ double to_time_scale(Seconds duration);
 Seconds from_time_scale(double value);
 
 /// What a log tells of a job before it runs: its request, and the finished and running jobs of several kinds of kin.
-/// Each indicator lies in [0, 1], and one with no evidence is unknown. docs/neuro-fuzzy.md defines them.
+/// Each indicator lies in [0, 1], and one with no evidence is unknown. README.md defines them.
 class Indicators {
  public:
   static const std::vector<std::string>& names();
@@ -65,7 +68,10 @@ class Indicators {
   std::vector<char> is_used_;  ///< By indicator.
   std::vector<Kin> used_kin_;
   std::unordered_map<std::string, NameId> accounts_;
-  std::unordered_map<Key, History, boost::hash<Key>> histories_;
+  std::deque<History> histories_;
+  tsl::robin_map<Key, History*, boost::hash<Key>, std::equal_to<>, std::allocator<std::pair<Key, History*>>, false,
+                 tsl::rh::prime_growth_policy>
+      history_by_key_;
   std::vector<std::pair<JobRequest, Family>> recent_;  ///< By JobId, modulo its size: a job is measured many times.
   std::vector<std::optional<Bytes>> last_memory_;      ///< By user.
   std::vector<Started> started_;                       ///< By slot.

@@ -1,4 +1,4 @@
-// The combination step where running jobs can be saved. docs/flexible-jobs.md has its equations.
+// The combination step where running jobs can be saved. README.md has its equations.
 
 #include <cmath>
 

@@ -19,7 +19,7 @@ using SizeLessonSink = std::function<void(JobId job, Seconds finish, const neuro
 /// The model that the choice of sizes starts from under these settings.
 neurofuzzy::Model starting_size_model(const Settings& settings);
 
-/// `classifier`, for `policy.size` and, if it `resizes`, for `policy.resize`. docs/flexible-jobs.md has its equations.
+/// `classifier`, for `policy.size` and, if it `resizes`, for `policy.resize`. ../fuzzy/README.md has its equations.
 std::shared_ptr<SizeRule> make_size_classifier(const Cluster& cluster, const Settings& settings, bool resizes,
                                                SizeLessonSink sink);
 

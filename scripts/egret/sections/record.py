@@ -42,6 +42,7 @@ def _verdict(run: Run, is_the_sites: bool) -> str:
     is_near = _NEAR_RATIOS[0] <= ratio <= _NEAR_RATIOS[1] and correlation >= _NEAR_CORRELATION
     size = (f"{1 / figure.value:,.1f} times too low" if 0 < figure.value < 0.5 else
             f"{ratio:,.1f} times too high" if ratio > 2 else f"{ratio:.2f} of the recorded one")
+    size = size if is_the_sites else f"{ratio:.2f} of the recorded one"
     size += f" over {figure.seeds} seeds (from {figure.low:.2f} to {figure.high:.2f})" * (figure.seeds > 1)
     pairing = "have no correlation" if np.isnan(correlation) else f"correlate at {correlation:.2f}"
     verdict = f"{run.label} {'agrees' if is_near else 'disagrees'} with the record: its"
@@ -110,7 +111,8 @@ def sections(results: Results) -> Iterator[Section]:
     if not any(run.summary["recorded.mean_wait"] or run.summary["mean_wait"] for run in runs):
         return
     waits = {run.label: _paired_waits(run) for run in runs}
-    if own := [run for run in runs if run.summary["policy"] == results.site_policy]:
+    site_policy = "slurm" if results.kind == "run" else results.site_policy  # A run alone does not name its files.
+    if own := [run for run in runs if run.summary["policy"] == site_policy]:
         text = (f"{_verdict(own[0], True)} Agreeing takes {_NEAR_RATIOS[0]} to {_NEAR_RATIOS[1]} of the recorded mean, "
                 f"and a correlation of {_NEAR_CORRELATION}. Where the site's own policy disagrees, something of the "
                 "site is missing from the simulation, so compare policies with each other and not with the record.")
