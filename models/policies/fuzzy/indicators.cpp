@@ -71,8 +71,7 @@ Indicators::History* Indicators::history_of(const JobRequest& job, Kin kin) {
   if ((!owner && kin != kTwin) || (kin == kNamesake && !job.executable)) return nullptr;
   const Seconds request = (kin == kTwin || kin == kSibling) && job.limit_known ? job.limit : 0;
   const std::int64_t detail = kin == kTwin ? job.cores : kin == kNamesake ? std::int64_t{*job.executable} : 0;
-  History*& history = history_by_key_[{kin, owner ? *owner + 1L : 0L, detail, request}];
-  return history != nullptr ? history : history = &histories_.emplace_back();
+  return &histories_[{kin, owner ? *owner + 1L : 0L, detail, request}];
 }
 
 const Indicators::Family& Indicators::family_of(const JobRequest& job) {

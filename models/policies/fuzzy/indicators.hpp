@@ -1,10 +1,7 @@
 #pragma once
 
-#include <tsl/robin_map.h>
-
 #include <array>
 #include <boost/container_hash/hash.hpp>
-#include <deque>
 #include <string>
 #include <tuple>
 #include <unordered_map>
@@ -68,10 +65,7 @@ class Indicators {
   std::vector<char> is_used_;  ///< By indicator.
   std::vector<Kin> used_kin_;
   std::unordered_map<std::string, NameId> accounts_;
-  std::deque<History> histories_;
-  tsl::robin_map<Key, History*, boost::hash<Key>, std::equal_to<>, std::allocator<std::pair<Key, History*>>, false,
-                 tsl::rh::prime_growth_policy>
-      history_by_key_;
+  std::unordered_map<Key, History, boost::hash<Key>> histories_;
   std::vector<std::pair<JobRequest, Family>> recent_;  ///< By JobId, modulo its size: a job is measured many times.
   std::vector<std::optional<Bytes>> last_memory_;      ///< By user.
   std::vector<Started> started_;                       ///< By slot.
