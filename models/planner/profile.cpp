@@ -59,10 +59,10 @@ Seconds Profile::earliest(std::int64_t amount, Seconds duration, Seconds from, S
   }
 }
 
-void Profile::move_up(std::vector<Wave>& waves, std::int64_t amount, Seconds duration, Seconds from,
+bool Profile::move_up(std::vector<Wave>& waves, std::int64_t amount, Seconds duration, Seconds from,
                       const TimeGrid& grid) {
   const Seconds first = first_gain(waves, amount, duration, from, grid);
-  if (first == kNever) return;
+  if (first == kNever) return false;
   const auto moving = std::ranges::lower_bound(waves, first, {}, &Wave::start);
   std::int64_t jobs = 0;
   for (const Wave& wave : std::span(moving, waves.end())) jobs += wave.jobs;
@@ -71,6 +71,7 @@ void Profile::move_up(std::vector<Wave>& waves, std::int64_t amount, Seconds dur
   add(moved, -amount);
   waves.erase(moving, waves.end());
   waves.insert(waves.end(), moved.begin(), moved.end());
+  return true;
 }
 
 // A job can move into a stretch with room that is long enough, or that reaches its own start.
@@ -129,20 +130,22 @@ std::vector<Wave> Profile::earliest_waves(std::int64_t jobs, std::int64_t amount
 
 void Profile::add(std::span<const Wave> waves, std::int64_t amount) {
   const auto first = steps_.begin() + static_cast<std::ptrdiff_t>(step_at(std::nextafter(waves[0].start, -kNever)));
-  thread_local std::vector<Step> merged;  // It spares an allocation.
-  merged.assign(1, *first);
+  thread_local std::vector<Step> room;  // It spares an allocation.
+  room.resize(std::max<std::size_t>(room.size(), steps_.end() - first + 2 * waves.size() + 1));
+  Step* last = room.data();
+  *last = *first;
   auto step = first + 1;
-  std::int64_t jobs = 0;
+  std::int64_t added = 0;
   for (auto starting = waves.begin(), ending = waves.begin(); ending != waves.end();) {
     const Seconds time = std::min(starting != waves.end() ? starting->start : kNever, ending->end);
-    for (; step != steps_.end() && step->time < time; ++step)
-      merged.push_back({step->time, step->free + jobs * amount});
-    if (step != steps_.end() && step->time == time) ++step;
-    for (; starting != waves.end() && starting->start == time; ++starting) jobs += starting->jobs;
-    for (; ending != waves.end() && ending->end == time; ++ending) jobs -= ending->jobs;
-    if (const std::int64_t free = step[-1].free + jobs * amount; free != merged.back().free)
-      merged.push_back({time, free});
+    for (; step != steps_.end() && step->time < time; ++step) *++last = {step->time, step->free + added};
+    step += step != steps_.end() && step->time == time ? 1 : 0;
+    for (; starting != waves.end() && starting->start == time; ++starting) added += amount * starting->jobs;
+    for (; ending != waves.end() && ending->end == time; ++ending) added -= amount * ending->jobs;
+    last[1] = {time, step[-1].free + added};
+    last += last[1].free != last->free ? 1 : 0;
   }
+  const std::span merged(room.data(), last + 1);
   const auto common = std::min(step - first, std::ssize(merged));
   std::copy_n(merged.begin(), common, first);
   steps_.insert(steps_.erase(first + common, step), merged.begin() + common, merged.end());
@@ -153,6 +156,14 @@ std::int64_t Profile::least(Seconds begin, Seconds end) const {
   std::int64_t least = steps_[step].free;
   for (++step; step < steps_.size() && steps_[step].time < end; ++step) least = std::min(least, steps_[step].free);
   return least;
+}
+
+Seconds Profile::free_since(std::int64_t amount, Seconds time) const {
+  for (auto step = static_cast<std::ptrdiff_t>(step_at(time)); step >= 0; --step) {
+    if (steps_[step].time < time && steps_[step].free < amount) break;
+    time = steps_[step].time;
+  }
+  return time;
 }
 
 Seconds Profile::next_rise(Seconds time) const {

@@ -21,16 +21,30 @@ class TopologyZone final : public simgrid_version::RoutedZone {
   }
 
  private:
+  /// The protocol sends over the same few routes again and again.
+  struct KnownRoute {
+    std::size_t from = 0;
+    std::size_t to = 0;
+    std::vector<simgrid::s4u::Link*> links{};
+  };
+  static constexpr std::size_t kSpread = 127;
+
   Seconds find_route(std::size_t from, std::size_t to, std::vector<simgrid::s4u::Link*>& links) const override {
-    const VertexPath path = network_.topology->path(static_cast<NodeId>(from), static_cast<NodeId>(to));
-    for (std::size_t i = 1; i < path.size(); ++i) links.push_back(one_way_links_.at(key(path[i - 1], path[i])));
-    return network_.latency * static_cast<double>(path.size() - 1);
+    KnownRoute& known = recent_[(from * kSpread + to) % recent_.size()];
+    if (known.from != from || known.to != to) {
+      known = {from, to};
+      const VertexPath path = network_.topology->path(static_cast<NodeId>(from), static_cast<NodeId>(to));
+      for (std::size_t i = 1; i < path.size(); ++i) known.links.push_back(one_way_links_.at(key(path[i - 1], path[i])));
+    }
+    links.insert(links.end(), known.links.begin(), known.links.end());
+    return network_.latency * static_cast<double>(known.links.size());
   }
 
   static std::int64_t key(Vertex from, Vertex to) { return std::int64_t{from} << 32 | to; }
 
   const NetworkDescription& network_;
   std::unordered_map<std::int64_t, simgrid::s4u::Link*> one_way_links_;
+  mutable std::vector<KnownRoute> recent_ = std::vector<KnownRoute>(1 << 14);
 };
 
 /// What the load leaves of a host's speed.
