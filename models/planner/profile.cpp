@@ -106,7 +106,8 @@ std::vector<Wave> Profile::earliest_waves(std::int64_t jobs, std::int64_t amount
       const std::int64_t surplus = std::min(waves.back().jobs, running - std::max<std::int64_t>(free, 0) / amount);
       running -= surplus;
       jobs += surplus;
-      if ((waves.back().jobs -= surplus) == 0) waves.pop_back();
+      waves.back().jobs -= surplus;
+      if (waves.back().jobs == 0) waves.pop_back();
     }
     if (jobs > 0 && (running + 1) * amount <= free) {
       const std::int64_t more = std::min(jobs, free / amount - running);

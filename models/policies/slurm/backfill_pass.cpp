@@ -72,9 +72,8 @@ class BackfillPass {
       saw_room_ = true;
       if (planned_ == blocked_.size()) return start(job);
       // Only a reservation that begins before its limit can take its room.
-      while (plan(*blocked_[planned_++]) > now_ + job.limit && power_ == nullptr && planned_ < blocked_.size() &&
-             !is_table_full_)
-        continue;
+      for (bool has_room = true; has_room && planned_ < blocked_.size() && !is_table_full_; ++planned_)
+        has_room = plan(*blocked_[planned_]) > now_ + job.limit && power_ == nullptr;
     }
     return false;
   }
