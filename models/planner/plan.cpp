@@ -28,7 +28,6 @@ Bytes Plan::summed_memory(const JobShape* shape, Bytes per_core, ClassId node_cl
 
 void Plan::rebuild(const Dispatcher& dispatcher, const ExpectedEnds& ends) {
   const Machine& machine = dispatcher.machine();
-  dead_ends_.clear();
   for (ClassId id = 0; id < cluster_.class_count(); ++id) {
     const NodeClass& nodes = cluster_.classes()[id];
     cores_[id].reset(machine.free_cores(id));
@@ -51,7 +50,6 @@ void Plan::forget_before(Seconds now) {
 }
 
 void Plan::add(const JobRequest& job, const Grant& grant, Seconds begin, Seconds end, int sign) {
-  if (sign > 0) dead_ends_.clear();
   for (const auto [node_class, cores] : grant) {
     cores_[node_class].add(begin, end, sign * cores);
     const Bytes memory = cores * summed_memory(job.shape, job.memory_per_core, node_class);
@@ -125,33 +123,6 @@ Reservation Plan::earliest_spread(const JobRequest& job, const Demand& demand, S
   return {};
 }
 
-Seconds Plan::past_dead_ends(const DeadEnd& search) const {
-  Seconds from = search.from;
-  for (const DeadEnd& known : dead_ends_) {
-    if (known.node_class == search.node_class && known.cores <= search.cores && known.duration <= search.duration &&
-        known.from <= from)
-      from = std::max(from, known.until);
-  }
-  if (from == search.from) return from;
-  // A shorter stretch is enough if it reaches the job's own reservation.
-  return std::clamp(cores_[search.node_class].free_since(search.cores, search.until), search.from, from);
-}
-
-void Plan::note(const DeadEnd& found) {
-  constexpr std::size_t kMostDeadEnds = 16;
-  if (dead_ends_.size() == kMostDeadEnds) dead_ends_.pop_back();
-  dead_ends_.push_back(found);
-}
-
-void Plan::move_up(const Demand& demand, Seconds estimate, Seconds from, std::vector<Wave>& waves) {
-  const ClassId id = demand.classes()[0];
-  DeadEnd search{id, demand.cores_in(id), cluster_.duration(estimate, id), from, waves[0].start};
-  if (cores_[id].move_up(waves, search.cores, search.duration, past_dead_ends(search), cluster_.grid()))
-    dead_ends_.clear();
-  search.until = waves[0].start;
-  note(search);
-}
-
 void Plan::move_up(const JobRequest& job, const Demand& demand, Seconds estimate, Seconds from,
                    Reservation& reservation) {
   if (demand.spans_classes()) {
@@ -164,12 +135,6 @@ void Plan::move_up(const JobRequest& job, const Demand& demand, Seconds estimate
   const auto is_held_in = [&](ClassId id) {
     return !reservation.grant.empty() && reservation.grant[0].node_class == id;
   };
-  std::optional<DeadEnd> search;
-  if (counts_only_cores(demand) && is_held_in(demand.classes()[0])) {
-    const ClassId id = demand.classes()[0];
-    search = {id, demand.cores_in(id), cluster_.duration(estimate, id), from, reservation.start};
-    from = past_dead_ends(*search);
-  }
   Seconds best_start = kNever;
   ClassId best_class = 0;
   for (const ClassId id : demand.classes()) {
@@ -181,7 +146,6 @@ void Plan::move_up(const JobRequest& job, const Demand& demand, Seconds estimate
     best_class = id;
     if (start == from) break;
   }
-  if (search && best_start == reservation.start) note(*search);
   if (best_start == kNever || (best_start == reservation.start && is_held_in(best_class))) return;
   const Seconds end = cluster_.end_time(best_start, estimate, best_class);
   if (is_held_in(best_class) && end > reservation.start) {  // It slides, and only its two ends change.

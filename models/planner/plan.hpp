@@ -44,7 +44,10 @@ class Plan {
            summed_memory(demand.shape(), demand.memory_per_core(), demand.classes()[0]) == 0;
   }
   /// For many of those. See Profile::move_up().
-  void move_up(const Demand& demand, Seconds estimate, Seconds from, std::vector<Wave>& waves);
+  void move_up(const Demand& demand, Seconds estimate, Seconds from, std::vector<Wave>& waves) {
+    const ClassId id = demand.classes()[0];
+    cores_[id].move_up(waves, demand.cores_in(id), cluster_.duration(estimate, id), from, cluster_.grid());
+  }
   /// For a job that spans classes.
   Reservation earliest_spread(const JobRequest& job, const Demand& demand, Seconds estimate, Seconds from) const;
   std::int64_t free_cores_at(Seconds time) const {
@@ -56,26 +59,13 @@ class Plan {
   bool has_room(const JobRequest& job, const Grant& grant, Seconds now, Seconds end) const;
 
  private:
-  /// In [from, until), a class has no start for a job of at least so many cores and seconds.
-  struct DeadEnd {
-    ClassId node_class;
-    int cores;
-    Seconds duration;
-    Seconds from;
-    Seconds until;
-  };
-
-  /// Where the search of a job that holds a reservation at `search.until` may begin.
-  Seconds past_dead_ends(const DeadEnd& search) const;
-  void note(const DeadEnd& found);
   Bytes summed_memory(const JobShape* shape, Bytes per_core, ClassId node_class) const;
   void add(const JobRequest& job, const Grant& grant, Seconds begin, Seconds end, int sign);
   int least_supply(const JobRequest& job, ClassId node_class, Seconds begin, Seconds end) const;
 
   const Cluster& cluster_;
   std::vector<Profile> cores_;
-  std::vector<Profile> memory_;     ///< Bytes, summed over the class's nodes.
-  std::vector<DeadEnd> dead_ends_;  ///< Found since anything was last released.
+  std::vector<Profile> memory_;  ///< Bytes, summed over the class's nodes.
 };
 
 /// What each node will have free, given the running jobs, the calendar and any number of reservations on named nodes.

@@ -59,10 +59,10 @@ Seconds Profile::earliest(std::int64_t amount, Seconds duration, Seconds from, S
   }
 }
 
-bool Profile::move_up(std::vector<Wave>& waves, std::int64_t amount, Seconds duration, Seconds from,
+void Profile::move_up(std::vector<Wave>& waves, std::int64_t amount, Seconds duration, Seconds from,
                       const TimeGrid& grid) {
   const Seconds first = first_gain(waves, amount, duration, from, grid);
-  if (first == kNever) return false;
+  if (first == kNever) return;
   const auto moving = std::ranges::lower_bound(waves, first, {}, &Wave::start);
   std::int64_t jobs = 0;
   for (const Wave& wave : std::span(moving, waves.end())) jobs += wave.jobs;
@@ -71,7 +71,6 @@ bool Profile::move_up(std::vector<Wave>& waves, std::int64_t amount, Seconds dur
   add(moved, -amount);
   waves.erase(moving, waves.end());
   waves.insert(waves.end(), moved.begin(), moved.end());
-  return true;
 }
 
 // A job can move into a stretch with room that is long enough, or that reaches its own start.
@@ -157,14 +156,6 @@ std::int64_t Profile::least(Seconds begin, Seconds end) const {
   std::int64_t least = steps_[step].free;
   for (++step; step < steps_.size() && steps_[step].time < end; ++step) least = std::min(least, steps_[step].free);
   return least;
-}
-
-Seconds Profile::free_since(std::int64_t amount, Seconds time) const {
-  for (auto step = static_cast<std::ptrdiff_t>(step_at(time)); step >= 0; --step) {
-    if (steps_[step].time < time && steps_[step].free < amount) break;
-    time = steps_[step].time;
-  }
-  return time;
 }
 
 Seconds Profile::next_rise(Seconds time) const {

@@ -40,14 +40,12 @@ class Profile {
   Seconds earliest(std::int64_t amount, Seconds duration, Seconds from, Seconds held_from = kNever,
                    Seconds latest = kNever, const TimeGrid& grid = TimeGrid()) const;
   /// The jobs of the waves, which ascend, each hold `amount`. They give that up, and take their earliest fits at or
-  /// after `from`, one after another. It costs one sweep however many they are. False if none has moved.
-  bool move_up(std::vector<Wave>& waves, std::int64_t amount, Seconds duration, Seconds from, const TimeGrid& grid);
+  /// after `from`, one after another. It costs one sweep however many they are.
+  void move_up(std::vector<Wave>& waves, std::int64_t amount, Seconds duration, Seconds from, const TimeGrid& grid);
   /// The least that is free in [begin, end).
   std::int64_t least(Seconds begin, Seconds end) const;
   /// The step that holds at `time`, and the later ones.
   std::span<const Step> steps_from(Seconds time) const { return std::span(steps_).subspan(step_at(time)); }
-  /// The earliest time from which `amount` is free until `time`.
-  Seconds free_since(std::int64_t amount, Seconds time) const;
   /// The first time after `time` at which more becomes free, or kNever.
   Seconds next_rise(Seconds time) const;
 
