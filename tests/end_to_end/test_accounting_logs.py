@@ -153,7 +153,7 @@ def test_the_recorded_schedule_is_an_ordinary_result(tmp_path):
         "jobs": 3, "mean_wait": 230 / 3, "wait_ratio": 100 / 230,
         "correlation": statistics.correlation([10, 50, 170], [0, 100, 0])})
     report = (tmp_path / "out/report.html").read_text()
-    assert "Under easy, the mean wait is 0.4" in report and "disagrees" not in report
+    assert "Under easy, the mean wait is 0.43 of the recorded one" in report and "disagrees" not in report
     assert report.index("<h2>Against the record") > report.index("<h2>")
     assert "2 running" in egret("monitor", tmp_path / "out/recorded", "--at=60").stdout
 

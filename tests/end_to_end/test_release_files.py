@@ -125,6 +125,14 @@ def test_a_result_is_plotted(name, shown):
     assert shown in report and "base64,iVBOR" in report and list((WRITTEN / name / "plots").glob("*.csv"))
 
 
+def test_the_report_of_a_result_names_its_nodes(browser):
+    import browsers
+
+    egret("plot", WRITTEN / "site")
+    browsers.open_explorer(browser, (WRITTEN / "site/report.html").resolve())
+    assert browser.find_element("css selector", "#occupation ul").text.split()[::2] == [f"node-{n}" for n in range(4)]
+
+
 @pytest.mark.parametrize("name, job, said", [
     ("plain", "2", "waited 1 min 30 s"), ("plain", "5", "rejected"), ("plain", "6", "skipped"),
     ("site", "3", "1 min 20 s"), ("gradient", "2", "waited 1 min 30 s"), ("learned", "3", "under neuro-fuzzy"),
