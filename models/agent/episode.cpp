@@ -19,7 +19,7 @@ class Episode::Meter final : public Extension {
       ++present_;
     } else if (event == JobEvent::kRequeued) {
       const EarlierAttempt& lost = replay_.outcome().earlier_attempts.back();
-      costs_.wait += lost.record.run_time - lost.saved_time;
+      costs_.wait += lost.run_time - lost.saved_time;
     } else if (is_last_event(event)) {
       --present_;
       if (event != JobEvent::kRefused)

@@ -57,7 +57,7 @@ class Questions final : public SizeRule {
     });
     while (const RunningJob* const job = take_one(Question::kResize, jobs, dispatcher)) {
       const int size = pick_size(*job->asked, job->request->cores, job->request->cores, dispatcher);
-      dispatcher.let_grow(*job, size, size);
+      dispatcher.let_grow(*job, {1.0 * size, size});
     }
   }
 

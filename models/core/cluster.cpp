@@ -3,7 +3,6 @@
 #include <boost/range/irange.hpp>
 #include <numeric>
 
-#include "models/core/containers.hpp"
 #include "models/core/demand.hpp"
 
 namespace egret {
@@ -43,6 +42,7 @@ bool has_gpu_type(const NodeClass& nodes, const std::string& type) {
 
 Cluster::Cluster(std::vector<NodeClass> classes, bool spreads_jobs)
     : classes_(std::move(classes)), spreads_jobs_(spreads_jobs) {
+  has_prices_ = std::ranges::any_of(classes_, [](const NodeClass& nodes) { return nodes.price > 0; });
   for (const NodeClass& nodes : classes_) {
     by_speed_.push_back(static_cast<ClassId>(by_speed_.size()));
     first_node_.push_back(first_node_.back() + nodes.count);
@@ -107,12 +107,12 @@ std::string Cluster::node_name(NodeId node) const {
 }
 
 int Cluster::nodes_of(std::span<const CoreRange> cores) const {
-  const bool is_single_core = core_count() == node_count();
+  if (core_count() == node_count()) return count_cores(cores);
   int nodes = 0;
   NodeId previous = -1;
   for (const CoreRange& range : cores) {
-    const NodeId first = is_single_core ? range.begin : node_of_core(range.begin);
-    const NodeId last = is_single_core ? range.end - 1 : node_of_core(range.end - 1);
+    const NodeId first = node_of_core(range.begin);
+    const NodeId last = node_of_core(range.end - 1);
     nodes += last - std::max(first - 1, previous);
     previous = last;
   }
@@ -127,6 +127,16 @@ Grant Cluster::grant_of(std::span<const CoreRange> cores) const {
     grant.back().cores += range.size();
   }
   return grant;
+}
+
+double Cluster::cost_of(std::span<const CoreRange> cores, Seconds run_time) const {
+  if (!has_prices_) return 0;
+  double hourly = 0;
+  for (const CoreRange& range : cores) {
+    const NodeClass& nodes = classes_[class_of_core(range.begin)];
+    hourly += nodes.price * range.size() / nodes.cores;
+  }
+  return hourly * run_time / 3600;
 }
 
 bool Cluster::suits(const JobShape& shape, ClassId node_class) const {
@@ -148,34 +158,34 @@ bool Cluster::can_ever_run(const JobRequest& job) const {
   return cores >= job.cores;
 }
 
-void add_range(CoreSet& cores, CoreRange more, const Cluster& cluster) {
-  const CoreRange whole = cluster.class_cores(cluster.class_of_core(more.begin));
-  const auto next = std::ranges::upper_bound(cores, more.begin, {}, &CoreRange::begin);
-  const bool joins_next = next != cores.end() && next->begin == more.end && more.end < whole.end;
-  if (next != cores.begin() && next[-1].end == more.begin && more.begin > whole.begin) {
-    next[-1].end = joins_next ? next->end : more.end;
-    if (joins_next) cores.erase(next);
-  } else if (joins_next) {
-    next->begin = more.begin;
-  } else {
-    cores.insert(next, more);
-  }
-}
-
+// Which set has the next range is as good as random, so nothing branches on that.
 void unite(std::span<const CoreRange> some, std::span<const CoreRange> others, const Cluster& cluster, CoreSet& all) {
   all.resize(some.size() + others.size());
-  if (all.empty()) return;
-  std::ranges::merge(some, others, all.begin(), {}, &CoreRange::begin, &CoreRange::begin);
-  auto last = all.begin();
-  CoreId end_of_class = cluster.class_cores(cluster.class_of_core(last->begin)).end;
-  for (const CoreRange range : std::span(all).subspan(1)) {
-    const bool joins = range.begin == last->end && range.begin < end_of_class;
-    if (range.begin >= end_of_class) end_of_class = cluster.class_cores(cluster.class_of_core(range.begin)).end;
-    const CoreId begin = joins ? last->begin : range.begin;
-    last += joins ? 0 : 1;
-    *last = {begin, range.end};
+  CoreRange* end = all.data();
+  CoreRange last{-1, -1};
+  CoreId end_of_class = 0;
+  const auto append = [&](CoreRange range) {
+    if (range.begin >= end_of_class) [[unlikely]] {
+      end_of_class = cluster.class_around(range.begin).end;
+      last.end = -1;
+    }
+    const int joins = range.begin == last.end ? 1 : 0;
+    last = {range.begin + joins * (last.begin - range.begin), range.end};
+    end += 1 - joins;
+    end[-1] = last;
+  };
+  auto one = some.begin();
+  auto other = others.begin();
+  while (one != some.end() && other != others.end()) {
+    const std::array firsts{*one, *other};
+    const int is_other = other->begin < one->begin ? 1 : 0;
+    append(firsts[is_other]);
+    one += 1 - is_other;
+    other += is_other;
   }
-  all.erase(last + 1, all.end());
+  for (const CoreRange range : one != some.end() ? std::span(one, some.end()) : std::span(other, others.end()))
+    append(range);
+  all.resize(end - all.data());
 }
 
 }  // namespace egret

@@ -14,6 +14,7 @@
 #include <string>
 #include <vector>
 
+#include "models/core/containers.hpp"
 #include "models/core/job.hpp"
 #include "models/core/time_grid.hpp"
 
@@ -44,6 +45,12 @@ struct ClassShare {
 
 /// How many cores a job takes from each class, by ascending class: one share, unless the job is wider than every class.
 using Grant = boost::container::small_vector<ClassShare, 2>;
+
+inline int count_cores(std::span<const CoreRange> cores) {
+  int count = 0;
+  for (const CoreRange& range : cores) count += range.size();
+  return count;
+}
 
 inline bool overlaps(std::span<const CoreRange> cores, CoreRange other) {
   return std::ranges::any_of(cores, [&](CoreRange own) { return own.begin < other.end && other.begin < own.end; });
@@ -127,6 +134,7 @@ class Cluster {
   /// Whether a job may mix any classes that suit it, as under Slurm. Otherwise one that fits in a class stays in one.
   bool spreads_jobs() const { return spreads_jobs_; }
   bool has_resources() const { return has_resources_; }
+  bool has_prices() const { return has_prices_; }
   int fabric_count() const { return fabric_count_; }
   /// Fastest first, ties in the platform's order.
   const std::vector<ClassId>& by_speed() const { return by_speed_; }
@@ -157,6 +165,7 @@ class Cluster {
 
   NodeId first_node(ClassId node_class) const { return first_node_[node_class]; }
   CoreRange class_cores(ClassId node_class) const { return {first_core_[node_class], first_core_[node_class + 1]}; }
+  CoreRange class_around(CoreId core) const { return class_cores(class_of_core(core)); }
   CoreRange node_cores(NodeId node) const;
   ClassId class_of_node(NodeId node) const { return class_holding(first_node_, node); }
   ClassId class_of_core(CoreId core) const { return class_holding(first_core_, core); }
@@ -166,6 +175,8 @@ class Cluster {
   /// How many nodes these cores lie on.
   int nodes_of(std::span<const CoreRange> cores) const;
   Grant grant_of(std::span<const CoreRange> cores) const;
+  /// Each class's hourly node price, times the job's share of a node and its run time.
+  double cost_of(std::span<const CoreRange> cores, Seconds run_time) const;
 
   /// Calls visit(node, number of cores) for each part of `cores` that lies in one node. A node may come up twice.
   template <class Visitor>
@@ -210,6 +221,7 @@ class Cluster {
   bool fills_in_order_ = false;
   bool spreads_jobs_;
   bool has_resources_ = false;
+  bool has_prices_ = false;
   int fabric_count_ = 1;
 };
 
@@ -220,8 +232,20 @@ inline bool Cluster::suits(const JobRequest& job, ClassId node_class) const {
   return contains(job.allowed_classes, node_class) && (job.shape == nullptr || suits(*job.shape, node_class));
 }
 
-/// Adds cores that the set lacks, and joins them to their neighbours of the same class.
-void add_range(CoreSet& cores, CoreRange more, const Cluster& cluster);
+/// Adds cores that the set lacks, and joins them to their neighbours within `whole`, the cores of their class.
+inline void add_range(CoreSet& cores, CoreRange more, CoreRange whole) {
+  const auto next = first_not(cores, [&](const CoreRange& range) { return range.end <= more.begin; });
+  const bool joins_next = next != cores.end() && next->begin == more.end && more.end < whole.end;
+  if (next != cores.begin() && next[-1].end == more.begin && more.begin > whole.begin) {
+    next[-1].end = joins_next ? next->end : more.end;
+    if (joins_next) cores.erase(next);
+  } else if (joins_next) {
+    next->begin = more.begin;
+  } else {
+    cores.insert(next, more);
+  }
+}
+
 /// The same for two sets. It fills `all`, which spares an allocation.
 void unite(std::span<const CoreRange> some, std::span<const CoreRange> others, const Cluster& cluster, CoreSet& all);
 

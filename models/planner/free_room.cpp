@@ -21,34 +21,28 @@ auto range_after(Ranges& ranges, CoreId core) {
 
 }  // namespace
 
-FreeCores::FreeCores(const Cluster& cluster) : cluster_(&cluster), uses_bits_(cluster.class_count()) {
+FreeCores::FreeCores(const Cluster& cluster)
+    : cluster_(&cluster), uses_bits_(cluster.class_count()), bits_(cluster.core_count()) {
   for (ClassId id = 0; id < cluster.class_count(); ++id) ranges_.push_back({cluster.class_cores(id)});
 }
 
 void FreeCores::use_bits(ClassId node_class) {
   uses_bits_[node_class] = 1;
-  bits_.resize(cluster_->core_count());
-  for (const CoreRange& range : std::exchange(ranges_[node_class], {})) bits_.set(range.begin, range.size(), true);
+  for (const CoreRange& range : std::exchange(ranges_[node_class], {})) bits_.add(range.begin, range.end);
 }
 
 bool FreeCores::is_free(CoreId core) const {
-  if (!bits_.empty() && bits_[core]) return true;
+  if (bits_[core]) return true;
   const CoreSet& ranges = ranges_[cluster_->class_of_core(core)];
   const auto holder = range_after(ranges, core);
   return holder != ranges.end() && holder->begin <= core;
 }
 
-void FreeCores::mark(boost::dynamic_bitset<>& cores) const {
-  if (!bits_.empty()) cores |= bits_;
+void FreeCores::mark(BitSet& cores) const {
+  cores |= bits_;
   for (const CoreSet& ranges : ranges_) {
-    for (const CoreRange& range : ranges) cores.set(range.begin, range.size(), true);
+    for (const CoreRange& range : ranges) cores.add(range.begin, range.end);
   }
-}
-
-int FreeCores::count(ClassId node_class) const {
-  int cores = 0;
-  for (const CoreRange& range : ranges_[node_class]) cores += range.size();
-  return cores;
 }
 
 void FreeCores::choose(ClassShare share, CoreSet& chosen) const {
@@ -91,10 +85,8 @@ void FreeCores::choose(const NodeShare& share, CoreSet& chosen) const {
 
 void FreeCores::remove(CoreRange range, ClassId node_class) {
   if (uses_bits_[node_class] != 0) {
-    for (CoreId core = range.begin; core < range.end; ++core) {
-      if (!bits_.test_set(core, false)) fail_not_free(range);
-    }
-    return;
+    if (bits_.count(range.begin, range.end) < range.size()) fail_not_free(range);
+    return bits_.remove(range.begin, range.end);
   }
   CoreSet& ranges = ranges_[node_class];
   const auto holder = range_after(ranges, range.begin);
@@ -109,21 +101,8 @@ void FreeCores::remove(CoreRange range, ClassId node_class) {
 }
 
 void FreeCores::add(CoreRange range, ClassId node_class) {
-  if (uses_bits_[node_class] != 0) {
-    bits_.set(range.begin, range.size(), true);
-    return;
-  }
-  CoreSet& ranges = ranges_[node_class];
-  const auto next = range_after(ranges, range.begin);
-  const bool joins_next = next != ranges.end() && next->begin == range.end;
-  if (next != ranges.begin() && next[-1].end == range.begin) {
-    next[-1].end = joins_next ? next->end : range.end;
-    if (joins_next) ranges.erase(next);
-  } else if (joins_next) {
-    next->begin = range.begin;
-  } else {
-    ranges.insert(next, range);
-  }
+  if (uses_bits_[node_class] != 0) return bits_.add(range.begin, range.end);
+  add_range(ranges_[node_class], range, cluster_->class_cores(node_class));
 }
 
 }  // namespace egret

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <bit>
-#include <boost/dynamic_bitset.hpp>
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include "models/core/bit_set.hpp"
 #include "models/core/cluster.hpp"
 #include "models/core/demand.hpp"
 
@@ -20,10 +20,8 @@ class FreeCores {
   void use_bits(ClassId node_class);
   bool is_free(CoreId core) const;
   /// Sets their bits, by core.
-  void mark(boost::dynamic_bitset<>& cores) const;
+  void mark(BitSet& cores) const;
   /// Only before use_bits() for the class.
-  int count(ClassId node_class) const;
-  /// The same.
   const CoreSet& ranges(ClassId node_class) const { return ranges_[node_class]; }
 
   /// Adds the smallest range that holds the share, else, or on a cluster that fills in order, the class's lowest
@@ -40,7 +38,7 @@ class FreeCores {
   const Cluster* cluster_;
   std::vector<CoreSet> ranges_;          ///< By class.
   std::vector<std::uint8_t> uses_bits_;  ///< By class.
-  boost::dynamic_bitset<> bits_;
+  BitSet bits_;
 };
 
 /// Finds the next node that has some room without looking at those between: a tree of the most cores, memory and GPUs

@@ -70,7 +70,7 @@ void Machine::name_cores_awake_first(const Allocation& allocation, CoreSet& chos
     (is_asleep(share.node) ? *sleeping_cores_ : cores_).choose(share, chosen);
   if (!allocation.nodes.empty()) return;
   for (const auto [id, cores] : allocation.grant) {
-    const int awake = sleeping_cores(id) > 0 ? std::min(cores, cores_.count(id)) : cores;
+    const int awake = sleeping_cores(id) > 0 ? std::min(cores, count_cores(cores_.ranges(id))) : cores;
     if (awake > 0) cores_.choose(ClassShare{id, awake}, chosen);
     if (awake == cores) continue;
     sleeping_cores_->choose(ClassShare{id, cores - awake}, chosen);

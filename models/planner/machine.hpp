@@ -51,7 +51,7 @@ class Machine {
   /// While that is empty and the class has no sleeping node, the ranges of its free nodes.
   const CoreSet& free_ranges(ClassId node_class) const { return cores_.ranges(node_class); }
   /// Sets the bit of each core that no job holds, asleep or not.
-  void mark_free_cores(boost::dynamic_bitset<>& cores) const {
+  void mark_free_cores(BitSet& cores) const {
     cores_.mark(cores);
     if (sleeping_cores_) sleeping_cores_->mark(cores);
   }

@@ -78,6 +78,13 @@ struct WaitReason {
   const JobRequest* other = nullptr;  ///< The job that it is held back for, if there is one.
 };
 
+/// How a malleable job borrows idle cores.
+struct Growth {
+  double weight = 1;      ///< Borrowers' sizes go by these.
+  int most = 0;           ///< Cores in all.
+  double least_gain = 0;  ///< It grows only by this share of its size or more, or to `most`.
+};
+
 /// What the site imposes on the nodes that a policy schedules. It stays the same for the whole run.
 struct SiteTerms {
   int island = 0;          ///< See Machine.
@@ -118,9 +125,8 @@ class Dispatcher {
   /// As stop(), but the job first writes a checkpoint. Returns when it will have left. If that is later than now, the
   /// policy hears of it then.
   virtual Seconds save(const RunningJob& job) = 0;
-  /// Lets a running malleable job borrow idle cores, up to `most` in all. They count as free, and are taken back
-  /// whenever another job needs them. Borrowers' sizes go by their weights.
-  virtual void let_grow(const RunningJob& job, double weight, int most) = 0;
+  /// Lets a running malleable job borrow idle cores. They count as free, and go back whenever another job needs them.
+  virtual void let_grow(const RunningJob& job, Growth growth) = 0;
   /// Ends a job for good before it is done, so that it counts as failed.
   virtual void cancel(const RunningJob& job) = 0;
   /// As stop(), but the job goes on from where it was, at no cost. That work is in memory, so a failure loses it.

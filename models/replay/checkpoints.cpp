@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace egret {
 namespace {
 
 /// How many whole steps end before `length` does.
-double steps_within(Seconds length, Seconds step) { return std::max(0.0, std::ceil((length - kLeastWork) / step) - 1); }
+double steps_within(Seconds length, Seconds step) {
+  return step == kNever ? 0 : std::max(0.0, std::ceil((length - kLeastWork) / step) - 1);
+}
 
 /// An interval may be infinite.
 Seconds times(double count, Seconds interval) { return count > 0 ? count * interval : 0; }
@@ -26,8 +29,9 @@ Progress Course::progress(Seconds covered, Seconds length, Seconds run_time) con
   const double pace = run_time / covered;
   const Seconds period = interval + cost;
   const Seconds lead = unsaved + written - restart;  // From its own start to that of its first period.
+  const double most_periods = steps_within(length + lead, period);
   const double periods =
-      std::min(std::floor((covered + lead + kRounding) / period), steps_within(length + lead, period));
+      most_periods > 0 ? std::min(std::floor((covered + lead + kRounding) / period), most_periods) : 0;
   const Seconds rest = std::max(0.0, covered + lead - times(periods, period));
   Progress made{.work = times(periods, interval) + std::min(rest, interval) - unsaved,
                 .written = std::max(0.0, rest - interval)};
@@ -45,29 +49,37 @@ Checkpoints::Checkpoints(const Workload& workload, Outcome& outcome, Course rule
       attempts_(outcome.earlier_attempts),
       rules_(rules),
       first_{rules.interval, rules.cost},
-      resize_cost_(resize_cost) {
+      resize_cost_(resize_cost),
+      kept_(workload.jobs.size()) {
   histories_.resize(workload.jobs.size());
 }
 
 Course Checkpoints::course_of(JobId job, Seconds work) const {
-  if (const auto kept = in_memory_.find(job); kept != in_memory_.end()) {
-    Course next = kept->second.next;
-    next.done = kept->second.saved.done_of(work);
+  const Kept* const kept = kept_[job];
+  if (kept == nullptr) return first_;
+  if (!kept->at_risk.empty()) {
+    Course next = kept->next;
+    next.done = kept->in_memory.done_of(work);
     return next;
   }
-  const auto saved = saved_.find(job);
-  if (saved == saved_.end()) return first_;
-  return {rules_.interval, rules_.cost, rules_.restart, saved->second.done_of(work)};
+  if (kept->in_checkpoint.done == 0) return first_;
+  return {rules_.interval, rules_.cost, rules_.restart, kept->in_checkpoint.done_of(work)};
+}
+
+Checkpoints::Kept& Checkpoints::kept_of(JobId job) {
+  if (kept_[job] == nullptr) kept_[job] = &pool_.take();
+  return *kept_[job];
 }
 
 void Checkpoints::note_checkpoint(JobId job, Saved saved) {
-  if (saved.done > 0) saved_[job] = saved;
-  in_memory_.erase(job);
+  Kept& kept = kept_of(job);
+  if (saved.done > 0) kept.in_checkpoint = saved;
+  kept.at_risk.clear();
 }
 
 void Checkpoints::on_interruption(Seconds work, const Progress& progress) {
   EarlierAttempt& attempt = attempts_.back();
-  const JobId job = attempt.request.id;
+  const JobId job = attempt.job;
   const Course course = course_of(job, work);
   const Saved all{std::min(work, course.done + progress.work), work};
   const Seconds until_last = times(static_cast<double>(progress.checkpoints), rules_.interval) - course.unsaved;
@@ -76,33 +88,35 @@ void Checkpoints::on_interruption(Seconds work, const Progress& progress) {
   if (progress.checkpoints > 0) note_checkpoint(job, {course.done + until_last, work});
 
   const bool keeps_all = keeps_work(attempt.cause);
-  attempt.kept = keeps_all ? attempt.record.run_time - progress.overhead : without_memory.kept;
-  attempt.saved_time = keeps_all ? attempt.record.run_time : without_memory.saved_time;
+  attempt.kept = keeps_all ? attempt.run_time - progress.overhead : without_memory.kept;
+  attempt.saved_time = keeps_all ? attempt.run_time : without_memory.saved_time;
   histories_[job].saved_time += attempt.saved_time;
   if (!keeps_all) return lose_memory(job);
   if (attempt.cause == Interruption::kSave) return note_checkpoint(job, all);
 
-  InMemory& memory = in_memory_[job];
-  memory.saved = all;
+  Kept& memory = kept_of(job);
+  memory.in_memory = all;
   memory.next = first_;
   memory.next.restart = progress.restart_left;
   if (attempt.cause == Interruption::kResize) memory.next.restart = std::max(progress.restart_left, resize_cost_);
   memory.next.unsaved = std::clamp(progress.work - until_last, 0.0, rules_.interval);
   memory.next.written = progress.written;
-  memory.attempts.push_back(without_memory);
+  memory.at_risk.push_back(without_memory);
 }
 
 void Checkpoints::on_end(JobId job, const Progress& progress) {
   taken_ += progress.checkpoints;
   histories_[job].overhead = progress.overhead;
-  saved_.erase(job);
-  in_memory_.erase(job);
+  Kept* const kept = std::exchange(kept_[job], nullptr);
+  if (kept == nullptr) return;
+  kept->in_checkpoint = {};
+  kept->at_risk.clear();
+  pool_.give_back(*kept);
 }
 
 void Checkpoints::lose_memory(JobId job) {
-  const auto memory = in_memory_.extract(job);
-  if (memory.empty()) return;
-  for (const auto& [place, kept, saved_time] : memory.mapped().attempts) {
+  if (kept_[job] == nullptr) return;
+  for (const auto& [place, kept, saved_time] : std::exchange(kept_[job]->at_risk, {})) {
     histories_[job].saved_time -= attempts_[place].saved_time - saved_time;
     attempts_[place].kept = kept;
     attempts_[place].saved_time = saved_time;
@@ -120,8 +134,7 @@ void Checkpoints::report(Outcome& outcome) {
   std::ranges::transform(histories_, std::back_inserter(outcome.columns["saved_time"]), &JobHistory::saved_time);
   if (rules_.interval == kNever) return;
   double lost = 0;
-  outcome.for_each_attempt(
-      [&](const JobRecord& record, Seconds kept) { lost += (record.run_time - kept) * outcome.core_count(record); });
+  outcome.for_each_attempt([&](const HeldTime& attempt) { lost += (attempt.run_time - attempt.kept) * attempt.cores; });
   outcome.metrics["checkpoints.taken"] = taken_;
   outcome.metrics["checkpoints.lost_time"] = lost;
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <unordered_map>
-
 #include "models/replay/extension.hpp"
 
 namespace egret {
@@ -50,7 +48,7 @@ class Checkpoints final : public Extension {
   /// For the job's next attempt. In another size it has other `work`, of which the same share is done.
   Course course_of(JobId job, Seconds work) const;
   /// Whether a failure would cost it any work of its earlier attempts.
-  bool has_unsaved_work(JobId job) const { return in_memory_.contains(job); }
+  bool has_unsaved_work(JobId job) const { return kept_[job] != nullptr && !kept_[job]->at_risk.empty(); }
 
   /// The last of the outcome's earlier attempts has just ended so. It works out what of that is kept.
   void on_interruption(Seconds work, const Progress& progress);
@@ -78,12 +76,14 @@ class Checkpoints final : public Extension {
     Seconds saved_time;
   };
 
-  struct InMemory {
-    Saved saved;
+  struct Kept {
+    Saved in_checkpoint;
+    std::vector<AtRisk> at_risk;  ///< The attempts since then. The next two hold only if there are any.
+    Saved in_memory;
     Course next;
-    std::vector<AtRisk> attempts;  ///< Since the last checkpoint.
   };
 
+  Kept& kept_of(JobId job);
   void note_checkpoint(JobId job, Saved saved);
 
   const Workload& workload_;
@@ -92,8 +92,8 @@ class Checkpoints final : public Extension {
   Course rules_;
   Course first_;
   Seconds resize_cost_;
-  std::unordered_map<JobId, Saved> saved_;
-  std::unordered_map<JobId, InMemory> in_memory_;
+  std::vector<Kept*> kept_;  ///< By job. Null before its first interruption, and after its end.
+  SlotPool<Kept> pool_;
   std::int64_t taken_ = 0;
 };
 

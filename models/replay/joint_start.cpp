@@ -237,7 +237,7 @@ class JointStart final : public Extension {
       record.range_count = static_cast<std::uint32_t>(cores[index].size());
       for (const CoreRange& range : cores[index]) outcome.ranges.push_back(range);
       part.submit = workload_.jobs[joint.leader].request.submit;
-      outcome.molded.insert_or_assign(part.id, part);
+      outcome.molded.set(part);
     }
   }
 

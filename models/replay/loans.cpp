@@ -26,29 +26,28 @@ Demand demand_of_step(const RunningJob& job, const JobRequest& step, const Clust
 Borrower& Loans::add(const RunningJob& job, const JobRequest& step) {
   if (job.slot >= slots_.size()) slots_.resize(job.slot + 1);
   Borrower& added = slots_[job.slot] = {&job, step, demand_of_step(job, step, cluster_)};
-  added.size = added.own_size();
+  added.size = added.own_size = job.request->cores;
+  const Demand::Zone classes = added.demand.classes();
+  if (first_classes_.empty()) first_classes_.assign(classes.begin(), classes.end());
+  added.is_like_first = added.demand.nodes() == 0 && std::ranges::equal(classes, first_classes_);
   jobs_.insert(std::ranges::upper_bound(jobs_, job.request->id, {}, kIdOf), &added);
   return added;
 }
 
 void Loans::remove(Borrower& job) {
-  for (const CoreRange& range : job.loan) lent_.reset(range.begin, range.size());
+  for (const CoreRange& range : job.loan) lent_.remove(range.begin, range.end);
   std::erase(jobs_, &job);
   job.job = nullptr;
 }
 
 template <class Visitor>
 int Loans::for_each_idle(CoreRange within, int most, Visitor visit) const {
-  const auto from = [&](CoreId core) {
-    return static_cast<CoreId>(
-        std::min<std::size_t>(core == 0 ? idle_.find_first() : idle_.find_next(core - 1), within.end));
-  };
   int found = 0;
-  for (CoreId core = within.begin; found < most && (core = from(core)) < within.end;) {
-    const CoreId first = core;
-    for (const CoreId end = std::min(within.end, first + most - found); core < end && idle_[core];) ++core;
-    found += core - first;
-    visit(CoreRange{first, core});
+  for (CoreId core = within.begin; found < most && (core = idle_.find(core, within.end)) < within.end;) {
+    const CoreRange idle{core, idle_.find(core, std::min(within.end, core + most - found), /*is_in=*/false)};
+    found += idle.size();
+    core = idle.end;
+    visit(idle);
   }
   return found;
 }
@@ -59,17 +58,20 @@ void Loans::find_idle_cores() {
 }
 
 void Loans::lend(Borrower& job, CoreRange cores) {
-  lent_.set(cores.begin, cores.size(), true);
-  idle_.reset(cores.begin, cores.size());
+  lent_.add(cores.begin, cores.end);
+  idle_.remove(cores.begin, cores.end);
   job.has_changed = true;
-  add_range(job.loan, cores, cluster_);
+  add_range(job.loan, cores, cluster_.class_around(cores.begin));
 }
 
 /// They lie within one of its ranges.
 void Loans::take_back(Borrower& job, CoreRange cores) {
-  lent_.reset(cores.begin, cores.size());
+  take_back(job, cores, std::ranges::upper_bound(job.loan, cores.begin, {}, &CoreRange::end));
+}
+
+void Loans::take_back(Borrower& job, CoreRange cores, CoreSet::iterator range) {
+  lent_.remove(cores.begin, cores.end);
   job.has_changed = true;
-  const auto range = std::ranges::upper_bound(job.loan, cores.begin, {}, &CoreRange::end);
   const CoreRange rest{cores.end, std::exchange(range->end, cores.begin)};
   if (range->size() > 0 && rest.size() > 0) {
     job.loan.insert(range + 1, rest);
@@ -85,7 +87,8 @@ void Loans::name_cores(const Grant& grant, CoreSet& chosen) {
   find_open_cores();
   find_idle_cores();
   const auto count_idle = [&](ClassShare share) {
-    return for_each_idle(cluster_.class_cores(share.node_class), share.cores, [](CoreRange /*cores*/) {});
+    const CoreRange all = cluster_.class_cores(share.node_class);
+    return idle_.count(all.begin, all.end);
   };
   if (std::ranges::any_of(grant, [&](ClassShare share) { return count_idle(share) < share.cores; })) {
     for (Borrower* job : jobs_) job->bound = job->most;
@@ -110,26 +113,26 @@ std::pair<CoreSet, int> Loans::part_within(const Borrower& job, std::span<const 
       if (both.size() > 0) count += part.emplace_back(both).size();
     }
   }
-  if (job.demand.nodes() == 0) return {part, job.own_size() + count};
+  if (job.demand.nodes() == 0) return {part, job.own_size + count};
   // It may have moved to other cores of a node, and needs all of them.
   CoreSet whole;
   for (CoreRange range : job.loan) {
     cluster_.for_each_node(std::array{range}, [&](NodeId node, int there) {
-      if (overlaps(part, cluster_.node_cores(node))) add_range(whole, {range.begin, range.begin + there}, cluster_);
+      if (overlaps(part, cluster_.node_cores(node)))
+        add_range(whole, {range.begin, range.begin + there}, cluster_.class_around(range.begin));
       range.begin += there;
     });
   }
-  return {whole, job.own_size() + cluster_.nodes_of(whole) * job.step.cores};
+  return {whole, job.own_size + cluster_.nodes_of(whole) * job.step.cores};
 }
 
 void Loans::find_open_cores() {
-  open_.reset();
+  open_.clear();
   machine_.mark_free_cores(open_);
   const Seconds now = machine_.now();
   for (const Calendar::Entry& entry : machine_.calendar().around(now, now)) {
     if (entry.is_fence || entry.from > now || entry.until <= now) continue;
-    const CoreId first = cluster_.node_cores(entry.first).begin;
-    open_.reset(first, cluster_.node_cores(entry.end - 1).end - first);
+    open_.remove(cluster_.node_cores(entry.first).begin, cluster_.node_cores(entry.end - 1).end);
   }
 }
 
@@ -142,7 +145,7 @@ void Loans::revise(bool may_grow) {
   std::vector<std::pair<CoreSet, int>> before;
   before.reserve(jobs_.size());
   for (const Borrower* job : jobs_) before.emplace_back(job->loan, job->size);
-  const boost::dynamic_bitset<> lent_before = lent_;
+  const BitSet lent_before = lent_;
   while (!lend_shares()) {
     lent_ = lent_before;
     for (std::size_t index = 0; index < jobs_.size(); ++index)
@@ -177,10 +180,7 @@ void Loans::take_back_without_room(Borrower& job) {
   for (const auto& [node, cores] : by_node) {
     const ClassId id = cluster_.class_of_node(node);
     const int room = job.demand.supply(id, spare_[node])[0];
-    const auto is_open = [&](CoreRange range) {
-      while (range.begin < range.end && open_[range.begin]) ++range.begin;
-      return range.size() == 0;
-    };
+    const auto is_open = [&](CoreRange range) { return open_.count(range.begin, range.end) == range.size(); };
     const bool keeps_node = room > 0 && std::ranges::all_of(cores, is_open);
     int steps = !is_loose && keeps_node ? 1 : 0;
     if (!is_loose && !keeps_node) job.size -= job.step.cores;
@@ -198,6 +198,10 @@ void Loans::take_back_without_room(Borrower& job) {
 /// False if a job has found no room for its share. Its bound is then what it did find.
 bool Loans::lend_shares() {
   share_spare_cores(jobs_, machine_, {});
+  for (Borrower* job : jobs_) {
+    if (job->share < std::min<double>(job->bound, job->size * (1 + job->least_gain)))
+      job->share = std::min(job->share, job->size);
+  }
   spare_ = machine_.rooms();
   for (Borrower* job : jobs_) {
     if (spare_.empty()) break;
@@ -220,25 +224,29 @@ bool Loans::lend_shares() {
 
 /// A job with a node count gives back its last nodes, and any other its smallest ranges, which keeps them few.
 void Loans::shrink(Borrower& job) {
-  const auto give_back = [&](CoreRange cores, int steps) {
+  const auto give_back = [&](CoreSet::iterator range, CoreId from, int steps) {
+    const CoreRange cores{from, range->end};
     if (!spare_.empty() && steps > 0) {
       cluster_.for_each_node(std::array{cores}, [&](NodeId node, int count) {
         spare_[node].add(1, job.demand.slice(cluster_.class_of_node(node), 0, std::min(steps, count)));
       });
     }
-    take_back(job, cores);
+    take_back(job, cores, range);
     job.size -= steps * job.step.cores;
   };
   while (job.size > job.share) {
     if (job.demand.nodes() == 0) {
-      const CoreRange smallest = std::ranges::min(job.loan, {}, &CoreRange::size);
-      const int cores = std::min(smallest.size(), job.size - job.share);
-      give_back({smallest.end - cores, smallest.end}, cores);
+      std::uint64_t least = ~std::uint64_t{0};  // By size, then position, with no branch.
+      for (std::size_t index = 0; index < job.loan.size(); ++index)
+        least = std::min(least, static_cast<std::uint64_t>(job.loan[index].size()) << 32 | index);
+      const auto smallest = job.loan.begin() + static_cast<std::uint32_t>(least);
+      const int cores = std::min(smallest->size(), job.size - job.share);
+      give_back(smallest, smallest->end - cores, cores);
       continue;
     }
     const CoreId first = cluster_.node_cores(cluster_.node_of_core(job.loan.back().end - 1)).begin;
     for (int steps = 1; !job.loan.empty() && job.loan.back().end > first; steps = 0)
-      give_back({std::max(first, job.loan.back().begin), job.loan.back().end}, steps);
+      give_back(job.loan.end() - 1, std::max(first, job.loan.back().begin), steps);
   }
 }
 
@@ -248,14 +256,14 @@ void Loans::grow_in_place(Borrower& job) {
   const int before = job.size;
   const auto takes = [&](CoreId core) {
     if (job.size == job.share || !idle_[core]) return false;
-    idle_.reset(core);
-    lent_.set(core);
+    idle_.remove(core);
+    lent_.add(core);
     ++job.size;
     return true;
   };
   auto last = job.loan.begin();
   for (CoreRange range : job.loan) {
-    const CoreRange all = cluster_.class_cores(cluster_.class_of_core(range.begin));
+    const CoreRange all = cluster_.class_around(range.begin);
     while (range.begin > all.begin && takes(range.begin - 1)) --range.begin;
     while (range.end < all.end && takes(range.end)) ++range.end;
     if (last != job.loan.begin() && last[-1].end == range.begin && range.begin > all.begin) {
@@ -289,7 +297,7 @@ void Loans::grow_by_node(Borrower& job) {
         const bool is_loose = job.demand.nodes() == 0;
         if (!is_loose && (overlaps(job.job->cores, own) || overlaps(job.loan, own))) continue;
         const int each = job.demand.slice(id).cores;
-        const int idle = for_each_idle(own, own.size(), [](CoreRange /*cores*/) {});
+        const int idle = idle_.count(own.begin, own.end);
         const int steps = std::min({job.demand.supply(id, spare_[node])[0], idle / each, job.share - job.size});
         if (steps <= 0) continue;
         for_each_idle(own, steps * each, [&](CoreRange cores) { lend(job, cores); });

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <boost/dynamic_bitset.hpp>
 #include <deque>
 
 #include "models/planner/policy.hpp"
@@ -12,8 +11,11 @@ struct Borrower {
   const RunningJob* job = nullptr;  ///< With its own cores alone.
   JobRequest step;                  ///< What it takes to grow once.
   Demand demand;                    ///< Of that, in the classes in which it may borrow.
+  int own_size = 0;
+  bool is_like_first = false;  ///< It takes single cores, of the same classes as the first job that did.
   const std::vector<Quota>* quotas = nullptr;
-  double weight = 1;
+  double weight = 1;  ///< These two as in Growth.
+  double least_gain = 0;
   int wanted = 0;  ///< Like the next four, a size in all.
 
   int most = 0;   ///< The same once it has begun.
@@ -24,8 +26,6 @@ struct Borrower {
   bool has_changed = false;
   CoreSet announced{};     ///< Its loan, as the launcher knows it.
   Seconds ready = kNever;  ///< When that can work, if its nodes are waking.
-
-  int own_size() const { return job->request->cores; }
 };
 
 /// Sets each one's share. The cores that are free, but for those of `kept`, go one step at a time to the job that has
@@ -37,7 +37,7 @@ void share_spare_cores(std::span<Borrower* const> jobs, const Machine& machine, 
 class Loans {
  public:
   explicit Loans(const Machine& machine)
-      : machine_(machine), cluster_(machine.cluster()), lent_(cluster_.core_count()), open_(cluster_.core_count()) {}
+      : machine_(machine), cluster_(machine.cluster()), lent_(cluster_.core_count()), open_(lent_), idle_(lent_) {}
 
   bool empty() const { return jobs_.empty(); }
   /// By their ids.
@@ -68,19 +68,21 @@ class Loans {
   void grow_by_node(Borrower& job);
   void lend(Borrower& job, CoreRange cores);
   void take_back(Borrower& job, CoreRange cores);
+  void take_back(Borrower& job, CoreRange cores, CoreSet::iterator range);
   /// Calls visit(CoreRange) for the idle cores of `within`, up to so many. Returns how many.
   template <class Visitor>
   int for_each_idle(CoreRange within, int most, Visitor visit) const;
 
   const Machine& machine_;
   const Cluster& cluster_;
+  std::vector<ClassId> first_classes_;
   std::deque<Borrower> slots_;
   std::vector<Borrower*> jobs_;
   // By core.
-  boost::dynamic_bitset<> lent_;
-  boost::dynamic_bitset<> open_;  ///< Free in the machine, and in no reservation.
-  boost::dynamic_bitset<> idle_;  ///< Open, and not lent.
-  std::vector<Room> spare_;       ///< By node: what the loans leave. Empty while the machine has no rooms.
+  BitSet lent_;
+  BitSet open_;              ///< Free in the machine, and in no reservation.
+  BitSet idle_;              ///< Open, and not lent.
+  std::vector<Room> spare_;  ///< By node: what the loans leave. Empty while the machine has no rooms.
 };
 
 }  // namespace egret

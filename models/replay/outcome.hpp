@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "models/core/demand.hpp"
+#include "models/replay/request_table.hpp"
 #include "models/replay/workload.hpp"
 
 namespace egret {
@@ -27,10 +28,10 @@ enum class JobState : std::uint8_t {
 /// One attempt to run a job.
 struct JobRecord {
   Seconds start = 0;
-  Seconds run_time = 0;   ///< On the nodes that it had.
-  float estimate = 0;     ///< Seconds at the reference speed: what the policy expected when it started the job.
-  float search_time = 0;  ///< Seconds of its wait that went into finding nodes.
-  std::uint32_t first_range = 0;
+  Seconds run_time = 0;           ///< On the nodes that it had.
+  float estimate = 0;             ///< Seconds at the reference speed: what the policy expected when it started the job.
+  float search_time = 0;          ///< Seconds of its wait that went into finding nodes.
+  std::uint32_t first_range = 0;  ///< These two are set once the job is done.
   std::uint32_t range_count = 0;
   std::uint16_t attempts = 0;
   std::uint16_t slowest_class = 0;
@@ -44,13 +45,20 @@ enum class Interruption : std::uint8_t { kFailure, kStop, kSuspension, kSave, kR
 
 inline bool keeps_work(Interruption cause) { return cause >= Interruption::kSuspension; }
 
-/// An attempt after which its job was queued again, or went on in another size.
-struct EarlierAttempt {
-  JobRequest request;  ///< As it ran.
-  JobRecord record;
+/// What the metrics need of an attempt.
+struct HeldTime {
+  Seconds start;
+  Seconds run_time;
+  Seconds kept;  ///< The time that it took for the work that was not lost.
+  JobId job;
+  int cores;  ///< That it held.
+};
+
+/// An attempt after which its job was queued again, or went on in another size. There may be millions.
+struct EarlierAttempt : HeldTime {
+  Seconds saved_time;  ///< As `kept`, with its restart and its checkpoints.
+  int size;            ///< The cores that it asked for.
   Interruption cause;
-  Seconds kept = 0;        ///< The time that it took for the work that was not lost.
-  Seconds saved_time = 0;  ///< The same with its restart and its checkpoints.
 };
 
 /// What the metrics need of a job beside its last attempt.
@@ -80,6 +88,16 @@ struct JobTimes {
   Seconds turnaround;
 };
 
+/// All of an EarlierAttempt, which can be had only as it ends.
+struct EndedAttempt {
+  JobRequest request;  ///< As it ran.
+  JobRecord record;
+  JobTimes times;
+  Interruption cause;
+  std::span<const CoreRange> own_cores;
+  std::span<const CoreRange> borrowed_cores;
+};
+
 /// All that a simulation leaves behind.
 struct Outcome {
   std::vector<JobRecord> records;  ///< By JobId: the last attempts.
@@ -93,7 +111,8 @@ struct Outcome {
   std::vector<std::string> notices;                    ///< One line each, for the user.
 
   std::deque<EarlierAttempt> earlier_attempts{};  ///< In the order in which they ended.
-  std::map<JobId, JobRequest> molded{};           ///< The jobs that last ran in another shape than they asked for.
+  double earlier_cost = 0;                        ///< Of those, for the jobs that are measured.
+  RequestTable molded{};                          ///< The jobs that last ran in another shape than they asked for.
 
   std::vector<JobHistory> histories{};  ///< By JobId. Empty if no job has one.
 
@@ -103,25 +122,25 @@ struct Outcome {
   }
   /// The job's request, as its last attempt ran.
   const JobRequest& as_run(const JobRequest& job) const {
-    const auto found = molded.find(job.id);
-    return found == molded.end() ? job : found->second;
+    const JobRequest* const found = molded.find(job.id);
+    return found != nullptr ? *found : job;
   }
   std::span<const CoreRange> cores(const JobRecord& record) const {
     return {ranges.data() + record.first_range, record.range_count};
   }
-  int core_count(const JobRecord& record) const {
-    int count = 0;
-    for (const CoreRange& range : cores(record)) count += range.size();
-    return count;
-  }
-  /// Calls visit(record, the seconds of it whose work was kept) for each attempt of each job.
+  /// Calls visit(HeldTime) for each attempt of each job.
   template <class Visitor>
   void for_each_attempt(Visitor visit) const {
     const auto is_lost = [&](JobId job) { return records[job].state == JobState::kFailed || !records[job].ran(); };
     for (JobId job = 0; job < records.size(); ++job) {
-      if (records[job].ran()) visit(records[job], is_lost(job) ? 0 : records[job].run_time - history(job).overhead);
+      const JobRecord& last = records[job];
+      const Seconds kept = is_lost(job) ? 0 : last.run_time - history(job).overhead;
+      if (last.ran()) visit(HeldTime{last.start, last.run_time, kept, job, count_cores(cores(last))});
     }
-    for (const EarlierAttempt& one : earlier_attempts) visit(one.record, is_lost(one.request.id) ? 0 : one.kept);
+    for (HeldTime earlier : earlier_attempts) {
+      if (is_lost(earlier.job)) earlier.kept = 0;
+      visit(earlier);
+    }
   }
 };
 

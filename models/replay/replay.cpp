@@ -1,4 +1,4 @@
-// The step, and a job's way from its submission to the policy. Its attempts to run are in attempts.cpp.
+// The step, and a job's way from its submission to the policy. Its attempts are in starts.cpp and endings.cpp.
 
 #include "models/replay/replay.hpp"
 
@@ -40,7 +40,8 @@ void Replay::reset() {
   concealment_.emplace(options_.hidden_share, options_.seed);
   shown_molds_.clear();
   flexible_.reset();
-  shown_least_.clear();
+  shown_least_ = {};
+  attempt_listener_ = nullptr;
   loans_.reset();
   saving_.clear();
   resubmitted_.clear();
@@ -198,8 +199,8 @@ Submission Replay::submission(const JobRequest& job) const {
 }
 
 const JobRequest& Replay::shown(JobId job) {
-  const auto least = shown_least_.empty() ? shown_least_.end() : shown_least_.find(job);
-  return least != shown_least_.end() ? least->second : concealment_->show(workload_.jobs[job].request);
+  const JobRequest* const least = shown_least_.find(job);
+  return least != nullptr ? *least : concealment_->show(workload_.jobs[job].request);
 }
 
 void Replay::queue(JobId job) { policy_->on_arrival(shown(job), *this); }

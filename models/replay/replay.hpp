@@ -58,6 +58,10 @@ class Replay : public Dispatcher {
   /// After that: the workload's flexible jobs may change their sizes. For `shares_equally`, see Sizes.
   void allow_sizes(bool shares_equally);
   void add(std::unique_ptr<Extension> extension) { extensions_.push_back(std::move(extension)); }
+  /// It hears of each attempt but a job's last.
+  void set_attempt_listener(std::function<void(const EndedAttempt&)> listener) {
+    attempt_listener_ = std::move(listener);
+  }
   bool may_amend_jobs() const { return std::ranges::any_of(extensions_, &Extension::amends_jobs); }
   void divide(std::span<const int> islands) { machine_.divide(islands); }
   Pools& pools() { return machine_.pools(); }
@@ -89,7 +93,7 @@ class Replay : public Dispatcher {
     take_off(job, {JobState::kWaiting, "it was suspended", Interruption::kSuspension});
   }
   Seconds save(const RunningJob& job) final;
-  void let_grow(const RunningJob& job, double weight, int most) final;
+  void let_grow(const RunningJob& job, Growth growth) final;
   /// As suspend(), for a malleable job that the policy starts again at once, in another size.
   void stop_to_resize(const RunningJob& job) { take_off(job, {JobState::kWaiting, {}, Interruption::kResize}); }
   void lose_memory(const JobRequest& job) final { checkpoints_->lose_memory(job.id); }
@@ -144,7 +148,7 @@ class Replay : public Dispatcher {
   const RunningJob& running_job(JobId job) { return as_held(running_.find(job)); }
   /// The job with the cores that it has borrowed, and since its last change of size.
   const RunningJob& as_held(const RunningJob& job) const {
-    return attempts_[job.slot].is_resized ? resized_[job.slot].job : job;
+    return attempts_[job.slot].is_resized ? with_loan(job) : job;
   }
   bool is_being_saved(const RunningJob& job) const { return !saving_.empty() && saving_.contains(job.request->id); }
   /// False while it looks for its cores, or waits on them for the launcher.
@@ -208,7 +212,10 @@ class Replay : public Dispatcher {
   struct Resized {
     JobRequest own;      ///< What Attempt::request points to.
     JobRequest* as_run;  ///< In the outcome.
-    RunningJob job;
+    CoreSet loan;
+    int held_cores;  ///< With its own.
+    RunningJob job;  ///< Made only when it is asked for, which for most sizes it never is.
+    bool is_made;
   };
   /// A job that has stopped working, and writes its checkpoint.
   struct Saving {
@@ -229,16 +236,18 @@ class Replay : public Dispatcher {
   const JobRequest& shown(JobId job);
   std::string name_of(JobId job) const { return quote(workload_.job_names[job]); }
 
-  // attempts.cpp: from the decision to the end.
+  // starts.cpp: from the decision to the work.
   void check_is_waiting(JobId job) const;
   RunningJob& open(const JobRequest& asked, const JobRequest& sized, const Grant& grant, Seconds estimate);
   void begin(RunningJob& job);
   void postpone(RunningJob& job, Seconds start);
   void launch(RunningJob& job);
-  void run_course(RunningJob& job, const RunningJob& held, const JobRequest& as_run);
+  void run_course(RunningJob& job, const JobRequest& as_run);
   void follow_script(RunningJob& job, Script script);
   Seconds work_of(const JobRequest& job) const;
   Seconds length_left(const RunningJob& job) const;
+
+  // endings.cpp: from there to the end of an attempt.
   void vacate(RunningJob& job);
   void withdraw(RunningJob& job);
   void end_due_jobs();
@@ -259,6 +268,7 @@ class Replay : public Dispatcher {
   const JobRequest& mold(JobId job, const JobRequest* molded);
   void revise_loans();
   void resize(RunningJob& job, std::span<const CoreRange> loan, int size);
+  const RunningJob& with_loan(const RunningJob& job) const;
   void end_loan(const RunningJob& job);
 
   Workload& workload_;
@@ -274,15 +284,15 @@ class Replay : public Dispatcher {
   std::vector<Attempt> attempts_;       ///< By slot.
   std::deque<JobRequest> shown_molds_;  ///< What the policy sees of the jobs that it has molded.
   std::optional<FlexibleJobs> flexible_;
-  std::unordered_map<JobId, JobRequest> shown_least_;  ///< See Sizes::shares_equally.
+  RequestTable shown_least_;  ///< See Sizes::shares_equally.
   std::optional<Loans> loans_;
-  std::deque<Resized> resized_;  ///< By slot.
-  CoreSet new_cores_;            ///< It only spares resize() an allocation.
+  std::vector<std::unique_ptr<Resized>> resized_;  ///< By slot.
   std::unordered_map<JobId, Saving> saving_;
   std::vector<JobRequest> as_logged_;  ///< The requests that extensions have changed, as they were before.
   std::unordered_map<JobId, Seconds> resubmitted_;
   std::vector<std::unique_ptr<Extension>> extensions_;
   std::unique_ptr<Policy> policy_;
+  std::function<void(const EndedAttempt&)> attempt_listener_;
   Placement* placement_ = nullptr;
   std::vector<Execution*> executions_;
   Launcher* launcher_ = nullptr;

@@ -17,7 +17,7 @@ void Replay::admit_flexible(const JobRequest& job) {
   });
   const Sizes* const sizes = sizes_of(job);
   if (sizes == nullptr || !sizes->shares_equally) return;
-  shown_least_.emplace(job.id, flexible_->in_size(concealment_->show(job), sizes->least));
+  shown_least_.set(flexible_->in_size(concealment_->show(job), sizes->least));
   mold(job.id, nullptr);
 }
 
@@ -35,7 +35,7 @@ const JobRequest& Replay::mold(JobId job, const JobRequest* molded) {
       throw SimulationError("{} gave job {} {} cores; its sizes go from {} to {} in steps of {}", options_.policy_name,
                             name_of(job), cores, sizes->least, sizes->most, sizes->step);
     }
-    outcome_.molded.insert_or_assign(job, flexible_->in_size(request, cores));
+    outcome_.molded.set(flexible_->in_size(request, cores));
     return molded != nullptr ? shown_molds_.emplace_back(in_size(asked, cores)) : asked;
   }
   if (molded == nullptr) {
@@ -49,27 +49,30 @@ const JobRequest& Replay::mold(JobId job, const JobRequest* molded) {
     base.limit = molded->limit;
     return base;
   };
-  outcome_.molded.insert_or_assign(job, with_mold(request));
+  outcome_.molded.set(with_mold(request));
   return shown_molds_.emplace_back(with_mold(asked));
 }
 
-void Replay::let_grow(const RunningJob& job, double weight, int most) {
+void Replay::let_grow(const RunningJob& job, Growth growth) {
   const JobId id = job.request->id;
   const Sizes* const sizes = sizes_of(*job.request);
-  if (sizes == nullptr || !sizes->is_malleable || outcome_.records[id].state != JobState::kRunning || !(weight > 0))
+  if (sizes == nullptr || !sizes->is_malleable || outcome_.records[id].state != JobState::kRunning ||
+      !(growth.weight > 0))
     throw SimulationError("{} let job {} grow, which is no running malleable job", options_.policy_name, name_of(id));
   if (is_being_saved(job)) return;
   Borrower* borrower = loans_->find(job);
   if (borrower == nullptr) borrower = &loans_->add(job, flexible_->step_of(workload_.jobs[id].request));
-  borrower->weight = weight;
-  borrower->wanted = sizes->round_down(std::clamp(most, job.request->cores, sizes->most));
+  borrower->weight = growth.weight;
+  borrower->least_gain = growth.least_gain;
+  borrower->wanted = sizes->round_down(std::clamp(growth.most, job.request->cores, sizes->most));
 }
 
 void Replay::revise_loans() {
   if (loans_->empty()) return;
   for (Borrower* borrower : loans_->borrowers()) {
-    if (borrower->most == 0 && has_begun(*borrower->job)) borrower->quotas = policy_->quotas_of(*borrower->job);
-    borrower->most = has_begun(*borrower->job) ? borrower->wanted : 0;
+    if (borrower->most == borrower->wanted || !has_begun(*borrower->job)) continue;
+    if (borrower->most == 0) borrower->quotas = policy_->quotas_of(*borrower->job);
+    borrower->most = borrower->wanted;
   }
   loans_->revise(decides_);
   for (Borrower* borrower : loans_->borrowers()) {
@@ -106,12 +109,12 @@ void Replay::end_loan(const RunningJob& job) {
 
 /// The job goes on with these cores beside its own. A size that it had for no time leaves no trace.
 void Replay::resize(RunningJob& job, std::span<const CoreRange> loan, int size) {
-  if (job.slot >= resized_.size()) resized_.resize(job.slot + 1);
-  Resized& resized = resized_[job.slot];
+  while (job.slot >= resized_.size()) resized_.push_back(std::make_unique<Resized>());
+  Resized& resized = *resized_[job.slot];
   Attempt& attempt = attempts_[job.slot];
   const JobId id = job.request->id;
-  unite(loan, job.cores, cluster_, new_cores_);
-  if (attempt.is_resized ? new_cores_ == resized.job.cores : loan.empty()) return;
+  if (attempt.is_resized ? size == resized.as_run->cores && std::ranges::equal(loan, resized.loan) : loan.empty())
+    return;
 
   JobRecord& record = outcome_.records[id];
   record.run_time = now() - record.start;
@@ -119,26 +122,33 @@ void Replay::resize(RunningJob& job, std::span<const CoreRange> loan, int size) 
     keep_attempt(job, {JobState::kWaiting, {}, Interruption::kResize}, progress);
   } else {
     notify(JobEvent::kResized, id);
-    if (record.first_range + record.range_count == outcome_.ranges.size()) outcome_.ranges.resize(record.first_range);
   }
   if (!attempt.is_resized) {
     resized.own = *attempt.request;
-    resized.as_run = &outcome_.molded.at(id);
+    resized.as_run = &outcome_.molded.set(resized.own);
     attempt.request = &resized.own;
     attempt.is_resized = true;
+    resized.job.request = resized.as_run;
+    resized.job.asked = job.asked;
+    resized.job.slot = job.slot;
+    resized.job.slowest_class = job.slowest_class;
   }
   *resized.as_run = flexible_->in_size(workload_.jobs[id].request, size);
-  RunningJob& held = resized.job;
-  held.request = resized.as_run;
-  held.asked = job.asked;
-  held.slot = job.slot;
-  held.start = now();
-  held.slowest_class = job.slowest_class;
-  held.cores.swap(new_cores_);
-  held.grant = cluster_.grant_of(held.cores);
-  held.rate = job.rate = 1;
-  running_.cancel_end(job);
-  run_course(job, held, *resized.as_run);
+  resized.loan.assign(loan.begin(), loan.end());
+  resized.held_cores = job.held_cores() + count_cores(loan);
+  resized.is_made = false;
+  resized.job.start = now();
+  resized.job.rate = job.rate = 1;
+  run_course(job, *resized.as_run);
+}
+
+const RunningJob& Replay::with_loan(const RunningJob& job) const {
+  Resized& resized = *resized_[job.slot];
+  if (!std::exchange(resized.is_made, true)) {
+    unite(resized.loan, job.cores, cluster_, resized.job.cores);
+    resized.job.grant = cluster_.grant_of(resized.job.cores);
+  }
+  return resized.job;
 }
 
 }  // namespace egret

@@ -1,6 +1,6 @@
 #include "models/replay/running_jobs.hpp"
 
-#include <algorithm>
+#include <utility>
 
 namespace egret {
 
@@ -8,6 +8,7 @@ RunningJob& RunningJobs::add(const JobRequest& job) {
   if (free_slots_.empty()) {
     free_slots_.push_back(static_cast<std::uint32_t>(slots_.size()));
     slots_.push_back(std::make_unique<Slot>());
+    end_of_.push_back(kNoEnd);
     slots_.back()->job.slot = free_slots_.back();
   }
   Slot& slot = *slots_[free_slots_.back()];
@@ -32,38 +33,38 @@ void RunningJobs::remove(const RunningJob& job) {
 }
 
 void RunningJobs::end_at(const RunningJob& job, Seconds time) {
-  ends_.push_back({time, job.request->id, static_cast<std::uint32_t>(job.slot), slots_[job.slot]->use});
-  std::push_heap(ends_.begin(), ends_.end());
+  const bool is_new = end_of_[job.slot] == kNoEnd;
+  if (is_new) ends_.emplace_back();
+  fill(is_new ? ends_.size() - 1 : end_of_[job.slot], {time, job.request->id, static_cast<std::uint32_t>(job.slot)});
 }
 
 void RunningJobs::cancel_end(const RunningJob& job) {
-  ++slots_[job.slot]->use;
-  drop_cancelled();
+  const std::uint32_t hole = std::exchange(end_of_[job.slot], kNoEnd);
+  if (hole == kNoEnd) return;
+  const End last = ends_.back();
+  ends_.pop_back();
+  if (hole < ends_.size()) fill(hole, last);
 }
 
 RunningJob* RunningJobs::pop_first() {
   RunningJob* const job = &slots_[ends_.front().slot]->job;
-  drop_first();
-  drop_cancelled();
+  cancel_end(*job);
   return job;
 }
 
-/// As std::pop_heap, whose branch between two children is mispredicted every other time.
-void RunningJobs::drop_first() {
-  const std::ptrdiff_t last = std::ssize(ends_) - 1;
-  std::ptrdiff_t hole = 0;
-  for (std::ptrdiff_t child = 1; child < last; child = 2 * hole + 1) {
-    child += static_cast<std::ptrdiff_t>(ends_[child] < ends_[child + 1]);
-    ends_[hole] = ends_[child];
-    hole = child;
+/// The hole sinks to a leaf with no branch between two children, which would be mispredicted every other time. Then it
+/// rises to where `end` belongs.
+void RunningJobs::fill(std::size_t hole, End end) {
+  const auto move_in = [&](End moved, std::size_t next_hole) {
+    end_of_[moved.slot] = static_cast<std::uint32_t>(hole);
+    ends_[std::exchange(hole, next_hole)] = moved;
+  };
+  for (std::size_t child = 2 * hole + 1; child < ends_.size(); child = 2 * hole + 1) {
+    child += ends_[std::min(child + 1, ends_.size() - 1)].is_before(ends_[child]) ? 1 : 0;
+    move_in(ends_[child], child);
   }
-  ends_[hole] = ends_[last];
-  if (hole < last) std::push_heap(ends_.begin(), ends_.begin() + hole + 1);
-  ends_.pop_back();
-}
-
-void RunningJobs::drop_cancelled() {
-  while (!ends_.empty() && ends_.front().use != slots_[ends_.front().slot]->use) drop_first();
+  while (hole > 0 && end.is_before(ends_[(hole - 1) / 2])) move_in(ends_[(hole - 1) / 2], (hole - 1) / 2);
+  move_in(end, hole);
 }
 
 }  // namespace egret

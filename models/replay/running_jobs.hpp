@@ -20,8 +20,8 @@ class RunningJobs {
   RunningJob& find(JobId job) { return slots_[slot_of_[job]]->job; }
   std::span<const RunningJob* const> all() const { return all_; }
 
+  /// In place of any other time.
   void end_at(const RunningJob& job, Seconds time);
-  /// Forgets the times that end_at() has given the job.
   void cancel_end(const RunningJob& job);
   Seconds next_end() const { return ends_.empty() ? kNever : ends_.front().time; }
   /// The next job that ends by `now`, by time and then id, or null.
@@ -31,29 +31,28 @@ class RunningJobs {
   struct Slot {
     RunningJob job;
     std::size_t position = 0;  ///< In all_.
-    std::uint32_t use = 0;     ///< Goes up at each cancel_end(). An End with an earlier one is cancelled.
   };
   struct End {
     Seconds time;
     JobId job;
     std::uint32_t slot;
-    std::uint32_t use;
 
     /// One comparison of integers, which compiles to no branch. Times are not negative, so their bits are in order.
-    bool operator<(const End& other) const {
-      return std::bit_cast<std::int64_t>(time) + (job > other.job ? 1 : 0) > std::bit_cast<std::int64_t>(other.time);
+    bool is_before(const End& other) const {
+      return std::bit_cast<std::int64_t>(time) < std::bit_cast<std::int64_t>(other.time) + (job < other.job ? 1 : 0);
     }
   };
+  static constexpr std::uint32_t kNoEnd = ~0U;
 
   RunningJob* pop_first();
-  void drop_first();
-  void drop_cancelled();
+  void fill(std::size_t hole, End end);
 
   std::vector<std::unique_ptr<Slot>> slots_;
   std::vector<std::uint32_t> free_slots_;
   std::vector<std::uint32_t> slot_of_;
   std::vector<const RunningJob*> all_;
-  std::vector<End> ends_;  ///< A heap, whose first is never a cancelled one.
+  std::vector<End> ends_;              ///< A heap.
+  std::vector<std::uint32_t> end_of_;  ///< By slot: its place in that.
 };
 
 }  // namespace egret

@@ -1,6 +1,7 @@
 // How many of the idle cores each malleable job is due.
 
 #include <cmath>
+#include <utility>
 
 #include "models/replay/loans.hpp"
 #include "models/site/quotas.hpp"
@@ -42,7 +43,7 @@ class Spare {
 
   /// The limits are the policy's, and go by the jobs' own sizes.
   static void restore_limits(const Borrower& job) {
-    for (int size = job.own_size(); job.quotas != nullptr && size < job.share; size += job.step.cores) {
+    for (int size = job.own_size; job.quotas != nullptr && size < job.share; size += job.step.cores) {
       for (const Quota& quota : *job.quotas) quota.charge(usage_of(job.step), {}, -1);
     }
   }
@@ -71,16 +72,55 @@ class Spare {
   Microwatts drawn_ = 0;
 };
 
+constexpr double kRounding = 1e-9;
+
+/// The usual case, in which all draw on the same cores and nothing else binds. It finds the last level by bisection.
+void share_like_cores(std::span<Borrower* const> jobs, int cores) {
+  double heaviest = 0;
+  for (const Borrower* job : jobs) heaviest = std::max(heaviest, job->weight);
+  const std::size_t count = jobs.size();
+  boost::container::small_vector<double, 192> table(3 * count, boost::container::default_init);
+  double* const rates = table.data();  // Cores for each step of the level.
+  double* const least = rates + count;
+  double* const most = least + count;
+  double top = 0;
+  for (std::size_t job = 0; job < count; ++job) {
+    rates[job] = jobs[job]->weight / heaviest;
+    least[job] = jobs[job]->own_size;
+    most[job] = std::max(jobs[job]->own_size, jobs[job]->bound);
+    top = std::max(top, most[job] / rates[job]);
+    cores += jobs[job]->own_size;
+  }
+  const auto due = [&](std::size_t job, double level) {
+    return static_cast<int>(std::min(std::max(level * rates[job] + (1 - kRounding), least[job]), most[job]));
+  };
+  double level = 0;
+  std::int64_t given = 0;
+  for (std::uint64_t step = std::bit_floor(static_cast<std::uint64_t>(top) + 1); step > 0; step /= 2) {
+    const double tried = level + static_cast<double>(step);
+    std::int64_t total = 0;
+    for (std::size_t job = 0; job < count; ++job) total += due(job, tried);
+    level = total <= cores ? tried : level;
+  }
+  for (std::size_t job = 0; job < count; ++job) given += jobs[job]->share = due(job, level);
+  for (std::size_t job = 0; job < count && given < cores; ++job) {
+    const int next = due(job, level + 1);
+    given += next - std::exchange(jobs[job]->share, next);
+  }
+}
+
 }  // namespace
 
 // As water fills a basin: a level rises, and each job below it grows to the level times its weight. It rises by one
 // core at a time, or as far at once as all jobs at the level can follow.
 void share_spare_cores(std::span<Borrower* const> jobs, const Machine& machine, const Grant& kept) {
-  constexpr double kRounding = 1e-9;
   Spare spare(machine, kept);
+  const auto is_usual = [](const Borrower* job) { return job->is_like_first && job->quotas == nullptr; };
+  if (machine.power() == nullptr && std::ranges::all_of(jobs, is_usual))
+    return share_like_cores(jobs, spare.cores_for(*jobs[0]));
   boost::container::small_vector<std::pair<double, Borrower*>, 64> growing;  // With their levels.
   for (Borrower* job : jobs) {
-    job->share = job->own_size();
+    job->share = job->own_size;
     if (job->share < job->bound) growing.emplace_back(job->share / job->weight, job);
   }
   for (double level = 0; !growing.empty();) {
@@ -90,7 +130,7 @@ void share_spare_cores(std::span<Borrower* const> jobs, const Machine& machine, 
     double heaviest = 0;
     int cores = std::numeric_limits<int>::max();
     for (const auto& [own, job] : growing) {
-      if (const double first = job->own_size() / job->weight; first > level) {
+      if (const double first = job->own_size / job->weight; first > level) {
         next = std::min(next, first);
         continue;
       }

@@ -8,6 +8,15 @@
 
 namespace egret {
 
+constexpr std::array<std::uint32_t, 10'000> kSmallNumbers = [] {
+  std::array<std::uint32_t, 10'000> letters{};
+  for (std::uint32_t number = 0; number < letters.size(); ++number) {
+    const std::uint32_t before = number < 10 ? 0 : letters[number / 10];
+    letters[number] = before | ('0' + number % 10) << (std::bit_width(before) + 2) / 8 * 8;
+  }
+  return letters;
+}();
+
 std::string csv_text(std::string_view text) {
   std::string cell(text);
   if (text.find_first_of("=+-@' \t\r\n") == 0) cell.insert(0, 1, '\'');

@@ -3,6 +3,7 @@
 // A fast run spends much of its time printing jobs.csv, and std::to_chars most of that on mispredicted branches.
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <boost/endian/conversion.hpp>
 #include <charconv>
@@ -42,8 +43,19 @@ inline char* write_integer(char* out, std::int64_t number) {
   return out + 8 - leading_zeros;
 }
 
+/// The letters of each number under 10,000, the first in the lowest byte.
+extern const std::array<std::uint32_t, 10'000> kSmallNumbers;
+
+/// Quicker where most numbers are among those.
+inline char* write_count(char* out, std::int64_t number) {
+  if (static_cast<std::uint64_t>(number) >= kSmallNumbers.size()) return write_integer(out, number);
+  const std::uint32_t letters = kSmallNumbers[number];
+  boost::endian::store_little_u32(reinterpret_cast<unsigned char*>(out), letters);
+  return out + (std::bit_width(letters) + 2) / 8;
+}
+
 /// At most six decimals, and no trailing zeros.
-inline char* write_decimal(char* out, double number) {
+[[gnu::always_inline]] inline char* write_decimal(char* out, double number) {
   constexpr std::int64_t kMillion = 1'000'000;
   if (!(std::abs(number) < 1e12)) return std::to_chars(out, out + kLongestDecimal, number).ptr;
   auto whole = static_cast<std::int64_t>(number);
@@ -100,12 +112,19 @@ class alignas(64) RowWriter {  // Two threads each use one, and must not share a
     if (std::ranges::all_of(name, [](char letter) { return letter >= '0' && letter <= '9'; })) return cell(name);
     cell(csv_text(name));
   }
-  void number(double value) { end_cell(write_decimal(room_for(kLongestDecimal), value), ','); }
-  void integer(std::int64_t value, char separator = ',') {
-    end_cell(write_integer(room_for(kLongestDecimal), value), separator);
+  [[gnu::always_inline]] void number(double value) {  // Each column then has branches of its own to predict.
+    end_cell(write_decimal(room_for(kLongestDecimal), value), ',');
   }
-  void replace_separator(char separator) { buffer_[size_ - 1] = separator; }
+  void integer(std::int64_t value, char separator = ',') {
+    end_cell(write_count(room_for(kLongestDecimal), value), separator);
+  }
+  /// print(first letter) makes a cell of at most so many, and returns its end.
+  template <class Print>
+  void fill(std::size_t letters, Print print) {
+    end_cell(print(room_for(letters)), ',');
+  }
 
+  std::size_t size() const { return size_; }
   /// The rows so far, valid until the next cell.
   std::string_view take() { return {buffer_.data(), std::exchange(size_, 0)}; }
 

@@ -52,12 +52,12 @@ struct CoreTime {
 /// Of all attempts in [begin, end), warm-up jobs' included.
 CoreTime core_time_between(Seconds begin, Seconds end, const Outcome& outcome) {
   CoreTime time;
-  outcome.for_each_attempt([&](const JobRecord& record, Seconds kept) {
-    const Seconds busy = std::min(record.start + record.run_time, end) - std::max(record.start, begin);
+  outcome.for_each_attempt([&](const HeldTime& attempt) {
+    const Seconds busy = std::min(attempt.start + attempt.run_time, end) - std::max(attempt.start, begin);
     if (busy <= 0) return;
-    const double held = busy * outcome.core_count(record);
+    const double held = busy * attempt.cores;
     time.held += held;
-    time.kept += kept == record.run_time ? held : held * kept / record.run_time;
+    time.kept += attempt.kept == attempt.run_time ? held : held * attempt.kept / attempt.run_time;
   });
   return time;
 }
@@ -158,15 +158,6 @@ double percentile(std::vector<double>& values, std::ptrdiff_t percent) {
   return *rank;
 }
 
-double job_cost(const Cluster& cluster, std::span<const CoreRange> cores, Seconds run_time) {
-  double hourly = 0;
-  for (const CoreRange& range : cores) {
-    const NodeClass& nodes = cluster.classes()[cluster.class_of_core(range.begin)];
-    if (nodes.price > 0) hourly += nodes.price * range.size() / nodes.cores;
-  }
-  return hourly * run_time / 3600;
-}
-
 std::map<std::string, std::int64_t> count_by_reason(const std::vector<DroppedJob>& jobs) {
   std::map<std::string, std::int64_t> counts;
   for (const DroppedJob& job : jobs) ++counts[job.reason];
@@ -201,7 +192,7 @@ void Summary::add(const JobRequest& job, const JobRecord& record, std::span<cons
   } else if (job.pool != 0 && job.queue) {  // The site has made a partition of its queue.
     tally_->partitions[std::string(workload_.queues[*job.queue])].add(times);
   }
-  tally_->cost += job_cost(cluster_, cores, record.run_time);
+  tally_->cost += cluster_.cost_of(cores, record.run_time);
   if (const RecordedRun run = workload_.recorded_run(job.id); run.start < kNever) {
     tally_->recorded_waits.push_back(run.wait);
     tally_->their_waits.push_back(tally_->waits.back());
@@ -214,10 +205,7 @@ Json Summary::finish(const Outcome& outcome) {
     const JobRecord& record = outcome.records[job.request.id];
     if (record.ran()) add(outcome.as_run(job.request), record, outcome.cores(record), outcome.history(job.request.id));
   }
-  for (const EarlierAttempt& lost : outcome.earlier_attempts) {
-    if (workload_.is_measured(lost.request))
-      tally.cost += job_cost(cluster_, outcome.cores(lost.record), lost.record.run_time);
-  }
+  tally.cost += outcome.earlier_cost;
   auto slowdowns = std::async(workload_.jobs.size() > kJobsWorthAThread ? std::launch::async : std::launch::deferred,
                               [&] { return percentiles(tally.slowdowns); });
   const Seconds makespan = std::max(tally.end - tally.begin, 0.0);

@@ -12,9 +12,6 @@ namespace egret {
 
 inline constexpr int kSummaryFormatVersion = 1;
 
-/// Each class's hourly node price, times the job's share of a node and its run time.
-double job_cost(const Cluster& cluster, std::span<const CoreRange> cores, Seconds run_time);
-
 std::map<std::string, std::int64_t> count_by_reason(const std::vector<DroppedJob>& jobs);
 
 /// The nearest-rank percentile, 0 of no values. It reorders them.

@@ -158,7 +158,7 @@ void write_swf_schedule(const Workload& workload, const Cluster& cluster, const 
     output.write(fmt::format(
         "{} {} {} {} {} -1 {} {} {} {} {} {} -1 {} {} {} -1 -1\n", job_number(id),
         csv_number(workload.origin + job.submit), if_ran(record.start - job.submit), if_ran(record.run_time),
-        if_ran(outcome.core_count(record)), swf_kilobytes(workload.jobs[id].used_memory_per_core), job.cores,
+        if_ran(count_cores(outcome.cores(record))), swf_kilobytes(workload.jobs[id].used_memory_per_core), job.cores,
         csv_number(limit), swf_kilobytes(static_cast<double>(job.memory_per_core)), swf_status(record), user(job.user),
         executable(job.executable), queue(job.queue), if_ran(record.slowest_class + 1)));
   }

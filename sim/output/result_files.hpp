@@ -12,10 +12,6 @@ namespace egret {
 inline constexpr const char* kManifestName = "manifest.json";
 inline constexpr const char* kShapesName = "shapes.csv";
 
-/// attempts.csv: a row like those of jobs.csv for each attempt but a job's last, in the order in which they ended.
-void write_attempts(const Workload& workload, const Cluster& cluster, const Outcome& outcome,
-                    const std::filesystem::path& file);
-
 /// dropped.csv: one row for each record that was skipped or rejected, in the order of the file.
 void write_dropped(const Workload& workload, const Outcome& outcome, const std::filesystem::path& file);
 

@@ -148,7 +148,7 @@ Outcome recorded_outcome(const Workload& workload, const Cluster& cluster) {
   for (const Dependency& dependency : workload.dependencies) {  // Its wait counts from when the log made it eligible.
     const RecordedRun run = workload.recorded_run(dependency.job);
     if (run.start == kNever || dependency.is_next_attempt || !workload.is_accounting()) continue;
-    JobRequest& eligible = outcome.molded[dependency.job] = workload.jobs[dependency.job].request;
+    JobRequest& eligible = outcome.molded.set(workload.jobs[dependency.job].request);
     eligible.submit = std::max(eligible.submit, workload.from_log_clock(run.start - run.wait));
   }
   if (order.empty()) {

@@ -11,6 +11,7 @@
 #include "models/core/error.hpp"
 #include "models/core/file.hpp"
 #include "models/policies/registry.hpp"
+#include "sim/output/attempts_file.hpp"
 #include "sim/output/csv.hpp"
 #include "sim/output/metrics.hpp"
 #include "sim/output/result_files.hpp"
@@ -75,8 +76,13 @@ class ResultWriter {
       : spec_(spec),
         inputs_(inputs),
         folder_(std::move(folder)),
-        summary_(inputs.workload, inputs.platform->cluster()) {
+        summary_(inputs.workload, inputs.platform->cluster()),
+        attempts_(inputs.workload, inputs.platform->cluster(), folder_ / "attempts.csv") {
     if (spec.settings.get(kWriteJobs)) jobs_.emplace(inputs.workload, inputs.platform->cluster(), folder_ / "jobs.csv");
+  }
+
+  void listen_to(Replay& replay) {
+    if (jobs_) replay.set_attempt_listener([this](const EndedAttempt& attempt) { attempts_.add(attempt); });
   }
 
   /// See JobsFile::write_ahead().
@@ -92,7 +98,7 @@ class ResultWriter {
     if (jobs_) {
       jobs_->finish(outcome);
       write_dropped(workload, outcome, folder_ / "dropped.csv");
-      if (!outcome.earlier_attempts.empty()) write_attempts(workload, cluster, outcome, folder_ / "attempts.csv");
+      attempts_.finish();
       write_logged_submissions(workload, outcome, folder_ / "submissions.csv");
       write_shapes(workload, cluster, outcome, folder_ / kShapesName);
       for (const auto& [name, contents] : outcome.files) write_file(folder_ / name, contents);
@@ -112,6 +118,7 @@ class ResultWriter {
   std::filesystem::path folder_;
   Summary summary_;  ///< Before the file, whose thread adds to it.
   std::optional<JobsFile> jobs_;
+  AttemptsFile attempts_;
 };
 
 /// The `seeds.*` metrics of `output.seeds`.
@@ -191,6 +198,7 @@ Outcome simulate(const RunSpec& spec, Inputs& inputs, const PolicyEntry& policy,
   Simulation simulation(spec, inputs, policy);
   Outcome outcome;  // Before the writer, whose thread reads it.
   ResultWriter writer(spec, inputs, folder);
+  writer.listen_to(simulation.world());
   outcome = simulation.run([&](std::size_t done, std::size_t total) {
     if (!simulation.world().may_amend_jobs()) writer.write_ahead(simulation.world().outcome());
     if (progress) progress(done, total);

@@ -39,15 +39,14 @@ class TrialWaste final : public Extension {
 
   void report(Outcome& outcome) override {
     double all = 0;
-    outcome.for_each_attempt(
-        [&](const JobRecord& record, Seconds /*kept*/) { all += outcome.core_count(record) * record.run_time; });
+    outcome.for_each_attempt([&](const HeldTime& attempt) { all += attempt.cores * attempt.run_time; });
     double wasted = 0;
     std::int64_t stopped = 0;
     for (const EarlierAttempt& lost : outcome.earlier_attempts) {
       if (lost.cause == Interruption::kFailure || lost.cause == Interruption::kSuspension ||
           lost.cause == Interruption::kSave)
         continue;
-      wasted += outcome.core_count(lost.record) * (lost.record.run_time - lost.kept);
+      wasted += lost.cores * (lost.run_time - lost.kept);
       stopped += lost.cause == Interruption::kStop ? 1 : 0;
     }
     outcome.metrics["trials.stopped"] = stopped;

@@ -30,9 +30,10 @@ class SavingOrder final : public PreemptiveOrder {
       constants_.patience = std::get<double>(*patience);
   }
 
-  void begin_pass(const Dispatcher& dispatcher) override {
+  bool begin_pass(const Dispatcher& dispatcher) override {
     now_ = dispatcher.now();
     paces_.update(now_);
+    return true;
   }
 
   void rank(Standing& job) override {

@@ -1,6 +1,7 @@
 // The published preemptive policies, and any queue order as one.
 
 #include <bit>
+#include <numeric>
 
 #include "models/core/error.hpp"
 #include "models/policies/built_in.hpp"
@@ -40,16 +41,15 @@ class AttainedService final : public PreemptiveOrder {
   AttainedService(std::vector<double> bounds, bool counts_gpus)
       : bounds_(std::move(bounds)), counts_gpus_(counts_gpus) {}
 
+  bool begin_pass(const Dispatcher& /*dispatcher*/) override { return false; }
   bool keeps_queues() const override { return true; }
 
   void rank(Standing& job) override {
-    if (!job.is_running && job.scored_at > -kNever) return;
     const double width = counts_gpus_ ? job.job->gpus() : job.job->cores;
     auto next = bounds_.begin();
     while (next != bounds_.end() && (job.held + kClockRounding) * width >= *next) ++next;
     job.score = static_cast<double>(bounds_.begin() - next);
     job.pass_at_held = next != bounds_.end() && width > 0 ? *next / width : kNever;
-    job.scored_at = 0;
   }
 
  private:
@@ -73,15 +73,26 @@ class ShortestRemaining final : public PreemptiveOrder {
 /// class: over any number of classes from there, the most jobs that have ended for each second that jobs have run.
 class Gittins final : public PreemptiveOrder {
  public:
-  void begin_pass(const Dispatcher& /*dispatcher*/) override {
-    if (!std::exchange(has_news_, false)) return;
-    for (std::size_t first = 0; first < kClasses; ++first) {
+  Gittins() { std::iota(by_index_.begin(), by_index_.end(), 0); }
+
+  bool begin_pass(const Dispatcher& /*dispatcher*/) override {
+    if (!std::exchange(has_news_, false)) return false;
+    const auto used = static_cast<std::size_t>(std::ranges::find(times_, 0) - times_.begin());
+    std::array<double, kClasses> indices{};
+    for (std::size_t first = 0; first < used; ++first) {
       double ended = 0;
       Seconds time = 0;
-      indices_[first] = 0;
-      for (std::size_t last = first; last < kClasses && times_[last] > 0; ++last)
-        indices_[first] = std::max(indices_[first], (ended += ended_[last]) / (time += times_[last]));
+      for (std::size_t last = first; last < used; ++last)
+        indices[first] = std::max(indices[first], (ended += ended_[last]) / (time += times_[last]));
     }
+    // Every end moves the indices, but few change their order.
+    const auto keeps_order = [&](std::size_t one, std::size_t next) {
+      return (indices[one] <=> indices[next]) == (indices_[one] <=> indices_[next]);
+    };
+    if (std::ranges::adjacent_find(by_index_, std::not_fn(keeps_order)) == by_index_.end()) return false;
+    indices_ = indices;
+    std::ranges::sort(by_index_, {}, [&](std::size_t own) { return indices_[own]; });
+    return true;
   }
 
   void rank(Standing& job) override {
@@ -108,8 +119,9 @@ class Gittins final : public PreemptiveOrder {
   static Seconds bound_of(std::size_t own) { return own + 1 < kClasses ? kFirstBound * (1 << own) : kNever; }
 
   std::array<double, kClasses> ended_{};
-  std::array<Seconds, kClasses> times_{};  ///< That jobs have spent in each.
-  std::array<double, kClasses> indices_{};
+  std::array<Seconds, kClasses> times_{};   ///< That jobs have spent in each.
+  std::array<double, kClasses> indices_{};  ///< As of the last change in their order.
+  std::array<std::size_t, kClasses> by_index_{};
   bool has_news_ = false;
 };
 

@@ -23,7 +23,7 @@ class Preemptive final : public Policy {
     // nearer to the point at which it is saved, and never pass it.
     const Seconds counted = std::exchange(entry.is_leaving, false) ? entry.done : 0;
     entry.done = entry.done_before = is_new ? 0 : std::max(counted, dispatcher.work_kept(job));
-    entry.scored_at = -kNever;
+    entry.scored_at = entry.next_rank = -kNever;
     order_.push_back(&entry);
     ++waiting_;
     if (rules_.sizing) rules_.sizing->tell(&SizeRule::on_arrival, job, entry.estimate, dispatcher);
@@ -89,6 +89,8 @@ class Preemptive final : public Policy {
     std::int64_t tier = 0;
     double place = 0;  ///< Its score, unless it is starving.
     std::int64_t ticket = 0;
+    Seconds next_rank = -kNever;  ///< Its place holds until then, unless the order has news.
+    int held_cores = 0;
     const RunningJob* running = nullptr;
     bool is_leaving = false;     ///< It is being saved, or has been and is not back yet.
     bool is_removed = false;     ///< From the draft.
@@ -132,11 +134,23 @@ class Preemptive final : public Policy {
     rules_.order->rank(entry);
     if (rules_.order->keeps_queues() && entry.score != before) entry.ticket = ++last_ticket_;
     entry.place = entry.waited >= rules_.starvation ? kNever : entry.score;
+    constexpr Seconds kEarlyForRounding = 1;
+    const Seconds due = entry.is_running ? entry.running->start + time_to_pass(entry) : kNever;
+    const Seconds starves = entry.place < kNever ? entry.job->submit + entry.held + rules_.starvation : kNever;
+    entry.next_rank = std::min(due, starves) - kEarlyForRounding;
+  }
+
+  /// From its start.
+  static Seconds time_to_pass(const Entry& entry) {
+    return std::min(entry.restart + (entry.pass_at_done - entry.done_before) * entry.slowness,
+                    entry.pass_at_held - entry.held_before);
   }
 
   void sort() {
-    rules_.order->begin_pass(*dispatcher_);
-    for (Entry* entry : order_) rank(*entry);
+    const Seconds until = rules_.order->begin_pass(*dispatcher_) ? kNever : dispatcher_->now();
+    for (Entry* entry : order_) {
+      if (entry->next_rank <= until) rank(*entry);
+    }
     // Few jobs move from one pass to the next.
     auto next = std::ranges::is_sorted_until(order_, goes_before);
     for (int moves = 0; next != order_.end() && moves < 8; ++moves) {
@@ -158,9 +172,9 @@ class Preemptive final : public Policy {
     const Seconds now = dispatcher_->now();
     Seconds next = kNever;
     for (const Entry* entry : order_) {
-      if (!entry->is_running || entry->is_leaving || entry->running->cores.empty()) continue;
-      const Seconds time = std::min(entry->restart + (entry->pass_at_done - entry->done_before) * entry->slowness,
-                                    entry->pass_at_held - entry->held_before);
+      if (entry->next_rank >= next || !entry->is_running || entry->is_leaving || entry->running->cores.empty())
+        continue;
+      const Seconds time = time_to_pass(*entry);
       if (const Seconds due = time < kNever ? cluster_.grid().after(entry->running->start, time) : kNever; due > now)
         next = std::min(next, due);
     }
@@ -168,9 +182,8 @@ class Preemptive final : public Policy {
   }
 
   /// One that is cut off from the scheduler cannot be told to, and one whose nodes are being found has none to give.
-  bool can_give_way(const Entry& entry) const {
+  bool can_give_way(const Entry& entry, const Machine& machine) const {
     if (!entry.is_running || entry.running->cores.empty()) return false;
-    const Machine& machine = dispatcher_->machine();
     bool is_reached = true;
     if (machine.withholds_nodes())
       cluster_.for_each_node(entry.running->cores,
@@ -183,13 +196,12 @@ class Preemptive final : public Policy {
     const Machine& machine = dispatcher_->machine();
     int reach = machine.free_cores();  // With the cores of the jobs that are behind.
     behind_.clear();
-    for (const bool is_leaving : {true, false}) {
-      for (Entry* entry : std::views::reverse(order_)) {
-        entry->has_room_made = false;
-        if (entry->is_leaving != is_leaving || !can_give_way(*entry)) continue;
-        behind_.push_back(entry);
-        reach += entry->running->held_cores();
-      }
+    std::ptrdiff_t leaving = 0;
+    for (Entry* entry : std::views::reverse(order_)) {
+      entry->has_room_made = false;
+      if (!can_give_way(*entry, machine)) continue;
+      entry->is_leaving ? void(behind_.insert(behind_.begin() + leaving++, entry)) : behind_.push_back(entry);
+      reach += entry->held_cores;
     }
     drafted_.clear();
     saved_.clear();
@@ -199,7 +211,7 @@ class Preemptive final : public Policy {
     for (Entry* entry : order_) {
       if (!behind_.empty() && entry == behind_.back() && !entry->is_leaving) {
         behind_.pop_back();
-        std::exchange(entry->is_removed, false) ? saved_.push_back(entry) : void(reach -= entry->running->held_cores());
+        std::exchange(entry->is_removed, false) ? saved_.push_back(entry) : void(reach -= entry->held_cores);
       }
       if (entry->is_running || (entry->sized.job.cores > reach && !terms_.preempts)) continue;
       if (terms_.has_limits && dispatcher_->is_held(entry->sized.job)) continue;
@@ -207,7 +219,7 @@ class Preemptive final : public Policy {
           refused->sized.demand == entry->sized.demand && refused->sized.job.limit <= entry->sized.job.limit)
         continue;
       if (!has_draft_ && start_if_free(*entry)) {
-        reach -= entry->running->held_cores();
+        reach -= entry->held_cores;
         continue;
       }
       if (!has_draft_ && terms_.preempts && dispatcher_->preempts_for(*entry->job, entry->sized.demand)) return false;
@@ -250,6 +262,7 @@ class Preemptive final : public Policy {
   /// False if it starts no job.
   bool follow_draft() {
     for (Entry* entry : saved_) {
+      catch_up(*entry, dispatcher_->now());
       entry->is_leaving = true;
       dispatcher_->save(*entry->running);
     }
@@ -308,8 +321,9 @@ class Preemptive final : public Policy {
   void note_start(Entry& entry, const RunningJob& job) {
     entry.running = &job;
     entry.is_running = true;
+    entry.held_cores = job.held_cores();
     entry.is_leaving = false;
-    entry.scored_at = -kNever;
+    entry.scored_at = entry.next_rank = -kNever;
     entry.restart = entry.done_before > 0 ? cluster_.duration(rules_.restart, job.slowest_class) : 0;
     entry.slowness = cluster_.duration(job.time_factor, job.slowest_class);
     if (rules_.sizing) rules_.sizing->tell(&SizeRule::on_start, job, entry.estimate, *world_);

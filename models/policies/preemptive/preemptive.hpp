@@ -26,8 +26,10 @@ class PreemptiveOrder {
  public:
   virtual ~PreemptiveOrder() = default;
 
-  virtual void begin_pass(const Dispatcher& /*dispatcher*/) {}
-  /// Brings the job's score up to date. It is called for each job at each pass in which any waits.
+  /// True if any score may have changed. Otherwise only those of jobs that have started or stopped, or whose pass is
+  /// due.
+  virtual bool begin_pass(const Dispatcher& /*dispatcher*/) { return true; }
+  /// Brings the job's score up to date.
   virtual void rank(Standing& job) = 0;
   /// Ties go by arrival. If this is true, a job whose score has changed joins the back of its like, and after each pass
   /// the waiting ones move behind those that run.

@@ -1,10 +1,12 @@
 #pragma once
 
+#include "models/core/bit_set.hpp"
 #include "models/planner/policy.hpp"
-#include "models/policies/site/node_set.hpp"
 #include "models/site/quotas.hpp"
 
 namespace egret::slurm {
+
+using NodeSet = BitSet;
 
 struct Partition {
   const QueueRule* rule;  ///< Null for the one that a site without any is given.

@@ -57,7 +57,7 @@ class Island final : public Dispatcher {
   const RunningJob& carry_out(const JobRequest& job, const Decision& decision) override;
   void stop(const RunningJob& job) override { acting().stop(job); }
   Seconds save(const RunningJob& job) override { return acting().save(job); }
-  void let_grow(const RunningJob& job, double weight, int most) override { acting().let_grow(job, weight, most); }
+  void let_grow(const RunningJob& job, Growth growth) override { acting().let_grow(job, growth); }
   void cancel(const RunningJob& job) override { acting().cancel(job); }
   void suspend(const RunningJob& job) override { acting().suspend(job); }
   void lose_memory(const JobRequest& job) override { acting().lose_memory(job); }

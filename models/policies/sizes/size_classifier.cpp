@@ -17,6 +17,8 @@ const std::vector<std::string> kSizeIndicators{"length", "typical_length", "requ
 
 /// The pressure that counts lies so far from the present one to its mean over the run.
 constexpr double kShareOfUsual = 0.5;
+/// Otherwise nearly every running job would change its size at each start and each end, and gain next to nothing.
+constexpr double kLeastGain = 0.25;
 
 /// What the waiting jobs of a pool lose: the slowdown that one second adds to them all.
 class Pressure {
@@ -105,7 +107,7 @@ class SizeClassifier final : public EarliestFinish {
                                       ? Estimate::of(*own.job->asked, std::max(2 * age, own.estimate.mean_run_time))
                                       : own.estimate;
         const int size = size_for(*own.job->asked, *own.sizes, estimate, dispatcher);
-        dispatcher.let_grow(*own.job, size, own.sizes->most);
+        dispatcher.let_grow(*own.job, {1.0 * size, own.sizes->most, kLeastGain});
         own.next_look = now + std::max({age, own.estimate.run_time, kSlowdownBound});
       }
       next_look_ = std::min(next_look_, own.next_look);

@@ -32,7 +32,7 @@ ProgramTotals total_of_program(const ProgramRun& run, std::size_t size, const Cl
     if (!record.ran()) continue;
     totals.start = std::min(totals.start, record.start);
     totals.finish = std::max(totals.finish, record.start + record.run_time);
-    totals.cost += job_cost(cluster, outcome.cores(record), record.run_time);
+    totals.cost += cluster.cost_of(outcome.cores(record), record.run_time);
     totals.joules += energy != outcome.columns.end() ? energy->second[job] : 0;
     totals.completed += record.state == JobState::kCompleted ? 1 : 0;
   }

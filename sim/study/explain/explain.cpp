@@ -125,7 +125,7 @@ std::string sizes_text(JobId id, World& world, const Outcome& outcome) {
   if (sizes == nullptr) return {};
   std::map<int, Seconds> times{{outcome.as_run(job).cores, outcome.records[id].run_time}};
   for (const EarlierAttempt& attempt : outcome.earlier_attempts) {
-    if (attempt.request.id == id) times[attempt.request.cores] += attempt.record.run_time;
+    if (attempt.job == id) times[attempt.size] += attempt.run_time;
   }
   constexpr std::size_t kSizesShown = 8;
   std::vector<std::pair<int, Seconds>> longest(times.begin(), times.end());

@@ -247,8 +247,8 @@ TEST(EveryPolicy, StopsOnlyTrialsAndEndsEveryJob) {
           simulate(cluster, jobs, policy, seed % 3 == 2 ? random_windows(seed) : Windows(), settings);
       std::set<JobId> tried;
       for (const EarlierAttempt& lost : outcome.earlier_attempts) {
-        EXPECT_EQ(lost.record.run_time, 15);
-        EXPECT_TRUE(tried.insert(lost.request.id).second);
+        EXPECT_EQ(lost.run_time, 15);
+        EXPECT_TRUE(tried.insert(lost.job).second);
       }
       stopped += tried.size();
     }

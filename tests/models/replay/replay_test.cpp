@@ -86,7 +86,7 @@ TEST(Replay, RecordsTheAttemptOfAJobThatThePolicyStops) {
   EXPECT_EQ(outcome.records[0].attempts, 2);
   ASSERT_EQ(outcome.earlier_attempts.size(), 1U);
   EXPECT_EQ(outcome.earlier_attempts[0].cause, Interruption::kStop);
-  EXPECT_EQ(outcome.earlier_attempts[0].record.run_time, 30);
+  EXPECT_EQ(outcome.earlier_attempts[0].run_time, 30);
   EXPECT_EQ(std::get<double>(outcome.metrics.at("stops.lost_work")), 240);
 }
 
