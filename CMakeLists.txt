@@ -6,6 +6,7 @@ option(EGRET_PYTHON "Include the Python package: reports, plots and statistics" 
 option(EGRET_TESTS "Build the unit tests" OFF)
 option(EGRET_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 option(EGRET_FUZZ "Build the libFuzzer targets, which needs Clang" OFF)
+option(EGRET_JOINED "Compile all modules as two units: quicker for a check, but it cannot be installed" OFF)
 option(EGRET_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -21,6 +22,7 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 # Fused multiply-add would make results depend on the processor.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off -fno-math-errno -fno-semantic-interposition)
+add_compile_options(-Wno-overlength-strings) # The presets are compiled in.
 add_compile_options(-Wno-deprecated-declarations) # What Debian 13 would have instead, Debian 12 lacks.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
   add_compile_options(-Wno-dangling-reference) # It takes views, such as JsonField, for owners.
@@ -62,4 +64,6 @@ endif()
 if(EGRET_FUZZ)
   add_subdirectory(tests/fuzz)
 endif()
-include(cmake/install.cmake)
+if(NOT EGRET_JOINED)
+  include(cmake/install.cmake)
+endif()

@@ -1,27 +1,21 @@
 find_package(GTest REQUIRED)
 
-add_custom_target(unit_tests)
-
-# One test program per module: tests/models/core/ tests egret::core, and so on.
-file(GLOB folders LIST_DIRECTORIES true CONFIGURE_DEPENDS models/* sim/*)
-foreach(folder IN LISTS folders)
-  cmake_path(GET folder FILENAME module)
-  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*_test.cpp")
-  if(sources AND TARGET egret::${module})
-    add_executable(${module}_test EXCLUDE_FROM_ALL ${sources})
-    target_link_libraries(${module}_test PRIVATE egret::${module} GTest::gtest_main)
-    target_include_directories(${module}_test PRIVATE "${PROJECT_SOURCE_DIR}")
-    target_compile_definitions(${module}_test PRIVATE EGRET_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-    target_compile_options(${module}_test PRIVATE -O0)
-    add_dependencies(unit_tests ${module}_test)
-    add_test(NAME ${module} COMMAND ${module}_test)
-  endif()
+# One program of two units, since a unit spends most of its time on the libraries' headers.
+add_executable(unit_tests EXCLUDE_FROM_ALL)
+foreach(layer models sim)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*_test.cpp)
+  target_sources(unit_tests PRIVATE ${sources})
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${layer})
 endforeach()
-
-target_link_libraries(policies_test PRIVATE egret::replay)
-target_link_libraries(power_test PRIVATE egret::policies)
-target_link_libraries(replay_test PRIVATE egret::policies)
-target_link_libraries(platform_test PRIVATE egret::simgrid) # Its routes are compared with SimGrid's.
+set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+target_link_libraries(unit_tests PRIVATE egret::run GTest::gtest_main)
+target_include_directories(unit_tests PRIVATE "${PROJECT_SOURCE_DIR}")
+target_compile_definitions(unit_tests PRIVATE EGRET_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_options(unit_tests PRIVATE -O0)
+foreach(shard RANGE 3)
+  add_test(NAME unit_tests_${shard} COMMAND unit_tests)
+  set_tests_properties(unit_tests_${shard} PROPERTIES ENVIRONMENT "GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${shard}")
+endforeach()
 
 # Built by their own scripts and tests. They are listed here so that clang-tidy knows how to compile them.
 file(GLOB elsewhere CONFIGURE_DEPENDS fuzz/*.cpp "${PROJECT_SOURCE_DIR}/examples/*/*.cpp")

@@ -72,7 +72,7 @@ class Spare {
   Microwatts drawn_ = 0;
 };
 
-constexpr double kRounding = 1e-9;
+constexpr double kLevelRounding = 1e-9;
 
 /// The usual case, in which all draw on the same cores and nothing else binds. It finds the last level by bisection.
 void share_like_cores(std::span<Borrower* const> jobs, int cores) {
@@ -92,7 +92,7 @@ void share_like_cores(std::span<Borrower* const> jobs, int cores) {
     cores += jobs[job]->own_size;
   }
   const auto due = [&](std::size_t job, double level) {
-    return static_cast<int>(std::min(std::max(level * rates[job] + (1 - kRounding), least[job]), most[job]));
+    return static_cast<int>(std::min(std::max(level * rates[job] + (1 - kLevelRounding), least[job]), most[job]));
   };
   double level = 0;
   std::int64_t given = 0;
@@ -141,7 +141,7 @@ void share_spare_cores(std::span<Borrower* const> jobs, const Machine& machine, 
     level = std::min(next, level + std::max(1.0, std::floor(cores * heaviest / weights)) / heaviest);
     auto kept_end = growing.begin();
     for (auto [own, job] : growing) {
-      const auto due = static_cast<int>(std::min<double>(std::ceil(level * job->weight - kRounding), job->bound));
+      const auto due = static_cast<int>(std::min<double>(std::ceil(level * job->weight - kLevelRounding), job->bound));
       if (due <= job->share || spare.give(*job, due)) *kept_end++ = {job->share / job->weight, job};
     }
     growing.erase(kept_end, growing.end());

@@ -1,3 +1,2 @@
-egret_module(system DEPENDS egret::core)
-target_compile_definitions(egret_system PRIVATE EGRET_VERSION="${PROJECT_VERSION}"
-                                                EGRET_PYTHON_EXECUTABLE="${EGRET_PYTHON_EXECUTABLE}")
+egret_module(system DEPENDS egret::core
+             DEFINES EGRET_VERSION="${PROJECT_VERSION}" EGRET_PYTHON_EXECUTABLE="${EGRET_PYTHON_EXECUTABLE}")

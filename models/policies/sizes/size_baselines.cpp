@@ -32,15 +32,15 @@ SizeRange EarliestFinish::choose_up_to(const SizeQuestion& asked, int most) {
   const Sizes& sizes = asked.sizes;
   if (sizes.serial == 1) return {sizes.least, sizes.least};  // All sizes take equally long.
   if (asked.planned_end) return {best_by_plan(asked, most), most};
-  const auto [later, size] = best_later(asked, most);
+  const std::pair<Seconds, int> later = best_later(asked, most);
   const Pool& pool = asked.dispatcher.machine().pools().of(asked.job);
   const Seconds time = cluster_.duration(asked.estimate.run_time, cluster_.slowest_of(pool.classes));
   const int widest = std::min(asked.widest_now, most);
-  const auto beats_later = [&, later = later](int less) {
-    return asked.dispatcher.now() + time * sizes.time_factor(widest - less) <= later;
+  const auto beats_later = [&](int less) {
+    return asked.dispatcher.now() + time * sizes.time_factor(widest - less) <= later.first;
   };
   const auto less = sizes.largest_that(0, widest - sizes.least, beats_later);
-  return less ? SizeRange{widest - *less, widest} : SizeRange{size, size};
+  return less ? SizeRange{widest - *less, widest} : SizeRange{later.second, later.second};
 }
 
 std::pair<Seconds, int> EarliestFinish::best_later(const SizeQuestion& asked, int most) {

@@ -6,7 +6,7 @@
 #include "models/policies/registry.hpp"
 #include "tests/models/policies/slow_model.hpp"
 
-namespace egret::testing {
+namespace egret::checks {
 namespace {
 
 using Windows = std::vector<Calendar::Entry>;
@@ -298,4 +298,4 @@ TEST(QueueOrder, KeptInOrderGivesWhatRankingEveryJobGives) {
 }
 
 }  // namespace
-}  // namespace egret::testing
+}  // namespace egret::checks

@@ -10,7 +10,7 @@
 
 // FCFS, EASY and conservative on shaped jobs, as docs/backfilling.md words them. It uses nothing of the planner: every
 // question goes through a list of bookings, node by node. Classes must come fastest first, with speeds of 1 or 2.
-namespace egret::testing {
+namespace egret::checks {
 
 class SlowModel {
  public:
@@ -282,4 +282,4 @@ class SlowModel {
   Seconds now_ = -1;
 };
 
-}  // namespace egret::testing
+}  // namespace egret::checks

@@ -13,7 +13,7 @@
 namespace egret::slurm {
 namespace {
 
-using egret::testing::TestJob;
+using egret::checks::TestJob;
 
 constexpr Bytes kMegabytes = 1 << 20;
 
@@ -333,7 +333,7 @@ TEST(SlurmPolicy, RandomSitesFinishWithinTheirLimits) {
   std::size_t preempted = 0;
   for (std::uint64_t seed = 0; seed < 25; ++seed) {
     Random random = make_random(seed, "slurm");
-    Workload workload = egret::testing::workload_of(random_jobs(random));
+    Workload workload = egret::checks::workload_of(random_jobs(random));
     Replay replay(workload, cluster);
     auto gate = std::make_unique<SiteGate>(replay, random_site(random));
     const Settings settings;

@@ -7,7 +7,7 @@
 #include "models/policies/backfill/backfilling.hpp"
 #include "tests/models/replay/workloads.hpp"
 
-namespace egret::testing {
+namespace egret::checks {
 namespace {
 
 using Starts = std::vector<Seconds>;
@@ -57,4 +57,4 @@ TEST(Power, ASleepingNodeDelaysItsJob) {
 }
 
 }  // namespace
-}  // namespace egret::testing
+}  // namespace egret::checks

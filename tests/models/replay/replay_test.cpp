@@ -6,7 +6,7 @@
 #include "models/replay/site_gate.hpp"
 #include "tests/models/replay/workloads.hpp"
 
-namespace egret::testing {
+namespace egret::checks {
 namespace {
 
 using Starts = std::vector<Seconds>;
@@ -185,4 +185,4 @@ TEST(Site, LetsAQosOverrideAnAssociationsMaxJobsAndLeastNodes) {
 }
 
 }  // namespace
-}  // namespace egret::testing
+}  // namespace egret::checks

@@ -5,7 +5,7 @@
 
 #include "models/replay/replay.hpp"
 
-namespace egret::testing {
+namespace egret::checks {
 
 struct TestJob {
   Seconds submit = 0;
@@ -47,4 +47,4 @@ inline std::vector<Seconds> starts_of(const Outcome& outcome) {
   return starts;
 }
 
-}  // namespace egret::testing
+}  // namespace egret::checks

@@ -5,7 +5,7 @@
 #include "tests/models/replay/workloads.hpp"
 #include "tests/refusal.hpp"
 
-namespace egret::testing {
+namespace egret::checks {
 namespace {
 
 using Starts = std::vector<Seconds>;
@@ -40,4 +40,4 @@ TEST(Worlds, RefuseACapWithoutWatts) {
 }
 
 }  // namespace
-}  // namespace egret::testing
+}  // namespace egret::checks
