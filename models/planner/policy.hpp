@@ -80,9 +80,9 @@ struct WaitReason {
 
 /// How a malleable job borrows idle cores.
 struct Growth {
-  double weight = 1;      ///< Borrowers' sizes go by these.
-  int most = 0;           ///< Cores in all.
-  double least_gain = 0;  ///< It grows only by this share of its size or more, or to `most`.
+  double weight = 1;     ///< Borrowers' sizes go by these.
+  int most = 0;          ///< Cores in all.
+  double tolerance = 0;  ///< A size that misses its share by less than this part of that may stay.
 };
 
 /// What the site imposes on the nodes that a policy schedules. It stays the same for the whole run.

@@ -108,6 +108,7 @@ double Replay::interrupt(RunningJob& job, End why) {
   machine_.release(*attempts_[job.slot].request, job.cores, job.shares);
   if (machine_.withholds_nodes()) [[unlikely]]
     note_machine_change();  // The policy may have counted on cores that stay withheld.
+  if (loans_) loans_->follow(job.cores, /*are_free=*/true);
   if (loans_) end_loan(job);
   running_.remove(job);
   if (placement_ != nullptr) placement_->release(job);

@@ -58,12 +58,16 @@ const JobShape* FlexibleJobs::shape_on(const JobRequest& job, int nodes) const {
 
 JobRequest FlexibleJobs::in_size(const JobRequest& job, int cores) const {
   JobRequest sized = job;
-  if (cores == job.cores) return sized;
-  const Sizes& sizes = sizes_[job.id];
-  sized.cores = cores;
-  sized.limit = first_.length(first_.work_within(job.limit) * sizes.time_factor(cores));
-  if (job.binds_nodes()) sized.shape = shape_on(job, cores / sizes.step);
+  change_size(sized, job, cores);
   return sized;
+}
+
+void FlexibleJobs::change_size(JobRequest& sized, const JobRequest& job, int cores) const {
+  const Sizes& sizes = sizes_[job.id];
+  const bool is_logged = cores == job.cores;
+  sized.cores = cores;
+  sized.limit = is_logged ? job.limit : first_.length(first_.work_within(job.limit) * sizes.time_factor(cores));
+  sized.shape = is_logged || !job.binds_nodes() ? job.shape : shape_on(job, cores / sizes.step);
 }
 
 JobRequest FlexibleJobs::step_of(const JobRequest& job) const {

@@ -19,6 +19,8 @@ class FlexibleJobs {
   const Sizes* sizes_of(JobId job) const { return sizes_[job].least < sizes_[job].most ? &sizes_[job] : nullptr; }
   /// `job` is in its logged size.
   JobRequest in_size(const JobRequest& job, int cores) const;
+  /// The same for a copy of it in any size.
+  void change_size(JobRequest& sized, const JobRequest& job, int cores) const;
   /// What it takes to grow by one step.
   JobRequest step_of(const JobRequest& job) const;
   /// Empty unless jobs that were drawn as flexible have to stay rigid.

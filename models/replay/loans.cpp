@@ -25,7 +25,7 @@ Demand demand_of_step(const RunningJob& job, const JobRequest& step, const Clust
 
 Borrower& Loans::add(const RunningJob& job, const JobRequest& step) {
   if (job.slot >= slots_.size()) slots_.resize(job.slot + 1);
-  Borrower& added = slots_[job.slot] = {&job, step, demand_of_step(job, step, cluster_)};
+  Borrower& added = slots_[job.slot] = {.job = &job, .step = step, .demand = demand_of_step(job, step, cluster_)};
   added.size = added.own_size = job.request->cores;
   const Demand::Zone classes = added.demand.classes();
   if (first_classes_.empty()) first_classes_.assign(classes.begin(), classes.end());
@@ -92,7 +92,7 @@ void Loans::name_cores(const Grant& grant, CoreSet& chosen) {
   };
   if (std::ranges::any_of(grant, [&](ClassShare share) { return count_idle(share) < share.cores; })) {
     for (Borrower* job : jobs_) job->bound = job->most;
-    share_spare_cores(jobs_, machine_, grant);
+    share_spare_cores(jobs_, machine_, grant, level_);
     for (Borrower* job : jobs_) shrink(*job);
     find_idle_cores();
   }
@@ -126,7 +126,16 @@ std::pair<CoreSet, int> Loans::part_within(const Borrower& job, std::span<const 
   return {whole, job.own_size + cluster_.nodes_of(whole) * job.step.cores};
 }
 
+void Loans::follow(std::span<const CoreRange> cores, bool are_free) {
+  if (open_as_of_ != machine_.version() - 1) return;
+  ++*open_as_of_;
+  for (const CoreRange& range : cores)
+    are_free ? open_.add(range.begin, range.end) : open_.remove(range.begin, range.end);
+}
+
 void Loans::find_open_cores() {
+  if (open_as_of_ == machine_.version()) return;
+  if (machine_.calendar().entries().empty()) open_as_of_ = machine_.version();
   open_.clear();
   machine_.mark_free_cores(open_);
   const Seconds now = machine_.now();
@@ -197,11 +206,7 @@ void Loans::take_back_without_room(Borrower& job) {
 
 /// False if a job has found no room for its share. Its bound is then what it did find.
 bool Loans::lend_shares() {
-  share_spare_cores(jobs_, machine_, {});
-  for (Borrower* job : jobs_) {
-    if (job->share < std::min<double>(job->bound, job->size * (1 + job->least_gain)))
-      job->share = std::min(job->share, job->size);
-  }
+  share_spare_cores(jobs_, machine_, {}, level_);
   spare_ = machine_.rooms();
   for (Borrower* job : jobs_) {
     if (spare_.empty()) break;
@@ -261,18 +266,17 @@ void Loans::grow_in_place(Borrower& job) {
     ++job.size;
     return true;
   };
-  auto last = job.loan.begin();
-  for (CoreRange range : job.loan) {
-    const CoreRange all = cluster_.class_around(range.begin);
-    while (range.begin > all.begin && takes(range.begin - 1)) --range.begin;
-    while (range.end < all.end && takes(range.end)) ++range.end;
-    if (last != job.loan.begin() && last[-1].end == range.begin && range.begin > all.begin) {
-      last[-1].end = range.end;
-    } else {
-      *last++ = range;
+  CoreRange all{0, 0};
+  for (auto range = job.loan.begin(); range != job.loan.end() && job.size < job.share; ++range) {
+    if (range->begin >= all.end) all = cluster_.class_around(range->begin);
+    while (range->begin > all.begin && takes(range->begin - 1)) --range->begin;
+    while (range->end < all.end && takes(range->end)) {
+      const auto next = range + 1;
+      if (++range->end == all.end || next == job.loan.end() || next->begin != range->end) continue;
+      range->end = next->end;
+      job.loan.erase(next);
     }
   }
-  job.loan.erase(last, job.loan.end());
   job.has_changed = job.has_changed || job.size > before;
 }
 

@@ -9,13 +9,11 @@ namespace egret {
 /// A running malleable job that may hold idle cores beside its own.
 struct Borrower {
   const RunningJob* job = nullptr;  ///< With its own cores alone.
-  JobRequest step;                  ///< What it takes to grow once.
-  Demand demand;                    ///< Of that, in the classes in which it may borrow.
   int own_size = 0;
   bool is_like_first = false;  ///< It takes single cores, of the same classes as the first job that did.
   const std::vector<Quota>* quotas = nullptr;
   double weight = 1;  ///< These two as in Growth.
-  double least_gain = 0;
+  double tolerance = 0;
   int wanted = 0;  ///< Like the next four, a size in all.
 
   int most = 0;   ///< The same once it has begun.
@@ -26,11 +24,14 @@ struct Borrower {
   bool has_changed = false;
   CoreSet announced{};     ///< Its loan, as the launcher knows it.
   Seconds ready = kNever;  ///< When that can work, if its nodes are waking.
+  JobRequest step{};       ///< What it takes to grow once.
+  Demand demand{};         ///< Of that, in the classes in which it may borrow.
 };
 
-/// Sets each one's share. The cores that are free, but for those of `kept`, go one step at a time to the job that has
+/// Sets each one's share, and `level` to how far it rose, from where the next search begins.
+/// The cores that are free, but for those of `kept`, go one step at a time to the job that has
 /// the fewest for its weight and may grow, the first on a tie. The cap and the site's limits hold.
-void share_spare_cores(std::span<Borrower* const> jobs, const Machine& machine, const Grant& kept);
+void share_spare_cores(std::span<Borrower* const> jobs, const Machine& machine, const Grant& kept, double& level);
 
 /// Which idle cores malleable jobs have borrowed. The machine knows nothing of that: it counts them as free, so every
 /// policy schedules as if each job had only its own.
@@ -49,6 +50,8 @@ class Loans {
   Borrower& add(const RunningJob& job, const JobRequest& step);
   void remove(Borrower& job);
 
+  /// The machine has just taken these cores, or got them back. Without this it gives the same answers, more slowly.
+  void follow(std::span<const CoreRange> cores, bool are_free);
   /// For a job that can take any cores of its grant: those that are idle, then those of the jobs that shrink for it.
   void name_cores(const Grant& grant, CoreSet& chosen);
   /// Takes back what is no longer free, and gives each job its share. With `may_grow` false, none gets more.
@@ -75,14 +78,16 @@ class Loans {
 
   const Machine& machine_;
   const Cluster& cluster_;
+  double level_ = 0;
   std::vector<ClassId> first_classes_;
   std::deque<Borrower> slots_;
   std::vector<Borrower*> jobs_;
   // By core.
   BitSet lent_;
-  BitSet open_;              ///< Free in the machine, and in no reservation.
-  BitSet idle_;              ///< Open, and not lent.
-  std::vector<Room> spare_;  ///< By node: what the loans leave. Empty while the machine has no rooms.
+  std::optional<std::uint64_t> open_as_of_;  ///< The machine's version, if nothing else decides the next.
+  BitSet open_;                              ///< Free in the machine, and in no reservation.
+  BitSet idle_;                              ///< Open, and not lent.
+  std::vector<Room> spare_;                  ///< By node: what the loans leave. Empty while the machine has no rooms.
 };
 
 }  // namespace egret

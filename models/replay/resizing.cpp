@@ -63,7 +63,7 @@ void Replay::let_grow(const RunningJob& job, Growth growth) {
   Borrower* borrower = loans_->find(job);
   if (borrower == nullptr) borrower = &loans_->add(job, flexible_->step_of(workload_.jobs[id].request));
   borrower->weight = growth.weight;
-  borrower->least_gain = growth.least_gain;
+  borrower->tolerance = growth.tolerance;
   borrower->wanted = sizes->round_down(std::clamp(growth.most, job.request->cores, sizes->most));
 }
 
@@ -75,20 +75,21 @@ void Replay::revise_loans() {
     borrower->most = borrower->wanted;
   }
   loans_->revise(decides_);
+  const Seconds time = now();
   for (Borrower* borrower : loans_->borrowers()) {
     const RunningJob& job = *borrower->job;
-    if (!borrower->has_changed && borrower->ready > now()) {
-      settle_at(borrower->ready);
+    if (!borrower->has_changed && borrower->ready > time) {
+      if (borrower->ready < kNever) settle_at(borrower->ready);
       continue;
     }
     borrower->has_changed = false;
     // Until the nodes that it has gained are awake, it works on those that it had.
     CoreSet& lent = borrower->announced;
-    const Seconds ready = launcher_ != nullptr ? launcher_->lend(borrower->loan, lent) : now();
+    const Seconds ready = launcher_ != nullptr ? launcher_->lend(borrower->loan, lent) : time;
     if (launcher_ != nullptr) lent = borrower->loan;
-    borrower->ready = ready > now() ? ready : kNever;
+    borrower->ready = ready > time ? ready : kNever;
     settle_at(borrower->ready);
-    if (ready <= now()) {
+    if (ready <= time) {
       resize(running_.find(job.request->id), borrower->loan, borrower->size);
     } else {
       const auto [kept, size] = loans_->part_within(*borrower, as_held(job).cores);
@@ -96,7 +97,7 @@ void Replay::revise_loans() {
     }
   }
   const std::vector<Calendar::Entry>& entries = machine_.calendar().entries();
-  const auto next = std::ranges::upper_bound(entries, now(), {}, &Calendar::Entry::from);
+  const auto next = std::ranges::upper_bound(entries, time, {}, &Calendar::Entry::from);
   if (next != entries.end()) settle_at(next->from);
 }
 
@@ -133,9 +134,9 @@ void Replay::resize(RunningJob& job, std::span<const CoreRange> loan, int size) 
     resized.job.slot = job.slot;
     resized.job.slowest_class = job.slowest_class;
   }
-  *resized.as_run = flexible_->in_size(workload_.jobs[id].request, size);
+  flexible_->change_size(*resized.as_run, workload_.jobs[id].request, size);
   resized.loan.assign(loan.begin(), loan.end());
-  resized.held_cores = job.held_cores() + count_cores(loan);
+  resized.held_cores = job.request->binds_nodes() ? job.held_cores() + count_cores(loan) : size;
   resized.is_made = false;
   resized.job.start = now();
   resized.job.rate = job.rate = 1;

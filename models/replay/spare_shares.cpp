@@ -74,8 +74,8 @@ class Spare {
 
 constexpr double kLevelRounding = 1e-9;
 
-/// The usual case, in which all draw on the same cores and nothing else binds. It finds the last level by bisection.
-void share_like_cores(std::span<Borrower* const> jobs, int cores) {
+/// The usual case, in which all draw on the same cores and nothing else binds. It searches for the last level.
+void share_like_cores(std::span<Borrower* const> jobs, int cores, double& last_level) {
   double heaviest = 0;
   for (const Borrower* job : jobs) heaviest = std::max(heaviest, job->weight);
   const std::size_t count = jobs.size();
@@ -83,25 +83,33 @@ void share_like_cores(std::span<Borrower* const> jobs, int cores) {
   double* const rates = table.data();  // Cores for each step of the level.
   double* const least = rates + count;
   double* const most = least + count;
-  double top = 0;
+  std::int64_t wanted = 0;
   for (std::size_t job = 0; job < count; ++job) {
     rates[job] = jobs[job]->weight / heaviest;
     least[job] = jobs[job]->own_size;
-    most[job] = std::max(jobs[job]->own_size, jobs[job]->bound);
-    top = std::max(top, most[job] / rates[job]);
+    most[job] = jobs[job]->share = std::max(jobs[job]->own_size, jobs[job]->bound);
+    wanted += jobs[job]->share;
     cores += jobs[job]->own_size;
   }
+  if (wanted <= cores) return;
   const auto due = [&](std::size_t job, double level) {
     return static_cast<int>(std::min(std::max(level * rates[job] + (1 - kLevelRounding), least[job]), most[job]));
   };
-  double level = 0;
-  std::int64_t given = 0;
-  for (std::uint64_t step = std::bit_floor(static_cast<std::uint64_t>(top) + 1); step > 0; step /= 2) {
-    const double tried = level + static_cast<double>(step);
+  const auto has_enough_for = [&](double level) {
     std::int64_t total = 0;
-    for (std::size_t job = 0; job < count; ++job) total += due(job, tried);
-    level = total <= cores ? tried : level;
+    for (std::size_t job = 0; job < count; ++job) total += due(job, level);
+    return level == 0 || total <= cores;
+  };
+  double level = std::floor(last_level * heaviest);
+  double step = 1;
+  if (has_enough_for(level)) {
+    for (; has_enough_for(level + step); step *= 2) level += step;
+  } else {
+    while (!has_enough_for(level = std::max(0.0, level - step))) step *= 2;
   }
+  while ((step /= 2) >= 1) level += has_enough_for(level + step) ? step : 0;
+  last_level = level / heaviest;
+  std::int64_t given = 0;
   for (std::size_t job = 0; job < count; ++job) given += jobs[job]->share = due(job, level);
   for (std::size_t job = 0; job < count && given < cores; ++job) {
     const int next = due(job, level + 1);
@@ -109,15 +117,41 @@ void share_like_cores(std::span<Borrower* const> jobs, int cores) {
   }
 }
 
+/// Lets those jobs keep their sizes that are near their shares. So that no core idles, as few as possible make up for
+/// that, each as far as it stays near its own.
+void keep_near_sizes(std::span<Borrower* const> jobs) {
+  boost::container::small_vector<std::array<int, 2>, 64> leeways;  // Downwards and upwards.
+  int surplus = 0;
+  for (Borrower* job : jobs) {
+    const auto margin = static_cast<int>(job->tolerance * job->share);
+    const int least = std::max(job->own_size, job->share - margin);
+    const int most = std::max(job->share, std::min(job->bound, job->share + margin));
+    const int miss = (job->size - job->share) * static_cast<int>((least <= job->size) & (job->size <= most));
+    surplus += miss;
+    job->share += miss;
+    leeways.push_back({job->share - least, most - job->share});
+  }
+  const int way = surplus > 0 ? 0 : 1;
+  for (int left = std::abs(surplus); left > 0;) {
+    const auto widest = std::ranges::max_element(leeways, {}, [&](const auto& leeway) { return leeway[way]; });
+    const int change = std::min(left, std::exchange((*widest)[way], 0));
+    jobs[widest - leeways.begin()]->share += surplus > 0 ? -change : change;
+    left -= change;
+  }
+}
+
 }  // namespace
 
 // As water fills a basin: a level rises, and each job below it grows to the level times its weight. It rises by one
 // core at a time, or as far at once as all jobs at the level can follow.
-void share_spare_cores(std::span<Borrower* const> jobs, const Machine& machine, const Grant& kept) {
+void share_spare_cores(std::span<Borrower* const> jobs, const Machine& machine, const Grant& kept, double& last_level) {
   Spare spare(machine, kept);
   const auto is_usual = [](const Borrower* job) { return job->is_like_first && job->quotas == nullptr; };
-  if (machine.power() == nullptr && std::ranges::all_of(jobs, is_usual))
-    return share_like_cores(jobs, spare.cores_for(*jobs[0]));
+  if (machine.power() == nullptr && std::ranges::all_of(jobs, is_usual)) {
+    share_like_cores(jobs, spare.cores_for(*jobs[0]), last_level);
+    if (jobs[0]->tolerance > 0) keep_near_sizes(jobs);
+    return;
+  }
   boost::container::small_vector<std::pair<double, Borrower*>, 64> growing;  // With their levels.
   for (Borrower* job : jobs) {
     job->share = job->own_size;

@@ -120,6 +120,7 @@ void Replay::postpone(RunningJob& job, Seconds start) {
 void Replay::begin(RunningJob& job) {
   const Seconds start = launcher_ != nullptr ? launcher_->prepare(job) : now();
   machine_.take(*attempts_[job.slot].request, job.cores, job.shares);
+  if (loans_) loans_->follow(job.cores, /*are_free=*/false);
   if (start == now()) return launch(job);
   if (start == kNever) return;
   postpone(job, start);

@@ -18,7 +18,7 @@ const std::vector<std::string> kSizeIndicators{"length", "typical_length", "requ
 /// The pressure that counts lies so far from the present one to its mean over the run.
 constexpr double kShareOfUsual = 0.5;
 /// Otherwise nearly every running job would change its size at each start and each end, and gain next to nothing.
-constexpr double kLeastGain = 0.25;
+constexpr double kTolerance = 0.25;
 
 /// What the waiting jobs of a pool lose: the slowdown that one second adds to them all.
 class Pressure {
@@ -71,6 +71,7 @@ class SizeClassifier final : public EarliestFinish {
     EarliestFinish::on_start(job, estimate, dispatcher);
     Pressure& pressure = pressure_of(*job.asked, dispatcher);
     if (job.slot >= running_.size()) running_.resize(job.slot + 1);
+    looks_.resize(running_.size(), kNever);
     Running& own = running_[job.slot];
     own.sizes = dispatcher.sizes_of(*job.asked);
     own.job = own.sizes != nullptr && !own.sizes->shares_equally ? &job : nullptr;
@@ -79,8 +80,7 @@ class SizeClassifier final : public EarliestFinish {
       own.lesson.inputs = inputs_;
       own.estimate = estimate;
       own.pressure_before = pressure.total(dispatcher.now());
-      own.next_look = resizes_ && own.sizes->is_malleable ? dispatcher.now() : kNever;
-      next_look_ = std::min(next_look_, own.next_look);
+      if (resizes_ && own.sizes->is_malleable) next_look_ = looks_[job.slot] = dispatcher.now();
     }
     if (const auto waited = waiting_.extract(job.asked->id)) pressure.add(-waited.mapped().urgency, dispatcher.now());
   }
@@ -88,6 +88,7 @@ class SizeClassifier final : public EarliestFinish {
   void on_finish(const RunningJob& job, const Ending& ending, const Dispatcher& dispatcher) override {
     EarliestFinish::on_finish(job, ending, dispatcher);
     Running& own = running_[job.slot];
+    looks_[job.slot] = kNever;
     if (std::exchange(own.job, nullptr) == nullptr || ending.interrupted || (!learner_ && !sink_)) return;
     set_target(job, ending.run_time, own, dispatcher);
     if (learner_) learner_->learn(model_.classifier, own.lesson.inputs, own.lesson.targets, own.lesson.weight);
@@ -99,18 +100,18 @@ class SizeClassifier final : public EarliestFinish {
     const Seconds now = dispatcher.now();
     if (now < next_look_) return;
     next_look_ = kNever;
-    for (Running& own : running_) {
-      if (own.job == nullptr) continue;
-      if (own.next_look <= now) {
+    for (std::size_t slot = 0; slot < looks_.size(); ++slot) {
+      if (looks_[slot] <= now) {
+        const Running& own = running_[slot];
         const Seconds age = now - own.job->start;
         const Estimate estimate = age > 0 && age >= own.estimate.run_time
                                       ? Estimate::of(*own.job->asked, std::max(2 * age, own.estimate.mean_run_time))
                                       : own.estimate;
         const int size = size_for(*own.job->asked, *own.sizes, estimate, dispatcher);
-        dispatcher.let_grow(*own.job, {1.0 * size, own.sizes->most, kLeastGain});
-        own.next_look = now + std::max({age, own.estimate.run_time, kSlowdownBound});
+        dispatcher.let_grow(*own.job, {1.0 * size, own.sizes->most, kTolerance});
+        looks_[slot] = now + std::max({age, own.estimate.run_time, kSlowdownBound});
       }
-      next_look_ = std::min(next_look_, own.next_look);
+      next_look_ = std::min(next_look_, looks_[slot]);
     }
   }
 
@@ -134,7 +135,6 @@ class SizeClassifier final : public EarliestFinish {
     Estimate estimate;
     neurofuzzy::Example lesson;
     double pressure_before = 0;
-    Seconds next_look = kNever;
   };
 
   Pressure& pressure_of(const JobRequest& job, const Dispatcher& dispatcher) {
@@ -202,6 +202,7 @@ class SizeClassifier final : public EarliestFinish {
   std::vector<Pressure> pressures_;  ///< By pool.
   std::unordered_map<JobId, Estimate> waiting_;
   std::vector<Running> running_;  ///< By slot.
+  std::vector<Seconds> looks_;    ///< The same: when each is to be judged again.
   Seconds next_look_ = kNever;
 };
 

@@ -59,11 +59,19 @@ class BackfillPass {
         too_long_(controller.queue.kind_count(), kNever),
         failures_(controller.queue.kind_count()),
         reserved_in_(controller.queue.partitions().size()) {
+    const bool is_timeless = power_ == nullptr && controller.machine().calendar().entries().empty() &&
+                             controller.config.preemption.type == SchedulerConfig::PreemptType::kNone &&
+                             config_.least_age_to_reserve == 0;
+    if (is_timeless && !occupancy_.leases().empty()) same_until_ = occupancy_.leases().front().deadline - 1;
     if (power_ == nullptr) return;
     for (const Lease& lease : occupancy_.leases()) load_.add_until(lease.deadline, -lease.started->running->draw);
   }
 
-  bool saw_room() const { return saw_room_; }
+  /// See run_backfill_pass(). What has no room now has none later under the same reservations.
+  Seconds next_chance() const {
+    constexpr Seconds kClockRounding = 1e-3;
+    return saw_room_ ? std::min(same_until_, space_.next_span(now_)) - kClockRounding : kNever;
+  }
   bool is_table_full() const { return is_table_full_; }
 
   /// True if it started.
@@ -119,6 +127,7 @@ class BackfillPass {
 
   /// A job that has to preempt waits for its victims to leave, and gets a reservation like any other.
   bool start(Candidate& job) {
+    same_until_ = now_;
     ++changes_;
     if (occupancy_.has_room(job.kind->demand, nodes_)) {
       if (const PowerClaim claim = power_ != nullptr ? controller_.power_claim(job) : PowerClaim(); claim.draw > 0)
@@ -143,7 +152,7 @@ class BackfillPass {
       const Lease& lease = leases[place];
       if (can_preempt(job, lease)) return false;
       time = std::max(lease.deadline, now_ + 1);
-      if (time > latest) return true;
+      if (time > latest) return note_beyond_window(time), true;
       if (base == kNever) base = Timer{resolution_.phase, kFirstGroup}.next(time);
       vacancy_.remove(lease);
       const Seconds following = place + 1 < leases.size() ? leases[place + 1].deadline - base : 0;
@@ -153,6 +162,20 @@ class BackfillPass {
       return false;
     });
     return time <= latest && vacancy_.has_room() ? time : kNever;
+  }
+
+  /// The plan may change once the window reaches this time, if it does not yet.
+  void note_beyond_window(Seconds time) {
+    if (time >= resolution_.last(now_ + config_.window)) same_until_ = std::min(same_until_, time - config_.window);
+  }
+
+  /// Likewise once a job that is planned from now on reaches into other reservations, unless it has too few nodes
+  /// anyway.
+  void note_reach(const Candidate& job, bool has_nodes, Seconds later) {
+    if (same_until_ <= now_ || (!has_nodes && later < kNever)) return;
+    offered_.intersect(*job.kind->nodes, occupancy_.working_nodes());
+    same_until_ =
+        space_.same_until(now_ + job.limit, same_until_ + job.limit, offered_, nodes_, later < kNever) - job.limit;
   }
 
   Seconds widened(Seconds reach, Seconds at_least) const {
@@ -170,9 +193,11 @@ class BackfillPass {
     const Failure failure{job.limit, changes_};
     if (!job.can_preempt && failures_[job.kind->index] == failure) return kNever;
     const Seconds horizon = now_ + config_.window;
-    for (Seconds from = now_; from <= horizon;) {
+    Seconds from = now_;
+    while (from <= horizon) {
       const Seconds later = find_nodes(job, from);
       const bool has_nodes = nodes_.count() >= job.fewest_nodes();
+      if (from == now_) note_reach(job, has_nodes, later);
       const Seconds start = has_nodes ? std::max(from, first_room(job, std::min(later, horizon))) : kNever;
       if (start == kNever) {
         from = later;
@@ -183,6 +208,7 @@ class BackfillPass {
         from = powered;
         continue;
       }
+      if (start == now_) same_until_ = now_;
       const ShortList<Stretch> chosen = vacancy_.choose();
       nodes_.clear();
       for (const Stretch& nodes : chosen) nodes_.add(nodes.first, nodes.first + nodes.count);
@@ -194,11 +220,13 @@ class BackfillPass {
       }
       is_table_full_ = space_.records() >= (config_.table_size > 0 ? config_.table_size : config_.most_tested);
       space_.reserve(begin, end, nodes_);
+      for (const Seconds edge : {begin, end}) note_beyond_window(edge);
       if (claim.draw > 0) load_.add(start, start + claim.span, -claim.draw);
       ++reserved;
       ++changes_;
       return begin;
     }
+    note_beyond_window(from);
     if (!job.can_preempt) failures_[job.kind->index] = failure;
     return kNever;
   }
@@ -213,6 +241,8 @@ class BackfillPass {
   NodeSpace space_;
   Vacancy vacancy_;
   NodeSet nodes_;
+  NodeSet offered_;
+  Seconds same_until_ = now_;      ///< If nothing happens, a pass before then would make the same reservations.
   std::vector<Seconds> too_long_;  ///< By Kind::index: the least limit with which it is known not to start.
   std::vector<Failure> failures_;  ///< The same.
   int changes_ = 1;
@@ -225,7 +255,7 @@ class BackfillPass {
 
 }  // namespace
 
-bool run_backfill_pass(Controller& controller, const Timer& resolution) {
+Seconds run_backfill_pass(Controller& controller, const Timer& resolution) {
   const SchedulerConfig::Backfill& config = controller.config.backfill;
   BackfillPass pass(controller, resolution);
   Allowances allowances(config);
@@ -248,7 +278,7 @@ bool run_backfill_pass(Controller& controller, const Timer& resolution) {
     if (++tested == config.most_tested || pass.is_table_full() || controller.has_lent()) break;
   }
   controller.queue.drop_started();
-  return pass.saw_room();
+  return pass.next_chance();
 }
 
 }  // namespace egret::slurm

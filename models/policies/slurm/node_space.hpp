@@ -39,6 +39,25 @@ class NodeSpace {
     return release < begins_.size() ? begins_[release] : kNever;
   }
 
+  /// For a narrow() up to `end` that left these of the nodes `offered`: the least later end, up to `at_most`, with
+  /// which it could leave others or, unless it has found one, return a time.
+  Seconds same_until(Seconds end, Seconds at_most, const NodeSet& offered, const NodeSet& left, bool has_found) const {
+    for (std::size_t span = span_at(end) + 1; span < begins_.size() && begins_[span] < at_most; ++span) {
+      const bool may_find = !has_found && span + 1 < begins_.size();
+      const auto differs = [&](std::size_t word) {
+        return (left.word(word) & ~free_in(span, word)) != 0 ||
+               (may_find && (offered.word(word) & ~left.word(word) & free_in(span + 1, word)) != 0);
+      };
+      if (any_word_of(offered, differs)) return begins_[span];
+    }
+    return at_most;
+  }
+
+  /// The beginning of the span after the one that holds this time.
+  Seconds next_span(Seconds time) const {
+    return span_at(time) + 1 < begins_.size() ? begins_[span_at(time) + 1] : kNever;
+  }
+
   /// Whether none of the nodes is reserved in [begin, end).
   bool is_free(Seconds begin, Seconds end, const NodeSet& nodes) const {
     return !any_word_of(nodes, [&](std::size_t word) {

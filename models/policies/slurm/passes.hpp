@@ -15,8 +15,8 @@ using ReasonListener = std::function<void(const Candidate& job, std::string_view
 bool run_main_pass(Controller& controller, bool is_full, const ReasonListener& listener);
 
 /// Slurm's backfill scheduler: in order, it starts each job that delays no earlier one, and reserves whole nodes for
-/// the others. `resolution` has the times to which reservations are rounded down. Returns false if no job had room
-/// even before anything was reserved, so that the mere passing of time will start none.
-bool run_backfill_pass(Controller& controller, const Timer& resolution);
+/// the others. `resolution` has the times to which reservations are rounded down. Returns a time before which
+/// another pass will start no job unless something happens.
+Seconds run_backfill_pass(Controller& controller, const Timer& resolution);
 
 }  // namespace egret::slurm

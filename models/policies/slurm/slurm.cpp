@@ -78,9 +78,9 @@ class SlurmPolicy final : public Policy {
       const bool is_full = evictions.has_lent || (needs_full_pass_ && is_due(full_timer_));
       if (config_.main.interval < 0) std::tie(pass_at_, needs_full_pass_) = std::pair(kNever, false);
       if (config_.main.interval > 0 && (is_full || pass_at_ <= now)) run_main(is_full, now);
-      if (needs_backfill_ && backfills && !controller_.has_lent()) {
+      if (backfill_from_ <= now && backfills && !controller_.has_lent()) {
         const std::uint64_t version = dispatcher.machine().version();
-        needs_backfill_ = run_backfill_pass(controller_, resolution_);
+        backfill_from_ = run_backfill_pass(controller_, resolution_);
         needs_full_pass_ = needs_full_pass_ || version != dispatcher.machine().version();
       }
       evictions = controller_.evict();
@@ -135,7 +135,11 @@ class SlurmPolicy final : public Policy {
  private:
   void note_change() {
     needs_full_pass_ = true;
-    needs_backfill_ = config_.backfill.is_on;
+    ask_for_backfill();
+  }
+
+  void ask_for_backfill() {
+    if (config_.backfill.is_on) backfill_from_ = -kNever;
   }
 
   void ask_for_pass(Seconds time) {
@@ -157,10 +161,11 @@ class SlurmPolicy final : public Policy {
     const ReasonListener listener = [&](const Candidate& job, std::string_view own) {
       if (job.job->id == watched_ && !reason) reason = own;
     };
+    const std::uint64_t version = controller_.machine().version();
     is_in_main_pass_ = true;
     needs_full_pass_ = !run_main_pass(controller_, is_full, watched_ ? listener : nullptr);
     is_in_main_pass_ = false;
-    needs_backfill_ = config_.backfill.is_on;
+    if (backfill_from_ == kNever || version != controller_.machine().version()) ask_for_backfill();
     last_pass_ = now;
     pass_at_ = kNever;
     const Candidate* const job = watched_ ? controller_.queue.find(*watched_) : nullptr;
@@ -197,7 +202,7 @@ class SlurmPolicy final : public Policy {
     if (controller_.queue.empty()) return kNever;
     const bool reranks = controller_.priorities.change_with_time() && !dispatcher.running().empty();
     return std::min({pass_at_, needs_full_pass_ && config_.main.interval > 0 ? full_timer_.next(now) : kNever,
-                     needs_backfill_ ? backfill_timer_.next(now) : kNever,
+                     backfill_from_ < kNever ? backfill_timer_.next(std::max(now, backfill_from_)) : kNever,
                      reranks ? priority_timer_.next(now) : kNever});
   }
 
@@ -214,7 +219,7 @@ class SlurmPolicy final : public Policy {
   Seconds last_call_ = -kNever;
   Seconds last_eligible_ = -kNever;
   bool needs_full_pass_ = false;
-  bool needs_backfill_ = false;
+  Seconds backfill_from_ = kNever;    ///< No earlier backfill pass could start a job.
   std::optional<JobId> interrupted_;  ///< It arrives again at once, if it does.
 
   // For explain().
