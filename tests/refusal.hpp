@@ -9,7 +9,7 @@
 
 namespace egret {
 
-inline constexpr std::string_view kAccepted = "accepted";
+inline constexpr std::string_view kNotRefused = "accepted";
 
 /// The message with which `attempt` is refused.
 template <class Attempt>
@@ -19,7 +19,7 @@ std::string refusal_of(Attempt attempt) {
   } catch (const InputError& error) {
     return error.what();
   }
-  return std::string(kAccepted);
+  return std::string(kNotRefused);
 }
 
 /// Whether `attempt` is refused in one line that holds `words`.
@@ -27,7 +27,7 @@ template <class Attempt>
 ::testing::AssertionResult is_refused(Attempt attempt, std::string_view words) {
   const std::string message = refusal_of(attempt);
   const bool fits = message.find(words) != std::string::npos && message.find('\n') == std::string::npos;
-  return ::testing::AssertionResult(message != kAccepted && fits) << message << "; expected: " << words;
+  return ::testing::AssertionResult(message != kNotRefused && fits) << message << "; expected: " << words;
 }
 
 }  // namespace egret

@@ -208,10 +208,7 @@ Seconds Replay::keep_attempt(const RunningJob& job, End why, const Progress& pro
       {{record.start, record.run_time, 0, request.id, cores}, 0, request.cores, why.cause});
   if (cluster_.has_prices() && workload_.is_measured(request))
     outcome_.earlier_cost += cluster_.cost_of(as_held(job).cores, record.run_time);
-  if (attempt_listener_) {
-    const JobTimes times(workload_.jobs[request.id], request, record, outcome_.history(request.id));
-    attempt_listener_({request, record, times, why.cause, job.cores, loan});
-  }
+  if (attempt_listener_) attempt_listener_({request, record, why.cause, job.cores, loan});
   if (checkpoints_ != nullptr) checkpoints_->on_interruption(attempt.work, progress);
   const Seconds saved_time = outcome_.earlier_attempts.back().saved_time;
   notify(kEvents[static_cast<std::size_t>(why.cause)], request, why.reason);

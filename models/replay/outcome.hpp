@@ -38,6 +38,7 @@ struct JobRecord {
   JobState state = JobState::kPending;
 
   bool ran() const { return state >= JobState::kCompleted; }
+  bool is_done() const { return state >= JobState::kRejected; }
 };
 
 /// Why an attempt ended while its job went on. After the last three the job keeps all of its work.
@@ -92,7 +93,6 @@ struct JobTimes {
 struct EndedAttempt {
   JobRequest request;  ///< As it ran.
   JobRecord record;
-  JobTimes times;
   Interruption cause;
   std::span<const CoreRange> own_cores;
   std::span<const CoreRange> borrowed_cores;

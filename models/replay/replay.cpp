@@ -161,8 +161,7 @@ void Replay::give_up(std::string_view why) const {
   std::string names;
   std::size_t named = 0;
   for (JobId job = 0; job < workload_.jobs.size() && named <= kLeftOverJobsNamed; ++job) {
-    const JobRecord& record = outcome_.records[job];
-    if (record.ran() || record.state == JobState::kRejected) continue;
+    if (outcome_.records[job].is_done()) continue;
     names += named == 0 ? "" : ", ";
     names += named++ < kLeftOverJobsNamed ? name_of(job) : "...";
   }

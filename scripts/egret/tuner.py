@@ -259,7 +259,10 @@ def result_text(tuning: Tuning, result: Mapping[str, Any]) -> str:
                           for kind in ("untuned", "tuned")})
     mean, low, high = (end and f"{end - 1:+.1%}" for end in later["tuned_over_untuned"].values())
     better, worse = ("higher", "lower") if tuning.sign < 0 else ("lower", "higher")
-    verdict = {better: "The gain holds.", worse: "Tuning made it worse.", "identical": "Tuning changed nothing.",
+    has_met_limits = result["training"]["within_limits"] and tuning.history[0].excess > 0
+    loss = "That is the price of the limits, which the untuned start broke." if has_met_limits else \
+        "Tuning made it worse."
+    verdict = {better: "The gain holds.", worse: loss, "identical": "Tuning changed nothing.",
                "within the noise": "That is within the noise."}.get(
                    later["verdict"], f"That may be noise: {later['verdict']}. Give the validation more windows.")
     lines = [*(f"--set {shlex.quote(f'{name}={value}')}" for name, value in result["set"].items()), "",

@@ -81,8 +81,7 @@ JobsFile::~JobsFile() = default;
 
 void JobsFile::write_ahead(const Outcome& so_far, Summary* summary) {
   State& state = *state_;
-  const auto is_done = [](const JobRecord& record) { return record.ran() || record.state == JobState::kRejected; };
-  while (state.done < so_far.records.size() && is_done(so_far.records[state.done])) ++state.done;
+  while (state.done < so_far.records.size() && so_far.records[state.done].is_done()) ++state.done;
   if (state.done < state.written + kJobsPerBatch) return;
   if (state.second_thread.valid()) {
     if (state.second_thread.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;

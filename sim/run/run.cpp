@@ -82,7 +82,8 @@ class ResultWriter {
   }
 
   void listen_to(Replay& replay) {
-    if (jobs_) replay.set_attempt_listener([this](const EndedAttempt& attempt) { attempts_.add(attempt); });
+    if (jobs_)
+      replay.set_attempt_listener([&](const EndedAttempt& attempt) { attempts_.add(attempt, replay.outcome()); });
   }
 
   /// See JobsFile::write_ahead().
@@ -98,7 +99,7 @@ class ResultWriter {
     if (jobs_) {
       jobs_->finish(outcome);
       write_dropped(workload, outcome, folder_ / "dropped.csv");
-      attempts_.finish();
+      attempts_.finish(outcome);
       write_logged_submissions(workload, outcome, folder_ / "submissions.csv");
       write_shapes(workload, cluster, outcome, folder_ / kShapesName);
       for (const auto& [name, contents] : outcome.files) write_file(folder_ / name, contents);

@@ -46,6 +46,15 @@ def test_a_job_that_finds_two_of_eight_cores_free(policy, rule, busy_for, expect
     assert result.column("bounded_slowdown")["7"] == approx(max(1, (expected[1] - 10) / 300), abs=1e-5)
 
 
+def test_a_long_file_of_attempts_has_each_in_turn(tmp_path):
+    """It is written in batches while the run goes on. The first job makes way for each of the others."""
+    others = 9000
+    jobs = [job(0, 10**6, 4), *(job(10 * number + 10, 5, 1) for number in range(others))]
+    sizes = sizes_over_time(run(tmp_path, jobs, 8, MALLEABLE), "1")
+    assert sizes[1:-1:2] == [(10 * number + 10, 10 * number + 15, 7) for number in range(others)]
+    assert sizes[2:-1:2] == [(10 * number + 15, 10 * number + 20, 8) for number in range(others - 1)]
+
+
 def test_equal_shares_and_what_the_results_show_of_them(tmp_path):
     """Alone, the first does 95 / 190 of its work on 8 cores. The second then takes 4 for its 60 s, in which the first
     does 60 / 300. The 0.3 that is left takes 57 s."""

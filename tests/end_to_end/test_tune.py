@@ -41,6 +41,14 @@ def test_it_finds_the_least_trial_that_serves_both_short_jobs(spec, tmp_path):
     assert f"--set policy.trial_length={result['values']['policy.trial_length']}\n" in printed
 
 
+def test_a_loss_that_the_limits_ask_for_is_not_called_worse(spec, tmp_path):
+    """The untuned trials waste less, but leave the job of 300 s waiting."""
+    printed, result = tune(spec(
+        minimize="trials.wasted_share", limits={"mean_wait": {"at_most": 0.53, "of_baseline": True}},
+        generations=6, search={"policy.trial_length": {"from": 10, "to": 600, "start": 100}}), tmp_path / "out")
+    assert result["validation"]["verdict"] == "higher" and "the price of the limits" in printed
+
+
 def test_it_repeats_byte_for_byte_and_resumes(spec, tmp_path):
     def files(out):
         return [(tmp_path / out / name).read_bytes() for name in ("tuned.json", "history.csv")]

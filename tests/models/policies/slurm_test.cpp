@@ -354,5 +354,34 @@ TEST(SlurmPolicy, RandomSitesFinishWithinTheirLimits) {
   EXPECT_GT(preempted, 10U);
 }
 
+/// A site that may preempt has every pass made, though with one tier no job ever does.
+TEST(SlurmPolicy, ThePassesThatItLeavesOutWouldStartNothing) {
+  const Cluster cluster({{.name = "node", .count = 12, .cores = 2}});
+  const auto starts = [&](std::uint64_t seed, SchedulerConfig::PreemptType type) {
+    Random random = make_random(seed, "slurm");
+    std::vector<TestJob> jobs;
+    for (Seconds submit = 0; jobs.size() < 60; submit += static_cast<Seconds>(random() % 300)) {
+      const std::uint64_t limit = 60 + random() % 3000;
+      jobs.push_back({submit, static_cast<Seconds>(random() % limit), static_cast<Seconds>(limit),
+                      1 + static_cast<int>(random() % (random() % 3 == 0 ? 24 : 6))});
+    }
+    Site site;
+    site.scheduler.backfill.window = static_cast<Seconds>(1000 + random() % 5000);
+    site.scheduler.backfill.most_tested = 5 + static_cast<int>(random() % 30);
+    site.scheduler.preemption.type = type;
+    Workload workload = checks::workload_of(jobs);
+    Replay replay(workload, cluster);
+    const Settings settings;
+    PolicyContext context{.cluster = cluster, .settings = settings, .seed = seed, .site = &site};
+    replay.set_policy(make_slurm_policy(context));
+    return checks::starts_of(checks::run_to_end(replay));
+  };
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    EXPECT_EQ(starts(seed, SchedulerConfig::PreemptType::kNone),
+              starts(seed, SchedulerConfig::PreemptType::kByPartition))
+        << seed;
+  }
+}
+
 }  // namespace
 }  // namespace egret::slurm

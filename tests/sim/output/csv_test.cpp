@@ -24,6 +24,14 @@ TEST(Csv, NumbersOfEveryLengthAgreeWithTheLibrary) {
   }
 }
 
+TEST(Csv, CountsAgreeWithTheLibrary) {
+  RowWriter row;
+  for (int count = -2; count < 10'002; ++count) {
+    row.integer(count);
+    ASSERT_EQ(row.take(), std::to_string(count) + ',');
+  }
+}
+
 TEST(Csv, TextIsNoFormulaAndReadsBack) {
   EXPECT_EQ(csv_text("=SUM(A1)"), "'=SUM(A1)");
   EXPECT_EQ(csv_text("a,\"b\""), "\"a,\"\"b\"\"\"");
