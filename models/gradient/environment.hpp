@@ -149,6 +149,8 @@ enum class Search { kExtendedGradient, kPlainGradient, kRandomChoice, kBatchSamp
 
 /// The same on every node.
 struct Config {
+  static constexpr int kAnyNumber = std::numeric_limits<int>::max();
+
   Variant variant = Variant::kTuned;
   Search search = Search::kExtendedGradient;
   Seconds tick = 1;
@@ -164,7 +166,7 @@ struct Config {
   bool lends = false;                ///< A node whose hunt cannot start yet serves jobs that will have ended by then.
   Seconds round_trip = 0;  ///< Of a message across the cluster: a hunter waits so long for more cores before it lends.
   /// A hunt that queues behind so many like it claims no more nodes until it has moved up, since it cannot be next.
-  int most_alike = std::numeric_limits<int>::max();
+  int most_alike = kAnyNumber;
   /// For so long, a node does not advertise that a job has left it. The hunter remembers that, and most nodes are taken
   /// again by then.
   Seconds quiet_time = 0;

@@ -238,12 +238,14 @@ std::vector<Ledger::Likeness>::iterator Ledger::first_like(const Request& reques
 }
 
 void Ledger::join_like_hunts(Claim& claim) {
+  if (most_alike_ == Config::kAnyNumber) return;
   const auto place = std::ranges::lower_bound(likenesses_, likeness_of(claim.request));
   claim.is_far_behind = place - likenesses_.begin() >= most_alike_ && place - first_like(claim.request) >= most_alike_;
   likenesses_.insert(place, likeness_of(claim.request));
 }
 
 void Ledger::leave_like_hunts(const Request& request) {
+  if (most_alike_ == Config::kAnyNumber) return;
   likenesses_.erase(std::ranges::lower_bound(likenesses_, likeness_of(request)));
   if (std::ssize(likenesses_) < most_alike_) return;
   const auto first = first_like(request);

@@ -13,8 +13,6 @@ struct Wave {
   Seconds start;
   Seconds end;
   std::int64_t jobs;
-
-  bool operator==(const Wave&) const = default;
 };
 
 /// How much of one resource is free over time: a step function on half-open intervals.

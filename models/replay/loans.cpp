@@ -272,7 +272,8 @@ void Loans::grow_in_place(Borrower& job) {
     while (range->begin > all.begin && takes(range->begin - 1)) --range->begin;
     while (range->end < all.end && takes(range->end)) {
       const auto next = range + 1;
-      if (++range->end == all.end || next == job.loan.end() || next->begin != range->end) continue;
+      ++range->end;
+      if (range->end == all.end || next == job.loan.end() || next->begin != range->end) continue;
       range->end = next->end;
       job.loan.erase(next);
     }

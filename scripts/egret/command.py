@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import logging
 import signal
 import sys
@@ -50,6 +52,9 @@ def exit_status(action: Callable[[], object]) -> int:
     for interruption in _INTERRUPTIONS:
         if signal.getsignal(interruption) != signal.SIG_IGN:
             signal.signal(interruption, _leave)
+    # A command is brief, and would spend a tenth of its time looking for garbage among its libraries' objects.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         action()
     except EgretError as error:

@@ -11,6 +11,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib import font_manager, ticker
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -109,6 +110,7 @@ def legend(canvas: Figure, entries: Iterable[tuple[str, Look]], line: str = "-")
     """Above the panels, in as many rows as it needs, and on the left, where a phone shows it."""
     texts, marks = zip(*((wrapped(canvas, name, 0.86), Line2D([], [], **{"linestyle": line} | look))
                          for name, look in entries))
+    FigureCanvasAgg(canvas)  # Without one, each measurement begins to draw a picture.
     for rows in range(1, len(marks) + 1):
         box = canvas.legend(marks, texts, loc="upper left", ncol=math.ceil(len(marks) / rows), borderaxespad=0.1,
                             columnspacing=1.2, handlelength=1.5, handletextpad=0.4)
