@@ -4,24 +4,6 @@
 #include <cmath>
 
 namespace egret {
-namespace {
-
-/// The first step with that much free, or `end`. It may stop at any step after `give_up`. A deep plan is full for
-/// hundreds of steps in a row, so it tests several at a time.
-const Profile::Step* next_with(std::int64_t amount, const Profile::Step* step, const Profile::Step* end,
-                               Seconds give_up) {
-  constexpr int kAtOnce = 8;
-  const std::int64_t too_little = amount - 1;
-  for (; end - step >= kAtOnce && step->time <= give_up; step += kAtOnce) {
-    std::int64_t signs = 0;
-    for (int next = 0; next < kAtOnce; ++next) signs |= too_little - step[next].free;
-    if (signs < 0) break;
-  }
-  while (step != end && step->free < amount && step->time <= give_up) ++step;
-  return step;
-}
-
-}  // namespace
 
 std::size_t Profile::step_at(Seconds time) const {
   if (steps_.size() == 1 || time < steps_[1].time) return 0;
@@ -67,7 +49,7 @@ Seconds Profile::earliest(std::int64_t amount, Seconds duration, Seconds from, S
   const Step* step = &steps_[step_at(from)];
   const Seconds give_up = std::min(held_from, latest);
   while (true) {
-    step = next_with(amount, step, end, give_up);
+    while (step != end && step->free < amount && step->time <= give_up) ++step;
     const Seconds start = step == end ? kNever : std::max(step->time, from);
     if (start >= held_from) return held_from;
     if (start > latest) return kNever;
@@ -97,7 +79,7 @@ Seconds Profile::first_gain(std::span<const Wave> waves, std::int64_t amount, Se
   const Step* const end = steps_.data() + step_at(waves.back().start) + 1;
   auto next = waves.begin();
   for (const Step* step = &steps_[step_at(from)]; step < end;) {
-    step = next_with(amount, step, end, kNever);
+    step = std::find_if(step, end, [&](const Step& one) { return one.free >= amount; });
     if (step == end) break;
     const Seconds start = std::max(step->time, from);
     next = std::ranges::upper_bound(next, waves.end(), start, {}, &Wave::start);

@@ -28,6 +28,7 @@ def test_no_dependent_loop_is_called_independent_and_most_others_are_found(batch
 
 
 @pytest.mark.parametrize("batch", corpus.BATCHES)
+@pytest.mark.slow
 def test_the_manuals_table(batch):
     row = r"\| {} \| {}\b[^|]*\|[^|]*\| {} \|".format(*corpus.score(batch))
     assert re.search(row, (ROOT / "tests/README.md").read_text())

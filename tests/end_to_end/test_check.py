@@ -217,6 +217,7 @@ def test_three_seeds_catch_a_doubling(metric, factor, spread, tmp_path):
     assert int(re.search(r"FAILED: (\d+) of 2,?000 groups", text)[1]) >= 0.95 * 2000
 
 
+@pytest.mark.slow
 def test_sixteen_seeds_pass_an_unchanged_policy_on_all_of_thirty_metrics(tmp_path):
     draw = random.Random(1)
     metrics = [f"{kind}.{number}" for kind in ("wait", "efficiency", "fact") for number in range(10)]

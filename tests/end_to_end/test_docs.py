@@ -15,7 +15,7 @@ PAGES = [README, *MANUAL, ROOT / "CHANGELOG.md"]
 BESIDE_THE_CODE = [page for folder in ("examples", "models", "results", "scripts", "sim", "tests")
                    for page in sorted((ROOT / folder).rglob("README.md"))]
 # test_install.py has the commands that build and install.
-WITH_COMMANDS = [pytest.param(page, marks=[] if page == README or "guide" in page.name else pytest.mark.slow)
+WITH_COMMANDS = [pytest.param(page, marks=[] if page.name in ("README.md", "guide-ci.md") else pytest.mark.slow)
                  for page in (README, *MANUAL) if "```sh" in page.read_text() and page.name != "install.md"]
 
 

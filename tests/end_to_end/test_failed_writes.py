@@ -71,6 +71,7 @@ def is_whole(found, earlier):
 
 
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.slow
 def test_the_disk_fills_at_each_write(case, home, full_disk, monkeypatch):
     *before, command = CASES[case]
     monkeypatch.setenv("EGRET_PYTHON", str(SAMPLES / "quick_python"))

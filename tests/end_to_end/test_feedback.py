@@ -106,6 +106,7 @@ def test_resampling_keeps_the_links_within_a_users_week(tmp_path):
     assert list(result.column("lateness").values()) == [0, -700] * 6
 
 
+@pytest.mark.slow
 def test_a_comparison_leads_with_throughput_and_lateness(tmp_path):
     printed = egret("compare", "--workload", write_log(tmp_path / "log.swf", random_jobs(2), 10), "--policies",
                     "fcfs,easy", "--set", "workload.feedback=true", "--out", tmp_path / "out").stdout

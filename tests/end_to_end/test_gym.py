@@ -128,6 +128,7 @@ def test_an_agent_does_in_a_comparison_what_it_did_in_the_environment(tmp_path):
     assert evaluate("play(env, shortest)['summary']['mean_wait']", "demo.swf", window=8) == agent < easy
 
 
+@pytest.mark.slow
 def test_the_example_trains_an_agent_that_runs(tmp_path):
     example, file = ROOT / "examples/ppo.py", tmp_path / "agent.zip"
     python(example, "train", "demo.swf", file, "--steps=1", needs="stable_baselines3")

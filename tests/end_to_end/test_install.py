@@ -68,6 +68,7 @@ def test_the_archive_loads_no_library_but_its_own(public_folder, tmp_path):
     assert output_of(tmp_path / "egret", "python", "-c", script, env={"EGRET_PYTHON": sys.executable}) == "7\n"
 
 
+@pytest.mark.slow
 def test_a_policy_builds_against_the_installed_package(prefix, tmp_path):
     source = shutil.copytree(prefix / "share/egret/examples/custom-policy", tmp_path / "source")
     output_of("cmake", "-S", source, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")

@@ -86,6 +86,7 @@ def test_a_predictor_sees_names_accounts_and_partitions(tmp_path):
                                              "--set", f"policy.predictor={tmp_path / 'mine.py'}").stderr
 
 
+@pytest.mark.slow
 def test_the_report_sets_each_predictors_error_beside_its_slowdown(tmp_path):
     egret("compare", "--workload", "demo.swf", "--set", "workload.jobs=600", "--out", tmp_path, "--no-report",
           "--policies", f"saf,saf:policy.predictor=oracle,saf:policy.predictor={ROOT / 'examples/boosting.py'}")
@@ -95,6 +96,7 @@ def test_the_report_sets_each_predictors_error_beside_its_slowdown(tmp_path):
     assert oracle == 0 < boosting < request
 
 
+@pytest.mark.slow
 def test_a_search_takes_a_predictor(tmp_path):
     def tuned(predictor):
         egret("tune", write_json(tmp_path / "tune.json", {

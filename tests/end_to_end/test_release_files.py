@@ -119,6 +119,7 @@ def test_a_sweep_is_resumed_checked_and_widened():
 @pytest.mark.parametrize("name, shown", [
     ("site", "Occupation"), ("gradient", "gradient.messages"), ("programs", "programs.mean_turnaround"),
     ("comparison", "easy:policy.depth=2"), ("sweep", "silent.py"), ("summary-baseline", "fcfs")])
+@pytest.mark.slow
 def test_a_result_is_plotted(name, shown):
     egret("plot", WRITTEN / name, "--format", "csv")
     report = (WRITTEN / name / "report.html").read_text()

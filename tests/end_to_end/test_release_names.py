@@ -24,6 +24,7 @@ def test_a_command_has_its_flags(words):
     assert set(flags) <= set(offered.split(","))
 
 
+@pytest.mark.slow
 def test_the_command_lines_run(released_study):
     for line in (RELEASE / "command-lines.txt").read_text().splitlines()[1:]:
         command, said = line.split(" =>")

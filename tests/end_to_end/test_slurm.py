@@ -96,6 +96,7 @@ def slurm():
         yield
 
 
+@pytest.mark.slow
 def test_a_thousand_runs_give_the_same_bytes_as_on_one_core(tmp_path):
     spec, expected = thousand_runs()
     command = ["sweep", spec, "--out", tmp_path / "out", "--slurm", "--chunk", "10"]
@@ -139,6 +140,7 @@ def test_a_job_whose_id_sbatch_does_not_print_is_found_by_its_script(tmp_path):
     assert len(jobs) == 1 and f"as job {jobs[0]}," in first and "Submitted" not in second
 
 
+@pytest.mark.slow
 def test_a_tuning_gives_the_same_bytes_as_here(tmp_path):
     spec = write_json(tmp_path / "spec.json", {
         "workload": "demo.swf", "policy": "saf", "search": {"policy.starvation": {"from": 1e3, "to": 1e6}},

@@ -52,6 +52,7 @@ def test_a_breakdown_by_hand(tmp_path):
     assert "alike in user" in refusal("plot", tmp_path / "out", "--by=user")
 
 
+@pytest.mark.slow
 def test_a_sweeps_breakdown_pools_its_seeds(sweep):
     jobs = package.load(sweep, "jobs").query("variant == 'saf' and `workload.load` == 0.9 and execution_time <= 60")
     [row] = [row for row in read_csv(sweep / "plots/breakdown.csv")
@@ -89,6 +90,7 @@ def test_a_comparison_counts_wins_by_job(tmp_path):
         tmp_path / "out/report.html").read_text()
 
 
+@pytest.mark.slow
 def test_the_table_has_a_column_for_each_policy_and_names_its_metrics(sweep):
     table = pd.read_csv(sweep / "plots/by-policy.csv")
     means = package.load(sweep).pivot_table("utilization", "workload.load", "variant")
