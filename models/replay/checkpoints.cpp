@@ -47,6 +47,7 @@ Checkpoints::Checkpoints(const Workload& workload, Outcome& outcome, Course rule
     : workload_(workload),
       histories_(outcome.histories),
       attempts_(outcome.earlier_attempts),
+      saved_times_(outcome.columns["saved_time"] = std::vector<double>(workload.jobs.size())),
       rules_(rules),
       first_{rules.interval, rules.cost},
       resize_cost_(resize_cost),
@@ -107,6 +108,7 @@ void Checkpoints::on_interruption(Seconds work, const Progress& progress) {
 void Checkpoints::on_end(JobId job, const Progress& progress) {
   taken_ += progress.checkpoints;
   histories_[job].overhead = progress.overhead;
+  saved_times_[job] = histories_[job].saved_time;
   Kept* const kept = std::exchange(kept_[job], nullptr);
   if (kept == nullptr) return;
   kept->in_checkpoint = {};
@@ -131,7 +133,6 @@ bool Checkpoints::admit(JobRequest& job) {
 }
 
 void Checkpoints::report(Outcome& outcome) {
-  std::ranges::transform(histories_, std::back_inserter(outcome.columns["saved_time"]), &JobHistory::saved_time);
   if (rules_.interval == kNever) return;
   double lost = 0;
   outcome.for_each_attempt([&](const HeldTime& attempt) { lost += (attempt.run_time - attempt.kept) * attempt.cores; });

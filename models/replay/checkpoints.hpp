@@ -60,6 +60,7 @@ class Checkpoints final : public Extension {
   /// Its limit grows as its run time does.
   bool admit(JobRequest& job) override;
   void report(Outcome& outcome) override;
+  bool amends_jobs() const override { return false; }
 
  private:
   struct Saved {
@@ -89,6 +90,7 @@ class Checkpoints final : public Extension {
   const Workload& workload_;
   std::vector<JobHistory>& histories_;
   std::deque<EarlierAttempt>& attempts_;
+  std::span<double> saved_times_;  ///< A column of jobs.csv.
   Course rules_;
   Course first_;
   Seconds resize_cost_;

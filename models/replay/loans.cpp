@@ -25,7 +25,10 @@ Demand demand_of_step(const RunningJob& job, const JobRequest& step, const Clust
 
 Borrower& Loans::add(const RunningJob& job, const JobRequest& step) {
   if (job.slot >= slots_.size()) slots_.resize(job.slot + 1);
-  Borrower& added = slots_[job.slot] = {.job = &job, .step = step, .demand = demand_of_step(job, step, cluster_)};
+  CoreSet room = std::move(slots_[job.slot].loan);  // It spares allocations.
+  room.clear();
+  Borrower& added = slots_[job.slot] = {
+      .job = &job, .loan = std::move(room), .step = step, .demand = demand_of_step(job, step, cluster_)};
   added.size = added.own_size = job.request->cores;
   const Demand::Zone classes = added.demand.classes();
   if (first_classes_.empty()) first_classes_.assign(classes.begin(), classes.end());
@@ -93,7 +96,7 @@ void Loans::name_cores(const Grant& grant, CoreSet& chosen) {
   if (std::ranges::any_of(grant, [&](ClassShare share) { return count_idle(share) < share.cores; })) {
     for (Borrower* job : jobs_) job->bound = job->most;
     share_spare_cores(jobs_, machine_, grant, level_);
-    for (Borrower* job : jobs_) shrink(*job);
+    for (Borrower* job : off_their_shares()) shrink(*job);
     find_idle_cores();
   }
   for (const ClassShare& share : grant) {
@@ -204,6 +207,17 @@ void Loans::take_back_without_room(Borrower& job) {
   }
 }
 
+/// Valid until the next call. Which jobs they are is as good as random, so nothing branches on that.
+std::span<Borrower* const> Loans::off_their_shares() {
+  changing_.resize(jobs_.size());
+  std::size_t count = 0;
+  for (Borrower* job : jobs_) {
+    changing_[count] = job;
+    count += job->size != job->share ? 1 : 0;
+  }
+  return std::span(changing_).first(count);
+}
+
 /// False if a job has found no room for its share. Its bound is then what it did find.
 bool Loans::lend_shares() {
   share_spare_cores(jobs_, machine_, {}, level_);
@@ -212,13 +226,14 @@ bool Loans::lend_shares() {
     if (spare_.empty()) break;
     take_back_without_room(*job);
   }
-  for (Borrower* job : jobs_) shrink(*job);
+  const std::span changing = off_their_shares();
+  for (Borrower* job : changing) shrink(*job);
   find_idle_cores();
-  for (Borrower* job : jobs_) {
+  for (Borrower* job : changing) {
     if (spare_.empty() && !machine_.has_slept()) grow_in_place(*job);
   }
   bool has_all = true;
-  for (Borrower* job : jobs_) {
+  for (Borrower* job : changing) {
     if (job->size < job->share) spare_.empty() ? grow(*job) : grow_by_node(*job);
     if (job->size == job->share) continue;
     job->bound = job->size;

@@ -64,6 +64,7 @@ class Loans {
   void find_idle_cores();
   void take_back_closed();
   void take_back_without_room(Borrower& job);
+  std::span<Borrower* const> off_their_shares();
   bool lend_shares();
   void shrink(Borrower& job);
   void grow_in_place(Borrower& job);
@@ -82,6 +83,7 @@ class Loans {
   std::vector<ClassId> first_classes_;
   std::deque<Borrower> slots_;
   std::vector<Borrower*> jobs_;
+  std::vector<Borrower*> changing_;
   // By core.
   BitSet lent_;
   std::optional<std::uint64_t> open_as_of_;  ///< The machine's version, if nothing else decides the next.

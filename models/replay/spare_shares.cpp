@@ -76,8 +76,7 @@ constexpr double kLevelRounding = 1e-9;
 
 /// The usual case, in which all draw on the same cores and nothing else binds. It searches for the last level.
 void share_like_cores(std::span<Borrower* const> jobs, int cores, double& last_level) {
-  double heaviest = 0;
-  for (const Borrower* job : jobs) heaviest = std::max(heaviest, job->weight);
+  const double heaviest = std::ranges::max(jobs, {}, &Borrower::weight)->weight;
   const std::size_t count = jobs.size();
   boost::container::small_vector<double, 192> table(3 * count, boost::container::default_init);
   double* const rates = table.data();  // Cores for each step of the level.

@@ -34,6 +34,7 @@ class InterruptionCount final : public Extension {
  public:
   InterruptionCount(std::string name, Interruption cause) : name_(std::move(name)), cause_(cause) {}
 
+  bool amends_jobs() const override { return false; }
   void report(Outcome& outcome) override {
     outcome.metrics[name_] = std::ranges::count(outcome.earlier_attempts, cause_, &EarlierAttempt::cause);
   }
@@ -46,17 +47,30 @@ class InterruptionCount final : public Extension {
 /// A row of jobs.csv is that of the last attempt, so these columns say what the job was.
 class LoggedSizes final : public Extension {
  public:
-  explicit LoggedSizes(World& world) : workload_(world.workload()) {}
+  explicit LoggedSizes(World& world)
+      : world_(world), cores_(world.column("logged_cores")), times_(world.column("logged_time")) {}
 
+  bool amends_jobs() const override { return false; }
+
+  void on_job_event(JobEvent event, const JobRequest& job, std::string_view /*reason*/) override {
+    if (is_last_event(event)) note(world_.workload().jobs[job.id], world_.outcome());
+  }
+
+  /// The parts of heterogeneous jobs get their records only now.
   void report(Outcome& outcome) override {
-    outcome.columns["logged_cores"] =
-        map_to_vector(workload_.jobs, [](const Job& job) { return 1.0 * job.request.cores; });
-    outcome.columns["logged_time"] =
-        map_to_vector(workload_.jobs, [&](const Job& job) { return outcome.times(job).alone; });
+    if (world_.workload().joint_jobs.empty()) return;
+    for (const Job& job : world_.workload().jobs) note(job, outcome);
   }
 
  private:
-  const Workload& workload_;
+  void note(const Job& job, const Outcome& outcome) {
+    cores_[job.request.id] = job.request.cores;
+    times_[job.request.id] = outcome.times(job).alone;
+  }
+
+  World& world_;
+  std::span<double> cores_;
+  std::span<double> times_;
 };
 
 bool has_any(World& world, Flexibility flexibility) {
