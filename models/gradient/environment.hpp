@@ -208,8 +208,9 @@ class Environment {
   virtual int nodes_in_reach(NodeId /*from*/, ClassId node_class) { return cluster_.classes()[node_class].count; }
   /// Whether the site's calendar would let the hunt's job start on the node now.
   virtual bool is_open(NodeId /*node*/, HuntId /*hunt*/) const { return true; }
-  /// Starts the hunt's job on these parts, with Node::occupy(). If a node has crashed, closed or been cut off since it
-  /// made its reservation, starts nothing and returns that node.
+  /// Starts the hunt's next job on these parts, with Node::occupy(), and with Node::hand_on() before that if it has
+  /// more. If a node has lost the reservation that it stated, is closed or is cut off, starts nothing and returns that
+  /// node.
   virtual std::optional<NodeId> launch(HuntId hunt, std::span<const Part> parts) = 0;
 
  private:

@@ -211,6 +211,21 @@ void ClassHunt::release_surplus(Port& port) const {
   }
 }
 
+void ClassHunt::go_on(Port& port) {
+  int missing = need_;
+  for (Contact& node : contacts_) {
+    node.visited = false;
+    if (missing <= 0 || node.holding.cores == 0) continue;
+    missing -= node.holding.cores;
+    write_off(node);
+  }
+  if (claiming_) return;
+  leads_.clear();
+  anchors_.clear();
+  false_leads_ = probes_sent_ = 0;
+  add_lead(port, {first_node_ + port.world().draw(node_count_), 0});
+}
+
 void ClassHunt::release_all(Port& port) {
   need_ = 0;
   release_surplus(port);
@@ -311,12 +326,12 @@ bool Hunt::try_launch(Port& port) {
   while (is_complete()) {
     std::vector<Part> used;
     for (const ClassHunt& search : classes_) search.choose(used);
-    const std::optional<NodeId> crashed = port.world().launch(id_, used);
-    if (!crashed) {
+    const std::optional<NodeId> lost = port.world().launch(id_, used);
+    if (!lost && --jobs_ == 0) {
       for (const ClassHunt& search : classes_) search.release_surplus(port);
       return true;
     }
-    for (ClassHunt& search : classes_) search.drop(*crashed);
+    for (ClassHunt& search : classes_) lost ? search.drop(*lost) : search.go_on(port);
   }
   return false;
 }

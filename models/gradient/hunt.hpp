@@ -49,6 +49,7 @@ struct Quarry {
 
   /// What its hunter asks of the nodes of one share's class.
   Request request(ClassShare share, NodeId hunter) const;
+  bool operator==(const Quarry&) const = default;
 };
 
 /// A hunter's search for the cores that a job needs from one class.
@@ -70,12 +71,14 @@ class ClassHunt {
   void run(Port& port);
 
   void drop_expired(Seconds now);
-  /// The node has crashed since it answered.
+  /// The node no longer has what it stated.
   void drop(NodeId node);
   /// Adds exactly the needed cores to `used`.
   void choose(std::vector<Part>& used) const;
   /// After the launch: releases every node that choose() left out and that may hold or queue something.
   void release_surplus(Port& port) const;
+  /// After the launch, for another such job: it keeps its claims, and what choose() left out.
+  void go_on(Port& port);
   /// Releases every node, for a hunt that is given up.
   void release_all(Port& port);
   /// Writes off the nodes that have gone out of reach, and claims again those that are back.
@@ -188,12 +191,13 @@ class ClassHunt {
   std::pmr::vector<NodeId> anchors_;    ///< Some of the nodes that it holds. It looks for more near them.
 };
 
-/// The paper's hunter, for one job.
+/// The paper's hunter, for one job, or for the like jobs of an array, one after another.
 class Hunt {
  public:
   Hunt(Port& port, HandOver& hand_over, const Quarry& quarry);
 
-  /// True when the job has been launched, which ends the hunt.
+  void add_job() { ++jobs_; }
+  /// True when the last job has been launched, which ends the hunt.
   bool receive(Port& port, HandOver& hand_over, const Message& message);
   void run(Port& port, HandOver& hand_over);
   void follow_routes(Port& port, HandOver& hand_over);
@@ -204,6 +208,7 @@ class Hunt {
   void review_loans(Port& port);
 
   HuntId id_;
+  int jobs_ = 1;
   Seconds lend_at_ = kNever;
   std::pmr::monotonic_buffer_resource memory_;
   std::pmr::vector<ClassHunt> classes_;

@@ -104,6 +104,11 @@ void Ledger::occupy(const Port& port, HuntId hunt, int cores) {
   reservation.end = port.now() + reservation.request.limit;
 }
 
+void Ledger::hand_on(HuntId hunt, HuntId job) {
+  find(hunt)->request.hunt = job;
+  untold_.push_back(hunt);
+}
+
 void Ledger::trim(HuntId hunt, const Room& slice) {
   HeldCores& reservation = *find(hunt);
   resize(reservation, 0);
@@ -124,10 +129,10 @@ void Ledger::vacate(Port& port, HuntId hunt) {
 }
 
 void Ledger::serve(Port& port) {
-  for (const HuntId hunt : moved_up_) {
+  for (const HuntId hunt : untold_) {
     if (const Claim* const claim = find_claim(hunt)) report(port, claim->request);
   }
-  moved_up_.clear();
+  untold_.clear();
   if (port.config().lends) return serve_with_loans(port);
   for (const auto& [turn, queued] : claims_) {
     const Request& claim = queued.request;
@@ -252,7 +257,7 @@ void Ledger::leave_like_hunts(const Request& request) {
   if (likenesses_.end() - first < most_alike_) return;
   // If this one is of another kind, it has fewer of its own ahead of it still.
   const HuntId last_near = std::get<Request::Turn>(first[most_alike_ - 1]).second;
-  if (std::exchange(find_claim(last_near)->is_far_behind, false)) moved_up_.push_back(last_near);
+  if (std::exchange(find_claim(last_near)->is_far_behind, false)) untold_.push_back(last_near);
 }
 
 Ledger::Claim* Ledger::find_claim(HuntId hunt) {

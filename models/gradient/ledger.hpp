@@ -44,7 +44,9 @@ class Ledger {
   void release_unreachable(const Port& port);
   /// The job starts on `cores` of those reserved. The rest come free, and the lease ends.
   void occupy(const Port& port, HuntId hunt, int cores);
-  /// Before that, for a job that takes a smaller slice here than its hunt reserved.
+  /// Before that, for a hunt that has more jobs: what it has reserved becomes that of `job`, and its claim stays.
+  void hand_on(HuntId hunt, HuntId job);
+  /// Likewise, for a job that takes a smaller slice here than its hunt reserved.
   void trim(HuntId hunt, const Room& slice);
   /// Takes back what the hunt has reserved, and leaves it its place in the queue.
   void revoke(HuntId hunt);
@@ -118,7 +120,7 @@ class Ledger {
   std::unordered_map<HuntId, Claims::iterator> claim_of_;
   int most_alike_;
   std::vector<Likeness> likenesses_;  ///< Of the claims, ascending.
-  std::vector<HuntId> moved_up_;      ///< No longer far behind, and not yet told.
+  std::vector<HuntId> untold_;        ///< Their claims have changed in a way that they have not heard of.
   Room reserved_;
   std::uint32_t serial_ = 0;      ///< Survives a crash.
   std::uint32_t round_ = 0;       ///< Goes up when the loans end.

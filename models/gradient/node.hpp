@@ -45,6 +45,8 @@ class Node {
 
   /// Finds and reserves a job's cores, then calls Environment::launch().
   void hunter(const Quarry& quarry);
+  /// Gives a hunt of this node's one more job like its first.
+  void add_job(HuntId hunt) { guests().hunts.at(hunt).add_job(); }
   /// Ends a hunt of this node's without its job.
   void give_up(HuntId hunt);
   /// Gives back the nodes of a job that has ended.
@@ -56,6 +58,7 @@ class Node {
 
   // What the node sees for itself.
   void occupy(HuntId hunt, int cores);
+  void hand_on(HuntId hunt, HuntId job) { ledger_.hand_on(hunt, job); }
   /// For a job that binds nodes: it starts on this much of the slice that was reserved.
   void occupy_slice(HuntId hunt, const Room& slice);
   /// The calendar has closed the node to a hunt that holds some of it.

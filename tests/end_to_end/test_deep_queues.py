@@ -1,5 +1,6 @@
 """A deep queue is searched by bounds, and its like jobs are planned together. Neither may change a start."""
 
+import json
 import random
 
 import pytest
@@ -56,3 +57,28 @@ def test_the_jobs_of_an_array_that_wait_to_claim_start_as_the_others_do(tmp_path
                                            for job in range(150)])
     few, every = (starts(log, str(alike), "extended-gradient", {"gradient.most_alike": alike}) for alike in (3, 999))
     assert few == pytest.approx(every, abs=1)
+
+
+def array_log(folder):
+    """Two arrays, with a wide job between them."""
+    draw = random.Random(1)
+    return write_swf(folder / "log.swf", [dict(submit=submit, run=draw.randint(500, 900), cores=cores, limit=900)
+                                          for submit, cores in [(0, 3)] * 100 + [(5, 16)] + [(10, 2)] * 100])
+
+
+@pytest.mark.parametrize("cores", [1, 4])
+def test_an_arrays_one_hunter_starts_its_jobs_in_order_with_few_messages(cores, tmp_path):
+    """A hunter for each job would claim and release every node, which is three messages a node."""
+    log, platform = array_log(tmp_path), tmp_path / "platform.json"
+    platform.write_text(json.dumps({"classes": [{"count": 64, "cores": cores}]}))
+    hunted = simulate(log, tmp_path / "hunted", "--policy=extended-gradient", "--platform", platform,
+                      settings={"gradient.lending": False})
+    queued = simulate(log, tmp_path / "queued", "--policy=fcfs", "--platform", platform)
+    assert hunted.starts == pytest.approx(queued.starts, abs=1)
+    assert hunted.summary["gradient"]["messages_per_job"] < 64
+
+
+def test_an_array_outlives_its_hunters(tmp_path):
+    result = simulate(array_log(tmp_path), tmp_path / "out", "--policy=extended-gradient", settings={
+        "platform.nodes": 32, "failures.node_mtbf": 20000, "failures.node_repair": 300})
+    assert result.summary["gradient"]["restarted_hunts"] > 0 and len(result.starts) == 201

@@ -12,6 +12,7 @@ struct ProtocolOptions {
   gradient::Neighbourhood neighbours;
   FaultPlan faults;
   bool uses_network = true;  ///< Otherwise a message takes its route's latency.
+  bool hunts_for_arrays = false;
   std::int64_t message_bytes = 0;
   std::optional<JobId> traced_job;
 };

@@ -180,6 +180,7 @@ ProtocolOptions read_protocol_options(World& world, Hosts& hosts, gradient::Sear
     config.remembers = has_queue && settings.get(kGradientMemory);
     if (config.remembers) config.quiet_time = settings.get(kGradientQuietTime);
     if (!has_queue) config.most_alike = static_cast<int>(settings.get(kGradientMostAlike));
+    options.hunts_for_arrays = !has_queue;
     config.lends = !has_queue && settings.get(kGradientLending);
     if (config.lends) config.round_trip = round_trip(platform, options);
     config.horizon =

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <boost/random/uniform_int_distribution.hpp>
+#include <list>
 #include <map>
+#include <ranges>
 #include <unordered_map>
 
 #include "models/core/containers.hpp"
@@ -43,10 +45,10 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
   void hunt_like(const JobRequest& job, const Allocation& allocation, NodeId home, double rank) override {
     if (open_hunts_.empty()) last_progress_ = now();
     const Seconds limit = cluster().duration(job.limit, cluster().slowest_class(allocation.grant));
-    OpenHunt hunt{job.id, allocation, home, now(), quarry_of(job.id, allocation, rank, limit)};
+    Quest quest{job.id, allocation, home, now(), quarry_of(job.id, allocation, rank, limit)};
     const Seconds ready = waker_ ? waker_->on_hunt(job.id, allocation.grant) : now();
-    if (ready == now()) return begin(std::move(hunt));
-    loop_.at(ready, [this, hunt] { begin(hunt); });
+    if (ready == now()) return begin(std::move(quest));
+    loop_.at(ready, [this, quest] { begin(quest); });
   }
 
   void release(JobId job) override {
@@ -89,11 +91,10 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
   }
 
   std::optional<WaitReason> why_waiting(const JobRequest& job) const override {
-    const auto is_its = [&](const auto& entry) { return entry.second.job == job.id; };
-    if (std::ranges::count(homeless_hunts_, job.id, &OpenHunt::job) > 0)
-      return WaitReason{"too few nodes could reach each other, " + network_.failures_text()};
-    if (network_.can_fail() && network_.side_count() > 1 && std::ranges::any_of(open_hunts_, is_its) &&
-        world_.machine().place(job))
+    const auto has_it = [&](const Quests& quests) { return std::ranges::count(quests, job.id, &Quest::job) > 0; };
+    if (has_it(homeless_)) return WaitReason{"too few nodes could reach each other, " + network_.failures_text()};
+    if (network_.can_fail() && network_.side_count() > 1 &&
+        std::ranges::any_of(open_hunts_ | std::views::values, has_it) && world_.machine().place(job))
       return WaitReason{"its hunter was cut off from some nodes, " + network_.failures_text()};
     return std::nullopt;
   }
@@ -136,7 +137,7 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
   bool is_open(NodeId node, gradient::HuntId hunt) const override {
     const Calendar& calendar = world_.machine().calendar();
     if (calendar.empty() || !open_hunts_.contains(hunt)) return true;
-    const OpenHunt& open = open_hunts_.at(hunt);
+    const Quest& open = open_hunts_.at(hunt).front();
     const JobRequest& job = world_.as_run(open.job);
     const Seconds until = cluster().end_time(now(), job.limit, cluster().slowest_class(open.like.grant));
     if (calendar.obstacle(job.shape, node, node + 1, now(), until) != nullptr) return false;
@@ -153,28 +154,36 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
   }
 
   std::optional<NodeId> launch(gradient::HuntId hunt, std::span<const gradient::Part> parts) override {
+    Quests& quests = open_hunts_.at(hunt);
     for (const auto [id, cores] : parts) {
-      if (nodes_[id].ledger().reserved_for(hunt) < cores || !can_reach(open_hunts_.at(hunt).home, id)) return id;
+      if (nodes_[id].ledger().reserved_for(hunt) < cores || !can_reach(quests.front().home, id)) return id;
       if (is_open(id, hunt)) continue;
       nodes_[id].revoke(hunt);
       return id;
     }
-    const OpenHunt found = std::move(open_hunts_.extract(hunt).mapped());
+    const Quest found = std::move(quests.front());
+    quests.pop_front();
+    // The hunt's number goes to its last job.
+    const gradient::HuntId own = quests.empty() ? hunt : ++hunts_begun_;
     if (waker_) waker_->on_found(found.job);
-    film_.add("launch", found.home, found.home, hunt);
+    film_.name_hunt(own, found.job);
+    film_.add("launch", found.home, found.home, own);
+    for (const gradient::Part& part : own != hunt ? parts : parts.first(0)) nodes_[part.node].hand_on(hunt, own);
+    if (quests.empty()) open_hunts_.erase(hunt);
     const std::vector<NodeShare> shares = shares_on(found, parts);
     std::vector<gradient::Part> used;
     for (const auto& [id, room] : shares) {
-      nodes_[id].occupy_slice(hunt, room);
+      nodes_[id].occupy_slice(own, room);
       used.push_back({id, room.cores});
     }
     if (shares.empty()) {
       used.assign(parts.begin(), parts.end());
-      for (const auto [id, cores] : used) nodes_[id].occupy(hunt, cores);
+      for (const auto [id, cores] : used) nodes_[id].occupy(own, cores);
     }
-    recorder_.on_launch(hunt, nodes_);
+    recorder_.on_launch(hunt, own, nodes_);
+    if (own != hunt) record_start(quests.front());
     const CoreSet cores = take_cores(found.job, used);
-    launched_[found.job] = {hunt, found.home, std::move(used)};
+    launched_[found.job] = {own, found.home, std::move(used)};
     if (!world_.traits.places_jobs) {
       world_.placed(found.job, cores, shares);
     } else {
@@ -197,13 +206,15 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
   }
 
  private:
-  struct OpenHunt {
+  /// A job that has yet to find its nodes.
+  struct Quest {
     JobId job;
     Allocation like;
     NodeId home;
     Seconds began;
     gradient::Quarry quarry;
   };
+  using Quests = std::list<Quest>;
   struct LaunchedJob {
     gradient::HuntId hunt;
     NodeId home;
@@ -211,7 +222,7 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
   };
 
   /// Whether the node's side of the network has enough nodes for the job, and the central scheduler if there is one.
-  bool can_host(NodeId id, const OpenHunt& hunt) {
+  bool can_host(NodeId id, const Quest& hunt) {
     if (!is_up_[id] || !network_.can_fail()) return is_up_[id];
     if (!can_reach(id, world_.traits.places_jobs ? id : world_.scheduler_node)) return false;
     return std::ranges::all_of(hunt.quarry.grant, [&](ClassShare share) {
@@ -222,33 +233,57 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
 
   /// A job whose hunter has died, or can no longer find enough nodes, is submitted again elsewhere. It keeps its rank.
   void move_hunts() {
-    std::vector<OpenHunt> moved = std::exchange(homeless_hunts_, {});
+    Quests moved = std::exchange(homeless_, {});
     std::erase_if(open_hunts_, [&](const auto& entry) {
-      const auto& [id, hunt] = entry;
-      if (can_host(hunt.home, hunt)) return false;
-      if (is_up_[hunt.home]) nodes_[hunt.home].give_up(id);
-      moved.push_back(hunt);
+      const auto& [id, quests] = entry;
+      const NodeId home = quests.front().home;
+      if (can_host(home, quests.front())) return false;
+      if (is_up_[home]) nodes_[home].give_up(id);
+      moved.insert(moved.end(), quests.begin(), quests.end());
       ++restarts_;
       return true;
     });
-    for (OpenHunt& hunt : moved) begin(std::move(hunt));
+    for (Quest& quest : moved) begin(std::move(quest));
   }
 
-  void begin(OpenHunt hunt) {
-    const std::optional<NodeId> home = next_node(world_.traits.places_jobs ? hunt.home : world_.scheduler_node,
-                                                 [&](NodeId id) { return can_host(id, hunt); });
-    if (!home) return homeless_hunts_.push_back(std::move(hunt));
-    hunt.home = *home;
-    hunt.quarry.hunt = ++hunts_begun_;
-    const gradient::Quarry quarry = hunt.quarry;
-    if (recorder_.on_hunt(hunt.job, quarry, *home)) film_.restart();
-    film_.name_hunt(quarry.hunt, hunt.job);
-    int cores = 0;
-    for (const ClassShare& share : quarry.grant) cores += share.cores;
-    film_.add("hunt", *home, *home, quarry.hunt, cores);
-    open_hunts_.emplace(quarry.hunt, std::move(hunt));
-    nodes_[*home].hunter(quarry);
+  void begin(Quest quest) {
+    if (join_array(quest)) return;
+    const std::optional<NodeId> home = next_node(world_.traits.places_jobs ? quest.home : world_.scheduler_node,
+                                                 [&](NodeId id) { return can_host(id, quest); });
+    if (!home) return homeless_.push_back(std::move(quest));
+    quest.home = *home;
+    quest.quarry.hunt = ++hunts_begun_;
+    const Quest& first = open_hunts_[hunts_begun_].emplace_back(std::move(quest));
+    record_start(first);
+    nodes_[*home].hunter(first.quarry);
     if (config().faulty && !std::exchange(is_watching_, true)) watch_for_stall();
+  }
+
+  /// Like jobs that are submitted together, with no other for their nodes between them, share one hunter.
+  bool join_array(Quest quest) {
+    if (!options_.hunts_for_arrays) return false;
+    for (auto& [id, quests] : open_hunts_ | std::views::reverse) {
+      const Quest& last = quests.back();
+      if (last.began != quest.began) return false;
+      if (std::ranges::find_first_of(last.quarry.grant, quest.quarry.grant, {}, &ClassShare::node_class,
+                                     &ClassShare::node_class) == last.quarry.grant.end())
+        continue;
+      quest.quarry.hunt = id;
+      quest.home = last.home;
+      if (quest.quarry != last.quarry) return false;
+      nodes_[quest.home].add_job(id);
+      quests.push_back(std::move(quest));
+      return true;
+    }
+    return false;
+  }
+
+  void record_start(const Quest& quest) {
+    if (recorder_.on_hunt(quest.job, quest.quarry, quest.home)) film_.restart();
+    film_.name_hunt(quest.quarry.hunt, quest.job);
+    int cores = 0;
+    for (const ClassShare& share : quest.quarry.grant) cores += share.cores;
+    film_.add("hunt", quest.home, quest.home, quest.quarry.hunt, cores);
   }
 
   template <class Test>
@@ -281,7 +316,7 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
   }
 
   /// The slices of `hunt.like`, class by class, on the nodes that were found. None where the cores tell them.
-  std::vector<NodeShare> shares_on(const OpenHunt& hunt, std::span<const gradient::Part> parts) const {
+  std::vector<NodeShare> shares_on(const Quest& hunt, std::span<const gradient::Part> parts) const {
     if (!world_.as_run(hunt.job).binds_nodes()) return {};
     std::vector<NodeShare> shares = hunt.like.nodes;
     std::vector<gradient::Part> ascending(parts.begin(), parts.end());
@@ -387,8 +422,8 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
   std::map<const BackgroundLoad*, std::vector<NodeId>> loaded_nodes_;
 
   gradient::HuntId hunts_begun_ = 0;
-  std::map<gradient::HuntId, OpenHunt> open_hunts_;
-  std::vector<OpenHunt> homeless_hunts_;  ///< No node can host them.
+  std::map<gradient::HuntId, Quests> open_hunts_;
+  Quests homeless_;  ///< No node can host them.
   std::unordered_map<JobId, LaunchedJob> launched_;
 
   Seconds last_progress_;

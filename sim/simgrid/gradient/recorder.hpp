@@ -54,8 +54,9 @@ class Recorder {
     if (arrow != traced_.arrows.rend()) arrow->arrived = world_.now();
   }
 
-  void on_launch(gradient::HuntId hunt, std::span<const gradient::Node> nodes) {
-    if (hunt == traced_.hunt) traced_.launched = world_.now();
+  /// From now on, the job goes by the number `own`.
+  void on_launch(gradient::HuntId hunt, gradient::HuntId own, std::span<const gradient::Node> nodes) {
+    if (hunt == traced_.hunt) std::tie(traced_.hunt, traced_.launched) = std::pair(own, world_.now());
     if (launches_++ % launches_per_frame_ == 0 && options_.config.has_gradient()) add_frame(nodes);
   }
 
@@ -177,7 +178,9 @@ class Film {
   /// Call it before the event takes effect: what changes until the next one is put down to it.
   /// `cores` are those that a hunt needs, or that a message says a node holds for it.
   void add(std::string_view kind, NodeId from, NodeId to, gradient::HuntId hunt = 0, int cores = 0) {
-    if (is_running_) add_step({world_.now(), kind, from, to, hunt, cores});
+    if (!is_running_) return;
+    const auto job = jobs_.find(hunt);
+    add_step({world_.now(), kind, from, to, job != jobs_.end() ? std::optional(job->second) : std::nullopt, cores});
   }
 
   /// Null if there is none.
@@ -187,10 +190,8 @@ class Film {
     const Workload& workload = world_.workload();
     Json steps = Json::array();
     for (const Step& step : steps_) {
-      const auto job = jobs_.find(step.hunt);
-      steps.push_back(
-          Json::array({workload.origin + step.time, step.kind, step.from, step.to,
-                       job != jobs_.end() ? Json(workload.job_names[job->second]) : Json(), step.changes, step.cores}));
+      steps.push_back(Json::array({workload.origin + step.time, step.kind, step.from, step.to,
+                                   step.job ? Json(workload.job_names[*step.job]) : Json(), step.changes, step.cores}));
     }
     return {{"torus", world_.platform.layout().torus},
             {"neighbours", options_.neighbours},
@@ -210,7 +211,7 @@ class Film {
     std::string_view kind;
     NodeId from;
     NodeId to;
-    gradient::HuntId hunt;
+    std::optional<JobId> job;
     int cores;
     std::vector<std::pair<NodeId, NodeState>> changes{};
   };

@@ -29,8 +29,10 @@ void submit_random_job(TestWorld& world, const Cluster& hardware, bool is_ranked
   for (ClassId id = 0; id < hardware.class_count(); ++id) {
     if (spans_classes || id == only) grant.push_back({id, 1 + world.draw(hardware.capacity(job, id))});
   }
+  const bool is_array =
+      world.config().tuned() && world.config().search == Search::kExtendedGradient && world.draw(3) == 0;
   world.submit(world.draw(hardware.node_count()), grant, 5 * world.chance(), job.memory_per_core,
-               is_ranked ? world.now() + 20 * world.chance() : 0, 5 * world.chance());
+               is_ranked ? world.now() + 20 * world.chance() : 0, 5 * world.chance(), is_array ? 2 + world.draw(5) : 1);
 }
 
 void plan_faults(TestWorld& world) {

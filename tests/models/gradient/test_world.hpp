@@ -57,12 +57,20 @@ class TestWorld : public Environment {
   }
 
   std::optional<NodeId> launch(HuntId hunt, std::span<const Part> parts) override {
-    Job& job = jobs_.at(hunt);
     for (const Part& part : parts) {
+      const Job& job = jobs_.at(hunt);
       if (nodes[part.node].ledger().reserved_for(hunt) >= part.cores && can_reach(job.home, part.node)) continue;
-      expect(machines_[part.node].has_failed, "a hunter counted on cores that were not reserved for it");
+      expect(machines_[part.node].has_failed || job.has_launched_any,
+             "a hunter counted on cores that were not reserved for it");
       return part.node;
     }
+    if (Job& array = jobs_.at(hunt); --array.count > 0) {
+      array.has_launched_any = true;
+      jobs_[++last_hunt_] = array;
+      for (const Part& part : parts) nodes[part.node].hand_on(hunt, last_hunt_);
+      hunt = last_hunt_;
+    }
+    Job& job = jobs_.at(hunt);
     job.parts.assign(parts.begin(), parts.end());
     Grant found = job.quarry.grant;
     for (const Part& part : parts) {
@@ -80,11 +88,12 @@ class TestWorld : public Environment {
   void at(Seconds time, std::function<void()> action) { script_.emplace(time, std::move(action)); }
 
   void submit(NodeId home, const Grant& grant, Seconds run_time, Bytes memory_per_core = 0, double rank = 0,
-              Seconds spare_time = 0) {
+              Seconds spare_time = 0, int count = 1) {
     if (!is_up(home)) return;
     const Quarry quarry{++last_hunt_, grant, memory_per_core, true, {}, rank, nullptr, run_time + spare_time};
-    jobs_[quarry.hunt] = {quarry, home, run_time, {}};
+    jobs_[quarry.hunt] = {quarry, home, run_time, {}, count};
     nodes[home].hunter(quarry);
+    while (--count > 0) nodes[home].add_job(quarry.hunt);
   }
 
   /// Its hunters and jobs die with it.
@@ -156,6 +165,8 @@ class TestWorld : public Environment {
     NodeId home;
     Seconds run_time;
     std::vector<Part> parts;
+    int count;
+    bool has_launched_any = false;  ///< Then a statement that was under way may be out of date.
   };
   struct Books {
     bool up = true;
