@@ -1,1 +1,1 @@
-egret_module(fuzzy DEPENDS egret::core)
+egret_module(fuzzy HOT DEPENDS egret::core)

@@ -49,18 +49,20 @@ bool EvaluationModel::uses(int indicator) const {
 // Every merge is monotone in both operands, so the ends of an interval are evaluated on their own.
 void EvaluationModel::evaluate(std::span<const Interval> indicators, std::span<Interval> results) const {
   assert(indicators.size() == indicators_.size() && results.size() == results_.size());
-  std::array<std::array<double, 2>, kMaxValues> ends;  // Each is written before it is read.
+  std::array<std::array<double, 2>, kMaxValues> merged;  // Each is written before it is read.
+  const auto ends_of = [&, given = std::ssize(indicators)](int value) {
+    return value < given ? std::array{indicators[value].low, indicators[value].high} : merged[value - given];
+  };
   std::size_t next = 0;
-  for (const Interval& indicator : indicators) ends[next++] = {indicator.low, indicator.high};
   for (const Merge& merge : merges_) {
     const auto apply = [&](double heavier, double lighter) {
       return weighted_means_ ? weighted_mean(heavier, lighter, merge.lighter_share)
                              : weighted_med(heavier, lighter, merge.alpha, merge.lighter_share);
     };
-    const auto &heavier = ends[merge.heavier], &lighter = ends[merge.lighter];
-    ends[next++] = {apply(heavier[0], lighter[0]), apply(heavier[1], lighter[1])};
+    const auto heavier = ends_of(merge.heavier), lighter = ends_of(merge.lighter);
+    merged[next++] = {apply(heavier[0], lighter[0]), apply(heavier[1], lighter[1])};
   }
-  for (std::size_t i = 0; i < results_.size(); ++i) results[i] = {ends[results_[i]][0], ends[results_[i]][1]};
+  for (std::size_t i = 0; i < results_.size(); ++i) results[i] = {ends_of(results_[i])[0], ends_of(results_[i])[1]};
 }
 
 std::vector<Interval> EvaluationModel::evaluate(std::span<const Interval> indicators) const {

@@ -30,6 +30,7 @@ void Plan::rebuild(const Dispatcher& dispatcher, const ExpectedEnds& ends) {
   const Machine& machine = dispatcher.machine();
   for (ClassId id = 0; id < cluster_.class_count(); ++id) {
     const NodeClass& nodes = cluster_.classes()[id];
+    failed_[id] = {};
     cores_[id].reset(machine.free_cores(id));
     memory_[id].reset(machine.working_cores(id) / nodes.cores * nodes.memory.value_or(0));
   }
@@ -52,6 +53,7 @@ void Plan::forget_before(Seconds now) {
 void Plan::add(const JobRequest& job, const Grant& grant, Seconds begin, Seconds end, int sign) {
   for (const auto [node_class, cores] : grant) {
     cores_[node_class].add(begin, end, sign * cores);
+    if (sign > 0) failed_[node_class].on_gain(begin);
     const Bytes memory = cores * summed_memory(job.shape, job.memory_per_core, node_class);
     if (memory > 0) memory_[node_class].add(begin, end, sign * memory);
   }
@@ -69,6 +71,13 @@ bool Plan::has_room(const JobRequest& job, const Grant& grant, Seconds now, Seco
       grant, [&](const ClassShare& share) { return least_supply(job, share.node_class, now, end) >= share.cores; });
 }
 
+Seconds Plan::first_worth_trying(ClassId node_class, int cores, Seconds duration, Seconds from,
+                                 Seconds held_from) const {
+  const Seconds whole_fit = failed_[node_class].skip(cores, duration, from);
+  if (whole_fit == from || whole_fit < held_from - duration) return whole_fit;
+  return std::clamp(cores_[node_class].free_since(cores, held_from), from, whole_fit);
+}
+
 Seconds Plan::earliest_in(const Demand& demand, ClassId node_class, Seconds duration, Seconds from, Seconds held_from,
                           Seconds latest) const {
   const int cores = demand.cores_in(node_class);
@@ -76,7 +85,8 @@ Seconds Plan::earliest_in(const Demand& demand, ClassId node_class, Seconds dura
   const auto earliest = [&](const Profile& profile, std::int64_t amount, Seconds after) {
     return after == kNever ? kNever : profile.earliest(amount, duration, after, held_from, latest, cluster_.grid());
   };
-  Seconds start = earliest(cores_[node_class], cores, from);
+  Seconds start = earliest(cores_[node_class], cores, first_worth_trying(node_class, cores, duration, from, held_from));
+  if (start < kNever) failed_[node_class].note(cores, duration, from, start);
   while (start < held_from && memory > 0) {
     const Seconds with_memory = earliest(memory_[node_class], memory, start);
     if (with_memory == start || with_memory == held_from) return with_memory;
@@ -158,6 +168,16 @@ void Plan::move_up(const JobRequest& job, const Demand& demand, Seconds estimate
   }
   reservation.start = best_start;
   reservation.end = end;
+}
+
+void Plan::move_up(const Demand& demand, Seconds estimate, Seconds from, std::vector<Wave>& waves) {
+  const ClassId id = demand.classes()[0];
+  const int cores = demand.cores_in(id);
+  const Seconds duration = cluster_.duration(estimate, id);
+  const Seconds gain = cores_[id].first_gain(
+      waves, cores, duration, first_worth_trying(id, cores, duration, from, waves[0].start), cluster_.grid());
+  failed_[id].note(cores, duration, from, std::min(gain, waves.back().start));
+  if (gain < kNever) failed_[id].on_gain(cores_[id].move_up(waves, cores, duration, gain, cluster_.grid()));
 }
 
 void NodePlan::rebuild(const Dispatcher& dispatcher, ExpectedEnds& ends) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "models/planner/expected_ends.hpp"
-#include "models/planner/profile.hpp"
+#include "models/planner/failed_searches.hpp"
 
 namespace egret {
 
@@ -23,7 +23,10 @@ struct Reservation {
 class Plan {
  public:
   explicit Plan(const Cluster& cluster)
-      : cluster_(cluster), cores_(cluster.class_count()), memory_(cluster.class_count()) {}
+      : cluster_(cluster),
+        cores_(cluster.class_count()),
+        memory_(cluster.class_count()),
+        failed_(cluster.class_count()) {}
 
   /// Starts again from the running jobs alone.
   void rebuild(const Dispatcher& dispatcher, const ExpectedEnds& ends);
@@ -44,10 +47,7 @@ class Plan {
            summed_memory(demand.shape(), demand.memory_per_core(), demand.classes()[0]) == 0;
   }
   /// For many of those. See Profile::move_up().
-  void move_up(const Demand& demand, Seconds estimate, Seconds from, std::vector<Wave>& waves) {
-    const ClassId id = demand.classes()[0];
-    cores_[id].move_up(waves, demand.cores_in(id), cluster_.duration(estimate, id), from, cluster_.grid());
-  }
+  void move_up(const Demand& demand, Seconds estimate, Seconds from, std::vector<Wave>& waves);
   /// For a job that spans classes.
   Reservation earliest_spread(const JobRequest& job, const Demand& demand, Seconds estimate, Seconds from) const;
   std::int64_t free_cores_at(Seconds time) const {
@@ -61,11 +61,14 @@ class Plan {
  private:
   Bytes summed_memory(const JobShape* shape, Bytes per_core, ClassId node_class) const;
   void add(const JobRequest& job, const Grant& grant, Seconds begin, Seconds end, int sign);
+  /// Where a search of the cores can begin, for a job that holds them from `held_from`.
+  Seconds first_worth_trying(ClassId node_class, int cores, Seconds duration, Seconds from, Seconds held_from) const;
   int least_supply(const JobRequest& job, ClassId node_class, Seconds begin, Seconds end) const;
 
   const Cluster& cluster_;
   std::vector<Profile> cores_;
-  std::vector<Profile> memory_;  ///< Bytes, summed over the class's nodes.
+  std::vector<Profile> memory_;                 ///< Bytes, summed over the class's nodes.
+  mutable std::vector<FailedSearches> failed_;  ///< Of the cores.
 };
 
 /// What each node will have free, given the running jobs, the calendar and any number of reservations on named nodes.

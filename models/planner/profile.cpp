@@ -1,13 +1,34 @@
 #include "models/planner/profile.hpp"
 
 #include <algorithm>
+#include <boost/container/small_vector.hpp>
 #include <cmath>
 
+#include "models/core/containers.hpp"
+
 namespace egret {
+namespace {
+
+using FewWaves = boost::container::small_vector<Wave, 32>;
+
+/// The jobs of `one` less those of `other`, start by start. Most of them cancel out.
+FewWaves difference(std::span<const Wave> one, std::span<const Wave> other) {
+  FewWaves changes;
+  for (auto own = one.begin(), others = other.begin(); own != one.end() || others != other.end();) {
+    Wave change = own != one.end() && (others == other.end() || own->start <= others->start) ? *own : *others;
+    change.jobs = 0;
+    for (; own != one.end() && own->start == change.start; ++own) change.jobs += own->jobs;
+    for (; others != other.end() && others->start == change.start; ++others) change.jobs -= others->jobs;
+    if (change.jobs != 0) changes.push_back(change);
+  }
+  return changes;
+}
+
+}  // namespace
 
 std::size_t Profile::step_at(Seconds time) const {
   if (steps_.size() == 1 || time < steps_[1].time) return 0;
-  return std::ranges::upper_bound(steps_, time, {}, &Step::time) - steps_.begin() - 1;
+  return first_not(steps_, [&](const Step& step) { return step.time <= time; }) - steps_.begin() - 1;
 }
 
 std::size_t Profile::split_at(Seconds time) {
@@ -45,6 +66,7 @@ void Profile::forget_before(Seconds time) {
 
 Seconds Profile::earliest(std::int64_t amount, Seconds duration, Seconds from, Seconds held_from, Seconds latest,
                           const TimeGrid& grid) const {
+  if (from >= held_from) return held_from;
   const Step* const end = steps_.data() + steps_.size();
   const Step* step = &steps_[step_at(from)];
   const Seconds give_up = std::min(held_from, latest);
@@ -59,23 +81,28 @@ Seconds Profile::earliest(std::int64_t amount, Seconds duration, Seconds from, S
   }
 }
 
-void Profile::move_up(std::vector<Wave>& waves, std::int64_t amount, Seconds duration, Seconds from,
-                      const TimeGrid& grid) {
-  const Seconds first = first_gain(waves, amount, duration, from, grid);
-  if (first == kNever) return;
-  const auto moving = std::ranges::lower_bound(waves, first, {}, &Wave::start);
-  std::int64_t jobs = 0;
-  for (const Wave& wave : std::span(moving, waves.end())) jobs += wave.jobs;
-  add({moving, waves.end()}, amount);
-  const std::vector<Wave> moved = earliest_waves(jobs, amount, duration, first, grid);
-  add(moved, -amount);
+Seconds Profile::free_since(std::int64_t amount, Seconds time) const {
+  auto step = first_not(steps_, [&](const Step& one) { return one.time < time; });
+  while (step != steps_.begin() && step[-1].free >= amount) time = (--step)->time;
+  return time;
+}
+
+Seconds Profile::move_up(std::vector<Wave>& waves, std::int64_t amount, Seconds duration, Seconds from,
+                         const TimeGrid& grid) {
+  const auto moving = std::ranges::lower_bound(waves, from, {}, &Wave::start);
+  const std::vector<Wave> moved = earliest_waves({moving, waves.end()}, amount, duration, from, grid);
+  if (const FewWaves changes = difference({moving, waves.end()}, moved); !changes.empty())
+    add({changes.data(), changes.size()}, amount);
+  const Seconds gain = moved.empty() ? from : std::max(moving->start, moved[0].end);
   waves.erase(moving, waves.end());
   waves.insert(waves.end(), moved.begin(), moved.end());
+  return gain;
 }
 
 // A job can move into a stretch with room that is long enough, or that reaches its own start.
 Seconds Profile::first_gain(std::span<const Wave> waves, std::int64_t amount, Seconds duration, Seconds from,
                             const TimeGrid& grid) const {
+  if (from >= waves.back().start) return kNever;
   const Step* const end = steps_.data() + step_at(waves.back().start) + 1;
   auto next = waves.begin();
   for (const Step* step = &steps_[step_at(from)]; step < end;) {
@@ -92,15 +119,22 @@ Seconds Profile::first_gain(std::span<const Wave> waves, std::int64_t amount, Se
 }
 
 // It starts all that fit at each moment. Where less is free later on, it takes back those that it started last.
-std::vector<Wave> Profile::earliest_waves(std::int64_t jobs, std::int64_t amount, Seconds duration, Seconds from,
-                                          const TimeGrid& grid) const {
+std::vector<Wave> Profile::earliest_waves(std::span<const Wave> held, std::int64_t amount, Seconds duration,
+                                          Seconds from, const TimeGrid& grid) const {
+  std::int64_t jobs = 0;
+  for (const Wave& wave : held) jobs += wave.jobs;
   std::vector<Wave> waves;
-  waves.reserve(std::min<std::size_t>(jobs, steps_.size()));
+  waves.reserve(2 * held.size());
+  auto starting = held.begin();
+  auto ending = held.begin();
+  std::int64_t own = 0;  // What they hold at that time.
   std::size_t ended = 0;
   std::int64_t running = 0;
   std::size_t step = step_at(from);
   for (Seconds time = from; (jobs > 0 || running > 0) && time < kNever;) {
-    const std::int64_t free = steps_[step].free;
+    for (; starting != held.end() && starting->start <= time; ++starting) own += amount * starting->jobs;
+    for (; ending != held.end() && ending->end <= time; ++ending) own -= amount * ending->jobs;
+    const std::int64_t free = steps_[step].free + own;
     while (running > 0 && running * amount > free) {
       const std::int64_t surplus = std::min(waves.back().jobs, running - std::max<std::int64_t>(free, 0) / amount);
       running -= surplus;
@@ -114,14 +148,16 @@ std::vector<Wave> Profile::earliest_waves(std::int64_t jobs, std::int64_t amount
       running += more;
       jobs -= more;
     }
-    // Nothing happens before the next end while the room stays between these two.
-    const Seconds next_end = ended < waves.size() ? waves[ended].end : kNever;
-    const std::int64_t least = running > 0 ? running * amount : std::numeric_limits<std::int64_t>::min();
-    const std::int64_t enough = jobs > 0 ? (running + 1) * amount : std::numeric_limits<std::int64_t>::max();
-    const auto is_dull = [&](const Step& one) { return one.time < next_end && one.free >= least && one.free < enough; };
+    // Nothing happens before the next of these times while the room stays between the two amounts.
+    const Seconds next =
+        std::min({ended < waves.size() ? waves[ended].end : kNever, starting != held.end() ? starting->start : kNever,
+                  ending != held.end() ? ending->end : kNever});
+    const std::int64_t least = running > 0 ? running * amount - own : std::numeric_limits<std::int64_t>::min();
+    const std::int64_t enough = jobs > 0 ? (running + 1) * amount - own : std::numeric_limits<std::int64_t>::max();
+    const auto is_dull = [&](const Step& one) { return one.time < next && one.free >= least && one.free < enough; };
     while (step + 1 < steps_.size() && is_dull(steps_[step + 1])) ++step;
     const Seconds next_step = step + 1 < steps_.size() ? steps_[step + 1].time : kNever;
-    time = std::min(next_step, next_end);
+    time = std::min(next_step, next);
     if (time == next_step) ++step;
     for (; ended < waves.size() && waves[ended].end == time; ++ended) running -= waves[ended].jobs;
   }

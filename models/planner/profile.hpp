@@ -38,8 +38,14 @@ class Profile {
   Seconds earliest(std::int64_t amount, Seconds duration, Seconds from, Seconds held_from = kNever,
                    Seconds latest = kNever, const TimeGrid& grid = TimeGrid()) const;
   /// The jobs of the waves, which ascend, each hold `amount`. They give that up, and take their earliest fits at or
-  /// after `from`, one after another. It costs one sweep however many they are.
-  void move_up(std::vector<Wave>& waves, std::int64_t amount, Seconds duration, Seconds from, const TimeGrid& grid);
+  /// after `from`, one after another. It costs one sweep however many they are. `from` is their first_gain().
+  /// Returns a time before which no more has become free.
+  Seconds move_up(std::vector<Wave>& waves, std::int64_t amount, Seconds duration, Seconds from, const TimeGrid& grid);
+  /// The earliest time to which any of their jobs could move, or kNever.
+  Seconds first_gain(std::span<const Wave> waves, std::int64_t amount, Seconds duration, Seconds from,
+                     const TimeGrid& grid) const;
+  /// Since when `amount` has been free without a break, just before `time`. That time itself if it is not.
+  Seconds free_since(std::int64_t amount, Seconds time) const;
   /// The least that is free in [begin, end).
   std::int64_t least(Seconds begin, Seconds end) const;
   /// The step that holds at `time`, and the later ones.
@@ -52,10 +58,8 @@ class Profile {
   std::size_t split_at(Seconds time);
   /// Adds `amount` for each job of the waves, while it runs.
   void add(std::span<const Wave> waves, std::int64_t amount);
-  /// The earliest time to which any of their jobs could move, or kNever.
-  Seconds first_gain(std::span<const Wave> waves, std::int64_t amount, Seconds duration, Seconds from,
-                     const TimeGrid& grid) const;
-  std::vector<Wave> earliest_waves(std::int64_t jobs, std::int64_t amount, Seconds duration, Seconds from,
+  /// Where their jobs would start if they gave up what they hold. None starts before `from`.
+  std::vector<Wave> earliest_waves(std::span<const Wave> held, std::int64_t amount, Seconds duration, Seconds from,
                                    const TimeGrid& grid) const;
 
   std::vector<Step> steps_;

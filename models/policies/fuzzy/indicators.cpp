@@ -48,10 +48,7 @@ const std::vector<std::string>& Indicators::names() {
 }
 
 Indicators::Indicators(const Cluster& cluster, const fuzzy::EvaluationModel& model, const Machine* machine)
-    : whole_machine_(cluster),
-      machine_(machine),
-      recent_(kRecentJobs, {{.cores = 0}, {}}),
-      values_(names().size(), fuzzy::kUnknown) {
+    : whole_machine_(cluster), machine_(machine), recent_(kRecentJobs), values_(names().size(), fuzzy::kUnknown) {
   for (int indicator = 0; indicator < std::ssize(names()); ++indicator) {
     is_used_.push_back(static_cast<char>(model.uses(indicator)));
   }
@@ -74,22 +71,23 @@ Indicators::History* Indicators::history_of(const JobRequest& job, Kin kin) {
   return &histories_[{kin, owner ? *owner + 1L : 0L, detail, request}];
 }
 
-const Indicators::Family& Indicators::family_of(const JobRequest& job) {
-  auto& [known, family] = recent_[job.id % kRecentJobs];
-  if (known == job) return family;
-  known = job;
-  for (const Kin kin : used_kin_) family[kin] = history_of(job, kin);
-  return family;
+const Indicators::Known& Indicators::known_of(const JobRequest& job) {
+  const auto hash = std::size_t{job.user.value_or(0)} * 97 + job.cores * 31U + static_cast<std::size_t>(job.limit / 60);
+  Known& known = recent_[hash % kRecentJobs];
+  std::tie(known.job.id, known.job.submit) = std::pair(job.id, job.submit);
+  if (known.job == job) return known;
+  const Pool& pool = machine_ != nullptr ? machine_->pools().of(job) : whole_machine_[0];
+  known = {job, {}, to_time_scale(job.limit), std::log(pool.width_of(job)) / std::log(pool.cores + 1.0)};
+  for (const Kin kin : used_kin_) known.family[kin] = history_of(job, kin);
+  return known;
 }
 
 std::span<const fuzzy::Interval> Indicators::measure(const JobRequest& job, Seconds now) {
-  values_[kRequest] = crisp(to_time_scale(job.limit));
-  if (!job.limit_known) values_[kRequest].low = 0;
-  const Pool& pool = machine_ != nullptr ? machine_->pools().of(job) : whole_machine_[0];
-  values_[kWidth] = crisp(std::log(pool.width_of(job)) / std::log(pool.cores + 1.0));
+  const auto& [like, family, request, width] = known_of(job);
+  values_[kRequest] = {job.limit_known ? request : 0, request};
+  values_[kWidth] = crisp(width);
   values_.back() = crisp(job.gpus() / (job.gpus() + 1.0));
   if (is_used_[kTimeOfDay] != 0) values_[kTimeOfDay] = crisp(job.submit / kDay - std::floor(job.submit / kDay));
-  const Family& family = family_of(job);
   for (const Kin kin : used_kin_) {
     const int first = kOwnCount + kin * int{kPerKin};
     std::fill_n(values_.begin() + first, kPerKin, fuzzy::kUnknown);
@@ -124,7 +122,7 @@ std::optional<Bytes> Indicators::usual_memory(const JobRequest& job) const {
 void Indicators::on_start(const RunningJob& job) {
   if (job.slot >= started_.size()) started_.resize(job.slot + 1);
   Started& started = started_[job.slot];
-  started = {job.start, family_of(*job.asked)};
+  started = {job.start, known_of(*job.asked).family};
   for (History* history : started.histories) {
     if (history == nullptr) continue;
     if (history->starts.empty() || history->starts.back().first < job.start) history->starts.emplace_back(job.start, 0);

@@ -56,8 +56,16 @@ class Indicators {
   };
   using Key = std::tuple<int, std::int64_t, std::int64_t, Seconds>;  ///< Kin, owner, cores or executable, request.
 
+  /// What does not change while a job waits.
+  struct Known {
+    JobRequest job{.cores = 0};
+    Family family{};
+    double request = 0;
+    double width = 0;
+  };
+
   History* history_of(const JobRequest& job, Kin kin);
-  const Family& family_of(const JobRequest& job);
+  const Known& known_of(const JobRequest& job);
   void measure_kin(const History& history, const JobRequest& job, Seconds now, std::size_t first);
 
   Pools whole_machine_;
@@ -66,9 +74,9 @@ class Indicators {
   std::vector<Kin> used_kin_;
   std::unordered_map<std::string, NameId> accounts_;
   std::unordered_map<Key, History, boost::hash<Key>> histories_;
-  std::vector<std::pair<JobRequest, Family>> recent_;  ///< By JobId, modulo its size: a job is measured many times.
-  std::vector<std::optional<Bytes>> last_memory_;      ///< By user.
-  std::vector<Started> started_;                       ///< By slot.
+  std::vector<Known> recent_;  ///< By a hash: a job is measured many times, and most are like an earlier one.
+  std::vector<std::optional<Bytes>> last_memory_;  ///< By user.
+  std::vector<Started> started_;                   ///< By slot.
   std::vector<fuzzy::Interval> values_;
 };
 
