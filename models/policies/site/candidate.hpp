@@ -28,27 +28,32 @@ struct Kind {
 
 /// A job in one of the partitions that it asks for.
 struct Candidate {
+  // A deep queue goes over the first fields again and again, so they lie together and spare it a look at the request.
   const JobRequest* job;
-  std::uint32_t owner;  ///< Its user plus 1, or 0. Like the next two, it spares a deep queue a look at each request.
-  double nice;
+  std::uint32_t owner;  ///< Its user plus 1, or 0.
   bool has_reservation;
-  Submission submission;
+  double nice;
   Seconds eligible;
   const Partition* partition;
-  const Kind* kind;
-  Seconds limit;   ///< On the slowest of its nodes.
-  const Qos* qos;  ///< Null if the site does not define it.
-  const std::vector<Quota>* quotas;
-  Usage usage;
   std::size_t association = 0;  ///< In the FairShare.
   double fixed_priority = 0;    ///< The part that neither age nor usage moves.
   double site_factor = 0;
   Seconds ranked_at = 0;
   std::int64_t priority = 0;
+  Submission submission;
+  const Kind* kind;
+  Seconds limit;   ///< On the slowest of its nodes.
+  const Qos* qos;  ///< Null if the site does not define it.
+  const std::vector<Quota>* quotas;
+  Usage usage;
   bool can_preempt = false;
   bool has_started = false;  ///< In any partition.
   bool is_charged = false;   ///< It counts in its limits already.
 
+  void prefetch() const {
+    __builtin_prefetch(&owner);
+    __builtin_prefetch(&submission);
+  }
   const JobShape& shape() const { return job->shape_or_plain(); }
   int fewest_nodes() const { return std::max(1, kind->demand.nodes()); }
   /// Whether any of its limits is over several jobs.

@@ -64,22 +64,24 @@ void JobQueue::add(const JobRequest& job, const Submission& submission, Seconds 
     const JobShape& shape = job.shape_or_plain();
     const Candidate described{.job = &job,
                               .owner = job.user ? *job.user + 1 : 0,
-                              .nice = static_cast<double>(shape.nice),
                               .has_reservation = !shape.reservation.empty() && !shape.reservations.empty(),
-                              .submission = submission,
+                              .nice = static_cast<double>(shape.nice),
                               .eligible = eligible,
                               .partition = &partition,
+                              .site_factor = site_factor,
+                              .submission = submission,
                               .kind = kind,
                               .limit = cluster_.duration(job.limit, kind->slowest_class),
                               .qos = site_.find_qos(shape.qos),
                               .quotas = &quotas_.of(owned, rule),
-                              .usage = Usage::of(job, cluster_),
-                              .site_factor = site_factor};
+                              .usage = Usage::of(job, cluster_)};
     Candidate& added = waiting_.emplace(job.id, described)->second;
     added.can_preempt = preemption_.can_preempt_any(added);
     priorities_.admit(added, now);
     sorted_.insert(std::ranges::upper_bound(sorted_, kPlaceInQueue(&added), {}, kPlaceInQueue), &added);
     ++lengths_[partition.index];
+    lengths_by_owner_.resize(std::max<std::size_t>(lengths_by_owner_.size(), added.owner + 1));
+    ++lengths_by_owner_[added.owner];
   }
   lifted_.clear();
 }
@@ -101,6 +103,7 @@ void JobQueue::drop_started() {
     for (auto [twin, end] = waiting_.equal_range(job); twin != end; ++twin) {
       sorted_.erase(std::ranges::lower_bound(sorted_, kPlaceInQueue(&twin->second), {}, kPlaceInQueue));
       --lengths_[twin->second.partition->index];
+      --lengths_by_owner_[twin->second.owner];
     }
     waiting_.erase(job);
     lifted_.clear();
@@ -108,20 +111,21 @@ void JobQueue::drop_started() {
 }
 
 void JobQueue::update_priorities(Seconds now) {
-  priorities_.recalculate(now);
-  ranks_.clear();
-  for (Candidate* job : sorted_) {
-    priorities_.update(*job, now);
-    ranks_.push_back({!job->has_reservation, -job->partition->tier, -job->priority, job->submission.time, job});
-  }
-  const auto is_before = [](const Rank& one, const Rank& other) {
-    const auto order = std::tie(one.is_plain, one.tier, one.priority, one.submit) <=>
-                       std::tie(other.is_plain, other.tier, other.priority, other.submit);
-    return std::is_neq(order) ? std::is_lt(order) : kPlaceInQueue(one.job) < kPlaceInQueue(other.job);
+  constexpr std::ptrdiff_t kLookAhead = 8;
+  const auto is_before = [](const Candidate* one, const Candidate* other) {
+    const bool is_plain = one->partition == other->partition && one->has_reservation == other->has_reservation;
+    if (is_plain && one->priority != other->priority) return one->priority > other->priority;
+    return kPlaceInQueue(one) < kPlaceInQueue(other);
   };
+  priorities_.recalculate(now);
   // Few jobs change places, so it merges the runs that are still in order.
-  std::vector<std::vector<Rank>::iterator> runs{ranks_.begin()};
-  while (runs.back() != ranks_.end()) runs.push_back(std::is_sorted_until(runs.back(), ranks_.end(), is_before));
+  std::vector runs{sorted_.begin()};
+  for (auto job = sorted_.begin(); job != sorted_.end(); ++job) {
+    if (sorted_.end() - job > kLookAhead) job[kLookAhead]->prefetch();
+    priorities_.update(**job, now);
+    if (job != sorted_.begin() && is_before(*job, job[-1])) runs.push_back(job);
+  }
+  runs.push_back(sorted_.end());
   const std::size_t count = runs.size() - 1;
   if (count <= 1) return;
   for (std::size_t width = 1; width < count; width *= 2) {
@@ -132,7 +136,6 @@ void JobQueue::update_priorities(Seconds now) {
       std::inplace_merge(first, middle, last, is_before);
     }
   }
-  std::ranges::transform(ranks_, sorted_.begin(), &Rank::job);
   lifted_.clear();
 }
 

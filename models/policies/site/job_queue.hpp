@@ -27,6 +27,8 @@ class JobQueue {
   const std::vector<Partition>& partitions() const { return partitions_; }
   /// By Partition::index: how many jobs wait there.
   const std::vector<int>& lengths() const { return lengths_; }
+  /// The same by Candidate::owner.
+  const std::vector<int>& lengths_by_owner() const { return lengths_by_owner_; }
   std::size_t kind_count() const { return kinds_.size(); }
   /// In the first of its partitions. Null if the job does not wait.
   Candidate* find(JobId job);
@@ -34,14 +36,6 @@ class JobQueue {
 
  private:
   using KindKey = std::tuple<int, Bytes, ClassSet, const JobShape*, std::size_t>;
-  /// Most of a job's place in the queue, so that sorting need not visit the job. The least comes first.
-  struct Rank {
-    bool is_plain;
-    int tier;
-    std::int64_t priority;
-    Seconds submit;
-    Candidate* job;
-  };
 
   const Kind* kind_of(const JobRequest& job, const Partition& partition);
   void lift_preemptors();
@@ -56,9 +50,9 @@ class JobQueue {
   std::map<std::vector<ClassId>, NodeSet> nodes_by_classes_;
   std::multimap<JobId, Candidate> waiting_;
   std::vector<int> lengths_;
+  std::vector<int> lengths_by_owner_;
   std::vector<JobId> started_;
   std::vector<Candidate*> sorted_;
-  std::vector<Rank> ranks_;         ///< It only spares update_priorities() an allocation.
   std::vector<Candidate*> lifted_;  ///< The same with preemption by QOS. Empty until it is asked for.
 };
 

@@ -14,7 +14,8 @@ Occupancy::Occupancy(const Cluster& cluster, const std::vector<NetworkSwitch>& s
     : cluster_(cluster),
       working_(cluster.node_count()),
       idle_(cluster.node_count()),
-      partly_free_(cluster.node_count()) {
+      partly_free_(cluster.node_count()),
+      touched_(cluster.node_count()) {
   for (ClassId id = 0; id < cluster.class_count(); ++id) classes_.resize(cluster.first_node(id + 1), id);
   if (switches.empty()) return;
   std::unordered_map<std::string, NodeId> by_name;
@@ -33,32 +34,38 @@ Occupancy::Occupancy(const Cluster& cluster, const std::vector<NetworkSwitch>& s
 }
 
 void Occupancy::look_at(const Machine& machine) {
-  if (std::exchange(machine_, &machine) != nullptr && version_ == machine.version()) return;
+  if (std::exchange(machine_, &machine) != nullptr && changes_ == 0 && version_ == machine.version()) return;
+  const bool has_followed = changes_ > 0 && !is_lost_ && version_ + changes_ == machine.version();
   version_ = machine.version();
-  working_.clear();
-  working_.add(0, cluster_.node_count());
-  partly_free_.clear();
+  changes_ = 0;
+  is_lost_ = false;
+  if (!has_followed) {
+    working_.add(0, cluster_.node_count());
+    touched_.add(0, cluster_.node_count());
+  }
+  idle_ -= touched_;
+  partly_free_ -= touched_;
   for (ClassId id = 0; id < cluster_.class_count(); ++id) {
     const NodeId first = cluster_.first_node(id);
     const NodeId end = cluster_.first_node(id + 1);
-    idle_.remove(first, end);
     if (machine.rooms().empty() && !machine.withholds_nodes() && machine.sleeping_cores(id) == 0 &&
         machine.working_cores(id) == end - first) {
       for (const CoreRange& free : machine.free_ranges(id)) idle_.add(free.begin, free.end);
       continue;
     }
     const Room idle = Room::of_idle(cluster_.classes()[id]);
-    for (NodeId node = first; node < end; ++node) {
+    for (NodeId node = first; (node = touched_.find(node, end)) < end; ++node) {
       const Room free = room(node);
-      if (!machine.is_up(node) || machine.is_withheld(node)) working_.remove(node, node + 1);
-      if (free.cores <= 0) continue;
-      if (free == idle) {
-        idle_.add(node);
-      } else {
-        partly_free_.add(node);
-      }
+      if (!machine.is_up(node) || machine.is_withheld(node)) working_.remove(node);
+      if (free.cores > 0) (free == idle ? idle_ : partly_free_).add(node);
     }
   }
+  touched_.clear();
+}
+
+void Occupancy::follow(const Lease& lease) {
+  ++changes_;
+  for (const Lease::Nodes& nodes : lease.nodes) touched_.word(nodes.word) |= nodes.bits;
 }
 
 void Occupancy::add(std::unique_ptr<StartedJob> started) {
@@ -77,6 +84,7 @@ void Occupancy::add(std::unique_ptr<StartedJob> started) {
   const Lease::Nodes first = lease.nodes.empty() ? Lease::Nodes{} : lease.nodes[0];
   footprints_.insert(footprints_.begin() + (place - leases_.begin()),
                      {first.word, lease.nodes.size() > 1 ? 1U : 0U, first.bits});
+  follow(lease);
   leases_.insert(place, std::move(lease));
 }
 
@@ -86,12 +94,14 @@ std::unique_ptr<StartedJob> Occupancy::remove(const RunningJob& running) {
 
 std::unique_ptr<StartedJob> Occupancy::remove(std::vector<Lease>::iterator lease) {
   std::unique_ptr<StartedJob> started = std::move(lease->started);
+  follow(*lease);
   footprints_.erase(footprints_.begin() + (lease - leases_.begin()));
   leases_.erase(lease);
   return started;
 }
 
 std::unique_ptr<StartedJob> Occupancy::remove_changed(const RunningJob& running) {
+  is_lost_ = true;
   const auto lease = std::ranges::find(leases_, &running, [](const Lease& one) { return one.started->running; });
   return lease != leases_.end() ? remove(lease) : nullptr;
 }

@@ -100,6 +100,8 @@ class Occupancy {
   };
 
   std::unique_ptr<StartedJob> remove(std::vector<Lease>::iterator lease);
+  /// The machine has just taken or released it.
+  void follow(const Lease& lease);
 
   const Cluster& cluster_;
   const Machine* machine_ = nullptr;
@@ -110,6 +112,10 @@ class Occupancy {
   NodeSet working_;
   NodeSet idle_;
   NodeSet partly_free_;
+  // Since the last look. If these are all of the machine's changes, no other node needs one.
+  NodeSet touched_;
+  std::uint64_t changes_ = 0;
+  bool is_lost_ = true;
   std::vector<Lease> leases_;
   std::vector<Footprint> footprints_;  ///< Of those.
 };

@@ -102,7 +102,10 @@ Allocation allocation_on(const Demand& demand, const ShortList<Stretch>& chosen)
 }
 
 Vacancy::Vacancy(const Occupancy& occupancy)
-    : occupancy_(occupancy), cluster_(occupancy.cluster()), partly_free_(cluster_.node_count()) {}
+    : occupancy_(occupancy),
+      cluster_(occupancy.cluster()),
+      partly_free_(cluster_.node_count()),
+      supplying_(cluster_.node_count()) {}
 
 void Vacancy::begin(const Demand& demand, const NodeSet& nodes) {
   demand_ = &demand;
@@ -111,8 +114,13 @@ void Vacancy::begin(const Demand& demand, const NodeSet& nodes) {
   supply_ = occupancy_.idle_supply(demand, idle_, idle_);
   partly_free_.clear();
   open_.resize(cluster_.node_count());
+  supplying_.clear();
   const Room nothing;
-  nodes.any_with(occupancy_.partly_free_nodes(), [&](NodeId node) { return widen(node, nothing), false; });
+  const std::span rooms = occupancy_.rooms();
+  nodes.any_with(occupancy_.partly_free_nodes(), [&](NodeId node) {
+    if (!is_nothing(demand.supply(occupancy_.class_of(node), rooms[node]))) widen(node, nothing);
+    return false;
+  });
 }
 
 void Vacancy::remove(const Lease& lease, bool is_suspended) {
@@ -126,7 +134,8 @@ void Vacancy::remove(const Lease& lease, bool is_suspended) {
     });
   for (const auto& [word, node_class, bits] : lease.nodes) {
     // Another job can have been promised them too.
-    const NodeSet::Word freed = bits & nodes_->word(word) & ~idle_.word(word) & ~partly_free_.word(word);
+    const NodeSet::Word open = idle_.word(word) | partly_free_.word(word) | occupancy_.partly_free_nodes().word(word);
+    const NodeSet::Word freed = bits & nodes_->word(word) & ~open;
     if (freed == 0) continue;
     idle_.word(word) |= freed;
     const Room idle = Room::of_idle(cluster_.classes()[node_class]);
@@ -139,7 +148,7 @@ void Vacancy::widen(NodeId node, const Room& more) {
   const ClassId node_class = occupancy_.class_of(node);
   Open& open = open_[node];
   const bool is_known = partly_free_[node];
-  if (is_known) supply_->add(node_class, -1, open.supply);
+  if (supplying_[node]) supply_->add(node_class, -1, open.supply);
   partly_free_.add(node);
   if (const std::span rooms = occupancy_.rooms(); !rooms.empty() && !demand_->is_intricate()) {
     // The usual job looks at three amounts, and a whole room is slow to copy.
@@ -147,13 +156,14 @@ void Vacancy::widen(NodeId node, const Room& more) {
     const int cores = open.room.cores = before.cores + more.cores;
     const Bytes memory = open.room.memory = before.memory + more.memory;
     const int gpus = open.room.gpus = before.gpus + more.gpus;
-    const Demand::Supply supply = demand_->plain_supply(node_class, cores, memory, gpus);
-    open.supply = supply;
-    return supply_->add(node_class, 1, supply);
+    open.supply = demand_->plain_supply(node_class, cores, memory, gpus);
+  } else {
+    if (!is_known) open.room = occupancy_.room(node);
+    open.room.add(1, more);
+    open.supply = demand_->supply(node_class, open.room);
   }
-  if (!is_known) open.room = occupancy_.room(node);
-  open.room.add(1, more);
-  open.supply = demand_->supply(node_class, open.room);
+  if (is_nothing(open.supply)) return supplying_.remove(node);
+  supplying_.add(node);
   supply_->add(node_class, 1, open.supply);
 }
 
@@ -162,11 +172,11 @@ ShortList<Stretch> Vacancy::usable() const {
   for (ClassId id = 0; id < cluster_.class_count(); ++id) {
     const NodeId end = cluster_.first_node(id + 1);
     NodeId idle = idle_.find(cluster_.first_node(id), end);
-    NodeId other = partly_free_.find(cluster_.first_node(id), end);
+    NodeId other = supplying_.find(cluster_.first_node(id), end);
     while (std::min(idle, other) < end) {
       if (other < idle) {
-        if (!is_nothing(open_[other].supply)) usable.push_back({other, 1, id, open_[other].room});
-        other = partly_free_.find(other + 1, end);
+        usable.push_back({other, 1, id, open_[other].room});
+        other = supplying_.find(other + 1, end);
       } else {
         const NodeId busy = idle_.find(idle, end, /*is_in=*/false);
         usable.push_back({idle, busy - idle, id, Room::of_idle(cluster_.classes()[id])});

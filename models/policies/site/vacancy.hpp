@@ -58,6 +58,7 @@ class Vacancy {
   const NodeSet* nodes_ = nullptr;
   NodeSet idle_;
   NodeSet partly_free_;
+  NodeSet supplying_;       ///< Of those.
   std::vector<Open> open_;  ///< By node. Only those of partly_free_ hold.
   std::optional<SupplyTotal> supply_;
 };

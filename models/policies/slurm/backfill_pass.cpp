@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 #include <unordered_map>
 
 #include "models/policies/slurm/node_space.hpp"
@@ -10,13 +11,22 @@ namespace {
 /// The bf_max_job_* limits on how many jobs a pass looks at.
 class Allowances {
  public:
-  explicit Allowances(const SchedulerConfig::Backfill& config)
+  Allowances(const SchedulerConfig::Backfill& config, const JobQueue& queue)
       : most_per_user_(config.most_per_user),
+        ahead_(queue.lengths_by_owner()),
+        all_ahead_(std::reduce(ahead_.begin(), ahead_.end())),
+        of_user_(ahead_.size()),
         most_{config.most_per_partition, config.most_per_user_and_partition, config.most_per_association} {}
 
-  /// The quickest test, and in a deep queue the one that most jobs fail.
-  bool has_any_for_user(const Candidate& job) const {
-    return job.owner >= of_user_.size() || of_user_[job.owner] < most_per_user_;
+  /// Whether each of the jobs to come would fail the next test.
+  bool are_spent() const { return all_ahead_ == 0; }
+
+  /// Once for each job in turn. It is the quickest test, and in a deep queue the one that most jobs fail.
+  bool has_any_for_user(const Candidate& job) {
+    if (ahead_[job.owner] == 0) return false;
+    --ahead_[job.owner];
+    --all_ahead_;
+    return true;
   }
 
   /// After that test: counts the job, unless one of its other counts is full.
@@ -29,9 +39,7 @@ class Allowances {
     for (std::size_t kind = 0; kind < kKinds; ++kind) {
       if (most_[kind] > 0) ++counts_[kind][keys[kind]];
     }
-    if (most_per_user_ <= 0) return true;
-    if (job.owner >= of_user_.size()) of_user_.resize(job.owner + 1);
-    ++of_user_[job.owner];
+    if (++of_user_[job.owner] == most_per_user_) all_ahead_ -= std::exchange(ahead_[job.owner], 0);
     return true;
   }
 
@@ -39,7 +47,9 @@ class Allowances {
   static constexpr std::size_t kKinds = 3;
 
   int most_per_user_;
-  std::vector<int> of_user_;  ///< By Candidate::owner.
+  std::vector<int> ahead_;  ///< By Candidate::owner: the jobs to come that may still be looked at.
+  int all_ahead_;
+  std::vector<int> of_user_;
   std::array<int, kKinds> most_;
   std::array<std::unordered_map<std::uint64_t, int>, kKinds> counts_;
 };
@@ -166,7 +176,7 @@ class BackfillPass {
 
   /// The plan may change once the window reaches this time, if it does not yet.
   void note_beyond_window(Seconds time) {
-    if (time >= resolution_.last(now_ + config_.window)) same_until_ = std::min(same_until_, time - config_.window);
+    if (time >= space_.end()) same_until_ = std::min(same_until_, time - config_.window);
   }
 
   /// Likewise once a job that is planned from now on reaches into other reservations, unless it has too few nodes
@@ -258,11 +268,12 @@ class BackfillPass {
 Seconds run_backfill_pass(Controller& controller, const Timer& resolution) {
   const SchedulerConfig::Backfill& config = controller.config.backfill;
   BackfillPass pass(controller, resolution);
-  Allowances allowances(config);
+  Allowances allowances(config, controller.queue);
   std::unordered_map<std::string_view, int> blocked_tasks;
   int tested = 0;
   int started = 0;
   for (Candidate* job : controller.queue.in_order()) {
+    if (allowances.are_spent()) break;
     if (!allowances.has_any_for_user(*job)) continue;
     if (job->has_started || job->eligible > controller.now() || job->is_one_too_many()) continue;
     int* const tasks = job->submission.array.empty() ? nullptr : &blocked_tasks[job->submission.array];

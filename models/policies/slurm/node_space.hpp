@@ -15,6 +15,7 @@ class NodeSpace {
     for (std::size_t word = 0; word < width_; ++word) free_.push_back(nodes.word(word));
   }
 
+  Seconds end() const { return end_; }
   /// How many records Slurm's table would have used.
   int records() const { return static_cast<int>(begins_.size()); }
 
