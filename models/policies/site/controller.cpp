@@ -123,6 +123,7 @@ bool Controller::make_room(const Candidate& job, const NodeSet& nodes) {
   for (StartedJob* victim : victims) {
     victim->leaves_at = std::min(victim->leaves_at, now() + preemption.grace_time(victim->as_started));
     victim->leaves_for = job.job;
+    has_given_notice_ = true;
     last = std::max(last, victim->leaves_at);
   }
   const bool is_at_once = helps && last == now();
@@ -141,7 +142,7 @@ bool Controller::make_room(const Candidate& job, const NodeSet& nodes) {
 
 Controller::Evictions Controller::evict() {
   Evictions done{.has_lent = std::exchange(has_lent_, false)};
-  if (config.preemption.type == SchedulerConfig::PreemptType::kNone) return done;
+  if (!has_given_notice_) return done;
   std::vector<const StartedJob*> leaving;
   for (const Lease& lease : occupancy.leases()) {
     if (const StartedJob* const started = lease.started.get(); started->leaves_at <= now()) {
@@ -150,6 +151,7 @@ Controller::Evictions Controller::evict() {
       done.next = std::min(done.next, started->leaves_at);
     }
   }
+  has_given_notice_ = done.next < kNever;
   for (const StartedJob* started : leaving) {
     const Preemption::Mode mode = preemption.mode_of(started->as_started);
     (mode == Preemption::Mode::kSuspend ? done.has_lent : done.has_ended_any) = true;

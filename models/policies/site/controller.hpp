@@ -113,6 +113,7 @@ class Controller {
   Dispatcher* dispatcher_ = nullptr;
   bool can_pin_ = false;
   bool has_lent_ = false;
+  bool has_given_notice_ = false;  ///< Some running job may have a time at which it leaves.
   const Candidate* starting_ = nullptr;
   Suspensions::Suspended* suspending_ = nullptr;
 };

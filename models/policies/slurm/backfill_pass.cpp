@@ -102,6 +102,31 @@ class BackfillPass {
   /// A job with this limit found no reservation after so many changes of the plan.
   using Failure = std::pair<Seconds, int>;
 
+  /// What first_room() gave, and the nodes that were chosen then.
+  struct Search {
+    const Kind* kind = nullptr;
+    NodeSet among;
+    Seconds latest = 0;
+    Seconds time = kNever;
+    NodeSet chosen;
+  };
+
+  /// Of `nodes_`. A job mostly repeats the first tries of the like job before it.
+  const Search& search(const Candidate& job, std::size_t attempt, Seconds latest) {
+    searches_.resize(std::max(searches_.size(), attempt + 1));
+    Search& known = searches_[attempt];
+    if (known.kind == job.kind && known.among == nodes_ && (known.time <= latest || known.latest == latest))
+      return known;
+    known.kind = job.can_preempt ? nullptr : job.kind;
+    known.among = known.chosen = nodes_;
+    known.latest = latest;
+    known.time = first_room(job, latest);
+    known.chosen.clear();
+    if (known.time == kNever) return known;
+    for (const Stretch& nodes : vacancy_.choose()) known.chosen.add(nodes.first, nodes.first + nodes.count);
+    return known;
+  }
+
   /// Leaves in `nodes_` those that the job could have from `start` to its limit. Returns when it is worth trying again.
   Seconds find_nodes(const Candidate& job, Seconds start) {
     nodes_.intersect(*job.kind->nodes, occupancy_.working_nodes());
@@ -139,6 +164,7 @@ class BackfillPass {
   bool start(Candidate& job) {
     same_until_ = now_;
     ++changes_;
+    for (Search& known : searches_) known.kind = nullptr;
     if (occupancy_.has_room(job.kind->demand, nodes_)) {
       if (const PowerClaim claim = power_ != nullptr ? controller_.power_claim(job) : PowerClaim(); claim.draw > 0)
         load_.add(now_, now_ + claim.span, -claim.draw);
@@ -204,32 +230,30 @@ class BackfillPass {
     if (!job.can_preempt && failures_[job.kind->index] == failure) return kNever;
     const Seconds horizon = now_ + config_.window;
     Seconds from = now_;
-    while (from <= horizon) {
+    for (std::size_t attempt = 0; from <= horizon; ++attempt) {
       const Seconds later = find_nodes(job, from);
       const bool has_nodes = nodes_.count() >= job.fewest_nodes();
       if (from == now_) note_reach(job, has_nodes, later);
-      const Seconds start = has_nodes ? std::max(from, first_room(job, std::min(later, horizon))) : kNever;
-      if (start == kNever) {
+      const Search* const found = has_nodes ? &search(job, attempt, std::min(later, horizon)) : nullptr;
+      if (found == nullptr || found->time == kNever) {
         from = later;
         continue;
       }
+      const Seconds start = std::max(from, found->time);
       const PowerClaim claim = power_ != nullptr ? controller_.power_claim(job) : PowerClaim();
       if (const Seconds powered = power_ != nullptr ? power_->earliest(claim, start, load_) : start; powered > start) {
         from = powered;
         continue;
       }
       if (start == now_) same_until_ = now_;
-      const ShortList<Stretch> chosen = vacancy_.choose();
-      nodes_.clear();
-      for (const Stretch& nodes : chosen) nodes_.add(nodes.first, nodes.first + nodes.count);
       const Seconds begin = resolution_.last(start);
       const Seconds end = resolution_.last(start + job.limit);
-      if (start > from && !space_.is_free(begin, end, nodes_)) {
+      if (start > from && !space_.is_free(begin, end, found->chosen)) {
         from = start;
         continue;
       }
       is_table_full_ = space_.records() >= (config_.table_size > 0 ? config_.table_size : config_.most_tested);
-      space_.reserve(begin, end, nodes_);
+      space_.reserve(begin, end, found->chosen);
       for (const Seconds edge : {begin, end}) note_beyond_window(edge);
       if (claim.draw > 0) load_.add(start, start + claim.span, -claim.draw);
       ++reserved;
@@ -255,6 +279,7 @@ class BackfillPass {
   Seconds same_until_ = now_;      ///< If nothing happens, a pass before then would make the same reservations.
   std::vector<Seconds> too_long_;  ///< By Kind::index: the least limit with which it is known not to start.
   std::vector<Failure> failures_;  ///< The same.
+  std::vector<Search> searches_;   ///< By the number of the try.
   int changes_ = 1;
   std::vector<int> reserved_in_;  ///< By Partition::index.
   std::vector<const Candidate*> blocked_;
