@@ -15,6 +15,13 @@ def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail each test that is skipped")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_runtest_makereport(item):
     report = (yield).get_result()

@@ -63,7 +63,6 @@ class Page:
             """, self.place(across, up))[:3]
 
 
-@pytest.mark.slow
 def test_pointing_at_a_job_gives_its_request_wait_and_nodes(browser, report):
     page = Page(browser, report)
     page.mouse("mouseMoved", 0.9, 0.1)
@@ -164,7 +163,6 @@ def test_on_a_phone_charts_can_be_read_and_tables_keep_their_first_column(browse
     assert moved == 150 and before == after
 
 
-@pytest.mark.slow
 def test_the_occupation_has_every_node_with_dates_and_keeps_its_time(browser, tmp_path):
     log = write_swf(tmp_path / "log.swf", [job | {"cores": 150 * job["cores"]} for job in JOBS])
     log.write_text("; UnixStartTime: 1700000000\n" + log.read_text())

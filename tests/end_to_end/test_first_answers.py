@@ -26,7 +26,6 @@ def test_the_one_user_who_loses_heads_the_table_of_changes(comparison):
     assert "9 of 11 users wait less, and 1 longer. User 99 loses most: 180 s a job." in section.parts[0]
 
 
-@pytest.mark.slow
 def test_the_verdict_is_on_the_first_screen_of_a_phone(browser, tmp_path):
     import browsers
 

@@ -81,6 +81,7 @@ def test_a_policy_builds_against_the_installed_package(prefix, tmp_path):
     assert "demo.swf" in output_of(program, "list", "workloads")
 
 
+@pytest.mark.slow
 def test_the_manuals_replay_builds_with_few_headers_and_no_simgrid(prefix, tmp_path):
     assert len(list(prefix.glob("include/**/*.hpp"))) < 100
     shown = re.search(r"```cpp\n(.*?)```", (ROOT / "docs/install.md").read_text(), re.DOTALL)[1]

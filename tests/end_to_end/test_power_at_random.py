@@ -108,6 +108,7 @@ def simgrid_energy(tmp_path_factory):
 
 @pytest.mark.xdist_group("simgrid")
 @pytest.mark.parametrize("policy", POLICIES)
+@pytest.mark.slow
 def test_the_energy_is_that_of_simgrids_plugin(policy, simgrid_energy, tmp_path):
     """Under a cap; and with sleep, where jobs.csv tells when nodes were woken."""
     is_central = policy not in SEARCHES

@@ -163,6 +163,7 @@ def test_a_full_disk_leaves_no_run_that_looks_complete(sweep, tmp_path):
     assert rows(tmp_path, "status") == [("ok",)] and not list((tmp_path / "out/failures").iterdir())
 
 
+@pytest.mark.slow
 def test_a_sweep_that_is_killed_resumes_to_the_same_bytes(tmp_path):
     spec, expected = thousand_runs()
     out = tmp_path / "out"

@@ -166,6 +166,7 @@ def test_every_job_ends_whatever_else_goes_on(flags, tmp_path):
     assert len(result.jobs) == 400 and lengths and lengths <= {15, 60, 450}
 
 
+@pytest.mark.slow
 def test_every_table_says_when_trials_are_on(tmp_path):
     printed = egret("compare", "--workload", write_swf(tmp_path / "log.swf", JOBS, 4), "--policies", "fcfs,easy",
                     "--set", "policy.trials=true", "--out", tmp_path / "compared").stdout

@@ -164,6 +164,7 @@ def test_a_sweeps_copy_of_its_spec_can_be_swept_again_unless_it_was_edited(home)
     (RUN, f"{RUN} --policy fcfs"),
     (COMPARE, "compare --workload log.swf --policies sjf --no-report"),
     ("sweep spec.json", "sweep narrow.json --shard 1/1")], ids=["run", "compare", "sweep"])
+@pytest.mark.slow
 def test_nothing_stale_stays_and_the_users_files_do(home, first, second):
     write_json(home / "narrow.json", {"workload": "log.swf"})
     do(f"{first} --out out", "plot out")

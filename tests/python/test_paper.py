@@ -102,6 +102,7 @@ def test_the_table_has_a_column_for_each_policy_and_names_its_metrics(sweep):
     assert "the nearest: saf" in refusal("plot", sweep, "--name=safe=ours", "--out", sweep.parent / "elsewhere")
 
 
+@pytest.mark.slow
 def test_every_table_and_figure_compiles_and_the_main_ones_fit_a_column(sweep, tmp_path):
     if not shutil.which("pdflatex"):
         pytest.skip("needs texlive-latex-base")

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <boost/random/uniform_int_distribution.hpp>
-#include <list>
 #include <map>
 #include <ranges>
 #include <unordered_map>
 
 #include "models/core/containers.hpp"
 #include "models/core/error.hpp"
+#include "sim/simgrid/gradient/quest.hpp"
 #include "sim/simgrid/gradient/recorder.hpp"
 #include "sim/simgrid/gradient/transport.hpp"
 #include "sim/simgrid/gradient/waker.hpp"
@@ -44,8 +44,10 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
 
   void hunt_like(const JobRequest& job, const Allocation& allocation, NodeId home, double rank) override {
     if (open_hunts_.empty()) last_progress_ = now();
-    const Seconds limit = cluster().duration(job.limit, cluster().slowest_class(allocation.grant));
-    Quest quest{job.id, allocation, home, now(), quarry_of(job.id, allocation, rank, limit)};
+    Quest quest{job.id, allocation, home, now(), quarry_of(world_.as_run(job.id), allocation, cluster())};
+    quest.quarry.starts_at_home = world_.traits.places_jobs;
+    quest.quarry.rank = rank;
+    quest.quarry.limit = cluster().duration(job.limit, cluster().slowest_class(allocation.grant));
     const Seconds ready = waker_ ? waker_->on_hunt(job.id, allocation.grant) : now();
     if (ready == now()) return begin(std::move(quest));
     loop_.at(ready, [this, quest] { begin(quest); });
@@ -168,9 +170,13 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
     if (waker_) waker_->on_found(found.job);
     film_.name_hunt(own, found.job);
     film_.add("launch", found.home, found.home, own);
-    for (const gradient::Part& part : own != hunt ? parts : parts.first(0)) nodes_[part.node].hand_on(hunt, own);
-    if (quests.empty()) open_hunts_.erase(hunt);
-    const std::vector<NodeShare> shares = shares_on(found, parts);
+    if (quests.empty()) {
+      open_hunts_.erase(hunt);
+    } else {
+      for (const gradient::Part& part : parts) nodes_[part.node].hand_on(hunt, own);
+    }
+    const auto shares =
+        world_.as_run(found.job).binds_nodes() ? shares_on(parts, found.like) : std::vector<NodeShare>();
     std::vector<gradient::Part> used;
     for (const auto& [id, room] : shares) {
       nodes_[id].occupy_slice(own, room);
@@ -206,15 +212,6 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
   }
 
  private:
-  /// A job that has yet to find its nodes.
-  struct Quest {
-    JobId job;
-    Allocation like;
-    NodeId home;
-    Seconds began;
-    gradient::Quarry quarry;
-  };
-  using Quests = std::list<Quest>;
   struct LaunchedJob {
     gradient::HuntId hunt;
     NodeId home;
@@ -247,7 +244,11 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
   }
 
   void begin(Quest quest) {
-    if (join_array(quest)) return;
+    if (Quests* const array = options_.hunts_for_arrays ? array_of(quest, open_hunts_) : nullptr) {
+      std::tie(quest.home, quest.quarry.hunt) = std::pair(array->front().home, array->front().quarry.hunt);
+      nodes_[quest.home].add_job(quest.quarry.hunt);
+      return array->push_back(std::move(quest));
+    }
     const std::optional<NodeId> home = next_node(world_.traits.places_jobs ? quest.home : world_.scheduler_node,
                                                  [&](NodeId id) { return can_host(id, quest); });
     if (!home) return homeless_.push_back(std::move(quest));
@@ -257,25 +258,6 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
     record_start(first);
     nodes_[*home].hunter(first.quarry);
     if (config().faulty && !std::exchange(is_watching_, true)) watch_for_stall();
-  }
-
-  /// Like jobs that are submitted together, with no other for their nodes between them, share one hunter.
-  bool join_array(Quest quest) {
-    if (!options_.hunts_for_arrays) return false;
-    for (auto& [id, quests] : open_hunts_ | std::views::reverse) {
-      const Quest& last = quests.back();
-      if (last.began != quest.began) return false;
-      if (std::ranges::find_first_of(last.quarry.grant, quest.quarry.grant, {}, &ClassShare::node_class,
-                                     &ClassShare::node_class) == last.quarry.grant.end())
-        continue;
-      quest.quarry.hunt = id;
-      quest.home = last.home;
-      if (quest.quarry != last.quarry) return false;
-      nodes_[quest.home].add_job(id);
-      quests.push_back(std::move(quest));
-      return true;
-    }
-    return false;
   }
 
   void record_start(const Quest& quest) {
@@ -293,36 +275,6 @@ class Protocol final : public Extension, public gradient::Environment, public Hu
       if (test(id)) return id;
     }
     return std::nullopt;
-  }
-
-  // A job that binds nodes asks each node of a class for the largest slice that it needs there.
-  gradient::Quarry quarry_of(JobId id, const Allocation& like, double rank, Seconds limit) const {
-    const JobRequest& job = world_.as_run(id);
-    gradient::Quarry quarry{0, like.grant, job.memory_per_core, world_.traits.places_jobs, {}, rank, nullptr, limit};
-    if (cluster().has_resources() || job.shape_or_plain().is_intricate()) quarry.shape = &job.shape_or_plain();
-    if (!job.binds_nodes() && quarry.shape == nullptr) return quarry;
-    for (ClassShare& share : quarry.grant) {
-      Room& slice = quarry.slices.emplace_back();
-      int nodes = 0;
-      for (const auto& [node, room] : like.nodes) {
-        if (!job.binds_nodes() || cluster().class_of_node(node) != share.node_class) continue;
-        if (room.holds(slice)) slice = room;
-        ++nodes;
-      }
-      if (nodes == 0) slice = Demand(job, cluster()).slice(share.node_class);
-      if (nodes > 0) share.cores = nodes * slice.cores;
-    }
-    return quarry;
-  }
-
-  /// The slices of `hunt.like`, class by class, on the nodes that were found. None where the cores tell them.
-  std::vector<NodeShare> shares_on(const Quest& hunt, std::span<const gradient::Part> parts) const {
-    if (!world_.as_run(hunt.job).binds_nodes()) return {};
-    std::vector<NodeShare> shares = hunt.like.nodes;
-    std::vector<gradient::Part> ascending(parts.begin(), parts.end());
-    std::ranges::sort(ascending, {}, &gradient::Part::node);
-    for (std::size_t index = 0; index < shares.size(); ++index) shares[index].node = ascending[index].node;
-    return shares;
   }
 
   // A ledger counts cores. Here each node names them: its lowest free ones.
