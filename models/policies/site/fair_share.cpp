@@ -97,15 +97,18 @@ void FairShare::recalculate(Seconds now) {
   is_ranked_ = false;
 }
 
-double FairShare::factor(Id id) {
-  if (!std::exchange(is_ranked_, true)) {
-    for (const Place& place : places_) compute_levels(place);
-    Ranking ranking{users_, users_};
-    if (!config_.is_classic) rank(places_[0].children, false, ranking);
+void FairShare::compute_factors() {
+  is_ranked_ = true;
+  for (const Place& place : places_) compute_levels(place);
+  Ranking ranking{users_, users_};
+  if (!config_.is_classic) rank(places_[0].children, false, ranking);
+  factors_.clear();
+  for (const Place& place : places_) {
+    const auto classic = [&] { return std::exp2(-place.effective_usage / place.share / config_.dampening); };
+    factors_.push_back(!config_.is_classic ? static_cast<double>(place.rank) / users_
+                       : place.share > 0   ? classic()
+                                           : 0);
   }
-  const Place& place = places_[id];
-  if (!config_.is_classic) return static_cast<double>(place.rank) / users_;
-  return place.share > 0 ? std::exp2(-place.effective_usage / place.share / config_.dampening) : 0;
 }
 
 void FairShare::compute_levels(const Place& account) {

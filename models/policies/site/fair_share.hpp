@@ -25,7 +25,10 @@ class FairShare {
   /// Brings the factors up to `now`, which is not before any change of a rate.
   void recalculate(Seconds now);
   /// In [0, 1], as of the last calculation.
-  double factor(Id id);
+  double factor(Id id) {
+    if (!is_ranked_) compute_factors();
+    return factors_[id];
+  }
 
  private:
   struct Place {
@@ -51,6 +54,7 @@ class FairShare {
   Id add(Id parent, std::optional<std::int64_t> shares, bool is_user, double usage);
   Id account_id(std::string_view name);
   void decay(Place& place, Seconds now) const;
+  void compute_factors();
   void compute_levels(const Place& account);
   void rank(std::vector<Id> siblings, bool starts_tied, Ranking& ranking);
 
@@ -62,6 +66,7 @@ class FairShare {
   std::map<std::string, Id, std::less<>> accounts_;
   std::map<std::tuple<std::string, std::string, std::string>, Id, std::less<>> members_;
   int users_ = 0;
+  std::vector<double> factors_;  ///< By place, while it is ranked.
   bool is_ranked_ = false;
 };
 
