@@ -8,6 +8,7 @@ namespace egret {
 namespace {
 
 constexpr std::size_t kMostCentresTried = 64;
+constexpr std::size_t kMostNodesKept = 1 << 18;  // In all surroundings.
 
 /// A place among 0, +1, -1, +2 and so on, as a step forwards round a ring.
 int step_of_turn(int turn, int size) { return turn % 2 == 1 ? (turn + 1) / 2 : (size - turn / 2) % size; }
@@ -42,6 +43,7 @@ CompactChoice::CompactChoice(NetworkLayout layout) : layout_(std::move(layout)) 
     }
   }
   std::ranges::sort(order);
+  recent_.resize(std::clamp<std::size_t>(kMostNodesKept / order.size(), 1, order.size()));
   for (auto [layer, turns, rest] : order) {
     for (const int size : sizes) steps_.push_back(step_of_turn(std::exchange(rest, rest / size) % size, size));
   }
@@ -54,6 +56,7 @@ std::vector<NodeId> CompactChoice::operator()(std::span<const int> supply, int n
     return best;
   }
   std::vector<NodeId> centres;
+  centres.reserve(supply.size());
   for (NodeId node = 0; node < std::ssize(supply); ++node) {
     if (supply[node] > 0) centres.push_back(node);
   }
@@ -61,7 +64,8 @@ std::vector<NodeId> CompactChoice::operator()(std::span<const int> supply, int n
   std::int64_t fewest_hops = std::numeric_limits<std::int64_t>::max();
   std::vector<NodeId> box;
   std::vector<int> counts(std::reduce(layout_.torus.begin(), layout_.torus.end()));
-  for (std::size_t next = 0; next < tries && fewest_hops > 0; ++next) {
+  const std::int64_t fewest_nodes = (need - 1) / std::max(1, std::ranges::max(supply)) + 1;
+  for (std::size_t next = 0; next < tries && fewest_hops > fewest_nodes * (fewest_nodes - 1) / 2; ++next) {
     box_around(centres[next * centres.size() / tries], supply, need, box, counts);
     if (const std::int64_t hops = hops_within(counts); hops < fewest_hops) {
       fewest_hops = hops;
@@ -71,19 +75,32 @@ std::vector<NodeId> CompactChoice::operator()(std::span<const int> supply, int n
   return best;
 }
 
-void CompactChoice::box_around(NodeId centre, std::span<const int> supply, int need, std::vector<NodeId>& box,
-                               std::vector<int>& counts) const {
+void CompactChoice::extend(Surroundings& around) const {
+  constexpr std::size_t kAtOnce = 64;
   const std::span sizes = layout_.torus;
-  const int* const origin = &places_[centre * sizes.size()];
-  box.resize(std::min<std::size_t>(need, supply.size()) + 1);
-  std::size_t found = 0;
-  for (const int* step = steps_.data(); need > 0;) {
+  const int* const origin = &places_[around.centre * sizes.size()];
+  const int* step = &steps_[around.nodes.size() * sizes.size()];
+  for (std::size_t added = 0; added < kAtOnce && step != steps_.data() + steps_.size(); ++added) {
     NodeId node = 0;
     int stride = 1;
     for (std::size_t dimension = 0; dimension < sizes.size(); stride *= sizes[dimension++]) {
       const int place = origin[dimension] + *step++;
       node += stride * (place < sizes[dimension] ? place : place - sizes[dimension]);
     }
+    around.nodes.push_back(node);
+  }
+}
+
+void CompactChoice::box_around(NodeId centre, std::span<const int> supply, int need, std::vector<NodeId>& box,
+                               std::vector<int>& counts) const {
+  const std::span sizes = layout_.torus;
+  Surroundings& around = recent_[centre % recent_.size()];
+  if (std::exchange(around.centre, centre) != centre) around.nodes.clear();
+  box.resize(std::min<std::size_t>(need, supply.size()) + 1);
+  std::size_t found = 0;
+  for (std::size_t next = 0; need > 0; ++next) {
+    if (next == around.nodes.size()) extend(around);
+    const NodeId node = around.nodes[next];
     box[found] = node;
     found += supply[node] > 0 ? 1 : 0;
     need -= supply[node];

@@ -25,6 +25,13 @@ class CompactChoice {
   std::vector<NodeId> operator()(std::span<const int> supply, int need) const;
 
  private:
+  /// The first nodes in the order in which a box around one centre grows.
+  struct Surroundings {
+    NodeId centre = 0;
+    std::vector<NodeId> nodes;
+  };
+
+  void extend(Surroundings& around) const;
   /// Also counts its nodes at each place of each dimension, one dimension after another.
   void box_around(NodeId centre, std::span<const int> supply, int need, std::vector<NodeId>& box,
                   std::vector<int>& counts) const;
@@ -34,7 +41,8 @@ class CompactChoice {
 
   NetworkLayout layout_;
   std::vector<int> steps_;  ///< From a centre to every node, one for each dimension, in the order in which a box grows.
-  std::vector<int> places_;  ///< Of every node, one for each dimension.
+  std::vector<int> places_;                   ///< Of every node, one for each dimension.
+  mutable std::vector<Surroundings> recent_;  ///< By centre, modulo their number.
 };
 
 /// Given what each node can supply, names enough of them for the need, in the order in which to fill them.
