@@ -55,7 +55,7 @@ const Parameter<double> kGradientQuietTime(
     {.name = "gradient.quiet_time",
      .help = "How long a node that a job has left waits before it advertises that. The hunter remembers it meanwhile.",
      .unit = "s",
-     .fallback = 4 * 3600,
+     .fallback = kDay,
      .max = kLongestProtocolTime,
      .used_by = "by tuned Extended Gradient under --placement gradient, with gradient.memory"});
 const Parameter<std::int64_t> kGradientMostAlike(
