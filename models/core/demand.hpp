@@ -241,6 +241,8 @@ class NodePicker {
   /// As offer() for each of so many like nodes, for one who needs no allocation. Returns how many the job would take.
   int count_off(int nodes, ClassId node_class, const Room& free);
   bool is_complete() const { return is_nothing(missing_); }
+  /// For a job without slices.
+  int missing_cores() const { return missing_[0]; }
   const std::vector<NodeShare>& shares() const { return allocation_.nodes; }
   /// Nothing unless it is complete.
   std::optional<Allocation> finish();

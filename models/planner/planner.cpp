@@ -67,8 +67,7 @@ bool Planner::has_room(const Demand& demand) const {
   return demand.first_of_zones([&](Demand::Zone zone) {
     if (!count_in(demand, zone)) return false;
     if (!by_node_) return true;
-    if (demand.nodes() == 0 && !demand.is_intricate() && zone.size() == 1 && machine_->calendar().empty())
-      return cores_with_memory(demand, zone[0]) >= demand.cores();
+    if (is_loose(demand, zone)) return free_loose_cores(demand, zone[0]) >= demand.cores();
     Demand::Supply total{};
     return std::ranges::any_of(zone, [&](ClassId id) {
       return machine_->for_each_room(demand, id, -kNever, [&](NodeId /*node*/, const Room& free) {
@@ -79,17 +78,20 @@ bool Planner::has_room(const Demand& demand) const {
   });
 }
 
-/// A pass asks this for each width that waits, and the answer is the same for all.
-int Planner::cores_with_memory(const Demand& demand, ClassId node_class) const {
-  if (std::exchange(supplies_at_, machine_->version()) != machine_->version()) supplies_.clear();
-  const auto [known, is_new] = supplies_.try_emplace({node_class, demand.memory_per_core()}, 0);
-  int& cores = known->second;
-  if (!is_new) return cores;
+Planner::LooseCores& Planner::loose_cores(const Demand& demand, ClassId node_class) const {
+  if (std::exchange(loose_at_, machine_->version()) != machine_->version()) loose_.clear();
+  return loose_[{node_class, demand.memory_per_core()}];
+}
+
+int Planner::free_loose_cores(const Demand& demand, ClassId node_class) const {
+  std::optional<int>& known = loose_cores(demand, node_class).free;
+  if (known) return *known;
+  int cores = 0;
   machine_->for_each_room(demand, node_class, -kNever, [&](NodeId /*node*/, const Room& free) {
     cores += demand.supply(node_class, free)[0];
     return false;
   });
-  return cores;
+  return known.emplace(cores);
 }
 
 bool Planner::fit(const Inquiry& asked, Allocation& place) const {
@@ -107,6 +109,10 @@ NodePlan::Stay Planner::stay_in(const Inquiry& asked, Demand::Zone zone) const {
 
 /// The lowest nodes that are free now and in the plan, and that spare the heads at risk.
 std::optional<Allocation> Planner::pick_in(const Inquiry& asked, Demand::Zone zone, ClassSet at_risk) const {
+  // A search that fails has looked at every node with room, and so has found the most that such a job can have.
+  const bool is_shared = at_risk != 0 && planning_ == Planning::kNone && is_loose(asked.demand, zone);
+  int* const most = is_shared ? &loose_cores(asked.demand, zone[0]).sparing : nullptr;
+  if (is_shared && asked.demand.cores() > *most) return std::nullopt;
   const NodePlan::Stay stay = stay_in(asked, zone);
   NodePicker picker(asked.demand);
   for (const ClassId id : zone) {
@@ -124,8 +130,9 @@ std::optional<Allocation> Planner::pick_in(const Inquiry& asked, Demand::Zone zo
     if (machine_->for_each_room(asked.demand, id, cluster_.grid().after(now_, stay.longest), offer)) break;
   }
   for (const auto& head : heads()) {
-    if ((head->classes & at_risk) != 0) head->shadow.forget(picker);
+    if ((head->classes & at_risk) != 0) head->shadow.forget();
   }
+  if (is_shared && !picker.is_complete()) *most = asked.demand.cores() - picker.missing_cores();
   return picker.finish();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <map>
 #include <memory>
 #include <optional>
@@ -69,12 +70,12 @@ class Planner {
     return spares_power(job, allocation.grant, kNever) && spares_nodes(job, allocation, kAnyClass);
   }
   /// Finds a place now that delays no reservation of the plan, and that accepts(is_safe) takes. It is safe if it also
-  /// leaves the heads their times.
+  /// leaves the heads their times. With `only_safe`, it need not look for any other.
   template <class Accepts>
-  bool fit_beside_head(const Inquiry& asked, Allocation& place, Accepts accepts) {
+  bool fit_beside_head(const Inquiry& asked, bool only_safe, Allocation& place, Accepts accepts) {
     return asked.demand.first_of_zones([&](Demand::Zone zone) {
       bool is_safe = false;
-      return place_beside_head(asked, zone, place, is_safe) && accepts(is_safe);
+      return place_beside_head(asked, zone, only_safe, place, is_safe) && accepts(is_safe);
     });
   }
   /// The same for a job whose trial is over, on the nodes that it has. `estimate` counts from its start.
@@ -126,6 +127,13 @@ class Planner {
     bool is_planned = false;
   };
 
+  /// What a class has for loose jobs with one amount of memory per core. A pass asks for each width that waits, and the
+  /// answer is the same for all.
+  struct LooseCores {
+    std::optional<int> free;
+    int sparing = std::numeric_limits<int>::max();  ///< Of those, no more spare the head.
+  };
+
   static bool take_if_found(std::optional<Allocation> found, Allocation& place) {
     if (!found) return false;
     place = *std::move(found);
@@ -143,10 +151,14 @@ class Planner {
   bool count_in(const Demand& demand, Demand::Zone zone, Grant* grant = nullptr) const {
     return demand.count_out(zone, [&](ClassId id) { return machine_->free_cores(id); }, grant);
   }
-  int cores_with_memory(const Demand& demand, ClassId node_class) const;
+  /// Whether it takes any cores of one class that have memory enough.
+  bool is_loose(const Demand& demand, Demand::Zone zone) const {
+    return demand.nodes() == 0 && !demand.is_intricate() && zone.size() == 1 && machine_->calendar().empty();
+  }
+  LooseCores& loose_cores(const Demand& demand, ClassId node_class) const;
+  int free_loose_cores(const Demand& demand, ClassId node_class) const;
   std::optional<Allocation> pick_in(const Inquiry& asked, Demand::Zone zone, ClassSet at_risk = 0) const;
-  std::optional<Allocation> pick_sparing_heads(const Inquiry& asked, Demand::Zone zone, ClassSet at_risk);
-  bool place_beside_head(const Inquiry& asked, Demand::Zone zone, Allocation& place, bool& is_safe);
+  bool place_beside_head(const Inquiry& asked, Demand::Zone zone, bool only_safe, Allocation& place, bool& is_safe);
   bool keep_beside_head(const RunningJob& job, Seconds estimate, Allocation& place, bool& is_safe);
   bool spares_power(const JobRequest& job, const Grant& grant, Seconds end) const {
     return power_ == nullptr || heads_[0]->shadow.spares_power(power_->claim(job, grant, 0).draw, end);
@@ -166,12 +178,9 @@ class Planner {
   ExpectedEnds ends_;
   std::vector<std::unique_ptr<Head>> heads_;  ///< Those past the count are kept for later passes.
   std::size_t head_count_ = 0;
-  ClassSet claimed_ = 0;  ///< By any head of this pass.
-  /// By class and memory per core: the fewest loose cores that could not spare the head, at one version of the machine.
-  std::map<std::pair<ClassId, Bytes>, int> too_many_;
-  std::uint64_t too_many_at_ = 0;
-  mutable std::map<std::pair<ClassId, Bytes>, int> supplies_;  ///< By class and memory per core.
-  mutable std::uint64_t supplies_at_ = 0;                      ///< The Machine::version() for which those hold.
+  ClassSet claimed_ = 0;                                           ///< By any head of this pass.
+  mutable std::map<std::pair<ClassId, Bytes>, LooseCores> loose_;  ///< By class and memory per core.
+  mutable std::uint64_t loose_at_ = 0;                             ///< The Machine::version() for which those hold.
 
   enum class Planning { kNone, kByCount, kByNode };
   Planning planning_ = Planning::kNone;

@@ -14,7 +14,7 @@ ClassSet class_set_of(const Grant& grant) {
 }  // namespace
 
 void Planner::protect(const Inquiry& head) {
-  too_many_.clear();
+  for (auto& [kind, cores] : loose_) cores = {cores.free};
   ends_.correct(now_);
   planning_ = Planning::kNone;
   head_count_ = 0;
@@ -86,22 +86,15 @@ bool Planner::spares_nodes(const JobRequest& job, const Allocation& allocation, 
   });
 }
 
-/// A search that fails looks at every node with room, so it is not repeated for a wider job of the same kind.
-std::optional<Allocation> Planner::pick_sparing_heads(const Inquiry& asked, Demand::Zone zone, ClassSet at_risk) {
-  const Demand& demand = asked.demand;
-  if (demand.nodes() > 0 || demand.is_intricate() || zone.size() > 1 || planning_ != Planning::kNone ||
-      !machine_->calendar().empty())
-    return pick_in(asked, zone, at_risk);
-  if (std::exchange(too_many_at_, machine_->version()) != machine_->version()) too_many_.clear();
-  const std::pair kind(zone[0], demand.memory_per_core());
-  if (const auto known = too_many_.find(kind); known != too_many_.end() && demand.cores() >= known->second) return {};
-  auto found = pick_in(asked, zone, at_risk);
-  if (!found) too_many_[kind] = demand.cores();
-  return found;
-}
-
-bool Planner::place_beside_head(const Inquiry& asked, Demand::Zone zone, Allocation& place, bool& is_safe) {
+bool Planner::place_beside_head(const Inquiry& asked, Demand::Zone zone, bool only_safe, Allocation& place,
+                                bool& is_safe) {
   if (!count_in(asked.demand, zone, &place.grant)) return false;
+  // Where its nodes change neither its end nor its draw, one search will do: it takes the lowest if those are safe.
+  if (by_node_ && only_safe && is_loose(asked.demand, zone) && planning_ != Planning::kByCount && power_ == nullptr &&
+      !machine_->has_slept()) {
+    const ClassSet at_risk = at_risk_by(cluster_.end_time(now_, asked.estimate, zone[0])) & class_bit(zone[0]);
+    return is_safe = take_if_found(pick_in(asked, zone, at_risk), place);
+  }
   if (by_node_ && !take_if_found(pick_in(asked, zone), place)) return false;
   if (!machine_->has_power(asked.job, place.grant)) return false;
   const Seconds end =
@@ -112,7 +105,7 @@ bool Planner::place_beside_head(const Inquiry& asked, Demand::Zone zone, Allocat
   is_safe =
       at_risk == 0 || (spares_power(asked.job, place.grant, end) &&
                        (spares_nodes(asked.job, place, at_risk) ||
-                        (by_node_ && take_if_found(pick_sparing_heads(asked, zone, at_risk), place) &&
+                        (by_node_ && take_if_found(pick_in(asked, zone, at_risk), place) &&
                          machine_->has_power(asked.job, place.grant) && spares_power(asked.job, place.grant, end))));
   return true;
 }

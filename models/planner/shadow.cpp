@@ -22,10 +22,13 @@ constexpr std::size_t kLastSlot = std::numeric_limits<std::size_t>::max();
 }
 
 Seconds NodeShadow::reserve(const Demand& head, const Machine& machine) {
-  if (machine_ != &machine || head != head_ || !is_current(0)) {
+  if (machine_ != &machine || !is_current(0)) {
     machine_ = &machine;
     head_ = head;
     restart();
+  } else if (head != head_) {
+    head_ = head;
+    count_supplies();
   }
   while (head_fits() && take_back_last()) continue;
   if (head_fits()) return -kNever;
@@ -49,10 +52,15 @@ void NodeShadow::restart() {
   machine_version_ = machine_->version();
   ends_revision_ = ends_.revision();
   cursor_ = -kNever;
+  if (freed_.empty()) touched_ = BitSet(cluster.node_count());
   freed_.resize(cluster.node_count());
-  for (const NodeId node : touched_) freed_[node] = {};
+  for_each_touched([&](NodeId node) { freed_[node] = {}; });
   touched_.clear();
+  count_supplies();
+}
 
+void NodeShadow::count_supplies() {
+  const Cluster& cluster = machine_->cluster();
   zone_of_.assign(cluster.class_count(), kNoZone);
   supplies_.clear();
   zones_met_ = 0;
@@ -67,6 +75,10 @@ void NodeShadow::restart() {
     }
     zones_met_ += head_.is_met_by(supply) ? 1 : 0;
     return false;
+  });
+  for_each_touched([&](NodeId node) {
+    if (freed_[node].cores == 0) return touched_.remove(node);
+    add_supply_of(node, freed_[node], -1, 0);
   });
 }
 
@@ -87,12 +99,20 @@ void NodeShadow::follow(const RunningJob& job, int sign) {
   const bool is_passed = ends_.end_of(job) <= cursor_;
   for_each_share(job, machine_->cluster(), [&](const NodeShare& share) {
     if (is_passed) return add_freed(share, sign);
-    add_supply_of(share, sign, 0);
+    add_supply_of(share.node, share.room, sign, 0);
   });
 }
 
-void NodeShadow::suppose(const NodeShare& share, int sign) {
-  add_supply_of(share, sign > 0 ? 0 : -1, sign > 0 ? -1 : 0);
+void NodeShadow::suppose(const NodeShare& share) {
+  if (true_supplies_.empty()) true_supplies_ = supplies_;
+  add_supply_of(share.node, share.room, 0, -1);
+}
+
+void NodeShadow::forget() {
+  if (true_supplies_.empty()) return;
+  supplies_.swap(true_supplies_);
+  true_supplies_.clear();
+  zones_met_ = std::ranges::count_if(supplies_, [&](const Demand::Supply& supply) { return head_.is_met_by(supply); });
 }
 
 bool NodeShadow::spares(NodeId node, ClassId node_class, const Room& share) const {
@@ -104,28 +124,24 @@ bool NodeShadow::spares(NodeId node, ClassId node_class, const Room& share) cons
   return head_.is_met_by(supply);
 }
 
-void NodeShadow::add_supply_of(const NodeShare& share, int before, int after) {
-  const ClassId id = machine_->cluster().class_of_node(share.node);
+void NodeShadow::add_supply_of(NodeId node, const Room& share, int before, int after) {
+  const ClassId id = machine_->cluster().class_of_node(node);
   if (zone_of_[id] == kNoZone) return;
   Demand::Supply& supply = supplies_[zone_of_[id]];
   zones_met_ -= head_.is_met_by(supply) ? 1 : 0;
-  add_supply(supply, -1, supply_then(share.node, id, before, share.room));
-  add_supply(supply, 1, supply_then(share.node, id, after, share.room));
+  add_supply(supply, -1, supply_then(node, id, before, share));
+  add_supply(supply, 1, supply_then(node, id, after, share));
   zones_met_ += head_.is_met_by(supply) ? 1 : 0;
 }
 
 void NodeShadow::add_freed(const NodeShare& share, int sign) {
-  Room& freed = freed_[share.node];
-  if (freed.cores == 0) touched_.push_back(share.node);
-  freed.add(sign, share.room);
-  if (touched_.size() <= 2 * freed_.size()) return;
-  std::ranges::sort(touched_);  // A head that stays for long sees the same nodes again and again.
-  touched_.erase(std::unique(touched_.begin(), touched_.end()), touched_.end());
+  freed_[share.node].add(sign, share.room);
+  touched_.add(share.node);
 }
 
 void NodeShadow::pass(const ExpectedEnds::End& end, int sign) {
   for_each_share(ends_.job_of(end), machine_->cluster(), [&](const NodeShare& share) {
-    add_supply_of(share, 0, sign);
+    add_supply_of(share.node, share.room, 0, sign);
     add_freed(share, sign);
   });
 }
@@ -222,9 +238,9 @@ bool Shadow::spares_head(const JobRequest& job, const Allocation& allocation) {
   }
   const std::vector<NodeShare>& shares = named.empty() ? allocation.nodes : named;
   nodes_.catch_up();
-  for (const NodeShare& share : shares) nodes_.suppose(share, 1);
+  for (const NodeShare& share : shares) nodes_.suppose(share);
   const bool fits = nodes_.head_fits();
-  for (const NodeShare& share : shares) nodes_.suppose(share, -1);
+  nodes_.forget();
   return fits;
 }
 
@@ -235,15 +251,11 @@ void Shadow::offer_spare(NodePicker& picker, NodeId node, ClassId node_class, co
   Room free = room;
   while (const auto share = picker.share_of(node_class, free)) {
     if (nodes_.spares(node, node_class, *share)) {
-      nodes_.suppose({node, *share}, 1);
+      nodes_.suppose({node, *share});
       return picker.add(node, node_class, *share);
     }
     free.cores = share->cores - 1;
   }
-}
-
-void Shadow::forget(const NodePicker& picker) {
-  for (const NodeShare& share : picker.shares()) nodes_.suppose(share, -1);
 }
 
 }  // namespace egret

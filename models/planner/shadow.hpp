@@ -7,7 +7,7 @@
 namespace egret {
 
 /// What the nodes will supply one blocked job as the running jobs end. A cursor divides those into passed and later
-/// ones. It stays in place while the head is the same, so a pass costs only what has changed since the last.
+/// ones. It stays in place from one head to the next, so a pass costs only what has changed since the last.
 class NodeShadow {
  public:
   explicit NodeShadow(ExpectedEnds& ends) : ends_(ends) {}
@@ -22,8 +22,9 @@ class NodeShadow {
   /// Counts the head's supply again if the machine has changed in some way that it has not followed.
   void catch_up();
   bool head_fits() const { return zones_met_ > 0; }
-  /// Supposes that a job which outlasts the cursor holds (1), or no longer holds (-1), this share of a node's room.
-  void suppose(const NodeShare& share, int sign);
+  /// Supposes that a job which outlasts the cursor holds this share of a node's room, until forget().
+  void suppose(const NodeShare& share);
+  void forget();
   /// Whether the head would still fit if such a job held this much of a node of the class.
   bool spares(NodeId node, ClassId node_class, const Room& share) const;
 
@@ -31,11 +32,18 @@ class NodeShadow {
   static constexpr int kNoZone = -1;
 
   void restart();
+  /// At the cursor.
+  void count_supplies();
+  template <class Visitor>
+  void for_each_touched(Visitor visit) {
+    const auto end = static_cast<NodeId>(freed_.size());
+    for (NodeId node = 0; (node = touched_.find(node, end)) < end; ++node) visit(node);
+  }
   bool is_current(std::uint64_t changes) const;
   /// What the node gives the head at the cursor, with so many `times` `more` room.
   Demand::Supply supply_then(NodeId node, ClassId node_class, int times, const Room& more) const;
   /// The node goes from having the share so many times on top of that to having it so many.
-  void add_supply_of(const NodeShare& share, int before, int after);
+  void add_supply_of(NodeId node, const Room& share, int before, int after);
   void add_freed(const NodeShare& share, int sign);
   void pass(const ExpectedEnds::End& end, int sign);
   void pass_until_head_fits();
@@ -48,11 +56,12 @@ class NodeShadow {
   std::uint64_t machine_version_ = 0;
   std::uint64_t ends_revision_ = 0;
 
-  std::vector<Room> freed_;      ///< By node: what the passed jobs hold.
-  std::vector<NodeId> touched_;  ///< The nodes for which that may not be nothing.
-  std::vector<int> zone_of_;     ///< By class: a position in supplies_.
+  std::vector<Room> freed_;   ///< By node: what the passed jobs hold.
+  BitSet touched_;            ///< The nodes for which that may not be nothing.
+  std::vector<int> zone_of_;  ///< By class: a position in supplies_.
   std::vector<Demand::Supply> supplies_;
   int zones_met_ = 0;
+  std::vector<Demand::Supply> true_supplies_;  ///< Empty while nothing is supposed.
 };
 
 /// EASY's reservation for one blocked job: the earliest time at which it will fit, and what may still run then.
@@ -79,7 +88,7 @@ class Shadow {
   /// Gives the picker as much of this room as spares the head, beside what it has already. Needs `by_node`, and a call
   /// of forget() when the picker is done.
   void offer_spare(NodePicker& picker, NodeId node, ClassId node_class, const Room& room);
-  void forget(const NodePicker& picker);
+  void forget() { nodes_.forget(); }
 
   /// A job has just started (1) or ended (-1). Without these calls it gives the same answers, more slowly.
   void follow(const RunningJob& job, int sign) {

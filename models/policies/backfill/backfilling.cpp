@@ -284,7 +284,7 @@ bool Backfilling::start_beside_head(Cohort& cohort) {
   Allocation& place = decision_.allocation;
   const auto finds_place = [&](const Cohort& sized) {
     const auto admits = [&](bool is_safe) { return rule_->admits(sized, place, is_safe); };
-    return planner_.fit_beside_head(inquiry(sized), place, admits);
+    return planner_.fit_beside_head(inquiry(sized), is_strict_, place, admits);
   };
   return cohort.demand->cores() <= usable_cores() && ranking_.in_either_attempt(cohort, [&](const Cohort& attempt) {
     return start_if(cohort, attempt, /*is_behind_head=*/true, finds_place);
