@@ -76,7 +76,7 @@ ClassHunt::ClassHunt(Port& port, const Quarry& quarry, ClassShare share, std::pm
       questions_(&memory),
       leads_(&memory),
       anchors_(&memory) {
-  add_lead(port, {quarry.starts_at_home ? port.self() : first_node_ + claim_offset_, 0});
+  add_lead({quarry.starts_at_home ? port.self() : first_node_ + claim_offset_, 0});
   if (port.config().faulty) port.remind(renew_at_ = began_ + port.config().lease / kRenewalsPerLease);
 }
 
@@ -88,13 +88,13 @@ void ClassHunt::receive(Port& port, const Message& message) {
   if (message.holding.serial > node.holding.serial) believe(port, node, message);
   if (message.kind != Kind::kConfirm && message.kind != Kind::kRefuse) return;
   if (message.kind == Kind::kRefuse && node.seemed_light) ++false_leads_;
-  if (before == 0 && node.holding.cores > 0 && !claiming_ && !is_complete()) add_anchor(port, node.holding.node);
+  if (before == 0 && node.holding.cores > 0 && !claiming_ && !is_complete()) add_anchor(node.holding.node);
   if (asked > 0 && node.holding.cores - before == asked && node.holding.cores < per_node_) {
     node.visited = false;  // It gave all that was asked, and may have more.
-    add_lead(port, {node.holding.node, 0});
+    add_lead({node.holding.node, 0});
   }
   if (claiming_) return;
-  for (const Lead& lead : message.leads) add_lead(port, lead);
+  for (const Lead& lead : message.leads) add_lead(lead);
 }
 
 void ClassHunt::believe(Port& port, Contact& node, const Message& statement) {
@@ -222,8 +222,9 @@ void ClassHunt::go_on(Port& port) {
   if (claiming_) return;
   leads_.clear();
   anchors_.clear();
+  ranked_leads_ = ranked_anchors_ = 0;
   false_leads_ = probes_sent_ = 0;
-  add_lead(port, {first_node_ + port.world().draw(node_count_), 0});
+  add_lead({first_node_ + port.world().draw(node_count_), 0});
 }
 
 void ClassHunt::release_all(Port& port) {

@@ -134,9 +134,9 @@ class ClassHunt {
   void follow_leads(Port& port, HandOver& hand_over);
   std::optional<Lead> next_lead(const Port& port);
   std::optional<Lead> next_probe(const Port& port);
-  void add_lead(const Port& port, Lead lead);
-  void add_anchor(const Port& port, NodeId node);
-  double remoteness(const Port& port, NodeId node) const;
+  void add_lead(Lead lead);
+  void add_anchor(NodeId node);
+  void rank_leads(const Port& port);
   void claim_in_turn(Port& port);
   NodeId draw_node(const Port& port) const;
   void claim_at_random(Port& port);
@@ -187,8 +187,10 @@ class ClassHunt {
   std::pmr::unordered_map<NodeId, std::size_t> contact_index_;
   std::pmr::vector<Question> questions_;  ///< By ticket, from 1.
   std::size_t oldest_open_ = 0;
-  std::pmr::vector<RankedLead> leads_;  ///< A heap.
-  std::pmr::vector<NodeId> anchors_;    ///< Some of the nodes that it holds. It looks for more near them.
+  std::pmr::vector<RankedLead> leads_;
+  std::pmr::vector<NodeId> anchors_;  ///< Some of the nodes that it holds. It looks for more near them.
+  std::size_t ranked_leads_ = 0;      ///< The first so many form a heap,
+  std::size_t ranked_anchors_ = 0;    ///< by their distance from so many anchors.
 };
 
 /// The paper's hunter, for one job, or for the like jobs of an array, one after another.

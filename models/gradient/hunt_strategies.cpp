@@ -62,10 +62,12 @@ void ClassHunt::follow_leads(Port& port, HandOver& hand_over) {
 std::optional<Lead> ClassHunt::next_lead(const Port& port) {
   if (false_leads_ > kMostFalseLeads + nodes_for(need_)) return std::nullopt;
   if (leads_.empty()) return next_probe(port);
+  rank_leads(port);
   const Lead best = leads_.front().lead;
   if (best.proximity > 0 && open_ > nodes_for(need_ - held_) / kNodesPerScout) return std::nullopt;
   std::pop_heap(leads_.begin(), leads_.end());
   leads_.pop_back();
+  --ranked_leads_;
   return best;
 }
 
@@ -80,23 +82,28 @@ std::optional<Lead> ClassHunt::next_probe(const Port& port) {
   return Lead{first_node_ + port.world().draw(node_count_)};
 }
 
-void ClassHunt::add_lead(const Port& port, Lead lead) {
-  if (lead.proximity >= kNoLightNode) return;
-  leads_.push_back({lead, remoteness(port, lead.node), leads_seen_++});
-  std::push_heap(leads_.begin(), leads_.end());
+void ClassHunt::add_lead(Lead lead) {
+  if (lead.proximity < kNoLightNode) leads_.push_back({lead, 0, leads_seen_++});
 }
 
-void ClassHunt::add_anchor(const Port& port, NodeId node) {
-  if (anchors_.size() == kMostAnchors) return;
-  anchors_.push_back(node);
-  for (RankedLead& ranked : leads_) ranked.remoteness += port.world().distance(node, ranked.lead.node);
-  std::make_heap(leads_.begin(), leads_.end());
+void ClassHunt::add_anchor(NodeId node) {
+  if (anchors_.size() < kMostAnchors) anchors_.push_back(node);
 }
 
-double ClassHunt::remoteness(const Port& port, NodeId node) const {
-  double sum = 0;
-  for (const NodeId anchor : anchors_) sum += port.world().distance(anchor, node);
-  return sum;
+// Only when one is wanted, since most hunts end on the nodes that were handed over.
+void ClassHunt::rank_leads(const Port& port) {
+  const auto measure = [&](RankedLead& ranked, std::size_t first_anchor) {
+    for (const NodeId anchor : std::span(anchors_).subspan(first_anchor))
+      ranked.remoteness += port.world().distance(anchor, ranked.lead.node);
+  };
+  if (const std::size_t known = std::exchange(ranked_anchors_, anchors_.size()); known < anchors_.size()) {
+    for (RankedLead& ranked : std::span(leads_).first(ranked_leads_)) measure(ranked, known);
+    std::make_heap(leads_.begin(), leads_.begin() + ranked_leads_);
+  }
+  while (ranked_leads_ < leads_.size()) {
+    measure(leads_[ranked_leads_++], 0);
+    std::push_heap(leads_.begin(), leads_.begin() + ranked_leads_);
+  }
 }
 
 // The window grows with the claims sent, so a class of n nodes is covered in O(log n) round trips.
