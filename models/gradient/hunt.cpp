@@ -275,7 +275,7 @@ void ClassHunt::set_holding(Contact& node, const Holding& holding) {
     held_ += sign * node.holding.cores;
     far_behind_ += node.holding.is_far_behind ? sign : 0;
     within_reach_ += sign * node.within_reach();
-    lent_ += node.lends() ? sign * node.within_reach() : 0;
+    lent_ += sign * node.lent();
   };
   count(-1);
   node.holding = holding;

@@ -110,6 +110,7 @@ class ClassHunt {
 
     bool lends() const { return holding.loan == Holding::Loan::kGranted; }
     int within_reach() const { return std::max(holding.cores, holding.idle); }
+    int lent() const { return lends() ? within_reach() : 0; }
   };
   struct Question {
     Kind kind;

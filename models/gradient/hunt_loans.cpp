@@ -26,7 +26,7 @@ void Hunt::review_loans(Port& port) {
 
 void ClassHunt::take_back(Port& port) {
   for (auto node = contacts_.begin(); within_reach_ - lent_ < need_; ++node) {
-    if (!node->lends() || node->holding.idle == 0) continue;
+    if (node->lent() == 0) continue;
     Holding wanted = node->holding;
     wanted.loan = Holding::Loan::kNone;
     set_holding(*node, wanted);
