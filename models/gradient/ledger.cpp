@@ -238,8 +238,7 @@ void Ledger::drop_claim(HuntId hunt) {
 }
 
 std::vector<Ledger::Likeness>::iterator Ledger::first_like(const Request& request) {
-  return std::ranges::lower_bound(likenesses_,
-                                  Likeness(request.need, request.limit, request.memory_per_core, {-kNever, 0}));
+  return std::ranges::lower_bound(likenesses_, Likeness{request.need, request.limit, request.memory_per_core});
 }
 
 void Ledger::join_like_hunts(Claim& claim) {
@@ -256,7 +255,7 @@ void Ledger::leave_like_hunts(const Request& request) {
   const auto first = first_like(request);
   if (likenesses_.end() - first < most_alike_) return;
   // If this one is of another kind, it has fewer of its own ahead of it still.
-  const HuntId last_near = std::get<Request::Turn>(first[most_alike_ - 1]).second;
+  const HuntId last_near = first[most_alike_ - 1].hunt;
   if (std::exchange(find_claim(last_near)->is_far_behind, false)) untold_.push_back(last_near);
 }
 

@@ -81,10 +81,18 @@ class Ledger {
     bool is_far_behind = false;
   };
   using Claims = std::map<Request::Turn, Claim>;
-  /// Sorts like hunts together, in their turns.
-  using Likeness = std::tuple<int, Seconds, Bytes, Request::Turn>;
+  /// Sorts like hunts together, in their turns. Unlike tuples, a row of these moves as one block of memory.
+  struct Likeness {
+    int need;
+    Seconds limit;
+    Bytes memory_per_core;
+    double rank = -kNever;
+    HuntId hunt = 0;
+
+    auto operator<=>(const Likeness&) const = default;
+  };
   static Likeness likeness_of(const Request& request) {
-    return {request.need, request.limit, request.memory_per_core, request.turn()};
+    return {request.need, request.limit, request.memory_per_core, request.rank, request.hunt};
   }
 
   HeldCores* find(HuntId hunt);
