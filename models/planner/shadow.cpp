@@ -44,11 +44,12 @@ void NodeShadow::postpone(Seconds time) {
 }
 
 bool NodeShadow::is_current(std::uint64_t changes) const {
-  return machine_ != nullptr && machine_->version() == machine_version_ + changes && ends_.revision() == ends_revision_;
+  return !is_lost_ && machine_->version() == machine_version_ + changes && ends_.revision() == ends_revision_;
 }
 
 void NodeShadow::restart() {
   const Cluster& cluster = machine_->cluster();
+  is_lost_ = false;
   machine_version_ = machine_->version();
   ends_revision_ = ends_.revision();
   cursor_ = -kNever;
@@ -94,7 +95,8 @@ void NodeShadow::catch_up() {
 }
 
 void NodeShadow::follow(const RunningJob& job, int sign) {
-  if (!is_current(1)) return;
+  is_lost_ = !is_current(1);  // Such as when a job goes on after its trial, which only moves its end.
+  if (is_lost_) return;
   ++machine_version_;
   const bool is_passed = ends_.end_of(job) <= cursor_;
   for_each_share(job, machine_->cluster(), [&](const NodeShare& share) {

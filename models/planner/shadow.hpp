@@ -53,6 +53,7 @@ class NodeShadow {
   const Machine* machine_ = nullptr;
   Demand head_;
   Seconds cursor_ = -kNever;
+  bool is_lost_ = true;  ///< It has missed a change that the next two do not show.
   std::uint64_t machine_version_ = 0;
   std::uint64_t ends_revision_ = 0;
 

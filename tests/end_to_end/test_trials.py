@@ -132,14 +132,18 @@ def slow_easy_with_trials(jobs, processors, length):
     return [starts[i] for i in range(len(jobs))], stops
 
 
+@pytest.mark.parametrize("by_node", [False, True])
 @pytest.mark.parametrize("seed", range(8))
-def test_easy_with_trials_agrees_with_a_slow_model(seed, tmp_path):
+def test_easy_with_trials_agrees_with_a_slow_model(seed, by_node, tmp_path):
     draw = random.Random(seed)
     limits = draw.sample(range(31, 2000), 150)
-    jobs = [dict(submit=submit, limit=limit, cores=draw.choice([1, 1, 2, 3, 5, 12]),
+    jobs = [dict(submit=submit, limit=limit, cores=draw.choice([1, 1, 2, 3, 5, 8, 12]),
                  run=draw.choice([5, 30, limit, draw.randint(1, limit)]))
-            for submit, limit in zip(sorted(draw.choices(range(0, 15_000, 10), k=150)), limits)]
-    result = run(tmp_path, jobs, processors=12, trial_length=30)
+            for submit, limit in zip(sorted(draw.choices(range(0, 30_000, 10), k=150)), limits)]
+    # One job with more than its share of memory ends the counting of cores, though memory never runs out.
+    jobs[0].update(cores=1, memory=2**21 if by_node else -1)
+    node = write_json(tmp_path / "node.json", {"classes": [{"count": 1, "cores": 12, "memory": "12GiB"}]})
+    result = run(tmp_path, jobs, "easy", "--platform", node, processors=12, trial_length=30)
     starts, stops = slow_easy_with_trials(jobs, 12, 30)
     assert list(result.starts.values()) == starts and sorted(stopped(result)) == sorted(stops) and len(stops) > 10
 
