@@ -172,8 +172,13 @@ void Shadow::protect(const Demand& head, bool by_node, const Dispatcher& dispatc
   head_ = head;
   by_node_ = by_node;
   time_ = by_node ? nodes_.reserve(head, *machine_) : time_by_count();
-  if (time_ == -kNever) time_ = dispatcher.now();
-  ends_.pass_until(time_);
+  pass_until(time_ == -kNever ? dispatcher.now() : time_);
+}
+
+void Shadow::pass_until(Seconds time) {
+  if (by_node_ && time > time_) nodes_.postpone(time);
+  time_ = time;
+  ends_.pass_until(time);
 }
 
 void Shadow::claim_power(PowerClaim claim, Seconds now) {
@@ -182,10 +187,7 @@ void Shadow::claim_power(PowerClaim claim, Seconds now) {
   claim_ = time_ == kNever || power.is_hopeless(claim, from) ? PowerClaim() : claim;
   const Seconds time = claim_.draw > 0 ? power.earliest(claim_, from, ends_.load()) : from;
   if (time == kNever) claim_ = {};  // The running jobs leave it no window before the cap falls for good.
-  if (time == from || time == kNever) return;
-  time_ = time;
-  if (by_node_) nodes_.postpone(time_);
-  ends_.pass_until(time_);
+  if (time != from && time != kNever) pass_until(time);
 }
 
 bool Shadow::spares_power(Microwatts draw, Seconds end) const {

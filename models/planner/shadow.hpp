@@ -99,6 +99,8 @@ class Shadow {
  private:
   bool head_fits_by_count(const Grant& taken) const;
   Seconds time_by_count();
+  /// Makes this the head's time. All jobs that end by then count as gone.
+  void pass_until(Seconds time);
 
   ExpectedEnds& ends_;
   NodeShadow nodes_;
