@@ -3,6 +3,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   list(APPEND EGRET_HOT_OPTIONS --param=inline-unit-growth=200 --param=max-inline-insns-auto=150) # A unity build reaches the usual limit.
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     list(APPEND EGRET_HOT_OPTIONS -mstringop-strategy=libcall) # `rep stos` is slow to clear a small object.
+    list(APPEND EGRET_HOT_OPTIONS -mprfchw) # Processors that lack a prefetch for writing pass over it.
   endif()
 endif()
 

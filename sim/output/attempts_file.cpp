@@ -7,6 +7,15 @@ namespace {
 constexpr std::size_t kAttemptsPerBatch = 8192;
 constexpr std::size_t kMostBatchesBehind = 32;
 
+/// The other thread has read it last, so it lies in another core's cache. GCC drops a call that only prefetches.
+template <class Item>
+[[gnu::always_inline]] inline void prefetch_room(const std::vector<Item>& items) {
+  constexpr std::size_t kLine = 64;
+  const std::size_t room = (items.capacity() - items.size()) * sizeof(Item);
+  for (std::size_t ahead = 8 * kLine; ahead < std::min(12 * kLine, room); ahead += kLine)
+    __builtin_prefetch(reinterpret_cast<const char*>(items.data() + items.size()) + ahead, /*rw=*/1);
+}
+
 }  // namespace
 
 AttemptsFile::~AttemptsFile() {
@@ -16,6 +25,8 @@ AttemptsFile::~AttemptsFile() {
 void AttemptsFile::add(const EndedAttempt& attempt, const Outcome& so_far) {
   if (waiting_.empty() || waiting_.back().attempts.size() == kAttemptsPerBatch) begin_batch(so_far);
   Batch& batch = waiting_.back();
+  prefetch_room(batch.attempts);
+  prefetch_room(batch.cores);
   batch.attempts.push_back(attempt);
   for (const auto cores : {attempt.own_cores, attempt.borrowed_cores})
     batch.cores.insert(batch.cores.end(), cores.begin(), cores.end());
