@@ -89,7 +89,7 @@ class Checkpoints final : public Extension {
 
   const Workload& workload_;
   std::vector<JobHistory>& histories_;
-  EarlierAttempts& attempts_;
+  std::deque<EarlierAttempt>& attempts_;
   std::span<double> saved_times_;  ///< A column of jobs.csv.
   Course rules_;
   Course first_;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <boost/container/deque.hpp>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <span>
 #include <string>
@@ -62,10 +62,6 @@ struct EarlierAttempt : HeldTime {
   Interruption cause;
 };
 
-/// In larger blocks than the standard's, which hold ten.
-using EarlierAttempts = boost::container::deque<EarlierAttempt, void,
-                                                boost::container::deque_options_t<boost::container::block_size<1024>>>;
-
 /// What the metrics need of a job beside its last attempt.
 struct JobHistory {
   std::optional<Seconds> time_alone{};  ///< Where the log and the limit do not tell it.
@@ -114,9 +110,9 @@ struct Outcome {
   std::map<std::string, std::string> files;            ///< More for the result folder: name and contents.
   std::vector<std::string> notices;                    ///< One line each, for the user.
 
-  EarlierAttempts earlier_attempts{};  ///< In the order in which they ended.
-  double earlier_cost = 0;             ///< Of those, for the jobs that are measured.
-  RequestTable molded{};               ///< The jobs that last ran in another shape than they asked for.
+  std::deque<EarlierAttempt> earlier_attempts{};  ///< In the order in which they ended.
+  double earlier_cost = 0;                        ///< Of those, for the jobs that are measured.
+  RequestTable molded{};                          ///< The jobs that last ran in another shape than they asked for.
 
   std::vector<JobHistory> histories{};  ///< By JobId. Empty if no job has one.
 
