@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "models/policies/backfill/ranking.hpp"
@@ -18,17 +19,22 @@ class BestFirst {
     heap_.clear();
   }
   /// Those that have an attempt no longer than `ceiling`.
-  void add(const WaitingQueue::Group& group, Seconds ceiling) { add_subtree(group.cohorts.root(), ceiling); }
+  void add(const WaitingQueue::Group& group, Seconds ceiling) {
+    Node* const root = group.cohorts.root();
+    if (root == nullptr) return;
+    bring_up_to_date(root);
+    if (const Entry all = entry_of(root, ranges_[root->slot].whole, ceiling); all.subtree != nullptr) push(all);
+  }
 
   /// After the last, it has no cohort.
   RankedJob pop() {
+    RankedJob best_known;
     while (!heap_.empty()) {
       std::pop_heap(heap_.begin(), heap_.end());
       const Entry top = heap_.back();
       heap_.pop_back();
       if (top.subtree == nullptr) return top;
-      if (top.subtree->shortest_attempt() <= top.ceiling) push({ranking_.rank(order_, *top.subtree), nullptr, 0});
-      for (Node* child : top.subtree->children) add_subtree(child, top.ceiling);
+      open(*top.subtree, top.ceiling, best_known);
     }
     return {};
   }
@@ -38,8 +44,14 @@ class BestFirst {
 
   /// A cohort with its rank, or a subtree with its bound.
   struct Entry : RankedJob {
-    Node* subtree;
-    Seconds ceiling;
+    Node* subtree = nullptr;
+    Seconds ceiling = 0;
+  };
+
+  /// A search waits mostly on memory. With these, it reads nothing of a child that it does not open.
+  struct Ranges {
+    CohortRange whole;
+    std::array<CohortRange, 2> of_children;  ///< Their `any` is the parent's job.
   };
 
   void push(const Entry& entry) {
@@ -47,28 +59,47 @@ class BestFirst {
     std::push_heap(heap_.begin(), heap_.end());
   }
 
-  void add_subtree(Node* root, Seconds ceiling) {
-    if (root == nullptr) return;
-    const CohortRange& range = range_of(*root);
-    if (range.shortest <= ceiling) push({{ranking_.bound(order_, range), range.first}, root, ceiling});
+  /// It has no subtree if no cohort there is short enough.
+  Entry entry_of(Node* root, const CohortRange& range, Seconds ceiling) const {
+    if (root == nullptr || range.shortest > ceiling) return {};
+    return {{ranking_.bound(order_, range), range.first}, root, ceiling};
   }
 
-  /// Valid until the next call.
-  const CohortRange& range_of(Node& root) {
-    if (!root.has_changed) return ranges_[root.slot];
-    CohortRange range = ranking_.range_of(root);
-    for (Node* child : root.children) {
-      if (child != nullptr) range.include(range_of(*child));
+  /// Depth first, the better side first, which spares most steps the way through the heap.
+  void open(Node& root, Seconds ceiling, RankedJob& best_known) {
+    const auto& [left, right] = ranges_[root.slot].of_children;
+    std::array sides{entry_of(root.children[0], left, ceiling), entry_of(root.children[1], right, ceiling)};
+    if (sides[0] < sides[1]) std::swap(sides[0], sides[1]);
+    if (root.shortest_attempt() <= ceiling) {
+      const RankedJob own = ranking_.rank(order_, root);
+      best_known = std::max(best_known, own);
+      push({own});
     }
-    root.has_changed = false;
-    if (root.slot >= ranges_.size()) ranges_.resize(root.slot + 1);
-    return ranges_[root.slot] = range;
+    for (const Entry& side : sides) {
+      if (side.subtree != nullptr) best_known < side ? open(*side.subtree, ceiling, best_known) : push(side);
+    }
+  }
+
+  void bring_up_to_date(Node* root) {
+    if (root == nullptr || !root->has_changed) return;
+    for (Node* child : root->children) bring_up_to_date(child);
+    if (root->slot >= ranges_.size()) ranges_.resize(root->slot + 1);
+    auto& [whole, of_children] = ranges_[root->slot];
+    whole = ranking_.range_of(*root);
+    for (const int side : {0, 1}) {
+      if (root->children[side] == nullptr) continue;
+      const CohortRange& below = ranges_[root->children[side]->slot].whole;
+      whole.include(below);
+      of_children[side] = below;
+      of_children[side].any = root->oldest;
+    }
+    root->has_changed = false;
   }
 
   const Ranking& ranking_;
   Order order_ = kQueueOrder;
   std::vector<Entry> heap_;
-  std::vector<CohortRange> ranges_;  ///< Of each subtree, by the slot of its root.
+  std::vector<Ranges> ranges_;  ///< Of each subtree, by the slot of its root.
 };
 
 }  // namespace egret
