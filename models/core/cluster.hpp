@@ -111,7 +111,7 @@ struct NodeClass {
 
   double sleep_saving() const { return idle_watts - sleep_watts.value_or(idle_watts); }
   int total_cores() const { return count * cores; }
-  int real_cores() const { return jobs_per_core == 1 ? cores : cores / jobs_per_core; }
+  int real_cores() const { return jobs_per_core > 1 ? cores / jobs_per_core : cores; }
   bool has(std::string_view resource) const { return std::ranges::count(resources, resource, &NodeResource::name) > 0; }
   /// The cores that an idle node can give a job with this much memory for each.
   int usable_cores(Bytes memory_per_core) const {

@@ -3,6 +3,12 @@
 #include <algorithm>
 
 namespace egret {
+namespace {
+
+/// Too much happens between two arrivals for the processor to see that they are read in order.
+constexpr JobId kJobsFetchedAhead = 4;
+
+}  // namespace
 
 Arrivals::Arrivals(Workload& workload, TimeGrid grid)
     : workload_(workload), grid_(grid), dependencies_(workload.dependencies) {
@@ -46,6 +52,11 @@ JobId Arrivals::pop() {
     released_.pop();
   } else {
     ++next_;
+  }
+  if (next_ + kJobsFetchedAhead < workload_.jobs.size()) {
+    const Job& coming = workload_.jobs[next_ + kJobsFetchedAhead];
+    __builtin_prefetch(&coming);
+    __builtin_prefetch(&coming.request.shape);
   }
   find_next();
   return job;

@@ -35,7 +35,7 @@ RunningJob& Replay::find_running(const RunningJob& job) {
   throw SimulationError("{} stopped job {}, which is not running", options_.policy_name, name_of(id));
 }
 
-void Replay::take_off(const RunningJob& job, End why) {
+void Replay::take_off(const RunningJob& job, const End& why) {
   RunningJob& running = find_running(job);
   if (why.cause == Interruption::kResize) return void(interrupt(running, why));
   const bool suspends = why.cause == Interruption::kSuspension;
@@ -92,7 +92,7 @@ int Replay::evict(const std::function<bool(const RunningJob&)>& is_in_the_way, s
 }
 
 /// A job that has not begun loses nothing, and is queued again whatever the cause.
-double Replay::interrupt(RunningJob& job, End why) {
+double Replay::interrupt(RunningJob& job, const End& why) {
   const JobRequest& request = *attempts_[job.slot].request;
   if (!has_begun(job)) {
     withdraw(job);
@@ -146,7 +146,7 @@ Progress Replay::close_course(const RunningJob& job, Seconds run_time) {
   return use.progress;
 }
 
-[[gnu::always_inline]] inline Ending Replay::ending_of(const RunningJob& job, End why, Seconds run_time) const {
+[[gnu::always_inline]] inline Ending Replay::ending_of(const RunningJob& job, const End& why, Seconds run_time) const {
   const Attempt& attempt = attempts_[job.slot];
   const JobId id = attempt.request->id;
   const Seconds scale = cluster_.duration(1, job.slowest_class);
@@ -165,7 +165,7 @@ Progress Replay::close_course(const RunningJob& job, Seconds run_time) {
   return ending;
 }
 
-Seconds Replay::end(RunningJob& job, End why, Seconds run_time) {
+Seconds Replay::end(RunningJob& job, const End& why, Seconds run_time) {
   const JobId id = job.request->id;
   const bool has_course = attempts_[job.slot].execution != nullptr || checkpoints_ != nullptr;
   const Progress progress = has_course ? close_course(job, run_time) : Progress();
@@ -195,7 +195,7 @@ Seconds Replay::end(RunningJob& job, End why, Seconds run_time) {
   return 0;
 }
 
-Seconds Replay::keep_attempt(const RunningJob& job, End why, const Progress& progress) {
+Seconds Replay::keep_attempt(const RunningJob& job, const End& why, const Progress& progress) {
   using enum JobEvent;
   constexpr std::array kEvents{kRequeued, kRequeued, kSuspended, kSaved, kResized};
   const Attempt& attempt = attempts_[job.slot];

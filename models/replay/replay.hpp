@@ -252,16 +252,16 @@ class Replay : public Dispatcher {
   void withdraw(RunningJob& job);
   void end_due_jobs();
   RunningJob& find_running(const RunningJob& job);
-  void take_off(const RunningJob& job, End why);
+  void take_off(const RunningJob& job, const End& why);
   std::vector<JobId> jobs_that(const std::function<bool(const RunningJob&)>& test);
   /// Returns the core-seconds that are lost.
-  double interrupt(RunningJob& job, End why);
+  double interrupt(RunningJob& job, const End& why);
   Progress close_course(const RunningJob& job, Seconds run_time);
-  Ending ending_of(const RunningJob& job, End why, Seconds run_time) const;
+  Ending ending_of(const RunningJob& job, const End& why, Seconds run_time) const;
   /// Returns the seconds of it whose work is kept.
-  Seconds keep_attempt(const RunningJob& job, End why, const Progress& progress);
+  Seconds keep_attempt(const RunningJob& job, const End& why, const Progress& progress);
   /// The same.
-  Seconds end(RunningJob& job, End why, Seconds run_time);
+  Seconds end(RunningJob& job, const End& why, Seconds run_time);
 
   // resizing.cpp: jobs that change their sizes.
   void admit_flexible(const JobRequest& job);

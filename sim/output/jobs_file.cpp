@@ -82,7 +82,9 @@ JobsFile::~JobsFile() = default;
 void JobsFile::write_ahead(const Outcome& so_far, Summary* summary) {
   State& state = *state_;
   while (state.done < so_far.records.size() && so_far.records[state.done].is_done()) ++state.done;
-  if (state.done < state.written + kJobsPerBatch) return;
+  // Batches shrink towards the end, so that little is left to print when the run is over.
+  const std::size_t batch = std::clamp(so_far.records.size() - state.done, kJobsPerBatch / 8, kJobsPerBatch);
+  if (state.done < state.written + batch) return;
   if (state.second_thread.valid()) {
     if (state.second_thread.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
     state.second_thread.get();

@@ -128,7 +128,16 @@ struct alignas(64) Summary::Tally {
             {"wide_to_narrow", has_both ? wide.value() / narrow.value() : 1}};
   }
 
+  /// Goes on to the job `end_job`, past those that did not run too.
+  void pass_until(std::size_t end_job, const Workload& workload) {
+    for (; next < end_job; ++next) {
+      const Job& job = workload.jobs[next];
+      exact_requests += job.request.limit == (job.run_time > 0 ? job.run_time : 1) ? 1 : 0;
+    }
+  }
+
   JobId next = 0;
+  std::int64_t exact_requests = 0;
   std::int64_t completed = 0;
   std::int64_t killed = 0;
   Mean wait;
@@ -177,7 +186,7 @@ Summary::~Summary() = default;
 
 void Summary::add(const JobRequest& job, const JobRecord& record, std::span<const CoreRange> cores,
                   const JobHistory& history) {
-  tally_->next = job.id + 1;
+  tally_->pass_until(job.id + 1, workload_);
   ++(record.state == JobState::kCompleted ? tally_->completed : tally_->killed);
   if (!workload_.is_measured(job)) return;
   const Job& logged = workload_.jobs[job.id];
@@ -205,6 +214,7 @@ Json Summary::finish(const Outcome& outcome) {
     const JobRecord& record = outcome.records[job.request.id];
     if (record.ran()) add(outcome.as_run(job.request), record, outcome.cores(record), outcome.history(job.request.id));
   }
+  tally.pass_until(workload_.jobs.size(), workload_);
   tally.cost += outcome.earlier_cost;
   auto slowdowns = std::async(workload_.jobs.size() > kJobsWorthAThread ? std::launch::async : std::launch::deferred,
                               [&] { return percentiles(tally.slowdowns); });
@@ -233,8 +243,7 @@ Json Summary::finish(const Outcome& outcome) {
   summary["max_wait"] = summary["wait"]["max"];
   summary["wait"].erase("max");
   if (!tally.recorded_waits.empty()) summary["recorded"] = fit_to_record(tally.recorded_waits, tally.their_waits);
-  const auto is_exact = [](const Job& job) { return job.request.limit == (job.run_time > 0 ? job.run_time : 1); };
-  const auto exact = static_cast<double>(std::ranges::count_if(workload_.jobs, is_exact));
+  const auto exact = static_cast<double>(tally.exact_requests);
   if (const auto all = static_cast<double>(workload_.jobs.size()); 2 * exact > all && !workload_.programs)
     summary["exact_request_share"] = exact / all;
   summary["bounded_slowdown"] = slowdowns.get();

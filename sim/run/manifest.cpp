@@ -101,7 +101,10 @@ constexpr const char* kReadsKey = "parameters_read";
 
 std::string sha256_hex(std::string_view bytes) {
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data());
+  SHA256_CTX context;  // The single call, SHA256(), first reads OpenSSL's configuration and loads its providers.
+  SHA256_Init(&context);
+  SHA256_Update(&context, bytes.data(), bytes.size());
+  SHA256_Final(digest.data(), &context);
   return fmt::format("{:02x}", fmt::join(digest, ""));
 }
 

@@ -125,13 +125,13 @@ void Backfilling::begin_pass() {
   now_ = dispatcher_->now();
   planner_.begin_pass(*dispatcher_);
   if (sized_) sized_->begin_pass(*dispatcher_);
-  revise_estimates();
+  if (revises_) revise_estimates();
   ranking_.begin_pass(queue_, *dispatcher_);
   if (trials_) ranking_.limit_trials(trials_->largest_stake());
 }
 
 /// Where all jobs have the same nodes and terms, there is one head, and the queue's index finds it.
-void Backfilling::pass() {
+[[gnu::always_inline]] inline void Backfilling::pass() {
   begin_pass();
   const Cohort* const head = start_in_queue_order();
   blocked_ = head != nullptr ? head->oldest : nullptr;
@@ -181,7 +181,8 @@ void Backfilling::protect(const Cohort& head, bool is_first) {
   });
 }
 
-Forecast Backfilling::forecast(const JobRequest& job, Seconds now, Seconds survived) const {
+[[gnu::always_inline]] inline Forecast Backfilling::forecast(const JobRequest& job, Seconds now,
+                                                             Seconds survived) const {
   if (trials_) return trials_->forecast(predictor_.get(), job, now, survived);
   return {predictor_ ? predictor_->predict(job, now) : Estimate::of(job, job.limit)};
 }
@@ -193,14 +194,14 @@ void Backfilling::estimate_again(Cohort& cohort) const {
   ranking_.weigh(cohort);
 }
 
-void Backfilling::keep_in_order(Cohort& cohort) const {
+[[gnu::always_inline]] inline void Backfilling::keep_in_order(Cohort& cohort) const {
   if (has_bounds_) return WaitingQueue::note_change(cohort);
   if (!is_kept_in_order_ || ranking_.is_by_arrival()) return;
   WaitingQueue::set_scores(cohort,
                            {ranking_.rank(kQueueOrder, cohort).score, ranking_.rank(kBackfillOrder, cohort).score});
 }
 
-void Backfilling::revise_estimates() {
+[[gnu::always_inline]] inline void Backfilling::revise_estimates() {
   news_.take(now_, [&](NameId user) {
     queue_.for_each_of(user, [&](Cohort& cohort) {
       estimate_again(cohort);
@@ -216,7 +217,7 @@ Inquiry Backfilling::inquiry(const Cohort& cohort) {
   return {cohort.request(), is_narrowed ? narrowed_ : *cohort.demand, planned_time(cohort, is_strict_)};
 }
 
-Cohort& Backfilling::first_in_queue_order() {
+[[gnu::always_inline]] inline Cohort& Backfilling::first_in_queue_order() {
   if (has_bounds_ && queue_.is_deep()) {
     best_first_.begin(kQueueOrder);
     queue_.for_each_group(cluster_.core_count(), [&](const Group& group) { best_first_.add(group, kNever); });
@@ -243,7 +244,7 @@ bool Backfilling::start(Cohort& cohort, const Cohort& attempt) {
   return true;
 }
 
-void Backfilling::tell_of_start(const RunningJob& job, const Estimate& estimate) {
+[[gnu::always_inline]] inline void Backfilling::tell_of_start(const RunningJob& job, const Estimate& estimate) {
   if (predictor_) predictor_->on_start(job);
   if (revises_) news_.on_start(job, estimate.run_time);
   if (sized_) sized_->sizing.tell(&SizeRule::on_start, job, estimate, *world_);
@@ -316,12 +317,12 @@ bool Backfilling::find_groups_with_room() {
 }
 
 /// See Candidates::add(). A calendar goes by limits, and not by estimates.
-bool Backfilling::tries_by_group() const {
+[[gnu::always_inline]] inline bool Backfilling::tries_by_group() const {
   return is_kept_in_order_ && is_strict_ && !sized_ && (!predictor_ || machine_->calendar().empty());
 }
 
 /// Fills the heap with the jobs that may be able to start beside the head's reservation.
-bool Backfilling::find_candidates() {
+[[gnu::always_inline]] inline bool Backfilling::find_candidates() {
   heap_.clear();
   for_each_ceiling([&](const Group& group, Seconds ceiling) {
     if (tries_by_group()) return heap_.add(group, ceiling);

@@ -133,12 +133,12 @@ class Candidates {
  public:
   bool empty() const { return heap_.empty(); }
   void clear() { heap_.clear(); }
-  void add(const RankedJob& job) { push({job, std::nullopt}); }
+  void add(const RankedJob& job) { push(job, kNoCeiling); }
   /// Where a refused job means that the longer ones of its group are refused too, only the first of those whose
   /// estimate is below `ceiling` is added. It makes way for the next.
   void add(const WaitingQueue::Group& group, Seconds ceiling) {
     if (const RankedJob first = group.cohorts.first(kBackfillOrder, ceiling); first.cohort != nullptr)
-      push({first, ceiling});
+      push(first, ceiling);
   }
 
   template <class Test>
@@ -158,27 +158,34 @@ class Candidates {
   template <class Start>
   void try_each(const WaitingQueue& queue, const Ranking& ranking, const Machine& machine, int island, Start start) {
     while (!heap_.empty() && !queue.empty() && queue.narrowest() <= machine.usable_cores(island)) {
-      const std::optional<Seconds> ceiling = heap_.front().ceiling;
+      const Seconds ceiling = heap_.front().ceiling;
       Cohort& cohort = *pop().cohort;
       const WaitingQueue::Group& group = WaitingQueue::group_of(cohort);
       const bool has_more = cohort.size > 1;
       const bool has_started = start(cohort);
-      if (!ceiling) {
+      if (ceiling == kNoCeiling) {
         if (has_started && has_more) add(ranking.rank(kBackfillOrder, cohort));
       } else if (group.demand.cores() <= machine.usable_cores(island)) {
-        add(group, has_started ? *ceiling : cohort.estimate.run_time);
+        add(group, has_started ? ceiling : cohort.estimate.run_time);
       }
     }
   }
 
  private:
+  static constexpr Seconds kNoCeiling = -kNever;
+
   struct Candidate : RankedJob {
-    std::optional<Seconds> ceiling;
+    Seconds ceiling = kNoCeiling;
   };
 
-  void push(const Candidate& candidate) {
-    heap_.push_back(candidate);
-    std::push_heap(heap_.begin(), heap_.end());
+  /// Field by field, since copying a struct that was just put together makes the processor wait.
+  void push(RankedJob job, Seconds ceiling) {
+    Candidate& added = heap_.emplace_back();
+    added.score = job.score;
+    added.ticket = job.ticket;
+    added.cohort = job.cohort;
+    added.ceiling = ceiling;
+    if (heap_.size() > 1) std::push_heap(heap_.begin(), heap_.end());
   }
 
   std::vector<Candidate> heap_;

@@ -92,7 +92,7 @@ RankedJob CohortTree::first(Order order, Seconds ceiling) const {
 }
 
 template <class Job>
-std::vector<WaitingQueue::Key>::iterator WaitingQueue::place_of(const Job& job) {
+[[gnu::always_inline]] inline std::vector<WaitingQueue::Key>::iterator WaitingQueue::place_of(const Job& job) {
   const auto as_wide = first_not(index_, [&](const Key& key) { return key.cores < job.cores; });
   const auto is_before = [&](const Key& key) { return room_needed(key) < room_needed(job); };
   if (as_wide == index_.end() || !is_before(*as_wide)) return as_wide;
