@@ -60,6 +60,18 @@ class SlotPool {
   std::vector<T*> spare_;
 };
 
+/// Brings the objects into the cache, for a use soon after. GCC drops a call that only prefetches, unless it is
+/// inlined.
+template <class... Objects>
+[[gnu::always_inline]] inline void prefetch(const Objects&... objects) {
+  constexpr std::size_t kCacheLine = 64;
+  const auto fetch = [](const void* object, std::size_t size) __attribute__((always_inline)) {
+    for (std::size_t at = 0; at < size; at += kCacheLine) __builtin_prefetch(static_cast<const char*>(object) + at);
+    __builtin_prefetch(static_cast<const char*>(object) + size - 1);
+  };
+  (fetch(&objects, sizeof(Objects)), ...);
+}
+
 /// Has Linux map the reserved room for the next `count` items in one call, which is cheaper than a fault for each page.
 /// It is only a hint: a kernel that refuses changes nothing.
 template <class Item>

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "models/core/containers.hpp"
+
 namespace egret {
 namespace {
 
@@ -53,11 +55,7 @@ JobId Arrivals::pop() {
   } else {
     ++next_;
   }
-  if (next_ + kJobsFetchedAhead < workload_.jobs.size()) {
-    const Job& coming = workload_.jobs[next_ + kJobsFetchedAhead];
-    __builtin_prefetch(&coming);
-    __builtin_prefetch(&coming.request.shape);
-  }
+  if (next_ + kJobsFetchedAhead < workload_.jobs.size()) prefetch(workload_.jobs[next_ + kJobsFetchedAhead]);
   find_next();
   return job;
 }

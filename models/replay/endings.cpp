@@ -1,5 +1,6 @@
 // How an attempt ends: with its work, at its limit, or cut off.
 
+#include "models/core/containers.hpp"
 #include "models/replay/replay.hpp"
 
 namespace egret {
@@ -16,6 +17,10 @@ void add_to_metric(Outcome& outcome, const std::string& name, Number amount) {
 
 void Replay::end_due_jobs() {
   while (RunningJob* const job = running_.pop_ended(now())) {
+    if (running_.next_end() < kNever) {  // On a large machine, the next to end has left the cache since its start.
+      const auto [next, id, slot] = running_.peek();
+      prefetch(next, attempts_[slot], workload_.jobs[id], outcome_.records[id]);
+    }
     const Attempt& attempt = attempts_[job->slot];
     if (!attempt.has_begun) [[unlikely]] {
       launch(*job);

@@ -3,6 +3,7 @@
 #include <bit>
 #include <memory>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "models/planner/policy.hpp"
@@ -26,6 +27,10 @@ class RunningJobs {
   Seconds next_end() const { return ends_.empty() ? kNever : ends_.front().time; }
   /// The next job that ends by `now`, by time and then id, or null.
   RunningJob* pop_ended(Seconds now) { return next_end() > now ? nullptr : pop_first(); }
+  /// The job of next_end(), with its id and slot. It does not read the job. There must be one.
+  std::tuple<const RunningJob&, JobId, std::size_t> peek() const {
+    return {slots_[ends_.front().slot]->job, ends_.front().job, ends_.front().slot};
+  }
 
  private:
   struct Slot {
