@@ -52,8 +52,8 @@ class Loans {
 
   /// The machine has just taken these cores, or got them back. Without this it gives the same answers, more slowly.
   void follow(std::span<const CoreRange> cores, bool are_free);
-  /// For a job that can take any cores of its grant: those that are idle, then those of the jobs that shrink for it.
-  void name_cores(const Grant& grant, CoreSet& chosen);
+  /// As the machine's, but it takes idle cores first, and then those of the jobs that shrink for it.
+  void name_cores(const Allocation& allocation, CoreSet& chosen);
   /// Takes back what is no longer free, and gives each job its share. With `may_grow` false, none gets more.
   void revise(bool may_grow);
   /// Those of its borrowed cores that are among `cores`, and its size with them alone.

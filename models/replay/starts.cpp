@@ -36,9 +36,8 @@ const RunningJob& Replay::carry_out(const JobRequest& job, const Decision& decis
     allocation = named ? &*named : nullptr;
   }
   if (allocation != nullptr) {
-    const bool spares_loans = loans_ && !loans_->empty() && allocation->nodes.empty() && !machine_.has_slept();
-    spares_loans ? loans_->name_cores(allocation->grant, running.cores)
-                 : machine_.name_cores(*allocation, running.cores);
+    const bool spares_loans = loans_ && !loans_->empty() && !machine_.has_slept();
+    spares_loans ? loans_->name_cores(*allocation, running.cores) : machine_.name_cores(*allocation, running.cores);
     begin(running);
   } else {
     machine_.promise(truth, running.grant, running.shares);
