@@ -221,7 +221,16 @@ Seconds Replay::keep_attempt(const RunningJob& job, const End& why, const Progre
 }
 
 Seconds Replay::work_kept(const JobRequest& job) const {
-  return checkpoints_ != nullptr ? checkpoints_->course_of(job.id, work_of(job)).done : 0;
+  if (checkpoints_ == nullptr) return 0;
+  const Seconds earlier = checkpoints_->course_of(job.id, work_of(job)).done;
+  if (outcome_.records[job.id].state != JobState::kRunning) return earlier;
+  const RunningJob& running = running_.find(job.id);
+  const Attempt& attempt = attempts_[running.slot];
+  if (!attempt.is_resized || is_being_saved(running)) return earlier;
+  const RunningJob& held = resized_[running.slot]->job;
+  const Course course = checkpoints_->course_of(job.id, attempt.work);
+  const Progress since = course.progress(attempt.length - length_left(running), attempt.length, now() - held.start);
+  return earlier + since.work * time_factor(job) / time_factor(*held.request);
 }
 
 void Replay::node_down(NodeId node, OnFailure action) {

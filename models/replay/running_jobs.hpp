@@ -18,7 +18,7 @@ class RunningJobs {
   RunningJob& add(const JobRequest& job);
   /// The job stays readable until the next add().
   void remove(const RunningJob& job);
-  RunningJob& find(JobId job) { return slots_[slot_of_[job]]->job; }
+  RunningJob& find(JobId job) const { return slots_[slot_of_[job]]->job; }
   std::span<const RunningJob* const> all() const { return all_; }
 
   /// In place of any other time.

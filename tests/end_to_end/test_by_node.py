@@ -25,16 +25,27 @@ def draw_jobs(seed):
         yield dict(submit=submit, run=run, cores=cores, limit=run * draw.choice([1, 2, 10]), user=number % 7)
 
 
-@pytest.mark.parametrize("feature", FEATURES)
-@pytest.mark.parametrize("policy", ["easy", "easy-plus-plus", "wfp3", "conservative"])
-def test_the_starts_are_the_same(policy, feature, tmp_path):
+def by_node_and_by_count(policy, settings, tmp_path):
     node = write_json(tmp_path / "node.json", {"classes": [{"count": 1, "cores": 32, "memory": "32GiB"}]})
     first, *others = draw_jobs(1)
 
-    def starts(memory):
+    def run(memory):
         log = write_swf(tmp_path / "log.swf", [{**first, "memory": memory}, *others])
         flags = ("--platform", node, "--policy", policy)
-        return simulate(log, tmp_path / "out", *flags, settings=FEATURES[feature]).starts
+        return simulate(log, tmp_path / f"out{memory}", *flags, settings=settings)
 
     # One job with more than its share of memory ends the counting of cores.
-    assert starts(2**21) == starts(-1)
+    return run(2**21), run(-1)
+
+
+@pytest.mark.parametrize("feature", FEATURES)
+@pytest.mark.parametrize("policy", ["easy", "easy-plus-plus", "wfp3", "conservative"])
+def test_the_starts_are_the_same(policy, feature, tmp_path):
+    by_node, by_count = by_node_and_by_count(policy, FEATURES[feature], tmp_path)
+    assert by_node.starts == by_count.starts
+
+
+@pytest.mark.parametrize("policy", ["easy", "conservative", "las", "srtf", "gittins"])
+def test_malleable_jobs_end_at_the_same_times(policy, tmp_path):
+    by_node, by_count = by_node_and_by_count(policy, {"workload.malleable": 0.5}, tmp_path)
+    assert by_node.column("finish_time") == pytest.approx(by_count.column("finish_time"), abs=1e-3)

@@ -121,6 +121,23 @@ def test_a_job_that_communicates_feels_its_new_placement(tmp_path):
     assert added_time(MOLDABLE | {"policy.size": "largest"}) == 0 < added_time(MALLEABLE)
 
 
+def test_srtf_counts_the_work_done_on_borrowed_cores(tmp_path):
+    # The first job takes 190 s on 8 cores and 960 s on one. At 150 s it has 960 x 40 / 190 s left there, which is less
+    # than the others' 500, so it keeps its core.
+    result = run(tmp_path, [job(0, 300, 4), *[job(150, 500, 1)] * 8], 8, MALLEABLE, "srtf")
+    end = 150 + 960 * 40 / 190
+    assert result.column("finish_time")["1"] == approx(end)
+    assert sorted(result.starts.values())[-1] == approx(end)
+
+
+def test_a_job_that_needs_memory_takes_idle_cores_before_borrowed_ones(tmp_path):
+    # The first job grows from core 0 to cores 0-7, the most that it can use, and is left there.
+    node = write_json(tmp_path / "node.json", {"classes": [{"count": 1, "cores": 16, "memory": "16GiB"}]})
+    result = run(tmp_path, [job(0, 300, 2), job(10, 500, 1, memory=2**21)], 16, MALLEABLE, "easy", "--platform", node)
+    assert [sorted(cores_of(row)) for row in result.jobs] == [list(range(8)), [8]]
+    assert [row["starting_time"] for row in result.jobs] == ["0", "10"]
+
+
 def kinds_drawn(tmp_path, jobs, machine, settings):
     """By what each can do on an empty machine."""
     apart = [dict(own, submit=1e6 * number) for number, own in enumerate(jobs)]

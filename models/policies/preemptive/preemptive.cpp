@@ -92,11 +92,12 @@ class Preemptive final : public Policy {
     Seconds next_rank = -kNever;  ///< Its place holds until then, unless the order has news.
     int held_cores = 0;
     const RunningJob* running = nullptr;
-    bool is_leaving = false;     ///< It is being saved, or has been and is not back yet.
-    bool is_removed = false;     ///< From the draft.
-    bool has_room_made = false;  ///< By the last pass.
-    Sized sized{};               ///< Its least size until it first starts.
-    const Sizes* sizes = nullptr;
+    bool is_leaving = false;       ///< It is being saved, or has been and is not back yet.
+    bool is_removed = false;       ///< From the draft.
+    bool has_room_made = false;    ///< By the last pass.
+    Sized sized{};                 ///< Its least size until it first starts.
+    const Sizes* sizes = nullptr;  ///< If the policy chooses among them.
+    bool is_malleable = false;
     Seconds done_before = 0;  ///< These two as of its last start.
     Seconds held_before = 0;
     Seconds restart = 0;
@@ -113,6 +114,7 @@ class Preemptive final : public Policy {
     entry.estimate = rules_.predictor ? rules_.predictor->predict(job, dispatcher.now()) : Estimate::of(job, job.limit);
     entry.tier = dispatcher.machine().pools().of(job).tier;
     entry.ticket = ++last_ticket_;
+    entry.is_malleable = dispatcher.sizes_of(job) != nullptr && dispatcher.sizes_of(job)->is_malleable;
     entry.sizes = rules_.sizing ? rules_.sizing->sizes_of(job, dispatcher) : nullptr;
     entry.sized = entry.sizes != nullptr ? Sizing::in_size(job, entry.sizes->least, dispatcher, rules_.class_order)
                                          : Sized{job, Demand(job, cluster_, rules_.class_order), 1};
@@ -130,6 +132,12 @@ class Preemptive final : public Policy {
 
   void rank(Entry& entry) {
     catch_up(entry, dispatcher_->now());
+    const bool may_borrow = entry.is_running && !entry.is_leaving && entry.is_malleable;
+    if (may_borrow) {
+      const Seconds gained = std::max(0.0, dispatcher_->work_kept(*entry.job) - entry.done);
+      entry.done_before += gained;
+      entry.done += gained;
+    }
     const double before = entry.score;
     rules_.order->rank(entry);
     if (rules_.order->keeps_queues() && entry.score != before) entry.ticket = ++last_ticket_;
@@ -137,7 +145,7 @@ class Preemptive final : public Policy {
     constexpr Seconds kEarlyForRounding = 1;
     const Seconds due = entry.is_running ? entry.running->start + time_to_pass(entry) : kNever;
     const Seconds starves = entry.place < kNever ? entry.job->submit + entry.held + rules_.starvation : kNever;
-    entry.next_rank = std::min(due, starves) - kEarlyForRounding;
+    entry.next_rank = may_borrow ? -kNever : std::min(due, starves) - kEarlyForRounding;
   }
 
   /// From its start.
