@@ -109,8 +109,8 @@ class Dispatcher {
   virtual Submission submission(const JobRequest& job) const = 0;
   /// How long this work takes a job with the checkpoints that it must write. The limits of requests allow for them.
   virtual Seconds with_checkpoints(Seconds work) const = 0;
-  /// What earlier attempts have done of a job, as a part of its run time. For one that was resized as it runs, all so
-  /// far.
+  /// What earlier attempts have done of a job, as a part of its run time. For a running one that has been resized, it
+  /// is all of its work until now.
   virtual Seconds work_kept(const JobRequest& job) const = 0;
   /// Null for a rigid job. Valid for the whole run.
   virtual const Sizes* sizes_of(const JobRequest& job) const = 0;

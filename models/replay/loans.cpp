@@ -86,37 +86,37 @@ void Loans::take_back(Borrower& job, CoreRange cores, CoreSet::iterator range) {
 }
 
 void Loans::name_cores(const Allocation& allocation, CoreSet& chosen) {
-  const auto all_parts = [&](auto test) {
-    if (allocation.nodes.empty()) {
-      return std::ranges::all_of(allocation.grant, [&](const ClassShare& share) {
-        return test(cluster_.class_cores(share.node_class), share.cores);
-      });
-    }
-    return std::ranges::all_of(allocation.nodes, [&](const NodeShare& share) {
-      return test(cluster_.node_cores(share.node), share.room.cores);
-    });
-  };
   find_open_cores();
   find_idle_cores();
-  if (!all_parts([&](CoreRange part, int cores) { return idle_.count(part.begin, part.end) >= cores; })) {
+  const auto is_idle = [&](const ClassShare& share) {
+    const CoreRange all = cluster_.class_cores(share.node_class);
+    return idle_.count(all.begin, all.end) >= share.cores;
+  };
+  // For a job with named nodes, the others would mostly shrink on the wrong ones.
+  if (allocation.nodes.empty() && !std::ranges::all_of(allocation.grant, is_idle)) {
     for (Borrower* job : jobs_) job->bound = job->most;
     share_spare_cores(jobs_, machine_, allocation.grant, level_);
     for (Borrower* job : off_their_shares()) shrink(*job);
     find_idle_cores();
   }
   chosen.clear();
-  const auto takes = [&](CoreRange part, int missing) {
-    const auto choose = [&](CoreRange cores) { add_range(chosen, cores, cluster_.class_around(part.begin)); };
-    missing -= for_each_idle(part, missing, choose);
-    // The jobs may have shrunk elsewhere. One that loses cores here then moves there.
-    for (CoreId core = part.begin; missing > 0 && core < part.end; ++core) {
+  bool has_all = true;
+  const auto take = [&](CoreRange within, int missing) {
+    const auto choose = [&](CoreRange cores) { add_range(chosen, cores, cluster_.class_around(within.begin)); };
+    missing -= for_each_idle(within, missing, choose);
+    // The idle ones may be elsewhere. A job that loses cores here then moves there.
+    for (CoreId core = within.begin; missing > 0 && core < within.end; ++core) {
       if (!open_[core] || idle_[core]) continue;
       choose({core, core + 1});
       --missing;
     }
-    return missing == 0;
+    has_all = has_all && missing == 0;
   };
-  if (!all_parts(takes)) machine_.name_cores(allocation, chosen);  // It runs in a reservation, where nothing is lent.
+  for (const NodeShare& share : allocation.nodes) take(cluster_.node_cores(share.node), share.room.cores);
+  if (allocation.nodes.empty()) {
+    for (const ClassShare& share : allocation.grant) take(cluster_.class_cores(share.node_class), share.cores);
+  }
+  if (!has_all) machine_.name_cores(allocation, chosen);  // It runs in a reservation, where nothing is lent.
 }
 
 std::pair<CoreSet, int> Loans::part_within(const Borrower& job, std::span<const CoreRange> cores) const {

@@ -52,7 +52,7 @@ class Loans {
 
   /// The machine has just taken these cores, or got them back. Without this it gives the same answers, more slowly.
   void follow(std::span<const CoreRange> cores, bool are_free);
-  /// As the machine's, but it takes idle cores first, and then those of the jobs that shrink for it.
+  /// As the machine's, but it takes idle cores first, and then those that other jobs must give back.
   void name_cores(const Allocation& allocation, CoreSet& chosen);
   /// Takes back what is no longer free, and gives each job its share. With `may_grow` false, none gets more.
   void revise(bool may_grow);
