@@ -123,7 +123,7 @@ std::optional<Allocation> Machine::place_on(const JobRequest& job, std::span<con
 }
 
 bool Machine::allows(const JobRequest& job, const Allocation& allocation) const {
-  if (allocation.nodes.empty()) return fits(job, allocation.grant);
+  if (allocation.nodes.empty()) return fits_by_count(job, allocation.grant) || fits(job, allocation.grant);
   if (!is_well_formed(job, allocation.grant, *cluster_)) return false;
   const Demand demand(job, *cluster_, {&allocation.grant[0].node_class, 1});
   const Seconds until = cluster_->end_time(now_, job.limit, cluster_->slowest_class(allocation.grant));

@@ -8,6 +8,9 @@
 namespace egret {
 namespace {
 
+/// Up to so many steps, searching a profile again is quicker than keeping track of the searches that failed.
+constexpr std::size_t kShortProfile = 128;
+
 /// The amounts of a room that NodePlan::Timeline::others follows.
 constexpr std::size_t kOthers = NodeResource::kMostInNode + 2;
 
@@ -85,8 +88,10 @@ Seconds Plan::earliest_in(const Demand& demand, ClassId node_class, Seconds dura
   const auto earliest = [&](const Profile& profile, std::int64_t amount, Seconds after) {
     return after == kNever ? kNever : profile.earliest(amount, duration, after, held_from, latest, cluster_.grid());
   };
-  Seconds start = earliest(cores_[node_class], cores, first_worth_trying(node_class, cores, duration, from, held_from));
-  if (start < kNever) failed_[node_class].note(cores, duration, from, start);
+  const bool is_long = cores_[node_class].steps_from(-kNever).size() > kShortProfile;
+  Seconds start = earliest(cores_[node_class], cores,
+                           is_long ? first_worth_trying(node_class, cores, duration, from, held_from) : from);
+  if (is_long && start < kNever) failed_[node_class].note(cores, duration, from, start);
   while (start < held_from && memory > 0) {
     const Seconds with_memory = earliest(memory_[node_class], memory, start);
     if (with_memory == start || with_memory == held_from) return with_memory;
