@@ -13,4 +13,5 @@ target_compile_options(egret_cli PRIVATE $<$<CONFIG:Release>:-O1>)
 
 add_executable(egret main.cpp)
 target_link_libraries(egret PRIVATE egret_cli)
+target_compile_definitions(egret PRIVATE $<$<BOOL:${EGRET_SANITIZE}>:EGRET_SANITIZE>)
 set_target_properties(egret PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")

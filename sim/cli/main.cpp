@@ -5,7 +5,7 @@
 
 int main(int argc, char** argv) {
   const int status = egret::run_command_line(argc, argv);
-#ifdef __SANITIZE_ADDRESS__
+#ifdef EGRET_SANITIZE
   return status;  // Leaks are looked for at a usual exit.
 #else
   std::fflush(nullptr);
